@@ -1,0 +1,77 @@
+// Builds dist/. Every `import()` in the source becomes a self-contained CommonJS bundle that loads only when that
+// line runs: a command then reads two or three files, and CommonJS starts faster than ES modules.
+import { build } from "esbuild";
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { dirname, join, relative, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+import { licenceNotices } from "./licences.mjs";
+
+const root = resolve(dirname(fileURLToPath(import.meta.url)), "..");
+const dist = join(root, "dist");
+const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
+/** The files whose types the library shows. They import nothing else, so no bundled library's types leak. */
+const PUBLIC_TYPES = ["index", "base/failure", "base/results"];
+
+const bundleName = (file) => relative(join(root, "src"), file).replace(/\.ts$/, "").replace(/[\\/]/g, "-");
+
+async function bundleAll() {
+  const queue = new Map([
+    [join(root, "src/cli/main.ts"), "majordomus"],
+    [join(root, "src/index.ts"), "index"],
+  ]);
+  const lazyBundles = {
+    name: "lazy-bundles",
+    setup(plugin) {
+      plugin.onResolve({ filter: /^\./ }, ({ kind, path, importer, resolveDir }) => {
+        if (kind !== "dynamic-import" || !importer.startsWith(join(root, "src"))) return undefined;
+        const file = resolve(resolveDir, `${path}.ts`);
+        queue.set(file, bundleName(file));
+        return { path: `./${bundleName(file)}.js`, external: true };
+      });
+    },
+  };
+  const inputs = [];
+  // The loop also visits what the plugin adds to the queue.
+  for (const [file, name] of queue) {
+    const { metafile } = await build({
+      absWorkingDir: root,
+      entryPoints: [file],
+      outfile: join(dist, `${name}.js`),
+      bundle: true,
+      platform: "node",
+      format: "cjs",
+      target: "node20",
+      mainFields: ["module", "main"],
+      supported: { "dynamic-import": false },
+      define: { PACKAGE_VERSION: JSON.stringify(version) },
+      minifyWhitespace: true,
+      minifySyntax: true,
+      lineLimit: 200,
+      legalComments: "none",
+      metafile: true,
+      logLevel: "warning",
+      plugins: [lazyBundles],
+    });
+    inputs.push(...Object.keys(metafile.inputs).map((input) => resolve(root, input)));
+  }
+  return inputs;
+}
+
+async function writeTypes() {
+  const { default: ts } = await import("typescript");
+  for (const name of PUBLIC_TYPES) {
+    const source = readFileSync(join(root, "src", `${name}.ts`), "utf8");
+    const { outputText, diagnostics } = ts.transpileDeclaration(source, { reportDiagnostics: true });
+    if (diagnostics.length > 0)
+      throw new Error(`${name}.ts: ${ts.flattenDiagnosticMessageText(diagnostics[0].messageText)}`);
+    const file = join(dist, "types", `${name}.d.ts`);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, outputText);
+  }
+}
+
+rmSync(dist, { recursive: true, force: true });
+const inputs = await bundleAll();
+chmodSync(join(dist, "majordomus.js"), 0o755);
+writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), licenceNotices(inputs));
+await writeTypes();

@@ -1,0 +1,62 @@
+/** Every failure code and its exit status. Programs depend on both, so a row never changes. */
+const EXIT_STATUS = {
+  usage: 2,
+  not_a_worktree: 2,
+
+  empty_note: 10,
+  bad_encoding: 10,
+  note_too_large: 10,
+  note_too_deep: 10,
+  computed_field: 10,
+  missing_sections: 10,
+  bad_policy: 10,
+  ambiguous_id: 10,
+
+  not_found: 12,
+
+  system: 13,
+  git_failed: 13,
+  lock_timeout: 13,
+  editor_failed: 13,
+
+  task_active: 15,
+  task_unreadable: 15,
+  policy_exists: 15,
+  unsafe_path: 15,
+  not_confirmed: 15,
+} as const;
+
+export type FailureCode = keyof typeof EXIT_STATUS;
+
+export interface FailureOptions {
+  /** The next step. */
+  hint: string;
+  /** Further facts, one line each. */
+  causes?: string[];
+  /** The required sections that are missing or empty. */
+  sections?: string[];
+}
+
+/** The one error type: a stable code, the fact, and the next step. */
+export class Failure extends Error {
+  override readonly name: string = "MajordomusFailure";
+  readonly code: FailureCode;
+  readonly exitCode: number;
+  readonly hint: string;
+  readonly causes: string[];
+  readonly sections: string[] | undefined;
+
+  constructor(code: FailureCode, message: string, options: FailureOptions) {
+    super(message);
+    this.code = code;
+    this.exitCode = EXIT_STATUS[code];
+    this.hint = options.hint;
+    this.causes = options.causes ?? [];
+    this.sections = options.sections;
+  }
+
+  // Each lazily loaded bundle carries its own copy of this class.
+  static override [Symbol.hasInstance](value: unknown): boolean {
+    return value instanceof Error && value.name === "MajordomusFailure";
+  }
+}

@@ -1,0 +1,59 @@
+import { Buffer } from "node:buffer";
+
+// C0 and C1 controls, line separators, and the marks that reorder what a terminal shows.
+const UNSAFE_IN_LINE = /[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+const UNSAFE_IN_TEXT = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
+const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
+
+export function unicodeEscape(character: string): string {
+  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
+}
+
+function escape(character: string): string {
+  return NAMED_ESCAPES[character] ?? unicodeEscape(character);
+}
+
+/** Text that stays on one line and cannot drive a terminal. */
+export function safeLine(text: string): string {
+  return text.replace(UNSAFE_IN_LINE, escape);
+}
+
+/** Text that keeps its line ends and tabs, and cannot drive a terminal. */
+export function safeText(text: string): string {
+  return text.replace(UNSAFE_IN_TEXT, escape);
+}
+
+/** Compact JSON that is also safe on a terminal and valid as YAML. */
+export function safeJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g,
+    unicodeEscape,
+  );
+}
+
+export function byteLength(text: string): number {
+  return Buffer.byteLength(text);
+}
+
+/** The longest start of `text` that fits `bytes` of UTF-8, cut between characters. */
+export function cutToBytes(text: string, bytes: number): string {
+  const encoded = Buffer.from(text.slice(0, Math.max(0, bytes) + 1));
+  if (encoded.length <= bytes) return text;
+  let end = Math.max(0, bytes);
+  while (end > 0 && ((encoded[end] ?? 0) & 0xc0) === 0x80) end--;
+  return encoded.toString("utf8", 0, end);
+}
+
+/** `text` in at most `bytes`, ending in an ellipsis when it was cut. */
+export function shorten(text: string, bytes: number): string {
+  return cutToBytes(text, bytes) === text ? text : `${cutToBytes(text, bytes - 3)}…`;
+}
+
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Orders by code unit: `localeCompare` loads ICU, which slows every start. */
+export function compareText(left: string, right: string): number {
+  return left < right ? -1 : left > right ? 1 : 0;
+}

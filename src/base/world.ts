@@ -1,0 +1,51 @@
+import { loadCrypto, loadOs } from "./builtins";
+import { Failure } from "./failure";
+import { parseTime } from "./time";
+
+export type Environment = Readonly<Record<string, string | undefined>>;
+
+/** What an operation may know of the outside, as a value. */
+export interface World {
+  /** A folder inside the worktree to work on. */
+  readonly cwd: string;
+  readonly env: Environment;
+  /** Milliseconds since the epoch. */
+  readonly now: () => number;
+  readonly randomHex: (digits: number) => string;
+  readonly loginName: () => string;
+  /** Takes a remark that does not stop the work. */
+  readonly warn: (message: string) => void;
+}
+
+export function createWorld(cwd: string, env: Environment, warn: (message: string) => void): World {
+  const warned = new Set<string>();
+  return {
+    cwd,
+    env,
+    now: clockOf(env),
+    randomHex: (digits) => loadCrypto().randomBytes(digits).toString("hex").slice(0, digits),
+    loginName: () => loginNameOf(env),
+    warn: (message) => {
+      if (!warned.has(message)) warn(message);
+      warned.add(message);
+    },
+  };
+}
+
+function clockOf({ MAJORDOMUS_NOW: fixed }: Environment): () => number {
+  if (!fixed) return Date.now;
+  const time = parseTime(fixed);
+  if (time !== undefined) return () => time;
+  throw new Failure("usage", `MAJORDOMUS_NOW is not an ISO time: "${fixed}"`, {
+    hint: "unset it, or give a time such as 2026-09-03T20:14:55Z",
+  });
+}
+
+function loginNameOf(env: Environment): string {
+  try {
+    return env.USER || env.LOGNAME || env.USERNAME || loadOs().userInfo().username;
+  } catch {
+    // A container may run under a user id that has no name.
+    return "unknown";
+  }
+}

@@ -1,0 +1,11 @@
+import { defineConfig } from "vitest/config";
+
+export default defineConfig({
+  test: {
+    include: ["test/**/*.test.ts"],
+    // These need more than Node and git, and have npm scripts of their own.
+    exclude: ["test/hosts/**", "test/browser/**", "test/faults/**"],
+    globalSetup: ["test/support/build.ts"],
+    testTimeout: 120_000,
+  },
+});
