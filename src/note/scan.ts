@@ -1,0 +1,259 @@
+import { Cursor } from "./cursor";
+import { frontMatterLength } from "./front-matter";
+import { LineKind, Lines } from "./lines";
+
+export const MAX_DEPTH = 64;
+
+const CODE_INDENT = 4;
+/** Stands for a quote among the containers; a list item is the indent that its content needs. */
+const QUOTE = 0;
+const LIST_MARKER = /[-+*]|\d{1,9}[.)]/y;
+
+export interface Scan {
+  lines: Lines;
+  /** The line that opens a fence which is still open at the end. */
+  unclosedFence: number | undefined;
+  /** The first line that nests deeper than `MAX_DEPTH`. The markers past that depth are read as text. */
+  tooDeep: number | undefined;
+}
+
+/** The block that the next line may continue. */
+type Leaf =
+  | { kind: "none" }
+  | { kind: "paragraph" }
+  | { kind: "comment" }
+  | { kind: "fence"; marker: string; length: number; line: number };
+
+const NONE: Leaf = { kind: "none" };
+const PARAGRAPH: Leaf = { kind: "paragraph" };
+const COMMENT: Leaf = { kind: "comment" };
+
+/** Finds the block structure of a whole note. */
+export function scanNote(note: string): Scan {
+  const lines = new Lines(note);
+  const first = frontMatterLength(lines);
+  lines.kinds.fill(LineKind.FrontMatter, 0, first);
+  return new BlockScanner(lines).scanFrom(first);
+}
+
+/** The same for a part of a note, which has no front matter. */
+export function scanExcerpt(text: string): Scan {
+  return new BlockScanner(new Lines(text)).scanFrom(0);
+}
+
+/**
+ * CommonMark's block rules in one linear pass; the published parsers take seconds on some inputs.
+ * It differs on purpose in two ways: the only HTML block is a comment that closes,
+ * and an underline makes a heading of just the one line above it.
+ */
+class BlockScanner {
+  private readonly lines: Lines;
+  private readonly cursor: Cursor;
+  private readonly containers: number[] = [];
+  private readonly lastCommentEnd: number;
+  private leaf: Leaf = NONE;
+  private line = 0;
+  /** How many of the containers this line is inside. */
+  private depth = 0;
+  /** The innermost container is a list item with nothing in it yet, which a blank line ends. */
+  private inEmptyItem = false;
+  /** No rule starts before this offset. It keeps `- - - … x` from being read once for each marker. */
+  private noRuleBefore = 0;
+  private tooDeep: number | undefined;
+
+  constructor(lines: Lines) {
+    this.lines = lines;
+    this.cursor = new Cursor(lines.source);
+    this.lastCommentEnd = lines.source.lastIndexOf("-->");
+  }
+
+  scanFrom(first: number): Scan {
+    const { lines, cursor } = this;
+    for (this.line = first; this.line < lines.count; this.line++) {
+      cursor.enterLine(lines.start(this.line), lines.end(this.line));
+      this.continueContainers();
+      const inside = this.depth === this.containers.length;
+      if (inside && this.leaf.kind === "fence") this.continueFence(this.leaf.marker, this.leaf.length);
+      else if (inside && this.leaf.kind === "comment") this.continueComment(0);
+      else this.startBlocks();
+    }
+    return { lines, unclosedFence: this.leaf.kind === "fence" ? this.leaf.line : undefined, tooDeep: this.tooDeep };
+  }
+
+  private continueContainers(): void {
+    const { cursor, containers } = this;
+    for (this.depth = 0; this.depth < containers.length; this.depth++) {
+      if (cursor.atEnd()) {
+        const quote = containers.indexOf(QUOTE, this.depth);
+        this.depth = quote >= 0 ? quote : containers.length - (this.inEmptyItem ? 1 : 0);
+        break;
+      }
+      const needed = containers[this.depth] ?? QUOTE;
+      if (needed === QUOTE && cursor.indent < CODE_INDENT && cursor.peek() === ">") this.passQuoteMarker();
+      else if (needed !== QUOTE && cursor.indent >= needed) cursor.indent -= needed;
+      else break;
+    }
+    this.inEmptyItem = false;
+  }
+
+  private continueFence(marker: string, length: number): void {
+    const { cursor } = this;
+    const run = cursor.indent < CODE_INDENT && cursor.peek() === marker ? cursor.runLength() : 0;
+    if (run >= length && cursor.isBlankFrom(run)) this.begin(LineKind.FenceClose, NONE);
+    else this.mark(LineKind.FencedCode);
+  }
+
+  private continueComment(ahead: number): void {
+    const { cursor } = this;
+    for (let from = ahead; ; from = 2) {
+      const end = cursor.rest().indexOf("-->", from);
+      if (end < 0) return this.begin(LineKind.Empty, COMMENT);
+      cursor.pass(end + 3);
+      if (!this.opensComment()) return this.begin(cursor.atEnd() ? LineKind.Empty : LineKind.Text, NONE);
+    }
+  }
+
+  private startBlocks(): void {
+    const { cursor } = this;
+    while (!cursor.atEnd() && cursor.indent < CODE_INDENT) {
+      if (this.startLeaf()) return;
+      if (!this.startQuote() && !this.startItem()) break;
+    }
+    if (cursor.atEnd()) this.begin(LineKind.Empty, NONE);
+    // A paragraph goes on even where the markers of its containers are left out.
+    else if (this.leaf.kind === "paragraph") this.mark(LineKind.Text);
+    else if (cursor.indent >= CODE_INDENT) this.begin(LineKind.IndentedCode, NONE);
+    else this.begin(LineKind.Text, PARAGRAPH);
+  }
+
+  private startLeaf(): boolean {
+    switch (this.cursor.peek()) {
+      case "#":
+        return this.startHeading();
+      case "`":
+      case "~":
+        return this.startFence();
+      case "<":
+        return this.startComment();
+      case "=":
+        return this.startUnderline(1);
+      case "-":
+        return this.startUnderline(2) || this.startRule();
+      case "*":
+      case "_":
+        return this.startRule();
+      default:
+        return false;
+    }
+  }
+
+  private startHeading(): boolean {
+    const level = this.cursor.runLength();
+    if (level > 6 || !this.cursor.isGap(level)) return false;
+    this.cursor.pass(level);
+    if (this.depth === 0) this.lines.levels[this.line] = level;
+    this.begin(this.depth === 0 ? LineKind.Heading : LineKind.Text, NONE);
+    return true;
+  }
+
+  private startFence(): boolean {
+    const marker = this.cursor.peek();
+    const length = this.cursor.runLength();
+    if (length < 3 || (marker === "`" && this.cursor.rest(length).includes("`"))) return false;
+    this.begin(LineKind.FenceOpen, { kind: "fence", marker, length, line: this.line });
+    return true;
+  }
+
+  private startComment(): boolean {
+    if (!this.opensComment()) return false;
+    // The dashes may be shared: `<!-->` is a whole comment.
+    this.continueComment(2);
+    return true;
+  }
+
+  private opensComment(): boolean {
+    return this.lastCommentEnd > this.cursor.at && this.lines.source.startsWith("<!--", this.cursor.at);
+  }
+
+  private startUnderline(level: number): boolean {
+    if (!this.inParagraph() || !this.cursor.isBlankFrom(this.cursor.runLength())) return false;
+    if (this.depth === 0) this.lines.levels[this.line - 1] = level;
+    this.begin(LineKind.Rule, NONE);
+    return true;
+  }
+
+  private startRule(): boolean {
+    const { cursor } = this;
+    if (cursor.at < this.noRuleBefore) return false;
+    const marker = cursor.peek();
+    let markers = 0;
+    for (let ahead = 0; cursor.at + ahead < cursor.end; ahead++) {
+      if (cursor.peek(ahead) === marker) markers++;
+      else if (!cursor.isGap(ahead)) {
+        this.noRuleBefore = cursor.at + ahead;
+        return false;
+      }
+    }
+    if (markers >= 3) this.begin(LineKind.Rule, NONE);
+    return markers >= 3;
+  }
+
+  private startQuote(): boolean {
+    if (this.cursor.peek() !== ">" || !this.hasRoom()) return false;
+    this.passQuoteMarker();
+    this.enter(QUOTE);
+    return true;
+  }
+
+  private passQuoteMarker(): void {
+    this.cursor.pass(1);
+    if (this.cursor.indent > 0) this.cursor.indent--;
+  }
+
+  private startItem(): boolean {
+    const { cursor } = this;
+    LIST_MARKER.lastIndex = cursor.at;
+    const marker = LIST_MARKER.exec(this.lines.source)?.[0];
+    if (marker === undefined || !cursor.isGap(marker.length)) return false;
+    const empty = cursor.isBlankFrom(marker.length);
+    const mayInterrupt = !empty && (marker.length === 1 || parseInt(marker, 10) === 1);
+    if ((this.inParagraph() && !mayInterrupt) || !this.hasRoom()) return false;
+    const markerEnd = cursor.indent + marker.length;
+    cursor.pass(marker.length);
+    const gap = empty || cursor.indent > CODE_INDENT ? 1 : cursor.indent;
+    cursor.indent -= gap;
+    this.enter(markerEnd + gap);
+    this.inEmptyItem = empty;
+    return true;
+  }
+
+  private inParagraph(): boolean {
+    return this.leaf.kind === "paragraph" && this.depth === this.containers.length;
+  }
+
+  private hasRoom(): boolean {
+    if (this.depth >= MAX_DEPTH) this.tooDeep ??= this.line;
+    return this.depth < MAX_DEPTH;
+  }
+
+  private enter(container: number): void {
+    this.leaveContainers();
+    this.depth = this.containers.push(container);
+    this.leaf = NONE;
+  }
+
+  private leaveContainers(): void {
+    while (this.containers.length > this.depth) this.containers.pop();
+  }
+
+  private begin(kind: number, leaf: Leaf): void {
+    this.leaveContainers();
+    this.leaf = leaf;
+    this.mark(kind);
+  }
+
+  private mark(kind: number): void {
+    this.lines.kinds[this.line] = kind;
+    this.lines.textStarts[this.line] = this.cursor.at;
+  }
+}
