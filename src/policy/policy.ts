@@ -1,0 +1,24 @@
+export interface Policy {
+  defaultProfile: string;
+  requiredSections: readonly string[];
+  /** Further names for a section. They add to the built-in ones. */
+  aliases: Readonly<Record<string, readonly string[]>>;
+  /** 0: never remind an agent to hand over. */
+  remindAfterMinutes: number;
+  keepLastMessage: boolean;
+  /** A younger record is fresh. Never more than `staleMinutes`. */
+  freshMinutes: number;
+  staleMinutes: number;
+}
+
+export const DEFAULT_POLICY: Policy = {
+  defaultProfile: "implementation",
+  requiredSections: ["Objective", "Current State", "Next Action"],
+  aliases: {},
+  remindAfterMinutes: 30,
+  keepLastMessage: true,
+  freshMinutes: 720,
+  staleMinutes: 2880,
+};
+
+export const MAX_POLICY_BYTES: number = 256 * 1024;

@@ -1,0 +1,22 @@
+/** What `init` writes. Keys that the shell tool does not know stay comments, because its checks refuse them. */
+export const POLICY_TEMPLATE: string = `# The Majordomus policy of this repository. Every key is optional.
+version: 1
+profiles:
+  # Where .ai/repo/profiles/ exists, a profile must have its file there.
+  default: implementation
+handover:
+  # A note must have each of these sections, with something in it.
+  required_sections: [Objective, Current State, Next Action]
+  # Further names for a section, added to the built-in ones.
+  # aliases: {Next Action: [Další krok]}
+  # When to remind an agent to hand over; 0 is never.
+  # remind_after_minutes: 30
+  # With false, hooks keep none of an agent's text.
+  # keep_last_message: true
+session:
+  freshness:
+    # A younger note is fresh, then aging.
+    fresh_minutes: 720
+    # From here on it is stale.
+    stale_minutes: 2880
+`;
