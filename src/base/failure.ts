@@ -20,7 +20,6 @@ const EXIT_STATUS = {
   editor_failed: 13,
 
   task_active: 15,
-  task_unreadable: 15,
   policy_exists: 15,
   unsafe_path: 15,
   not_confirmed: 15,

@@ -1,0 +1,128 @@
+// What `--json`, the MCP tools and the library return. Programs depend on these shapes: keys are only ever added.
+
+/** The computed header of a record. */
+export interface RecordHeader {
+  schema_version: number;
+  created_at: string;
+  task_id: string;
+  profile: string;
+  owner: string;
+  repository_id: string;
+  worktree: string;
+  branch: string;
+  head: string;
+  working_tree: string;
+  changed_files: string[];
+  changed_blobs?: string[];
+  changed_files_total?: number;
+  previous?: string;
+  agent?: string;
+  outcome?: string;
+  verify_command?: string;
+  verify_exit?: number;
+  verify_seconds?: number;
+}
+
+export type GitStateName = "exact" | "advanced" | "diverged" | "unknown" | "different_context";
+export type Freshness = "fresh" | "aging" | "stale";
+export type Match = "same_worktree_same_branch" | "same_branch";
+
+/** How a record came to this repository. `copied` is a file of another repository that was put in the store. */
+export type Origin = "written" | "synced" | "imported" | "teammate" | "copied";
+
+export interface RecordSummary extends RecordHeader {
+  id: string;
+  /** From the worktree's root, or absolute when the vault's copy is served. */
+  path: string;
+  origin: Origin;
+  /** Whose record it is, when `origin` is `teammate`. */
+  teammate?: string;
+}
+
+export interface ListedHandover extends RecordSummary {
+  git_state: GitStateName;
+}
+
+export interface ResolvedHandover extends ListedHandover {
+  match: Match;
+  freshness: Freshness;
+  /** `created_at` is later than the clock. */
+  in_future: boolean;
+  /** It was written before a branch of this name was deleted and made anew. */
+  earlier_branch: boolean;
+  note: string;
+}
+
+export interface DriftedFile {
+  path: string;
+  change: "added" | "modified" | "deleted" | "renamed";
+  /** The new path of a renamed file. */
+  to: string | null;
+  /** The note mentions this file. */
+  named: boolean;
+}
+
+export interface Drift {
+  /** Commits in HEAD that the record's commit does not have; null when git cannot tell. */
+  commits: number | null;
+  /** The newest few of them. */
+  subjects: string[];
+  work: "present" | "missing" | "unknown";
+  /** Files that the work changed and that are back to what they were before; at most 1,000. */
+  missing_files: string[];
+  missing_files_total: number;
+  /** Named files first; at most 1,000. */
+  files: DriftedFile[];
+  files_total: number;
+  complete: boolean;
+  /** Why `complete` is false. */
+  gaps: DriftGap[];
+}
+
+export type DriftGap = "list_cut" | "no_blobs" | "commit_absent" | "unhashed_files";
+
+export interface Resolution {
+  handover: ResolvedHandover | null;
+  /** A newer record of this branch from another worktree or machine. */
+  newer: RecordSummary | null;
+  /** A record that continued the same earlier note elsewhere. */
+  parallel: RecordSummary | null;
+  drift: Drift | null;
+}
+
+export interface HandoverList {
+  handovers: ListedHandover[];
+}
+
+export interface WrittenHandover {
+  id: string;
+  path: string;
+  /** The active task was ended. */
+  closed: boolean;
+  task_id: string | null;
+}
+
+export interface StartedTask {
+  id: string;
+  task: string;
+  profile: string;
+  owner: string;
+  scope: string[];
+}
+
+export interface FinishedWork {
+  /** The closing record; null when there was nothing to finish. */
+  id: string | null;
+  path: string | null;
+  branch: string;
+  /** The task that was ended. */
+  task_id: string | null;
+}
+
+export interface Briefing {
+  briefing: string;
+  /** The record that it is drawn from. */
+  id: string | null;
+  /** Something was left out to fit the budget. */
+  cut: boolean;
+}

@@ -1,0 +1,62 @@
+import { isoSeconds } from "../base/time";
+
+const KEY_LENGTH = 64;
+const STAMP_LENGTH = "20260903T201455Z".length;
+const LAST_STAMP_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
+const RECORD_NAME =
+  /^\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3])[0-5]\d[0-5]\dZ--[\w.-]+--(?:[0-9a-f]{7}|NONE)--[0-9a-f]{16}\.md$/;
+
+export function branchKey(branch: string): string {
+  return branch.replace(/[^\w.-]/gu, "-").slice(0, KEY_LENGTH);
+}
+
+export function recordId(stamp: string, branch: string, head: string, suffix: string): string {
+  return [stamp, branchKey(branch), head.slice(0, 7), suffix].join("--");
+}
+
+/** A file name of the form that we and the shell tool write. */
+export function isRecordName(name: string): boolean {
+  return RECORD_NAME.test(name);
+}
+
+export function idOfName(name: string): string {
+  return name.endsWith(".md") ? name.slice(0, -3) : name;
+}
+
+/** The random part of an id, which is enough to name a record in a command. */
+export function suffixOfId(id: string): string {
+  return isRecordName(`${id}.md`) ? id.slice(-16) : id;
+}
+
+export function stampOfName(name: string): string {
+  return name.slice(0, STAMP_LENGTH);
+}
+
+export function stampOfTime(time: number): string {
+  return isoSeconds(Math.min(time, LAST_STAMP_TIME)).replace(/[-:]/g, "");
+}
+
+/** The clock, or one second after the branch's newest: order must hold within a second, and when a clock steps back. */
+export function nextStamp(now: number, newest: string | undefined): string {
+  if (newest === undefined) return stampOfTime(now);
+  const part = (start: number, length = 2): number => Number(newest.slice(start, start + length));
+  return stampOfTime(Math.max(now, Date.UTC(part(0, 4), part(4) - 1, part(6), part(9), part(11), part(13) + 1)));
+}
+
+/** A test for record names that could be of one of these branches. Only the header can say that they are. */
+export function namesOfBranches(branches: readonly string[]): (name: string) => boolean {
+  // The shell tool may write a dash for each byte of a character, and may cut the key elsewhere.
+  const squeeze = (key: string): string => key.replace(/-+/g, "-");
+  const wanted = branches.map((branch) => squeeze(branch.replace(/[^\w.-]/g, "-")));
+  const verdicts = new Map<string, boolean>();
+  return (name) => {
+    const key = name.slice(STAMP_LENGTH + 2, name.endsWith("--NONE", name.length - 21) ? -27 : -30);
+    let verdict = verdicts.get(key);
+    if (verdict === undefined) {
+      const squeezed = squeeze(key);
+      verdict = wanted.some((whole) => (key.length < KEY_LENGTH ? whole === squeezed : whole.startsWith(squeezed)));
+      verdicts.set(key, verdict);
+    }
+    return verdict;
+  };
+}
