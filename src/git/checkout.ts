@@ -1,0 +1,85 @@
+import { readFileSync, statSync } from "node:fs";
+import { join, normalize } from "node:path";
+import { Failure } from "../base/failure";
+import { DETACHED, NO_COMMIT } from "../base/snapshot";
+import type { Environment } from "../base/world";
+import { askGit, gitFailure, readingGit, runGit, tryGit, type Git, type GitResult } from "./run";
+
+/** A worktree, and where its HEAD stands. */
+export interface Checkout {
+  /** Runs in `root`. */
+  git: Git;
+  root: string;
+  commonDir: string;
+  gitDir: string;
+  shallow: boolean;
+  head: string;
+  branch: string;
+}
+
+export const BRANCH_PREFIX = "refs/heads/";
+const REV_PARSE = ["rev-parse", "--path-format=absolute"];
+const PLACES = ["--show-toplevel", "--git-common-dir", "--git-dir"];
+// The full ref, because a tag named like the branch would change the short one.
+const FACTS = ["--is-shallow-repository", "HEAD", "--symbolic-full-name", "HEAD", "--"];
+
+/** One git call, in all but odd repositories. */
+export function readCheckout(cwd: string, env: Environment): Checkout {
+  if (!isFolder(cwd)) {
+    throw new Failure("not_a_worktree", `${cwd} is not a folder`, { hint: "give --repo a folder in a git worktree" });
+  }
+  const git = readingGit(cwd, env);
+  const result = tryGit(git, [...REV_PARSE, ...PLACES, ...FACTS]);
+  const lines = result.stdout.toString().split("\n").slice(0, -2);
+  const isPlain = result.status === 0 && lines.length === 6;
+  const [root = "", commonDir = "", gitDir = "", shallow, head = "", ref = ""] = isPlain
+    ? lines
+    : askOneByOne(git, result);
+  return {
+    git: { ...git, cwd: root },
+    root: normalize(root),
+    commonDir: normalize(commonDir),
+    gitDir: normalize(gitDir),
+    shallow: shallow === "true",
+    head,
+    branch: branchOf(ref) ?? branchBeingRebased(gitDir) ?? DETACHED,
+  };
+}
+
+/** For a repository with no commit yet, or with a line break in its path. */
+function askOneByOne(git: Git, first: GitResult): string[] {
+  if (/not a git repository|must be run in a work tree/.test(first.stderr)) {
+    throw new Failure("not_a_worktree", `not in a git worktree: ${git.cwd}`, {
+      hint: "run it inside one, name one with --repo PATH, or make one with `git init`",
+    });
+  }
+  if (first.stdout.length === 0) throw gitFailure(REV_PARSE, first);
+  return [
+    ...[...PLACES, "--is-shallow-repository"].map((option) => runGit(git, [...REV_PARSE, option]).slice(0, -1)),
+    askGit(git, ["rev-parse", "--quiet", "--verify", "HEAD"])?.trim() ?? NO_COMMIT,
+    askGit(git, ["symbolic-ref", "--quiet", "HEAD"])?.slice(0, -1) ?? "HEAD",
+  ];
+}
+
+function isFolder(path: string): boolean {
+  try {
+    return statSync(path).isDirectory();
+  } catch {
+    return false;
+  }
+}
+
+function branchOf(ref: string): string | undefined {
+  return ref.startsWith(BRANCH_PREFIX) ? ref.slice(BRANCH_PREFIX.length) : undefined;
+}
+
+function branchBeingRebased(gitDir: string): string | undefined {
+  for (const folder of ["rebase-merge", "rebase-apply"]) {
+    try {
+      return branchOf(readFileSync(join(gitDir, folder, "head-name"), "utf8").replace(/\n$/, ""));
+    } catch {
+      // No rebase of this kind is under way.
+    }
+  }
+  return undefined;
+}

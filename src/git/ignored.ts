@@ -1,0 +1,10 @@
+import { tryGit, type Git } from "./run";
+
+/** Whether the ignore rules cover this path, be it tracked or not. */
+export function isIgnored(git: Git, path: string): boolean {
+  return tryGit(git, ["check-ignore", "--quiet", "--no-index", "--", path]).status === 0;
+}
+
+export function isTracked(git: Git, path: string): boolean {
+  return tryGit(git, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", path]).status === 0;
+}

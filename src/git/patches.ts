@@ -1,0 +1,59 @@
+import { NO_COMMIT } from "../base/snapshot";
+import { askGit, splitLines, tryGit, type Git } from "./run";
+import { parseRawChanges, treeish } from "./trees";
+
+// No context lines: a change stays the same change when a rebase moves it beside other code.
+const PATCH = ["-p", "-U0", "--full-index", "--no-renames"];
+
+/** The commits that `tip` has beyond `base` and that touch these paths, oldest first. Merges are left out. */
+export function commitsTouching(git: Git, base: string, tip: string, paths: readonly string[]): string[] {
+  const range = base === NO_COMMIT ? tip : `${base}..${tip}`;
+  const args = ["rev-list", "--reverse", "--no-merges", "--full-history", range, "--", ...paths];
+  return splitLines(askGit(git, ["--literal-pathspecs", ...args]) ?? "");
+}
+
+function showCommits(
+  git: Git,
+  commits: readonly string[],
+  form: string[],
+  paths: readonly string[],
+): Buffer | undefined {
+  const args = ["--literal-pathspecs", "diff-tree", "--stdin", "--root", "-r", ...form, "--", ...paths];
+  const result = tryGit(git, args, commits.map((commit) => `${commit}\n`).join(""));
+  return result.status === 0 ? result.stdout : undefined;
+}
+
+function patchIds(git: Git, patches: Buffer | undefined): string[] {
+  const output = patches && askGit(git, ["patch-id", "--stable"], patches);
+  return splitLines(output ?? "").map((line) => line.slice(0, line.indexOf(" ")));
+}
+
+/** An id for what each commit does to these paths. */
+export function commitPatchIds(git: Git, commits: readonly string[], paths: readonly string[]): string[] {
+  return patchIds(git, showCommits(git, commits, PATCH, paths));
+}
+
+/** An id for all that happens to these paths between two commits. */
+export function rangePatchId(git: Git, base: string, tip: string, paths: readonly string[]): string | undefined {
+  const result = tryGit(git, [
+    "--literal-pathspecs",
+    "diff-tree",
+    "-r",
+    ...PATCH,
+    treeish(git, base),
+    tip,
+    "--",
+    ...paths,
+  ]);
+  return patchIds(git, result.status === 0 ? result.stdout : undefined)[0];
+}
+
+/** Every version that the commits give each of these paths. */
+export function versionsIn(git: Git, commits: readonly string[], paths: readonly string[]): Map<string, string[]> {
+  const output = showCommits(git, commits, ["-z", "--raw", "--no-abbrev", "--no-commit-id"], paths);
+  const versions = new Map<string, string[]>();
+  for (const [path, { after }] of parseRawChanges(output?.toString() ?? "")) {
+    versions.set(path, [...(versions.get(path) ?? []), after]);
+  }
+  return versions;
+}

@@ -1,0 +1,50 @@
+import { existsSync, readFileSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { BRANCH_PREFIX, type Checkout } from "./checkout";
+import { askGit, splitLines } from "./run";
+
+export interface ReflogEntry {
+  /** Where the ref pointed afterwards. */
+  commit: string;
+  /** Milliseconds, cut to whole seconds. */
+  time: number;
+  message: string;
+}
+
+export interface Reflog {
+  /** Oldest first. */
+  entries: ReflogEntry[];
+  /** When its file was made and last written: finer than the entries' seconds. */
+  bornAt?: number;
+  changedAt?: number;
+}
+
+/** Empty where git keeps none, as in a bare repository or for a deleted branch. */
+export function readBranchReflog(checkout: Checkout, branch: string): Reflog {
+  return readReflog(checkout, checkout.commonDir, BRANCH_PREFIX + branch);
+}
+
+export function readHeadReflog(checkout: Checkout): Reflog {
+  return readReflog(checkout, checkout.gitDir, "HEAD");
+}
+
+function readReflog(checkout: Checkout, gitDir: string, ref: string): Reflog {
+  // Reading the file saves a process on every run.
+  const file = join(gitDir, "logs", ref);
+  try {
+    const { birthtimeMs, mtimeMs } = statSync(file);
+    const entries = parseEntries(splitLines(readFileSync(file, "utf8")), /^\w+ (\w+) [^\t]*> (\d+) [-+]\d+\t?/);
+    return { entries, bornAt: birthtimeMs, changedAt: mtimeMs };
+  } catch {
+    if (!existsSync(join(checkout.commonDir, "reftable"))) return { entries: [] };
+    const args = ["log", "--walk-reflogs", "--no-show-signature", "--date=unix", "--format=%H %gd %gs", ref, "--"];
+    return { entries: parseEntries(splitLines(askGit(checkout.git, args) ?? "").reverse(), /^(\w+) \S+@\{(\d+)\} /) };
+  }
+}
+
+function parseEntries(lines: string[], lead: RegExp): ReflogEntry[] {
+  return lines.flatMap((line) => {
+    const [whole, commit = "", seconds] = lead.exec(line) ?? [];
+    return whole === undefined ? [] : [{ commit, time: Number(seconds) * 1000, message: line.slice(whole.length) }];
+  });
+}

@@ -1,0 +1,42 @@
+import { DELETED } from "../base/snapshot";
+import { runGit, type Git } from "./run";
+
+/** A file that differs from HEAD in the index or the working tree. */
+export interface DirtyFile {
+  tracked: boolean;
+  /** Its blob in HEAD, or `deleted`. */
+  committed: string;
+  renamedTo?: string;
+}
+
+// Until the store's own .gitignore is whole, git reports our files as untracked.
+const STORE_PREFIX = ".ai/local/";
+/** By the kind of line: how many fields stand before the path, and which of them is the blob in HEAD. */
+const LAYOUTS: Record<string, [number, number]> = { "1": [8, 6], "2": [9, 6], u: [10, 8] };
+
+export function blobOrDeleted(id: string | undefined): string {
+  return id === undefined || /^0+$/.test(id) ? DELETED : id;
+}
+
+export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"): Map<string, DirtyFile> {
+  // The user's settings may hide untracked files, or fold them into their folder.
+  const entries = runGit(git, ["status", "--porcelain=v2", "-z", "--untracked-files=all", renames]).split("\0");
+  const files = new Map<string, DirtyFile>();
+  for (let index = 0; index < entries.length; index++) {
+    const entry = entries[index] ?? "";
+    const layout = LAYOUTS[entry.charAt(0)];
+    if (layout) {
+      const fields = entry.split(" ");
+      const path = fields.slice(layout[0]).join(" ");
+      const committed = blobOrDeleted(fields[layout[1]]);
+      const source = entry.startsWith("2") ? entries[++index] : undefined;
+      if (source !== undefined) files.set(source, { tracked: true, committed, renamedTo: path });
+      if (!files.has(path)) files.set(path, { tracked: true, committed: source === undefined ? committed : DELETED });
+    } else if (entry.startsWith("?")) {
+      // A nested repository is listed as a folder.
+      const path = entry.slice(2).replace(/\/$/, "");
+      if (!files.has(path) && !path.startsWith(STORE_PREFIX)) files.set(path, { tracked: false, committed: DELETED });
+    }
+  }
+  return files;
+}

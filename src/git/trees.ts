@@ -1,0 +1,53 @@
+import { DELETED, NO_COMMIT } from "../base/snapshot";
+import { askGit, runGit, type Git } from "./run";
+import { blobOrDeleted } from "./status";
+
+/** One path in two commits: each side a blob id, or `deleted`. */
+export interface TreeChange {
+  before: string;
+  after: string;
+  renamedTo?: string;
+}
+
+/** What git takes for a commit, or for the empty tree before the first one. */
+export function treeish(git: Git, commit: string): string {
+  return commit === NO_COMMIT ? runGit(git, ["hash-object", "-t", "tree", "--stdin"], "").trim() : commit;
+}
+
+/** The paths that differ between two commits; undefined when git lacks the objects to tell. */
+export function diffCommits(git: Git, from: string, to: string): Map<string, TreeChange> | undefined {
+  if (from === to) return new Map();
+  const args = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", treeish(git, from), treeish(git, to)];
+  // Finding renames reads blobs, which a partial clone may not have.
+  const output = askGit(git, [...args, "--find-renames", "-l400", "--"]) ?? askGit(git, [...args, "--"]);
+  return output === undefined ? undefined : new Map(parseRawChanges(output));
+}
+
+/** Reads the output of `--raw -z`. */
+export function* parseRawChanges(output: string): Generator<[string, TreeChange]> {
+  const fields = output.split("\0");
+  for (let index = 0; index < fields.length; index++) {
+    const [mode, , oldId, newId, status] = (fields[index] ?? "").trimStart().split(" ");
+    if (!mode?.startsWith(":")) continue;
+    const [path, before, after] = [fields[++index] ?? "", blobOrDeleted(oldId), blobOrDeleted(newId)];
+    if (status?.startsWith("R")) {
+      const renamedTo = fields[++index] ?? "";
+      yield [path, { before, after: DELETED, renamedTo }];
+      yield [renamedTo, { before: DELETED, after }];
+    } else {
+      yield [path, { before, after }];
+    }
+  }
+}
+
+/** The blob of each of these paths that the commit has. */
+export function blobsInCommit(git: Git, commit: string, paths: readonly string[]): Map<string, string> {
+  if (commit === NO_COMMIT || paths.length === 0) return new Map();
+  const output = runGit(git, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", ...paths]);
+  return new Map(
+    output.split("\0").map((entry) => {
+      const tab = entry.indexOf("\t");
+      return [entry.slice(tab + 1), entry.slice(0, tab).split(" ")[2] ?? DELETED];
+    }),
+  );
+}
