@@ -1,0 +1,49 @@
+import { join } from "node:path";
+import { idOfName } from "../record/name";
+import { originOfWorktreeFile, type Catalog } from "./catalog";
+import { readRecordFile } from "./record-file";
+import { vaultShelf } from "./shelves";
+import { putInVault, type VaultItem } from "./vault";
+
+export interface UnvaultedFile {
+  name: string;
+  file: string;
+}
+
+/** The files of this worktree's store that the vault has no copy of. Some may not be records. */
+export function unvaultedFiles({ shelves, forgotten }: Catalog): UnvaultedFile[] {
+  const inVault = shelves.filter((shelf) => shelf.origin !== undefined);
+  return shelves
+    .filter((shelf) => shelf.origin === undefined)
+    .flatMap(({ folder, names }) =>
+      inVault
+        .reduce((missing, shelf) => sortedDifference(missing, shelf.names), names)
+        .filter((name) => !forgotten.has(idOfName(name)))
+        .map((name) => ({ name, file: join(folder, name) })),
+    );
+}
+
+/** Copies in what a sandboxed writer or the shell tool could not. Returns how many records that was. */
+export function catchUpVault(catalog: Catalog): number {
+  const missing = unvaultedFiles(catalog);
+  function* itemsOf(origin: "written" | "copied"): Generator<VaultItem> {
+    for (const { name, file } of missing) {
+      const content = readRecordFile(file);
+      if (content.kind !== "record" || originOfWorktreeFile(catalog, name, content.header) !== origin) continue;
+      yield { name, bytes: content.bytes, storedAt: content.modifiedAt };
+    }
+  }
+  const { store } = catalog;
+  return (["written", "copied"] as const).flatMap((origin) =>
+    putInVault(store, vaultShelf(store, origin), itemsOf(origin)),
+  ).length;
+}
+
+function sortedDifference(names: string[], without: readonly string[]): string[] {
+  if (without.length === 0) return names;
+  let at = 0;
+  return names.filter((name) => {
+    while (at < without.length && without[at] !== name && (without[at] ?? "") < name) at++;
+    return without[at] !== name;
+  });
+}

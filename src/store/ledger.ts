@@ -1,0 +1,108 @@
+import { closeSync, constants, statSync, writeFileSync } from "node:fs";
+import { errorMessage } from "../base/errors";
+import { Failure } from "../base/failure";
+import { safeJson } from "../base/text";
+import { VERSION } from "../base/version";
+import { shownPath, type Store } from "./layout";
+import { isAbsence, openPlainFile, readRange } from "./read-files";
+import { FILE_MODE, makePrivate } from "./write-files";
+
+export type LedgerEvent = { ts: string; event: string } & Record<string, unknown>;
+
+interface EventLead {
+  ts: string;
+  event: "task.started" | "task.handed_over" | "task.finished";
+  head: string;
+  branch: string;
+}
+
+const NEWLINE = 0x0a;
+const CHUNK_BYTES = 64 * 1024;
+const MAX_LINE_BYTES = 1024 * 1024;
+
+export function formatEvent({ ts, event, head, branch }: EventLead, fields: object): string {
+  return safeJson({ ts, event, head, branch, by: `majordomus/${VERSION}`, ...fields });
+}
+
+/** Undefined for a torn line. */
+export function parseEvent(line: string): LedgerEvent | undefined {
+  try {
+    const value = JSON.parse(line) as Partial<LedgerEvent> | null;
+    return typeof value?.ts === "string" && typeof value.event === "string" ? (value as LedgerEvent) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function ledgerSize(store: Store): number {
+  return statSync(store.ledger, { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** Appends the line, unless an earlier attempt, made when the ledger had `sizeBefore` bytes, got it in. */
+export function appendOnce(store: Store, line: string, sizeBefore: number): void {
+  const flags = constants.O_RDWR | constants.O_APPEND | constants.O_CREAT;
+  const { descriptor, stats } = openPlainFile(store.ledger, flags, FILE_MODE);
+  try {
+    if (stats.size === 0) makePrivate(store, descriptor);
+    const isIn = stats.size > sizeBefore && readRange(descriptor, sizeBefore, stats.size - sizeBefore).includes(line);
+    // A full disk tears a line, and the torn part must not swallow this one.
+    const isTorn = stats.size > 0 && readRange(descriptor, stats.size - 1, 1)[0] !== NEWLINE;
+    const text = (isTorn ? "\n" : "") + (isIn ? "" : `${line}\n`);
+    if (text !== "") writeFileSync(descriptor, text);
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** The ledger's lines from the last to the first, read only as far as they are asked for. */
+export function* linesFromEnd(store: Store): Generator<string, void> {
+  let carried: Buffer = Buffer.alloc(0);
+  for (let end = ledgerSize(store); end > 0; end -= CHUNK_BYTES) {
+    const start = Math.max(0, end - CHUNK_BYTES);
+    const chunk = Buffer.concat([readChunk(store, start, end - start), carried]);
+    const whole = start === 0 ? 0 : chunk.indexOf(NEWLINE) + 1 || chunk.length;
+    carried = chunk.subarray(0, whole > MAX_LINE_BYTES ? 0 : whole);
+    yield* chunk.toString("utf8", whole).split("\n").filter(Boolean).reverse();
+  }
+}
+
+// Opened for each chunk, so that a reader who stops early leaves nothing open.
+function readChunk(store: Store, start: number, length: number): Buffer {
+  try {
+    const { descriptor } = openPlainFile(store.ledger, constants.O_RDONLY);
+    try {
+      return readRange(descriptor, start, length);
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch (error) {
+    if (isAbsence(error)) return Buffer.alloc(0);
+    throw new Failure("system", `cannot read ${shownPath(store, store.ledger)}: ${errorMessage(error)}`, {
+      hint: "make it a readable file, or move it away",
+    });
+  }
+}
+
+/** The file name of the record that a ledger line is about. */
+export function recordNamedIn(line: string): string | undefined {
+  return /"handover_path": ?"[^"]*\/([^"/]+)"/.exec(line)?.[1];
+}
+
+/** A test for whether the ledger names a record file. It does so only in the worktree that wrote the record. */
+export function ledgerMentions(store: Store): (name: string) => boolean {
+  const seen = new Set<string | undefined>();
+  const lines = linesFromEnd(store);
+  return (name) => {
+    try {
+      while (!seen.has(name)) {
+        const line = lines.next();
+        if (line.done) return false;
+        seen.add(recordNamedIn(line.value));
+      }
+      return true;
+    } catch {
+      // An unreadable ledger must not keep records from being read.
+      return false;
+    }
+  };
+}

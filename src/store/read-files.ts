@@ -1,0 +1,58 @@
+import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, type Stats } from "node:fs";
+import { errorCode, errorMessage } from "../base/errors";
+
+export type FileReading =
+  { kind: "read"; bytes: Buffer; modifiedAt: number } | { kind: "absent" } | { kind: "unreadable"; why: string };
+
+export function isAbsence(error: unknown): boolean {
+  return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
+}
+
+/** Opens without waiting on a FIFO, and refuses all but a plain file. */
+export function openPlainFile(path: string, flags: number, mode?: number): { descriptor: number; stats: Stats } {
+  const descriptor = openSync(path, flags | constants.O_NONBLOCK, mode);
+  try {
+    const stats = fstatSync(descriptor);
+    if (!stats.isFile()) throw new Error("not a plain file");
+    return { descriptor, stats };
+  } catch (error) {
+    closeSync(descriptor);
+    throw error;
+  }
+}
+
+/** A whole file of at most `maxBytes`. A symbolic link is not followed unless asked. */
+export function readPlainFile(path: string, maxBytes: number, links?: "follow"): FileReading {
+  try {
+    const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY | (links ? 0 : constants.O_NOFOLLOW));
+    try {
+      if (stats.size > maxBytes) return { kind: "unreadable", why: `larger than the limit of ${maxBytes / 1024} KiB` };
+      return { kind: "read", bytes: readRange(descriptor, 0, stats.size), modifiedAt: stats.mtimeMs };
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch (error) {
+    if (isAbsence(error)) return { kind: "absent" };
+    return { kind: "unreadable", why: errorCode(error) === "ELOOP" ? "a symbolic link" : errorMessage(error) };
+  }
+}
+
+export function readRange(descriptor: number, start: number, length: number): Buffer {
+  const bytes = Buffer.allocUnsafe(length);
+  for (let filled = 0; filled < length;) {
+    const count = readSync(descriptor, bytes, filled, length - filled, start + filled);
+    if (count === 0) return bytes.subarray(0, filled);
+    filled += count;
+  }
+  return bytes;
+}
+
+/** The names in a folder; none when there is no such folder. */
+export function listFolder(path: string): string[] {
+  try {
+    return readdirSync(path);
+  } catch (error) {
+    if (isAbsence(error)) return [];
+    throw error;
+  }
+}

@@ -1,0 +1,60 @@
+import { existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "../task/task";
+import { realPath, shownPath, type Store } from "./layout";
+import { readPlainFile } from "./read-files";
+import { ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
+
+const MAX_TASK_BYTES = 1024 * 1024;
+
+export type TaskReading =
+  | { kind: "absent" }
+  | { kind: "unreadable"; why: string }
+  /** `foreign`: it came along in a copy of another checkout that still exists. */
+  | { kind: "own" | "foreign"; task: Task; bytes: Buffer };
+
+export function readTask(store: Store): TaskReading {
+  const file = readPlainFile(store.task, MAX_TASK_BYTES, "follow");
+  if (file.kind !== "read") return file;
+  const task = parseTask(file.bytes.toString());
+  if (!task) return { kind: "unreadable", why: "it has no id or no outcome" };
+  const isElsewhere = task.worktree !== store.root && task.worktree !== "" && existsSync(join(task.worktree, ".git"));
+  return { kind: isElsewhere && realPath(task.worktree) !== store.root ? "foreign" : "own", task, bytes: file.bytes };
+}
+
+/** Warns of a task file that cannot be read, and goes on without it. */
+export function readActiveTask(store: Store): Task | undefined {
+  const reading = readTask(store);
+  if (reading.kind === "unreadable") {
+    store.warn(`cannot read ${shownPath(store, store.task)} (${reading.why}); going on without a task`);
+  }
+  return reading.kind === "own" && reading.task.outcome === ACTIVE ? reading.task : undefined;
+}
+
+/** Changes the task if it is still this one and still active, so that doing it twice is harmless. */
+export function updateTask(store: Store, id: string, change: TaskChange): void {
+  const reading = readTask(store);
+  if (reading.kind !== "own" || reading.task.id !== id || reading.task.outcome !== ACTIVE) return;
+  // Latin-1 gives back every byte, whatever the encoding of someone's comments.
+  replaceFile(store, store.task, Buffer.from(changeTask(reading.bytes.toString("latin1"), change), "latin1"));
+}
+
+/** Keeps the present task file in the archive, never over another, and returns its path there. */
+export function archiveTask(store: Store, reading: Exclude<TaskReading, { kind: "absent" }>): string {
+  ensureFolder(store, store.archive);
+  const stem =
+    reading.kind === "unreadable" ? "unreadable" : reading.task.id.replace(/^\.|[^\w.-]/g, "-").slice(0, 100);
+  for (let copy = 1; ; copy++) {
+    const path = join(store.archive, copy === 1 ? `${stem}.yaml` : `${stem}-${copy}.yaml`);
+    const there = readPlainFile(path, MAX_TASK_BYTES);
+    if (reading.kind === "unreadable") {
+      if (there.kind !== "absent") continue;
+      renameSync(store.task, path);
+      return path;
+    }
+    // Copied, not moved: the task file must stay whole until the new one replaces it.
+    if (there.kind === "read" && there.bytes.equals(reading.bytes)) return path;
+    if (there.kind === "absent" && withDraft(store, store.state, reading.bytes, (draft) => linkOnce(draft, path)))
+      return path;
+  }
+}

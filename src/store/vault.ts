@@ -1,0 +1,90 @@
+// Vault writes need no lock: each file is linked once and never changed.
+import { existsSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import { idOfName } from "../record/name";
+import type { Store } from "./layout";
+import { listFolder } from "./read-files";
+import { listVaultFolder } from "./shelves";
+import * as files from "./write-files";
+
+export interface VaultItem {
+  name: string;
+  bytes: Uint8Array;
+  /** When the record was first stored here, if that was not now. */
+  storedAt?: number;
+}
+
+/** Files are flushed a batch at a time, which costs the disk far fewer waits. */
+const BATCH_SIZE = 256;
+
+export function vaultDrafts(store: Store): string {
+  return join(store.vault, "drafts");
+}
+
+/** Where `doctor --fix` keeps a damaged copy that it replaced. */
+export function setAsideFolder(store: Store): string {
+  return join(store.vault, "set-aside");
+}
+
+function markerFolder(store: Store): string {
+  return join(store.vault, "forgotten");
+}
+
+export function forgottenIds(store: Store): Set<string> {
+  return new Set(listVaultFolder(store, markerFolder(store)));
+}
+
+/** Written before any copy is removed, so that no copier brings the record back. */
+export function markForgotten(store: Store, ids: readonly string[]): void {
+  const folder = markerFolder(store);
+  files.ensureFolder(store, folder);
+  for (const id of ids) {
+    if (!existsSync(join(folder, id))) files.createFile(store, join(folder, id), "");
+  }
+  files.flushToDisk(folder);
+}
+
+/** Puts records on a shelf, and returns the names of those that were neither there nor forgotten. */
+export function putInVault(store: Store, shelf: string, items: Iterable<VaultItem>): string[] {
+  const stored: string[] = [];
+  const batch = new Map<string, string>();
+  let isPrepared = false;
+  try {
+    for (const { name, bytes, storedAt } of items) {
+      if (!isPrepared) prepareShelf(store, shelf);
+      isPrepared = true;
+      const draft = files.newDraftPath(vaultDrafts(store));
+      files.createFile(store, draft, bytes);
+      batch.set(draft, name);
+      if (storedAt !== undefined) utimesSync(draft, storedAt / 1000, storedAt / 1000);
+      if (batch.size === BATCH_SIZE) stored.push(...shelve(store, shelf, batch));
+    }
+    stored.push(...shelve(store, shelf, batch));
+  } finally {
+    for (const draft of batch.keys()) files.discard(draft);
+  }
+  if (stored.length > 0) files.flushToDisk(shelf);
+  return stored;
+}
+
+function prepareShelf(store: Store, shelf: string): void {
+  const drafts = vaultDrafts(store);
+  files.ensureFolder(store, shelf);
+  files.ensureFolder(store, drafts);
+  files.abandonedDrafts(drafts, listFolder(drafts)).forEach(files.discard);
+}
+
+/** Empties the batch of drafts onto the shelf. */
+function shelve(store: Store, shelf: string, batch: Map<string, string>): string[] {
+  const stored: string[] = [];
+  for (const draft of batch.keys()) files.flushToDisk(draft);
+  for (const [draft, name] of batch) {
+    const isLinked = files.linkOnce(draft, join(shelf, name));
+    // Checked after the link: `forget` may have marked it, and looked for copies, in between.
+    if (existsSync(join(markerFolder(store), idOfName(name)))) files.removeFile(join(shelf, name));
+    else if (isLinked) stored.push(name);
+    files.discard(draft);
+    batch.delete(draft);
+  }
+  return stored;
+}

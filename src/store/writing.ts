@@ -1,0 +1,28 @@
+import { readCatalog, type Catalog } from "./catalog";
+import { catchUpVault } from "./catch-up";
+import type { Store } from "./layout";
+import { withLock } from "./lock";
+import { attempt, pendingFiles, replayPending } from "./pending";
+import { prepareStore } from "./prepare";
+import { listFolder } from "./read-files";
+import { abandonedDrafts, discard } from "./write-files";
+
+/** Runs `work` under the lock, in a store that exists and in which no earlier write is left unfinished. */
+export function writeToStore<T>(store: Store, work: () => T): Promise<T> {
+  prepareStore(store);
+  return withLock(store, () => {
+    const names = listFolder(store.state);
+    for (const file of pendingFiles(store, names)) replayPending(store, file);
+    abandonedDrafts(store.state, names).forEach(discard);
+    return work();
+  });
+}
+
+/** What a write does once its own work is safe and the lock is free. Never throws. */
+export function tidyAfterWrite(store: Store, alreadyRead?: Catalog): void {
+  attempt(store, "copy earlier records into the vault", () => {
+    const catalog = alreadyRead ?? readCatalog(store);
+    for (const { folder, hidden } of catalog.shelves) abandonedDrafts(folder, hidden).forEach(discard);
+    catchUpVault(catalog);
+  });
+}
