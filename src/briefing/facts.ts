@@ -1,0 +1,124 @@
+// The computed facts about a record, worded once for `--resolve` and for the briefing.
+import type { Drift, DriftedFile, DriftGap, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
+import { counted, safeLine, shorten } from "../base/text";
+import { describeAge, parseTime } from "../base/time";
+import { suffixOfId } from "../record/name";
+
+export type Fact = [name: string, value: string];
+
+const MAX_NAMES_IN_LINE = 5;
+const GAP_REASONS: Record<DriftGap, string> = {
+  commit_absent: "the note's commit is not here (try `git fetch`), so only the files that it lists were compared",
+  list_cut: "the record lists only part of its uncommitted files, and the others could not be compared",
+  no_blobs: "the record has no hashes of its uncommitted files, so edits to those cannot be seen",
+  unhashed_files: "some uncommitted files were too large, or not plain files, and could not be compared",
+};
+
+export function factLine([name, value]: Fact): string {
+  return `${name}: ${safeLine(value)}`;
+}
+
+export function ageOf({ created_at }: Pick<RecordSummary, "created_at">, now: number): string {
+  return describeAge(parseTime(created_at) ?? now, now);
+}
+
+export function showCommand(id: string): string {
+  return `majordomus show ${suffixOfId(id)}`;
+}
+
+/** Reasons not to take the note at its word. */
+export function warningFacts(handover: ResolvedHandover, drift: Drift | null, branch: string): Fact[] {
+  const facts: Fact[] = [];
+  if (handover.earlier_branch) {
+    facts.push(["Warning", "this branch was deleted and made anew after the note was written; the note is history"]);
+  }
+  if (drift?.work === "missing") {
+    const files = namesInLine(drift.missing_files, drift.missing_files_total);
+    facts.push(["Work", `missing; back to what it was before the work (reset, stashed or left elsewhere): ${files}`]);
+  }
+  if (handover.in_future)
+    facts.push(["Warning", "the note is dated in the future; a clock is wrong, so its age is not known"]);
+  if (handover.git_state === "different_context")
+    facts.push(["Warning", `the note is from branch ${branch}, which is not checked out here`]);
+  return facts;
+}
+
+/** Other records that the reader should know of. */
+export function relatedFacts({ newer, parallel }: Resolution, now: number): Fact[] {
+  const facts: Fact[] = [];
+  if (newer) facts.push(["Newer", `${newer.path} (${ageOf(newer, now)}, ${provenance(newer)}); --newest picks it`]);
+  if (parallel && parallel.id !== newer?.id) {
+    const about = `${ageOf(parallel, now)}, ${provenance(parallel)}`;
+    facts.push([
+      "Parallel",
+      `${parallel.id} (${about}) also continues this work; read it: ${showCommand(parallel.id)}`,
+    ]);
+  }
+  return facts;
+}
+
+/** Where the record is from, when that is not plain. */
+export function originFacts(handover: ResolvedHandover, branch: string): Fact[] {
+  const facts: Fact[] = [];
+  if (handover.match === "same_branch") facts.push(["From", provenance(handover)]);
+  if (handover.branch !== branch) facts.push(["Branch", `named ${handover.branch} when the note was written`]);
+  if (handover.agent !== undefined) facts.push(["Agent", handover.agent]);
+  return facts;
+}
+
+export function verifyFacts(handover: ResolvedHandover, drift: Drift | null): Fact[] {
+  const { verify_command: command, verify_exit: status = 0, verify_seconds: seconds = 0 } = handover;
+  if (command === undefined) return [];
+  const result = `${shorten(command, 120)} ${status === 0 ? "passed" : "failed"} (exit ${status}, ${seconds} s)`;
+  if (drift !== null && drift.files_total > 0) return [["Verify", `${result}; the code has changed since`]];
+  return [
+    [
+      "Verify",
+      `${result}; ${drift?.complete ? "the code is unchanged since" : "cannot tell whether the code is the same"}`,
+    ],
+  ];
+}
+
+/** All of the drift but its list of files. */
+export function driftFacts(handover: ResolvedHandover, drift: Drift): Fact[] {
+  const facts: Fact[] = [];
+  if (drift.commits) {
+    const older = drift.commits - drift.subjects.length;
+    facts.push([
+      "Commits",
+      `${drift.commits} since the note${older > 0 ? `; the newest ${drift.subjects.length} follow` : ""}`,
+    ]);
+    facts.push(...drift.subjects.map((subject): Fact => ["Commit", subject]));
+  }
+  if (drift.work === "present" && handover.git_state === "diverged") {
+    facts.push(["Work", "present; its commits are in HEAD in rewritten form"]);
+  }
+  if (drift.work === "unknown")
+    facts.push(["Work", "unknown; git cannot tell whether what the note describes is here"]);
+  return [...facts, ...drift.gaps.map((gap): Fact => ["Incomplete", GAP_REASONS[gap]])];
+}
+
+export function fileFacts({ files, files_total: total }: Drift, most: number): Fact[] {
+  if (total === 0) return [];
+  const shown = files.slice(0, most);
+  const all = `${files.length < total ? `The first ${files.length}` : "All of them"}: majordomus handover --resolve --json`;
+  const count = `${counted(total, "file")} since the note`;
+  return [
+    ["Changed", shown.length < total ? `${count}, ${shown.length} shown. ${all}` : count],
+    ...shown.map(fileFact),
+  ];
+}
+
+function fileFact({ path, change, to, named }: DriftedFile): Fact {
+  const name = change.charAt(0).toUpperCase() + change.slice(1);
+  return [name, `${path}${to === null ? "" : ` to ${to}`}${named ? " (named in the note)" : ""}`];
+}
+
+function provenance({ origin, worktree }: RecordSummary): string {
+  return `${origin === "written" ? "written in" : `${origin} from`} ${shorten(worktree, 120)}`;
+}
+
+function namesInLine(paths: readonly string[], total: number): string {
+  const shown = paths.slice(0, MAX_NAMES_IN_LINE).map((path) => shorten(path, 120));
+  return shown.join(", ") + (total > shown.length ? ` and ${total - shown.length} more` : "");
+}

@@ -1,0 +1,113 @@
+// For each file that may have changed since a snapshot: what it held then, and what it holds now.
+// A version is a blob id, `deleted`, or `unhashed` (it exists, or may, with content that we cannot name).
+import { DELETED, isInsidePath, isObjectId, UNHASHED, type Snapshot } from "../base/snapshot";
+import { hashFiles } from "../git/blobs";
+import type { Checkout } from "../git/checkout";
+import { readDirtyFiles, type DirtyFile } from "../git/status";
+import { blobsInCommit, type TreeChange } from "../git/trees";
+
+export interface FileVersions {
+  then: string;
+  now: string;
+  /** It had uncommitted changes then, and is again as the snapshot's commit has it. */
+  isUndone: boolean;
+  /** The snapshot says too little about it to compare. */
+  isUncertain: boolean;
+  /** Git takes it to have moved there. */
+  renamedTo?: string;
+}
+
+/** Untracked files are hashed only to recognise a rename, and only up to this many. */
+const MAX_RENAME_TARGETS = 1000;
+
+/** `committed` is what changed from the snapshot's commit to HEAD; undefined when that commit is not here. */
+export function readVersions(
+  checkout: Checkout,
+  snapshot: Snapshot,
+  committed: Map<string, TreeChange> | undefined,
+): Map<string, FileVersions> {
+  const { git } = checkout;
+  const listed = listedVersions(snapshot);
+  const dirty = committed ? readDirtyFiles(git, "--renames") : new Map<string, DirtyFile>();
+  const paths = new Set([...listed.keys(), ...(committed?.keys() ?? []), ...dirty.keys()]);
+  const isNew = (path: string): boolean =>
+    dirty.get(path)?.tracked === false && !listed.has(path) && !committed?.has(path);
+  // A listed file is hashed again the same way: with autocrlf or a filter, its blob in a commit may differ.
+  const hashed = hashFiles(
+    git,
+    [...paths].filter((path) => listed.has(path) || (dirty.has(path) && !isNew(path))),
+  );
+
+  const changeOf = (path: string): TreeChange | undefined => committed?.get(path);
+  const isAsCommitted = (path: string): boolean => committed !== undefined && !committed.has(path) && !dirty.has(path);
+  const settled = [...listed].filter(
+    ([path, then]) => isAsCommitted(path) && (then === UNHASHED || then !== hashed.get(path)),
+  );
+  const settledBlobs = blobsInCommit(
+    git,
+    checkout.head,
+    settled.map(([path]) => path),
+  );
+  const mayBeCutOff = cutOffTest(snapshot);
+
+  const versions = new Map<string, FileVersions>();
+  for (const path of paths) {
+    const inCommit = changeOf(path)?.before ?? dirty.get(path)?.committed ?? settledBlobs.get(path) ?? DELETED;
+    const then = listed.get(path) ?? inCommit;
+    const now = hashed.get(path) ?? (dirty.has(path) ? UNHASHED : (changeOf(path)?.after ?? DELETED));
+    // A file that is clean and not in the commit, yet exists, is ignored: that undoes nothing.
+    const isAsInCommit = now === inCommit || (isAsCommitted(path) && inCommit !== DELETED);
+    const isUndone = committed !== undefined && listed.has(path) && isAsInCommit && (then === UNHASHED || then !== now);
+    const isUnknownContent = then === UNHASHED && !isUndone && (now !== DELETED || !snapshot.changed_blobs);
+    const isUncertain = listed.has(path)
+      ? isUnknownContent
+      : !changeOf(path) && mayBeCutOff(path, inCommit !== DELETED);
+    versions.set(path, {
+      then,
+      now,
+      isUndone,
+      isUncertain,
+      renamedTo: changeOf(path)?.renamedTo ?? dirty.get(path)?.renamedTo,
+    });
+  }
+
+  const newFiles = [...paths].filter(isNew);
+  const someWereDeleted = [...versions.values()].some(({ then, now }) => now === DELETED && then !== DELETED);
+  if (someWereDeleted && newFiles.length <= MAX_RENAME_TARGETS) {
+    for (const [path, now] of hashFiles(git, newFiles)) Object.assign(versions.get(path) ?? {}, { now });
+  }
+  return versions;
+}
+
+export function hasBlobs({ changed_files: paths, changed_blobs: blobs = [], working_tree }: Snapshot): boolean {
+  return paths.length === blobs.length && (paths.length > 0 || working_tree !== "dirty");
+}
+
+export function isCut({ changed_files: paths, changed_files_total: total = 0 }: Snapshot): boolean {
+  return total > paths.length;
+}
+
+function listedVersions(snapshot: Snapshot): Map<string, string> {
+  const blobs = hasBlobs(snapshot) ? snapshot.changed_blobs : undefined;
+  const versions = new Map<string, string>();
+  snapshot.changed_files.forEach((path, index) => {
+    const blob = blobs?.[index] ?? UNHASHED;
+    // The shell tool lists an untracked folder as one entry.
+    if (isInsidePath(path) && !path.endsWith("/"))
+      versions.set(path, blob === DELETED || isObjectId(blob) ? blob : UNHASHED);
+  });
+  return versions;
+}
+
+/** A test for whether a file that the snapshot does not list may still have been dirty then. */
+function cutOffTest(snapshot: Snapshot): (path: string, isTracked: boolean) => boolean {
+  const paths = snapshot.changed_files;
+  if (!isCut(snapshot)) {
+    const folders = paths.filter((path) => path.endsWith("/"));
+    return (path) => folders.some((folder) => path.startsWith(folder));
+  }
+  // Tracked files are listed first and each group is sorted, so a step back shows that the untracked ones had begun.
+  const reachedUntracked = paths.some((path, index) => path < (paths[index - 1] ?? ""));
+  const last = paths.at(-1) ?? "";
+  return (path, isTracked) => (reachedUntracked ? !isTracked && path > last : !isTracked || path > last);
+}
