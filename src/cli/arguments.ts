@@ -1,0 +1,140 @@
+import { parseArgs } from "node:util";
+import { Failure } from "../base/failure";
+import { nearest } from "../base/nearest";
+import { COMMON_FLAGS, type Command, type CommandSpec, type Flags, type FlagSpec } from "./spec";
+import { COMMANDS } from "./specs/all";
+
+export interface Arguments {
+  flags: Flags;
+  operands: string[];
+}
+
+/** The command's name, which the common flags may stand before, and the other arguments. */
+export function splitCommand(argv: readonly string[]): { name: string | undefined; rest: string[] } {
+  const at = argv.findIndex((word, index) => !word.startsWith("-") && argv[index - 1] !== "--repo");
+  return { name: argv[at], rest: argv.filter((_, index) => index !== at) };
+}
+
+export function findCommand(name: string): CommandSpec {
+  const spec = COMMANDS.find((command) => command.name === name);
+  if (spec) return spec;
+  const modes = COMMANDS.flatMap(
+    (command) => command.modes?.map(({ flag }) => [flag, `${command.name} --${flag}`] as const) ?? [],
+  );
+  const known = new Map([...COMMANDS.map((command) => [command.name, command.name] as const), ...modes]);
+  throw new Failure(
+    "usage",
+    `unknown command "${name}"${didYouMean(name, [...known.keys()], (word) => `"${known.get(word) ?? word}"`)}`,
+    {
+      hint: "`majordomus --help` lists the commands",
+    },
+  );
+}
+
+export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: string[]): Arguments {
+  const known = [...spec.flags, ...COMMON_FLAGS];
+  const options = Object.fromEntries(
+    known.map(({ name, value, short }) => [
+      name,
+      { type: value ? "string" : "boolean", ...(short && { short }) } as const,
+    ]),
+  );
+  const values = new Map<string, string>();
+  const operands: string[] = [];
+  // Not strict, so that the messages can be ours.
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+    if (token.kind === "positional") operands.push(token.value);
+    if (token.kind !== "option") continue;
+    const flag = known.find(({ name }) => name === token.name);
+    if (!flag) {
+      const typed = args[token.index]?.split("=")[0] ?? token.rawName;
+      const guess = didYouMean(
+        typed.replace(/^-+/, ""),
+        known.map(({ name }) => name),
+        (name) => `--${name}`,
+      );
+      throw usage(spec, `unknown flag ${typed}${guess}`);
+    }
+    const value = checkedValue(spec, flag, token);
+    const earlier = values.get(flag.name);
+    if (earlier !== undefined && flag.value && !flag.repeatable) throw usage(spec, `--${flag.name} is given twice`);
+    values.set(flag.name, earlier ? `${earlier},${value}` : value);
+  }
+  const count = (name: string): number | undefined => {
+    const text = values.get(name);
+    if (text === undefined) return undefined;
+    if (/^\d{1,15}$/.test(text) && Number(text) > 0) return Number(text);
+    throw usage(spec, `--${name} needs a whole number above zero, not "${text}"`);
+  };
+  return { flags: { has: (name) => values.has(name), text: (name) => values.get(name), count }, operands };
+}
+
+/** Refuses flags and operands that do not go together, and loads what runs the rest. */
+export function loadCommand(spec: CommandSpec, { flags, operands }: Arguments): Promise<Command> {
+  const modes = spec.modes ?? [];
+  for (const group of [modes.map(({ flag }) => flag), ...(spec.exclusive ?? [])]) {
+    const [first, second] = group.filter(flags.has);
+    if (first && second) throw usage(spec, `--${first} and --${second} do not go together`);
+  }
+  const mode = modes.find(({ flag }) => flags.has(flag));
+  const taken = mode ? [mode.flag, ...mode.takes] : spec.takes;
+  const stray = taken && spec.flags.find(({ name }) => flags.has(name) && !taken.includes(name))?.name;
+  if (stray && mode) throw usage(spec, `--${mode.flag} and --${stray} do not go together`);
+  if (stray) {
+    const needed = modes.filter(({ takes }) => takes.includes(stray)).map(({ flag }) => `--${flag}`);
+    throw usage(spec, `--${stray} needs ${needed.join(" or ")}`);
+  }
+  checkOperands(spec, operands);
+  return mode ? mode.load(flags) : spec.load();
+}
+
+function checkOperands(spec: CommandSpec, operands: readonly string[]): void {
+  const { name = "", least = 0, most = 0, choices } = spec.operands ?? {};
+  if (operands.length < least) throw usage(spec, `${name} is missing`);
+  if (operands.length > most) {
+    throw usage(
+      spec,
+      `unexpected argument "${operands[most] ?? ""}"${most === 1 ? `; put quotes around a ${name} of several words` : ""}`,
+    );
+  }
+  for (const operand of operands) checkChoice(spec, name, operand, choices);
+}
+
+function checkedValue(
+  spec: Pick<CommandSpec, "name">,
+  flag: FlagSpec,
+  token: { value?: string; inlineValue?: boolean },
+): string {
+  const { value, inlineValue } = token;
+  if (!flag.value) {
+    if (value === undefined) return "";
+    throw usage(spec, `--${flag.name} takes no value`);
+  }
+  if (!value || (!inlineValue && value.startsWith("--")))
+    throw usage(spec, `--${flag.name} needs a value: --${flag.name} ${flag.value}`);
+  checkChoice(spec, flag.value, value, flag.choices);
+  return value;
+}
+
+function checkChoice(
+  spec: Pick<CommandSpec, "name">,
+  name: string,
+  value: string,
+  choices: readonly string[] | undefined,
+): void {
+  if (!choices || choices.includes(value)) return;
+  throw usage(
+    spec,
+    `${name} is one of ${choices.join(", ")}, not "${value}"${didYouMean(value, choices, (word) => `"${word}"`)}`,
+  );
+}
+
+function didYouMean(typed: string, known: readonly string[], spell: (word: string) => string): string {
+  const word = typed.toLowerCase();
+  const guess = nearest(word, known) ?? (word.length > 1 ? known.find((name) => name.startsWith(word)) : undefined);
+  return guess === undefined ? "" : `; did you mean ${spell(guess)}?`;
+}
+
+function usage({ name }: Pick<CommandSpec, "name">, message: string): Failure {
+  return new Failure("usage", message, { hint: `see \`${["majordomus", name, "--help"].filter(Boolean).join(" ")}\`` });
+}

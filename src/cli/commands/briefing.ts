@@ -1,0 +1,7 @@
+import { getBriefing } from "../../ops/briefing";
+import type { Invocation, Outcome } from "../spec";
+
+export async function run({ world, flags }: Invocation): Promise<Outcome> {
+  const result = await getBriefing(world, { budget: flags.count("budget"), branch: flags.text("branch") });
+  return { json: result, text: result.briefing };
+}

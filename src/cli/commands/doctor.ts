@@ -1,0 +1,26 @@
+import { counted, safeLine } from "../../base/text";
+import { diagnose } from "../../ops/doctor/doctor";
+import type { Invocation, Outcome } from "../spec";
+import { asLines, painter, STDOUT } from "../terminal";
+
+const FAULT_FOUND = 10;
+
+export async function run({ world, flags }: Invocation): Promise<Outcome> {
+  const diagnosis = await diagnose(world, { fix: flags.has("fix") });
+  const { locations, findings, fixed, ok } = diagnosis;
+  const paint = painter(STDOUT, world.env);
+  const faults = findings.filter(({ severity }) => severity === "fault").length;
+  const lines = [
+    `Policy: ${safeLine(locations.policy)}`,
+    ...locations.stores.map((store) => `Store: ${safeLine(store)}`),
+    `Vault: ${safeLine(locations.vault)}`,
+    "",
+    ...fixed.map(({ message }) => `${paint("green", "fixed:")} ${safeLine(message)}`),
+    ...findings.flatMap(({ severity, message, remedy }) => [
+      `${paint(severity === "fault" ? "red" : "yellow", `${severity}:`)} ${safeLine(message)}`,
+      `  remedy: ${safeLine(remedy)}`,
+    ]),
+    ok ? "No faults." : `${counted(faults, "fault")}.`,
+  ];
+  return { json: diagnosis, text: asLines(lines), exitCode: ok ? 0 : FAULT_FOUND };
+}

@@ -1,0 +1,56 @@
+import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "./spec";
+
+const WIDTH = 100;
+
+export function overviewHelp(commands: readonly CommandSpec[]): string {
+  return paragraphs(
+    section("Examples", [
+      "majordomus handover --edit       write a note for the next worker",
+      "majordomus handover < note.md    store a note that is already written",
+      "majordomus handover --resolve    get this branch's note, and what has changed since",
+    ]),
+    "Majordomus carries work from one coding agent, or person, to the next.",
+    section("Commands", columns(commands.map(({ name, summary }) => [name, summary]))),
+    section("Flags", flagLines([...COMMON_FLAGS, { name: "version", about: "print the version" }])),
+    "`majordomus COMMAND --help` says more about each.",
+  );
+}
+
+export function commandHelp(spec: CommandSpec): string {
+  const summary = `${spec.summary.charAt(0).toUpperCase()}${spec.summary.slice(1)}.`;
+  return paragraphs(
+    section("Examples", spec.examples),
+    wrap([summary, spec.details].join(" ").trim()),
+    section(
+      "Usage",
+      spec.usage.map((form) => `majordomus ${spec.name} ${form}`.trim()),
+    ),
+    section("Flags", flagLines([...spec.flags, ...COMMON_FLAGS])),
+  );
+}
+
+function flagLines(flags: readonly FlagSpec[]): string[] {
+  return columns(
+    flags.map(({ name, short, value, about }) => [
+      `--${name}${value ? ` ${value}` : ""}${short ? `, -${short}` : ""}`,
+      about,
+    ]),
+  );
+}
+
+function columns(rows: readonly (readonly [string, string])[]): string[] {
+  const width = Math.max(...rows.map(([left]) => left.length));
+  return rows.map(([left, right]) => `${left.padEnd(width)}  ${right}`);
+}
+
+function section(title: string, lines: readonly string[]): string {
+  return [`${title}:`, ...lines.map((line) => `  ${line}`)].join("\n");
+}
+
+function paragraphs(...texts: string[]): string {
+  return `${texts.join("\n\n")}\n`;
+}
+
+function wrap(text: string): string {
+  return text.replace(new RegExp(`(.{1,${WIDTH}})(?: |$)`, "g"), "$1\n").trimEnd();
+}

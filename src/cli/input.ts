@@ -1,0 +1,58 @@
+import { closeSync, openSync, readSync } from "node:fs";
+import { resolve } from "node:path";
+import { errorCode } from "../base/errors";
+import { Failure } from "../base/failure";
+import { sleepSync } from "../base/sleep";
+import { asLines, isTerminal, STDERR, STDIN, writeAll } from "./terminal";
+
+const CHUNK_BYTES = 64 * 1024;
+
+/** A file, or stdin for `-`. Stops one byte past `limit`, so that endless input ends. */
+export function readInput(cwd: string, file: string, limit: number): Buffer {
+  let descriptor = STDIN;
+  try {
+    if (file !== "-") descriptor = openSync(resolve(cwd, file), "r");
+    return readUpTo(descriptor, limit + 1);
+  } catch (error) {
+    const hint = "check the path";
+    if (errorCode(error) === "ENOENT") throw new Failure("not_found", `there is no file ${file}`, { hint });
+    if (errorCode(error) === "EISDIR") throw new Failure("usage", `${file} is a folder, not a file`, { hint });
+    throw error;
+  } finally {
+    if (descriptor !== STDIN) closeSync(descriptor);
+  }
+}
+
+/** Asks on a terminal; anywhere else the answer is no. */
+export function confirm(lines: readonly string[], question: string): boolean {
+  if (!isTerminal(STDIN)) return false;
+  writeAll(STDERR, `${asLines(lines)}${question} [y/N] `);
+  // A terminal hands over one line a read.
+  return /^y(es)?$/i.test(readChunk(STDIN).toString().trim());
+}
+
+function readUpTo(descriptor: number, most: number): Buffer {
+  const chunks: Buffer[] = [];
+  for (let total = 0; total < most;) {
+    const chunk = readChunk(descriptor);
+    if (chunk.length === 0) break;
+    chunks.push(chunk);
+    total += chunk.length;
+  }
+  return Buffer.concat(chunks).subarray(0, most);
+}
+
+const scratch = Buffer.allocUnsafe(CHUNK_BYTES);
+
+function readChunk(descriptor: number): Buffer {
+  for (;;) {
+    try {
+      // Copied, so that input which comes a byte at a time does not cost a whole chunk each.
+      return Buffer.from(scratch.subarray(0, readSync(descriptor, scratch)));
+    } catch (error) {
+      if (errorCode(error) === "EOF") return Buffer.alloc(0);
+      if (errorCode(error) !== "EAGAIN") throw error;
+      sleepSync(2);
+    }
+  }
+}

@@ -1,0 +1,90 @@
+#!/usr/bin/env node
+import { resolve } from "node:path";
+import { asFailure, errorMessage, failureDocument } from "../base/errors";
+import { Failure } from "../base/failure";
+import { safeJson } from "../base/text";
+import { VERSION } from "../base/version";
+import { createWorld } from "../base/world";
+import { findCommand, loadCommand, parseArguments, splitCommand } from "./arguments";
+import type { CommandSpec, Outcome } from "./spec";
+import { COMMANDS } from "./specs/all";
+import { painter, remark, STDERR, STDOUT, writeAll } from "./terminal";
+
+const argv = process.argv.slice(2);
+const wantsJson = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
+
+function warn(message: string): void {
+  remark(message, painter(STDERR, process.env)("yellow", "warning: "));
+}
+
+async function help(spec?: CommandSpec): Promise<Outcome> {
+  const { commandHelp, overviewHelp } = await import("./help");
+  const text = spec ? commandHelp(spec) : overviewHelp(COMMANDS);
+  return { json: { help: text }, text };
+}
+
+function withoutCommand(args: string[]): Outcome | Promise<Outcome> {
+  const { flags } = parseArguments({ name: "", flags: [{ name: "version", short: "V", about: "" }] }, args);
+  if (flags.has("version")) return { json: { version: VERSION }, text: `majordomus ${VERSION}\n` };
+  return help();
+}
+
+async function execute(spec: CommandSpec, args: string[]): Promise<Outcome | undefined> {
+  const parsed = parseArguments(spec, args);
+  if (parsed.flags.has("help")) return help(spec);
+  const command = await loadCommand(spec, parsed);
+  const cwd = workingFolder();
+  const world = createWorld(resolve(cwd, parsed.flags.text("repo") ?? ""), process.env, warn);
+  return command.run({ world, cwd, ...parsed });
+}
+
+function workingFolder(): string {
+  try {
+    return process.cwd();
+  } catch {
+    throw new Failure("not_a_worktree", "the current folder no longer exists", { hint: "change to one that does" });
+  }
+}
+
+function print(outcome: Outcome): void {
+  const output = wantsJson ? `${safeJson(outcome.json)}\n` : outcome.text;
+  for (const line of outcome.remarks ?? []) remark(line);
+  try {
+    writeAll(STDOUT, output);
+  } catch (error) {
+    if (!outcome.isCommitted) throw error;
+    warn(`it is stored, but stdout cannot be written (${errorMessage(error)}): ${output.toString().trim()}`);
+  }
+}
+
+function report(failure: Failure, command: string | undefined): void {
+  remark(failure.message, command === undefined ? "" : painter(STDERR, process.env)("red", `${command}: `));
+  for (const cause of failure.causes) remark(cause, "  ");
+  // That refusal is one exact line, unless it has causes to name.
+  if (failure.code !== "missing_sections") remark(failure.hint, "hint: ");
+  try {
+    if (wantsJson) writeAll(STDOUT, `${safeJson(failureDocument(failure))}\n`);
+  } catch {
+    // Stderr and the exit status have said it.
+  }
+}
+
+async function main(): Promise<number> {
+  const { name, rest } = splitCommand(argv);
+  let spec: CommandSpec | undefined;
+  try {
+    let outcome: Outcome | undefined;
+    if (name === undefined) outcome = await withoutCommand(rest);
+    else if (name === "help")
+      outcome = await help(rest[0]?.startsWith("-") === false ? findCommand(rest[0]) : undefined);
+    else outcome = await execute((spec = findCommand(name)), rest);
+    if (outcome) print(outcome);
+    return outcome?.exitCode ?? 0;
+  } catch (error) {
+    const failure = asFailure(error);
+    report(failure, spec?.name);
+    return failure.exitCode;
+  }
+}
+
+void main().then((exitCode) => (process.exitCode = exitCode));

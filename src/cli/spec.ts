@@ -1,0 +1,83 @@
+// A command is described once. Parsing, help and the reference page are all made from that description.
+import type { World } from "../base/world";
+
+export interface FlagSpec {
+  name: string;
+  /** What to call its value in help. A flag without one is a switch. */
+  value?: string;
+  about: string;
+  short?: string;
+  /** Given twice, its values are joined by a comma. */
+  repeatable?: boolean;
+  choices?: readonly string[];
+}
+
+export interface OperandSpec {
+  name: string;
+  least: number;
+  most: number;
+  choices?: readonly string[];
+}
+
+/** A way to use a command that a switch selects, such as `handover --list`. */
+export interface ModeSpec {
+  flag: string;
+  /** The other flags that it takes. */
+  takes: readonly string[];
+  load: (flags: Flags) => Promise<Command>;
+}
+
+export interface CommandSpec {
+  name: string;
+  summary: string;
+  examples: readonly string[];
+  /** Each without the leading `majordomus <name>`. */
+  usage: readonly string[];
+  details?: string;
+  operands?: OperandSpec;
+  flags: readonly FlagSpec[];
+  /** Flags of which at most one may be given. */
+  exclusive?: readonly (readonly string[])[];
+  modes?: readonly ModeSpec[];
+  /** With `modes`: the flags that it takes when none is selected. */
+  takes?: readonly string[];
+  load: () => Promise<Command>;
+}
+
+export interface Flags {
+  has: (name: string) => boolean;
+  text: (name: string) => string | undefined;
+  /** A whole number above zero. */
+  count: (name: string) => number | undefined;
+}
+
+export interface Invocation {
+  world: World;
+  /** Where the user stands. File arguments start here, whatever `--repo` says. */
+  cwd: string;
+  flags: Flags;
+  operands: string[];
+}
+
+export interface Outcome {
+  /** Printed under `--json`. */
+  json: unknown;
+  /** Printed otherwise. Text that is not ours must have gone through `safeLine` or `noteForStdout`. */
+  text: string | Uint8Array;
+  /** Lines for stderr that are not warnings. */
+  remarks?: string[];
+  exitCode?: number;
+  /** The change is made, so a stdout that fails must not turn it into a failure. */
+  isCommitted?: boolean;
+}
+
+export interface Command {
+  /** Returns nothing when it has written its own output. */
+  run: (invocation: Invocation) => Outcome | undefined | Promise<Outcome | undefined>;
+}
+
+export const COMMON_FLAGS: readonly FlagSpec[] = [
+  { name: "repo", value: "PATH", about: "work on the worktree that holds PATH" },
+  { name: "json", about: "print one JSON document" },
+  { name: "help", short: "h", about: "show help" },
+];

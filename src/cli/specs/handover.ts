@@ -1,0 +1,66 @@
+import type { CommandSpec } from "../spec";
+
+export const handover: CommandSpec = {
+  name: "handover",
+  summary: "store a note, or get the right one back",
+  examples: [
+    "printf '# Objective\\nfix it\\n# Current State\\nhalf done\\n# Next Action\\nfinish it\\n' | majordomus handover",
+    'majordomus handover --file note.md --verify "npm test"',
+    "majordomus handover --resolve",
+  ],
+  usage: [
+    "[--close | --no-task] [--file FILE | --edit] [--verify COMMAND]",
+    "--dry-run [--file FILE]",
+    "--template",
+    "--resolve [--path] [--task ID] [--newest] [--branch BRANCH]",
+    "--list [--branch BRANCH] [--limit N]",
+  ],
+  details:
+    "The note is Markdown with text under each required heading: Objective, Current State and Next Action, unless the " +
+    "policy names others. Storing it prints the record's path and nothing else.",
+  flags: [
+    { name: "file", value: "FILE", about: "read the note from FILE instead of stdin" },
+    { name: "edit", about: "write the note in $VISUAL or $EDITOR" },
+    { name: "close", about: "also end the active task, as handed over" },
+    { name: "no-task", about: "leave the active task out" },
+    { name: "verify", value: "COMMAND", about: "run COMMAND first, and store how it ended" },
+    { name: "dry-run", about: "check the note and write nothing" },
+    { name: "template", about: "print a blank note" },
+    { name: "resolve", about: "print this branch's note, and what has changed since" },
+    { name: "path", about: "print only the record's path" },
+    { name: "task", value: "ID", about: "only records of this task" },
+    { name: "newest", about: "take the branch's newest record, even over this worktree's own" },
+    { name: "list", about: "list the repository's records, newest first" },
+    { name: "branch", value: "BRANCH", about: "this branch instead of the one that is out" },
+    { name: "limit", value: "N", about: "at most N records" },
+  ],
+  exclusive: [
+    ["file", "edit"],
+    ["close", "no-task"],
+  ],
+  takes: ["file", "edit", "close", "no-task", "verify"],
+  load: () => import("../commands/handover"),
+  modes: [
+    { flag: "dry-run", takes: ["file"], load: () => import("../commands/dry-run") },
+    { flag: "template", takes: [], load: () => import("../commands/template") },
+    {
+      flag: "resolve",
+      takes: ["path", "task", "newest", "branch"],
+      load: (flags) =>
+        flags.has("path") && !flags.has("json") ? import("../commands/resolve-path") : import("../commands/resolve"),
+    },
+    { flag: "list", takes: ["branch", "limit"], load: () => import("../commands/list") },
+  ],
+};
+
+export const briefing: CommandSpec = {
+  name: "briefing",
+  summary: "print what the next worker should know, within a size budget",
+  examples: ["majordomus briefing", "majordomus briefing --budget 2000"],
+  usage: ["[--budget BYTES] [--branch BRANCH]"],
+  flags: [
+    { name: "budget", value: "BYTES", about: "at most this many bytes: 300 or more, 9000 by default" },
+    { name: "branch", value: "BRANCH", about: "this branch instead of the one that is out" },
+  ],
+  load: () => import("../commands/briefing"),
+};

@@ -1,0 +1,31 @@
+import type { CommandSpec } from "../spec";
+
+export const init: CommandSpec = {
+  name: "init",
+  summary: "write the default policy, to edit and commit (optional)",
+  examples: ["majordomus init"],
+  usage: [""],
+  flags: [],
+  load: () => import("../commands/init"),
+};
+
+export const doctor: CommandSpec = {
+  name: "doctor",
+  summary: "check the store and the vault, and say where all data lies",
+  examples: ["majordomus doctor", "majordomus doctor --fix"],
+  usage: ["[--fix]"],
+  details: "Exits 10 while a fault remains. --fix never deletes a record or touches git's index.",
+  flags: [{ name: "fix", about: "mend what is safe to mend" }],
+  load: () => import("../commands/doctor"),
+};
+
+export const forget: CommandSpec = {
+  name: "forget",
+  summary: "remove a record for good, from every worktree and the vault",
+  examples: ["majordomus forget c0ffee12", "majordomus forget c0ffee12 0b7d11aa --yes"],
+  usage: ["ID... [--yes]"],
+  details: "An ID is a record's file name without .md, a unique prefix of its random suffix, or its path.",
+  operands: { name: "ID", least: 1, most: Infinity },
+  flags: [{ name: "yes", about: "do not ask first; needed when stdin is not a terminal" }],
+  load: () => import("../commands/forget"),
+};

@@ -1,0 +1,75 @@
+// The public library. Whatever is exported here must keep working in every later release.
+import { resolve } from "node:path";
+import { asFailure } from "./base/errors";
+import type { Briefing, FinishedWork, HandoverList, Resolution, StartedTask, WrittenHandover } from "./base/results";
+import { createWorld, type World } from "./base/world";
+import * as briefing from "./ops/briefing";
+import * as done from "./ops/done";
+import * as list from "./ops/list";
+import * as resolution from "./ops/resolve";
+import * as start from "./ops/start";
+import * as write from "./ops/write-handover";
+
+export { Failure } from "./base/failure";
+export type {
+  Briefing,
+  Drift,
+  FinishedWork,
+  HandoverList,
+  RecordHeader,
+  Resolution,
+  StartedTask,
+  WrittenHandover,
+} from "./base/results";
+
+export interface Options {
+  /** A folder in the worktree; the current one by default. */
+  repo?: string;
+  /** Takes each warning. The library itself prints nothing. */
+  onWarning?: (message: string) => void;
+}
+
+/** Checks a note and stores it, as `majordomus handover` does. */
+export function writeHandover(
+  options: Options & { note: string | Uint8Array; close?: boolean; noTask?: boolean },
+): Promise<WrittenHandover> {
+  const { note, close, noTask } = options;
+  return inWorld(options, (world) => write.writeHandover(world, { note, close, noTask }));
+}
+
+/** The right note for the branch, and what has changed since, as `majordomus handover --resolve` gives. */
+export function resolveHandover(
+  options: Options & { task?: string; newest?: boolean; branch?: string } = {},
+): Promise<Resolution> {
+  return inWorld(options, async (world) => (await resolution.resolveHandover(world, options)).resolution);
+}
+
+/** The repository's records, newest first. */
+export function listHandovers(options: Options & { branch?: string; limit?: number } = {}): Promise<HandoverList> {
+  return inWorld(options, (world) => list.listHandovers(world, options));
+}
+
+/** What the next worker should know, in at most `budget` bytes. */
+export function getBriefing(options: Options & { budget?: number; branch?: string } = {}): Promise<Briefing> {
+  return inWorld(options, (world) => briefing.getBriefing(world, { budget: options.budget, branch: options.branch }));
+}
+
+/** Begins the worktree's task. */
+export function startTask(
+  options: Options & { task: string; scope?: string[]; profile?: string; owner?: string },
+): Promise<StartedTask> {
+  return inWorld(options, (world) => start.startTask(world, options));
+}
+
+/** Says that the work on a branch is finished. */
+export function markDone(options: Options & { message?: string; branch?: string } = {}): Promise<FinishedWork> {
+  return inWorld(options, (world) => done.markDone(world, options));
+}
+
+async function inWorld<T>({ repo = "", onWarning }: Options, operation: (world: World) => T | Promise<T>): Promise<T> {
+  try {
+    return await operation(createWorld(resolve(repo), process.env, (message) => onWarning?.(message)));
+  } catch (error) {
+    throw asFailure(error);
+  }
+}

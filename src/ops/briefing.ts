@@ -1,0 +1,102 @@
+import { Failure } from "../base/failure";
+import type { Briefing, RecordSummary } from "../base/results";
+import { DAY } from "../base/time";
+import type { World } from "../base/world";
+import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type Mention } from "../briefing/compose";
+import { headline, objectiveName, sectionText } from "../briefing/key-sections";
+import type { Policy } from "../policy/policy";
+import { isClosing, type HeldRecord } from "../record/held";
+import { parentBranch } from "../resolve/parent-branch";
+import { maskLikelySecrets } from "../secrets/likely";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { readNote, serveRecord } from "../store/record-file";
+import { readActiveTask } from "../store/task-file";
+import { take, viewBranch, type BranchView } from "./branch-view";
+import { resolveIn } from "./resolve";
+import { openWorkspace, type Workspace } from "./workspace";
+
+export interface BriefingOptions {
+  /** In bytes of UTF-8. */
+  budget?: number;
+  branch?: string;
+}
+
+const OTHER_WORK = { most: 3, within: 2 * DAY, searched: 100, searchedCharacters: 4 * 1024 * 1024 };
+
+export async function getBriefing(
+  world: World,
+  { budget = DEFAULT_BUDGET, branch }: BriefingOptions,
+): Promise<Briefing> {
+  if (!(budget >= MIN_BUDGET)) {
+    throw new Failure("usage", `a budget of ${budget} bytes is too small`, { hint: `give ${MIN_BUDGET} or more` });
+  }
+  const workspace = openWorkspace(world);
+  const policy = await loadPolicyOrDefaults(workspace.store);
+  const view = viewBranch(workspace, branch);
+  const resolution = resolveIn(workspace, view, policy, { newest: true });
+  const { handover } = resolution;
+  return composeBriefing(
+    {
+      branch: view.branch,
+      now: world.now(),
+      policy,
+      resolution,
+      task: readActiveTask(workspace.store),
+      otherWork: handover && !isClosing({ header: handover }) ? otherWork(workspace, view, policy, handover.note) : [],
+      teammate: teammatesNewest(workspace, view, policy),
+      parent: !handover && view.isCheckedOut ? parentNote(workspace, view) : undefined,
+      notices: [],
+      mask: maskLikelySecrets,
+    },
+    budget,
+  );
+}
+
+function mention({ store }: Workspace, record: HeldRecord, policy: Policy): Mention {
+  const { summary, note } = serveRecord(store, record);
+  return { record: summary, objective: headline(maskLikelySecrets(note), objectiveName(policy), policy) };
+}
+
+/** The newest recent note of each other objective: two agents may share a checkout. */
+function otherWork(workspace: Workspace, view: BranchView, policy: Policy, newestNote: string): Mention[] {
+  const objectives = new Set<string>();
+  const openings: string[] = [];
+  const isNewObjective = (note: string): boolean => {
+    // Most notes begin as the one before did, up to the heading after the objective. Those need no parsing.
+    if (openings.some((opening) => note.startsWith(opening))) return false;
+    const text = sectionText(note, objectiveName(policy), policy);
+    const end = note.indexOf(text) + text.length;
+    const nextHeading = /^\s*#+ .*\n/.exec(note.slice(end, end + 200));
+    if (text !== "" && end >= text.length && nextHeading) openings.push(note.slice(0, end) + nextHeading[0]);
+    return objectives.size < objectives.add(text.toLowerCase().replace(/\s+/g, " ").replace(/\.$/, "")).size;
+  };
+  isNewObjective(newestNote);
+
+  const mentions: Mention[] = [];
+  let [searched, characters] = [0, 0];
+  for (const record of view.eligible()) {
+    if (searched++ === 0) continue;
+    const isOver = isClosing(record) || view.lineage.kinship(record) === "earlier";
+    if (isOver || workspace.world.now() - record.createdAt > OTHER_WORK.within) break;
+    const note = readNote(record);
+    if (isNewObjective(note) && mentions.push(mention(workspace, record, policy)) === OTHER_WORK.most) break;
+    characters += note.length;
+    if (searched >= OTHER_WORK.searched || characters > OTHER_WORK.searchedCharacters) break;
+  }
+  return mentions;
+}
+
+function teammatesNewest(workspace: Workspace, view: BranchView, policy: Policy): Mention | undefined {
+  const shelves = view.catalog.shelves.filter(({ origin }) => origin === "teammate");
+  if (shelves.length === 0) return undefined;
+  for (const record of viewBranch(workspace, view.branch, { ...view.catalog, shelves }).held()) {
+    if (record.header.branch === view.branch) return mention(workspace, record, policy);
+  }
+  return undefined;
+}
+
+function parentNote(workspace: Workspace, view: BranchView): RecordSummary | undefined {
+  const parent = parentBranch(workspace.checkout);
+  const [newest] = parent === undefined ? [] : take(viewBranch(workspace, parent, view.catalog).eligible(), 1);
+  return newest && !isClosing(newest) ? serveRecord(workspace.store, newest).summary : undefined;
+}

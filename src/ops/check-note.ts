@@ -1,0 +1,25 @@
+import type { World } from "../base/world";
+import { decodeNote } from "../note/decode";
+import { blankNote } from "../note/template";
+import { validateNote } from "../note/validate";
+import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";
+import { warnOfSecrets } from "./secret-warning";
+import { openWorkspace, type Workspace } from "./workspace";
+
+export { MAX_INPUT_BYTES } from "../note/decode";
+
+/** The note as it would be stored. */
+export async function validNote({ store }: Workspace, input: Uint8Array | string): Promise<string> {
+  const note = decodeNote(input);
+  validateNote(note, await loadPolicy(store));
+  return note;
+}
+
+/** Throws what a write would, and writes nothing. */
+export async function checkNote(world: World, input: Uint8Array | string): Promise<void> {
+  warnOfSecrets(world, await validNote(openWorkspace(world), input));
+}
+
+export async function noteTemplate(world: World): Promise<string> {
+  return blankNote(await loadPolicyOrDefaults(openWorkspace(world).store));
+}

@@ -1,0 +1,75 @@
+import { asFailure, errorMessage } from "../../base/errors";
+import type { World } from "../../base/world";
+import { openWorkspace, type Workspace } from "../workspace";
+import { worktreeStores } from "../worktree-stores";
+import { checkIgnored, checkLeftovers, checkModes, checkPolicy, checkTask } from "./files";
+import { fault, type Check, type Finding } from "./finding";
+import { checkCopies, checkForgotten, checkVault } from "./records";
+
+export type Reported = Omit<Finding, "mend">;
+
+export interface Diagnosis {
+  ok: boolean;
+  /** Where all of our data lies. */
+  locations: { policy: string; stores: string[]; vault: string };
+  findings: Reported[];
+  fixed: Reported[];
+}
+
+// In the order in which they can be mended: a file must be readable before it is compared, and right before it is copied.
+const CHECKS: Check[] = [
+  checkPolicy,
+  checkModes,
+  checkIgnored,
+  checkLeftovers,
+  checkTask,
+  checkCopies,
+  checkVault,
+  checkForgotten,
+];
+
+export async function diagnose(world: World, { fix = false }: { fix?: boolean }): Promise<Diagnosis> {
+  const workspace = openWorkspace(world);
+  const { store } = workspace;
+  const findings: Finding[] = [];
+  const fixed: Finding[] = [];
+  for (const check of CHECKS) {
+    const found = await runCheck(check, workspace);
+    const mendable = fix ? found.filter(({ mend }) => mend) : [];
+    for (const finding of mendable) await tryToMend(world, finding);
+    // Only a second look shows that something was mended.
+    const left = mendable.length > 0 ? await runCheck(check, workspace) : found;
+    const stillFound = new Set(left.map(({ message }) => message));
+    fixed.push(...mendable.filter(({ message }) => !stillFound.has(message)));
+    findings.push(...left);
+  }
+  const report = ({ code, severity, message, remedy }: Finding): Reported => ({ code, severity, message, remedy });
+  return {
+    ok: findings.every(({ severity }) => severity !== "fault"),
+    locations: {
+      policy: store.policy,
+      stores: worktreeStores(workspace).map(({ local }) => local),
+      vault: store.vault,
+    },
+    findings: findings.map(report),
+    fixed: fixed.map(report),
+  };
+}
+
+/** One check that cannot run must not hide the others. */
+async function runCheck(check: Check, workspace: Workspace): Promise<Finding[]> {
+  try {
+    return await check(workspace);
+  } catch (error) {
+    const { message, hint } = asFailure(error);
+    return [fault("unreadable", message, hint)];
+  }
+}
+
+async function tryToMend(world: World, { message, mend }: Finding): Promise<void> {
+  try {
+    await mend?.();
+  } catch (error) {
+    world.warn(`could not mend "${message}": ${errorMessage(error)}`);
+  }
+}

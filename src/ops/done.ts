@@ -1,0 +1,65 @@
+import type { FinishedWork } from "../base/results";
+import { NO_COMMIT, type Snapshot } from "../base/snapshot";
+import type { World } from "../base/world";
+import { branchTip } from "../git/branches";
+import { takeSnapshot } from "../git/snapshot";
+import { decodeNote } from "../note/decode";
+import { COMPLETED, isClosing, type HeldRecord } from "../record/held";
+import { loadPolicy } from "../store/policy-file";
+import { readActiveTask } from "../store/task-file";
+import { tidyAfterWrite, writeToStore } from "../store/writing";
+import type { Task } from "../task/task";
+import { appendRecord } from "./append-record";
+import { take, viewBranch, type BranchView } from "./branch-view";
+import { warnOfSecrets } from "./secret-warning";
+import { openWorkspace, type Workspace } from "./workspace";
+
+export interface DoneOptions {
+  message?: string;
+  branch?: string;
+}
+
+interface OpenWork {
+  view: BranchView;
+  note: HeldRecord | undefined;
+  task: Task | undefined;
+}
+
+/** Ends the work on a branch with a closing record. With nothing open there, writes nothing. */
+export async function markDone(world: World, { message = "", branch }: DoneOptions): Promise<FinishedWork> {
+  const workspace = openWorkspace(world);
+  const text = message.trim() === "" ? "" : decodeNote(message);
+  await loadPolicy(workspace.store);
+  const seen = findOpenWork(workspace, branch);
+  const nothing: FinishedWork = { id: null, path: null, branch: seen.view.branch, task_id: null };
+  if (!seen.note && !seen.task) return nothing;
+  const facts = seen.view.isCheckedOut ? takeSnapshot(workspace.checkout) : tipOf(workspace, seen);
+
+  const { view, written, task } = await writeToStore(workspace.store, () => {
+    // Another writer may have finished it in the meantime.
+    const { view, note, task } = findOpenWork(workspace, branch);
+    const written = (note ?? task) && appendRecord(workspace, view, { note: text, facts, task, outcome: COMPLETED });
+    return { view, written, task };
+  });
+  tidyAfterWrite(workspace.store, view.catalog);
+  if (!written) return nothing;
+  warnOfSecrets(world, text, written.id);
+  return { ...written, branch: view.branch, task_id: task?.id ?? null };
+}
+
+function findOpenWork(workspace: Workspace, branch: string | undefined): OpenWork {
+  const view = viewBranch(workspace, branch);
+  const [newest] = take(view.eligible(), 1);
+  const note = newest && !isClosing(newest) ? newest : undefined;
+  const task = readActiveTask(workspace.store);
+  // Tidying up another branch must not end the work in hand.
+  const isOfThisWork =
+    view.isCheckedOut || view.lineage.names.includes(task?.branch ?? "") || note?.header.task_id === task?.id;
+  return { view, note, task: isOfThisWork ? task : undefined };
+}
+
+/** A branch that is not out has no working tree. One that was deleted is last known at its note's commit. */
+function tipOf({ checkout }: Workspace, { view, note }: OpenWork): Snapshot {
+  const head = branchTip(checkout.git, view.branch) ?? note?.header.head ?? NO_COMMIT;
+  return { head, working_tree: "clean", changed_files: [] };
+}

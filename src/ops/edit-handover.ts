@@ -1,0 +1,26 @@
+import { readFileSync } from "node:fs";
+import { asFailure } from "../base/errors";
+import { Failure } from "../base/failure";
+import type { World } from "../base/world";
+import { blankNote } from "../note/template";
+import { discardDraft, editDraft, keptDraftRemark } from "../shell/editor";
+import { loadPolicy } from "../store/policy-file";
+import { openWorkspace } from "./workspace";
+
+/** Has the user write a note in their editor and gives it to `store`. If that throws, the draft is kept. */
+export async function withEditedNote<T>(
+  world: World,
+  onTerminal: boolean,
+  store: (note: Buffer) => Promise<T>,
+): Promise<T> {
+  const draft = editDraft(world, blankNote(await loadPolicy(openWorkspace(world).store)), onTerminal);
+  let result: T;
+  try {
+    result = await store(readFileSync(draft));
+  } catch (error) {
+    const { code, message, hint, causes, sections } = asFailure(error);
+    throw new Failure(code, message, { hint, sections, causes: [...causes, keptDraftRemark(draft)] });
+  }
+  discardDraft(draft);
+  return result;
+}

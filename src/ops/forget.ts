@@ -1,0 +1,60 @@
+import { relative } from "node:path";
+import { Failure } from "../base/failure";
+import type { World } from "../base/world";
+import { isTracked } from "../git/ignored";
+import { idOfName } from "../record/name";
+import { openRecord, readCatalog, type Catalog } from "../store/catalog";
+import { findRecordName } from "../store/find";
+import { isWithin, shownPath } from "../store/layout";
+import { removeCopies } from "../store/remove";
+import { readWorktreeShelves } from "../store/shelves";
+import { markForgotten } from "../store/vault";
+import { openWorkspace } from "./workspace";
+import { worktreeStores } from "./worktree-stores";
+
+export interface ForgetOptions {
+  references: readonly string[];
+  /** Asked once, with the ids, before anything is changed. */
+  confirm: (ids: string[]) => boolean;
+}
+
+export interface Forgotten {
+  forgotten: { id: string; branch: string | null }[];
+  /** The files that were removed. */
+  removed: string[];
+}
+
+/** Removes every copy of the records for good. */
+export function forgetRecords(world: World, { references, confirm }: ForgetOptions): Forgotten {
+  const workspace = openWorkspace(world);
+  const { store, checkout } = workspace;
+  const worktrees = worktreeStores(workspace);
+  const own = readCatalog(store);
+  // A record may lie only in another worktree, and an interrupted `forget` leaves copies of a marked one.
+  const everywhere: Catalog = {
+    ...own,
+    shelves: [...own.shelves, ...worktrees.slice(1).flatMap(readWorktreeShelves)],
+    forgotten: new Set(),
+  };
+  const names = [...new Set(references.map((reference) => findRecordName(everywhere, reference, own.forgotten)))];
+  const forgotten = names.map((name) => ({
+    id: idOfName(name),
+    branch: openRecord(everywhere, name)?.record.header.branch ?? null,
+  }));
+  const ids = forgotten.map(({ id }) => id);
+  if (!confirm(ids)) {
+    throw new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", {
+      hint: "add --yes to go ahead",
+    });
+  }
+
+  markForgotten(store, ids);
+  const removed = removeCopies(store, worktrees, new Set(ids));
+  for (const file of removed) {
+    const root = worktrees.find(({ local }) => isWithin(file, local))?.root;
+    if (root !== undefined && isTracked({ ...checkout.git, cwd: root }, relative(root, file))) {
+      world.warn(`${shownPath(store, file)} was added to git, whose index and history still hold its text`);
+    }
+  }
+  return { forgotten, removed: removed.map((file) => shownPath(store, file)) };
+}

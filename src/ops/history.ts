@@ -1,0 +1,40 @@
+import { parseSince, parseTime } from "../base/time";
+import type { World } from "../base/world";
+import { linesFromEnd, parseEvent, type LedgerEvent } from "../store/ledger";
+import { openWorkspace } from "./workspace";
+
+export type { LedgerEvent };
+
+export interface HistoryOptions {
+  task?: string;
+  event?: string;
+  since?: string;
+  limit?: number;
+}
+
+const DEFAULT_LIMIT = 20;
+const UTC_LEAD = /^\{"ts":"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)Z"/;
+
+/** The newest events that match, in the ledger's order. */
+export function readHistory(world: World, options: HistoryOptions): { events: LedgerEvent[] } {
+  const { task, event: name, limit = DEFAULT_LIMIT } = options;
+  const since = options.since === undefined ? undefined : Math.max(0, parseSince(options.since, world.now()));
+  const matches = (event: LedgerEvent): boolean =>
+    (task === undefined || event.task_id === task) &&
+    (name === undefined || event.event === name) &&
+    (since === undefined || (parseTime(event.ts) ?? 0) >= since);
+
+  // A filter may have to pass a million lines, and parsing each would take seconds.
+  const words = [task, name].flatMap((word) => (word !== undefined && /^[\w.-]+$/.test(word) ? [word] : []));
+  const earliest = since === undefined ? undefined : new Date(since).toISOString().slice(0, 19);
+  const couldMatch = (line: string): boolean =>
+    words.every((word) => line.includes(word)) &&
+    (earliest === undefined || (UTC_LEAD.exec(line)?.[1] ?? earliest) >= earliest);
+
+  const events: LedgerEvent[] = [];
+  for (const line of linesFromEnd(openWorkspace(world).store)) {
+    const event = couldMatch(line) ? parseEvent(line) : undefined;
+    if (event && matches(event) && events.push(event) >= limit) break;
+  }
+  return { events: events.reverse() };
+}

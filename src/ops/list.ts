@@ -1,0 +1,47 @@
+import type { HandoverList } from "../base/results";
+import type { World } from "../base/world";
+import { byCreation, type HeldRecord } from "../record/held";
+import { gitStatesOf } from "../resolve/git-state";
+import { allRecords, readCatalog } from "../store/catalog";
+import { serveRecord } from "../store/record-file";
+import { viewBranch, type BranchView } from "./branch-view";
+import { openWorkspace } from "./workspace";
+
+export interface ListOptions {
+  branch?: string;
+  limit?: number;
+}
+
+/** The repository's records, newest first. */
+export function listHandovers(world: World, { branch, limit = Infinity }: ListOptions): HandoverList {
+  const workspace = openWorkspace(world);
+  const catalog = readCatalog(workspace.store);
+  const records =
+    branch === undefined
+      ? Array.from(allRecords(catalog), ({ record }) => record)
+          .sort(byCreation)
+          .slice(0, limit)
+      : recordsOf(viewBranch(workspace, branch, catalog), limit);
+
+  const { lineage } = viewBranch(workspace, undefined, catalog);
+  const here = new Set(records.filter((record) => lineage.kinship(record) !== "none"));
+  const stateOf = gitStatesOf(
+    workspace.checkout,
+    Array.from(here, ({ header }) => header.head),
+  );
+  return {
+    handovers: records.map((record) => ({
+      ...serveRecord(workspace.store, record).summary,
+      git_state: here.has(record) ? stateOf(record.header.head) : "different_context",
+    })),
+  };
+}
+
+function recordsOf(view: BranchView, limit: number): HeldRecord[] {
+  const records: HeldRecord[] = [];
+  for (const record of view.held()) {
+    if (records.length >= limit) break;
+    if (view.lineage.kinship(record) !== "none") records.push(record);
+  }
+  return records;
+}

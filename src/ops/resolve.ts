@@ -1,0 +1,66 @@
+import type { RecordSummary, Resolution } from "../base/results";
+import type { World } from "../base/world";
+import { resolutionLines } from "../briefing/resolution-text";
+import type { Policy } from "../policy/policy";
+import { isClosing, type HeldRecord } from "../record/held";
+import type { Wishes } from "../resolve/choose";
+import { measureDrift } from "../resolve/drift";
+import { freshnessOf, isInFuture } from "../resolve/freshness";
+import { gitStateOf } from "../resolve/git-state";
+import { findParallel } from "../resolve/parallel";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { serveRecord } from "../store/record-file";
+import { take, viewBranch, type BranchView } from "./branch-view";
+import type { ResolveOptions } from "./resolve-path";
+import { openWorkspace, type Workspace } from "./workspace";
+
+/** How far back to look for another machine's line of work. */
+const PARALLEL_WINDOW = 50;
+
+export async function resolveHandover(
+  world: World,
+  options: ResolveOptions,
+): Promise<{ resolution: Resolution; lines: string[] }> {
+  const workspace = openWorkspace(world);
+  const view = viewBranch(workspace, options.branch);
+  const resolution = resolveIn(workspace, view, await loadPolicyOrDefaults(workspace.store), options);
+  const { handover } = resolution;
+  return { resolution, lines: handover ? resolutionLines(resolution, handover, view.branch, world.now()) : [] };
+}
+
+export function resolveIn(
+  { world, checkout, store }: Workspace,
+  view: BranchView,
+  policy: Policy,
+  wishes: Wishes,
+): Resolution {
+  const choice = view.choose(wishes);
+  if (!choice) return { handover: null, newer: null, parallel: null, drift: null };
+  const { record } = choice;
+  const { summary, note } = serveRecord(store, record);
+  const summarise = (other: HeldRecord | undefined): RecordSummary | null =>
+    other ? serveRecord(store, other).summary : null;
+  const state = view.isCheckedOut ? gitStateOf(checkout, record.header.head) : undefined;
+  const age = world.now() - record.createdAt;
+  return {
+    handover: {
+      ...summary,
+      match: record.writtenInThisWorktree ? "same_worktree_same_branch" : "same_branch",
+      git_state: state?.kind ?? "different_context",
+      freshness: freshnessOf(age, policy),
+      in_future: isInFuture(age),
+      earlier_branch: view.lineage.kinship(record) === "earlier",
+      note,
+    },
+    newer: summarise(choice.newer),
+    parallel: summarise(parallelOf(view, record)),
+    drift: state ? measureDrift(checkout, record.header, state, note) : null,
+  };
+}
+
+function parallelOf(view: BranchView, record: HeldRecord): HeldRecord | undefined {
+  const hasArrivals = view.catalog.shelves.some(
+    ({ origin, names }) => (origin === "synced" || origin === "imported") && names.length > 0,
+  );
+  return hasArrivals && !isClosing(record) ? findParallel(take(view.eligible(), PARALLEL_WINDOW), record) : undefined;
+}

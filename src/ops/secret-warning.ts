@@ -1,0 +1,18 @@
+import type { World } from "../base/world";
+import { suffixOfId } from "../record/name";
+import { findLikelySecrets } from "../secrets/likely";
+
+const MAX_NAMED = 5;
+
+/** Names the line and the kind, never the value. */
+export function warnOfSecrets(world: World, note: string, storedAs?: string): void {
+  const hits = findLikelySecrets(note);
+  if (hits.length === 0) return;
+  const places = hits.slice(0, MAX_NAMED).map(({ line, kind }) => `line ${line} (${kind})`);
+  const more = hits.length > MAX_NAMED ? ` and ${hits.length - MAX_NAMED} more` : "";
+  const advice =
+    storedAs === undefined
+      ? "take it out before you store the note"
+      : `it is stored all the same, and \`majordomus forget ${suffixOfId(storedAs)}\` removes it`;
+  world.warn(`the note holds a likely secret on ${places.join(", ")}${more}; ${advice}`);
+}

@@ -1,0 +1,118 @@
+import { isAbsolute, parse, posix, relative } from "node:path";
+import { Failure } from "../base/failure";
+import type { StartedTask } from "../base/results";
+import { sha256 } from "../base/sha256";
+import { isInsidePath } from "../base/snapshot";
+import { isoSeconds } from "../base/time";
+import type { World } from "../base/world";
+import { readDirtyFiles } from "../git/status";
+import { realPath, shownPath, type Store } from "../store/layout";
+import { formatEvent } from "../store/ledger";
+import { beginPending, finishPending } from "../store/pending";
+import { loadPolicy } from "../store/policy-file";
+import { listFolder } from "../store/read-files";
+import { archiveTask, readTask } from "../store/task-file";
+import { discard, replaceFile } from "../store/write-files";
+import { tidyAfterWrite, writeToStore } from "../store/writing";
+import { ACTIVE, formatTask, type Task } from "../task/task";
+import { openWorkspace } from "./workspace";
+
+export interface StartOptions {
+  task: string;
+  scope?: readonly string[];
+  profile?: string;
+  owner?: string;
+}
+
+const MAX_TASK_LENGTH = 64 * 1024;
+
+export async function startTask(world: World, options: StartOptions): Promise<StartedTask> {
+  const { checkout, store } = openWorkspace(world);
+  const policy = await loadPolicy(store);
+  const profile = checkedProfile(store, options.profile ?? policy.defaultProfile);
+  const now = isoSeconds(world.now());
+  const task: Task = {
+    id: `t-${now.replace(/\D/g, "")}-${world.randomHex(4)}`,
+    task: options.task,
+    profile,
+    owner: options.owner ?? world.loginName(),
+    scope: checkedScope(store, options.scope ?? []),
+    started_at: now,
+    checkpoint_at: now,
+    outcome: ACTIVE,
+    repository_id: store.commonDir,
+    worktree: store.root,
+    branch: checkout.branch,
+    head: checkout.head,
+    working_tree: readDirtyFiles(checkout.git, "--no-renames").size > 0 ? "dirty" : "clean",
+  };
+  if (task.task.trim() === "" || formatTask(task).length > MAX_TASK_LENGTH) {
+    throw new Failure("usage", `the task's description is empty, or longer than ${MAX_TASK_LENGTH} characters`, {
+      hint: 'say in a few words what the work is: majordomus start "fix the login"',
+    });
+  }
+  await writeToStore(store, () => {
+    makeWay(store);
+    commitTask(store, task);
+  });
+  tidyAfterWrite(store);
+  return { id: task.id, task: task.task, profile, owner: task.owner, scope: task.scope };
+}
+
+function makeWay(store: Store): void {
+  const reading = readTask(store);
+  if (reading.kind === "absent") return;
+  if (reading.kind === "own" && reading.task.outcome === ACTIVE) {
+    throw new Failure("task_active", `task ${reading.task.id} is active`, {
+      hint: "hand it over with `majordomus handover --close`, or end it with `majordomus done`",
+    });
+  }
+  const kept = shownPath(store, archiveTask(store, reading));
+  if (reading.kind === "unreadable")
+    store.warn(`the task file could not be read (${reading.why}); it is kept as ${kept}`);
+}
+
+function commitTask(store: Store, task: Task): void {
+  const text = formatTask(task);
+  const ledgerLine = formatEvent(
+    { ts: task.started_at, event: "task.started", head: task.head, branch: task.branch },
+    { task_id: task.id, profile: task.profile, owner: task.owner, scope: task.scope.join(" ") },
+  );
+  const pending = beginPending(store, { path: shownPath(store, store.task), sha256: sha256(text) }, { ledgerLine });
+  try {
+    replaceFile(store, store.task, text);
+  } catch (error) {
+    discard(pending.file);
+    throw error;
+  }
+  finishPending(store, pending);
+}
+
+function checkedProfile(store: Store, profile: string): string {
+  if (!/^[^\s/\\.][^\s/\\]*$/.test(profile)) {
+    throw new Failure("usage", `"${profile}" is not a profile name`, { hint: "use one word, such as debugging" });
+  }
+  if (realPath(store.profiles) === undefined) return profile;
+  const known = listFolder(store.profiles)
+    .filter((file) => /\.ya?ml$/.test(file))
+    .map((file) => parse(file).name);
+  if (known.includes(profile)) return profile;
+  throw new Failure("not_found", `profile ${profile} has no file ${shownPath(store, store.profiles)}/${profile}.yaml`, {
+    hint: known.length > 0 ? `choose one with --profile: ${known.join(", ")}` : "add that file",
+  });
+}
+
+/** Each path once, from the worktree's root. */
+function checkedScope(store: Store, paths: readonly string[]): string[] {
+  const scope = paths
+    .map((path) => path.trim())
+    .filter((path) => path !== "")
+    .map((given) => {
+      const path = posix.normalize(isAbsolute(given) ? relative(store.root, given) : given).replace(/\/$/, "");
+      if (isInsidePath(path)) return path;
+      throw new Failure("usage", `scope ${given} is outside the worktree`, {
+        hint: "give paths from the worktree's root",
+      });
+    });
+  return [...new Set(scope)];
+}

@@ -1,0 +1,46 @@
+import { Failure } from "../base/failure";
+import type { WrittenHandover } from "../base/results";
+import type { World } from "../base/world";
+import { takeSnapshot } from "../git/snapshot";
+import { runVerification } from "../shell/verify";
+import { readActiveTask } from "../store/task-file";
+import { tidyAfterWrite, writeToStore } from "../store/writing";
+import { HANDED_OVER } from "../task/task";
+import { appendRecord } from "./append-record";
+import { viewBranch } from "./branch-view";
+import { validNote } from "./check-note";
+import { warnOfSecrets } from "./secret-warning";
+import { openWorkspace } from "./workspace";
+
+export interface WriteOptions {
+  note: Uint8Array | string;
+  /** End the active task. */
+  close?: boolean;
+  /** Leave the active task out. */
+  noTask?: boolean;
+  /** A shell command whose result goes in the header. */
+  verify?: string;
+}
+
+export async function writeHandover(world: World, options: WriteOptions): Promise<WrittenHandover> {
+  if (options.close && options.noTask) {
+    throw new Failure("usage", "a note cannot both close the task and leave it out", { hint: "choose one of the two" });
+  }
+  const before = openWorkspace(world);
+  const note = await validNote(before, options.note);
+  const verification = options.verify === undefined ? undefined : runVerification(world, options.verify);
+  // The command may have committed, or switched branch.
+  const workspace = verification ? openWorkspace(world) : before;
+  const facts = { ...takeSnapshot(workspace.checkout), ...verification };
+
+  const { written, task, view } = await writeToStore(workspace.store, () => {
+    const task = options.noTask ? undefined : readActiveTask(workspace.store);
+    const view = viewBranch(workspace);
+    const outcome = options.close ? HANDED_OVER : undefined;
+    return { written: appendRecord(workspace, view, { note, facts, task, outcome }), task, view };
+  });
+  tidyAfterWrite(workspace.store, view.catalog);
+  if (options.close && !task) world.warn("there is no active task to close; the note is stored");
+  warnOfSecrets(world, note, written.id);
+  return { ...written, closed: options.close === true && task !== undefined, task_id: task?.id ?? null };
+}
