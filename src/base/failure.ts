@@ -11,6 +11,8 @@ const EXIT_STATUS = {
   missing_sections: 10,
   bad_policy: 10,
   ambiguous_id: 10,
+  bad_config: 10,
+  bad_export: 10,
 
   not_found: 12,
 
@@ -18,11 +20,16 @@ const EXIT_STATUS = {
   git_failed: 13,
   lock_timeout: 13,
   editor_failed: 13,
+  remote_failed: 13,
 
   task_active: 15,
   policy_exists: 15,
   unsafe_path: 15,
   not_confirmed: 15,
+  secret_found: 15,
+  record_conflict: 15,
+  file_exists: 15,
+  other_repository: 15,
 } as const;
 
 export type FailureCode = keyof typeof EXIT_STATUS;

@@ -1,11 +1,19 @@
 import type { CommandSpec } from "../spec";
+import { agentCommands } from "./agents";
+import { boardCommands } from "./board";
+import { completionCommands } from "./completion";
 import { briefing, handover } from "./handover";
+import { lookupCommands } from "./lookup";
+import { mcpCommands } from "./mcp";
 import { done, history, start } from "./tasks";
+import { transferCommands } from "./transfer";
 import { doctor, forget, init } from "./upkeep";
 
-const everyday = [handover, briefing, start, done, history];
-
-const upkeep = [init, doctor, forget];
-
 /** In the order of the help. */
-export const COMMANDS: readonly CommandSpec[] = [everyday, upkeep].flat();
+export const COMMANDS: readonly CommandSpec[] = [
+  [handover, briefing, start, done],
+  [...boardCommands, ...lookupCommands, history],
+  [...agentCommands, ...mcpCommands],
+  transferCommands,
+  [init, doctor, forget, ...completionCommands],
+].flat();
