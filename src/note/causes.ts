@@ -10,7 +10,9 @@ import type { Vocabulary } from "./vocabulary";
 const MAX_CAUSES = 10;
 const MAX_QUOTED_BYTES = 60;
 /** Causes are a courtesy, so each kind of search looks at no more lines than this. */
-const MAX_SUSPECTS = 5000;
+const MAX_SUSPECTS = 2000;
+const MAX_TYPED_LINES = 30;
+const MAX_MISSPELT_LENGTH = 80;
 /** A shorter alias is two letters from many an honest heading: `State` from `Stack`. */
 const MIN_MISSPELT_ALIAS = 8;
 const HEADING_MARK = /^#{1,6}[ \t]/;
@@ -76,14 +78,16 @@ function indentedHeading(lines: Lines, absentCalled: AbsentCalled): Cause[] {
 }
 
 function typedLineEnd(lines: Lines, absentCalled: AbsentCalled): Cause[] {
+  if (!lines.source.includes("\\n")) return [];
+  const mayHoldHeading = (line: number): boolean => !lines.isCode(line) && /\\n#|^#.{1,80}\\n/.test(lines.whole(line));
   const holdsHeading = (line: number): boolean =>
     lines
       .whole(line)
       .split(/(?:\\r)?\\n/)
       .filter((part) => part.startsWith("#"))
-      .slice(0, 20)
+      .slice(0, MAX_TYPED_LINES)
       .some((part) => absentCalled(afterHashes(part)));
-  const line = suspects(lines, (line) => !lines.isCode(line) && lines.whole(line).includes("\\n")).find(holdsHeading);
+  const line = suspects(lines, mayHoldHeading).slice(0, MAX_TYPED_LINES).find(holdsHeading);
   if (line === undefined) return [];
   return [{ line, fact: "\\n is typed as two characters; use real line ends, as printf or a here-document gives" }];
 }
@@ -109,9 +113,9 @@ function falseHeadings(lines: Lines, absentCalled: AbsentCalled): Cause[] {
 function misspeltHeadings(lines: Lines, vocabulary: Vocabulary, absent: ReadonlySet<string>): Cause[] {
   if (absent.size === 0) return [];
   const headings = suspects(lines, (line) => lines.levels[line] !== 0)
-    .map((line) => ({ line, text: headingText(lines, line) }))
+    .map((line) => ({ line, text: headingText(lines, line).slice(0, MAX_MISSPELT_LENGTH) }))
     .filter(({ text }) => vocabulary.claimsOf(text)[0]?.by !== "name")
-    .map(({ line, text }) => ({ line, text, keys: readHeading(text).map(({ name }) => nameKey(name)) }));
+    .map(({ line, text }) => ({ line, text, keys: readHeading(text).map(({ key }) => key) }));
   return [...absent].slice(0, MAX_CAUSES).flatMap((section) => {
     const own = nameKey(section);
     const spellings = vocabulary.keysOf(section).filter((key) => key === own || key.length >= MIN_MISSPELT_ALIAS);

@@ -1,9 +1,8 @@
 import { withoutInvisible } from "./visible";
 
 const NON_ASCII = /[^\0-\x7f]/;
-const PLAIN_WORDS = /^[A-Za-z]+(?: [A-Za-z]+)*$/;
-const SHORTCODE = /(?<=^|\s):[a-z0-9_+-]{1,40}:(?=\s|$)/g;
-const TAG = /<\/?[a-z][^<>]*>/g;
+const HAS_MARKUP = /[^\n\x20-\x7e]|[*_~`'\\[\]<&]| {2}|(?:^|\s):\S/;
+const SHORTCODE_OR_TAG = /(?<=^|\s):[a-z0-9_+-]{1,40}:(?=\s|$)|<\/?[a-z][^<>\n]*>/g;
 const EMPHASIS_OR_APOSTROPHE = /[*_~`'\\[\]]/g;
 const OTHER_APOSTROPHE = /[\xb4\u02b9\u02bb\u02bc\u2018\u2019\u201b\u2032\uff07]/g;
 const NUMBERING =
@@ -11,45 +10,52 @@ const NUMBERING =
 
 let emoji: RegExp | undefined;
 
-/** The words of a section's name, without what does not count when names are compared. */
-export function nameWords(name: string): string[] {
-  const trimmed = name.trim();
-  if (PLAIN_WORDS.test(trimmed)) return trimmed.toLowerCase().split(" ");
-  const visible = withoutInvisible(trimmed);
-  const folded = NON_ASCII.test(visible) ? foldUnicode(withoutEmoji(visible)) : visible.toLowerCase();
-  const bare = folded
-    .replace(SHORTCODE, " ")
-    .replace(TAG, "")
+/** Takes out case, Unicode form, emphasis, emoji and apostrophes, and evens the spaces. Line feeds stay. */
+export function foldName(name: string): string {
+  if (!HAS_MARKUP.test(name)) return name.toLowerCase();
+  const visible = withoutInvisible(name);
+  return (NON_ASCII.test(visible) ? foldUnicode(withoutEmoji(visible)) : visible.toLowerCase())
+    .replace(SHORTCODE_OR_TAG, "")
     .replace(EMPHASIS_OR_APOSTROPHE, "")
-    .replaceAll("&amp;", "&")
-    .replace(/\s+/g, " ")
-    .trim()
-    .replace(NUMBERING, "")
-    .replace(/ ?[?!.:]{1,3}$/, "");
-  return bare === "" ? [] : bare.split(" ");
+    .replace(/&amp;/g, "&")
+    .replace(/[^\S\n]{2,}|[^\S\n ]/g, " ");
 }
 
-/** Equal for two names that count as the same. */
+/** A folded name without its numbering and closing punctuation. */
+export function bareName(folded: string): string {
+  const name = folded.trim().replace(NUMBERING, "");
+  let end = name.length;
+  while (end > 0 && "?!.: ".includes(name.charAt(end - 1))) end--;
+  return name.slice(0, end);
+}
+
+export function withoutSpaces(text: string): string {
+  return text.includes(" ") ? text.replace(/ /g, "") : text;
+}
+
+/** Equal for two names that count as the same. A name of nothing but emoji goes by its literal key. */
 export function nameKey(name: string): string {
-  return nameWords(name).join("");
+  return withoutSpaces(bareName(foldName(name))) || literalKey(name);
 }
 
 /** Keeps emoji and numbers, to tell apart required names that differ in nothing else. */
 export function literalKey(name: string): string {
-  return withoutInvisible(name).normalize("NFC").toLowerCase().replace(/\s+/g, "");
+  return withoutInvisible(name).normalize("NFD").toLowerCase().replace(/\s+/g, "");
 }
 
 function withoutEmoji(text: string): string {
   // Built on first use, so that a note with plain headings never pays for the property tables.
+  // U+FDFA and U+FDFB are ornaments that would normalise to whole sentences.
   emoji ??= new RegExp(
-    String.raw`\p{Extended_Pictographic}|[\u2190-\u21ff\u25a0-\u2775\u2794-\u27bf\u{1f1e6}-\u{1f1ff}\u{1f3fb}-\u{1f3ff}]|[#*]?\u20e3`,
+    String.raw`(?:\p{Extended_Pictographic}|\p{Emoji_Modifier}|\p{Regional_Indicator}|[#*]?\u20e3|` +
+      String.raw`[\u2190-\u21ff\u25a0-\u2775\u2794-\u27bf\ufdfa\ufdfb])+`,
     "gu",
   );
   return text.replace(emoji, " ");
 }
 
 function foldUnicode(text: string): string {
-  // The way through upper case makes one of ß and ss, and of the Greek sigmas; the dot is what Turkish İ leaves.
+  // The way through upper case makes one of ß and ss; the dot is what Turkish İ leaves.
   const lower = text.replace(OTHER_APOSTROPHE, "'").normalize("NFKD").toLowerCase().toUpperCase().toLowerCase();
-  return lower.replaceAll("i\u0307", "i").normalize("NFC");
+  return lower.replace(/i\u0307/g, "i").replace(/ς/g, "σ");
 }

@@ -47,9 +47,9 @@ export function findSections(lines: Lines, vocabulary: Vocabulary): Section[] {
 function findStarts(lines: Lines, vocabulary: Vocabulary): Map<number, Claim> {
   const starts = new Map<number, Claim>();
   const found = new Set<string>();
-  const aliased: [number, Claim[]][] = [];
+  const aliased: [number, readonly Claim[]][] = [];
   // Any sentence with a rule under it is an underlined heading, so its last words are the weakest claim.
-  const underlinedEndings: [number, Claim[]][] = [];
+  const underlinedEndings: [number, readonly Claim[]][] = [];
   const title = lines.firstShown();
   for (let line = 0; line < lines.count; line++) {
     if (lines.levels[line] === 0) continue;

@@ -7,6 +7,8 @@ export const MAX_DEPTH = 64;
 const CODE_INDENT = 4;
 /** Stands for a quote among the containers; a list item is the indent that its content needs. */
 const QUOTE = 0;
+/** The length of `<!`. The dashes may belong to the end as well: `<!-->` is a whole comment. */
+const COMMENT_OPENER = 2;
 const LIST_MARKER = /[-+*]|\d{1,9}[.)]/y;
 
 export interface Scan {
@@ -105,12 +107,14 @@ class BlockScanner {
 
   private continueComment(ahead: number): void {
     const { cursor } = this;
-    for (let from = ahead; ; from = 2) {
-      const end = cursor.rest().indexOf("-->", from);
-      if (end < 0) return this.begin(LineKind.Empty, COMMENT);
+    let end = cursor.rest().indexOf("-->", ahead);
+    while (end >= 0) {
       cursor.pass(end + 3);
-      if (!this.opensComment()) return this.begin(cursor.atEnd() ? LineKind.Empty : LineKind.Text, NONE);
+      if (!this.opensComment()) break;
+      end = cursor.rest().indexOf("-->", COMMENT_OPENER);
     }
+    if (end < 0) this.begin(LineKind.Empty, COMMENT);
+    else this.begin(cursor.atEnd() ? LineKind.Empty : LineKind.Text, NONE);
   }
 
   private startBlocks(): void {
@@ -166,8 +170,7 @@ class BlockScanner {
 
   private startComment(): boolean {
     if (!this.opensComment()) return false;
-    // The dashes may be shared: `<!-->` is a whole comment.
-    this.continueComment(2);
+    this.continueComment(COMMENT_OPENER);
     return true;
   }
 

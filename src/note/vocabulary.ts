@@ -1,5 +1,5 @@
-import { readHeading } from "./heading";
-import { literalKey, nameKey, nameWords } from "./names";
+import { MAX_NAME_LENGTH, readHeading, withoutClosingHashes } from "./heading";
+import { bareName, foldName, literalKey, nameKey, withoutSpaces } from "./names";
 import type { SectionRules } from "./rules";
 
 const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
@@ -7,6 +7,11 @@ const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
   ["currentstate", ["State", "Status", "Current Status"]],
   ["nextaction", ["Next Actions", "Next Step", "Next Steps", "What's Next", "What Is Next"]],
 ]);
+
+const CURRENT_STATE = /^current +\S+ +stat(?:e|us)$/;
+const MAX_ENDING_WORDS = 5;
+/** A note can hold very many headings only if they are short, and then they repeat. */
+const MAX_REMEMBERED = 4096;
 
 /** A heading's claim to start a section. */
 export interface Claim {
@@ -24,39 +29,34 @@ export class Vocabulary {
   private readonly names = new Map<string, string[]>();
   private readonly aliases = new Map<string, string[]>();
   private readonly endings = new Map<string, string[]>();
-  private readonly endingLengths = new Set<number>();
   private readonly byLiteralKey = new Map<string, string>();
+  private readonly remembered = new Map<string, readonly Claim[]>();
+  private readonly anyKey: RegExp;
+  private longestEnding = 0;
+  private hasWordlessName = false;
 
   constructor({ requiredSections, aliases }: SectionRules) {
-    const ownAliases = Object.entries(aliases).map(([name, list]) => ({ key: tableKey(name), list }));
+    const ownAliases = Object.entries(aliases).map(([name, list]) => ({ key: nameKey(name), list }));
     for (const section of requiredSections) {
       if (this.byLiteralKey.has(literalKey(section))) continue;
       this.byLiteralKey.set(literalKey(section), section);
       this.learn(this.names, section, section);
-      const key = tableKey(section);
+      // The name as the policy writes it always counts, whatever Markdown it holds.
+      this.remembered.set(withoutClosingHashes(section), [{ section, by: "name", content: "" }]);
+      const key = nameKey(section);
       const own = ownAliases.flatMap((entry) => (entry.key === key ? entry.list : []));
       for (const alias of [...(BUILT_IN_ALIASES.get(key) ?? []), ...own]) this.learn(this.aliases, alias, section);
     }
     this.sections = [...this.byLiteralKey.values()];
+    const keyStarts = [...this.names.keys(), ...this.aliases.keys(), "current"].map((key) => key.slice(0, 12));
+    this.anyKey = new RegExp(keyStarts.map((start) => start.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|"));
   }
 
   /** The sections that a heading may start, the best claim first. */
-  claimsOf(heading: string): Claim[] {
-    const byAlias: Claim[] = [];
-    const byEnding: Claim[] = [];
-    const readings = readHeading(heading).map(({ name, content }) => {
-      const words = nameWords(name);
-      return { name, content, words, key: words.join("") };
-    });
-    for (const { name, words, key } of readings) {
-      // `Objective: ✅` has one key with its tail and without, and only the shorter reading sees the content.
-      const content = readings.findLast((reading) => reading.key === key)?.content ?? "";
-      const section = this.sectionNamed(name, key);
-      if (section !== undefined) return [{ section, by: "name", content }];
-      for (const section of this.sectionsAliased(name, key, words)) byAlias.push({ section, by: "alias", content });
-      for (const section of this.sectionsEnding(words)) byEnding.push({ section, by: "ending", content });
-    }
-    return byEnding.length === 0 ? byAlias : [...byAlias, ...byEnding];
+  claimsOf(heading: string): readonly Claim[] {
+    const claims = this.remembered.get(heading) ?? this.findClaims(heading);
+    if (this.remembered.size < MAX_REMEMBERED) this.remembered.set(heading, claims);
+    return claims;
   }
 
   /** The keys of a section's name and aliases. */
@@ -65,37 +65,55 @@ export class Vocabulary {
   }
 
   private learn(table: Map<string, string[]>, name: string, section: string): void {
-    const words = nameWords(name);
-    const key = words.join("") || literalKey(name);
+    const key = nameKey(name);
+    const { length } = bareName(foldName(name)).split(" ").filter(Boolean);
     addOwner(table, key, section);
-    if (words.length < 2) return;
+    this.hasWordlessName ||= length === 0;
+    if (length < 2) return;
     addOwner(this.endings, key, section);
-    this.endingLengths.add(words.length);
+    this.longestEnding = Math.min(MAX_ENDING_WORDS, Math.max(this.longestEnding, length));
   }
 
-  private sectionNamed(name: string, key: string): string | undefined {
-    const sections = this.names.get(key || literalKey(name));
+  /** A cheap way to rule out most headings: however one is read, a key has to stand somewhere in it. */
+  private mayClaim(heading: string): boolean {
+    if (this.hasWordlessName || heading.length > MAX_NAME_LENGTH || heading.includes("<")) return true;
+    return this.anyKey.test(withoutSpaces(foldName(heading)));
+  }
+
+  private findClaims(heading: string): Claim[] {
+    if (!this.mayClaim(heading)) return [];
+    const byAlias: Claim[] = [];
+    const byEnding: Claim[] = [];
+    for (const { name, bare, key: wordKey, content } of readHeading(heading)) {
+      const key = wordKey === "" && this.hasWordlessName ? literalKey(name) : wordKey;
+      const section = this.sectionNamed(key, name);
+      if (section !== undefined) return [{ section, by: "name", content }];
+      for (const section of this.sectionsAliased(key, bare)) byAlias.push({ section, by: "alias", content });
+      for (const section of this.sectionsEnding(bare)) byEnding.push({ section, by: "ending", content });
+    }
+    return byEnding.length === 0 ? byAlias : [...byAlias, ...byEnding];
+  }
+
+  private sectionNamed(key: string, name: string): string | undefined {
+    const sections = this.names.get(key);
     if (sections === undefined || sections.length === 1) return sections?.[0];
     return this.byLiteralKey.get(literalKey(name)) ?? sections[0];
   }
 
-  private sectionsAliased(name: string, key: string, words: readonly string[]): readonly string[] {
-    const isCurrentState = words.length === 3 && words[0] === "current" && /^stat(?:e|us)$/.test(words[2] ?? "");
-    return this.aliases.get(key || literalKey(name)) ?? (isCurrentState ? this.names.get("currentstate") : []) ?? [];
+  private sectionsAliased(key: string, bare: string): readonly string[] {
+    return this.aliases.get(key) ?? (CURRENT_STATE.test(bare) ? this.names.get("currentstate") : undefined) ?? [];
   }
 
-  private sectionsEnding(words: readonly string[]): string[] {
+  private sectionsEnding(bare: string): string[] {
     const sections: string[] = [];
-    for (const length of this.endingLengths) {
-      if (length < words.length) sections.push(...(this.endings.get(words.slice(-length).join("")) ?? []));
+    let space = bare.length;
+    for (let words = 1; words <= this.longestEnding; words++) {
+      space = bare.lastIndexOf(" ", space - 1);
+      if (space <= 0) break;
+      if (words > 1) sections.push(...(this.endings.get(withoutSpaces(bare.slice(space))) ?? []));
     }
     return sections;
   }
-}
-
-/** A name of nothing but emoji has no words, and goes by its literal key. */
-function tableKey(name: string): string {
-  return nameKey(name) || literalKey(name);
 }
 
 function addOwner(table: Map<string, string[]>, key: string, section: string): void {

@@ -27,7 +27,7 @@ const isRealPassword = (value: string): boolean => !/^(?:[$<{[]|%[s(]|[*x.…]+$
 const TOKEN_PATTERNS: readonly TokenPattern[] = [
   { kind: "AWS access key", pattern: /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g },
   { kind: "AWS secret key", pattern: /secret_?access_?key["']?[ \t]{0,8}[=:][ \t]{0,8}["']?([a-z0-9/+]{40})/gi },
-  { kind: "GitHub token", pattern: /\b(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})\w*/g },
+  { kind: "GitHub token", pattern: /(?<![A-Za-z0-9])(?:gh[pousr]_[A-Za-z0-9]{30}|github_pat_\w{30})\w*/g },
   { kind: "GitLab token", pattern: /\bgl(?:pat|dt|rt|ptt)-[\w-]{20}[\w-]*/g },
   { kind: "Slack token", pattern: /\b(?:xox[abeoprs]|xapp)-\d[A-Za-z0-9-]{9}[A-Za-z0-9-]*/g },
   { kind: "Slack webhook", pattern: /hooks\.slack\.com\/services\/(T[A-Za-z0-9/]{20}[A-Za-z0-9/]*)/g },
