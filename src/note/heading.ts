@@ -7,6 +7,8 @@ export const MAX_NAME_LENGTH = 256;
 const MAX_TAILS = 4;
 /** Emoji shortcodes and tags come first only so that the marks in them are passed over. */
 const TAIL_MARK = /((?<=^|\s):[a-z0-9_+-]{1,40}:(?=\s|$)|<\/?[a-z][^<>]*>)|[:：(（)）—]|\s(?:--?|[–/&]|&amp;)(?=\s|$)/g;
+/** Not `{8,}`, which takes stack for every character. */
+const LONG_GAP = /\s{8}\s*/g;
 const WORD_FOLLOWS = /^[\s*_]*[A-Za-z0-9]/;
 
 /** One way to read a heading: a name, and the content that follows its colon. */
@@ -43,7 +45,7 @@ export function withoutClosingHashes(text: string): string {
  */
 export function readHeading(heading: string): Reading[] {
   const visible = withoutComments(heading);
-  const text = visible.length > MAX_NAME_LENGTH ? visible.replace(/\s{8,}/g, " ") : visible;
+  const text = visible.length > MAX_NAME_LENGTH ? visible.replace(LONG_GAP, " ") : visible;
   const tails = findTails(text);
   const ends = tails.map(({ at }) => at);
   if (text.length <= MAX_NAME_LENGTH) ends.push(text.length);

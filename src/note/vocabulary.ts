@@ -9,6 +9,7 @@ const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
 ]);
 
 const CURRENT_STATE = /^current +\S+ +stat(?:e|us)$/;
+const MANY_HEADINGS = 200;
 const MAX_ENDING_WORDS = 5;
 /** A note can hold very many headings only if they are short, and then they repeat. */
 const MAX_REMEMBERED = 4096;
@@ -31,7 +32,7 @@ export class Vocabulary {
   private readonly endings = new Map<string, string[]>();
   private readonly byLiteralKey = new Map<string, string>();
   private readonly remembered = new Map<string, readonly Claim[]>();
-  private readonly anyKey: RegExp;
+  private anyKey: RegExp | undefined;
   private longestEnding = 0;
   private hasWordlessName = false;
 
@@ -48,8 +49,6 @@ export class Vocabulary {
       for (const alias of [...(BUILT_IN_ALIASES.get(key) ?? []), ...own]) this.learn(this.aliases, alias, section);
     }
     this.sections = [...this.byLiteralKey.values()];
-    const keyStarts = [...this.names.keys(), ...this.aliases.keys(), "current"].map((key) => key.slice(0, 12));
-    this.anyKey = new RegExp(keyStarts.map((start) => start.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|"));
   }
 
   /** The sections that a heading may start, the best claim first. */
@@ -76,7 +75,10 @@ export class Vocabulary {
 
   /** A cheap way to rule out most headings: however one is read, a key has to stand somewhere in it. */
   private mayClaim(heading: string): boolean {
+    // Compiling the pattern pays only in a note with many headings.
+    if (this.remembered.size < MANY_HEADINGS) return true;
     if (this.hasWordlessName || heading.length > MAX_NAME_LENGTH || heading.includes("<")) return true;
+    this.anyKey ??= anyOf([...this.names.keys(), ...this.aliases.keys(), "current"]);
     return this.anyKey.test(withoutSpaces(foldName(heading)));
   }
 
@@ -119,4 +121,8 @@ export class Vocabulary {
 function addOwner(table: Map<string, string[]>, key: string, section: string): void {
   const owners = table.get(key) ?? [];
   if (!owners.includes(section)) table.set(key, [...owners, section]);
+}
+
+function anyOf(keys: readonly string[]): RegExp {
+  return new RegExp(keys.map((key) => key.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|"));
 }
