@@ -18,3 +18,7 @@ export function failureOf(action: () => unknown): Failure | undefined {
 export function refusalOf(input: Uint8Array | string, rules: SectionRules = DEFAULT_POLICY): Failure | undefined {
   return failureOf(() => validateNote(decodeNote(input), rules));
 }
+
+export function requiring(...requiredSections: string[]): SectionRules {
+  return { requiredSections, aliases: {} };
+}

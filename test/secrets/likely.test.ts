@@ -1,0 +1,54 @@
+import { expect, test } from "vitest";
+import { findLikelySecrets, maskLikelySecrets } from "../../src/secrets/likely";
+
+// Tokens are put together here, so that no scanner finds one in the repository.
+const filler = (length: number) => "aB3".repeat(length).slice(0, length);
+const edge = (word: string) => `-----${word} OPENSSH PRIVATE ` + "KEY-----";
+
+test.each([
+  ["AWS access key", "", "AK" + "IA" + "A2".repeat(8), ""],
+  ["AWS secret key", "AWS_SECRET_ACCESS_KEY=", filler(40), ""],
+  ["GitHub token", "", "gh" + "p_" + filler(36), ""],
+  ["GitHub token", "TOKEN_", "github" + "_pat_" + filler(82), ""],
+  ["GitHub token", "Authorization: Bearer ", "gh" + "s_" + filler(36), ""],
+  ["GitLab token", "", "gl" + "pat-" + filler(20), ""],
+  ["Slack token", "", "xo" + "xb-1234567890-" + filler(24), ""],
+  ["Slack webhook", "https://hooks.slack" + ".com/services/", "T0000/B0000/" + filler(24), ""],
+  ["Anthropic key", "", "sk-" + "ant-api03-" + filler(90), ""],
+  ["OpenAI key", 'key="', "sk-" + "proj-" + filler(60), '"'],
+  ["OpenAI key", "", "sk-" + filler(48), ""],
+  ["Google key", "?key=", "AI" + "za" + filler(35), "&q=1"],
+  ["Stripe key", "", "sk_" + "live_" + filler(24), ""],
+  ["npm token", "", "np" + "m_" + filler(36), ""],
+  ["JSON web token", "", ["ey" + "J" + filler(20), "ey" + "J" + filler(30), filler(43)].join("."), ""],
+  ["bearer token", "authorization: bearer ", filler(32), ""],
+  ["password in a URL", "postgres://alice:", "hun" + "ter2", "@db.example/shop"],
+  ["password in a URL", "redis://:", "p@" + "ss:1", "@localhost"],
+  ["private key", "", [edge("BEGIN"), filler(64), edge("END")].join("\n"), ""],
+])("%s after %j is found and masked", (kind, before, secret, after) => {
+  const text = `first\nuse ${before}${secret}${after} here\n`;
+  expect(findLikelySecrets(text)).toEqual([{ line: 2, kind }]);
+  expect(maskLikelySecrets(text)).toBe(`first\nuse ${before}[masked ${kind}]${after} here\n`);
+});
+
+test("a key block with no end is masked to the end of the text", () => {
+  expect(maskLikelySecrets(`a\n${edge("BEGIN")}\n${filler(64)}\n`)).toBe("a\n[masked private key]");
+});
+
+test("a kind is named once for each line", () => {
+  const token = "np" + "m_" + filler(36);
+  expect(findLikelySecrets(`${token} ${token}\n\n${token}`).map(({ line }) => line)).toEqual([1, 3]);
+});
+
+test.each([
+  "commit 9b1e2d4f8c3a5e7b1d0f2a4c6e8b0d3f5a7c9e1b, id 20260903T201455Z--main--9b1e2d4--c0ffee1234567890",
+  "the task-management-refactoring-plan-2 and sk-learn-pipeline-with-many-steps-2",
+  "Bearer authentication/authorization, Bearer $TOKEN, Bearer YOUR_ACCESS_TOKEN_HERE",
+  "npm_config_global_prefix, ghp_..., sk-ant-xxxxxxxxxxxxxxxxxxxxxxxx",
+  "http://localhost:3000/@vite/client, ssh://git@example.com:22/a, git@example.com:a/b.git",
+  "postgres://user:${PASSWORD}@db, https://user:<password>@host, https://user:password@host, https://u:***@host",
+  "-----BEGIN PUBLIC KEY-----",
+])("%j is left alone", (text) => {
+  expect(findLikelySecrets(text)).toEqual([]);
+  expect(maskLikelySecrets(text)).toBe(text);
+});
