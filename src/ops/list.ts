@@ -1,11 +1,11 @@
-import type { HandoverList } from "../base/results";
+import type { HandoverList, ListedHandover } from "../base/results";
 import type { World } from "../base/world";
 import { byCreation, type HeldRecord } from "../record/held";
 import { gitStatesOf } from "../resolve/git-state";
 import { allRecords, readCatalog } from "../store/catalog";
 import { serveRecord } from "../store/record-file";
 import { viewBranch, type BranchView } from "./branch-view";
-import { openWorkspace } from "./workspace";
+import { openWorkspace, type Workspace } from "./workspace";
 
 export interface ListOptions {
   branch?: string;
@@ -13,8 +13,16 @@ export interface ListOptions {
 }
 
 /** The repository's records, newest first. */
-export function listHandovers(world: World, { branch, limit = Infinity }: ListOptions): HandoverList {
-  const workspace = openWorkspace(world);
+export function listHandovers(world: World, options: ListOptions): HandoverList {
+  return { handovers: listIn(openWorkspace(world), options, (listed) => listed) };
+}
+
+/** What `describe` makes of each listed record. The notes are read one at a time and not kept. */
+export function listIn<T>(
+  workspace: Workspace,
+  { branch, limit = Infinity }: ListOptions,
+  describe: (listed: ListedHandover, note: string) => T,
+): T[] {
   const catalog = readCatalog(workspace.store);
   const records =
     branch === undefined
@@ -29,12 +37,13 @@ export function listHandovers(world: World, { branch, limit = Infinity }: ListOp
     workspace.checkout,
     Array.from(here, ({ header }) => header.head),
   );
-  return {
-    handovers: records.map((record) => ({
-      ...serveRecord(workspace.store, record).summary,
-      git_state: here.has(record) ? stateOf(record.header.head) : "different_context",
-    })),
-  };
+  return records.map((record) => {
+    const { summary, note } = serveRecord(workspace.store, record);
+    return describe(
+      { ...summary, git_state: here.has(record) ? stateOf(record.header.head) : "different_context" },
+      note,
+    );
+  });
 }
 
 function recordsOf(view: BranchView, limit: number): HeldRecord[] {

@@ -1,0 +1,75 @@
+// A tool's parameters are described once. Its JSON Schema, its check and its handler's types are made from that.
+import { Failure } from "../base/failure";
+import { nearest } from "../base/nearest";
+import { shorten } from "../base/text";
+
+interface Values {
+  string: string;
+  boolean: boolean;
+  integer: number;
+  array: string[];
+}
+
+export interface Parameter {
+  type: keyof Values;
+  description: string;
+  required?: true;
+  minimum?: number;
+  maximum?: number;
+}
+
+export type Parameters = Readonly<Record<string, Parameter>>;
+
+export type ArgumentsOf<P extends Parameters> = {
+  [Name in keyof P]: Values[P[Name]["type"]] | (P[Name]["required"] extends true ? never : undefined);
+};
+
+/** Only keywords that every model provider accepts. */
+export function inputSchema(parameters: Parameters): Record<string, unknown> {
+  const entries = Object.entries(parameters);
+  const properties = entries.map(([name, { type, description, minimum, maximum }]): [string, object] => [
+    name,
+    { type, description, minimum, maximum, ...(type === "array" && { items: { type: "string" } }) },
+  ]);
+  return {
+    type: "object",
+    properties: Object.fromEntries(properties),
+    required: entries.filter(([, { required }]) => required).map(([name]) => name),
+  };
+}
+
+export function checkedArguments<P extends Parameters>(parameters: P, given: Record<string, unknown>): ArgumentsOf<P> {
+  const names = Object.keys(parameters);
+  const refusal = (message: string): Failure =>
+    new Failure("usage", message, { hint: `call it again; its arguments are ${names.join(", ")}` });
+  // Passing over `repo` or `worktre` would store the note in another place than the model meant.
+  const stray = Object.keys(given).find((name) => !names.includes(name));
+  if (stray !== undefined) {
+    const guess = nearest(stray, names);
+    throw refusal(`unknown argument "${shorten(stray, 100)}"${guess ? `; did you mean "${guess}"?` : ""}`);
+  }
+  const checked = Object.entries(parameters).map(([name, parameter]) => {
+    // Some models fill in every argument, with null or "" for those that they mean to leave out.
+    const value = given[name] === "" && !parameter.required ? undefined : (given[name] ?? undefined);
+    if (value === undefined && parameter.required) throw refusal(`"${name}" is missing`);
+    const wanted = value === undefined ? undefined : unmetNeed(parameter, value);
+    if (wanted !== undefined) throw refusal(`"${name}" must be ${wanted}`);
+    return [name, value];
+  });
+  return Object.fromEntries(checked) as ArgumentsOf<P>;
+}
+
+function unmetNeed({ type, minimum = 0, maximum }: Parameter, value: unknown): string | undefined {
+  switch (type) {
+    case "string":
+      return typeof value === "string" ? undefined : "a string";
+    case "boolean":
+      return typeof value === "boolean" ? undefined : "true or false";
+    case "array":
+      return Array.isArray(value) && value.every((item) => typeof item === "string") ? undefined : "a list of strings";
+    case "integer":
+      if (Number.isSafeInteger(value) && Number(value) >= minimum && Number(value) <= (maximum ?? Infinity))
+        return undefined;
+      return `a whole number ${maximum === undefined ? `of ${minimum} or more` : `from ${minimum} to ${maximum}`}`;
+  }
+}

@@ -1,0 +1,97 @@
+import { McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
+import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { asFailure } from "../base/errors";
+import { VERSION } from "../base/version";
+import type { World } from "../base/world";
+import { checkedArguments, inputSchema } from "./parameters";
+import { handoverPrompt } from "./prompt";
+import { getBriefingTool, listHandoversTool, showHandoverTool } from "./reading-tools";
+import { outputSchema, refusal, resultOf } from "./result";
+import { WORKTREE } from "./tool";
+import { markDoneTool, startTaskTool, writeHandoverTool } from "./writing-tools";
+
+const TOOLS = [writeHandoverTool, getBriefingTool, listHandoversTool, showHandoverTool, startTaskTool, markDoneTool];
+const INSTRUCTIONS =
+  "Majordomus carries work from one coding agent, or person, to the next. get_briefing says where the work on this " +
+  "branch stands. Before you stop with work unfinished, store a note with write_handover; when all of it is " +
+  "finished, call mark_done.";
+const HOST_IN_CLIENT_NAME = /\b(?:claude|codex|gemini|copilot|opencode|cursor)\b/;
+
+/** Serves until stdin ends. Nothing is read from the repository before a call, and nothing is kept between two. */
+export function serveOnStdio(world: World, report: (message: string) => void): void {
+  // Unlike a server connected by hand, this answers `server/discover` and still takes an `initialize` after it.
+  serveStdio(() => createServer(world), { onerror: ({ message }) => report(message.slice(0, 300)) });
+}
+
+function createServer(world: World): McpServer {
+  const server = new McpServer(
+    { name: "majordomus", version: VERSION },
+    { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false }, prompts: { listChanged: false } } },
+  );
+  // Calls that are sent together take effect in the order of sending.
+  let last: Promise<unknown> = Promise.resolve();
+  for (const tool of TOOLS) {
+    const { name, title, description, effect } = tool;
+    const reads = effect === "reads";
+    server.registerTool(
+      name,
+      {
+        title,
+        description,
+        inputSchema: advertised(inputSchema(tool.parameters)),
+        outputSchema: advertised(outputSchema(tool)),
+        // Codex asks the user before each call of a tool that does not rule out both destroying and reaching out.
+        annotations: { readOnlyHint: reads, idempotentHint: reads, destructiveHint: false, openWorldHint: false },
+      },
+      (given, { mcpReq }) => {
+        const agent = hostOf(server, mcpReq.envelope);
+        const result = last.then(() => resultOf(world, (own) => tool.run({ world: own, agent }, given)));
+        last = result;
+        return result;
+      },
+    );
+  }
+  addHandoverPrompt(server, world);
+  return server;
+}
+
+function addHandoverPrompt(server: McpServer, world: World): void {
+  const parameters = { worktree: WORKTREE };
+  server.registerPrompt(
+    "handover",
+    {
+      title: "Hand over",
+      description: "Write a handover note for whoever continues this work, and store it.",
+      argsSchema: advertised(inputSchema(parameters)),
+    },
+    async (given) => {
+      try {
+        const text = await handoverPrompt(world, checkedArguments(parameters, given).worktree);
+        return { messages: [{ role: "user", content: { type: "text", text } }] };
+      } catch (error) {
+        throw new Error(refusal(asFailure(error)).text, { cause: error });
+      }
+    },
+  );
+}
+
+/** The protocol of 2026 names the client in each request, and earlier ones once, in `initialize`. */
+function hostOf({ server }: McpServer, envelope: object | undefined): string | undefined {
+  const named = (envelope as Record<string, { name?: string } | undefined> | undefined)?.[
+    "io.modelcontextprotocol/clientInfo"
+  ];
+  const name = (named ?? server.getClientVersion())?.name ?? "";
+  return HOST_IN_CLIENT_NAME.exec(name.toLowerCase().replaceAll("_", "-"))?.[0];
+}
+
+/** A schema that the SDK lists and does not enforce: a bad argument is refused by us, in the form of any refusal. */
+function advertised(schema: Record<string, unknown>): StandardSchemaWithJSON<Record<string, unknown>> {
+  return {
+    "~standard": {
+      version: 1,
+      vendor: "majordomus",
+      validate: (value) => ({ value: (value ?? {}) as Record<string, unknown> }),
+      jsonSchema: { input: () => schema, output: () => schema },
+    },
+  };
+}

@@ -1,0 +1,97 @@
+import { Failure } from "../base/failure";
+import { safeLine, shorten } from "../base/text";
+import type { World } from "../base/world";
+import { noteTemplate } from "../ops/check-note";
+import { markDone } from "../ops/done";
+import { startTask } from "../ops/start";
+import { writeHandover } from "../ops/write-handover";
+import { defineTool, FLAG, TEXT, TEXT_OR_NULL } from "./tool";
+
+const MAX_ECHO_BYTES = 1000;
+
+export const writeHandoverTool = defineTool({
+  name: "write_handover",
+  title: "Write a handover note",
+  description:
+    "Store a handover note for whoever continues this work, agent or person. Call it when you stop with work " +
+    "unfinished, reach a milestone, or are asked to hand over. The next worker gets this note and none of your " +
+    "conversation, and a new note takes the place of the last, so write it whole. The branch, commit and changed " +
+    "files are recorded for you. Leave out secrets. Nothing is committed or sent anywhere.",
+  effect: "adds",
+  parameters: {
+    note: {
+      type: "string",
+      required: true,
+      description:
+        "Markdown with text under each of these headings, unless the project names others: `# Objective` (what " +
+        "the work is for), `# Current State` (what is done, what is not, what was tried and failed) and " +
+        "`# Next Action` (the first thing to do). Further headings are welcome.",
+    },
+    close: { type: "boolean", description: "Also end the active task, as handed over. The note stays open." },
+  },
+  results: { id: TEXT, path: TEXT, closed: FLAG, task_id: TEXT_OR_NULL },
+  async run({ world }, { note, close }) {
+    const written = await writeHandover(world, { note, close }).catch((error: unknown) => withHeadings(world, error));
+    const ended = written.closed ? ` Ended task ${written.task_id ?? ""} as handed over.` : "";
+    return { data: written, text: safeLine(`Stored handover ${written.id} at ${written.path}.${ended}`) };
+  },
+});
+
+/** The command line's hint sends its reader to `--template`. A model gets the headings at once. */
+async function withHeadings(world: World, error: unknown): Promise<never> {
+  if (!(error instanceof Failure) || !["missing_sections", "empty_note"].includes(error.code)) throw error;
+  const headings = (await noteTemplate(world)).split("\n").filter((line) => line.startsWith("# "));
+  const form = headings.length > 0 ? `, with text under each of these headings: ${headings.join(", ")}` : "";
+  throw new Failure(error.code, error.message, {
+    causes: error.causes,
+    sections: error.sections,
+    hint: `nothing was stored; call write_handover again with the whole note${form}`,
+  });
+}
+
+export const startTaskTool = defineTool({
+  name: "start_task",
+  title: "Start a task",
+  description:
+    "Name the piece of work that begins in this worktree. Later notes are attached to it until write_handover with " +
+    "`close`, or mark_done, ends it. It is optional: a note needs no task. Refused while another task is active.",
+  effect: "adds",
+  parameters: {
+    task: { type: "string", required: true, description: "What the work is, in a few words." },
+    scope: { type: "array", description: "The files and folders that the work touches, from the worktree's root." },
+    profile: { type: "string", description: "The kind of work, in one word. The project has a default." },
+  },
+  results: { id: TEXT, task: TEXT, profile: TEXT, owner: TEXT, scope: { type: "array", items: TEXT } },
+  async run({ world }, options) {
+    const started = await startTask(world, options);
+    const scope = started.scope.length > 0 ? `, scope ${shorten(started.scope.join(", "), MAX_ECHO_BYTES)}` : "";
+    return {
+      data: { ...started, task: shorten(started.task, MAX_ECHO_BYTES) },
+      text: safeLine(`Started task ${started.id} (profile ${started.profile}${scope}).`),
+    };
+  },
+});
+
+export const markDoneTool = defineTool({
+  name: "mark_done",
+  title: "Mark the work as finished",
+  description:
+    "Say that all the work on the branch is finished, so that its last note is no longer offered as open, and end " +
+    "the active task. If anything is left to do, call write_handover instead. Earlier notes are kept, and a new " +
+    "note opens the work again.",
+  effect: "adds",
+  parameters: {
+    message: { type: "string", description: "How the work ended, in a line." },
+    branch: { type: "string", description: "Another branch than the one that is checked out, even a deleted one." },
+  },
+  results: { id: TEXT_OR_NULL, path: TEXT_OR_NULL, branch: TEXT, task_id: TEXT_OR_NULL },
+  async run({ world }, { message, branch }) {
+    const finished = await markDone(world, { message, branch });
+    const ended = finished.task_id === null ? "" : ` Ended task ${finished.task_id} as completed.`;
+    const text =
+      finished.id === null
+        ? `Nothing to finish on ${finished.branch}: no active task and no open note.`
+        : `Marked the work on ${finished.branch} as finished, in record ${finished.id}.${ended}`;
+    return { data: finished, text: safeLine(text) };
+  },
+});

@@ -1,0 +1,78 @@
+import { Failure } from "../base/failure";
+import type { ListedHandover } from "../base/results";
+import type { World } from "../base/world";
+import type { HeldRecord } from "../record/held";
+import { parseRecord } from "../record/read";
+import { gitStateOf } from "../resolve/git-state";
+import { maskLikelySecrets } from "../secrets/likely";
+import { openRecord, readCatalog, type Catalog } from "../store/catalog";
+import { findRecordName } from "../store/find";
+import { serveRecord } from "../store/record-file";
+import { readWorktreeShelves } from "../store/shelves";
+import { viewBranch } from "./branch-view";
+import { openWorkspace, type Workspace } from "./workspace";
+import { worktreeStores } from "./worktree-stores";
+
+export interface ShownHandover extends ListedHandover {
+  note: string;
+}
+
+export interface FoundRecord {
+  workspace: Workspace;
+  catalog: Catalog;
+  record: HeldRecord;
+}
+
+/** One record, whatever its branch and whoever wrote it. */
+export function showHandover(world: World, reference: string): ShownHandover {
+  return describeRecord(findRecord(openWorkspace(world), reference));
+}
+
+/** The same for a model, which gets no likely secret, as in a briefing. */
+export function showMaskedHandover(world: World, reference: string): ShownHandover {
+  const shown = showHandover(world, reference);
+  const command = shown.verify_command;
+  return {
+    ...shown,
+    ...(command !== undefined && { verify_command: maskLikelySecrets(command) }),
+    note: maskLikelySecrets(shown.note),
+  };
+}
+
+/** The note's bytes as they are stored, which need not be UTF-8 in a record that another tool wrote. */
+export function storedNote(world: World, reference: string): Buffer {
+  const { workspace, record } = findRecord(openWorkspace(world), reference);
+  const { bytes } = serveRecord(workspace.store, record);
+  const parsed = parseRecord(bytes);
+  return bytes.subarray(parsed.kind === "record" ? parsed.noteStart : 0);
+}
+
+export function describeRecord({ workspace, catalog, record }: FoundRecord): ShownHandover {
+  const { summary, note } = serveRecord(workspace.store, record);
+  const isHere = viewBranch(workspace, undefined, catalog).lineage.kinship(record) !== "none";
+  const state = isHere ? gitStateOf(workspace.checkout, record.header.head).kind : "different_context";
+  return { ...summary, git_state: state, note };
+}
+
+export function findRecord(workspace: Workspace, reference: string): FoundRecord {
+  let catalog = readCatalog(workspace.store);
+  let name: string;
+  try {
+    name = findRecordName(catalog, reference);
+  } catch (error) {
+    if (!(error instanceof Failure) || error.code !== "not_found") throw error;
+    catalog = withOtherWorktrees(workspace, catalog);
+    name = findRecordName(catalog, reference);
+  }
+  const record = openRecord(catalog, name)?.record;
+  if (record) return { workspace, catalog, record };
+  throw new Failure("not_found", `${reference} names a file that is not a readable record`, {
+    hint: "`majordomus doctor` says what is wrong with it",
+  });
+}
+
+/** A record whose vault copy is still to be made lies only in the worktree that wrote it. */
+export function withOtherWorktrees(workspace: Workspace, catalog: Catalog): Catalog {
+  const others = worktreeStores(workspace).slice(1).flatMap(readWorktreeShelves);
+  return { ...catalog, shelves: [...catalog.shelves, ...others] };
+}
