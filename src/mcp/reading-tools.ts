@@ -4,11 +4,14 @@ import { byteLength, cutToBytes, safeJson, safeLine, safeText, shorten } from ".
 import { getBriefing } from "../ops/briefing";
 import { listObjectives } from "../ops/list-objectives";
 import { recordLines } from "../ops/record-lines";
+import { hitLines, searchHandovers } from "../ops/search";
 import { showMaskedHandover } from "../ops/show";
 import { defineTool, FLAG, TEXT, TEXT_OR_NULL } from "./tool";
 
 /** The most of notes, or of a list, that one result holds. Hosts cut a long result without asking where. */
 const PAGE_BYTES = 8000;
+/** No row is smaller than 100 bytes, so no page holds more. */
+const MAX_ROWS = PAGE_BYTES / 100;
 const MAX_FIELD_BYTES = 300;
 const DEFAULT_LIMIT = 10;
 const LIMIT = { type: "integer", minimum: 1, description: `At most this many; ${DEFAULT_LIMIT} by default.` } as const;
@@ -98,8 +101,44 @@ export const showHandoverTool = defineTool({
   },
 });
 
-/** No row is smaller than 100 bytes, so no page holds more. */
-const MAX_ROWS = PAGE_BYTES / 100;
+export const searchHandoversTool = defineTool({
+  name: "search_handovers",
+  title: "Search handovers",
+  description:
+    "Find a text in the handover notes of every branch: what was decided, tried or learnt earlier. Each hit is one " +
+    "line of a note with its record's id, newest first. show_handover reads the whole note.",
+  effect: "reads",
+  parameters: {
+    text: {
+      type: "string",
+      required: true,
+      description: "Literal text within one line, in any case. Not a pattern, and not a list of keywords.",
+    },
+    branch: { type: "string", description: "Only this branch's records." },
+    section: { type: "string", description: "Only under this heading, such as Next Action." },
+    since: { type: "string", description: "Only since a span ago (30m, 2h, 7d, 4w) or an ISO time." },
+    limit: LIMIT,
+  },
+  results: {
+    hits: {
+      type: "array",
+      items: {
+        type: "object",
+        properties: { id: TEXT, branch: TEXT, created_at: TEXT, teammate: TEXT, line: { type: "integer" }, text: TEXT },
+      },
+    },
+    more: { ...FLAG, description: "There are older hits than these." },
+  },
+  async run({ world }, { limit = DEFAULT_LIMIT, ...options }) {
+    const found = await searchHandovers(world, { ...options, limit: Math.min(limit, MAX_ROWS), masked: true });
+    const rows = found.hits.map((hit) => ({ ...hit, branch: shorten(hit.branch, MAX_FIELD_BYTES) }));
+    const hits = firstPage(rows, limit);
+    const more = found.more || hits.length < rows.length;
+    const lines = hitLines(hits, world.now());
+    if (more) lines.push("There are older hits. Give a longer text, a branch or a section, or raise the limit.");
+    return { data: { hits, more }, text: lines.join("\n") || "No hits." };
+  },
+});
 
 type RecordFacts = Pick<ListedHandover, keyof typeof RECORD>;
 

@@ -47,7 +47,7 @@ export async function resultOf({ cwd, env }: World, work: (world: World) => Prom
 
 export function refusal(failure: Failure): Answer {
   const { code, sections } = failure;
-  const message = shortLine(failure.message);
+  const message = shortLine(failure.message.replace(/^--since/, "`since`"));
   const causes = few(failure.causes, MAX_CAUSES);
   const hint = shortLine(TOOL_HINTS[code] ?? inToolWords(failure.hint));
   return {

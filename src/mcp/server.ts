@@ -5,12 +5,20 @@ import { VERSION } from "../base/version";
 import type { World } from "../base/world";
 import { checkedArguments, inputSchema } from "./parameters";
 import { handoverPrompt } from "./prompt";
-import { getBriefingTool, listHandoversTool, showHandoverTool } from "./reading-tools";
+import { getBriefingTool, listHandoversTool, searchHandoversTool, showHandoverTool } from "./reading-tools";
 import { outputSchema, refusal, resultOf } from "./result";
 import { WORKTREE } from "./tool";
 import { markDoneTool, startTaskTool, writeHandoverTool } from "./writing-tools";
 
-const TOOLS = [writeHandoverTool, getBriefingTool, listHandoversTool, showHandoverTool, startTaskTool, markDoneTool];
+const TOOLS = [
+  writeHandoverTool,
+  getBriefingTool,
+  listHandoversTool,
+  showHandoverTool,
+  searchHandoversTool,
+  startTaskTool,
+  markDoneTool,
+];
 const INSTRUCTIONS =
   "Majordomus carries work from one coding agent, or person, to the next. get_briefing says where the work on this " +
   "branch stands. Before you stop with work unfinished, store a note with write_handover; when all of it is " +

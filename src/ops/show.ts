@@ -23,35 +23,37 @@ export interface FoundRecord {
   record: HeldRecord;
 }
 
+export interface Shown {
+  handover: ShownHandover;
+  /** As stored, which need not be UTF-8 in a record that another tool wrote. */
+  noteBytes: Buffer;
+}
+
 /** One record, whatever its branch and whoever wrote it. */
-export function showHandover(world: World, reference: string): ShownHandover {
+export function showHandover(world: World, reference: string): Shown {
   return describeRecord(findRecord(openWorkspace(world), reference));
 }
 
 /** The same for a model, which gets no likely secret, as in a briefing. */
 export function showMaskedHandover(world: World, reference: string): ShownHandover {
-  const shown = showHandover(world, reference);
-  const command = shown.verify_command;
+  const { handover } = showHandover(world, reference);
+  const command = handover.verify_command;
   return {
-    ...shown,
+    ...handover,
     ...(command !== undefined && { verify_command: maskLikelySecrets(command) }),
-    note: maskLikelySecrets(shown.note),
+    note: maskLikelySecrets(handover.note),
   };
 }
 
-/** The note's bytes as they are stored, which need not be UTF-8 in a record that another tool wrote. */
-export function storedNote(world: World, reference: string): Buffer {
-  const { workspace, record } = findRecord(openWorkspace(world), reference);
-  const { bytes } = serveRecord(workspace.store, record);
-  const parsed = parseRecord(bytes);
-  return bytes.subarray(parsed.kind === "record" ? parsed.noteStart : 0);
-}
-
-export function describeRecord({ workspace, catalog, record }: FoundRecord): ShownHandover {
-  const { summary, note } = serveRecord(workspace.store, record);
+export function describeRecord({ workspace, catalog, record }: FoundRecord): Shown {
+  const { summary, note, bytes } = serveRecord(workspace.store, record);
   const isHere = viewBranch(workspace, undefined, catalog).lineage.kinship(record) !== "none";
   const state = isHere ? gitStateOf(workspace.checkout, record.header.head).kind : "different_context";
-  return { ...summary, git_state: state, note };
+  const parsed = parseRecord(bytes);
+  return {
+    handover: { ...summary, git_state: state, note },
+    noteBytes: bytes.subarray(parsed.kind === "record" ? parsed.noteStart : 0),
+  };
 }
 
 export function findRecord(workspace: Workspace, reference: string): FoundRecord {

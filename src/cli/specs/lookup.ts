@@ -1,3 +1,48 @@
 import type { CommandSpec } from "../spec";
 
-export const lookupCommands: CommandSpec[] = [];
+const show: CommandSpec = {
+  name: "show",
+  summary: "print one record, of any branch",
+  examples: [
+    "majordomus show c0ffee12",
+    "majordomus show c0ffee12 --diff",
+    "majordomus show c0ffee12 --note | majordomus handover",
+  ],
+  usage: ["ID [--diff | --note]"],
+  details: "An ID is a record's file name without .md, a unique prefix of its random suffix, or its path.",
+  operands: { name: "ID", least: 1, most: 1 },
+  flags: [
+    { name: "diff", about: "print how the note differs from the one before it" },
+    { name: "note", about: "print the note alone, exactly as stored" },
+  ],
+  takes: [],
+  load: () => import("../commands/show"),
+  modes: [
+    { flag: "diff", takes: [], load: () => import("../commands/show-diff") },
+    { flag: "note", takes: [], load: () => import("../commands/show") },
+  ],
+};
+
+const search: CommandSpec = {
+  name: "search",
+  summary: "find a text in the notes of every branch",
+  examples: [
+    'majordomus search "rate limit"',
+    'majordomus search oauth --section "Next Action" --since 4w',
+    "majordomus search -- --force",
+  ],
+  usage: ["TEXT [--branch BRANCH] [--section NAME] [--since WHEN] [--limit N]"],
+  details:
+    "TEXT is literal, and matches without regard to case or Unicode form. Each hit is one line of a note, with the " +
+    "record's id, branch and age, newest first.",
+  operands: { name: "TEXT", least: 1, most: 1 },
+  flags: [
+    { name: "branch", value: "BRANCH", about: "only this branch's records" },
+    { name: "section", value: "NAME", about: "only under this heading" },
+    { name: "since", value: "WHEN", about: "only since a span ago (30m, 2h, 7d, 4w) or an ISO time" },
+    { name: "limit", value: "N", about: "at most N hits; 50 by default" },
+  ],
+  load: () => import("../commands/search"),
+};
+
+export const lookupCommands: CommandSpec[] = [show, search];

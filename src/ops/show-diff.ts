@@ -1,0 +1,40 @@
+import { safeLine } from "../base/text";
+import type { World } from "../base/world";
+import { unifiedHunks } from "../note/line-diff";
+import { isClosing, type HeldRecord } from "../record/held";
+import { openRecord, type Catalog } from "../store/catalog";
+import { serveRecord } from "../store/record-file";
+import { describeRecord, findRecord, withOtherWorktrees, type FoundRecord, type ShownHandover } from "./show";
+import { openWorkspace } from "./workspace";
+
+export interface NoteDiff {
+  /** What `previous` names. With `none`, `forgotten` and `absent` the whole note counts as added. */
+  against: "note" | "closing" | "none" | "forgotten" | "absent";
+  /** A unified diff; empty when the two notes are the same. */
+  patch: string;
+}
+
+/** A record, and how its note differs from that of its `previous`. */
+export function showDiff(world: World, reference: string): { handover: ShownHandover; diff: NoteDiff } {
+  const found = findRecord(openWorkspace(world), reference);
+  const { handover } = describeRecord(found);
+  const previous = previousOf(found);
+  const isHeld = typeof previous !== "string";
+  const hunks = unifiedHunks(isHeld ? serveRecord(found.workspace.store, previous).note : "", handover.note);
+  return {
+    handover,
+    diff: {
+      against: isHeld ? (isClosing(previous) ? "closing" : "note") : previous,
+      patch: hunks && `--- ${isHeld ? safeLine(previous.id) : "/dev/null"}\n+++ ${safeLine(handover.id)}\n${hunks}`,
+    },
+  };
+}
+
+function previousOf({ workspace, catalog, record }: FoundRecord): HeldRecord | "none" | "forgotten" | "absent" {
+  const id = record.header.previous;
+  if (id === undefined) return "none";
+  if (catalog.forgotten.has(id)) return "forgotten";
+  const findIn = (held: Catalog): HeldRecord | undefined =>
+    (openRecord(held, `${id}.md`) ?? openRecord(held, id))?.record;
+  return findIn(catalog) ?? findIn(withOtherWorktrees(workspace, catalog)) ?? "absent";
+}
