@@ -1,6 +1,6 @@
 import { Buffer, isUtf8 } from "node:buffer";
 import { fold, unfoldedPosition } from "./fold";
-import { sieveFor } from "./sieve";
+import { Sieve } from "./sieve";
 
 const NEWLINE = 0x0a;
 const EXCERPT = { length: 240, before: 60 };
@@ -15,11 +15,11 @@ export interface FoundLine {
 /** Finds the lines of a note that hold a one-line text, without regard to case or Unicode form. */
 export function textFinder(text: string): (note: Buffer) => Generator<FoundLine, void> {
   const sought = fold(text);
-  const sieve = sieveFor(text);
+  const sieve = new Sieve(text);
   return function* (stored) {
     const note = isUtf8(stored) ? stored : Buffer.from(stored.toString());
     let [line, start] = [1, 0];
-    for (let at = sieve(note, 0); at !== -1; at = sieve(note, start)) {
+    for (let at = sieve.next(note, 0); at !== -1; at = sieve.next(note, start)) {
       let end = lineEnd(note, start);
       for (; end < at; line++) end = lineEnd(note, (start = end + 1));
       const candidate = note.toString("utf8", start, end);

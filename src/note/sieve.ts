@@ -1,54 +1,88 @@
-// Decoding and folding every note costs several times what reading it does. So a sieve goes over the raw UTF-8 first.
-// It compares base letters, without case or marks: those do not depend on a character's neighbours, so each character
-// is worked out once. It may let a line through that does not hold the text, and never stops one that does.
+// Decoding and folding every note costs several times what reading it does. So a sieve goes over the raw UTF-8 first,
+// at one table look-up a byte. It compares base letters, without case or marks, because those do not depend on a
+// character's neighbours. It may let a line through that does not hold the text, and never stops one that does.
+import { Buffer } from "node:buffer";
 import { fold } from "./fold";
 
-/** How much of the text is sought. The state's other bits are room for a character of several letters. */
-const MAX_LETTERS = 24;
-const CODE_POINTS = 0x110000;
+/** How much of the text is sought: the table grows with it. */
+const MAX_LETTERS = 12;
+const ROW = 256;
 const UNKNOWN = 0;
+const FOUND = -1;
+/** The first row stays empty, so that no state is 0. */
+const START = ROW;
 
-/** Takes valid UTF-8, and gives an offset in the first line from `start` on that may hold the text, or -1. */
-export type Sieve = (bytes: Uint8Array, start: number) => number;
-
-/** The shift-and algorithm: bit n of the state says that the last n + 1 letters read are the first of the text. */
-export function sieveFor(text: string): Sieve {
-  const sought = baseLetters(text).slice(0, MAX_LETTERS);
-  if (sought.length === 0) return (bytes, start) => (start < bytes.length ? start : -1);
-  const found = -1 << (sought.length - 1);
-  // For each code point: one more than its number of letters, and the bits that can stand after them.
-  const widths = new Uint8Array(CODE_POINTS);
-  const masks = new Int32Array(CODE_POINTS);
-
-  function learn(point: number): number {
-    const letters = baseLetters(String.fromCodePoint(point));
-    let mask = -1;
-    for (const letter of letters) {
-      const places = sought.reduce((bits, wanted, at) => (wanted === letter ? bits | (1 << at) : bits), found << 1);
-      mask = ((mask << 1) | 1) & places;
-    }
-    masks[point] = mask;
-    return (widths[point] = letters.length + 1);
-  }
-
-  return (bytes, start) => {
-    let state = 0;
-    for (let at = start; at < bytes.length;) {
-      let point = bytes[at++] ?? 0;
-      if (point >= 0x80) {
-        const following = point < 0xe0 ? 1 : point < 0xf0 ? 2 : 3;
-        point &= 0x3f >> following;
-        for (let left = following; left > 0; left--) point = (point << 6) | ((bytes[at++] ?? 0) & 0x3f);
-      }
-      const known = widths[point] ?? UNKNOWN;
-      const width = (known === UNKNOWN ? learn(point) : known) - 1;
-      state = ((state << width) | ((1 << width) - 1)) & (masks[point] ?? 0);
-      if ((state & found) !== 0) return at - 1;
-    }
-    return -1;
-  };
+/** How many of the sought letters the input ends in, and the bytes of a character that is not yet whole. */
+interface Progress {
+  matched: number;
+  pending: number[];
 }
 
-function baseLetters(text: string): string[] {
-  return fold(text).normalize("NFD").match(/\P{M}/gu) ?? [];
+/** An automaton that works out each step when the input first takes it. A state is the offset of its row of steps. */
+export class Sieve {
+  private readonly sought: string;
+  private readonly progress: Progress[] = [];
+  private readonly states = new Map<string, number>();
+  private readonly letters = new Map<string, string>();
+  private steps = new Int32Array(64 * ROW);
+
+  constructor(text: string) {
+    this.sought = baseLetters(text).slice(0, MAX_LETTERS);
+    this.stateOf({ matched: 0, pending: [] });
+  }
+
+  /** An offset in the first line from `start` on that may hold the text, or -1. The bytes must be valid UTF-8. */
+  next(bytes: Uint8Array, start: number): number {
+    const { length } = bytes;
+    let { steps } = this;
+    let state = START;
+    for (let at = start; at < length; at++) {
+      const byte = bytes[at] ?? 0;
+      let next = steps[state + byte] ?? UNKNOWN;
+      if (next <= UNKNOWN) {
+        if (next === UNKNOWN) next = this.learn(state, byte);
+        if (next === FOUND) return at;
+        steps = this.steps;
+      }
+      state = next;
+    }
+    return -1;
+  }
+
+  private learn(state: number, byte: number): number {
+    const { matched = 0, pending = [] } = this.progress[(state - START) / ROW] ?? {};
+    const [lead = byte] = pending;
+    const size = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
+    const bytes = [...pending, byte];
+    const next =
+      bytes.length < size ? this.stateOf({ matched, pending: bytes }) : this.after(matched, Buffer.from(bytes).toString());
+    this.steps[state + byte] = next;
+    return next;
+  }
+
+  private after(matched: number, character: string): number {
+    const letters = this.letters.get(character) ?? baseLetters(character);
+    this.letters.set(character, letters);
+    const read = this.sought.slice(0, matched) + letters;
+    if (read.includes(this.sought)) return FOUND;
+    let longest = Math.min(read.length, this.sought.length);
+    while (!read.endsWith(this.sought.slice(0, longest))) longest--;
+    return this.stateOf({ matched: longest, pending: [] });
+  }
+
+  private stateOf(progress: Progress): number {
+    const key = [progress.matched, ...progress.pending].join();
+    const state = this.states.get(key) ?? ROW * this.progress.push(progress);
+    this.states.set(key, state);
+    if (state >= this.steps.length) {
+      const grown = new Int32Array(2 * this.steps.length);
+      grown.set(this.steps);
+      this.steps = grown;
+    }
+    return state;
+  }
+}
+
+function baseLetters(text: string): string {
+  return fold(text).normalize("NFD").replace(/\p{M}/gu, "");
 }

@@ -1,0 +1,65 @@
+// What can be typed where, as the three shells need to know it.
+import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "../spec";
+
+export type Values = readonly string[] | "files" | "folders" | "branches" | "remotes" | "text";
+
+export interface Flag {
+  name: string;
+  short: string | undefined;
+  about: string;
+  /** Undefined for a switch. */
+  values: Values | undefined;
+}
+
+export interface Place {
+  /** Empty before any command is named. */
+  command: string;
+  summary: string;
+  flags: Flag[];
+  operands: Values;
+  /** How many operands it takes at most. */
+  most: number;
+}
+
+/** A spec says what kind of thing a value is by the name that the help gives it. */
+const KINDS: Record<string, Values> = { FILE: "files", PATH: "folders", BRANCH: "branches", REMOTE: "remotes" };
+/** More operands than anyone types, for a shell that has no infinity. */
+const MANY = 999;
+
+export interface Grammar {
+  /** Where the command's name is typed. */
+  top: Place;
+  commands: Place[];
+}
+
+export function grammarOf(specs: readonly CommandSpec[]): Grammar {
+  const names = specs.map(({ name }) => name);
+  const help: Place = { command: "help", summary: "show a command's help", flags: [], operands: names, most: 1 };
+  const commands = specs.map(({ name, summary, flags, operands }) => ({
+    command: name,
+    summary,
+    flags: [...flags, ...COMMON_FLAGS].map(flagOf),
+    operands: operands?.choices ?? KINDS[operands?.name ?? ""] ?? "text",
+    most: Math.min(operands?.most ?? 0, MANY),
+  }));
+  const flags = [...COMMON_FLAGS, { name: "version", short: "V", about: "print the version" }].map(flagOf);
+  return {
+    top: { command: "", summary: "", flags, operands: [...names, help.command], most: 1 },
+    commands: [...commands, help],
+  };
+}
+
+function flagOf({ name, short, about, value, choices }: FlagSpec): Flag {
+  return { name, short, about, values: value === undefined ? undefined : (choices ?? KINDS[value] ?? "text") };
+}
+
+/** Commands that print the names, one a line. No shell may read those as code: `$(…)` is a valid branch name. */
+export const LISTINGS = {
+  branches: "git for-each-ref '--format=%(refname:lstrip=2)' refs/heads 2>/dev/null",
+  remotes: "git remote 2>/dev/null",
+};
+
+/** One word for bash and zsh. */
+export function quoted(text: string): string {
+  return `'${text.replaceAll("'", "'\\''")}'`;
+}

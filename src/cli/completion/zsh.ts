@@ -1,0 +1,71 @@
+import { LISTINGS, quoted, type Flag, type Grammar, type Place, type Values } from "./grammar";
+
+const ACTIONS = {
+  files: "_files",
+  folders: "_files -/",
+  branches: "_majordomus_branches",
+  remotes: "_majordomus_remotes",
+  text: " ",
+};
+
+/** Works both sourced and as the file `_majordomus` in a folder of `$fpath`. */
+export function zshScript({ top, commands }: Grammar): string {
+  return `#compdef majordomus
+# Completion of majordomus for zsh. In ~/.zshrc, after compinit: eval "$(majordomus completion zsh)"
+
+${listing("branches")}
+
+${listing("remotes")}
+
+_majordomus() {
+  local curcontext=$curcontext state state_descr line ret=1
+  local -A opt_args
+  local -a summaries=(
+${commands.map(({ command, summary }) => `    ${quoted(`${command}:${summary}`)}`).join("\n")}
+  )
+  _arguments -C ${continued([...top.flags.flatMap(flagSpecs), "(-): :->command", "(-)*:: :->arguments"], 4)} && ret=0
+  case $state in
+    command) _describe -t commands command summaries && ret=0 ;;
+    arguments)
+      case $words[1] in
+${commands.map(commandCase).join("\n")}
+      esac
+      ;;
+  esac
+  return ret
+}
+
+if [[ $funcstack[1] == _majordomus ]]; then
+  _majordomus "$@"
+else
+  (( $+functions[compdef] )) || { autoload -Uz compinit && compinit }
+  compdef _majordomus majordomus
+fi
+`;
+}
+
+function listing(kind: keyof typeof LISTINGS): string {
+  return `${ACTIONS[kind]}() {
+  local -a names=(\${(f)"$(${LISTINGS[kind]})"})
+  compadd "$@" -a names
+}`;
+}
+
+function commandCase({ command, flags, operands, most }: Place): string {
+  const operandSpecs = most === 0 ? [] : [`${most === 1 ? "1" : "*"}: :${action(operands)}`];
+  const specs = continued([...flags.flatMap(flagSpecs), ...operandSpecs], 10);
+  return `        ${quoted(command)}) _arguments -S ${specs} && ret=0 ;;`;
+}
+
+function flagSpecs({ name, short, about, values }: Flag): string[] {
+  const rest = `[${about.replace(/[\\[\]:]/g, "\\$&")}]${values ? `:${name}:${action(values)}` : ""}`;
+  return [`--${name}${values ? "=" : ""}${rest}`, ...(short ? [`-${short}${rest}`] : [])];
+}
+
+function action(values: Values): string {
+  return typeof values === "string" ? ACTIONS[values] : `(${values.join(" ")})`;
+}
+
+function continued(specs: readonly string[], indent: number): string {
+  return specs.map((spec) => `\\\n${" ".repeat(indent)}${quoted(spec)}`).join(" ");
+}
