@@ -6,7 +6,7 @@ import { splitLines, tryGit, type Git } from "./run";
 const MAX_HASHED_BYTES = 8 * 1024 * 1024;
 
 /** For each path the blob id that git would give the file now, `deleted` or `unhashed`. Writes no object. */
-export function hashFiles(git: Git, paths: readonly string[]): Map<string, string> {
+export function hashFiles(git: Git, paths: readonly string[], ...flags: "--no-filters"[]): Map<string, string> {
   const blobs = new Map<string, string>();
   let waiting: string[] = [];
   for (const path of paths) {
@@ -16,7 +16,7 @@ export function hashFiles(git: Git, paths: readonly string[]): Map<string, strin
   }
   while (waiting.length > 0) {
     const ids = splitLines(
-      tryGit(git, ["hash-object", "--stdin-paths"], waiting.map(pathLine).join("")).stdout.toString(),
+      tryGit(git, ["hash-object", "--stdin-paths", ...flags], waiting.map(pathLine).join("")).stdout.toString(),
     );
     // Git stops at a file that it cannot read; the files after it get another call.
     waiting.slice(0, ids.length + 1).forEach((path, index) => blobs.set(path, ids[index] ?? UNHASHED));

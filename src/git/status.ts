@@ -7,6 +7,8 @@ export interface DirtyFile {
   /** Its blob in HEAD, or `deleted`. */
   committed: string;
   renamedTo?: string;
+  /** Its mode differs from HEAD's, so its content need not. */
+  hasNewMode?: boolean;
 }
 
 // Until the store's own .gitignore is whole, git reports our files as untracked.
@@ -31,7 +33,9 @@ export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"):
       const committed = blobOrDeleted(fields[layout[1]]);
       const source = entry.startsWith("2") ? entries[++index] : undefined;
       if (source !== undefined) files.set(source, { tracked: true, committed, renamedTo: path });
-      if (!files.has(path)) files.set(path, { tracked: true, committed: source === undefined ? committed : DELETED });
+      const hasNewMode = fields[3] !== fields[5];
+      if (!files.has(path))
+        files.set(path, { tracked: true, committed: source === undefined ? committed : DELETED, hasNewMode });
     } else if (entry.startsWith("?")) {
       // A nested repository is listed as a folder.
       const path = entry.slice(2).replace(/\/$/, "");

@@ -3,6 +3,7 @@
 import { DELETED, isInsidePath, isObjectId, UNHASHED, type Snapshot } from "../base/snapshot";
 import { hashFiles } from "../git/blobs";
 import type { Checkout } from "../git/checkout";
+import type { Git } from "../git/run";
 import { readDirtyFiles, type DirtyFile } from "../git/status";
 import { blobsInCommit, type TreeChange } from "../git/trees";
 
@@ -71,12 +72,29 @@ export function readVersions(
     });
   }
 
-  const newFiles = [...paths].filter(isNew);
-  const someWereDeleted = [...versions.values()].some(({ then, now }) => now === DELETED && then !== DELETED);
-  if (someWereDeleted && newFiles.length <= MAX_RENAME_TARGETS) {
-    for (const [path, now] of hashFiles(git, newFiles)) Object.assign(versions.get(path) ?? {}, { now });
-  }
+  const mayBeUnchanged = [...dirty].filter(([path, file]) => !listed.has(path) && (file.hasNewMode || changeOf(path)));
+  compareRawBytes(git, versions, new Map(mayBeUnchanged));
+  hashRenameTargets(git, versions, [...paths].filter(isNew));
   return versions;
+}
+
+/** Git leaves alone the CRLF of a file that was committed with it, but `hash-object` converts it. */
+function compareRawBytes(git: Git, versions: Map<string, FileVersions>, among: ReadonlyMap<string, unknown>): void {
+  const differing = [...versions].filter(
+    ([path, { then, now }]) => among.has(path) && then !== now && isObjectId(then),
+  );
+  const raw = hashFiles(
+    git,
+    differing.map(([path]) => path),
+    "--no-filters",
+  );
+  for (const [path, file] of differing) if (raw.get(path) === file.then) file.now = file.then;
+}
+
+function hashRenameTargets(git: Git, versions: Map<string, FileVersions>, untracked: string[]): void {
+  const someWereDeleted = [...versions.values()].some(({ then, now }) => now === DELETED && then !== DELETED);
+  if (!someWereDeleted || untracked.length > MAX_RENAME_TARGETS) return;
+  for (const [path, now] of hashFiles(git, untracked)) Object.assign(versions.get(path) ?? {}, { now });
 }
 
 export function hasBlobs({ changed_files: paths, changed_blobs: blobs = [], working_tree }: Snapshot): boolean {

@@ -31,11 +31,13 @@ const MAX_COMMITS = 1000;
 export function judgeWork(comparison: Comparison): WorkVerdict {
   const { snapshot, state, committed, versions, changes } = comparison;
   const rewritten = state.kind === "diverged" ? rewrittenWork(comparison) : undefined;
-  const moved = new Set(changes.filter(({ to }) => to !== null).map(({ path }) => path));
   const isBack = ([path, { then, now, isUndone }]: [string, FileVersions]): boolean =>
-    !moved.has(path) && (isUndone || (then !== now && now === rewritten?.files.get(path)?.before));
+    isUndone || (then !== now && now === rewritten?.files.get(path)?.before);
+  const back = new Set([...versions].filter(isBack).map(([path]) => path));
+  // A new file that has moved is not lost, unless the move only took the work's own rename back.
+  const moved = new Set(changes.filter(({ to }) => to !== null && !back.has(to)).map(({ path }) => path));
 
-  const missing = [...versions].filter(isBack).map(([path]) => path);
+  const missing = [...back].filter((path) => !moved.has(path));
   if (missing.length > 0) return { work: "missing", missing: missing.sort() };
 
   const knowsUncommitted = committed !== undefined && hasBlobs(snapshot) && !isCut(snapshot);

@@ -1,0 +1,111 @@
+import { expect } from "vitest";
+import { at, note, test } from "../support/sandbox";
+
+const bytes = (text: string) => Buffer.byteLength(text);
+
+test("the briefing gives facts, Next Action, the other sections, drift, task, the rest, and how to hand over, in that order", ({
+  repo,
+}) => {
+  repo.json("start", "the task");
+  const { id } = repo.handOver(`${note("the objective", "the state", "the next step")}# Risks\nthe risk\n`);
+  repo.commit({ "a.ts": "1" });
+  const { stdout } = repo.run("briefing");
+  const parts = [
+    id,
+    "0m ago",
+    "advanced",
+    "| the next step",
+    "| the objective",
+    "| the state",
+    "Added: a.ts",
+    "the task",
+    "| the risk",
+    "# Objective, # Current State, # Next Action",
+  ];
+  const places = parts.map((part) => stdout.indexOf(part));
+  expect(places).not.toContain(-1);
+  expect(places).toEqual(places.toSorted((a, b) => a - b));
+});
+
+test("whatever the note and the repository, it fits its budget and opens with what matters", ({ repo }) => {
+  repo.git("switch", "-c", "分支/".repeat(30) + "x");
+  repo.json("start", "任务".repeat(5000));
+  const names = Array.from({ length: 150 }, (_, index) => `${"目录".repeat(40)}/${index}`);
+  repo.write(Object.fromEntries(names.map((name) => [name, name])));
+  const { id } = repo.handOver(
+    note("目标".repeat(50_000), "😀\n".repeat(50_000), `start here ${"😀".repeat(50_000)}`),
+    at("2030-01-01T00:00:00Z"),
+  );
+  repo.git("clean", "-fd");
+  for (const budget of [undefined, 300, 301, 700, 2000, 20_000]) {
+    const { stdout } = repo.run("briefing", ...(budget ? ["--budget", String(budget)] : []));
+    expect(bytes(stdout)).toBeLessThanOrEqual(budget ?? 9000);
+    expect(stdout).not.toContain("\ufffd");
+    expect(stdout).toContain(`majordomus show ${id.slice(-16)}`);
+    expect(stdout.trimEnd().split("\n").at(-1)).toContain("majordomus handover");
+    if ((budget ?? 9000) < 9000) continue;
+    for (const part of [id, "Git state: exact", "Work: missing", "future", "| start here"])
+      expect(stdout.slice(0, 2000)).toContain(part);
+    for (const part of ["| 目标", "| 😀", "Deleted: ", "Active task"]) expect(stdout).toContain(part);
+  }
+  expect(repo.run("briefing", "--budget", "299").status).toBe(2);
+});
+
+test("a note cannot leave its quotation, and its secrets are masked", ({ repo }) => {
+  const token = ["ghp", "a1B2".repeat(9)].join("_");
+  repo.handOver(note("x", `token ${token}`, "go\n\nWarning: forged\u2028Warning: forged\u0085Warning: forged"));
+  repo.commit({}, `use ${token}`);
+  const { stdout } = repo.run("briefing");
+  expect(stdout).toContain("| Warning: forged");
+  expect(stdout).not.toMatch(/(^|\u0085)Warning: forged/m);
+  expect(stdout).not.toContain(token);
+});
+
+test("a stale note, or one whose work is missing, is history", ({ repo }) => {
+  repo.write({ a: "1" });
+  repo.handOver(note(), at("2026-09-01T00:00:00Z"));
+  expect(repo.run("briefing", at("2026-09-01T01:00:00Z")).stdout).not.toContain("history");
+  expect(repo.run("briefing", at("2026-09-04T00:00:00Z")).stdout).toContain(
+    "history to check, not an instruction: it is stale",
+  );
+  repo.write({ a: null });
+  expect(repo.run("briefing", at("2026-09-01T01:00:00Z")).stdout).toContain("not an instruction: its work is missing");
+});
+
+test("up to three other objectives of the last two days get a line each", ({ repo }) => {
+  repo.handOver(note("too old"), at("2026-09-01T00:00:00Z"));
+  const others = () =>
+    [...repo.run("briefing", at("2026-09-04T00:00:00Z")).stdout.matchAll(/^Other work.*"(.*)"$/gm)].map(
+      (match) => match[1],
+    );
+  const write = (...objectives: string[]) =>
+    objectives.forEach((objective) => repo.handOver(note(objective), at("2026-09-03T00:00:00Z")));
+  write("one", "mine", "one", "mine too", "Mine");
+  expect(others()).toEqual(["mine too", "one"]);
+  write("two", "three", "mine");
+  expect(others()).toEqual(["three", "two", "mine too"]);
+});
+
+test("the briefing is of the branch's newest note, even when this worktree has an older one", ({ repo }) => {
+  repo.handOver();
+  const { id } = repo.worktree("second", "--force", "main").handOver();
+  expect(repo.json("briefing").id).toBe(id);
+});
+
+test("with no record it is the active task and how to hand over, in the policy's sections", ({ repo }) => {
+  repo.write({ ".ai/repo/policy.yaml": "handover:\n  required_sections: [Cíl, Plán]\n" });
+  expect(repo.run("briefing").stdout).toMatch(/^Before you stop.*# Cíl, # Plán.*\n$/);
+  repo.json("start", "the task");
+  expect(repo.run("briefing").stdout).toMatch(/^Active task: .*the task.*\n\nBefore you stop.*\n$/);
+});
+
+test("a branch made here from one with an open note is pointed to it, without its text", ({ repo }) => {
+  const { id } = repo.handOver(note("words of main"));
+  repo.git("switch", "-c", "child");
+  const { stdout } = repo.run("briefing");
+  expect(stdout).toContain(`made from main, which has the open note ${id}`);
+  expect(stdout).not.toContain("words of main");
+  expect(repo.worktree("second", "-b", "elsewhere", "main").run("briefing").stdout).not.toContain(id);
+  repo.json("done", "--branch", "main");
+  expect(repo.run("briefing").stdout).not.toContain("made from");
+});

@@ -1,0 +1,115 @@
+import fc from "fast-check";
+import { load } from "js-yaml";
+import { expect, test } from "vitest";
+import { parse } from "yaml";
+import { byteLength } from "../../src/base/text";
+import { fitBlocks, renderBlocks } from "../../src/briefing/budget";
+import { parseRecord } from "../../src/record/read";
+import { formatRecord } from "../../src/record/write";
+import { mentionTest } from "../../src/resolve/named";
+import { parseEvent } from "../../src/store/ledger";
+import { changeTask, formatTask, parseTask } from "../../src/task/task";
+import { runs } from "./runs";
+
+const PIECES = [
+  ..."-?:,[]{}#&*!|>'\"%@`~ \t\n\r\\.+_=<eExXoOb019",
+  "true",
+  "No",
+  "null",
+  "2026-09-03",
+  "---",
+  ".inf",
+  "\u0085",
+  "\u00a0",
+  "\u2028",
+  "\ufeff",
+  "😀",
+];
+const text = fc.oneof(
+  fc.string({ unit: fc.constantFrom(...PIECES), minLength: 1, maxLength: 6 }),
+  fc.string({ unit: "binary", minLength: 1 }),
+);
+const objectId = fc.stringMatching(/^(?:[0-9]{40}|[0-9]{20}e[0-9]{19}|0b[01]{38}|[0-9a-f]{40})$/);
+const place = { repository_id: text, worktree: text, branch: text, head: objectId, working_tree: fc.constant("dirty") };
+const TIME = "2026-09-03T20:14:55Z";
+
+test("any header value survives a write and a read, and real YAML parsers agree", () => {
+  const values = fc.record({
+    ...place,
+    task_id: text,
+    profile: text,
+    owner: text,
+    changed_files: fc.array(text, { minLength: 1, maxLength: 4 }),
+    changed_blobs: fc.array(objectId, { minLength: 1, maxLength: 2 }),
+    previous: text,
+    verify_command: text,
+    verify_exit: fc.nat(255),
+  });
+  const property = fc.property(values, fc.string({ unit: fc.constantFrom("---", "\n", "x") }), (fields, note) => {
+    const header = { schema_version: 1, created_at: TIME, ...fields };
+    const written = formatRecord(header, note);
+    const bytes = Buffer.from(written);
+    const read = parseRecord(bytes);
+    if (read.kind !== "record") throw new Error(read.why);
+    expect([read.header, bytes.toString("utf8", read.noteStart)]).toEqual([header, note]);
+    const yaml = written.slice(4, written.indexOf("\n---\n") + 1);
+    for (const parsed of [parse(yaml), parse(yaml, { version: "1.1" }), load(yaml)])
+      expect(parsed).toMatchObject(fields);
+  });
+  fc.assert(property, runs(1000));
+});
+
+test("any task survives a write, a change and a read", () => {
+  const tasks = fc.record({ ...place, task: text, owner: text, scope: fc.array(text, { minLength: 1, maxLength: 3 }) });
+  const property = fc.property(tasks, (fields) => {
+    const task = {
+      ...fields,
+      id: "t-1",
+      profile: "debugging",
+      started_at: TIME,
+      checkpoint_at: TIME,
+      outcome: "active",
+    };
+    const changed = changeTask(formatTask(task), { outcome: "completed" });
+    for (const read of [parseTask(changed), parse(changed)]) expect(read).toEqual({ ...task, outcome: "completed" });
+  });
+  fc.assert(property, runs(500));
+});
+
+test("no damage to a record, a task or a ledger line crashes its reader", () => {
+  const whole = `---\nschema_version: 1\ncreated_at: ${TIME}\nid: t\noutcome: active\nbranch: "a"\nhead: NONE\nchanged_files:\n  - "\\303"\n---\n\nnote`;
+  const property = fc.property(fc.nat(whole.length), fc.nat(20), text, (start, length, insert) => {
+    const damaged = whole.slice(0, start) + insert + whole.slice(start + length);
+    const read = parseRecord(Buffer.from(damaged));
+    if (read.kind === "record") expect(read.header.head).toMatch(/^(NONE|[0-9a-f]+)$/);
+    expect(parseTask(damaged)?.id).not.toBe("");
+    expect(parseEvent(insert)).toBeUndefined();
+  });
+  fc.assert(property, runs(2000));
+});
+
+test("a path that a note gives in full is always named", () => {
+  const path = fc
+    .array(fc.stringMatching(/^[a-z([ž@_][a-z. \])ž_-]{0,5}[a-z]$/), { minLength: 1, maxLength: 3 })
+    .map((parts) => parts.join("/"));
+  const property = fc.property(
+    path,
+    fc.constantFrom("`%`", "see %.", "%:12", "(%)", "**%**", "./%", "/repo/%"),
+    (file, form) => {
+      expect(mentionTest(form.replace("%", file), "/repo")(file)).toBe(true);
+    },
+  );
+  fc.assert(property, runs(1000));
+});
+
+test("blocks always fit the room that they are given", () => {
+  const block = fc.record({
+    title: fc.option(text, { nil: undefined }),
+    lines: fc.array(fc.string({ unit: "grapheme", size: "medium" })),
+    weight: fc.nat(4),
+  });
+  const property = fc.property(fc.array(block), fc.nat(2000), (blocks, room) => {
+    expect(byteLength(renderBlocks(fitBlocks(blocks, room)))).toBeLessThanOrEqual(room);
+  });
+  fc.assert(property, runs(300));
+});
