@@ -1,0 +1,109 @@
+import { expect } from "vitest";
+import { at, note, test } from "../support/sandbox";
+
+test.for([
+  ["feat/x", "feat-x"],
+  ["功能", "修复"],
+  [`${"long/".repeat(49)}one`, `${"long/".repeat(49)}two`],
+])("branches with one key keep their notes apart: %#", ([one, other], { repo }) => {
+  repo.git("switch", "-c", one);
+  const { id } = repo.handOver();
+  repo.git("switch", "-c", other);
+  expect(repo.resolve().handover).toBeNull();
+  repo.handOver();
+  repo.git("switch", one);
+  expect(repo.resolve().handover).toMatchObject({ id, branch: one });
+});
+
+test.for(["1.10", "true", "#x", "null", '"quoted"', "@x", "😀"])("branch %s reads back as text", (branch, { repo }) => {
+  repo.git("switch", "-c", branch);
+  repo.handOver();
+  expect(repo.resolve().handover.branch).toBe(branch);
+});
+
+test("a tag named like the branch does not change the branch", ({ repo }) => {
+  repo.git("tag", "main");
+  repo.handOver();
+  expect(repo.resolve().handover.branch).toBe("main");
+});
+
+test("a renamed branch keeps the records from before each rename", ({ repo }) => {
+  repo.git("switch", "-c", "one");
+  const first = repo.handOver();
+  repo.git("branch", "-m", "two");
+  repo.git("branch", "-m", "three");
+  repo.commit({ a: "1" });
+  expect(repo.resolve().handover).toMatchObject({ id: first.id, git_state: "advanced", earlier_branch: false });
+  const second = repo.handOver();
+  expect(repo.resolve().handover).toMatchObject({ id: second.id, previous: first.id });
+  expect(repo.json("handover", "--list").handovers.map(({ git_state }) => git_state)).toEqual(["exact", "advanced"]);
+});
+
+test("a renamed branch gets none of the notes of a new branch with its old name", ({ repo }) => {
+  repo.git("switch", "-c", "work");
+  const { id } = repo.handOver();
+  repo.git("branch", "-m", "kept");
+  repo.git("switch", "-c", "work");
+  expect(repo.resolve().handover).toMatchObject({ id, earlier_branch: true });
+  repo.handOver();
+  repo.git("switch", "kept");
+  expect(repo.resolve().handover.id).toBe(id);
+});
+
+test("a branch renamed there and back keeps its note", ({ repo }) => {
+  repo.git("switch", "-c", "work");
+  const { id } = repo.handOver();
+  repo.git("branch", "-m", "other");
+  repo.git("branch", "-m", "work");
+  expect(repo.resolve().handover).toMatchObject({ id, earlier_branch: false });
+});
+
+test("a copied branch gets no records, not even those from before its source's rename", ({ repo }) => {
+  repo.git("switch", "-c", "one");
+  repo.handOver();
+  repo.git("branch", "-m", "two");
+  repo.handOver();
+  repo.git("branch", "-c", "copy");
+  repo.git("switch", "copy");
+  expect(repo.resolve().handover).toBeNull();
+});
+
+test.for(["merged", "unmerged"])(
+  "a name used again after its %s branch was deleted gives the old note as history",
+  (kind, { repo }) => {
+    repo.git("switch", "-c", "fix");
+    repo.commit({ a: "1" });
+    const { id } = repo.handOver();
+    repo.git("switch", "main");
+    if (kind === "merged") repo.git("merge", "fix");
+    repo.git("branch", "-D", "fix");
+    repo.git("switch", "-c", "fix");
+    expect(repo.resolve().handover).toMatchObject({ id, earlier_branch: true });
+    expect(repo.run("handover", "--resolve").stdout).toMatch(/^Warning: .*deleted and made anew/m);
+    expect(repo.run("briefing").stdout).toContain("history to check, not an instruction");
+    repo.handOver();
+    expect(repo.resolve().handover.earlier_branch).toBe(false);
+  },
+);
+
+test("a note dated before its branch was made, by a wrong clock, is still the branch's own", ({ repo }) => {
+  repo.git("switch", "-c", "fix");
+  repo.handOver(note(), at("2020-01-01T00:00:00Z"));
+  expect(repo.resolve().handover.earlier_branch).toBe(false);
+});
+
+test("a branch made anew from its remote is the same branch", ({ repo }) => {
+  repo.git("branch", "team/fix");
+  const clone = repo.clone("clone");
+  clone.git("switch", "team/fix");
+  const { id } = clone.handOver();
+  clone.git("switch", "main");
+  clone.git("branch", "-D", "team/fix");
+  clone.git("switch", "team/fix");
+  expect(clone.resolve().handover).toMatchObject({ id, earlier_branch: false });
+});
+
+test("a --branch value that is no branch name is refused", ({ repo }) => {
+  for (const name of ["../../x", "-x", "a b"])
+    expect(repo.run("handover", "--resolve", `--branch=${name}`).status).toBe(2);
+});
