@@ -4,7 +4,7 @@ export default defineConfig({
   test: {
     include: ["test/**/*.test.ts"],
     // These need more than Node and git, and have npm scripts of their own.
-    exclude: ["test/hosts/**", "test/browser/**", "test/faults/**"],
+    exclude: ["test/hosts/**", "test/browser/**", "test/faults/**", "test/shells/**"],
     globalSetup: ["test/support/build.ts"],
     testTimeout: 120_000,
   },

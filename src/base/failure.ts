@@ -62,7 +62,9 @@ export class Failure extends Error {
   }
 
   // Each lazily loaded bundle carries its own copy of this class.
-  static override [Symbol.hasInstance](value: unknown): boolean {
-    return value instanceof Error && value.name === "MajordomusFailure";
+  static {
+    Object.defineProperty(this, Symbol.hasInstance, {
+      value: (value: unknown) => value instanceof Error && value.name === "MajordomusFailure",
+    });
   }
 }
