@@ -13,6 +13,7 @@ export interface HistoryOptions {
 }
 
 const DEFAULT_LIMIT = 20;
+const MAX_NESTING = 64;
 const UTC_LEAD = /^\{"ts":"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)Z"/;
 
 /** The newest events that match, in the ledger's order. */
@@ -25,7 +26,7 @@ export function readHistory(world: World, options: HistoryOptions): { events: Le
     (since === undefined || (parseTime(event.ts) ?? 0) >= since);
 
   // A filter may have to pass a million lines, and parsing each would take seconds.
-  const words = [task, name].flatMap((word) => (word !== undefined && /^[\w.-]+$/.test(word) ? [word] : []));
+  const words = [task, name].flatMap((word) => (word === undefined ? [] : unescapedParts(word)));
   const earliest = since === undefined ? undefined : new Date(since).toISOString().slice(0, 19);
   const couldMatch = (line: string): boolean =>
     words.every((word) => line.includes(word)) &&
@@ -34,7 +35,18 @@ export function readHistory(world: World, options: HistoryOptions): { events: Le
   const events: LedgerEvent[] = [];
   for (const line of linesFromEnd(openWorkspace(world).store)) {
     const event = couldMatch(line) ? parseEvent(line) : undefined;
-    if (event && matches(event) && events.push(event) >= limit) break;
+    if (event && matches(event) && isShallow(event) && events.push(event) >= limit) break;
   }
   return { events: events.reverse() };
+}
+
+/** What a line must hold to have this text as a value, whichever characters its writer escapes. */
+function unescapedParts(text: string): string[] {
+  return /^[\w.-]+$/.test(text) ? [`"${text}"`] : (text.match(/[\w.-]+/g) ?? []);
+}
+
+/** JSON.parse takes any depth, but printing the value would overflow the stack. */
+function isShallow(value: unknown, levels = MAX_NESTING): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
 }

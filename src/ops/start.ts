@@ -1,7 +1,6 @@
 import { isAbsolute, parse, posix, relative } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
-import { sha256 } from "../base/sha256";
 import { isInsidePath } from "../base/snapshot";
 import { isoSeconds } from "../base/time";
 import type { World } from "../base/world";
@@ -67,6 +66,12 @@ function makeWay(store: Store): void {
       hint: "hand it over with `majordomus handover --close`, or end it with `majordomus done`",
     });
   }
+  // It may well be active, and another writer's.
+  if (reading.kind === "unreadable" && reading.isSystemFailure) {
+    throw new Failure("system", `cannot read ${shownPath(store, store.task)}: ${reading.why}`, {
+      hint: "make it readable, or move it away, then try again",
+    });
+  }
   const kept = shownPath(store, archiveTask(store, reading));
   if (reading.kind === "unreadable")
     store.warn(`the task file could not be read (${reading.why}); it is kept as ${kept}`);
@@ -78,7 +83,7 @@ function commitTask(store: Store, task: Task): void {
     { ts: task.started_at, event: "task.started", head: task.head, branch: task.branch },
     { task_id: task.id, profile: task.profile, owner: task.owner, scope: task.scope.join(" ") },
   );
-  const pending = beginPending(store, { path: shownPath(store, store.task), sha256: sha256(text) }, { ledgerLine });
+  const pending = beginPending(store, { task: task.id }, { ledgerLine });
   try {
     replaceFile(store, store.task, text);
   } catch (error) {

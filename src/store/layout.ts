@@ -1,5 +1,5 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { dirname, join, relative, sep } from "node:path";
 import { Failure } from "../base/failure";
 
 export interface Owner {
@@ -62,8 +62,10 @@ export function refuseLinkOut(store: Store, path: string, boundary: string): voi
   const [target, inside] = [realPath(path), realPath(boundary)];
   const mayBeGitDir = boundary === store.root;
   const staysInside = target !== undefined && inside !== undefined && isWithin(target, inside);
-  if (staysInside && !(mayBeGitDir && isWithin(target, store.commonDir))) return;
-  const place = boundary === store.root ? "the worktree" : shownPath(store, boundary);
+  // A store that is the worktree or .ai itself would hide all of that from git.
+  const holdsItself = path === store.local && isWithin(realPath(dirname(path)) ?? "", target ?? path);
+  if (staysInside && !holdsItself && !(mayBeGitDir && isWithin(target, store.commonDir))) return;
+  const place = boundary !== store.root ? shownPath(store, boundary) : staysInside ? "the store" : "the worktree";
   throw new Failure("unsafe_path", `${shownPath(store, path)} is a symbolic link that leads out of ${place}`, {
     hint: "replace the link with a real folder or file",
   });

@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
 import { VERSION } from "../base/version";
 import { shownPath, type Store } from "./layout";
-import { isAbsence, openPlainFile, readRange } from "./read-files";
+import { isAbsence, listFolder, openPlainFile, readRange } from "./read-files";
 import { FILE_MODE, makePrivate } from "./write-files";
 
 export type LedgerEvent = { ts: string; event: string } & Record<string, unknown>;
@@ -26,6 +26,8 @@ export function formatEvent({ ts, event, head, branch }: EventLead, fields: obje
 
 /** Undefined for a torn line. */
 export function parseEvent(line: string): LedgerEvent | undefined {
+  // A parse that throws costs ten times one that does not.
+  if (!line.trimEnd().endsWith("}")) return undefined;
   try {
     const value = JSON.parse(line) as Partial<LedgerEvent> | null;
     return typeof value?.ts === "string" && typeof value.event === "string" ? (value as LedgerEvent) : undefined;
@@ -44,7 +46,7 @@ export function appendOnce(store: Store, line: string, sizeBefore: number): void
   const { descriptor, stats } = openPlainFile(store.ledger, flags, FILE_MODE);
   try {
     if (stats.size === 0) makePrivate(store, descriptor);
-    const isIn = stats.size > sizeBefore && readRange(descriptor, sizeBefore, stats.size - sizeBefore).includes(line);
+    const isIn = holdsLine(descriptor, line, sizeBefore, stats.size);
     // A full disk tears a line, and the torn part must not swallow this one.
     const isTorn = stats.size > 0 && readRange(descriptor, stats.size - 1, 1)[0] !== NEWLINE;
     const text = (isTorn ? "\n" : "") + (isIn ? "" : `${line}\n`);
@@ -54,10 +56,19 @@ export function appendOnce(store: Store, line: string, sizeBefore: number): void
   }
 }
 
+function holdsLine(descriptor: number, line: string, start: number, end: number): boolean {
+  const overlap = Buffer.byteLength(line);
+  for (let at = start; at < end; at += CHUNK_BYTES) {
+    if (readRange(descriptor, at, CHUNK_BYTES + overlap).includes(line)) return true;
+  }
+  return false;
+}
+
 /** The ledger's lines from the last to the first, read only as far as they are asked for. */
 export function* linesFromEnd(store: Store): Generator<string, void> {
   let carried: Buffer = Buffer.alloc(0);
-  for (let end = ledgerSize(store); end > 0; end -= CHUNK_BYTES) {
+  // A FIFO has no size, and must not pass for an empty ledger.
+  for (let end = Math.max(1, ledgerSize(store)); end > 0; end -= CHUNK_BYTES) {
     const start = Math.max(0, end - CHUNK_BYTES);
     const chunk = Buffer.concat([readChunk(store, start, end - start), carried]);
     const whole = start === 0 ? 0 : chunk.indexOf(NEWLINE) + 1 || chunk.length;
@@ -88,18 +99,21 @@ export function recordNamedIn(line: string): string | undefined {
   return /"handover_path": ?"[^"]*\/([^"/]+)"/.exec(line)?.[1];
 }
 
-/** A test for whether the ledger names a record file. It does so only in the worktree that wrote the record. */
+/** A test for whether the ledger names a file of this worktree's store. It does so only where the record was written. */
 export function ledgerMentions(store: Store): (name: string) => boolean {
-  const seen = new Set<string | undefined>();
+  // Keyed by the store's names, since keeping each name that the ledger has would keep all of its text.
+  let isMentioned: Map<string, boolean> | undefined;
   const lines = linesFromEnd(store);
   return (name) => {
     try {
-      while (!seen.has(name)) {
+      isMentioned ??= new Map([store.handovers, store.closings].flatMap(listFolder).map((held) => [held, false]));
+      while (isMentioned.get(name) === false) {
         const line = lines.next();
         if (line.done) return false;
-        seen.add(recordNamedIn(line.value));
+        const named = recordNamedIn(line.value);
+        if (named !== undefined && isMentioned.has(named)) isMentioned.set(named, true);
       }
-      return true;
+      return isMentioned.has(name);
     } catch {
       // An unreadable ledger must not keep records from being read.
       return false;

@@ -1,18 +1,19 @@
 // The lock is a folder with one file in it, named for its holder. Taking it is renaming a prepared folder onto it,
 // which fails while it is not empty. Taking it over is removing the dead holder's name, so never a successor's.
-import { renameSync, rmdirSync, unlinkSync, utimesSync } from "node:fs";
+import { lstatSync, renameSync, rmdirSync, rmSync, unlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import { shownPath, type Store } from "./layout";
 import { isAbandoned, newProcessTag } from "./process-tag";
-import { listFolder } from "./read-files";
-import { createFile, discard, ensureFolder, newDraftPath, removeFile } from "./write-files";
+import { isAbsence, listFolder } from "./read-files";
+import { createFile, discard, ensureFolder, newDraftPath } from "./write-files";
 
 /** A write holds the lock for milliseconds. A holder whose process we cannot see gets this long. */
 const UNSEEN_HOLDER_PATIENCE = 30_000;
 const LIVE_HOLDER_PATIENCE = 45_000;
 const MAX_PAUSE = 60;
+const RELEASE_RETRY_PAUSE = 250;
 
 export function lockPath(store: Store): string {
   return join(store.state, ".majordomus-lock");
@@ -54,8 +55,15 @@ function tryToTake(prepared: string, lock: string): boolean {
   } catch (error) {
     const code = errorCode(error);
     if (code === "ENOTEMPTY" || code === "EEXIST" || (code === "EPERM" && process.platform === "win32")) return false;
-    throw error;
+    if (code !== "ENOTDIR") throw error;
   }
+  // A file or a link of that name is nobody's lock. unlink() cannot remove the folder of a writer who was quicker.
+  try {
+    unlinkSync(lock);
+  } catch (error) {
+    if (!isAbsence(error) && lstatSync(lock, { throwIfNoEntry: false })?.isDirectory() === false) throw error;
+  }
+  return false;
 }
 
 async function waitToTake(store: Store, prepared: string, tag: string): Promise<void> {
@@ -68,11 +76,12 @@ async function waitToTake(store: Store, prepared: string, tag: string): Promise<
     if (Date.now() - seen.since > LIVE_HOLDER_PATIENCE) throw timeout(store, holder);
 
     if (holder === "") removeIfEmpty(lock);
-    else if (isAbandoned(join(lock, holder), UNSEEN_HOLDER_PATIENCE)) removeFile(join(lock, holder));
+    else if (isAbandoned(join(lock, holder), UNSEEN_HOLDER_PATIENCE))
+      rmSync(join(lock, holder), { recursive: true, force: true });
     else await new Promise((wake) => setTimeout(wake, pause * (0.5 + Math.random())));
 
     // Those who cannot see our process go by age, which must not count the wait.
-    utimesSync(join(prepared, tag), new Date(), new Date());
+    for (const path of [prepared, join(prepared, tag)]) utimesSync(path, new Date(), new Date());
     if (tryToTake(prepared, lock)) return;
   }
 }
@@ -87,8 +96,9 @@ function timeout(store: Store, holder: string): Failure {
 function release(lock: string, tag: string): void {
   try {
     unlinkSync(join(lock, tag));
-  } catch {
-    // The work is done, and the next writer takes over once this process has ended.
+  } catch (error) {
+    // The next writer takes over once this process has ended, but a server may live for days.
+    if (!isAbsence(error)) setTimeout(() => release(lock, tag), RELEASE_RETRY_PAUSE).unref();
     return;
   }
   removeIfEmpty(lock);

@@ -7,12 +7,13 @@ import { isInsidePath } from "../base/snapshot";
 import { MAX_RECORD_BYTES } from "../record/read";
 import type { TaskChange } from "../task/task";
 import type { Store } from "./layout";
-import { appendOnce, ledgerSize } from "./ledger";
+import { appendOnce, ledgerSize, parseEvent } from "./ledger";
 import { listFolder, readPlainFile } from "./read-files";
-import { updateTask } from "./task-file";
+import { updateTask, wasTaskStarted } from "./task-file";
 import { createFile, discard } from "./write-files";
 
 const PENDING_PREFIX = ".pending-";
+const TASK_CHANGE = /^(?:checkpoint_at|outcome): [\w:+-]+$/;
 
 export interface FollowUp {
   ledgerLine: string;
@@ -20,8 +21,8 @@ export interface FollowUp {
 }
 
 interface PendingContent extends FollowUp {
-  /** The write took place if this file, from the worktree's root, has this hash. */
-  committed: { path: string; sha256: string };
+  /** The write took place if this file, from the worktree's root, has this hash, or if this task was started. */
+  committed: { path: string; sha256: string } | { task: string };
   ledgerSize: number;
 }
 
@@ -64,23 +65,43 @@ export function pendingFiles(store: Store, names: readonly string[] = listFolder
     .map((name) => join(store.state, name));
 }
 
-/** Finishes a write that reached its commit point, and drops one that did not. Needs the lock. */
+/** Finishes a write that reached its commit point, and drops one that did not. Needs the lock, and never throws. */
 export function replayPending(store: Store, file: string): void {
-  const reading = readPlainFile(file, MAX_RECORD_BYTES);
-  if (reading.kind !== "read") return;
-  const content = parsePending(reading.bytes.toString());
-  const proof = content && readPlainFile(join(store.root, content.committed.path), MAX_RECORD_BYTES);
-  if (proof?.kind === "unreadable") return;
-  const tookPlace = content && proof?.kind === "read" && sha256(proof.bytes) === content.committed.sha256;
-  if (tookPlace) finishPending(store, { ...content, file });
-  else discard(file);
+  attempt(store, "finish an earlier write", () => {
+    const content = parsePending(readOrThrow(file)?.toString() ?? "");
+    if (content && tookPlace(store, content)) finishPending(store, { ...content, file });
+    else discard(file);
+  });
 }
 
-/** Undefined for a torn file: its write never came near the commit point. */
+function tookPlace(store: Store, { committed }: PendingContent): boolean {
+  if ("task" in committed) return wasTaskStarted(store, committed.task);
+  const bytes = readOrThrow(join(store.root, committed.path));
+  return bytes !== undefined && sha256(bytes) === committed.sha256;
+}
+
+/** A disk that fails now must not pass for a write that never took place. */
+function readOrThrow(path: string): Buffer | undefined {
+  const reading = readPlainFile(path, MAX_RECORD_BYTES);
+  if (reading.kind === "unreadable" && reading.isSystemFailure) throw new Error(reading.why);
+  return reading.kind === "read" ? reading.bytes : undefined;
+}
+
+/** Undefined for a torn file, whose write never came near the commit point, and for one that is not ours. */
 function parsePending(text: string): PendingContent | undefined {
   try {
     const content = JSON.parse(text) as PendingContent;
-    return isInsidePath(content.committed.path) ? content : undefined;
+    const { committed, ledgerLine, ledgerSize, task } = content;
+    const isSound =
+      ("task" in committed
+        ? typeof committed.task === "string"
+        : typeof committed.path === "string" && isInsidePath(committed.path)) &&
+      !ledgerLine.includes("\n") &&
+      parseEvent(ledgerLine) !== undefined &&
+      Number.isSafeInteger(ledgerSize) &&
+      ledgerSize >= 0 &&
+      Object.entries(task?.change ?? {}).every(([key, value]) => TASK_CHANGE.test(`${key}: ${value}`));
+    return isSound ? content : undefined;
   } catch {
     return undefined;
   }

@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
 import { refuseLinkOut, shownPath, type Store } from "./layout";
 import { readPlainFile } from "./read-files";
-import { discard, ensureFolder, giveToOwner, linkOnce, newDraftPath } from "./write-files";
+import { discard, ensureFolder, giveToOwner, linkOnce, newDraftPath, sweepDrafts } from "./write-files";
 
 /** For a write: a bad policy is refused. */
 export async function loadPolicy(store: Store): Promise<Policy> {
@@ -42,6 +42,7 @@ export function createPolicy(store: Store, text: string): boolean {
   const folder = dirname(store.policy);
   refuseLinkOut(store, folder, store.root);
   ensureFolder(store, folder);
+  sweepDrafts(folder);
   const draft = newDraftPath(folder);
   try {
     writeFileSync(draft, text, { flag: "wx" });

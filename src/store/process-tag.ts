@@ -12,6 +12,10 @@ export function newProcessTag(): string {
   return `${process.pid}.${started}.${space}.${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
 }
 
+export function isProcessTag(text: string): boolean {
+  return TAG.exec(text)?.index === 0;
+}
+
 /** Whether the process that a path's tag names is gone. One that we cannot see counts as gone after `patience`. */
 export function isAbandoned(path: string, patience: number): boolean {
   const [, pid = "", started, space] = TAG.exec(path) ?? [];

@@ -3,7 +3,7 @@ import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { sha256 } from "../base/sha256";
 import { shownPath, type Store } from "./layout";
-import { attempt, beginPending, finishPending, type FollowUp, type Pending } from "./pending";
+import { beginPending, finishPending, type FollowUp, type Pending } from "./pending";
 import { vaultShelf } from "./shelves";
 import { putInVault } from "./vault";
 import { discard, ensureFolder, flushToDisk, linkOnce, warnUnlessPrivate, withDraft } from "./write-files";
@@ -18,17 +18,27 @@ export interface Publication {
   followUp: (path: string, sha256: string) => FollowUp;
 }
 
+interface Committed {
+  id: string;
+  path: string;
+  pending: Pending;
+}
+
 /** Needs the lock. Throws only while no record exists; after the link, a step that fails is a warning. */
 export function publishRecord(store: Store, publication: Publication): { id: string; path: string } {
   const { folder } = publication;
   const bytes = Buffer.from(publication.text);
   ensureFolder(store, folder);
-  const { id, pending } = withDraft(store, folder, bytes, (draft) => commit(store, publication, draft, sha256(bytes)));
+  const { id, path, pending } = withDraft(store, folder, bytes, (draft) =>
+    commit(store, publication, draft, sha256(bytes)),
+  );
 
-  attempt(store, "flush the record to disk", () => {
-    flushToDisk(folder);
+  try {
     warnUnlessPrivate(store, join(folder, `${id}.md`));
-  });
+    flushToDisk(folder);
+  } catch (error) {
+    store.warn(`the note is stored, but ${path} might not survive a power cut (${errorMessage(error)})`);
+  }
   try {
     putInVault(store, vaultShelf(store, "written"), [{ name: `${id}.md`, bytes }]);
   } catch (error) {
@@ -38,10 +48,10 @@ export function publishRecord(store: Store, publication: Publication): { id: str
     );
   }
   finishPending(store, pending);
-  return { id, path: pending.committed.path };
+  return { id, path };
 }
 
-function commit(store: Store, publication: Publication, draft: string, hash: string): { id: string; pending: Pending } {
+function commit(store: Store, publication: Publication, draft: string, hash: string): Committed {
   for (let tries = 0; tries < TRIES; tries++) {
     const id = publication.newId();
     const file = join(publication.folder, `${id}.md`);
@@ -53,7 +63,7 @@ function commit(store: Store, publication: Publication, draft: string, hash: str
     } finally {
       if (!isLinked) discard(pending.file);
     }
-    if (isLinked) return { id, pending };
+    if (isLinked) return { id, path, pending };
   }
   throw new Failure("system", `${TRIES} new names in ${shownPath(store, publication.folder)} were all taken`, {
     hint: "nothing was written; try again",

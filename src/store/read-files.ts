@@ -1,8 +1,14 @@
 import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, type Stats } from "node:fs";
 import { errorCode, errorMessage } from "../base/errors";
 
-export type FileReading =
-  { kind: "read"; bytes: Buffer; modifiedAt: number } | { kind: "absent" } | { kind: "unreadable"; why: string };
+export interface Unreadable {
+  kind: "unreadable";
+  why: string;
+  /** The system failed or refused, so the file itself may be sound. */
+  isSystemFailure?: boolean;
+}
+
+export type FileReading = { kind: "read"; bytes: Buffer; modifiedAt: number } | { kind: "absent" } | Unreadable;
 
 export function isAbsence(error: unknown): boolean {
   return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
@@ -33,7 +39,8 @@ export function readPlainFile(path: string, maxBytes: number, links?: "follow"):
     }
   } catch (error) {
     if (isAbsence(error)) return { kind: "absent" };
-    return { kind: "unreadable", why: errorCode(error) === "ELOOP" ? "a symbolic link" : errorMessage(error) };
+    if (errorCode(error) === "ELOOP") return { kind: "unreadable", why: "a symbolic link" };
+    return { kind: "unreadable", why: errorMessage(error), isSystemFailure: errorCode(error) !== undefined };
   }
 }
 

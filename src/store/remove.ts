@@ -1,10 +1,13 @@
 import { join } from "node:path";
+import { errorMessage } from "../base/errors";
+import { Failure } from "../base/failure";
+import { counted } from "../base/text";
 import { idOfName } from "../record/name";
 import type { Store } from "./layout";
 import { listFolder } from "./read-files";
 import { readShelves, readWorktreeShelves } from "./shelves";
 import { setAsideFolder, vaultDrafts } from "./vault";
-import { abandonedDrafts, discard, removeFile } from "./write-files";
+import { removeFile, sweepDrafts } from "./write-files";
 
 /** Every copy of these records in the vault and in the given worktrees, which include `store`'s own. */
 export function copiesOf(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {
@@ -25,11 +28,32 @@ export function copiesOf(store: Store, worktrees: readonly Store[], ids: Readonl
   ];
 }
 
+/** Every folder in which a killed writer may have left a draft. */
+export function draftFolders(store: Store, worktrees: readonly Store[]): string[] {
+  return [
+    vaultDrafts(store),
+    setAsideFolder(store),
+    ...readShelves(store).flatMap(({ folder, origin }) => (origin === undefined ? [] : folder)),
+    ...worktrees.flatMap(({ state, handovers, closings }) => [state, handovers, closings]),
+  ];
+}
+
 /** Removes every copy, and the drafts of killed writers, which may hold the same text. Returns the copies' paths. */
 export function removeCopies(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {
-  const removed = copiesOf(store, worktrees, ids).filter(removeFile);
-  for (const folder of [vaultDrafts(store), ...worktrees.flatMap(({ handovers, closings }) => [handovers, closings])]) {
-    abandonedDrafts(folder, listFolder(folder)).forEach(discard);
+  // Drafts go first: while a copy is left, `doctor` shows that the work is unfinished and `forget` can resume it.
+  for (const folder of draftFolders(store, worktrees)) sweepDrafts(folder);
+  const removed: string[] = [];
+  const causes: string[] = [];
+  for (const file of copiesOf(store, worktrees, ids)) {
+    try {
+      if (removeFile(file)) removed.push(file);
+    } catch (error) {
+      causes.push(errorMessage(error));
+    }
   }
-  return removed;
+  if (causes.length === 0) return removed;
+  throw new Failure("system", `it is no longer served, but ${counted(causes.length, "file")} could not be removed`, {
+    causes,
+    hint: "mend that, then run the same `majordomus forget` again",
+  });
 }

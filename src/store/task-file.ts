@@ -1,15 +1,15 @@
-import { existsSync, renameSync } from "node:fs";
+import { existsSync, lstatSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "../task/task";
 import { realPath, shownPath, type Store } from "./layout";
-import { readPlainFile } from "./read-files";
+import { readPlainFile, type Unreadable } from "./read-files";
 import { ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
 
 const MAX_TASK_BYTES = 1024 * 1024;
 
 export type TaskReading =
   | { kind: "absent" }
-  | { kind: "unreadable"; why: string }
+  | Unreadable
   /** `foreign`: it came along in a copy of another checkout that still exists. */
   | { kind: "own" | "foreign"; task: Task; bytes: Buffer };
 
@@ -34,27 +34,38 @@ export function readActiveTask(store: Store): Task | undefined {
 /** Changes the task if it is still this one and still active, so that doing it twice is harmless. */
 export function updateTask(store: Store, id: string, change: TaskChange): void {
   const reading = readTask(store);
+  if (reading.kind === "unreadable" && reading.isSystemFailure) throw new Error(reading.why);
   if (reading.kind !== "own" || reading.task.id !== id || reading.task.outcome !== ACTIVE) return;
   // Latin-1 gives back every byte, whatever the encoding of someone's comments.
   replaceFile(store, store.task, Buffer.from(changeTask(reading.bytes.toString("latin1"), change), "latin1"));
 }
 
+/** Whether this task was ever the worktree's. Throws when that cannot be told. */
+export function wasTaskStarted(store: Store, id: string): boolean {
+  const reading = readTask(store);
+  if (reading.kind === "unreadable" && reading.isSystemFailure) throw new Error(reading.why);
+  return ("task" in reading && reading.task.id === id) || existsSync(join(store.archive, `${archiveStem(id)}.yaml`));
+}
+
+function archiveStem(id: string): string {
+  return id.replace(/^\.|[^\w.-]/g, "-").slice(0, 100);
+}
+
 /** Keeps the present task file in the archive, never over another, and returns its path there. */
 export function archiveTask(store: Store, reading: Exclude<TaskReading, { kind: "absent" }>): string {
   ensureFolder(store, store.archive);
-  const stem =
-    reading.kind === "unreadable" ? "unreadable" : reading.task.id.replace(/^\.|[^\w.-]/g, "-").slice(0, 100);
+  const stem = reading.kind === "unreadable" ? "unreadable" : archiveStem(reading.task.id);
   for (let copy = 1; ; copy++) {
     const path = join(store.archive, copy === 1 ? `${stem}.yaml` : `${stem}-${copy}.yaml`);
-    const there = readPlainFile(path, MAX_TASK_BYTES);
-    if (reading.kind === "unreadable") {
-      if (there.kind !== "absent") continue;
+    if (lstatSync(path, { throwIfNoEntry: false })) {
+      const there = readPlainFile(path, MAX_TASK_BYTES);
+      if (there.kind === "read" && "bytes" in reading && there.bytes.equals(reading.bytes)) return path;
+    } else if (reading.kind === "unreadable") {
       renameSync(store.task, path);
       return path;
-    }
-    // Copied, not moved: the task file must stay whole until the new one replaces it.
-    if (there.kind === "read" && there.bytes.equals(reading.bytes)) return path;
-    if (there.kind === "absent" && withDraft(store, store.state, reading.bytes, (draft) => linkOnce(draft, path)))
+    } else if (withDraft(store, store.state, reading.bytes, (draft) => linkOnce(draft, path))) {
+      // Copied, not moved: the task file must stay whole until the new one replaces it.
       return path;
+    }
   }
 }

@@ -1,9 +1,10 @@
 // Vault writes need no lock: each file is linked once and never changed.
-import { existsSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { lstatSync, utimesSync } from "node:fs";
+import { basename, join } from "node:path";
+import { errorCode } from "../base/errors";
+import { Failure } from "../base/failure";
 import { idOfName } from "../record/name";
 import type { Store } from "./layout";
-import { listFolder } from "./read-files";
 import { listVaultFolder } from "./shelves";
 import * as files from "./write-files";
 
@@ -34,12 +35,26 @@ export function forgottenIds(store: Store): Set<string> {
   return new Set(listVaultFolder(store, markerFolder(store)));
 }
 
+/** Throws when it cannot tell. */
+function isForgotten(store: Store, name: string): boolean {
+  return lstatSync(join(markerFolder(store), idOfName(name)), { throwIfNoEntry: false }) !== undefined;
+}
+
+function plainName(name: string): string {
+  if (name === basename(name) && /^[^.]/.test(name)) return name;
+  throw new Failure("unsafe_path", `"${name}" cannot be the name of a record`, { hint: "give it a plain file name" });
+}
+
 /** Written before any copy is removed, so that no copier brings the record back. */
 export function markForgotten(store: Store, ids: readonly string[]): void {
   const folder = markerFolder(store);
   files.ensureFolder(store, folder);
   for (const id of ids) {
-    if (!existsSync(join(folder, id))) files.createFile(store, join(folder, id), "");
+    try {
+      files.createFile(store, join(folder, plainName(id)), "");
+    } catch (error) {
+      if (errorCode(error) !== "EEXIST") throw error;
+    }
   }
   files.flushToDisk(folder);
 }
@@ -51,7 +66,8 @@ export function putInVault(store: Store, shelf: string, items: Iterable<VaultIte
   let isPrepared = false;
   try {
     for (const { name, bytes, storedAt } of items) {
-      if (!isPrepared) prepareShelf(store, shelf);
+      if (isForgotten(store, plainName(name))) continue;
+      if (!isPrepared) for (const folder of [shelf, vaultDrafts(store)]) files.ensureFolder(store, folder);
       isPrepared = true;
       const draft = files.newDraftPath(vaultDrafts(store));
       files.createFile(store, draft, bytes);
@@ -67,21 +83,14 @@ export function putInVault(store: Store, shelf: string, items: Iterable<VaultIte
   return stored;
 }
 
-function prepareShelf(store: Store, shelf: string): void {
-  const drafts = vaultDrafts(store);
-  files.ensureFolder(store, shelf);
-  files.ensureFolder(store, drafts);
-  files.abandonedDrafts(drafts, listFolder(drafts)).forEach(files.discard);
-}
-
 /** Empties the batch of drafts onto the shelf. */
 function shelve(store: Store, shelf: string, batch: Map<string, string>): string[] {
   const stored: string[] = [];
   for (const draft of batch.keys()) files.flushToDisk(draft);
   for (const [draft, name] of batch) {
     const isLinked = files.linkOnce(draft, join(shelf, name));
-    // Checked after the link: `forget` may have marked it, and looked for copies, in between.
-    if (existsSync(join(markerFolder(store), idOfName(name)))) files.removeFile(join(shelf, name));
+    // Checked again after the link: `forget` may have marked it, and looked for copies, in between.
+    if (isForgotten(store, name)) files.removeFile(join(shelf, name));
     else if (isLinked) stored.push(name);
     files.discard(draft);
     batch.delete(draft);

@@ -3,8 +3,8 @@ import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { MINUTE } from "../base/time";
 import { isWithin, refuseLinkOut, shownPath, type Store } from "./layout";
-import { isAbandoned, newProcessTag } from "./process-tag";
-import { isAbsence } from "./read-files";
+import { isAbandoned, isProcessTag, newProcessTag } from "./process-tag";
+import { isAbsence, listFolder } from "./read-files";
 
 export const FILE_MODE = 0o600;
 export const FOLDER_MODE = 0o700;
@@ -43,7 +43,7 @@ export function ensureFolder(store: Store, path: string): void {
     throw error;
   }
   // The umask may have taken bits away.
-  if (isPrivate) whereSupported(() => fs.chmodSync(path, FOLDER_MODE));
+  whereSupported(() => fs.chmodSync(path, isPrivate ? FOLDER_MODE : fs.statSync(path).mode | FOLDER_MODE));
   giveToOwner(store, path);
 }
 
@@ -145,7 +145,12 @@ export function discard(path: string): void {
 /** Of a folder's names, the paths of the drafts whose writers are gone. */
 export function abandonedDrafts(folder: string, names: readonly string[]): string[] {
   return names
-    .filter((name) => name.startsWith(DRAFT_PREFIX))
+    .filter((name) => name.startsWith(DRAFT_PREFIX) && isProcessTag(name.slice(DRAFT_PREFIX.length)))
     .map((name) => join(folder, name))
     .filter((path) => isAbandoned(path, DRAFT_PATIENCE));
+}
+
+/** Removes what killed writers left in a folder. */
+export function sweepDrafts(folder: string, names: readonly string[] = listFolder(folder)): void {
+  abandonedDrafts(folder, names).forEach(discard);
 }

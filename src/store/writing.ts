@@ -5,7 +5,9 @@ import { withLock } from "./lock";
 import { attempt, pendingFiles, replayPending } from "./pending";
 import { prepareStore } from "./prepare";
 import { listFolder } from "./read-files";
-import { abandonedDrafts, discard } from "./write-files";
+import { listVaultFolder } from "./shelves";
+import { vaultDrafts } from "./vault";
+import { sweepDrafts } from "./write-files";
 
 /** Runs `work` under the lock, in a store that exists and in which no earlier write is left unfinished. */
 export function writeToStore<T>(store: Store, work: () => T): Promise<T> {
@@ -13,7 +15,7 @@ export function writeToStore<T>(store: Store, work: () => T): Promise<T> {
   return withLock(store, () => {
     const names = listFolder(store.state);
     for (const file of pendingFiles(store, names)) replayPending(store, file);
-    abandonedDrafts(store.state, names).forEach(discard);
+    sweepDrafts(store.state, names);
     return work();
   });
 }
@@ -22,7 +24,8 @@ export function writeToStore<T>(store: Store, work: () => T): Promise<T> {
 export function tidyAfterWrite(store: Store, alreadyRead?: Catalog): void {
   attempt(store, "copy earlier records into the vault", () => {
     const catalog = alreadyRead ?? readCatalog(store);
-    for (const { folder, hidden } of catalog.shelves) abandonedDrafts(folder, hidden).forEach(discard);
+    for (const { folder, hidden } of catalog.shelves) sweepDrafts(folder, hidden);
+    sweepDrafts(vaultDrafts(store), listVaultFolder(store, vaultDrafts(store)));
     catchUpVault(catalog);
   });
 }

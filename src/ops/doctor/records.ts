@@ -1,4 +1,5 @@
 import { dirname, join } from "node:path";
+import { asFailure } from "../../base/errors";
 import { sha256 } from "../../base/sha256";
 import { counted } from "../../base/text";
 import { idOfName } from "../../record/name";
@@ -10,7 +11,7 @@ import { linesFromEnd, recordNamedIn } from "../../store/ledger";
 import { readPlainFile } from "../../store/read-files";
 import { readRecordFile } from "../../store/record-file";
 import { copiesOf } from "../../store/remove";
-import { shelfHolds } from "../../store/shelves";
+import { readWorktreeShelves, shelfHolds } from "../../store/shelves";
 import { setAsideFolder } from "../../store/vault";
 import { ensureFolder, replaceFile } from "../../store/write-files";
 import type { Workspace } from "../workspace";
@@ -25,40 +26,44 @@ interface Copy {
   flaw: string | undefined;
 }
 
-/** Every copy of every record is readable, and is what was written. */
-export function checkCopies({ store }: Workspace): Finding[] {
-  const catalog = readCatalog(store);
-  const names = new Set([...fileNames(catalog)].filter((name) => !catalog.forgotten.has(idOfName(name))));
-  const { hashes, unheld } = readLedgerHashes(store, names, catalog.forgotten);
-  const findings = [...names].flatMap((name) => {
-    const copies = catalog.shelves
+/** Every copy of every record, in each worktree and the vault, is readable and is what was written. */
+export function checkCopies(workspace: Workspace): Finding[] {
+  const { store } = workspace;
+  const worktrees = worktreeStores(workspace);
+  const { forgotten, shelves: near } = readCatalog(store);
+  // Only the worktree that wrote a record has its hash, without which a damaged vault would pass for right.
+  const shelves = [...near, ...worktrees.slice(1).flatMap(readWorktreeShelves)];
+  const hashes = new Map<string, string | undefined>();
+  for (const name of fileNames({ shelves })) if (!forgotten.has(idOfName(name))) hashes.set(name, undefined);
+  const ofLedgers = worktrees.flatMap((worktree) => readLedgerHashes(worktree, hashes, forgotten));
+  const ofCopies = [...hashes].flatMap(([name, hash]) => {
+    const copies = shelves
       .filter((shelf) => shelfHolds(shelf, name))
       .flatMap(({ folder }) => readCopy(join(folder, name)));
-    return judgeCopies(store, name, copies, hashes.get(name));
+    return judgeCopies(store, name, copies, hash);
   });
-  if (unheld === undefined) return findings;
-  const message = `the ledger names records that are neither here nor forgotten, the latest being ${unheld}`;
-  return [
-    ...findings,
-    remark("record_gone", message, "if you removed them yourself, nothing; else restore them from a backup"),
-  ];
+  return [...ofCopies, ...ofLedgers];
 }
 
-function readLedgerHashes(
-  store: Store,
-  names: Set<string>,
-  forgotten: Set<string>,
-): { hashes: Map<string, string>; unheld?: string } {
-  const hashes = new Map<string, string>();
+/** Fills in the hashes that this worktree's ledger has, and returns what is amiss with the ledger. */
+function readLedgerHashes(store: Store, hashes: Map<string, string | undefined>, forgotten: Set<string>): Finding[] {
   let unheld: string | undefined;
-  for (const line of linesFromEnd(store)) {
-    const name = recordNamedIn(line);
-    if (name === undefined) continue;
-    const hash = names.has(name) ? /"sha256": ?"([0-9a-f]{64})"/.exec(line)?.[1] : undefined;
-    if (hash !== undefined) hashes.set(name, hash);
-    if (!names.has(name) && !forgotten.has(idOfName(name))) unheld ??= name;
+  try {
+    for (const line of linesFromEnd(store)) {
+      const name = recordNamedIn(line);
+      if (name === undefined) continue;
+      const hash = hashes.has(name) ? /"sha256": ?"([0-9a-f]{64})"/.exec(line)?.[1] : undefined;
+      // Copied, since a part of a string keeps the whole in memory.
+      if (hash !== undefined) hashes.set(name, Buffer.from(hash).toString());
+      if (unheld === undefined && !hashes.has(name) && !forgotten.has(idOfName(name))) unheld = name;
+    }
+  } catch (error) {
+    const { message, hint } = asFailure(error);
+    return [fault("ledger_unreadable", message, hint)];
   }
-  return { hashes, unheld };
+  if (unheld === undefined) return [];
+  const message = `the ledger names records that are neither here nor forgotten, the latest being ${unheld}`;
+  return [remark("record_gone", message, "if you removed them yourself, nothing; else restore them from a backup")];
 }
 
 function readCopy(file: string): Copy[] {
@@ -107,7 +112,8 @@ function judgeCopies(store: Store, name: string, copies: Copy[], hash: string | 
 function restoreCopy(store: Store, name: string, changedFile: string, rightFile: string): void {
   const [changed, right] = [readPlainFile(changedFile, MAX_RECORD_BYTES), readRecordFile(rightFile)];
   if (changed.kind !== "read" || right.kind !== "record") return;
-  ensureFolder(store, setAsideFolder(store));
+  // This also refuses a shelf that a symbolic link leads out of the vault.
+  for (const folder of [dirname(changedFile), setAsideFolder(store)]) ensureFolder(store, folder);
   replaceFile(store, join(setAsideFolder(store), `${sha256(changed.bytes).slice(0, 8)}-${name}`), changed.bytes);
   replaceFile(store, changedFile, right.bytes);
 }
