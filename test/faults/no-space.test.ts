@@ -1,0 +1,3 @@
+import { testEveryPoint } from "./scenarios";
+
+testEveryPoint("ENOSPC");
