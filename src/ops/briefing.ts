@@ -1,9 +1,11 @@
 import { Failure } from "../base/failure";
 import type { Briefing, RecordSummary } from "../base/results";
+import type { Snapshot } from "../base/snapshot";
 import { DAY } from "../base/time";
 import type { World } from "../base/world";
-import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type Mention } from "../briefing/compose";
+import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial, type Mention } from "../briefing/compose";
 import { headline, objectiveName, sectionText } from "../briefing/key-sections";
+import { takeSnapshot } from "../git/snapshot";
 import type { Policy } from "../policy/policy";
 import { isClosing, type HeldRecord } from "../record/held";
 import { parentBranch } from "../resolve/parent-branch";
@@ -11,6 +13,8 @@ import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { readNote, serveRecord } from "../store/record-file";
 import { readActiveTask } from "../store/task-file";
+import { gatherNotices } from "./agents/notices";
+import type { Reader } from "./agents/unrecorded-work";
 import { take, viewBranch, type BranchView } from "./branch-view";
 import { resolveIn } from "./resolve";
 import { openWorkspace, type Workspace } from "./workspace";
@@ -32,24 +36,36 @@ export async function getBriefing(
   }
   const workspace = openWorkspace(world);
   const policy = await loadPolicyOrDefaults(workspace.store);
-  const view = viewBranch(workspace, branch);
+  const reader = { snapshot: lazySnapshot(workspace) };
+  return composeBriefing(gatherMaterial(workspace, viewBranch(workspace, branch), policy, reader), budget);
+}
+
+export function gatherMaterial(
+  workspace: Workspace,
+  view: BranchView,
+  policy: Policy,
+  reader: Reader,
+): BriefingMaterial {
   const resolution = resolveIn(workspace, view, policy, { newest: true });
   const { handover } = resolution;
-  return composeBriefing(
-    {
-      branch: view.branch,
-      now: world.now(),
-      policy,
-      resolution,
-      task: readActiveTask(workspace.store),
-      otherWork: handover && !isClosing({ header: handover }) ? otherWork(workspace, view, policy, handover.note) : [],
-      teammate: teammatesNewest(workspace, view, policy),
-      parent: !handover && view.isCheckedOut ? parentNote(workspace, view) : undefined,
-      notices: [],
-      mask: maskLikelySecrets,
-    },
-    budget,
-  );
+  return {
+    branch: view.branch,
+    now: workspace.world.now(),
+    policy,
+    resolution,
+    task: readActiveTask(workspace.store),
+    otherWork: handover && !isClosing({ header: handover }) ? otherWork(workspace, view, policy, handover.note) : [],
+    teammate: teammatesNewest(workspace, view, policy),
+    parent: !handover && view.isCheckedOut ? parentNote(workspace, view) : undefined,
+    notices: gatherNotices(workspace, view, policy, reader),
+    mask: maskLikelySecrets,
+  };
+}
+
+/** Asks git once, and only if asked. */
+export function lazySnapshot({ checkout }: Workspace): () => Snapshot {
+  let snapshot: Snapshot | undefined;
+  return () => (snapshot ??= takeSnapshot(checkout));
 }
 
 function mention({ store }: Workspace, record: HeldRecord, policy: Policy): Mention {

@@ -1,3 +1,4 @@
+import { hostOfEnvironment } from "../base/hosts";
 import type { FinishedWork } from "../base/results";
 import { NO_COMMIT, type Snapshot } from "../base/snapshot";
 import type { World } from "../base/world";
@@ -17,6 +18,8 @@ import { openWorkspace, type Workspace } from "./workspace";
 export interface DoneOptions {
   message?: string;
   branch?: string;
+  /** The host that writes it. By default, the one that the environment names. */
+  agent?: string;
 }
 
 interface OpenWork {
@@ -26,14 +29,15 @@ interface OpenWork {
 }
 
 /** Ends the work on a branch with a closing record. With nothing open there, writes nothing. */
-export async function markDone(world: World, { message = "", branch }: DoneOptions): Promise<FinishedWork> {
+export async function markDone(world: World, { message = "", branch, agent }: DoneOptions): Promise<FinishedWork> {
   const workspace = openWorkspace(world);
   const text = message.trim() === "" ? "" : decodeNote(message);
   await loadPolicy(workspace.store);
   const seen = findOpenWork(workspace, branch);
   const nothing: FinishedWork = { id: null, path: null, branch: seen.view.branch, task_id: null };
   if (!seen.note && !seen.task) return nothing;
-  const facts = seen.view.isCheckedOut ? takeSnapshot(workspace.checkout) : tipOf(workspace, seen);
+  const snapshot = seen.view.isCheckedOut ? takeSnapshot(workspace.checkout) : tipOf(workspace, seen);
+  const facts = { ...snapshot, agent: agent ?? hostOfEnvironment(world.env) };
 
   const { view, written, task } = await writeToStore(workspace.store, () => {
     // Another writer may have finished it in the meantime.

@@ -7,9 +7,11 @@ import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { isWithin, shownPath } from "../store/layout";
 import { removeCopies } from "../store/remove";
+import { clearMessages } from "../store/sessions";
 import { readWorktreeShelves } from "../store/shelves";
 import { markForgotten } from "../store/vault";
-import { openWorkspace } from "./workspace";
+import { viewBranch } from "./branch-view";
+import { openWorkspace, type Workspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
 
 export interface ForgetOptions {
@@ -24,7 +26,7 @@ export interface Forgotten {
   removed: string[];
 }
 
-/** Removes every copy of the records for good. */
+/** Removes every copy of the records for good, and what agents last said on their branches, which may repeat them. */
 export function forgetRecords(world: World, { references, confirm }: ForgetOptions): Forgotten {
   const workspace = openWorkspace(world);
   const { store, checkout } = workspace;
@@ -50,6 +52,7 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
 
   markForgotten(store, ids);
   const removed = removeCopies(store, worktrees, new Set(ids));
+  clearMessagesOf(workspace, own, forgotten);
   for (const file of removed) {
     const root = worktrees.find(({ local }) => isWithin(file, local))?.root;
     if (root !== undefined && isTracked({ ...checkout.git, cwd: root }, relative(root, file))) {
@@ -57,4 +60,12 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
     }
   }
   return { forgotten, removed: removed.map((file) => shownPath(store, file)) };
+}
+
+function clearMessagesOf(workspace: Workspace, catalog: Catalog, records: Forgotten["forgotten"]): void {
+  const branches = new Set(records.map(({ branch }) => branch));
+  // A record that could not be read may be of any branch, and a branch may have been renamed since its record.
+  const isOfThem = (branch: string): boolean =>
+    branches.has(null) || viewBranch(workspace, branch, catalog).lineage.names.some((name) => branches.has(name));
+  clearMessages(workspace.store, ({ branch }) => isOfThem(branch));
 }

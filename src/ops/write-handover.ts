@@ -1,4 +1,5 @@
 import { Failure } from "../base/failure";
+import { hostOfEnvironment } from "../base/hosts";
 import type { WrittenHandover } from "../base/results";
 import type { World } from "../base/world";
 import { takeSnapshot } from "../git/snapshot";
@@ -20,6 +21,8 @@ export interface WriteOptions {
   noTask?: boolean;
   /** A shell command whose result goes in the header. */
   verify?: string;
+  /** The host that writes it. By default, the one that the environment names. */
+  agent?: string;
 }
 
 export async function writeHandover(world: World, options: WriteOptions): Promise<WrittenHandover> {
@@ -31,7 +34,8 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   const verification = options.verify === undefined ? undefined : runVerification(world, options.verify);
   // The command may have committed, or switched branch.
   const workspace = verification ? openWorkspace(world) : before;
-  const facts = { ...takeSnapshot(workspace.checkout), ...verification };
+  const agent = options.agent ?? hostOfEnvironment(world.env);
+  const facts = { ...takeSnapshot(workspace.checkout), agent, ...verification };
 
   const { written, task, view } = await writeToStore(workspace.store, () => {
     const task = options.noTask ? undefined : readActiveTask(workspace.store);

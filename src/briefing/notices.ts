@@ -1,0 +1,53 @@
+// The wording of what the hooks tell an agent besides the note.
+import { HOST_TITLES, type Host } from "../base/hosts";
+import { counted, safeLine, shorten } from "../base/text";
+import { describeAge } from "../base/time";
+import type { Policy } from "../policy/policy";
+import type { FileChange } from "../resolve/changes";
+import type { Notice } from "./compose";
+import type { Fact } from "./facts";
+
+const MAX_FILES_SHOWN = 20;
+
+export function unrecordedWorkNotice(
+  work: { host: Host; seenAt: number; hasRecord: boolean; changes: FileChange[]; message: string | undefined },
+  now: number,
+): Notice {
+  const { changes } = work;
+  const agent = `an agent (${HOST_TITLES[work.host]}, last seen ${describeAge(work.seenAt, now)})`;
+  const deed = `changed ${counted(changes.length, "file")} ${work.hasRecord ? "after this note" : "on this branch"}`;
+  const details = changes
+    .slice(0, MAX_FILES_SHOWN)
+    .map(({ path, change, to }): Fact => [
+      change.charAt(0).toUpperCase() + change.slice(1),
+      to === null ? path : `${path} to ${to}`,
+    ]);
+  if (changes.length > details.length) details.push(["More", counted(changes.length - details.length, "file")]);
+  return {
+    fact: ["Unrecorded work", `${agent} ${deed} and left no handover; it was cut off, or is still at work`],
+    title: "What changed while that agent worked:",
+    details,
+    quote: work.message,
+  };
+}
+
+export function failedHookNotice(
+  { host, event, at, message }: { host: string; event: string; at: number; message: string },
+  others: number,
+  now: number,
+): Notice {
+  const more = others > 0 ? ` (and ${counted(others, "other hook")})` : "";
+  const which = `\`hook ${event}\` of ${host}${more}, ${describeAge(at, now)}`;
+  return { fact: ["Hook failed", `${which}: ${shorten(message, 200)}; \`majordomus doctor\` says more`] };
+}
+
+export function reminderText({ requiredSections }: Policy): string {
+  const headings = safeLine(requiredSections.map((name) => `# ${name}`).join(", "));
+  return (
+    "Majordomus: the code has changed and no handover covers it. Write one now, for whoever continues this work: " +
+    "call the write_handover tool, or pipe a Markdown note into `majordomus handover`. " +
+    (headings === "" ? "" : `It needs these headings, each with text under it: ${headings}. `) +
+    "If the work is finished, call mark_done or run `majordomus done` instead. Change nothing else. " +
+    "Then give your last answer again, in short, because that is what the user will read."
+  );
+}

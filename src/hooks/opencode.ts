@@ -1,0 +1,8 @@
+import { readCommonPayload, type HookAdapter } from "./adapter";
+
+/** OpenCode has no hooks. The plugin that `setup` installs calls ours, and cannot hold the agent back from stopping. */
+export const opencode: HookAdapter = {
+  read: readCommonPayload,
+  inject: (text) => ({ additionalContext: text }),
+  mayRepeat: false,
+};

@@ -1,0 +1,100 @@
+import type { Snapshot } from "../../base/snapshot";
+import { byteLength } from "../../base/text";
+import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET } from "../../briefing/compose";
+import { takeSnapshot } from "../../git/snapshot";
+import { sweepActivity } from "../../store/activity-files";
+import { takeClaim } from "../../store/claims";
+import { readHookRuns, writeHookRun } from "../../store/hook-runs";
+import { loadPolicyOrDefaults } from "../../store/policy-file";
+import { clearMessages, sessionKey, writeSession } from "../../store/sessions";
+import { gatherMaterial, lazySnapshot } from "../briefing";
+import { enterBranch, newSession } from "./stints";
+import type { Visit } from "./visit";
+
+export interface Delivery {
+  /** The text to hand to the host, and the bytes that it comes to in the model's request. */
+  dress?: (briefing: string) => { text: string; bytes: number };
+}
+
+export interface StartOptions extends Delivery {
+  /** Why the conversation begins, in the host's word. */
+  source: string;
+  /** The conversation went on from an earlier start. */
+  isContinued: boolean;
+  /** The host drops what this hook says. */
+  isUnheard: boolean;
+  /** The host may run several of our hook files for one event. */
+  mayRepeat: boolean;
+}
+
+/** Two runs this close are two hook files answering one event. */
+const REPEAT_WINDOW = 5000;
+
+/** Notes that an agent begins or goes on, and returns its briefing, unless it has just had that. */
+export async function startAgent(visit: Visit, options: StartOptions): Promise<string | undefined> {
+  const { workspace, view, moment, identity, attempt } = visit;
+  const { world, store } = workspace;
+  const snapshot = lazySnapshot(workspace);
+  // Before this session is stored: its start marks the end of what an agent that was cut off can have done.
+  const briefing = options.isUnheard ? undefined : await brief(visit, snapshot, options);
+
+  // Without an id, a fresh start is all that tells one conversation from the next.
+  const known = identity.id !== "" || options.isContinued ? visit.session : undefined;
+  const session = known ?? newSession(identity, moment.at);
+  session.briefing_owed = options.isUnheard || undefined;
+  attempt(() => {
+    enterBranch(session, view.lineage.names, moment, () => ({ ...moment, snapshot: snapshot() }));
+    writeSession(store, session);
+    sweepActivity(store);
+  });
+  if (briefing === undefined) return undefined;
+
+  const claim = { at: world.now(), about: `${options.source} ${view.branch} ${moment.record ?? ""}` };
+  const isFirst = (): boolean =>
+    takeClaim(
+      store,
+      `${sessionKey(identity)}.briefing`,
+      claim,
+      ({ at, about }) => about !== claim.about || Math.abs(moment.at - at) > REPEAT_WINDOW,
+    );
+  if (options.mayRepeat && identity.id !== "" && attempt(isFirst) === false) return undefined;
+  markFailuresTold(visit);
+  return briefing;
+}
+
+/** Notes that a turn begins. Returns the briefing if the start could not deliver it. */
+export async function beginTurn(visit: Visit, delivery: Delivery): Promise<string | undefined> {
+  const { workspace, view, moment, identity, attempt } = visit;
+  const session = visit.session ?? newSession(identity, moment.at);
+  const briefing = session.briefing_owed ? await brief(visit, lazySnapshot(workspace), delivery) : undefined;
+  attempt(() => {
+    enterBranch(session, view.lineage.names, moment, () => ({ ...moment, snapshot: takeSnapshot(workspace.checkout) }));
+    writeSession(workspace.store, { ...session, in_turn: true, briefing_owed: undefined });
+  });
+  if (briefing !== undefined) markFailuresTold(visit);
+  return briefing;
+}
+
+async function brief(visit: Visit, snapshot: () => Snapshot, { dress }: Delivery): Promise<string> {
+  const { workspace, view, identity, attempt } = visit;
+  const policy = await loadPolicyOrDefaults(workspace.store);
+  if (!policy.keepLastMessage)
+    attempt(() => clearMessages(workspace.store, (_, { worktree }) => worktree === identity.worktree));
+  const session = identity.id === "" ? undefined : sessionKey(identity);
+  const material = gatherMaterial(workspace, view, policy, { session, snapshot });
+  for (let budget = DEFAULT_BUDGET; ;) {
+    const { briefing } = composeBriefing(material, budget);
+    if (!dress) return briefing;
+    const { text, bytes } = dress(briefing);
+    if (bytes <= DEFAULT_BUDGET || budget === MIN_BUDGET) return text;
+    budget = Math.max(MIN_BUDGET, Math.floor((byteLength(briefing) * DEFAULT_BUDGET) / bytes) - 100);
+  }
+}
+
+function markFailuresTold({ workspace: { store }, attempt }: Visit): void {
+  attempt(() => {
+    for (const { failure, ...run } of readHookRuns(store)) {
+      if (failure?.is_told === false) writeHookRun(store, { ...run, failure: { ...failure, is_told: true } });
+    }
+  });
+}

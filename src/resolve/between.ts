@@ -1,0 +1,61 @@
+// Compares two snapshots, neither of which need be the working tree of now. Committing a file does not change it.
+import { DELETED, UNHASHED, type Snapshot } from "../base/snapshot";
+import type { Git } from "../git/run";
+import { blobsInCommit, diffCommits } from "../git/trees";
+import { changesOf, type FileChange } from "./changes";
+import { hasBlobs, isCut, type FileVersions } from "./versions";
+
+/** In place of a version: whatever both commits hold at that path. */
+const AS_COMMITTED = "committed";
+
+export type Differences = Map<string, FileVersions>;
+
+/** The files whose content differs. Needs git only when the commits do; none when git has lost one of them. */
+export function differencesBetween(git: Git, before: Snapshot, after: Snapshot): Differences {
+  const differences: Differences = new Map();
+  const committed = diffCommits(git, before.head, after.head);
+  if (!committed) return differences;
+  const [then, now] = [listedVersions(before), listedVersions(after)];
+  const [mayHideThen, mayHideNow] = [hidingTest(before, after), hidingTest(after, before)];
+  for (const path of new Set([...then.keys(), ...now.keys(), ...committed.keys()])) {
+    const change = committed.get(path);
+    const versions = {
+      then: then.get(path) ?? change?.before ?? (mayHideThen(path) ? UNHASHED : AS_COMMITTED),
+      now: now.get(path) ?? change?.after ?? (mayHideNow(path) ? UNHASHED : AS_COMMITTED),
+    };
+    const isUnknown = versions.then === UNHASHED || (versions.now === UNHASHED && !now.has(path));
+    if (isUnknown || versions.then === versions.now) continue;
+    differences.set(path, { ...versions, renamedTo: change?.renamedTo, isUndone: false, isUncertain: false });
+  }
+  return differences;
+}
+
+/** What happened to each file. `commit` is that of either snapshot. */
+export function describeDifferences(git: Git, commit: string, differences: Differences): FileChange[] {
+  const open = [...differences].filter(([, { then, now }]) => then === AS_COMMITTED || now === AS_COMMITTED);
+  const blobs = blobsInCommit(
+    git,
+    commit,
+    open.map(([path]) => path),
+  );
+  const settled = [...differences].map(([path, file]): [string, FileVersions] => {
+    const settle = (version: string): string => (version === AS_COMMITTED ? (blobs.get(path) ?? DELETED) : version);
+    return [path, { ...file, then: settle(file.then), now: settle(file.now) }];
+  });
+  return changesOf(new Map(settled));
+}
+
+function listedVersions(snapshot: Snapshot): Map<string, string> {
+  const blobs = hasBlobs(snapshot) ? snapshot.changed_blobs : undefined;
+  return new Map(snapshot.changed_files.map((path, index) => [path, blobs?.[index] ?? UNHASHED]));
+}
+
+/** A test for whether a file that `other` lists may have been dirty in `snapshot` too, unlisted. */
+function hidingTest(snapshot: Snapshot, other: Snapshot): (path: string) => boolean {
+  const total = (of: Snapshot): number => of.changed_files_total ?? of.changed_files.length;
+  // When a list that is cut grows, its last entries drop out of sight without having changed.
+  if (isCut(snapshot) && total(snapshot) > total(other)) return () => true;
+  // The shell tool lists an untracked folder as one entry.
+  const folders = snapshot.changed_files.filter((path) => path.endsWith("/"));
+  return (path) => folders.some((folder) => path.startsWith(folder));
+}

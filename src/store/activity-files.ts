@@ -1,0 +1,66 @@
+// What the hooks remember lies beside the vault, where every worktree finds it. None of it is a record: it is never
+// synced or exported, a damaged file counts as absent, and it is not flushed, because a hook runs on every turn.
+import { lstatSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { parseJsonObject, type JsonObject } from "../base/json";
+import { DAY } from "../base/time";
+import type { Store } from "./layout";
+import { listFolder, readPlainFile } from "./read-files";
+import { createFile, discard, ensureFolder, linkOnce, newDraftPath } from "./write-files";
+
+export const ACTIVITY_LIFETIME = 14 * DAY;
+const SCHEMA_VERSION = 1;
+const MAX_FILE_BYTES = 4 * 1024 * 1024;
+const MAX_FILES_KEPT = 200;
+
+export type Drawer = "sessions" | "claims" | "runs";
+
+export function activityFolder(store: Store, drawer: Drawer): string {
+  return join(store.vault, "agents", drawer);
+}
+
+export function listActivity(store: Store, drawer: Drawer): string[] {
+  return listFolder(activityFolder(store, drawer)).filter((name) => !name.startsWith("."));
+}
+
+export function readActivity(
+  store: Store,
+  drawer: Drawer,
+  name: string,
+): { content: JsonObject; modifiedAt: number } | undefined {
+  const file = readPlainFile(join(activityFolder(store, drawer), name), MAX_FILE_BYTES);
+  if (file.kind !== "read") return undefined;
+  const content = parseJsonObject(file.bytes.toString());
+  return content?.schema_version === SCHEMA_VERSION ? { content, modifiedAt: file.modifiedAt } : undefined;
+}
+
+/** With `once`, false when the name is taken. */
+export function writeActivity(store: Store, drawer: Drawer, name: string, content: object, once?: "once"): boolean {
+  const folder = activityFolder(store, drawer);
+  ensureFolder(store, folder);
+  const draft = newDraftPath(folder);
+  createFile(store, draft, `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...content })}\n`);
+  try {
+    if (once) return linkOnce(draft, join(folder, name));
+    renameSync(draft, join(folder, name));
+    return true;
+  } finally {
+    discard(draft);
+  }
+}
+
+export function removeActivity(store: Store, drawer: Drawer, name: string): void {
+  discard(join(activityFolder(store, drawer), name));
+}
+
+/** Removes what is old, and the oldest of too many. */
+export function sweepActivity(store: Store): void {
+  for (const drawer of ["sessions", "claims", "runs"] as const) {
+    const folder = activityFolder(store, drawer);
+    listFolder(folder)
+      .map((name) => ({ name, time: lstatSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+      .sort((left, right) => right.time - left.time)
+      .filter(({ time }, rank) => rank >= MAX_FILES_KEPT || Date.now() - time > ACTIVITY_LIFETIME)
+      .forEach(({ name }) => removeActivity(store, drawer, name));
+  }
+}
