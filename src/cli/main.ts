@@ -7,8 +7,9 @@ import { VERSION } from "../base/version";
 import { createWorld } from "../base/world";
 import { findCommand, loadCommand, parseArguments, splitCommand } from "./arguments";
 import type { CommandSpec, Outcome } from "./spec";
+import { hook } from "./specs/agents";
 import { COMMANDS } from "./specs/all";
-import { painter, remark, STDERR, STDOUT, writeAll } from "./terminal";
+import { isTerminal, painter, remark, STDERR, STDIN, STDOUT, writeAll } from "./terminal";
 
 const argv = process.argv.slice(2);
 const wantsJson = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
@@ -33,7 +34,7 @@ async function execute(spec: CommandSpec, args: string[]): Promise<Outcome | und
   const parsed = parseArguments(spec, args);
   if (parsed.flags.has("help")) return help(spec);
   const command = await loadCommand(spec, parsed);
-  const cwd = workingFolder();
+  const cwd = spec === hook ? folderOfHook() : workingFolder();
   const world = createWorld(resolve(cwd, parsed.flags.text("repo") ?? ""), process.env, warn);
   return command.run({ world, cwd, ...parsed });
 }
@@ -44,6 +45,26 @@ function workingFolder(): string {
   } catch {
     throw new Failure("not_a_worktree", "the current folder no longer exists", { hint: "change to one that does" });
   }
+}
+
+/** A hook's place is in its payload, so it can do without a working folder. */
+function folderOfHook(): string {
+  try {
+    return process.cwd();
+  } catch {
+    return "/";
+  }
+}
+
+/** A host hears nothing of a hook that fails. A person who tries one out does. */
+async function failQuietly(failure: Failure, args: string[]): Promise<number> {
+  try {
+    if (isTerminal(STDIN)) report(failure, hook.name);
+    else await (await import("./commands/hook")).logFailure(failure, args, folderOfHook(), process.env);
+  } catch {
+    // There is nowhere left to say so.
+  }
+  return 0;
 }
 
 function print(outcome: Outcome): void {
@@ -82,6 +103,7 @@ async function main(): Promise<number> {
     return outcome?.exitCode ?? 0;
   } catch (error) {
     const failure = asFailure(error);
+    if (spec === hook) return failQuietly(failure, rest);
     report(failure, spec?.name);
     return failure.exitCode;
   }

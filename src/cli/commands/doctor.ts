@@ -1,5 +1,7 @@
 import { counted, safeLine } from "../../base/text";
+import { describeAge } from "../../base/time";
 import { diagnose } from "../../ops/doctor/doctor";
+import type { HostStatus } from "../../ops/doctor/hosts";
 import type { Invocation, Outcome } from "../spec";
 import { asLines, painter, STDOUT } from "../terminal";
 
@@ -7,13 +9,14 @@ const FAULT_FOUND = 10;
 
 export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const diagnosis = await diagnose(world, { fix: flags.has("fix") });
-  const { locations, findings, fixed, ok } = diagnosis;
+  const { locations, hosts, findings, fixed, ok } = diagnosis;
   const paint = painter(STDOUT, world.env);
   const faults = findings.filter(({ severity }) => severity === "fault").length;
   const lines = [
     `Policy: ${safeLine(locations.policy)}`,
     ...locations.stores.map((store) => `Store: ${safeLine(store)}`),
     `Vault: ${safeLine(locations.vault)}`,
+    ...hosts.map((status) => hostLine(status, world.now())),
     "",
     ...fixed.map(({ message }) => `${paint("green", "fixed:")} ${safeLine(message)}`),
     ...findings.flatMap(({ severity, message, remedy }) => [
@@ -23,4 +26,10 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
     ok ? "No faults." : `${counted(faults, "fault")}.`,
   ];
   return { json: diagnosis, text: asLines(lines), exitCode: ok ? 0 : FAULT_FOUND };
+}
+
+function hostLine({ host, set_up: scopes, last_run: lastRun }: HostStatus, now: number): string {
+  const state = scopes.length > 0 ? `set up (${scopes.join(", ")})` : "not set up";
+  if (lastRun !== null) return `Host ${host}: ${state}; a hook last ran ${describeAge(Date.parse(lastRun), now)}`;
+  return `Host ${host}: ${state}${scopes.length > 0 ? "; no hook has run here yet" : ""}`;
 }

@@ -1,3 +1,42 @@
+import { HOOK_EVENTS, HOSTS } from "../../base/hosts";
 import type { CommandSpec } from "../spec";
 
-export const agentCommands: CommandSpec[] = [];
+const setup: CommandSpec = {
+  name: "setup",
+  summary: "connect coding agents: install the hooks and the MCP server",
+  examples: [
+    "majordomus setup",
+    "majordomus setup claude codex --user",
+    "majordomus setup --instructions",
+    "majordomus setup --remove --dry-run",
+  ],
+  usage: ["[HOST...] [--user] [--remove] [--dry-run]", "[HOST...] --instructions [--remove] [--dry-run]"],
+  details:
+    `A HOST is one of ${HOSTS.join(", ")}. With none, the hosts found in the project or on PATH are set up. ` +
+    "Every other setting is kept, and no permission or trust is granted.",
+  operands: { name: "HOST", least: 0, most: Infinity, choices: HOSTS },
+  flags: [
+    { name: "user", about: "change your own configuration, which every repository and worktree reads" },
+    { name: "instructions", about: "keep a short block in AGENTS.md, for any other agent" },
+    { name: "remove", about: "take out what setup put in; with no HOST, all of it" },
+    { name: "dry-run", about: "show the change, and write nothing" },
+  ],
+  exclusive: [["user", "instructions"]],
+  load: () => import("../commands/setup"),
+};
+
+export const hook: CommandSpec = {
+  name: "hook",
+  summary: "answer a host's hook; `setup` installs the calls",
+  examples: [`echo '{"session_id":"1"}' | majordomus hook start --host claude`],
+  usage: ["EVENT --host HOST"],
+  details:
+    "An EVENT is start (gives the briefing), prompt (a turn begins) or stop (a turn ends; may ask for a handover). " +
+    "It reads the host's JSON on stdin, prints only what that host accepts, and always exits 0. " +
+    "`majordomus doctor` reports a hook that failed.",
+  operands: { name: "EVENT", least: 1, most: 1, choices: HOOK_EVENTS },
+  flags: [{ name: "host", value: "HOST", about: "the host that calls", choices: HOSTS }],
+  load: () => import("../commands/hook"),
+};
+
+export const agentCommands: CommandSpec[] = [setup, hook];

@@ -4,6 +4,7 @@ import { openWorkspace, type Workspace } from "../workspace";
 import { worktreeStores } from "../worktree-stores";
 import { checkIgnored, checkLeftovers, checkModes, checkPolicy, checkTask } from "./files";
 import { fault, type Check, type Finding } from "./finding";
+import { checkHookRuns, checkHosts, hostStatuses, type HostStatus } from "./hosts";
 import { checkCopies, checkForgotten, checkVault } from "./records";
 
 export type Reported = Omit<Finding, "mend">;
@@ -12,6 +13,7 @@ export interface Diagnosis {
   ok: boolean;
   /** Where all of our data lies. */
   locations: { policy: string; stores: string[]; vault: string };
+  hosts: HostStatus[];
   findings: Reported[];
   fixed: Reported[];
 }
@@ -26,6 +28,8 @@ const CHECKS: Check[] = [
   checkCopies,
   checkVault,
   checkForgotten,
+  checkHosts,
+  checkHookRuns,
 ];
 
 export async function diagnose(world: World, { fix = false }: { fix?: boolean }): Promise<Diagnosis> {
@@ -51,6 +55,7 @@ export async function diagnose(world: World, { fix = false }: { fix?: boolean })
       stores: worktreeStores(workspace).map(({ local }) => local),
       vault: store.vault,
     },
+    hosts: hostStatuses(workspace),
     findings: findings.map(report),
     fixed: fixed.map(report),
   };

@@ -1,0 +1,108 @@
+import { asFailure } from "../base/errors";
+import { Failure } from "../base/failure";
+import { HOST_TITLES, HOSTS, type Host } from "../base/hosts";
+import type { World } from "../base/world";
+import { readCheckout } from "../git/checkout";
+import type { Piece, Place, Scope } from "../setup/adapter";
+import { ADAPTERS, findHosts, isOnPath, userPlace } from "../setup/hosts";
+import { instructionsPiece } from "../setup/instructions";
+import { applyPlan, diffOf, isInstalled, planFiles, type FilePlan } from "../setup/plan";
+
+export interface SetupOptions {
+  hosts: readonly Host[];
+  user: boolean;
+  instructions: boolean;
+  remove: boolean;
+  dryRun: boolean;
+}
+
+export interface SetupResult {
+  scope: Scope;
+  hosts: Host[];
+  dry_run: boolean;
+  /** `diff` stands only in a dry run. */
+  files: { path: string; change: "created" | "changed" | "removed"; diff?: string }[];
+  /** What the user must still do. */
+  next_steps: string[];
+}
+
+export function setUp(world: World, options: SetupOptions): SetupResult {
+  const { remove, dryRun } = options;
+  const place: Place = options.user
+    ? userPlace(world.env)
+    : { scope: "project", root: readCheckout(world.cwd, world.env).root };
+  const hosts = chooseHosts(world, options);
+  const pieces = hosts.flatMap((host) => ADAPTERS[host].pieces(place));
+  const withInstructions = options.instructions || (remove && options.hosts.length === 0);
+  if (withInstructions && place.scope === "project") pieces.push(instructionsPiece(place.root));
+
+  const plans = remove ? planFiles(place, unshared(place, hosts, pieces), "remove") : planFiles(place, pieces, "add");
+  const changes = plans.filter(({ before, after }) => before !== after);
+  if (!dryRun) applyAll(place, changes);
+  const remains = plans
+    .filter(({ hasRemains }) => hasRemains)
+    .map(
+      ({ path }) => `${path} has a majordomus entry that setup did not write. It stays as it is: see that you want it.`,
+    );
+  return {
+    scope: place.scope,
+    hosts,
+    dry_run: dryRun,
+    files: changes.map((plan) => ({
+      path: plan.path,
+      change: plan.before === undefined ? "created" : plan.after === undefined ? "removed" : "changed",
+      ...(dryRun && { diff: diffOf(plan) }),
+    })),
+    next_steps: remove ? remains : [...remains, ...nextSteps(world, place.scope, hosts)],
+  };
+}
+
+function chooseHosts(world: World, { hosts, instructions, remove }: SetupOptions): Host[] {
+  if (hosts.length > 0 || instructions) return HOSTS.filter((host) => hosts.includes(host));
+  const found = remove ? [...HOSTS] : findHosts(rootIfAny(world), world.env);
+  if (found.length > 0) return found;
+  throw new Failure("not_found", "no agent host was found in the project or on PATH", {
+    hint: `name one (${HOSTS.join(", ")}), or use \`majordomus setup --instructions\` for any other agent`,
+  });
+}
+
+function rootIfAny({ cwd, env }: World): string | undefined {
+  try {
+    return readCheckout(cwd, env).root;
+  } catch (error) {
+    if (error instanceof Failure && error.code === "not_a_worktree") return undefined;
+    throw error;
+  }
+}
+
+/** Two hosts may read one MCP file, and the one that stays still needs its entry. */
+function unshared(place: Place, leaving: readonly Host[], pieces: readonly Piece[]): Piece[] {
+  const isNeededBy = (host: Host, { path }: Piece): boolean => {
+    const own = ADAPTERS[host].pieces(place);
+    const isSharer = own.some((piece) => piece.path === path);
+    return isSharer && own.some((piece) => piece.purpose === "hooks" && isInstalled(place, piece));
+  };
+  return pieces.filter((piece) => !HOSTS.some((host) => !leaving.includes(host) && isNeededBy(host, piece)));
+}
+
+function applyAll(place: Place, plans: readonly FilePlan[]): void {
+  plans.forEach((plan, index) => {
+    try {
+      applyPlan(place, plan);
+    } catch (error) {
+      const { code, message, hint } = asFailure(error);
+      const causes = plans.slice(0, index).map(({ path }) => `${path} was changed already`);
+      throw new Failure(code, `cannot write ${plan.path}: ${message}`, { hint, causes });
+    }
+  });
+}
+
+function nextSteps({ env }: World, scope: Scope, hosts: readonly Host[]): string[] {
+  const steps = hosts.flatMap((host) => ADAPTERS[host].nextSteps(scope).map((step) => `${HOST_TITLES[host]}: ${step}`));
+  if (!isOnPath("majordomus", env)) steps.unshift("Put majordomus on PATH: until then no agent can call it.");
+  if (scope === "project") {
+    const everywhere = hosts.length > 0 ? " `majordomus setup --user` reaches all your worktrees without that." : "";
+    steps.push(`Commit these files: other worktrees get them only once they are committed.${everywhere}`);
+  }
+  return steps;
+}

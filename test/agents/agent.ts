@@ -1,0 +1,51 @@
+// Calls the hooks as a host would, at a chosen minute of one day.
+import { expect } from "vitest";
+import { note, type Repo, type RunOptions } from "../support/sandbox";
+
+export const ACTIVITY = ".git/majordomus/agents";
+/** Later than any reflog entry that a test makes, so that no record seems older than its branch. */
+const DAY = Date.UTC(2100, 0, 1);
+
+export const minute = (count: number) => ({ MAJORDOMUS_NOW: new Date(DAY + count * 60_000).toISOString() });
+
+/** Holds each run to what every hook promises, and returns its JSON, if it printed any. */
+export function hook(repo: Repo, args: string[], options: RunOptions) {
+  const { status, stdout, stderr } = repo.run("hook", ...args, options);
+  expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+  return stdout === "" ? undefined : JSON.parse(stdout);
+}
+
+export function agent(repo: Repo, id = "one", host = "codex", env: RunOptions["env"] = {}) {
+  const call = (event: string, at: number, payload: object) =>
+    hook(repo, [event, "--host", host], {
+      input: JSON.stringify({ session_id: id, cwd: repo.root, ...payload }),
+      env: { ...minute(at), ...env },
+    });
+  return {
+    call,
+    start: (at: number, source = "startup"): string =>
+      call("start", at, { source })?.hookSpecificOutput?.additionalContext,
+    prompt: (at: number) => call("prompt", at, {}),
+    stop: (at: number, payload: object = {}) => call("stop", at, { stop_hook_active: false, ...payload }),
+  };
+}
+
+export function handOver(repo: Repo, at: number, text = note(), env: RunOptions["env"] = {}) {
+  return repo.handOver(text, { env: { ...minute(at), ...env } });
+}
+
+export function briefing(repo: Repo, at: number, ...args: string[]): string {
+  return repo.json("briefing", ...args, { env: minute(at) }).briefing;
+}
+
+export function policy(repo: Repo, line: string) {
+  repo.commit({ ".ai/repo/policy.yaml": `handover:\n  ${line}\n` });
+}
+
+/** All that the hooks have stored of sessions. */
+export function storedSessions(repo: Repo) {
+  return repo
+    .list(`${ACTIVITY}/sessions`)
+    .map((name) => repo.read(`${ACTIVITY}/sessions/${name}`))
+    .join("");
+}

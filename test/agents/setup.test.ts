@@ -1,0 +1,223 @@
+import { chmodSync, cpSync, lstatSync, rmSync, statSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { parse as parseJsonc } from "jsonc-parser";
+import { parse as parseToml } from "smol-toml";
+import { expect } from "vitest";
+import { PROJECT, test, type Repo } from "../support/sandbox";
+
+const HOSTS = ["claude", "codex", "gemini", "copilot", "opencode", "cursor"];
+const FIXTURE = join(PROJECT, "test/fixtures/host-setup");
+const SERVER = { command: "majordomus", args: ["mcp"] };
+
+function filesOf(place: Repo) {
+  const names = place.exec(["find", ".", "-path", "./.git", "-prune", "-o", "-type", "f", "-printf", "%P\n"]).stdout;
+  return Object.fromEntries(
+    names
+      .split("\n")
+      .filter(Boolean)
+      .map((name) => [name, place.read(name)]),
+  );
+}
+
+/** The fixture's folders have `dot-` for a dot, so that no host loads them from this repository. */
+function releasedFiles(repo: Repo) {
+  const files = Object.entries(filesOf(repo.sandbox.at(FIXTURE)));
+  return Object.fromEntries(files.map(([name, text]) => [name.replace(/^dot-/, "."), text]));
+}
+
+test("setup writes the released files, names them, and says what is left to do", ({ sandbox }) => {
+  const repo = sandbox.init();
+  const { stdout } = repo.run("setup", ...HOSTS);
+  expect(filesOf(repo)).toEqual(releasedFiles(repo));
+  for (const name of Object.keys(filesOf(repo))) expect(stdout).toContain(`created ${name}\n`);
+  expect(stdout).toMatch(/Codex: .*review the new hooks/);
+  expect(stdout).toMatch(/other worktrees get them only once they are committed.*--user` reaches all/);
+  expect(Object.values(filesOf(repo)).join()).not.toMatch(/trust|permission|allow/i);
+});
+
+test("the released files count as set up, and --remove leaves nothing of them", ({ sandbox }) => {
+  const repo = sandbox.init();
+  repo.write(releasedFiles(repo));
+  const { ino } = statSync(repo.path(".mcp.json"));
+  expect(repo.json("setup", ...HOSTS).files).toEqual([]);
+  expect(statSync(repo.path(".mcp.json")).ino).toBe(ino);
+  repo.json("setup", "--remove");
+  expect(repo.list(".")).toEqual([".git"]);
+  expect(repo.run("setup", "--remove").stdout).toBe("Nothing to remove in this project.\n");
+});
+
+test("settings, comments, foreign hooks, line ends and modes survive, and --remove restores each byte", ({ repo }) => {
+  const theirs = {
+    ".claude/settings.json":
+      '{\n\t"model": "x", // why\n\t"hooks": {\n\t\t"Stop": [\n\t\t\t{ "hooks": [{ "type": "command", "command": "say done" }] } // mine\n\t\t]\n\t}\n\t/* end */\n}',
+    ".mcp.json": '\ufeff{\r\n    "mcpServers": {\r\n        "db": { "command": "db", "n": 1.0 },\r\n    },\r\n}\r\n',
+    ".gemini/settings.json": '{"ui":{"theme":"dark"}}\n',
+    ".codex/config.toml":
+      '# mine\nmodel = "x"\nbig = 9007199254740993\n\n[mcp_servers.db] # mine too\ncommand = "db"\n',
+    "opencode.jsonc": "// nothing yet\n{\n  // really\n}\n",
+    "AGENTS.md": "# Rules\r\n\r\nBe kind.\r\n",
+  };
+  repo.commit(theirs);
+  chmodSync(repo.path(".mcp.json"), 0o640);
+  repo.json("setup", ...HOSTS, "--instructions");
+
+  const settings = parseJsonc(repo.read(".claude/settings.json"));
+  expect(settings.hooks.Stop.map(({ hooks }) => hooks[0].command)).toEqual([
+    "say done",
+    expect.stringContaining("hook stop"),
+  ]);
+  expect(repo.read(".claude/settings.json")).toContain("}] }, // mine\n\t\t\t{\n\t\t\t\t");
+  expect(parseJsonc(repo.read(".mcp.json").slice(1)).mcpServers).toEqual({
+    db: { command: "db", n: 1 },
+    majordomus: SERVER,
+  });
+  expect(repo.read(".mcp.json") + repo.read("AGENTS.md")).not.toMatch(/[^\r]\n/);
+  expect(JSON.parse(repo.read(".gemini/settings.json"))).toMatchObject({
+    ui: { theme: "dark" },
+    mcpServers: { majordomus: SERVER },
+  });
+  expect(parseToml(repo.read(".codex/config.toml"), { integersAsBigInt: true }).mcp_servers).toHaveProperty(
+    "majordomus",
+    SERVER,
+  );
+  expect(repo.exists("opencode.json")).toBe(false);
+  expect(repo.mode(".mcp.json")).toBe(0o640);
+  expect(repo.json("setup", ...HOSTS, "--instructions").files).toEqual([]);
+
+  repo.json("setup", "--remove");
+  expect(filesOf(repo)).toEqual({ ...theirs, "README.md": "hello\n" });
+});
+
+test("--remove takes ours from among what was added later, and leaves an entry that was edited", ({ repo }) => {
+  repo.json("setup", "claude", "codex");
+  const settings = JSON.parse(repo.read(".claude/settings.json"));
+  settings.hooks.Stop[0].hooks.push({ type: "command", command: "say done" });
+  settings.hooks.SessionStart[0].hooks[0].command = "npx majordomus hook start --host claude";
+  const after = '\n# about the next\n[tui]\ntheme = "x"\n';
+  repo.write({
+    ".claude/settings.json": JSON.stringify(settings),
+    ".codex/config.toml": `a = 1\n\n${repo.read(".codex/config.toml")}[mcp_servers.majordomus.env]\nA = "1"\n${after}`,
+  });
+  expect(repo.json("setup", "claude").files).toEqual([]);
+  expect(repo.json("setup", "--remove").next_steps).toEqual([
+    expect.stringMatching(/^.claude\/settings.json .* stays/),
+  ]);
+  expect(JSON.parse(repo.read(".claude/settings.json")).hooks).toEqual({
+    SessionStart: settings.hooks.SessionStart,
+    Stop: [{ hooks: [{ type: "command", command: "say done" }] }],
+  });
+  expect(repo.read(".codex/config.toml")).toBe(`a = 1\n${after}`);
+});
+
+test("another server of our name is neither replaced nor removed, and the user is told", ({ repo }) => {
+  const text = '{"mcpServers":{"majordomus":{"command":"bin/other"}}}';
+  repo.write({ ".mcp.json": text });
+  expect(repo.json("setup", "claude").next_steps).toContainEqual(expect.stringMatching(/^.mcp.json .* did not write/));
+  repo.json("setup", "--remove");
+  expect(repo.read(".mcp.json")).toBe(text);
+});
+
+test("the MCP file that two hosts share stays until both are removed", ({ repo }) => {
+  repo.json("setup", "claude", "copilot");
+  repo.json("setup", "claude", "--remove");
+  expect(repo.list(".")).toEqual([".git", ".github", ".mcp.json", "README.md"]);
+  repo.json("setup", "copilot", "--remove");
+  expect(repo.list(".")).toEqual([".git", "README.md"]);
+});
+
+test.for([
+  [".gemini/settings.json", '{\n"a": 1\n"b": 2}', "line 3: not JSON (comma expected)"],
+  [".gemini/settings.json", "[]", "it is not a JSON object"],
+  [".gemini/settings.json", '{"hooks": []}', '"hooks" is not an object'],
+  [".gemini/settings.json", '{"hooks": {"AfterAgent": {}}}', '"hooks.AfterAgent" is not a list'],
+  [".gemini/settings.json", Buffer.from([0x7b, 0xff, 0x7d]), "it is not UTF-8"],
+  [".codex/config.toml", "a = 1\nb =", "line 2: not TOML"],
+  [".codex/config.toml", "mcp_servers = { db = {} }\n", "mcp_servers is written in a form"],
+  [".opencode/plugins/majordomus.js", "mine", "it is a plugin that"],
+  ["AGENTS.md", "<!-- majordomus:begin -->\nmine\n", "it needs one line"],
+] as const)("%s holding %j is refused, and no file changes", ([name, content, why], { repo }) => {
+  repo.write({ [name]: content });
+  const before = filesOf(repo);
+  const ran = repo.run("setup", ...HOSTS, "--instructions");
+  expect(ran).toMatchObject({ status: 10, stdout: "", stderr: expect.stringContaining(`${name}: ${why}`) });
+  expect(filesOf(repo)).toEqual(before);
+});
+
+test("--dry-run shows the lines and writes nothing", ({ repo }) => {
+  repo.write({ ".mcp.json": '{\n  "key": "private",\n  "mcpServers": {}\n}\n' });
+  const before = filesOf(repo);
+  const { stdout } = repo.run("setup", "claude", "--dry-run");
+  expect(stdout).toMatch(/^would create .claude\/settings.json\n[^]*\+.*hook start --host claude/);
+  expect(stdout).toMatch(/would change .mcp.json\n[^]*\+ +"majordomus": \{/);
+  expect(stdout).not.toContain("private");
+  expect(filesOf(repo)).toEqual(before);
+});
+
+test("with no name it takes the hosts of the project and of PATH, and says when there is none", ({ repo, sandbox }) => {
+  const env = { PATH: sandbox.bin };
+  symlinkSync(repo.exec(["which", "git"]).stdout.trim(), join(sandbox.bin, "git"));
+  expect(repo.run("setup", { env })).toMatchObject({ status: 12, stderr: expect.stringContaining("--instructions") });
+  repo.write({ "GEMINI.md": "", "sub/file": "" });
+  cpSync("/bin/true", join(sandbox.bin, "codex"));
+  expect(repo.json("setup", { env, cwd: "sub" }).hosts).toEqual(["codex", "gemini"]);
+  expect(repo.exists(".codex/hooks.json")).toBe(true);
+  rmSync(join(sandbox.bin, "majordomus"));
+  expect(repo.run("setup", { env }).stdout).toContain("Put majordomus on PATH");
+});
+
+test("--user needs no repository, follows each host's variable, and makes private files", ({ sandbox }) => {
+  const home = sandbox.at("home");
+  home.json("setup", ...HOSTS, "--user", { env: { CODEX_HOME: home.path("elsewhere") } });
+  expect(Object.keys(filesOf(home)).sort()).toEqual([
+    ".claude.json",
+    ".claude/settings.json",
+    ".config/opencode/opencode.json",
+    ".config/opencode/plugins/majordomus.js",
+    ".copilot/hooks/majordomus.json",
+    ".copilot/mcp-config.json",
+    ".cursor/hooks.json",
+    ".cursor/mcp.json",
+    ".gemini/settings.json",
+    ".gitconfig",
+    "elsewhere/config.toml",
+    "elsewhere/hooks.json",
+  ]);
+  expect(home.mode(".claude.json")).toBe(0o600);
+  expect(home.run("setup", "claude").status).toBe(2);
+  expect(home.run("setup", "--user", "--instructions").status).toBe(2);
+});
+
+test("a link stays a link, and one that leads out of the project is refused", ({ repo, sandbox }) => {
+  const home = sandbox.at("home");
+  home.write({ "dotfiles/claude.json": "{}\n" });
+  symlinkSync(home.path("dotfiles/claude.json"), repo.path(".mcp.json"));
+  expect(repo.run("setup", "claude").status).toBe(15);
+  expect(home.read("dotfiles/claude.json")).toBe("{}\n");
+
+  symlinkSync("dotfiles/claude.json", home.path(".claude.json"));
+  repo.json("setup", "claude", "--user");
+  expect(lstatSync(home.path(".claude.json")).isSymbolicLink()).toBe(true);
+  expect(home.read("dotfiles/claude.json")).toContain("majordomus");
+  repo.json("setup", "--user", "--remove");
+  expect(home.read(".claude.json")).toBe("{}\n");
+});
+
+test("--instructions touches only AGENTS.md, and renews its block in place", ({ repo }) => {
+  repo.write({ "CLAUDE.md": "", "AGENTS.md": "A\n\n<!-- majordomus:begin -->\nold\n<!-- majordomus:end -->\n\nB\n" });
+  expect(repo.json("setup", "--instructions").files).toEqual([{ path: "AGENTS.md", change: "changed" }]);
+  expect(repo.read("AGENTS.md")).toMatch(/^A\n\n<!--[^]*`majordomus briefing`[^]*-->\n\nB\n$/);
+  repo.json("setup", "--instructions", "--remove");
+  expect(repo.read("AGENTS.md")).toBe("A\n\nB\n");
+});
+
+test("every installed command is silent and succeeds without the tool, and briefs with it", ({ repo }) => {
+  repo.json("setup", ...HOSTS);
+  repo.handOver();
+  const commands = Object.values(filesOf(repo)).flatMap((text) => text.match(/command -v [^"]*/g) ?? []);
+  expect(commands).toHaveLength(14);
+  for (const command of commands) {
+    const absent = repo.exec(["/bin/sh", "-c", command], { env: { PATH: "/nowhere" } });
+    expect(absent).toMatchObject({ status: 0, stdout: "", stderr: "" });
+    if (command.includes("start")) expect(repo.exec(["sh", "-c", command]).stdout).toContain("finish it");
+  }
+});
