@@ -25,6 +25,7 @@ export class Sieve {
   private readonly states = new Map<string, number>();
   private readonly letters = new Map<string, string>();
   private steps = new Int32Array(64 * ROW);
+  private state = START;
 
   constructor(text: string) {
     this.sought = baseLetters(text).slice(0, MAX_LETTERS);
@@ -33,20 +34,26 @@ export class Sieve {
 
   /** An offset in the first line from `start` on that may hold the text, or -1. The bytes must be valid UTF-8. */
   next(bytes: Uint8Array, start: number): number {
-    const { length } = bytes;
-    let { steps } = this;
-    let state = START;
-    for (let at = start; at < length; at++) {
+    this.state = START;
+    for (let at = this.follow(bytes, start); at < bytes.length; at = this.follow(bytes, at)) {
       const byte = bytes[at] ?? 0;
-      let next = steps[state + byte] ?? UNKNOWN;
-      if (next <= UNKNOWN) {
-        if (next === UNKNOWN) next = this.learn(state, byte);
-        if (next === FOUND) return at;
-        steps = this.steps;
-      }
-      state = next;
+      if ((this.steps[this.state + byte] || this.learn(this.state, byte)) === FOUND) return at;
     }
     return -1;
+  }
+
+  /** Takes known steps as far as they go. Alone in its function, the loop runs twice as fast. */
+  private follow(bytes: Uint8Array, start: number): number {
+    const { steps } = this;
+    let { state } = this;
+    let at = start;
+    for (const { length } = bytes; at < length; at++) {
+      const next = steps[state + (bytes[at] ?? 0)] ?? UNKNOWN;
+      if (next <= UNKNOWN) break;
+      state = next;
+    }
+    this.state = state;
+    return at;
   }
 
   private learn(state: number, byte: number): number {
@@ -55,7 +62,9 @@ export class Sieve {
     const size = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
     const bytes = [...pending, byte];
     const next =
-      bytes.length < size ? this.stateOf({ matched, pending: bytes }) : this.after(matched, Buffer.from(bytes).toString());
+      bytes.length < size
+        ? this.stateOf({ matched, pending: bytes })
+        : this.after(matched, Buffer.from(bytes).toString());
     this.steps[state + byte] = next;
     return next;
   }

@@ -52,7 +52,9 @@ function listing(kind: keyof typeof LISTINGS): string {
 }
 
 function commandCase({ command, flags, operands, most }: Place): string {
-  const operandSpecs = most === 0 ? [] : [`${most === 1 ? "1" : "*"}: :${action(operands)}`];
+  // Without the guard, an operand that may be any text would keep flags from being offered before it.
+  const operand = operands === "text" ? '_guard "^-*" text' : action(operands);
+  const operandSpecs = most === 0 ? [] : [`${most === 1 ? "1" : "*"}: :${operand}`];
   const specs = continued([...flags.flatMap(flagSpecs), ...operandSpecs], 10);
   return `        ${quoted(command)}) _arguments -S ${specs} && ret=0 ;;`;
 }

@@ -26,7 +26,16 @@ const completion: CommandSpec = {
 
 /** The list in all.ts holds this command too, so importing it would be a cycle. */
 function everySpec(): CommandSpec[] {
-  const files: Record<string, CommandSpec | CommandSpec[]>[] = [handover, tasks, board, lookup, agents, mcp, transfer, upkeep];
+  const files: Record<string, CommandSpec | CommandSpec[]>[] = [
+    handover,
+    tasks,
+    board,
+    lookup,
+    agents,
+    mcp,
+    transfer,
+    upkeep,
+  ];
   return [...new Set([...files.flatMap((file) => Object.values(file).flat()), completion])];
 }
 
