@@ -88,6 +88,7 @@ function hostOf({ server }: McpServer, envelope: object | undefined): string | u
   const named = (envelope as Record<string, { name?: string } | undefined> | undefined)?.[
     "io.modelcontextprotocol/clientInfo"
   ];
+  // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else has the name from `initialize`
   const name = (named ?? server.getClientVersion())?.name ?? "";
   return HOST_IN_CLIENT_NAME.exec(name.toLowerCase().replaceAll("_", "-"))?.[0];
 }
