@@ -1,3 +1,50 @@
-import type { CommandSpec } from "../spec";
+import type { CommandSpec, FlagSpec } from "../spec";
 
-export const transferCommands: CommandSpec[] = [];
+const allowSecrets: FlagSpec = { name: "allow-secrets", about: "let records go although they seem to hold a secret" };
+
+const sync: CommandSpec = {
+  name: "sync",
+  summary: "exchange your records with your other machines through a git remote",
+  examples: ["majordomus sync", "majordomus sync backup --dry-run", "majordomus sync --from teammate@example.com"],
+  usage: ["[REMOTE] [--yes] [--allow-secrets] [--dry-run]", "[REMOTE] --from EMAIL [--dry-run]"],
+  details:
+    "REMOTE is a name, URL or path; by default remote.pushDefault, origin, or the only remote.\n" +
+    "Your identity is git's user.email. If your machines have different addresses, give them\n" +
+    "one with `git config majordomus.identity ADDRESS`. No branch, tag or file is touched.",
+  operands: { name: "REMOTE", least: 0, most: 1 },
+  flags: [
+    { name: "from", value: "EMAIL", about: "take a teammate's records, to read; send nothing" },
+    { name: "yes", about: "agree to the first push to a remote; needed when stdin is not a terminal" },
+    allowSecrets,
+    { name: "dry-run", about: "say what would be sent and received, and change nothing" },
+  ],
+  exclusive: [
+    ["from", "yes"],
+    ["from", "allow-secrets"],
+  ],
+  load: () => import("../commands/sync"),
+};
+
+const exportSpec: CommandSpec = {
+  name: "export",
+  summary: "write records to one file, to carry to another checkout",
+  examples: ["majordomus export --output handover.json", "majordomus export c0ffee12 0b7d11aa --output -"],
+  usage: ["[ID...] --output FILE [--allow-secrets]"],
+  details: "With no ID it takes the branch's newest record. It replaces an earlier export, but no other file.",
+  operands: { name: "ID", least: 0, most: Infinity },
+  flags: [{ name: "output", value: "FILE", about: "the file to write, or - for stdout" }, allowSecrets],
+  load: () => import("../commands/export"),
+};
+
+const importSpec: CommandSpec = {
+  name: "import",
+  summary: "take in an export file or a single record",
+  examples: ["majordomus import handover.json", "majordomus export --repo ../shop --output - | majordomus import -"],
+  usage: ["FILE"],
+  details: "FILE may be - for stdin. Records go into the vault; no file of the project changes.",
+  operands: { name: "FILE", least: 1, most: 1 },
+  flags: [],
+  load: () => import("../commands/import"),
+};
+
+export const transferCommands: CommandSpec[] = [sync, exportSpec, importSpec];

@@ -1,0 +1,91 @@
+// One ref of a remote, read and written from a bare repository that is not the project's.
+import { Failure } from "../base/failure";
+import { shorten } from "../base/text";
+import { REMOTE_ALIAS, type Remote } from "./remote";
+import { hideCredentials } from "./remote-url";
+import { runGit, splitLines, type Git } from "./run";
+import { runUnattended, type Attempt, type Watch } from "./unattended";
+
+export interface Connection {
+  git: Git;
+  remote: Remote;
+  onProgress: Watch["onProgress"];
+}
+
+export type PushResult =
+  | { kind: "pushed" }
+  /** `contended`: another push may hold the ref's lock. `other_format`: the remote uses the other hash function. */
+  | { kind: "contended" | "other_format" | "failed"; failure: Failure };
+
+/** Where the private repository keeps the commit that it last fetched or made. */
+export const LOCAL_TIP = "refs/tip";
+const ANSWER_PATIENCE = 30_000;
+const TRANSFER_PATIENCE = 120_000;
+const MAX_CAUSES = 8;
+const NEEDS_LOGIN = /terminal prompts disabled|authentication failed|permission denied \(|host key|error: 40[13]/i;
+
+/** The commit of each ref that is directly in `folder`, by the ref's full name. */
+export async function listRemoteRefs(connection: Connection, folder: string): Promise<Map<string, string>> {
+  const attempt = await run(connection, ["ls-remote", "--refs", REMOTE_ALIAS, `${folder}*`], ANSWER_PATIENCE);
+  if (attempt.status !== 0) throw remoteFailure(connection, "cannot reach", attempt);
+  // Git matches the pattern against the end of a name, so a branch could pass for one of these.
+  const listed = splitLines(attempt.stdout).map((line) => line.split("\t"));
+  return new Map(listed.flatMap(([id = "", ref = ""]) => (ref.startsWith(folder) ? [[ref, id]] : [])));
+}
+
+/** Fetches the ref's last commit and none before it: those hold forgotten records. Undefined if it has just gone. */
+export async function fetchTip(connection: Connection, ref: string): Promise<string | undefined> {
+  const flags = ["--depth=1", "--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
+  const attempt = await run(connection, ["fetch", ...flags, REMOTE_ALIAS, `+${ref}:${LOCAL_TIP}`], TRANSFER_PATIENCE);
+  if (attempt.status === 0) return runGit(connection.git, ["rev-parse", "--verify", `${LOCAL_TIP}^{commit}`]).trim();
+  if (attempt.stderr.includes("couldn't find remote ref")) return undefined;
+  throw remoteFailure(connection, "cannot fetch from", attempt);
+}
+
+/** Moves the remote's ref from `parent` to its child `commit`. */
+export async function pushCommit(
+  connection: Connection,
+  ref: string,
+  commit: string,
+  parent: string | undefined,
+): Promise<PushResult> {
+  // This is always a fast-forward. The lease only narrows it: a plain push would restore a ref deleted meanwhile.
+  const onlyFromParent = `--force-with-lease=${ref}:${parent ?? ""}`;
+  const flags = ["--porcelain", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", onlyFromParent];
+  const args = ["push", ...flags, "--recurse-submodules=no", REMOTE_ALIAS, `${commit}:${ref}`];
+  const attempt = await run(connection, args, TRANSFER_PATIENCE);
+  if (attempt.status === 0) return { kind: "pushed" };
+
+  const verdict = /^!\t\S+\t(.*)/m.exec(attempt.stdout)?.[1];
+  const words = `${verdict ?? ""}\n${attempt.stderr}`;
+  const failure =
+    verdict === undefined
+      ? remoteFailure(connection, "cannot push to", attempt)
+      : new Failure("remote_failed", `${connection.remote.name} rejected ${ref}`, {
+          causes: causesOf(connection, words),
+          hint: "nothing is lost; have refs/majordomus/* allowed there, name another remote, or use `majordomus export`",
+        });
+  if (words.includes("hash algorithm")) return { kind: "other_format", failure };
+  return { kind: /cannot lock|failed to (?:lock|update)|stale info/.test(words) ? "contended" : "failed", failure };
+}
+
+function run({ git, onProgress }: Connection, args: readonly string[], patience: number): Promise<Attempt> {
+  return runUnattended(git, args, { patience, onProgress });
+}
+
+function remoteFailure(connection: Connection, what: string, { stderr }: Attempt): Failure {
+  const { name, location } = connection.remote;
+  return new Failure("remote_failed", `${what} ${name}${name === location ? "" : ` (${location})`}`, {
+    causes: causesOf(connection, stderr),
+    hint: NEEDS_LOGIN.test(stderr)
+      ? "nothing is lost; sync never prompts, so let `git push` work without one (a credential helper, ssh-agent, a known host key)"
+      : "nothing is lost; check the network, the remote's URL and your rights there, then sync again",
+  });
+}
+
+function causesOf({ remote }: Connection, words: string): string[] {
+  return splitLines(hideCredentials(words, remote.urls))
+    .map((line) => shorten(line.trim(), 300))
+    .filter((line) => !/^(?:|remote:|hint:.*|error: failed to push some refs.*)$/.test(line))
+    .slice(0, MAX_CAUSES);
+}

@@ -1,0 +1,102 @@
+// Runs git where it talks to a remote: nothing that it starts can ask a question, and silence does not last for ever.
+import { spawn, type ChildProcess } from "node:child_process";
+import { Failure } from "../base/failure";
+import type { Git } from "./run";
+
+export interface Attempt {
+  status: number | null;
+  stdout: string;
+  /** Without progress lines. It may hold a password. */
+  stderr: string;
+}
+
+export interface Watch {
+  /** Milliseconds without any output after which git is ended. */
+  patience: number;
+  /** Called every so often, with git's last percentage if it gave one. */
+  onProgress: (percent: number | undefined) => void;
+}
+
+const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
+const TICK = 200;
+const MAX_KEPT_STDERR = 64 * 1024;
+const PROGRESS_LINE = /^(?:remote: )?(?:\w+ (?:objects|deltas): +\d|Total \d|Delta compression)/;
+const NO_PROMPTS = {
+  GIT_TERMINAL_PROMPT: "0",
+  GCM_INTERACTIVE: "never",
+  // Without a terminal, git and ssh would open a window to ask.
+  SSH_ASKPASS: "",
+  SSH_ASKPASS_REQUIRE: "never",
+};
+
+export function runUnattended(git: Git, args: readonly string[], { patience, onProgress }: Watch): Promise<Attempt> {
+  return new Promise((resolve, reject) => {
+    const child = spawn("git", args, {
+      cwd: git.cwd,
+      env: { ...git.env, ...NO_PROMPTS },
+      stdio: ["ignore", "pipe", "pipe"],
+      // In a session of its own there is no /dev/tty for ssh to ask on, whichever ssh command the user has set.
+      detached: process.platform !== "win32",
+      windowsHide: true,
+    });
+    const output = { stdout: "", stderr: "" };
+    let heardAt = performance.now();
+    let hasExited = false;
+    for (const name of ["stdout", "stderr"] as const) {
+      child[name].setEncoding("utf8").on("data", (text: string) => {
+        output[name] = name === "stdout" ? output[name] + text : (output[name] + text).slice(-MAX_KEPT_STDERR);
+        heardAt = performance.now();
+      });
+    }
+    const finish = (): void => {
+      clearInterval(timer);
+      for (const signal of SIGNALS) process.off(signal, passOn);
+      child.stdout.destroy();
+      child.stderr.destroy();
+    };
+    const settle = (): void => {
+      finish();
+      resolve({ status: child.exitCode, stdout: output.stdout, stderr: withoutProgress(output.stderr) });
+    };
+    // Ctrl-C does not reach another session by itself.
+    const passOn = (signal: NodeJS.Signals): void => {
+      endGroup(child);
+      finish();
+      process.kill(process.pid, signal);
+    };
+    const timer = setInterval(() => {
+      const silence = performance.now() - heardAt;
+      const percent = /(\d+)% \(\d+\/\d+\)[^\r\n]*[\r\n]*$/.exec(output.stderr.slice(-200))?.[1];
+      onProgress(percent === undefined ? undefined : Number(percent));
+      // A shared ssh connection or a credential daemon can outlive git and keep its stderr open.
+      if (hasExited && child.stdout.readableEnded && silence > TICK) settle();
+      else if (silence > patience) {
+        endGroup(child);
+        output.stderr += `\nno answer for ${patience / 1000} s\n`;
+        settle();
+      }
+    }, TICK);
+    for (const signal of SIGNALS) process.on(signal, passOn);
+    child.on("exit", () => (hasExited = true));
+    child.on("close", settle);
+    child.on("error", ({ message }) => {
+      finish();
+      reject(new Failure("git_failed", `cannot run git: ${message}`, { hint: "install git and put it on PATH" }));
+    });
+  });
+}
+
+function endGroup(child: ChildProcess): void {
+  try {
+    if (child.pid !== undefined) process.kill(process.platform === "win32" ? child.pid : -child.pid, "SIGTERM");
+  } catch {
+    // It has just ended.
+  }
+}
+
+function withoutProgress(stderr: string): string {
+  return stderr
+    .split(/[\r\n]+/)
+    .filter((line) => !PROGRESS_LINE.test(line))
+    .join("\n");
+}

@@ -1,0 +1,10 @@
+import { isObjectId } from "../base/snapshot";
+import { askGit, type Git } from "./run";
+
+/** How many commits lead up to these that no remote-tracking branch has. Commits that are not here are passed over. */
+export function countUnpushed(git: Git, heads: Iterable<string>): number {
+  const ids = [...new Set(heads)].filter(isObjectId);
+  if (ids.length === 0) return 0;
+  const args = ["rev-list", "--count", "--ignore-missing", "--stdin", "--not", "--remotes"];
+  return Number(askGit(git, args, `${ids.join("\n")}\n`) ?? 0);
+}

@@ -1,0 +1,75 @@
+import { basename } from "node:path";
+import { Failure } from "../base/failure";
+import type { World } from "../base/world";
+import { idOfName } from "../record/name";
+import { openRecord, readCatalog, type Catalog } from "../store/catalog";
+import { findRecordName } from "../store/find";
+import { serveRecord } from "../store/record-file";
+import { exportTooLarge, formatExport, MAX_EXPORT_BYTES } from "../transfer/export-file";
+import { flawOf, type Item } from "../transfer/item";
+import { writeExportFile } from "../transfer/output-file";
+import { checkForSecrets, type HeldBack } from "../transfer/secret-check";
+import { take, viewBranch } from "./branch-view";
+import { warnOfLeftBehind, type LeftBehind } from "./left-behind";
+import { secretsFailure } from "./shortfall";
+import { openWorkspace, type Workspace } from "./workspace";
+
+export interface ExportOptions {
+  /** With none, the branch's newest record. */
+  references: readonly string[];
+  /** An absolute path. Without one nothing is written. */
+  output: string | undefined;
+  allowSecrets: boolean;
+}
+
+export interface Exported {
+  exported: string[];
+  left_behind: LeftBehind;
+  file: Buffer;
+}
+
+export async function exportRecords(world: World, options: ExportOptions): Promise<Exported> {
+  const workspace = openWorkspace(world);
+  const catalog = readCatalog(workspace.store);
+  const named = new Set(options.references.map((reference) => findRecordName(catalog, reference)));
+  const items: Item[] = [];
+  const heads: string[] = [];
+  const heldBack: HeldBack[] = [];
+  let size = 0;
+  for (const name of named.size > 0 ? named : [newestName(workspace, catalog)]) {
+    const { item, path, head } = readItem(catalog, name);
+    size += item.bytes.length;
+    if (size > MAX_EXPORT_BYTES) throw exportTooLarge();
+    const found = options.allowSecrets ? undefined : await checkForSecrets(item, path);
+    if (found) heldBack.push(found);
+    items.push(item);
+    heads.push(head);
+  }
+  if (heldBack.length > 0) throw secretsFailure(heldBack, "nothing was exported");
+
+  const file = formatExport(items);
+  // Before the file is there to be counted as a change.
+  const leftBehind = warnOfLeftBehind(workspace, heads);
+  if (options.output !== undefined) writeExportFile(workspace.store, options.output, file);
+  return { exported: items.map(({ name }) => idOfName(name)), left_behind: leftBehind, file };
+}
+
+function newestName(workspace: Workspace, catalog: Catalog): string {
+  const view = viewBranch(workspace, undefined, catalog);
+  const [newest] = take(view.eligible(), 1);
+  if (newest) return basename(newest.file);
+  throw new Failure("not_found", `there is no record on ${view.branch} to export`, {
+    hint: "write one with `majordomus handover`, or name one from `majordomus handover --list`",
+  });
+}
+
+function readItem(catalog: Catalog, name: string): { item: Item; path: string; head: string } {
+  const refusal = (why: string): Failure =>
+    new Failure("bad_export", `${name} cannot be exported: ${why}`, { hint: "`majordomus doctor` checks the store" });
+  const record = openRecord(catalog, name)?.record;
+  if (!record) throw refusal("it is not a readable record");
+  const { summary, bytes } = serveRecord(catalog.store, record);
+  const flaw = flawOf({ name, bytes });
+  if (flaw !== undefined) throw refusal(flaw);
+  return { item: { name, bytes }, path: summary.path, head: summary.head };
+}

@@ -1,0 +1,13 @@
+import type { World } from "../base/world";
+import { historyNotice, syncedRefs, type SyncedRef } from "../transfer/known-remotes";
+import { purgeStaleRepositories } from "../transfer/private-repository";
+import { openWorkspace } from "./workspace";
+
+/** What follows `forget` where `sync` is used: its caches go, and the user is told what only they can remove. */
+export function forgetSynced(world: World): { remotes: SyncedRef[]; remarks: string[] } {
+  const { store } = openWorkspace(world);
+  purgeStaleRepositories(store);
+  const remotes = syncedRefs(store);
+  const next = remotes.length > 0 ? ["the next `majordomus sync` tells your other machines to forget it too"] : [];
+  return { remotes, remarks: [...next, ...remotes.flatMap(historyNotice)] };
+}

@@ -1,0 +1,45 @@
+// The check before a record leaves the machine. It is large, so it is loaded with `import()`.
+import { rules } from "@secretlint/secretlint-rule-preset-recommend";
+import { findLikelySecrets, type LikelySecret } from "./likely";
+
+/** As much of secretlint's rule interface as its scanners use. */
+interface Scanner {
+  create: (
+    context: { createTranslator: () => () => undefined; report: (hit: { range: readonly number[] }) => void },
+    options: object,
+  ) => { file: (source: { content: string; filePath: string; ext: string }) => void | Promise<void> };
+}
+
+// The preset's one filter obeys `secretlint-disable` comments. Only the user may let a secret out, not a note.
+const SCANNERS = rules
+  .filter(({ meta }) => meta.type === "scanner")
+  .map((rule) => ({ name: rule.meta.id.replace(/^.*-rule-/, ""), scanner: rule as unknown as Scanner }));
+
+/** Each line on which secretlint's recommended rules or our own patterns see a secret, once, and never the value. */
+export async function findOutgoingSecrets(text: string): Promise<LikelySecret[]> {
+  const kinds = new Map<number, string>();
+  for (const { line, kind } of [...findLikelySecrets(text), ...(await secretlintHits(text))]) {
+    if (!kinds.has(line)) kinds.set(line, kind);
+  }
+  return Array.from(kinds, ([line, kind]) => ({ line, kind })).sort((left, right) => left.line - right.line);
+}
+
+/** Runs the rules without secretlint's engine, whose profiler keeps every call and searches them all at the next. */
+async function secretlintHits(content: string): Promise<LikelySecret[]> {
+  const hits: { offset: number; kind: string }[] = [];
+  for (const { name, scanner } of SCANNERS) {
+    const report = ({ range: [offset = 0] }: { range: readonly number[] }): void =>
+      void hits.push({ offset, kind: `secretlint's ${name} rule` });
+    // A rule's own message would quote the secret.
+    const createTranslator = () => (): undefined => undefined;
+    await scanner.create({ createTranslator, report }, {}).file({ content, filePath: "record.md", ext: ".md" });
+  }
+  let line = 1;
+  let lineEnd = content.indexOf("\n");
+  return hits
+    .sort((left, right) => left.offset - right.offset)
+    .map(({ offset, kind }) => {
+      for (; lineEnd >= 0 && lineEnd < offset; lineEnd = content.indexOf("\n", lineEnd + 1)) line++;
+      return { line, kind };
+    });
+}

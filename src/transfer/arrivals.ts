@@ -1,0 +1,68 @@
+// The one door through which imported and synced records enter the vault.
+import { join } from "node:path";
+import type { Origin } from "../base/results";
+import { idOfName } from "../record/name";
+import { MAX_RECORD_BYTES } from "../record/read";
+import { openRecord, type Catalog } from "../store/catalog";
+import { readPlainFile } from "../store/read-files";
+import { shelfHolds, teammateShelf, vaultShelf, type Shelf } from "../store/shelves";
+import { putInVault } from "../store/vault";
+import { flawOf, skipped, type Item, type Skipped } from "./item";
+
+export type Source = { origin: "synced" | "imported" } | { origin: "teammate"; teammate: string };
+
+/** What became of the items. All but `skipped` are ids. */
+export interface Arrivals {
+  stored: string[];
+  alreadyHere: string[];
+  forgotten: string[];
+  /** The name is taken by other bytes. */
+  conflicts: string[];
+  skipped: Skipped[];
+}
+
+/** A record that comes again by a way that says more for it is shelved again: a teammate's may turn out to be one's own. */
+const STANDING: Record<Origin, number> = { written: 4, synced: 3, imported: 2, copied: 1, teammate: 0 };
+
+/** The shelves on which a record has nothing to gain by coming from this source. */
+export function settledShelves({ shelves }: Catalog, source: Source): Shelf[] {
+  return shelves.filter(({ origin }) => origin !== undefined && STANDING[origin] >= STANDING[source.origin]);
+}
+
+/** Checks each item and stores those that are new. Reads `items` one at a time. */
+export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, dryRun = false): Arrivals {
+  const { store } = catalog;
+  const arrivals: Arrivals = { stored: [], alreadyHere: [], forgotten: [], conflicts: [], skipped: [] };
+  const offered: string[] = [];
+  function* newItems(): Generator<Item, void> {
+    for (const item of items) {
+      const flaw = flawOf(item);
+      if (flaw !== undefined) {
+        arrivals.skipped.push(skipped(item.name, flaw));
+        continue;
+      }
+      const verdict = judge(catalog, source, item);
+      if (verdict !== "stored") arrivals[verdict].push(idOfName(item.name));
+      else if (offered.push(item.name) && !dryRun) yield item;
+    }
+  }
+  const shelf = source.origin === "teammate" ? teammateShelf(store, source.teammate) : vaultShelf(store, source.origin);
+  const linked = new Set(putInVault(store, shelf, newItems()));
+  // What was not linked, another process has stored or forgotten in the meantime.
+  for (const name of offered) arrivals[dryRun || linked.has(name) ? "stored" : "alreadyHere"].push(idOfName(name));
+  return arrivals;
+}
+
+function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude<keyof Arrivals, "skipped"> {
+  if (catalog.forgotten.has(idOfName(name))) return "forgotten";
+  // A teammate must not be able to keep one's own record out by taking its name.
+  const shelves = catalog.shelves.filter(
+    (shelf) => shelfHolds(shelf, name) && !(source.origin === "synced" && shelf.origin === "teammate"),
+  );
+  const [first] = shelves;
+  const held = first && readPlainFile(join(first.folder, name), MAX_RECORD_BYTES);
+  if (!held || held.kind === "absent") return "stored";
+  if (held.kind !== "read" || !held.bytes.equals(bytes)) return "conflicts";
+  const origin = first.origin ?? openRecord({ ...catalog, shelves }, name)?.record.origin ?? "copied";
+  return STANDING[origin] >= STANDING[source.origin] ? "alreadyHere" : "stored";
+}

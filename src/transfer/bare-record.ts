@@ -1,0 +1,28 @@
+import { sha256 } from "../base/sha256";
+import { isRecordName, nextStamp, recordId, stampOfName } from "../record/name";
+import { MAX_RECORD_BYTES, parseRecord } from "../record/read";
+import { recordsOfBranches, type Catalog } from "../store/catalog";
+import { readRecordFile } from "../store/record-file";
+import { notAnExport } from "./export-file";
+import { TOO_LARGE_FLAW, type Item } from "./item";
+
+export function looksLikeRecord(bytes: Buffer): boolean {
+  return /^(?:\xef\xbb\xbf)?---/.test(bytes.toString("latin1", 0, 6));
+}
+
+/** A record file as an item. One that has lost its name gets one from its content, the same each time. */
+export function bareRecordItem(catalog: Catalog, fileName: string, bytes: Buffer): Item {
+  if (bytes.length > MAX_RECORD_BYTES) throw notAnExport(`the record is ${TOO_LARGE_FLAW}`);
+  const parsed = parseRecord(bytes);
+  if (parsed.kind !== "record") throw notAnExport(parsed.why);
+  if (bytes.at(-1) !== 0x0a) throw notAnExport("the record is cut off in the middle of a line");
+  if (isRecordName(fileName)) return { name: fileName, bytes };
+
+  const { branch, head, previous = "" } = parsed.header;
+  for (const { id, createdAt, file } of recordsOfBranches(catalog, [branch])) {
+    const held = createdAt === parsed.createdAt ? readRecordFile(file) : undefined;
+    if (held?.kind === "record" && held.bytes.equals(bytes) && file.endsWith(".md")) return { name: `${id}.md`, bytes };
+  }
+  const stamp = nextStamp(parsed.createdAt, isRecordName(`${previous}.md`) ? stampOfName(previous) : undefined);
+  return { name: `${recordId(stamp, branch, head, sha256(bytes).slice(0, 16))}.md`, bytes };
+}

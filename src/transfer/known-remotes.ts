@@ -1,0 +1,75 @@
+// The remotes that hold this repository's records: `forget` names them, and only a first push has to ask.
+import { renameSync } from "node:fs";
+import { join } from "node:path";
+import { sha256 } from "../base/sha256";
+import type { Store } from "../store/layout";
+import { listFolder, readPlainFile } from "../store/read-files";
+import { vaultDrafts } from "../store/vault";
+import { ensureFolder, withDraft } from "../store/write-files";
+
+export interface SyncedRef {
+  remote: string;
+  /** Without credentials. */
+  url: string;
+  ref: string;
+}
+
+interface KnownRemote extends SyncedRef {
+  /** The user has agreed to push there. */
+  approved: boolean;
+}
+
+const MAX_BYTES = 64 * 1024;
+
+/** By URL, not by name: a remote that was pointed elsewhere is another audience. */
+export function keyOf({ url, ref }: SyncedRef): string {
+  return sha256(`${url}\n${ref}`).slice(0, 16);
+}
+
+function folderOf(store: Store): string {
+  return join(store.vault, "sync", "remotes");
+}
+
+function readKnown(store: Store, name: string): KnownRemote | undefined {
+  const file = readPlainFile(join(folderOf(store), name), MAX_BYTES);
+  if (file.kind !== "read") return undefined;
+  try {
+    const { remote, url, ref, approved } = JSON.parse(file.bytes.toString()) as Record<string, unknown>;
+    const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
+    return isWhole ? { remote, url, ref, approved: approved === true } : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function syncedRefs(store: Store): SyncedRef[] {
+  return listFolder(folderOf(store))
+    .sort()
+    .flatMap((name) => readKnown(store, name) ?? [])
+    .map(({ remote, url, ref }) => ({ remote, url, ref }));
+}
+
+export function isApproved(store: Store, place: SyncedRef): boolean {
+  return readKnown(store, `${keyOf(place)}.json`)?.approved ?? false;
+}
+
+/** An approval, once given, stays. */
+export function rememberRemote(store: Store, place: SyncedRef, approve?: "approve"): void {
+  const name = `${keyOf(place)}.json`;
+  const known = readKnown(store, name);
+  const approved = approve !== undefined || known?.approved === true;
+  if (known?.remote === place.remote && known.approved === approved) return;
+  ensureFolder(store, folderOf(store));
+  const text = `${JSON.stringify({ ...place, approved })}\n`;
+  withDraft(store, vaultDrafts(store), text, (draft) => renameSync(draft, join(folderOf(store), name)));
+}
+
+/** What the user must know when a record is forgotten that may have been pushed. */
+export function historyNotice({ remote, ref }: SyncedRef): string[] {
+  const word = /^[\w./:@][\w./:@+-]*$/.test(remote) ? remote : `'${remote.replaceAll("'", "'\\''")}'`;
+  return [
+    `the history of ${ref} on ${remote} still holds the text of every forgotten record that was synced there`,
+    `to remove it, delete the ref and sync from here before any other machine does: ` +
+      `git push ${word} --delete ${ref} && majordomus sync ${word}`,
+  ];
+}

@@ -1,0 +1,87 @@
+import { join } from "node:path";
+import { Failure } from "../base/failure";
+import { blobSizes, changedPaths, dumpBlobs } from "../git/bare";
+import { idOfName } from "../record/name";
+import { MAX_RECORD_BYTES } from "../record/read";
+import type { Store } from "../store/layout";
+import { readRange } from "../store/read-files";
+import { removeCopies } from "../store/remove";
+import { shelfHolds, teammateShelf } from "../store/shelves";
+import { markForgotten } from "../store/vault";
+import { removeFile } from "../store/write-files";
+import { settledShelves, takeIn, type Arrivals, type Source } from "./arrivals";
+import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
+import { withScratchFile } from "./private-repository";
+import type { Round } from "./round";
+
+/** One small blob under very many names could otherwise fill the disk. */
+const MAX_BYTES_A_SYNC = 2 * 2 ** 30;
+
+/** Obeys the markers of the user's other machines, and returns the ids of the records that this removes here. */
+export function receiveOwnMarkers({ catalog, contents, dryRun }: Round, worktrees: readonly Store[]): string[] {
+  const fresh = [...contents.forgotten].filter((id) => !catalog.forgotten.has(id));
+  const isHeld = (id: string): boolean =>
+    catalog.shelves.some((shelf) => shelfHolds(shelf, `${id}.md`) || shelfHolds(shelf, id));
+  for (const id of fresh) catalog.forgotten.add(id);
+  if (!dryRun && fresh.length > 0) markForgotten(catalog.store, fresh);
+  // All of them, because a sync may have been killed between the marking and this.
+  if (!dryRun && contents.forgotten.size > 0) removeCopies(catalog.store, worktrees, contents.forgotten);
+  return fresh.filter(isHeld);
+}
+
+/** A teammate's markers reach no further than the copies that were taken from that teammate. */
+export function receiveTeammateMarkers({ catalog, contents, repository, dryRun }: Round, teammate: string): string[] {
+  const folder = teammateShelf(catalog.store, teammate);
+  const held = catalog.shelves.find((shelf) => shelf.folder === folder)?.names ?? [];
+  const withdrawn = held.filter((name) => contents.forgotten.has(idOfName(name)));
+  if (withdrawn.length > 0) repository.isSpoilt = true;
+  if (!dryRun) for (const name of withdrawn) removeFile(join(folder, name));
+  return withdrawn.map(idOfName);
+}
+
+/** Stores the remote's records that are not here, and compares the others unless an earlier sync has. */
+export async function receiveRecords(round: Round, source: Source): Promise<Arrivals> {
+  const { git, catalog, repository, progress } = round;
+  const wanted = wantedRecords(round, source);
+  if (wanted.length === 0) return takeIn(catalog, source, []);
+  const sizes = blobSizes(git, wanted.map(idOf));
+  const sized = wanted.map((record, index) => ({ ...record, size: sizes[index] ?? Infinity }));
+  const fitting = sized.filter(({ size }) => size <= MAX_RECORD_BYTES);
+  if (fitting.reduce((total, { size }) => total + size, 0) > MAX_BYTES_A_SYNC) {
+    throw new Failure("bad_export", "the remote's ref holds more than 2 GiB of records; none was taken from it", {
+      hint: "have its owner forget records, or carry those that you need with `majordomus export`",
+    });
+  }
+
+  const arrivals = await withScratchFile(repository, (writing, reading) => {
+    if (fitting.length > 0) dumpBlobs(git, fitting.map(idOf), writing);
+    function* items(): Generator<Item, void> {
+      let offset = 0;
+      for (const [index, { name, size }] of fitting.entries()) {
+        progress("storing records", (100 * index) / fitting.length);
+        yield { name, bytes: readRange(reading, offset + 1, size) };
+        offset += size + 2;
+      }
+    }
+    return takeIn(catalog, source, items(), round.dryRun);
+  });
+  const tooLarge = sized.filter(({ size }) => size > MAX_RECORD_BYTES).map(({ name }) => skipped(name, TOO_LARGE_FLAW));
+  return { ...arrivals, skipped: [...arrivals.skipped, ...tooLarge] };
+}
+
+function idOf({ id }: { id: string }): string {
+  return id;
+}
+
+function wantedRecords({ git, catalog, contents, repository }: Round, source: Source): { name: string; id: string }[] {
+  const { tip, compared } = repository;
+  const changed = tip && compared && tip !== compared ? changedPaths(git, compared, tip) : undefined;
+  const shelves = settledShelves(catalog, source).filter(({ names }) => names.length > 0);
+  const wanted: { name: string; id: string }[] = [];
+  for (const [name, { path, id }] of contents.records) {
+    if (catalog.forgotten.has(idOfName(name)) || contents.forgotten.has(idOfName(name))) continue;
+    const isCompared = compared !== undefined && !changed?.has(path);
+    if (!isCompared || !shelves.some((shelf) => shelfHolds(shelf, name))) wanted.push({ name, id });
+  }
+  return wanted;
+}

@@ -1,0 +1,62 @@
+// The tree of a synced ref: `version`, `records/<fan>/<name>`, and an empty `forgotten/<id>` for each forgotten id.
+import { loadCrypto } from "../base/builtins";
+import { Failure } from "../base/failure";
+import { formatOfId, type TreeEntry } from "../git/bare";
+import { isRecordName } from "../record/name";
+import { isSafeName, skipped, UNSAFE_NAME_FLAW, type Skipped } from "./item";
+
+export const VERSION_PATH = "version";
+export const VERSION_TEXT = "majordomus-sync 1\n";
+export const PLAIN_FILE = "100644";
+
+export interface RefContents {
+  /** By file name. */
+  records: Map<string, TreeEntry>;
+  forgotten: Set<string>;
+  /** Entries that are neither. They stay in the tree. */
+  skipped: Skipped[];
+}
+
+/** Fanned out by the random suffix, so that a new record rewrites one small tree. */
+export function recordPath(name: string): string {
+  return `records/${isRecordName(name) ? name.slice(-19, -17) : "other"}/${name}`;
+}
+
+export function markerPath(id: string): string {
+  return `forgotten/${id}`;
+}
+
+export function emptyContents(): RefContents {
+  return { records: new Map(), forgotten: new Set(), skipped: [] };
+}
+
+export function readLayout(ref: string, entries: readonly TreeEntry[]): RefContents {
+  checkVersion(ref, entries);
+  const contents = emptyContents();
+  for (const entry of entries) {
+    const { path, mode } = entry;
+    if (path === VERSION_PATH) continue;
+    const name = path.slice(path.lastIndexOf("/") + 1);
+    if (mode !== PLAIN_FILE) contents.skipped.push(skipped(path, "not a plain file"));
+    else if (!isSafeName(name)) contents.skipped.push(skipped(path, UNSAFE_NAME_FLAW));
+    else if (path === recordPath(name)) contents.records.set(name, entry);
+    else if (path === markerPath(name)) contents.forgotten.add(name);
+    else contents.skipped.push(skipped(path, "not where a record belongs"));
+  }
+  return contents;
+}
+
+/** Compares ids, which saves reading the file. */
+function checkVersion(ref: string, entries: readonly TreeEntry[]): void {
+  const id = entries.findLast(({ path }) => path === VERSION_PATH)?.id;
+  if (id === undefined) {
+    throw new Failure("bad_export", `${ref} on the remote was not written by Majordomus; it is left as it is`, {
+      hint: `look at it, and if it is of no use delete it: git push REMOTE --delete ${ref}`,
+    });
+  }
+  const blob = `blob ${VERSION_TEXT.length}\0${VERSION_TEXT}`;
+  if (id === loadCrypto().createHash(formatOfId(id)).update(blob).digest("hex")) return;
+  throw new Failure("bad_export", `${ref} on the remote needs a newer Majordomus; it is left as it is`, {
+    hint: "upgrade Majordomus on this machine",
+  });
+}
