@@ -65,7 +65,8 @@ export async function pushCommit(
           causes: causesOf(connection, words),
           hint: "nothing is lost; have refs/majordomus/* allowed there, name another remote, or use `majordomus export`",
         });
-  if (words.includes("hash algorithm")) return { kind: "other_format", failure };
+  // The second is how an empty repository of the other kind fails in older versions of git.
+  if (/hash algorithm|unexpected capabilities\^/.test(words)) return { kind: "other_format", failure };
   return { kind: /cannot lock|failed to (?:lock|update)|stale info/.test(words) ? "contended" : "failed", failure };
 }
 

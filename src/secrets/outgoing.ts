@@ -10,9 +10,9 @@ interface Scanner {
   ) => { file: (source: { content: string; filePath: string; ext: string }) => void | Promise<void> };
 }
 
-// The preset's one filter obeys `secretlint-disable` comments. Only the user may let a secret out, not a note.
+// One rule of the preset obeys `secretlint-disable` comments. Only the user may let a secret out, not a note.
 const SCANNERS = rules
-  .filter(({ meta }) => meta.type === "scanner")
+  .filter(({ meta }) => !meta.id.endsWith("-filter-comments"))
   .map((rule) => ({ name: rule.meta.id.replace(/^.*-rule-/, ""), scanner: rule as unknown as Scanner }));
 
 /** Each line on which secretlint's recommended rules or our own patterns see a secret, once, and never the value. */
