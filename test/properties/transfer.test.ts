@@ -125,7 +125,7 @@ test("every line on which secretlint's own engine reports is held against a reco
     ["SG", filler(22), filler(43)].join("."),
     ["ghp", filler(36)].join("_"),
     ["xoxb", filler(10), filler(10)].join("-"),
-    ["https://deploy", `${filler(12)}@host.example`].join(":"),
+    ["https://deploy", `${filler(12)}@db.test`].join(":"),
   ];
   const config = { rules: [{ id: creator.meta.id, rule: creator }] };
   const text = fc.array(fc.constantFrom(...secrets, "plain words", "🐎 č", "", "\r"), { maxLength: 8 });
