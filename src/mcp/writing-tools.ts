@@ -30,8 +30,10 @@ export const writeHandoverTool = defineTool({
     close: { type: "boolean", description: "Also end the active task, as handed over. The note stays open." },
   },
   results: { id: TEXT, path: TEXT, closed: FLAG, task_id: TEXT_OR_NULL },
-  async run({ world }, { note, close }) {
-    const written = await writeHandover(world, { note, close }).catch((error: unknown) => withHeadings(world, error));
+  async run({ world, agent }, { note, close }) {
+    const written = await writeHandover(world, { note, close, agent }).catch((error: unknown) =>
+      withHeadings(world, error),
+    );
     const ended = written.closed ? ` Ended task ${written.task_id ?? ""} as handed over.` : "";
     return { data: written, text: safeLine(`Stored handover ${written.id} at ${written.path}.${ended}`) };
   },
@@ -85,8 +87,8 @@ export const markDoneTool = defineTool({
     branch: { type: "string", description: "Another branch than the one that is checked out, even a deleted one." },
   },
   results: { id: TEXT_OR_NULL, path: TEXT_OR_NULL, branch: TEXT, task_id: TEXT_OR_NULL },
-  async run({ world }, { message, branch }) {
-    const finished = await markDone(world, { message, branch });
+  async run({ world, agent }, { message, branch }) {
+    const finished = await markDone(world, { message, branch, agent });
     const ended = finished.task_id === null ? "" : ` Ended task ${finished.task_id} as completed.`;
     const text =
       finished.id === null

@@ -99,7 +99,7 @@ function lineFinder(
   const find = textFinder(text);
   return (stored) => {
     // Masking and finding sections cost far more than looking for the text.
-    if ((masked || section !== undefined) && find(stored).next().done) return [];
+    if ((masked || section !== undefined) && find(stored)[Symbol.iterator]().next().done) return [];
     const note = masked ? Buffer.from(maskLikelySecrets(stored.toString())) : stored;
     const ranges = section === undefined ? undefined : sectionLines(note.toString(), section, rules);
     const lines: FoundLine[] = [];

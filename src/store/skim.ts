@@ -57,10 +57,10 @@ function usualRecord(name: string, bytes: Buffer, teammate: string | undefined):
   if (end === -1 || bytes[blank - 1] !== NEWLINE || bytes[blank] !== NEWLINE) return undefined;
   const header = USUAL_HEADER.exec(bytes.toString("utf8", 0, end + 1));
   if (!header) return undefined;
-  const [, created_at = "", day, branch = ""] = header;
+  const [, created_at = "", day = "", branch = ""] = header;
   const createdAt = Date.parse(created_at);
   // Date.parse turns 30 February into March.
-  if (new Date(createdAt).getUTCDate() !== Number(day)) return undefined;
+  if (Number.isNaN(createdAt) || (day > "28" && new Date(createdAt).getUTCDate() !== Number(day))) return undefined;
   return { name, branch, created_at, createdAt, teammate, note: bytes.subarray(blank + 1) };
 }
 

@@ -4,8 +4,8 @@ import { expect, onTestFinished } from "vitest";
 import { BIN, type Repo } from "../support/sandbox";
 
 /** The SDK's own client on the real binary. It holds each structured result against the tool's schema. */
-export async function connect(place: Repo, { name = "test-client", cwd = ".", args = [], options = {} } = {}) {
-  const client = new Client({ name, version: "1.0.0" }, options);
+export async function connect(place: Repo, { cwd = ".", args = [] } = {}) {
+  const client = new Client({ name: "test-client", version: "1.0.0" });
   const faults: Error[] = [];
   client.onerror = (error) => faults.push(error);
   const env = place.sandbox.env as Record<string, string>;

@@ -74,3 +74,22 @@ test("calls that are sent together take effect in order", ({ repo }) => {
 test("the server ends in silence when stdin does", ({ repo }) => {
   expect(repo.run("mcp")).toMatchObject({ status: 0, stdout: "", stderr: "" });
 });
+
+test.for([
+  ["claude-code", "claude"],
+  ["codex-mcp-client", "codex"],
+  ["gemini-cli-mcp-client", "gemini"],
+  ["GitHub Copilot", "copilot"],
+  ["opencode", "opencode"],
+  ["cursor-vscode", "cursor"],
+  ["precursor", undefined],
+])("the records of a client named %s have the agent %s", ([name, agent], { repo }) => {
+  exchange(repo, [initialize(1, undefined, name), write(2), request(3, "tools/call", { name: "mark_done" })]);
+  expect(repo.json("handover", "--list").handovers.map((record) => record.agent)).toEqual([agent, agent]);
+});
+
+test("a client of the 2026 protocol names itself in the request", ({ repo }) => {
+  const client = { "io.modelcontextprotocol/clientInfo": { name: "claude-code", version: "1" } };
+  exchange(repo, [write(1, { _meta: { ...ENVELOPE, ...client } })]);
+  expect(repo.resolve().handover.agent).toBe("claude");
+});
