@@ -46,7 +46,9 @@ export function cutToBytes(text: string, bytes: number): string {
 
 /** `text` in at most `bytes`, ending in an ellipsis when it was cut. */
 export function shorten(text: string, bytes: number): string {
-  return cutToBytes(text, bytes) === text ? text : `${cutToBytes(text, bytes - 3)}…`;
+  if (cutToBytes(text, bytes) === text) return text;
+  // Half of a token would no longer be recognised and masked, so a short last word goes whole.
+  return `${cutToBytes(text, bytes - 3).replace(/(?<=[\s=:"'])[\w.+/-]{1,60}$/, "")}…`;
 }
 
 export function counted(count: number, noun: string): string {

@@ -42,6 +42,14 @@ const TOKEN_PATTERNS: readonly TokenPattern[] = [
   { kind: "npm token", pattern: /\bnpm_[A-Za-z0-9]{36}[A-Za-z0-9]*/g },
   { kind: "JSON web token", pattern: /(?<![\w-])eyJ[\w-]{8}[\w-]*\.eyJ[\w-]+\.[\w-]*/g },
   { kind: "bearer token", pattern: /\bbearer[ \t]{1,8}([\w.~+/-]{16}[\w.~+/=-]*)/gi, isLikely: isRealBearer },
+  { kind: "basic credentials", pattern: /\bauthorization["']?: ?["']?basic ([a-z0-9+/]{12}[a-z0-9+/=]*)/gi },
+  {
+    kind: "assigned secret",
+    pattern:
+      /(?:password|passwd|secret|token|(?:api|secret|private)[_-]?key)["']?(?: ?= ?|: )["']?([\w+/!@#%^&*~-]{12}[\w+/=!@#%^&*~-]{0,200})(?![\w(]|\.\w)/gi,
+    isLikely: (value) =>
+      /[a-z]\d+[a-z]/i.test(value) && !/^[A-Z\d]+(?:_[A-Z\d]+)+$|^[a-z\d]+(?:[/-][a-z\d]+)*[/-][a-z]+$/.test(value),
+  },
   {
     kind: "password in a URL",
     pattern: /:\/\/[^\s:/?#@]{0,256}:([^\s/?#"`]{1,256})(?=@[\w[])/g,
@@ -50,6 +58,8 @@ const TOKEN_PATTERNS: readonly TokenPattern[] = [
 ];
 
 const KEY_BLOCK_EDGE = /-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
+const KEY_TEXT =
+  /(?:[\s>"',]|\\[nr]){0,40}(?:[A-Za-z0-9+/=]{16}[A-Za-z0-9+/=]*|(?:Proc-Type|DEK-Info|Version|Comment): .*)/y;
 
 /** Where the text seems to hold a secret: each kind once for a line, and never the value. */
 export function findLikelySecrets(text: string): LikelySecret[] {
@@ -103,18 +113,21 @@ function findTokens(text: string): Span[] {
   return spans;
 }
 
-/** A block with no end runs to the end of the text. */
+/** A block without its end runs as far as key-like text does, and a bare mention of the first line is none. */
 function findKeyBlocks(text: string): Span[] {
-  const blocks: Span[] = [];
-  let open: Span | undefined;
-  for (const { 0: match, 1: edge, index } of text.matchAll(KEY_BLOCK_EDGE)) {
-    if (edge === "BEGIN" && open === undefined) {
-      open = { start: index, end: text.length, kind: "private key" };
-      blocks.push(open);
-    } else if (edge === "END" && open !== undefined) {
-      open.end = index + match.length;
-      open = undefined;
-    }
-  }
-  return blocks;
+  const edges = [...text.matchAll(KEY_BLOCK_EDGE)];
+  return edges.flatMap(({ 0: match, 1: edge, index: start }, position) => {
+    if (edge !== "BEGIN") return [];
+    const next = edges[position + 1];
+    const bodyStart = start + match.length;
+    const isClosed = next?.[1] === "END" && !text.slice(bodyStart, next.index).includes("\n#");
+    const end = isClosed ? next.index + next[0].length : endOfKeyText(text, bodyStart);
+    return end > bodyStart ? [{ start, end, kind: "private key" }] : [];
+  });
+}
+
+function endOfKeyText(text: string, start: number): number {
+  let end = start;
+  for (KEY_TEXT.lastIndex = start; KEY_TEXT.test(text);) end = KEY_TEXT.lastIndex;
+  return end;
 }

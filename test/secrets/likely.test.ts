@@ -22,6 +22,9 @@ test.each([
   ["npm token", "", "np" + "m_" + filler(36), ""],
   ["JSON web token", "", ["ey" + "J" + filler(20), "ey" + "J" + filler(30), filler(43)].join("."), ""],
   ["bearer token", "authorization: bearer ", filler(32), ""],
+  ["basic credentials", "Authorization: Basic ", filler(24), ""],
+  ["assigned secret", "DB_PASSWORD=", "hun" + "ter2Zx91kq", ""],
+  ["assigned secret", '"api_key": "', "9f8e".repeat(8), '"'],
   ["password in a URL", "postgres://alice:", "hun" + "ter2", "@db.example/shop"],
   ["password in a URL", "redis://:", "p@" + "ss:1", "@localhost"],
   ["private key", "", [edge("BEGIN"), filler(64), edge("END")].join("\n"), ""],
@@ -31,8 +34,9 @@ test.each([
   expect(maskLikelySecrets(text)).toBe(`first\nuse ${before}[masked ${kind}]${after} here\n`);
 });
 
-test("a key block with no end is masked to the end of the text", () => {
-  expect(maskLikelySecrets(`a\n${edge("BEGIN")}\n${filler(64)}\n`)).toBe("a\n[masked private key]");
+test("a key block with no end is masked as far as the key goes", () => {
+  const text = `a\n${edge("BEGIN")}\n${filler(64)}\n  ${filler(64)}\n# Next Action\ngo on\n`;
+  expect(maskLikelySecrets(text)).toBe("a\n[masked private key]\n# Next Action\ngo on\n");
 });
 
 test("a kind is named once for each line", () => {
@@ -48,6 +52,8 @@ test.each([
   "http://localhost:3000/@vite/client, ssh://git@example.com:22/a, git@example.com:a/b.git",
   "postgres://user:${PASSWORD}@db, https://user:<password>@host, https://user:password@host, https://u:***@host",
   "-----BEGIN PUBLIC KEY-----",
+  `It rejects \`${edge("BEGIN")}\`.\n# Next Action\nAlso reject \`${edge("END")}\`.`,
+  "token = getOauth2Token(), secret: process.env.S3_SECRET, password: see-the-k8s-vault, API_KEY=MY_S3B_KEY_HERE",
 ])("%j is left alone", (text) => {
   expect(findLikelySecrets(text)).toEqual([]);
   expect(maskLikelySecrets(text)).toBe(text);
