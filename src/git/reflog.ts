@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
+import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, splitLines } from "./run";
@@ -17,11 +17,26 @@ export interface Reflog {
   /** When its file was made and last written: finer than the entries' seconds. */
   bornAt?: number;
   changedAt?: number;
+  /** When `git gc` or a copy last made all reflog files anew, which resets those times. */
+  allRemadeAt?: number;
 }
 
 /** Empty where git keeps none, as in a bare repository or for a deleted branch. */
 export function readBranchReflog(checkout: Checkout, branch: string): Reflog {
-  return readReflog(checkout, checkout.commonDir, BRANCH_PREFIX + branch);
+  const allRemadeAt = statSync(join(checkout.commonDir, "logs/HEAD"), { throwIfNoEntry: false })?.birthtimeMs;
+  return { ...readReflog(checkout, checkout.commonDir, BRANCH_PREFIX + branch), allRemadeAt };
+}
+
+export function branchesWithReflogs({ commonDir }: Checkout): string[] {
+  const under = (prefix: string): string[] =>
+    readdirSync(join(commonDir, "logs", BRANCH_PREFIX, prefix), { withFileTypes: true }).flatMap((entry) =>
+      entry.isDirectory() ? under(`${prefix}${entry.name}/`) : prefix + entry.name,
+    );
+  return existsSync(join(commonDir, "logs", BRANCH_PREFIX)) ? under("") : [];
+}
+
+export function readStashReflog(checkout: Checkout): Reflog {
+  return readReflog(checkout, checkout.commonDir, "refs/stash");
 }
 
 export function readHeadReflog(checkout: Checkout): Reflog {

@@ -1,10 +1,9 @@
-import { DETACHED } from "../base/snapshot";
 import { checkedBranchName } from "../git/branches";
-import { readBranchReflog } from "../git/reflog";
 import type { HeldRecord } from "../record/held";
+import { lineageOf } from "../resolve/branch-lineage";
 import { chooseRecord, type Choice, type Wishes } from "../resolve/choose";
 import { eligibility } from "../resolve/eligible";
-import { traceLineage, type Lineage } from "../resolve/lineage";
+import type { Lineage } from "../resolve/lineage";
 import { readCatalog, recordsOfBranches, type Catalog } from "../store/catalog";
 import type { Workspace } from "./workspace";
 
@@ -23,7 +22,7 @@ export interface BranchView {
 
 export function viewBranch({ checkout, store }: Workspace, named?: string, catalog = readCatalog(store)): BranchView {
   const branch = named === undefined ? checkout.branch : checkedBranchName(named);
-  const lineage = traceLineage(branch, branch === DETACHED ? { entries: [] } : readBranchReflog(checkout, branch));
+  const lineage = lineageOf(checkout, branch);
   const isEligible = eligibility(checkout, lineage);
   const unread = recordsOfBranches(catalog, lineage.names);
   const read: HeldRecord[] = [];
@@ -37,7 +36,14 @@ export function viewBranch({ checkout, store }: Workspace, named?: string, catal
     }
   }
   function* eligible(): Generator<HeldRecord, void> {
-    for (const record of held()) if (isEligible(record)) yield record;
+    // `git branch -M` may have put this branch in the place of one with newer notes.
+    const overwritten: HeldRecord[] = [];
+    for (const record of held()) {
+      if (!isEligible(record)) continue;
+      if (lineage.names.length > 1 && lineage.kinship(record) === "earlier") overwritten.push(record);
+      else yield record;
+    }
+    yield* overwritten;
   }
   return {
     branch,

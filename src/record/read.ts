@@ -39,18 +39,23 @@ function unreadable(why: string): RecordReading {
 
 function readHeader(fields: Fields, noteStart: number): RecordReading {
   const text = (key: string, otherwise = ""): string => textField(fields, key) ?? otherwise;
+  // Times and commit ids hold no white space or quotes, but another YAML writer may put some around them.
+  const word = (key: string): string =>
+    text(key)
+      .trim()
+      .replace(/^'(.+)'$/, "$1");
   const version = wholeNumber(fields, "schema_version") ?? 0;
   if (version > SCHEMA_VERSION) return unreadable(`schema_version ${version} needs a newer Majordomus`);
   if (version < 1) return unreadable("not a record: it has no schema_version");
-  const createdAt = parseTime(text("created_at"));
+  const createdAt = parseTime(word("created_at"));
   if (createdAt === undefined) return unreadable("not a record: created_at is not a time");
   if (text("branch") === "") return unreadable("not a record: it has no branch");
-  const head = text("head");
+  const head = word("head");
   if (head !== NO_COMMIT && !isObjectId(head)) return unreadable("not a record: head is not a commit id");
 
   const header: RecordHeader = {
     schema_version: version,
-    created_at: text("created_at"),
+    created_at: word("created_at"),
     task_id: text("task_id", NO_TASK),
     profile: text("profile", NO_TASK),
     owner: text("owner"),

@@ -1,4 +1,5 @@
 // A branch name is not a branch: names are changed, deleted and used again. Only the reflog tells.
+import { MINUTE } from "../base/time";
 import { BRANCH_PREFIX } from "../git/checkout";
 import type { Reflog, ReflogEntry } from "../git/reflog";
 import type { HeldRecord } from "../record/held";
@@ -19,12 +20,15 @@ interface Span {
   until?: ReflogEntry;
 }
 
+type BranchTest = (name: string) => boolean;
+
 const RENAMED_OR_COPIED = /^branch: (renamed|copied) (\S+) to (\S+)$/i;
 const CREATED = /^branch: Created from (.*)$/;
 
-export function traceLineage(branch: string, reflog: Reflog): Lineage {
-  const spans = spansOf(branch, reflog.entries);
-  const isBefore = (record: HeldRecord, entry: ReflogEntry): boolean => wasWrittenBefore(record, entry, reflog);
+export function traceLineage(branch: string, reflog: Reflog, isLocalBranch: BranchTest = () => false): Lineage {
+  const spans = spansOf(branch, reflog.entries, isLocalBranch);
+  const isBefore = (record: HeldRecord, entry: ReflogEntry): boolean =>
+    wasWrittenBefore(record, entry, reflog, isLocalBranch);
   return {
     names: [...new Set(spans.map(({ name }) => name))],
     kinship: (record) => {
@@ -44,7 +48,7 @@ export function creationOf({ entries: [first] }: Reflog): (ReflogEntry & { sourc
   return first && source !== undefined ? { ...first, source } : undefined;
 }
 
-function spansOf(branch: string, entries: ReflogEntry[]): Span[] {
+function spansOf(branch: string, entries: ReflogEntry[], isLocalBranch: BranchTest): Span[] {
   let span: Span = { name: branch };
   const spans = [span];
   for (const entry of entries.toReversed()) {
@@ -57,29 +61,49 @@ function spansOf(branch: string, entries: ReflogEntry[]): Span[] {
     spans.push(span);
   }
   const creation = creationOf({ entries });
-  if (creation && !isRemoteOf(span.name, creation.source)) span.from = entries[0];
+  if (creation && (!looksLikeRemoteOf(span.name, creation.source) || isLocalBranch(creation.source)))
+    span.from = entries[0];
   return spans;
 }
 
-function isRemoteOf(branch: string, source: string): boolean {
+function looksLikeRemoteOf(branch: string, source: string): boolean {
+  if (source === "FETCH_HEAD") return true;
   return source.replace(/^(?:refs\/)?remotes\//, "").replace(/^[^/]+\//, "") === branch && source !== branch;
 }
 
-/** The reflog counts whole seconds, and a script does much in one. File times and commits settle the close calls. */
-function wasWrittenBefore(record: HeldRecord, entry: ReflogEntry, reflog: Reflog): boolean {
+/**
+ * The reflog counts whole seconds, a script does much in one, and both its clock and a record's can be set.
+ * File times and the commits that the branch has been at settle what the two dates cannot.
+ */
+function wasWrittenBefore(record: HeldRecord, entry: ReflogEntry, reflog: Reflog, isLocalBranch: BranchTest): boolean {
+  const { createdAt, storedAt, header } = record;
   const position = reflog.entries.indexOf(entry);
-  const isAtHead = ({ commit }: ReflogEntry): boolean => commit === record.header.head;
-  const wasThereBefore = reflog.entries.slice(0, position).some(isAtHead);
+  const isAtHead = ({ commit }: ReflogEntry): boolean => commit === header.head;
   const wasThereSince = reflog.entries.slice(position).some(isAtHead);
 
-  const fileTime =
-    position === 0 ? reflog.bornAt : position === reflog.entries.length - 1 ? reflog.changedAt : undefined;
-  const isFileTimeOfEntry = fileTime !== undefined && Math.abs(fileTime - entry.time - 500) < 600;
-  if (isFileTimeOfEntry && record.origin === "written") {
-    return record.storedAt < fileTime || (!wasThereSince && record.createdAt < entry.time);
-  }
-  if (record.createdAt !== entry.time) return record.createdAt < entry.time;
-  // Within the one second: under the former name it came before, and under the new name after, if the commit fits.
-  const isUnderFormerName = entry.message.includes(` ${BRANCH_PREFIX}${record.header.branch} to `);
-  return isUnderFormerName ? wasThereBefore : !wasThereSince;
+  const fileTime = record.origin === "written" ? fileTimeOf(position, reflog, storedAt) : undefined;
+  if (fileTime !== undefined) return storedAt < fileTime || (!wasThereSince && createdAt < entry.time);
+  if (createdAt < entry.time) return true;
+  if (!entry.message.includes(` ${BRANCH_PREFIX}${header.branch} to `))
+    return createdAt === entry.time && !wasThereSince;
+
+  // Under the former name, yet not dated before the rename: it is ours if the commit fits and the dates prove nothing.
+  const areClocksSet =
+    Math.abs(createdAt - storedAt) > MINUTE ||
+    Math.abs((reflog.changedAt ?? 0) - (reflog.entries.at(-1)?.time ?? 0)) > MINUTE;
+  const datesProveNothing =
+    createdAt === entry.time || (record.origin === "written" && areClocksSet && !isLocalBranch(header.branch));
+  return datesProveNothing && reflog.entries.slice(0, position).some(isAtHead);
+}
+
+/** When the first or last entry was really made, unless the file has been made anew since. */
+function fileTimeOf(
+  position: number,
+  { entries, bornAt, changedAt, allRemadeAt }: Reflog,
+  storedAt: number,
+): number | undefined {
+  const time = position === 0 ? bornAt : position === entries.length - 1 ? changedAt : undefined;
+  if (!time) return undefined;
+  const isInEntrysSecond = Math.abs(time - (entries[position]?.time ?? 0) - 500) < 600;
+  return isInEntrysSecond || (position === 0 && allRemadeAt && allRemadeAt < storedAt) ? time : undefined;
 }

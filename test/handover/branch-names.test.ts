@@ -44,7 +44,7 @@ test("a renamed branch gets none of the notes of a new branch with its old name"
   const { id } = repo.handOver();
   repo.git("branch", "-m", "kept");
   repo.git("switch", "-c", "work");
-  expect(repo.resolve().handover).toMatchObject({ id, earlier_branch: true });
+  expect(repo.resolve().handover).toBeNull();
   repo.handOver();
   repo.git("switch", "kept");
   expect(repo.resolve().handover.id).toBe(id);
@@ -106,4 +106,57 @@ test("a branch made anew from its remote is the same branch", ({ repo }) => {
 test("a --branch value that is no branch name is refused", ({ repo }) => {
   for (const name of ["../../x", "-x", "a b"])
     expect(repo.run("handover", "--resolve", `--branch=${name}`).status).toBe(2);
+});
+
+test("a branch that is renamed over another keeps its own note, not the other's newer one", ({ repo }) => {
+  repo.git("switch", "-c", "mine");
+  const { id } = repo.handOver(note(), at("2026-09-03T10:00:00Z"));
+  repo.git("switch", "-c", "other");
+  repo.handOver(note(), at("2026-09-03T11:00:00Z"));
+  repo.git("switch", "mine");
+  repo.git("branch", "-M", "other");
+  expect([repo.resolve().handover.id, repo.json("briefing").id]).toEqual([id, id]);
+});
+
+test("done on a branch's former name finds nothing to finish", ({ repo }) => {
+  repo.git("switch", "-c", "old");
+  repo.handOver();
+  repo.git("branch", "-m", "new");
+  expect(repo.json("done", "--branch", "old").id).toBeNull();
+});
+
+test("a name used again for a local branch that looks like a remote one is a new branch", ({ repo }) => {
+  repo.git("branch", "wip/fix");
+  repo.git("switch", "-c", "fix");
+  repo.handOver();
+  repo.git("switch", "main");
+  repo.git("branch", "-D", "fix");
+  repo.git("switch", "-c", "fix", "wip/fix");
+  expect(repo.resolve().handover.earlier_branch).toBe(true);
+});
+
+test.for([
+  { GIT_COMMITTER_DATE: "2020-01-01T00:00:00Z" },
+  { GIT_COMMITTER_DATE: "2090-01-01T00:00:00Z" },
+  { MAJORDOMUS_NOW: "2020-01-01T00:00:00Z" },
+  { MAJORDOMUS_NOW: "2090-01-01T00:00:00Z" },
+])("renames and reuse are told apart when a clock is set: %j", (clock, { repo, sandbox }) => {
+  Object.assign(sandbox.env, clock);
+  repo.git("switch", "-c", "one");
+  const { id } = repo.handOver();
+  repo.git("branch", "-m", "two");
+  repo.commit({ a: "1" });
+  expect(repo.resolve().handover).toMatchObject({ id, earlier_branch: false });
+  repo.handOver();
+  repo.git("switch", "-C", "main");
+  repo.git("branch", "-D", "two");
+  repo.git("switch", "-c", "two");
+  expect(repo.resolve().handover.earlier_branch).toBe(true);
+});
+
+test("git gc does not make a branch look new", ({ repo }) => {
+  repo.git("switch", "-c", "fix");
+  repo.handOver();
+  repo.git("gc");
+  expect(repo.resolve().handover.earlier_branch).toBe(false);
 });
