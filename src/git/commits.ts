@@ -47,3 +47,7 @@ export function commitsOutside(git: Git, tip: string, ids: readonly string[]): S
 export function mergeBase(git: Git, left: string, right: string): string | undefined {
   return askGit(git, ["merge-base", left, right])?.trim();
 }
+
+export function parentOf(git: Git, commit: string): string | undefined {
+  return askGit(git, ["rev-parse", "--quiet", "--verify", `${commit}^`])?.trim();
+}

@@ -2,14 +2,19 @@ import { NO_COMMIT } from "../base/snapshot";
 import { askGit, splitLines, tryGit, type Git } from "./run";
 import { parseRawChanges, treeish } from "./trees";
 
-// No context lines: a change stays the same change when a rebase moves it beside other code.
-const PATCH = ["-p", "-U0", "--full-index", "--no-renames"];
+// One line of context is all that a rebase without conflicts keeps, and tells the same edit in two places apart.
+const PATCH = ["-p", "-U1", "--full-index", "--no-renames"];
+/** Beyond these, following files through history would take longer than the answer is worth. */
+const MAX_PATHS = 1000;
+const MAX_COMMITS = 1000;
 
-/** The commits that `tip` has beyond `base` and that touch these paths, oldest first. Merges are left out. */
+/** The commits that `tip` has beyond `base` and that touch these paths, oldest first. No merges; none past the limits. */
 export function commitsTouching(git: Git, base: string, tip: string, paths: readonly string[]): string[] {
+  if (paths.length > MAX_PATHS) return [];
   const range = base === NO_COMMIT ? tip : `${base}..${tip}`;
   const args = ["rev-list", "--reverse", "--no-merges", "--full-history", range, "--", ...paths];
-  return splitLines(askGit(git, ["--literal-pathspecs", ...args]) ?? "");
+  const commits = splitLines(askGit(git, ["--literal-pathspecs", ...args]) ?? "");
+  return commits.length > MAX_COMMITS ? [] : commits;
 }
 
 function showCommits(
@@ -18,13 +23,16 @@ function showCommits(
   form: string[],
   paths: readonly string[],
 ): Buffer | undefined {
+  if (commits.length === 0) return undefined;
   const args = ["--literal-pathspecs", "diff-tree", "--stdin", "--root", "-r", ...form, "--", ...paths];
   const result = tryGit(git, args, commits.map((commit) => `${commit}\n`).join(""));
   return result.status === 0 ? result.stdout : undefined;
 }
 
 function patchIds(git: Git, patches: Buffer | undefined): string[] {
-  const output = patches && askGit(git, ["patch-id", "--stable"], patches);
+  // White space can be the whole change. Git before 2.39 cannot be told to keep it.
+  const output =
+    patches && (askGit(git, ["patch-id", "--verbatim"], patches) ?? askGit(git, ["patch-id", "--stable"], patches));
   return splitLines(output ?? "").map((line) => line.slice(0, line.indexOf(" ")));
 }
 
@@ -48,8 +56,9 @@ export function rangePatchId(git: Git, base: string, tip: string, paths: readonl
   return patchIds(git, result.status === 0 ? result.stdout : undefined)[0];
 }
 
-/** Every version that the commits give each of these paths. */
-export function versionsIn(git: Git, commits: readonly string[], paths: readonly string[]): Map<string, string[]> {
+/** Every version that the commits beyond `base` give each of these paths. */
+export function versionsSince(git: Git, base: string, tip: string, paths: readonly string[]): Map<string, string[]> {
+  const commits = commitsTouching(git, base, tip, paths);
   const output = showCommits(git, commits, ["-z", "--raw", "--no-abbrev", "--no-commit-id"], paths);
   const versions = new Map<string, string[]>();
   for (const [path, { after }] of parseRawChanges(output?.toString() ?? "")) {

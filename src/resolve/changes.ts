@@ -4,6 +4,9 @@ import type { FileVersions } from "./versions";
 
 export type FileChange = Omit<DriftedFile, "named">;
 
+/** In SHA-1 and in SHA-256. Two empty files are alike by chance. */
+const EMPTY_BLOB = /^(?:e69de29bb2d1d6434b8b|473a0f4c3be8a93681a2)/;
+
 /** The files whose content differs, with each deletion and addition that belong together as one rename. */
 export function changesOf(versions: ReadonlyMap<string, FileVersions>): FileChange[] {
   const changed = [...versions].filter(([, file]) => !file.isUncertain && (file.then !== file.now || file.isUndone));
@@ -12,7 +15,7 @@ export function changesOf(versions: ReadonlyMap<string, FileVersions>): FileChan
   for (const [path, { now }] of added) {
     const alike = addedByContent.get(now);
     if (alike) alike.push(path);
-    else if (now !== UNHASHED) addedByContent.set(now, [path]);
+    else if (now !== UNHASHED && !EMPTY_BLOB.test(now)) addedByContent.set(now, [path]);
   }
 
   const targetOf = ({ then, renamedTo }: FileVersions): string | undefined => {

@@ -1,13 +1,13 @@
 import type { Drift, DriftGap } from "../base/results";
-import type { Snapshot } from "../base/snapshot";
 import { compareText, shorten } from "../base/text";
 import type { Checkout } from "../git/checkout";
 import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
+import type { Comparison } from "./comparison";
 import type { GitState } from "./git-state";
 import { mentionTest } from "./named";
 import { hasBlobs, isCut, readVersions } from "./versions";
-import { judgeWork, type Comparison } from "./work";
+import { judgeWork } from "./work";
 
 export const MAX_DRIFT_FILES = 1000;
 const MAX_SUBJECTS = 5;
@@ -16,7 +16,7 @@ const MAX_SUBJECT_BYTES = 200;
 /** How the working tree differs from a snapshot of it. Files that `note` names come first. */
 export function measureDrift(
   checkout: Checkout,
-  snapshot: Snapshot & { worktree?: string },
+  snapshot: Comparison["snapshot"],
   state: GitState,
   note: string,
 ): Drift {

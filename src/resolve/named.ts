@@ -1,6 +1,7 @@
 const PLAIN_PATH = /^[\w./@+~$%-]+$/;
 const PLAIN_WORDS = /[\w./@+~$%-]+/g;
 const MAX_PATH_LENGTH = 4096;
+const MAX_FOLDERS_BEFORE = 12;
 /** How many characters of the note may be searched, in all, for paths that have spaces or other scripts. */
 const SEARCH_BUDGET = 200_000_000;
 
@@ -10,9 +11,15 @@ export function mentionTest(note: string, worktree: string): (path: string) => b
   const unescaped = note.replace(/\\([_*[\]()])/g, "$1");
   const text = worktree.length > 1 ? unescaped.replaceAll(`${worktree}/`, " ") : unescaped;
   const words = wordsOf(text);
+  const endings = new Set(
+    [...words].flatMap((word) => (word.includes("/") ? trailingParts(word, MAX_FOLDERS_BEFORE) : [])),
+  );
   let budget = SEARCH_BUDGET;
 
+  // As in a URL, a diff or a container's path. A bare name after a slash is more likely another file of that name.
+  const isEndOfLongerPath = (path: string): boolean => path.includes("/") && endings.has(path);
   return (path) =>
+    isEndOfLongerPath(path) ||
     trailingParts(path).some((part) => {
       if (PLAIN_PATH.test(part)) return words.has(part);
       budget -= text.length;
@@ -20,8 +27,11 @@ export function mentionTest(note: string, worktree: string): (path: string) => b
     });
 }
 
-function trailingParts(path: string): string[] {
-  return path.split("/").map((_, index, parts) => parts.slice(index).join("/"));
+function trailingParts(path: string, most = Infinity): string[] {
+  const parts = [path];
+  for (let at = path.indexOf("/"); at !== -1 && parts.length <= most; at = path.indexOf("/", at + 1))
+    parts.push(path.slice(at + 1));
+  return parts;
 }
 
 function wordsOf(text: string): Set<string> {

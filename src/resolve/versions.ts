@@ -49,20 +49,23 @@ export function readVersions(
     checkout.head,
     settled.map(([path]) => path),
   );
-  const mayBeCutOff = cutOffTest(snapshot);
+  const inCommitOf = (path: string): string =>
+    changeOf(path)?.before ?? dirty.get(path)?.committed ?? settledBlobs.get(path) ?? DELETED;
+  const mayBeCutOff = cutOffTest(snapshot, (path) => inCommitOf(path) !== DELETED);
 
   const versions = new Map<string, FileVersions>();
   for (const path of paths) {
-    const inCommit = changeOf(path)?.before ?? dirty.get(path)?.committed ?? settledBlobs.get(path) ?? DELETED;
+    const inCommit = inCommitOf(path);
     const then = listed.get(path) ?? inCommit;
-    const now = hashed.get(path) ?? (dirty.has(path) ? UNHASHED : (changeOf(path)?.after ?? DELETED));
+    const inHead = changeOf(path)?.after ?? inCommit;
+    // A file that is absent and yet not dirty lies outside a sparse checkout.
+    const isSparse = hashed.get(path) === DELETED && committed !== undefined && !dirty.has(path);
+    const now = isSparse ? inHead : (hashed.get(path) ?? (dirty.has(path) ? UNHASHED : inHead));
     // A file that is clean and not in the commit, yet exists, is ignored: that undoes nothing.
     const isAsInCommit = now === inCommit || (isAsCommitted(path) && inCommit !== DELETED);
     const isUndone = committed !== undefined && listed.has(path) && isAsInCommit && (then === UNHASHED || then !== now);
     const isUnknownContent = then === UNHASHED && !isUndone && (now !== DELETED || !snapshot.changed_blobs);
-    const isUncertain = listed.has(path)
-      ? isUnknownContent
-      : !changeOf(path) && mayBeCutOff(path, inCommit !== DELETED);
+    const isUncertain = listed.has(path) ? isUnknownContent : mayBeCutOff(path);
     versions.set(path, {
       then,
       now,
@@ -118,14 +121,14 @@ function listedVersions(snapshot: Snapshot): Map<string, string> {
 }
 
 /** A test for whether a file that the snapshot does not list may still have been dirty then. */
-function cutOffTest(snapshot: Snapshot): (path: string, isTracked: boolean) => boolean {
+function cutOffTest(snapshot: Snapshot, wasTracked: (path: string) => boolean): (path: string) => boolean {
   const paths = snapshot.changed_files;
   if (!isCut(snapshot)) {
     const folders = paths.filter((path) => path.endsWith("/"));
     return (path) => folders.some((folder) => path.startsWith(folder));
   }
-  // Tracked files are listed first and each group is sorted, so a step back shows that the untracked ones had begun.
-  const reachedUntracked = paths.some((path, index) => path < (paths[index - 1] ?? ""));
+  // Tracked files are listed first and each group is sorted, so the last entry tells where the cut fell.
   const last = paths.at(-1) ?? "";
-  return (path, isTracked) => (reachedUntracked ? !isTracked && path > last : !isTracked || path > last);
+  if (wasTracked(last)) return (path) => !wasTracked(path) || path > last;
+  return (path) => !wasTracked(path) && path > last;
 }

@@ -99,7 +99,7 @@ test("files that the note names come first", ({ repo }) => {
   const others = ["a/index.ts", "lib/auth.ts", "other/line.ts", "x/ť.ts"];
   repo.handOver(
     note(
-      `Fix **oauth.ts**, then \`lib/line.ts:42\` and db/pool.ts. See [id]/page.tsx, "my notes.md", the Makefile, ${repo.root}/lib/abs.ts, b/index.ts and žluť.ts.`,
+      `Fix **oauth.ts**, then \`lib/line.ts:42\` and db/pool.ts. See [id]/page.tsx, "my notes.md", the Makefile, https://example.com/shop/blob/main/lib/abs.ts#L3, b/index.ts and žluť.ts.`,
     ),
   );
   repo.commit(Object.fromEntries([...named, ...others].map((path) => [path, path])));
@@ -119,17 +119,18 @@ test("a long list says what it left out and how to get it", ({ repo }) => {
 });
 
 test("a record whose list was cut is incomplete, and its own unlisted files are not called drift", ({ repo }) => {
+  repo.commit({ "z.txt": "tracked" });
   repo.write({
     "README.md": "edited",
     ...Object.fromEntries(Array.from({ length: 250 }, (_, index) => [`a/${100 + index}`, "x"])),
   });
   repo.handOver();
-  repo.write({ "a/100": "changed" });
+  repo.commit({ "a/100": "changed", "z.txt": "changed" });
   expect(repo.resolve().drift).toMatchObject({
     complete: false,
     gaps: ["list_cut"],
     work: "unknown",
-    files: [{ path: "a/100" }],
+    files: [{ path: "a/100" }, { path: "z.txt" }],
   });
   expect(repo.run("handover", "--resolve").stdout).toMatch(/^Incomplete: /m);
 });

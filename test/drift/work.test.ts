@@ -124,3 +124,85 @@ test("when the note's commit is gone the work is unknown and the drift incomplet
     files: [{ path: "b", change: "modified" }],
   });
 });
+
+test.for([["stash"], ["checkout", "shared"]])(
+  "uncommitted work is not present again when, after git %s, an update changes its file",
+  (undo, { repo }) => {
+    repo.commit({ shared: lines() });
+    repo.worktree("upstream", "-b", "upstream").commit({ shared: lines({ 1: "theirs" }) });
+    repo.write({ shared: lines({ 9: "mine" }) });
+    repo.handOver();
+    repo.git(...undo);
+    repo.git("merge", "upstream");
+    expect(work(repo)).toEqual(["advanced", "unknown"]);
+  },
+);
+
+test("uncommitted work that was edited further and committed here is present, unless it lies in a stash", ({
+  repo,
+}) => {
+  repo.write({ "README.md": "edited\n" });
+  repo.handOver();
+  repo.commit({ "README.md": "edited further\n" });
+  expect(work(repo)).toEqual(["advanced", "present"]);
+  repo.write({ "README.md": "a second idea\n" });
+  repo.handOver();
+  repo.git("stash");
+  repo.commit({ "README.md": "a third\n" });
+  expect(work(repo)).toEqual(["advanced", "unknown"]);
+});
+
+test("a new file that may have been moved and edited is not called missing, and an empty one is not called moved", ({
+  repo,
+}) => {
+  repo.write({ "new.ts": lines() });
+  repo.handOver();
+  repo.write({ "new.ts": null, "src/new.ts": lines({ 1: "edited" }), empty: "" });
+  expect(work(repo)).toEqual(["exact", "unknown"]);
+  repo.handOver();
+  repo.write({ empty: null, "other.log": "" });
+  expect(work(repo)).toEqual(["exact", "missing", "empty"]);
+});
+
+test("committed work outside a sparse checkout is present, and no drift", ({ repo }) => {
+  repo.write({ "src/new.ts": "1", "docs/a": "1" });
+  repo.handOver();
+  repo.commit({});
+  repo.git("sparse-checkout", "set", "docs");
+  expect([repo.exists("src"), repo.resolve().drift]).toMatchObject([false, { work: "present", files: [] }]);
+});
+
+test("the branch's own commit is missing once reverted, while a revert of someone else's changes nothing", ({
+  repo,
+}) => {
+  const theirs = repo.commit({ theirs: "1" });
+  repo.git("switch", "-c", "work");
+  const mine = repo.commit({ mine: "1" });
+  repo.commit({ more: "1" });
+  repo.handOver();
+  repo.git("revert", "--no-edit", theirs);
+  expect(work(repo)).toEqual(["advanced", "present"]);
+  repo.git("revert", "--no-edit", mine);
+  expect(work(repo)).toEqual(["advanced", "missing", "mine"]);
+});
+
+test.for([
+  [{ 3: "line 3\nreturn;" }, { 15: "line 15\nreturn;" }],
+  [{ 3: "  line 3" }, { 3: "line  3" }],
+])("a look-alike change on main does not pass for the dropped work: %j", ([mine, theirs], { repo }) => {
+  repo.commit({ shared: lines() });
+  repo.worktree("upstream", "-b", "upstream").commit({ shared: lines(theirs) });
+  repo.commit({ shared: lines(mine) });
+  repo.handOver();
+  repo.git("reset", "--hard", "upstream");
+  expect(work(repo)).toEqual(["diverged", "unknown"]);
+});
+
+test("work that was rebased over a rename of its file is present", ({ repo }) => {
+  repo.commit({ shared: lines() });
+  repo.worktree("upstream", "-b", "upstream").commit({ shared: null, moved: lines() });
+  repo.commit({ shared: lines({ 3: "mine" }) });
+  repo.handOver();
+  repo.git("rebase", "upstream");
+  expect(work(repo)).toEqual(["diverged", "present"]);
+});
