@@ -1,14 +1,33 @@
 import { normalize } from "node:path";
+import { NO_COMMIT } from "../base/snapshot";
+import { BRANCH_PREFIX } from "./checkout";
 import { askGit, runGit, type Git } from "./run";
 
-/** The root of every worktree that git knows of, whether or not its folder still exists. */
-export function worktreeRoots(git: Git): string[] {
+export interface ListedWorktree {
+  root: string;
+  head: string;
+  /** Undefined while HEAD is detached, as it is during a rebase. */
+  branch: string | undefined;
+}
+
+/** Every worktree that git knows of, the main one first, whether or not its folder still exists. */
+export function listWorktrees(git: Git): ListedWorktree[] {
   const list = ["worktree", "list", "--porcelain"];
   // Git before 2.36 has no -z here.
   const output = askGit(git, [...list, "-z"]) ?? runGit(git, list).replaceAll("\n", "\0");
-  return output
-    .split("\0\0")
-    .map((entry) => entry.split("\0"))
-    .filter((lines) => lines[0]?.startsWith("worktree ") && !lines.includes("bare"))
-    .map(([first = ""]) => normalize(first.slice("worktree ".length)));
+  return output.split("\0\0").flatMap((entry) => {
+    const lines = entry.split("\0");
+    const after = (lead: string): string | undefined => lines.find((line) => line.startsWith(lead))?.slice(lead.length);
+    const [root, head = "0"] = [after("worktree "), after("HEAD ")];
+    if (root === undefined || lines.includes("bare")) return [];
+    return {
+      root: normalize(root),
+      head: /^0+$/.test(head) ? NO_COMMIT : head,
+      branch: after(`branch ${BRANCH_PREFIX}`),
+    };
+  });
+}
+
+export function worktreeRoots(git: Git): string[] {
+  return listWorktrees(git).map(({ root }) => root);
 }

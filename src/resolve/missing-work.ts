@@ -1,0 +1,88 @@
+// Whether the work of many notes is missing. Measuring drift takes several git calls a note, so blob ids first rule
+// out the notes whose work cannot be missing. The verdict on the others is the one that `--resolve` gives.
+import { DELETED, isInsidePath, isObjectId, UNHASHED, type Snapshot } from "../base/snapshot";
+import { lookUpBlobs, unfilteredBlob } from "../git/blob-lookup";
+import { hashFiles } from "../git/blobs";
+import { readCheckout, type Checkout } from "../git/checkout";
+import { diffCommits } from "../git/trees";
+import { changesOf } from "./changes";
+import { measureDrift } from "./drift";
+import { gitStateOf, type GitState } from "./git-state";
+import { hasBlobs, type FileVersions } from "./versions";
+import { judgeWork } from "./work";
+
+export interface NotedWork {
+  snapshot: Snapshot;
+  state: GitState["kind"];
+  tip: string;
+  /** The worktree that has the branch out. Without one, only what the tip holds counts. */
+  root: string | undefined;
+}
+
+type BlobOf = (commit: string, path: string) => string;
+
+/** A test for whether the work of one of these notes is missing. */
+export function missingWorkTest(checkout: Checkout, notes: readonly NotedWork[]): (work: NotedWork) => boolean {
+  const files = notes.flatMap(({ snapshot, tip, root }) =>
+    uncommittedFiles(snapshot).flatMap(([path]) =>
+      (root === undefined ? [snapshot.head, tip] : [snapshot.head]).map((commit) => ({ commit, path })),
+    ),
+  );
+  const blobOf = lookUpBlobs(checkout.git, files);
+  return (work) => {
+    const isPlain = work.state === "exact" || work.state === "advanced";
+    if (work.root === undefined) {
+      const isRuledOut = isPlain && !uncommittedFiles(work.snapshot).some((file) => isUndoneAtTip(work, file, blobOf));
+      return !isRuledOut && isMissingAtTip(checkout, work, blobOf);
+    }
+    if (isPlain && !mayBeUndone(checkout, work, work.root, blobOf)) return false;
+    const there = readCheckout(work.root, checkout.git.env);
+    return measureDrift(there, work.snapshot, gitStateOf(there, work.snapshot.head), "").work === "missing";
+  };
+}
+
+/** Each path that was dirty, with its version then. */
+function uncommittedFiles(snapshot: Snapshot): [path: string, then: string][] {
+  const blobs = hasBlobs(snapshot) ? snapshot.changed_blobs : undefined;
+  return snapshot.changed_files
+    .map((path, index): [string, string] => [path, blobs?.[index] ?? UNHASHED])
+    .filter(([path]) => isInsidePath(path) && !path.endsWith("/"));
+}
+
+/** False when each dirty file is as the note left it, or has content that the note's commit does not have. */
+function mayBeUndone({ git }: Checkout, { snapshot, tip }: NotedWork, root: string, blobOf: BlobOf): boolean {
+  const edited: string[] = [];
+  for (const [path, then] of uncommittedFiles(snapshot)) {
+    const now = unfilteredBlob(`${root}/${path}`, tip);
+    if (now === then && then !== UNHASHED) continue;
+    if (!isObjectId(now) || now === blobOf(snapshot.head, path)) return true;
+    edited.push(path);
+  }
+  // Line-end conversion or a filter may yet make it the committed blob.
+  return [...hashFiles({ ...git, cwd: root }, edited)].some(([path, now]) => now === blobOf(snapshot.head, path));
+}
+
+function isUndoneAtTip({ snapshot, tip }: NotedWork, [path, then]: [string, string], blobOf: BlobOf): boolean {
+  const now = blobOf(tip, path);
+  return now !== then && now === blobOf(snapshot.head, path);
+}
+
+function isMissingAtTip(here: Checkout, work: NotedWork, blobOf: BlobOf): boolean {
+  const { snapshot, tip } = work;
+  const checkout = { ...here, head: tip };
+  const committed = diffCommits(here.git, snapshot.head, tip);
+  if (!committed) return false;
+  const versions = new Map<string, FileVersions>();
+  for (const [path, { before, after, renamedTo }] of committed) {
+    versions.set(path, { then: before, now: after, isUndone: false, isUncertain: false, renamedTo });
+  }
+  for (const [path, then] of uncommittedFiles(snapshot)) {
+    const change = committed.get(path);
+    const isUndone = !change && isUndoneAtTip(work, [path, then], blobOf);
+    const now = change?.after ?? blobOf(tip, path);
+    const isUncertain = then === UNHASHED && !isUndone && now !== DELETED;
+    versions.set(path, { then, now, isUndone, isUncertain, renamedTo: change?.renamedTo });
+  }
+  const state = gitStateOf(checkout, snapshot.head);
+  return judgeWork({ checkout, snapshot, state, committed, versions, changes: changesOf(versions) }).work === "missing";
+}
