@@ -14,6 +14,26 @@ const PUBLIC_TYPES = ["index", "base/failure", "base/results"];
 
 const bundleName = (file) => relative(join(root, "src"), file).replace(/\.ts$/, "").replace(/[\\/]/g, "-");
 
+/** The board's page is browser code. The bundle that writes it holds it as text. */
+async function bundleBoardPage() {
+  const folder = join(root, "src/board/page");
+  const { outputFiles, metafile } = await build({
+    absWorkingDir: root,
+    entryPoints: [join(folder, "main.ts"), join(folder, "style.css")],
+    outdir: dist,
+    write: false,
+    bundle: true,
+    target: "es2022",
+    minify: true,
+    legalComments: "none",
+    metafile: true,
+    logLevel: "warning",
+  });
+  const [script, style] = [".js", ".css"].map((end) => outputFiles.find(({ path }) => path.endsWith(end)).text);
+  const body = readFileSync(join(folder, "body.html"), "utf8");
+  return { page: { script, style, body }, inputs: Object.keys(metafile.inputs).map((input) => resolve(root, input)) };
+}
+
 async function bundleAll() {
   const queue = new Map([
     [join(root, "src/cli/main.ts"), "majordomus"],
@@ -30,7 +50,7 @@ async function bundleAll() {
       });
     },
   };
-  const inputs = [];
+  const { page, inputs } = await bundleBoardPage();
   // The loop also visits what the plugin adds to the queue.
   for (const [file, name] of queue) {
     const { metafile } = await build({
@@ -43,7 +63,7 @@ async function bundleAll() {
       target: "node20",
       mainFields: ["module", "main"],
       supported: { "dynamic-import": false },
-      define: { PACKAGE_VERSION: JSON.stringify(version) },
+      define: { PACKAGE_VERSION: JSON.stringify(version), BOARD_PAGE: JSON.stringify(JSON.stringify(page)) },
       minifyWhitespace: true,
       minifySyntax: true,
       lineLimit: 200,

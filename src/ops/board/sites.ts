@@ -1,0 +1,50 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { errorMessage } from "../../base/errors";
+import { DETACHED } from "../../base/snapshot";
+import { readCheckout, type Checkout } from "../../git/checkout";
+import { listWorktrees } from "../../git/worktrees";
+import { locateStore, realPath, type Store } from "../../store/layout";
+import { readActiveTask } from "../../store/task-file";
+import type { Task } from "../../task/task";
+import type { Workspace } from "../workspace";
+
+/** A worktree that exists, and what goes on in it. */
+export interface Site {
+  root: string;
+  branch: string;
+  head: string;
+  isRebasing: boolean;
+  store: Store;
+  task: Task | undefined;
+}
+
+/** This worktree first. One that cannot be read is left out with a warning. */
+export function readSites({ world, checkout, store }: Workspace): Site[] {
+  const listed = listWorktrees(checkout.git).map((entry) => ({ ...entry, root: realPath(entry.root) ?? entry.root }));
+  const isDetached = (root: string): boolean => listed.some((entry) => entry.root === root && !entry.branch);
+  const siteOf = ({ root, branch, head }: Pick<Checkout, "root" | "branch" | "head">, itsStore: Store): Site => ({
+    root,
+    branch,
+    head,
+    isRebasing: isDetached(root) && branch !== DETACHED,
+    store: itsStore,
+    task: readActiveTask(itsStore),
+  });
+
+  const sites = [siteOf(checkout, store)];
+  for (const { root, head, branch } of listed) {
+    // For a submodule git lists the git directory in place of the main worktree.
+    const isGitDirectory = root === checkout.commonDir;
+    if (root === checkout.root || !(isGitDirectory || existsSync(join(root, ".git")))) continue;
+    try {
+      const facts = branch === undefined || isGitDirectory ? readCheckout(root, world.env) : { root, head, branch };
+      if (facts.root === checkout.root) continue;
+      const warn = (message: string): void => world.warn(`in ${facts.root}: ${message}`);
+      sites.push(siteOf(facts, locateStore(facts.root, checkout.commonDir, warn)));
+    } catch (error) {
+      if (!isGitDirectory) world.warn(`skipped the worktree ${root}: ${errorMessage(error)}`);
+    }
+  }
+  return sites;
+}

@@ -1,0 +1,151 @@
+// Which pieces of work a repository has, and which of them are still open.
+import { DETACHED, NO_COMMIT } from "../../base/snapshot";
+import { defaultBranch, isBranchName, readBranchTips, type BranchTips } from "../../git/branches";
+import { readBranchReflog } from "../../git/reflog";
+import { isClosing, type HeldRecord } from "../../record/held";
+import { traceLineage, type Lineage } from "../../resolve/lineage";
+import { mergedBranches } from "../../resolve/merged";
+import { recordsOfBranches } from "../../store/catalog";
+import { detachedLane, readLanes, rootOfLane, type Lanes } from "../../store/lanes";
+import { ledgerMentions } from "../../store/ledger";
+import { take, viewBranch } from "../branch-view";
+import type { Workspace } from "../workspace";
+import type { WorkStatus } from "./shapes";
+import { readSites, type Site } from "./sites";
+
+/** The work on one branch, or on one worktree's detached HEAD. */
+export interface Piece {
+  lane: string;
+  branch: string;
+  status: WorkStatus;
+  /** The record that speaks for it. Undefined when only a task does. */
+  record: HeldRecord | undefined;
+  tip: string | undefined;
+  /** The worktrees that have it out. */
+  sites: Site[];
+}
+
+export interface Survey {
+  pieces: Piece[];
+  sites: Site[];
+  lanes: Lanes;
+  defaultBranch: string | undefined;
+  /** Of each local branch. */
+  lineages: Map<string, Lineage>;
+  /** The branch that a record went along to when its own was renamed. */
+  heirOf: (record: HeldRecord) => string | undefined;
+}
+
+type Context = Pick<Survey, "lanes" | "lineages" | "heirOf"> & { workspace: Workspace; tips: BranchTips };
+
+export function surveyWork(workspace: Workspace): Survey {
+  const { checkout, store } = workspace;
+  const sites = readSites(workspace);
+  const otherStores = sites.slice(1).map((site) => site.store);
+  const lanes = readLanes(store, otherStores);
+  const tips = readBranchTips(checkout.git);
+  // A branch has no ref before its first commit.
+  for (const { branch, head } of sites) if (head === NO_COMMIT) tips.local.set(branch, head);
+  const lineages = new Map(
+    Array.from(tips.local.keys(), (branch) => [branch, traceLineage(branch, readBranchReflog(checkout, branch))]),
+  );
+  const renamed = [...lineages].filter(([, { names }]) => names.length > 1);
+  const heirOf = (record: HeldRecord): string | undefined =>
+    record.origin === "teammate"
+      ? undefined
+      : renamed.find(([branch, { kinship }]) => branch !== record.header.branch && kinship(record) === "own")?.[0];
+
+  const context: Context = { workspace, tips, lanes, lineages, heirOf };
+  const keys = new Set([...lanes.keys, ...renamed.map(([branch]) => branch), ...sites.map(laneOfSite)]);
+  const pieces = [...keys].flatMap((lane) => {
+    const itsSites = sites.filter((site) => laneOfSite(site) === lane);
+    if (rootOfLane(lane) !== undefined) return detachedPiece(context, lane, itsSites) ?? [];
+    return (isBranchName(lane) ? branchPiece(context, lane, itsSites) : undefined) ?? [];
+  });
+  const base = defaultBranch(checkout.git, tips);
+  if (base !== undefined) markMerged(context, base, pieces);
+  return { pieces, sites, lanes, defaultBranch: base, lineages, heirOf };
+}
+
+function laneOfSite({ branch, root }: Site): string {
+  return branch === DETACHED ? detachedLane(root) : branch;
+}
+
+function branchPiece(context: Context, branch: string, sites: Site[]): Piece | undefined {
+  const { current, earlier } = newestRecords(context, branch);
+  const isLocal = context.tips.local.has(branch);
+  const tip = context.tips.local.get(branch) ?? context.tips.remote.get(branch);
+  // A note that came from elsewhere is of a branch that need never have been here.
+  const isDeleted = !isLocal && current?.origin === "written";
+  const place = { lane: branch, branch, tip, sites };
+  return isDeleted ? settle(place, undefined, current) : settle(place, current, earlier);
+}
+
+/** The branch's newest record, and the newest of an earlier branch of the same name if that is newer. */
+function newestRecords(
+  { workspace, lanes, lineages, heirOf }: Context,
+  branch: string,
+): { current?: HeldRecord; earlier?: HeldRecord } {
+  const view = viewBranch(workspace, branch, lanes.catalogOf(lineages.get(branch)?.names ?? [branch]));
+  let earlier: HeldRecord | undefined;
+  for (const record of view.eligible()) {
+    if ((heirOf(record) ?? branch) !== branch) continue;
+    if (view.lineage.kinship(record) === "earlier") earlier ??= record;
+    else if (!earlier || record.header.branch !== branch) return { current: record, earlier };
+    if (view.lineage.names.length === 1) break;
+  }
+  return { earlier };
+}
+
+function detachedPiece({ workspace, lanes }: Context, lane: string, sites: Site[]): Piece | undefined {
+  const [site] = sites;
+  const catalog = lanes.catalogOf([lane]);
+  const place = { lane, branch: DETACHED, tip: site?.head, sites };
+  if (site) {
+    const { store, head } = site;
+    const there = { ...workspace, store, checkout: { ...workspace.checkout, head } };
+    const view = viewBranch(there, DETACHED, { ...catalog, store, ledgerMentions: ledgerMentions(store) });
+    const [current] = take(view.eligible(), 1);
+    if (current) return settle(place, current, undefined);
+  }
+  for (const record of recordsOfBranches(catalog, [DETACHED])) {
+    if (record.origin === "written") return settle(place, undefined, record);
+  }
+  return settle(place, undefined, undefined);
+}
+
+/** `orphan` is a record whose branch, or detached HEAD, is no more. */
+function settle(
+  place: Omit<Piece, "status" | "record">,
+  current: HeldRecord | undefined,
+  orphan: HeldRecord | undefined,
+): Piece | undefined {
+  if (current && !isClosing(current)) return { ...place, status: "open", record: current };
+  if (place.sites.some(({ task }) => task)) return { ...place, status: "open", record: undefined };
+  if (current) return { ...place, status: "finished", record: current };
+  return (
+    orphan && {
+      ...place,
+      status: isClosing(orphan) ? "finished" : "deleted",
+      record: orphan,
+      tip: undefined,
+      sites: [],
+    }
+  );
+}
+
+function markMerged({ workspace, tips, lanes }: Context, base: string, pieces: Piece[]): void {
+  const candidates = pieces.flatMap(({ branch, status, record, tip, sites }) => {
+    if (status !== "open" || sites.length > 0 || !record) return [];
+    const commit = tip ?? record.header.head;
+    const hasMoved = (): boolean => {
+      for (const { header, origin } of recordsOfBranches(lanes.catalogOf([branch]), [branch])) {
+        if (origin !== "teammate" && header.head !== commit) return true;
+      }
+      return false;
+    };
+    return commit === NO_COMMIT ? [] : [{ branch, commit, hasMoved }];
+  });
+  const merged = mergedBranches(workspace.checkout, tips, base, candidates);
+  for (const piece of pieces) if (merged.has(piece.branch)) piece.status = "merged";
+}
