@@ -1,0 +1,98 @@
+// Remakes docs/board.png from an example repository. Run `npm run build` first; `chromium` must be on PATH.
+// `node scripts/board-screenshot.mjs FOLDER` also saves the page there, with its dark and phone views.
+import { execFileSync } from "node:child_process";
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath, pathToFileURL } from "node:url";
+import { BIN, env, git, scratch, write } from "../bench/repository.mjs";
+import { launchChromium } from "../test/browser/chromium.mjs";
+
+const NOW = Date.parse("2026-09-18T16:00:00Z");
+const shop = join(scratch, "shop");
+
+function run(cwd, hoursAgo, args, input = "") {
+  const clock = { MAJORDOMUS_NOW: new Date(NOW - hoursAgo * 3_600_000).toISOString(), USER: "dev" };
+  execFileSync(process.execPath, [BIN, ...args], { cwd, input, env: { ...env, ...clock }, stdio: "pipe" });
+}
+
+/** A branch in a worktree of its own, with a commit and a note at each of these times. */
+function work(branch, objective, hours, next, states = ["Begun."]) {
+  const cwd = join(scratch, branch.split("/").at(-1));
+  git(shop, "worktree", "add", "-q", "-b", branch, cwd);
+  hours.forEach((hoursAgo, step) => {
+    const left = hours.length - 1 - step;
+    git(cwd, "commit", "-q", "--allow-empty", "-m", `${branch}: step ${step}`);
+    write(cwd, `src/${branch}.ts`, `export const step = ${step};\n`);
+    const sections = {
+      Objective: objective,
+      "Current State": states[left] ?? states[0],
+      "Next Action": next[left] ?? next[0],
+    };
+    const note = Object.entries(sections).map(([name, text]) => `# ${name}\n${text}\n`);
+    run(cwd, hoursAgo, ["handover"], note.join(""));
+  });
+  return cwd;
+}
+
+git(scratch, "init", "-q", "-b", "main", "shop");
+git(shop, "commit", "-q", "--allow-empty", "-m", "first");
+const oauth = work(
+  "fix/oauth-callback",
+  "Keep the session after the OAuth callback",
+  [122, 101, 76, 52, 29, 7, 1],
+  ["Run `npm test -- oauth`, then open the pull request.", "Find out why the refresh fails."],
+  [
+    "- The redirect keeps its `state`.\n- The token is refreshed before it expires.",
+    "- The redirect keeps its `state`.",
+  ],
+);
+const limits = work(
+  "feat/rate-limits",
+  "Limit login attempts",
+  [98, 74, 49, 26, 4],
+  ["Send Retry-After with each 429."],
+);
+work(
+  "feat/search-filters",
+  "Filter products by size",
+  [190, 168, 146, 120, 96, 28, 22],
+  ["Keep the filters in the URL."],
+);
+git(work("perf/image-cache", "Cache thumbnails", [72, 47, 31], ["Measure the hit rate."]), "stash", "-qu");
+work("docs/webhooks", "Describe the webhooks", [215, 170, 144], ["Add a retry example."]);
+run(work("fix/tax-rounding", "Round tax once", [240, 218, 196], ["Review."]), 172, ["done", "Released in 2.4."]);
+git(
+  shop,
+  "worktree",
+  "remove",
+  "--force",
+  work("chore/node-22", "Move to Node 22", [264, 243], ["Update the images."]),
+);
+git(shop, "merge", "-q", "chore/node-22");
+run(oauth, 1, ["start", "Fix the callback", "--scope", "src/auth"]);
+run(limits, 4, ["start", "Limit logins", "--scope", "src/auth/login.ts"]);
+
+const file = join(scratch, "board.html");
+run(shop, 0, ["board", "--html", file]);
+fs.writeFileSync(file, fs.readFileSync(file, "utf8").replaceAll(scratch, "~/code"));
+
+const [folder] = process.argv.slice(2);
+const desktop = { viewport: { width: 1280, height: 760 } };
+const phone = { viewport: { width: 375, height: 720 }, hasTouch: true, isMobile: true };
+const shots = [[fileURLToPath(new URL("../docs/board.png", import.meta.url)), desktop]];
+if (folder) {
+  fs.copyFileSync(file, join(folder, "board.html"));
+  shots.push(
+    [join(folder, "dark.png"), { ...desktop, colorScheme: "dark" }],
+    [join(folder, "phone.png"), phone],
+    [join(folder, "phone-note.png"), { ...phone, colorScheme: "dark" }, (page) => page.tap(".lane .label")],
+  );
+}
+const browser = await launchChromium();
+for (const [path, options, act] of shots) {
+  const page = await browser.newPage({ locale: "en-GB", timezoneId: "UTC", offline: true, ...options });
+  await page.goto(pathToFileURL(file).href);
+  await act?.(page);
+  await page.screenshot({ path });
+}
+await browser.close();

@@ -1,0 +1,53 @@
+import { chmodSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { test } from "../support/sandbox";
+import { next } from "./scene";
+
+test("the page is private whatever the umask, and replaces an earlier page", ({ sandbox, repo }) => {
+  const path = join(sandbox.dir, "page.html");
+  expect(repo.exec(["sh", "-c", "umask 277; majordomus board --html ../page.html"])).toMatchObject({
+    stdout: `${path}\n`,
+    stderr: "",
+  });
+  expect(repo.mode(path)).toBe(0o600);
+  chmodSync(path, 0o644);
+  repo.handOver(next("written later"));
+  expect(repo.json("board", "--html", path)).toEqual({ path });
+  expect(repo.mode(path)).toBe(0o600);
+  expect(repo.read(path)).toContain("written later");
+});
+
+test("FILE starts where the user stands, not at --repo, and may be an empty file", ({ sandbox, repo }) => {
+  const home = sandbox.at("home");
+  home.write({ "page.html": "" });
+  expect(home.json("board", "--repo", repo.root, "--html", "page.html").path).toBe(home.path("page.html"));
+});
+
+test("any other file, a folder and a link are refused, and stay as they are", ({ repo }) => {
+  symlinkSync("README.md", repo.path("link.html"));
+  for (const file of ["README.md", ".git", "link.html"]) expect(repo.run("board", "--html", file).status).toBe(15);
+  expect(repo.read("README.md")).toBe("hello\n");
+  expect(repo.list(".")).toEqual([".git", "README.md", "link.html"]);
+});
+
+test("a missing folder, stdout as FILE and --all are errors that say why", ({ repo }) => {
+  const refusal = (status, words) => ({ status, stderr: expect.stringContaining(words) });
+  expect(repo.run("board", "--html", "no/page.html")).toMatchObject(refusal(12, "there is no folder"));
+  expect(repo.run("board", "--html", "-")).toMatchObject(refusal(2, "not to stdout"));
+  expect(repo.run("board", "--html", "page.html", "--all")).toMatchObject(refusal(2, "do not go together"));
+});
+
+test("a page that git could commit gets a warning", ({ repo }) => {
+  expect(repo.run("board", "--html", "page.html").stderr).toContain("git does not ignore it");
+  repo.write({ ".gitignore": "page.html\n" });
+  expect(repo.run("board", "--html", "page.html").stderr).toBe("");
+});
+
+test("a write that fails leaves the earlier page and no draft", ({ repo }) => {
+  repo.json("board", "--html", "page.html");
+  const before = repo.read("page.html");
+  expect(repo.exec(["sh", "-c", "trap '' XFSZ; ulimit -f 20; majordomus board --html page.html"]).status).toBe(13);
+  expect(repo.read("page.html")).toBe(before);
+  expect(repo.list(".")).toEqual([".git", "README.md", "page.html"]);
+});
