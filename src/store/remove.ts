@@ -1,12 +1,14 @@
-import { join } from "node:path";
+import { lstatSync } from "node:fs";
+import { basename, join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { counted } from "../base/text";
 import { idOfName } from "../record/name";
-import type { Store } from "./layout";
+import type { Catalog } from "./catalog";
+import { isWithin, type Store } from "./layout";
 import { listFolder } from "./read-files";
-import { readShelves, readWorktreeShelves } from "./shelves";
-import { setAsideFolder, vaultDrafts } from "./vault";
+import { readShelves, readWorktreeShelves, shelfHolds } from "./shelves";
+import { forgottenAt, setAsideFolder, vaultDrafts } from "./vault";
 import { removeFile, sweepDrafts } from "./write-files";
 
 /** Every copy of these records in the vault and in the given worktrees, which include `store`'s own. */
@@ -17,15 +19,26 @@ export function copiesOf(store: Store, worktrees: readonly Store[], ids: Readonl
     ...worktrees.flatMap(readWorktreeShelves),
   ];
   const setAside = setAsideFolder(store);
+  // Those on shelves come last: while one is left, a later write sees that the removal is unfinished.
   return [
-    ...shelves.flatMap(({ folder, names }) =>
-      names.filter((name) => ids.has(idOfName(name))).map((name) => join(folder, name)),
-    ),
     // A copy that was set aside has a hash and a dash before its name.
     ...listFolder(setAside)
       .filter((name) => ids.has(idOfName(name.slice(name.indexOf("-") + 1))))
       .map((name) => join(setAside, name)),
+    ...shelves.flatMap(({ folder, names }) =>
+      names.filter((name) => ids.has(idOfName(name))).map((name) => join(folder, name)),
+    ),
   ];
+}
+
+/** Removes what a `forget` that was interrupted, or could not reach this worktree, left here and in the vault. */
+export function finishForgetting({ store, shelves, forgotten }: Catalog): void {
+  const left = [...forgotten].filter((id) => shelves.some((shelf) => shelfHolds(shelf, `${id}.md`)));
+  for (const file of copiesOf(store, [store], new Set(left))) {
+    const modifiedAt = lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    // A file that came later was put there by the user or by git, and only they may take it away.
+    if (isWithin(file, store.vault) || modifiedAt <= (forgottenAt(store, basename(file)) ?? 0)) removeFile(file);
+  }
 }
 
 /** Every folder in which a killed writer may have left a draft. */

@@ -35,9 +35,13 @@ export function forgottenIds(store: Store): Set<string> {
   return new Set(listVaultFolder(store, markerFolder(store)));
 }
 
-/** Throws when it cannot tell. */
+/** When the record in a file of this name was forgotten, if it was. Throws when it cannot tell. */
+export function forgottenAt(store: Store, name: string): number | undefined {
+  return lstatSync(join(markerFolder(store), idOfName(name)), { throwIfNoEntry: false })?.mtimeMs;
+}
+
 function isForgotten(store: Store, name: string): boolean {
-  return lstatSync(join(markerFolder(store), idOfName(name)), { throwIfNoEntry: false }) !== undefined;
+  return forgottenAt(store, name) !== undefined;
 }
 
 function plainName(name: string): string {

@@ -5,6 +5,7 @@ import { withLock } from "./lock";
 import { attempt, pendingFiles, replayPending } from "./pending";
 import { prepareStore } from "./prepare";
 import { listFolder } from "./read-files";
+import { finishForgetting } from "./remove";
 import { listVaultFolder } from "./shelves";
 import { vaultDrafts } from "./vault";
 import { sweepDrafts } from "./write-files";
@@ -22,10 +23,11 @@ export function writeToStore<T>(store: Store, work: () => T): Promise<T> {
 
 /** What a write does once its own work is safe and the lock is free. Never throws. */
 export function tidyAfterWrite(store: Store, alreadyRead?: Catalog): void {
-  attempt(store, "copy earlier records into the vault", () => {
+  attempt(store, "tidy up after earlier writes", () => {
     const catalog = alreadyRead ?? readCatalog(store);
     for (const { folder, hidden } of catalog.shelves) sweepDrafts(folder, hidden);
     sweepDrafts(vaultDrafts(store), listVaultFolder(store, vaultDrafts(store)));
-    catchUpVault(catalog);
+    attempt(store, "copy earlier records into the vault", () => catchUpVault(catalog));
+    finishForgetting(catalog);
   });
 }

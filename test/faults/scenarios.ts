@@ -5,7 +5,6 @@ import { expect } from "vitest";
 import { parse } from "yaml";
 import { createWorld } from "../../src/base/world";
 import { diagnose } from "../../src/ops/doctor/doctor";
-import { forgetRecords } from "../../src/ops/forget";
 import { resolvePath } from "../../src/ops/resolve-path";
 import { startTask } from "../../src/ops/start";
 import { writeHandover } from "../../src/ops/write-handover";
@@ -137,9 +136,11 @@ function forget(repo: Repo): Scenario {
       const { findings } = await diagnose(world, {});
       expect(findings.map(({ code }) => code)).toEqual(isMarked ? copies().map(() => "forgotten_copy") : []);
 
-      if (copies().length > 0) forgetRecords(world, { references: [id], confirm: () => true });
+      // Each worktree's next write removes its own copy.
+      await writeHandover(quietWorld(other).world, { note: note() });
       await writeAgain(repo);
-      expect([...copies(), ...leftovers(repo)]).toEqual([]);
+      expect(copies()).toHaveLength(isMarked ? 0 : 3);
+      expect(leftovers(repo)).toEqual([]);
       expect(repo.read(vaultCopy(kept.path))).toBe(repo.read(kept.path));
       return isMarked;
     },

@@ -73,6 +73,14 @@ test("a record that is forgotten while it is being copied to the vault does not 
   expect(filesWithToken(repo)).toEqual([]);
 });
 
+test("the next write finishes a forget that was killed", ({ repo }) => {
+  const { id } = repo.handOver(SECRET);
+  expect(repo.run("forget", id, "--yes", before(repo, "unlinkSync", id, KILL)).signal).toBe("SIGKILL");
+  expect([repo.resolve().handover, filesWithToken(repo).length]).toEqual([null, 2]);
+  repo.handOver();
+  expect(filesWithToken(repo)).toEqual([]);
+});
+
 test("the vault takes no name that leads out of its shelf", ({ repo }) => {
   const store = locateStore(repo.root, repo.path(".git"), () => {});
   const items = [{ name: "../../../hooks/planted.md", bytes: Buffer.from("") }];
