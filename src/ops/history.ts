@@ -33,7 +33,7 @@ export function readHistory(world: World, options: HistoryOptions): { events: Le
     (earliest === undefined || (UTC_LEAD.exec(line)?.[1] ?? earliest) >= earliest);
 
   const events: LedgerEvent[] = [];
-  for (const line of linesFromEnd(openWorkspace(world).store)) {
+  for (const line of linesFromEnd(openWorkspace(world).store, words)) {
     const event = couldMatch(line) ? parseEvent(line) : undefined;
     if (event && matches(event) && isShallow(event) && events.push(event) >= limit) break;
   }
@@ -42,7 +42,7 @@ export function readHistory(world: World, options: HistoryOptions): { events: Le
 
 /** What a line must hold to have this text as a value, whichever characters its writer escapes. */
 function unescapedParts(text: string): string[] {
-  return /^[\w.-]+$/.test(text) ? [`"${text}"`] : (text.match(/[\w.-]+/g) ?? []);
+  return /^[\w.-]+$/.test(text) ? [`${text}"`] : (text.match(/[\w.-]+/g) ?? []);
 }
 
 /** JSON.parse takes any depth, but printing the value would overflow the stack. */

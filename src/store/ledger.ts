@@ -64,8 +64,11 @@ function holdsLine(descriptor: number, line: string, start: number, end: number)
   return false;
 }
 
-/** The ledger's lines from the last to the first, read only as far as they are asked for. */
-export function* linesFromEnd(store: Store): Generator<string, void> {
+/**
+ * The ledger's lines from the last to the first, read only as far as they are asked for. Stretches that lack one of
+ * the `words` are passed over undecoded.
+ */
+export function* linesFromEnd(store: Store, words: readonly string[] = []): Generator<string, void> {
   let carried: Buffer = Buffer.alloc(0);
   // A FIFO has no size, and must not pass for an empty ledger.
   for (let end = Math.max(1, ledgerSize(store)); end > 0; end -= CHUNK_BYTES) {
@@ -73,7 +76,8 @@ export function* linesFromEnd(store: Store): Generator<string, void> {
     const chunk = Buffer.concat([readChunk(store, start, end - start), carried]);
     const whole = start === 0 ? 0 : chunk.indexOf(NEWLINE) + 1 || chunk.length;
     carried = chunk.subarray(0, whole > MAX_LINE_BYTES ? 0 : whole);
-    yield* chunk.toString("utf8", whole).split("\n").filter(Boolean).reverse();
+    if (words.every((word) => chunk.includes(word)))
+      yield* chunk.toString("utf8", whole).split("\n").filter(Boolean).reverse();
   }
 }
 
