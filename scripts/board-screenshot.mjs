@@ -77,7 +77,7 @@ run(shop, 0, ["board", "--html", file]);
 fs.writeFileSync(file, fs.readFileSync(file, "utf8").replaceAll(scratch, "~/code"));
 
 const [folder] = process.argv.slice(2);
-const desktop = { viewport: { width: 1280, height: 760 } };
+const desktop = { viewport: { width: 1280, height: 780 } };
 const phone = { viewport: { width: 375, height: 720 }, hasTouch: true, isMobile: true };
 const shots = [[fileURLToPath(new URL("../docs/board.png", import.meta.url)), desktop]];
 if (folder) {

@@ -9,8 +9,8 @@ const [BRANCH, WORKTREE, AGE, AGENT] = [0, 1, 2, 4];
 const MARK_WIDTH = 2;
 const INDENT = "    ";
 /** How far each column shrinks to make room for Next Action beside it, and how far when that goes below. */
-const ROOMY = [20, 16, Infinity, Infinity, 11];
-const TIGHT = [6, 6, Infinity, Infinity, 5];
+const ROOMY = [24, 14, Infinity, Infinity, 11];
+const TIGHT = [16, 8, Infinity, Infinity, 5];
 const LEAST_NEXT = 24;
 const WANTED_NEXT = 48;
 const graphemes = new Intl.Segmenter();

@@ -206,6 +206,8 @@ test("a note that would stall or defeat the Markdown parser is still shown whole
   const page = await open();
   expect(await page.locator("#note").textContent()).toMatch(/innermost.*After the list/);
   await page.getByRole("button", { name: "Older" }).click();
+  await page.getByRole("button", { name: "Header" }).click();
+  expect((await page.locator("#header").boundingBox()).y).toBeLessThan(720);
   expect(await page.locator("#note").textContent()).toMatch(/too large to format[^]*after the quotes/);
 });
 
@@ -234,7 +236,8 @@ test("10,000 records on 300 branches each have a mark of their own, and the olde
       const { x, y } = document.activeElement.getBoundingClientRect();
       return document.elementFromPoint(x + 12, y + 12) === document.activeElement;
     });
-  for (const key of ["Tab", "Tab", ...Array(31).fill("PageDown"), "Home"]) await page.keyboard.press(key);
+  await page.locator(".lane:last-child .label").click();
+  for (const key of ["PageUp", "PageDown", "Home"]) await page.keyboard.press(key);
   expect(await title(page)).toBe("step 34;");
   await expect.poll(isInSight).toBe(true);
   await page.keyboard.press("/");

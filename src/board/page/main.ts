@@ -76,6 +76,14 @@ function step(by: number): void {
   if (mark) choose(mark);
 }
 
+/** A long note pushes what follows it out of sight. */
+function jumpTo(part: string): void {
+  const section = byId(part).parentElement as HTMLDetailsElement;
+  section.open = true;
+  section.querySelector("summary")?.focus({ preventScroll: true });
+  section.scrollIntoView();
+}
+
 function followAddress(): void {
   const mark = [...marksById.values()].find(({ id }) => `#${encodeURIComponent(id)}` === location.hash);
   if (mark && !timeline.shows(mark)) filter.value = "";
@@ -139,4 +147,5 @@ filter.addEventListener(
 byId("back").addEventListener("click", backToTimeline);
 byId("older").addEventListener("click", () => step(-1));
 byId("newer").addEventListener("click", () => step(1));
+for (const part of ["changes", "header"]) byId(`to-${part}`).addEventListener("click", () => jumpTo(part));
 followAddress();

@@ -11,12 +11,11 @@ import { rootOfLane, worktreeOf } from "../../store/lanes";
 import { serveRecord } from "../../store/record-file";
 import { sharedScope } from "../../task/overlap";
 import type { Workspace } from "../workspace";
-import type { Attention, BoardRow, BoardTask, WorkStatus } from "./shapes";
+import type { Attention, BoardRow, BoardTask } from "./shapes";
 import type { Site } from "./sites";
 import type { Piece } from "./survey";
 
 const MAX_HEADLINE_BYTES = 500;
-const STATUS_ORDER: WorkStatus[] = ["open", "finished", "merged", "deleted"];
 
 /** A row for each piece of work: the open ones first, and then the newest first. */
 export function describePieces(
@@ -68,7 +67,7 @@ export function describePieces(
 
 function byRank(left: BoardRow, right: BoardRow): number {
   return (
-    STATUS_ORDER.indexOf(left.status) - STATUS_ORDER.indexOf(right.status) ||
+    Number(right.status === "open") - Number(left.status === "open") ||
     compareText(right.updated_at ?? "", left.updated_at ?? "") ||
     compareText(left.branch, right.branch)
   );
