@@ -8,7 +8,7 @@ import { amount, moment } from "./words";
 const TYPING_PAUSE_MILLISECONDS = 120;
 const filter = byId("filter") as HTMLInputElement;
 const detail = byId("detail");
-/** As in style.css. There the note covers the timeline instead of standing beside it. */
+/** As in narrow.css. There the note covers the timeline instead of standing beside it. */
 const narrow = matchMedia("(max-width: 860px)");
 let chosen: Mark | undefined;
 let drawnQuery = "";
