@@ -1,4 +1,4 @@
-import { Buffer, isAscii, isUtf8 } from "node:buffer";
+import { Buffer, isAscii } from "node:buffer";
 import { fold, unfoldedPosition } from "./fold";
 import { Sieve } from "./sieve";
 
@@ -18,11 +18,11 @@ export function textFinder(text: string): (note: Buffer) => Iterable<FoundLine> 
   const sought = fold(text);
   const sieve = new Sieve(text);
   // For a note in ASCII a pattern does the sieve's work, three times as fast.
-  const pattern = new RegExp(sought.slice(0, MAX_PATTERN_LENGTH).replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "i");
+  const pattern = new RegExp(sought.slice(0, MAX_PATTERN_LENGTH).replace(/[$()*+.?[\\\]^{|}]/g, "\\$&"), "gi");
 
-  function* linesOf(note: Buffer): Generator<FoundLine, void> {
+  function* linesOf(note: Buffer, next: (start: number) => number): Generator<FoundLine, void> {
     let [line, start] = [1, 0];
-    for (let at = sieve.next(note, 0); at !== -1; at = sieve.next(note, start)) {
+    for (let at = next(0); at !== -1; at = next(start)) {
       let end = lineEnd(note, start);
       for (; end < at; line++) end = lineEnd(note, (start = end + 1));
       const candidate = note.toString("utf8", start, end);
@@ -32,8 +32,12 @@ export function textFinder(text: string): (note: Buffer) => Iterable<FoundLine> 
     }
   }
   return (note) => {
-    if (isAscii(note)) return pattern.test(note.toString("latin1")) ? linesOf(note) : [];
-    return linesOf(isUtf8(note) ? note : Buffer.from(note.toString()));
+    if (!isAscii(note)) return linesOf(note, (start) => sieve.next(note, start));
+    const plain = note.toString("latin1");
+    return linesOf(note, (start) => {
+      pattern.lastIndex = start;
+      return pattern.exec(plain)?.index ?? -1;
+    });
   };
 }
 

@@ -32,7 +32,7 @@ export class Sieve {
     this.stateOf({ matched: 0, pending: [] });
   }
 
-  /** An offset in the first line from `start` on that may hold the text, or -1. The bytes must be valid UTF-8. */
+  /** An offset in the first line from `start` on that may hold the text, or -1. */
   next(bytes: Uint8Array, start: number): number {
     this.state = START;
     for (let at = this.follow(bytes, start); at < bytes.length; at = this.follow(bytes, at)) {
@@ -61,8 +61,11 @@ export class Sieve {
     const [lead = byte] = pending;
     const size = lead < 0x80 ? 1 : lead < 0xe0 ? 2 : lead < 0xf0 ? 3 : 4;
     const bytes = [...pending, byte];
-    const next =
-      bytes.length < size
+    // What is not UTF-8 is let through, for the decoder to judge.
+    const isValid = pending.length > 0 ? byte >= 0x80 && byte < 0xc0 : byte < 0x80 || byte >= 0xc0;
+    const next = !isValid
+      ? FOUND
+      : bytes.length < size
         ? this.stateOf({ matched, pending: bytes })
         : this.after(matched, Buffer.from(bytes).toString());
     this.steps[state + byte] = next;

@@ -63,6 +63,24 @@ test("the sieve loses no line that folding each line would find", () => {
   );
 });
 
+test("a sieve that has learnt its steps finds a text at any place, also beside bytes that are not UTF-8", () => {
+  const filler = fc.array(fc.constantFrom([0xc5, 0xbe], [0x0a], [0x0a], [0x61], [0xe2], [0x80], [0xf0, 0x9f]), {
+    maxLength: 60,
+    size: "max",
+  });
+  const find = textFinder("ŽAb");
+  fc.assert(
+    fc.property(filler, filler, fc.boolean(), (before, after, isThere) => {
+      const note = Buffer.from([...before.flat(), ...(isThere ? Buffer.from("žab") : []), ...after.flat()]);
+      const valid = Buffer.from(note.toString().replaceAll("\ufffd", ""));
+      const line = before.flat().filter((byte) => byte === 0x0a).length + 1;
+      for (const bytes of [note, valid])
+        expect(Array.from(find(bytes), (found) => found.line)).toEqual(isThere ? [line] : []);
+    }),
+    runs(1000),
+  );
+});
+
 test("a text is found after thousands of different characters", () => {
   const many = Array.from({ length: 20_000 }, (_, index) => String.fromCodePoint(0x4e00 + index)).join("");
   expect(linesWith("登录", `${many}\n登${many}\n登录`)).toEqual([3]);
