@@ -60,7 +60,7 @@ function folderOfHook(): string {
 async function failQuietly(failure: Failure, args: string[]): Promise<number> {
   try {
     if (isTerminal(STDIN)) report(failure, hook.name);
-    else await (await import("./commands/hook")).logFailure(failure, args, folderOfHook(), process.env);
+    else (await import("./commands/hook")).logFailure(failure, args, folderOfHook(), process.env);
   } catch {
     // There is nowhere left to say so.
   }

@@ -1,24 +1,33 @@
+import { readSync } from "node:fs";
+import { errorCode } from "../base/errors";
 import { parseJsonObject } from "../base/json";
+import { sleepSync } from "../base/sleep";
 import { isTerminal, STDIN } from "./terminal";
 
 const PATIENCE = 2000;
-const MAX_CHARACTERS = 32 * 1024 * 1024;
+const MAX_BYTES = 32 * 1024 * 1024;
+const CHUNK_BYTES = 64 * 1024;
 
 /** A hook's stdin. A host may leave it open, so it ends as soon as it is one JSON object, or after a short wait. */
-export function readPayload(): Promise<string> {
-  if (isTerminal(STDIN)) return Promise.resolve("");
-  return new Promise((resolve) => {
-    let text = "";
-    const finish = (): void => {
-      clearTimeout(timer);
-      process.stdin.destroy();
-      resolve(text);
-    };
-    const timer = setTimeout(finish, PATIENCE);
-    process.stdin.setEncoding("utf8").on("end", finish).on("error", finish);
-    process.stdin.on("data", (chunk: string) => {
-      text += chunk;
-      if (text.length > MAX_CHARACTERS || (chunk.trimEnd().endsWith("}") && parseJsonObject(text))) finish();
-    });
-  });
+export function readPayload(): string {
+  if (isTerminal(STDIN)) return "";
+  // Node makes a pipe non-blocking when it is first asked for this stream. Reading through the stream would be slower.
+  const { fd } = process.stdin;
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  const chunks: Buffer[] = [];
+  const text = (): string => Buffer.concat(chunks).toString();
+  const deadline = Date.now() + PATIENCE;
+  for (let total = 0; total < MAX_BYTES && Date.now() < deadline;) {
+    try {
+      const count = readSync(fd, buffer);
+      if (count === 0) break;
+      chunks.push(Buffer.from(buffer.subarray(0, count)));
+      total += count;
+      if (/\}\s*$/.test(buffer.toString("latin1", Math.max(0, count - 8), count)) && parseJsonObject(text())) break;
+    } catch (error) {
+      if (errorCode(error) !== "EAGAIN") break;
+      sleepSync(1);
+    }
+  }
+  return text();
 }

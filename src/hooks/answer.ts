@@ -3,7 +3,7 @@ import { Failure } from "../base/failure";
 import type { HookEvent, Host } from "../base/hosts";
 import { parseJsonObject, type JsonObject } from "../base/json";
 import type { Environment, World } from "../base/world";
-import { beginTurn, startAgent } from "../ops/agents/brief-agent";
+import { beginTurn } from "../ops/agents/begin-turn";
 import { endTurn } from "../ops/agents/end-turn";
 import { logFailedHook, visit, type HookName } from "../ops/agents/visit";
 import type { HookAdapter } from "./adapter";
@@ -47,8 +47,11 @@ export async function answerHook(world: World, call: HookCall): Promise<object |
       });
       return reminder === undefined ? undefined : adapter.remind?.(reminder);
     }
+    if (event === "prompt" && !beginTurn(visited).isBriefingOwed) return undefined;
+    // Loaded here, so that the hooks of every turn do without it.
+    const { briefLate, startAgent } = await import("../ops/agents/brief-agent");
     const briefing = await (event === "prompt"
-      ? beginTurn(visited, adapter)
+      ? briefLate(visited, adapter)
       : startAgent(visited, {
           ...adapter,
           source,

@@ -1,21 +1,21 @@
 import { Failure } from "../base/failure";
 import type { Briefing, RecordSummary } from "../base/results";
 import type { Snapshot } from "../base/snapshot";
-import { DAY } from "../base/time";
 import type { World } from "../base/world";
 import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial, type Mention } from "../briefing/compose";
-import { headline, objectiveName, sectionText } from "../briefing/key-sections";
+import { headline, objectiveName } from "../briefing/key-sections";
 import { takeSnapshot } from "../git/snapshot";
 import type { Policy } from "../policy/policy";
 import { isClosing, type HeldRecord } from "../record/held";
 import { parentBranch } from "../resolve/parent-branch";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { readNote, serveRecord } from "../store/record-file";
+import { serveRecord } from "../store/record-file";
 import { readActiveTask } from "../store/task-file";
 import { gatherNotices } from "./agents/notices";
 import type { Reader } from "./agents/unrecorded-work";
 import { take, viewBranch, type BranchView } from "./branch-view";
+import { findOtherWork } from "./other-work";
 import { resolveIn } from "./resolve";
 import { openWorkspace, type Workspace } from "./workspace";
 
@@ -24,8 +24,6 @@ export interface BriefingOptions {
   budget?: number;
   branch?: string;
 }
-
-const OTHER_WORK = { most: 3, within: 2 * DAY, searched: 100, searchedCharacters: 4 * 1024 * 1024 };
 
 export async function getBriefing(
   world: World,
@@ -48,13 +46,14 @@ export function gatherMaterial(
 ): BriefingMaterial {
   const resolution = resolveIn(workspace, view, policy, { newest: true });
   const { handover } = resolution;
+  const others = handover && !isClosing({ header: handover }) ? findOtherWork(workspace, view, policy, handover) : [];
   return {
     branch: view.branch,
     now: workspace.world.now(),
     policy,
     resolution,
     task: readActiveTask(workspace.store),
-    otherWork: handover && !isClosing({ header: handover }) ? otherWork(workspace, view, policy, handover.note) : [],
+    otherWork: others.map((record) => mention(workspace, record, policy)),
     teammate: teammatesNewest(workspace, view, policy),
     parent: !handover && view.isCheckedOut ? parentNote(workspace, view) : undefined,
     notices: gatherNotices(workspace, view, policy, reader),
@@ -71,35 +70,6 @@ export function lazySnapshot({ checkout }: Workspace): () => Snapshot {
 function mention({ store }: Workspace, record: HeldRecord, policy: Policy): Mention {
   const { summary, note } = serveRecord(store, record);
   return { record: summary, objective: headline(maskLikelySecrets(note), objectiveName(policy), policy) };
-}
-
-/** The newest recent note of each other objective: two agents may share a checkout. */
-function otherWork(workspace: Workspace, view: BranchView, policy: Policy, newestNote: string): Mention[] {
-  const objectives = new Set<string>();
-  const openings: string[] = [];
-  const isNewObjective = (note: string): boolean => {
-    // Most notes begin as the one before did, up to the heading after the objective. Those need no parsing.
-    if (openings.some((opening) => note.startsWith(opening))) return false;
-    const text = sectionText(note, objectiveName(policy), policy);
-    const end = note.indexOf(text) + text.length;
-    const nextHeading = /^\s*#+ .*\n/.exec(note.slice(end, end + 200));
-    if (text !== "" && end >= text.length && nextHeading) openings.push(note.slice(0, end) + nextHeading[0]);
-    return objectives.size < objectives.add(text.toLowerCase().replace(/\s+/g, " ").replace(/\.$/, "")).size;
-  };
-  isNewObjective(newestNote);
-
-  const mentions: Mention[] = [];
-  let [searched, characters] = [0, 0];
-  for (const record of view.eligible()) {
-    if (searched++ === 0) continue;
-    const isOver = isClosing(record) || view.lineage.kinship(record) === "earlier";
-    if (isOver || workspace.world.now() - record.createdAt > OTHER_WORK.within) break;
-    const note = readNote(record);
-    if (isNewObjective(note) && mentions.push(mention(workspace, record, policy)) === OTHER_WORK.most) break;
-    characters += note.length;
-    if (searched >= OTHER_WORK.searched || characters > OTHER_WORK.searchedCharacters) break;
-  }
-  return mentions;
 }
 
 function teammatesNewest(workspace: Workspace, view: BranchView, policy: Policy): Mention | undefined {

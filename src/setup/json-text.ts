@@ -33,13 +33,13 @@ export function appendItem(text: string, path: readonly string[], value: unknown
 export function removeAt(text: string, path: JsonPath): string {
   const value = nodeAt(text, path);
   const member = value?.parent?.type === "property" ? value.parent : value;
-  const siblings = member?.parent?.children;
-  if (!member || !siblings) return text;
+  if (!member?.parent) return text;
+  const siblings = member.parent.children ?? [];
   const previous = siblings[siblings.indexOf(member) - 1];
   const comma = commaAfter(text, member) ?? (previous && commaAfter(text, previous));
   // A line comment before it must keep its line end, unless another follows.
   const lead = text.slice(0, member.offset).trimEnd().length;
-  const isAfterComment = /\/\/[^\n]*$/.test(text.slice(previous ? endOf(previous) : member.parent?.offset, lead));
+  const isAfterComment = /\/\/[^\n]*$/.test(text.slice(previous ? endOf(previous) : member.parent.offset, lead));
   const start = isAfterComment && !/^[ \t]*,?[ \t]*\r?\n/.test(text.slice(endOf(member))) ? member.offset : lead;
   const cuts = [[start, endOf(member)], ...(comma === undefined ? [] : [[comma, comma + 1]])] as [number, number][];
   let edited = text;

@@ -1,12 +1,12 @@
 // What the hooks remember lies beside the vault, where every worktree finds it. None of it is a record: it is never
 // synced or exported, a damaged file counts as absent, and it is not flushed, because a hook runs on every turn.
-import { lstatSync, renameSync } from "node:fs";
+import { existsSync, lstatSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { parseJsonObject, type JsonObject } from "../base/json";
 import { DAY } from "../base/time";
 import type { Store } from "./layout";
 import { listFolder, readPlainFile } from "./read-files";
-import { createFile, discard, ensureFolder, linkOnce, newDraftPath } from "./write-files";
+import { createFile, discard, ensureFolder, linkOnce } from "./write-files";
 
 export const ACTIVITY_LIFETIME = 14 * DAY;
 const SCHEMA_VERSION = 1;
@@ -38,14 +38,15 @@ export function readActivity(
 export function writeActivity(store: Store, drawer: Drawer, name: string, content: object, once?: "once"): boolean {
   const folder = activityFolder(store, drawer);
   ensureFolder(store, folder);
-  const draft = newDraftPath(folder);
+  // The sweep removes one that is left behind, so it needs no process tag, which takes three reads of /proc.
+  const draft = join(folder, `.draft-${process.pid}-${Math.random().toString(36).slice(2)}`);
   createFile(store, draft, `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...content })}\n`);
   try {
     if (once) return linkOnce(draft, join(folder, name));
     renameSync(draft, join(folder, name));
     return true;
   } finally {
-    discard(draft);
+    if (existsSync(draft)) discard(draft);
   }
 }
 

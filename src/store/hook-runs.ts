@@ -1,4 +1,5 @@
 import { isJsonObject } from "../base/json";
+import { MINUTE } from "../base/time";
 import { listActivity, readActivity, writeActivity } from "./activity-files";
 import type { Store } from "./layout";
 
@@ -31,8 +32,11 @@ export function writeHookRun(store: Store, run: HookRun): void {
 }
 
 export function logHookRun(store: Store, run: HookRun): void {
-  const earlier = run.failure ? undefined : readRun(store, nameOf(run))?.failure;
-  writeHookRun(store, earlier?.is_told === false ? { ...run, failure: { ...earlier, is_latest: false } } : run);
+  const earlier = run.failure ? undefined : readRun(store, nameOf(run));
+  const failure = earlier?.failure;
+  // Ages are shown in minutes, so a second good run within one is not worth a write.
+  if (earlier && !failure && Math.abs(run.at - earlier.at) < MINUTE) return;
+  writeHookRun(store, failure?.is_told === false ? { ...run, failure: { ...failure, is_latest: false } } : run);
 }
 
 function readRun(store: Store, name: string): HookRun | undefined {

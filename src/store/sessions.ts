@@ -1,4 +1,5 @@
 // A session is one conversation of one host in one worktree.
+import { relative } from "node:path";
 import { isHost, type Host } from "../base/hosts";
 import { isJsonObject } from "../base/json";
 import { isObjectId, NO_COMMIT, type Snapshot } from "../base/snapshot";
@@ -51,6 +52,10 @@ export interface StoredSession {
   session: Session;
   /** By the machine's clock, which git's reflog shares. */
   modifiedAt: number;
+}
+
+export function worktreeKey({ commonDir, gitDir }: { commonDir: string; gitDir: string }): string {
+  return relative(commonDir, gitDir).replaceAll("\\", "/");
 }
 
 /** A file name. Loading node:crypto for it would slow every turn. */

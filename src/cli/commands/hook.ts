@@ -11,13 +11,13 @@ import { STDOUT, writeAll } from "../terminal";
 const UNKNOWN = "unknown";
 const isOff = (env: Environment): boolean => env.MAJORDOMUS_HOOKS === "off";
 const ignore = (): void => undefined;
-let payload: Promise<string> | undefined;
+let payload: string | undefined;
 
 export async function run({ world, flags, operands: [event] }: Invocation): Promise<undefined> {
   const host = flags.text("host");
   if (host === undefined) throw new Failure("usage", "--host is missing", { hint: "see `majordomus hook --help`" });
   // Read even when hooks are off: a host may report a pipe that was closed on it.
-  const input = await (payload ??= readPayload());
+  const input = (payload ??= readPayload());
   if (isOff(world.env)) return;
   const call = { event: event as HookEvent, host: host as Host, input, isPlaceFixed: flags.has("repo") };
   const answer = await answerHook({ ...world, warn: ignore }, call);
@@ -25,7 +25,7 @@ export async function run({ world, flags, operands: [event] }: Invocation): Prom
 }
 
 /** Leaves word, for the next briefing and for `doctor`, of a hook that could not be run. */
-export async function logFailure(failure: Failure, args: string[], cwd: string, env: Environment): Promise<void> {
+export function logFailure(failure: Failure, args: string[], cwd: string, env: Environment): void {
   if (isOff(env)) return;
   const words = args.flatMap((word) => word.split("="));
   const name = {
@@ -34,5 +34,5 @@ export async function logFailure(failure: Failure, args: string[], cwd: string, 
   };
   // The clock may be what is wrong.
   const world = createWorld(cwd, { ...env, MAJORDOMUS_NOW: undefined }, ignore);
-  reportUnanswered(world, name, await (payload ??= readPayload()), failure);
+  reportUnanswered(world, name, (payload ??= readPayload()), failure);
 }

@@ -1,7 +1,6 @@
 import type { Snapshot } from "../../base/snapshot";
 import { byteLength } from "../../base/text";
 import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET } from "../../briefing/compose";
-import { takeSnapshot } from "../../git/snapshot";
 import { sweepActivity } from "../../store/activity-files";
 import { takeClaim } from "../../store/claims";
 import { readHookRuns, writeHookRun } from "../../store/hook-runs";
@@ -32,7 +31,7 @@ const REPEAT_WINDOW = 5000;
 
 /** Notes that an agent begins or goes on, and returns its briefing, unless it has just had that. */
 export async function startAgent(visit: Visit, options: StartOptions): Promise<string | undefined> {
-  const { workspace, view, moment, identity, attempt } = visit;
+  const { workspace, moment, identity, attempt } = visit;
   const { world, store } = workspace;
   const snapshot = lazySnapshot(workspace);
   // Before this session is stored: its start marks the end of what an agent that was cut off can have done.
@@ -43,13 +42,13 @@ export async function startAgent(visit: Visit, options: StartOptions): Promise<s
   const session = known ?? newSession(identity, moment.at);
   session.briefing_owed = options.isUnheard || undefined;
   attempt(() => {
-    enterBranch(session, view.lineage.names, moment, () => ({ ...moment, snapshot: snapshot() }));
+    enterBranch(visit, session, () => ({ ...moment, snapshot: snapshot() }));
     writeSession(store, session);
     sweepActivity(store);
   });
   if (briefing === undefined) return undefined;
 
-  const claim = { at: world.now(), about: `${options.source} ${view.branch} ${moment.record ?? ""}` };
+  const claim = { at: world.now(), about: `${options.source} ${workspace.checkout.branch} ${moment.record ?? ""}` };
   const isFirst = (): boolean =>
     takeClaim(
       store,
@@ -62,16 +61,10 @@ export async function startAgent(visit: Visit, options: StartOptions): Promise<s
   return briefing;
 }
 
-/** Notes that a turn begins. Returns the briefing if the start could not deliver it. */
-export async function beginTurn(visit: Visit, delivery: Delivery): Promise<string | undefined> {
-  const { workspace, view, moment, identity, attempt } = visit;
-  const session = visit.session ?? newSession(identity, moment.at);
-  const briefing = session.briefing_owed ? await brief(visit, lazySnapshot(workspace), delivery) : undefined;
-  attempt(() => {
-    enterBranch(session, view.lineage.names, moment, () => ({ ...moment, snapshot: takeSnapshot(workspace.checkout) }));
-    writeSession(workspace.store, { ...session, in_turn: true, briefing_owed: undefined });
-  });
-  if (briefing !== undefined) markFailuresTold(visit);
+/** The briefing that a start could not deliver. */
+export async function briefLate(visit: Visit, delivery: Delivery): Promise<string> {
+  const briefing = await brief(visit, lazySnapshot(visit.workspace), delivery);
+  markFailuresTold(visit);
   return briefing;
 }
 
@@ -81,7 +74,7 @@ async function brief(visit: Visit, snapshot: () => Snapshot, { dress }: Delivery
   if (!policy.keepLastMessage)
     attempt(() => clearMessages(workspace.store, (_, { worktree }) => worktree === identity.worktree));
   const session = identity.id === "" ? undefined : sessionKey(identity);
-  const material = gatherMaterial(workspace, view, policy, { session, snapshot });
+  const material = gatherMaterial(workspace, view(), policy, { session, snapshot });
   for (let budget = DEFAULT_BUDGET; ;) {
     const { briefing } = composeBriefing(material, budget);
     if (!dress) return briefing;

@@ -10,6 +10,7 @@ import { takeClaim } from "../../store/claims";
 import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
 import { sessionKey, writeSession, type Session } from "../../store/sessions";
+import { take } from "../branch-view";
 import { baselineOf, enterBranch, newSession, startAfterSwitch } from "./stints";
 import type { Visit } from "./visit";
 
@@ -30,7 +31,7 @@ const ANSWER_WINDOW = 5 * MINUTE;
 
 /** Notes how the agent left the code and what it said. Returns a reminder to hand over, when one is due. */
 export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | undefined> {
-  const { workspace, view, record, moment, identity, attempt } = visit;
+  const { workspace, moment, identity, attempt } = visit;
   const { world, checkout, store } = workspace;
   const policy = await loadCautiously(store);
   const session = visit.session ?? newSession(identity, moment.at);
@@ -38,9 +39,7 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
 
   const stop = { ...moment, snapshot: takeSnapshot(checkout) };
   const left = session.stints.at(-1);
-  const stint = enterBranch(session, view.lineage.names, moment, () =>
-    left ? startAfterSwitch(checkout, left) : stop,
-  );
+  const stint = enterBranch(visit, session, () => (left ? startAfterSwitch(checkout, left) : stop));
   stint.stop = stop;
   const said = turn.message?.trim();
   if (!policy.keepLastMessage) for (const earlier of session.stints) delete earlier.message;
@@ -50,12 +49,17 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const override = attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
   const hasWaited = (since: number): boolean => moment.at - since >= wait;
+  const hasUnrecordedChanges = (): boolean => {
+    const [record] = take(visit.view().eligible(), 1);
+    if (record && !hasWaited(record.createdAt)) return false;
+    return differencesBetween(checkout.git, baselineOf(stint, record), stop.snapshot).size > 0;
+  };
   const isDue =
     turn.canRemind &&
     !isAnswer &&
     wait > 0 &&
-    hasWaited(Math.max(session.started_at, record?.createdAt ?? 0)) &&
-    differencesBetween(checkout.git, baselineOf(stint, record), stop.snapshot).size > 0 &&
+    hasWaited(session.started_at) &&
+    hasUnrecordedChanges() &&
     (override !== undefined || !turn.isUnattended());
   // A reminder that cannot be stored is not given, or it would be given on every turn.
   if (!isDue || !takeClaim(store, `${sessionKey(identity)}.reminder`, { at: moment.at }, ({ at }) => hasWaited(at)))

@@ -1,24 +1,23 @@
-import { relative } from "node:path";
 import { DETACHED, type Snapshot } from "../../base/snapshot";
 import type { Checkout } from "../../git/checkout";
 import { readBranchReflog } from "../../git/reflog";
 import type { HeldRecord } from "../../record/held";
 import type { Moment, Session, SessionIdentity, Sighting, Stint } from "../../store/sessions";
+import type { Visit } from "./visit";
 
 const MAX_STINTS = 10;
-
-export function worktreeKey({ commonDir, gitDir }: Checkout): string {
-  return relative(commonDir, gitDir).replaceAll("\\", "/");
-}
 
 export function newSession(identity: SessionIdentity, now: number): Session {
   return { ...identity, started_at: now, in_turn: true, stints: [] };
 }
 
-/** Makes the session's stint on a branch the current one, and begins one where there is none. `names[0]` is the name now. */
-export function enterBranch(session: Session, names: readonly string[], seen: Moment, begin: () => Sighting): Stint {
-  const known = session.stints.findLast(({ branch }) => names.includes(branch));
-  const stint: Stint = { ...(known ?? { start: begin() }), branch: names[0] ?? DETACHED, seen };
+/** Makes the session's stint on the checked-out branch the current one, and begins one where there is none. */
+export function enterBranch({ workspace, view, moment }: Visit, session: Session, begin: () => Sighting): Stint {
+  const { branch } = workspace.checkout;
+  const known =
+    session.stints.find((stint) => stint.branch === branch) ??
+    session.stints.findLast((stint) => view().lineage.names.includes(stint.branch));
+  const stint: Stint = { ...(known ?? { start: begin() }), branch, seen: moment };
   session.stints = [...session.stints.filter((other) => other !== known), stint].slice(-MAX_STINTS);
   return stint;
 }

@@ -7,10 +7,17 @@ import { describeDifferences, differencesBetween } from "../../resolve/between";
 import type { FileChange } from "../../resolve/changes";
 import { creationOf } from "../../resolve/lineage";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
-import { readSessions, sessionKey, type Session, type Stint, type StoredSession } from "../../store/sessions";
+import {
+  readSessions,
+  sessionKey,
+  worktreeKey,
+  type Session,
+  type Stint,
+  type StoredSession,
+} from "../../store/sessions";
 import { take, type BranchView } from "../branch-view";
 import type { Workspace } from "../workspace";
-import { baselineOf, isLaterThan, startAfterSwitch, wholeSeconds, worktreeKey } from "./stints";
+import { baselineOf, isLaterThan, startAfterSwitch, wholeSeconds } from "./stints";
 
 export interface UnrecordedWork {
   host: Host;

@@ -5,15 +5,15 @@ import type { Host } from "../../base/hosts";
 import { shorten } from "../../base/text";
 import type { World } from "../../base/world";
 import { readCheckout, type Checkout } from "../../git/checkout";
-import type { HeldRecord } from "../../record/held";
+import { idOfName, namesOfBranches } from "../../record/name";
 import { maskLikelySecrets } from "../../secrets/likely";
+import { fileNames, readCatalog, type Catalog } from "../../store/catalog";
 import { catchUpVault } from "../../store/catch-up";
 import { logHookRun } from "../../store/hook-runs";
-import { locateStore } from "../../store/layout";
-import { readSession, type Moment, type Session, type SessionIdentity } from "../../store/sessions";
-import { take, viewBranch, type BranchView } from "../branch-view";
+import { locateStore, type Store } from "../../store/layout";
+import { readSession, worktreeKey, type Moment, type Session, type SessionIdentity } from "../../store/sessions";
+import { viewBranch, type BranchView } from "../branch-view";
 import type { Workspace } from "../workspace";
-import { worktreeKey } from "./stints";
 
 export interface Caller {
   host: Host;
@@ -24,9 +24,8 @@ export interface Caller {
 /** One run of a hook. */
 export interface Visit {
   workspace: Workspace;
-  view: BranchView;
-  /** The branch's newest. */
-  record: HeldRecord | undefined;
+  /** Most turns need no record, so none is opened unless a hook asks. */
+  view: () => BranchView;
   moment: Moment;
   identity: SessionIdentity;
   /** Undefined when no hook has seen this conversation here. */
@@ -59,20 +58,22 @@ export async function visit<T>(
       return undefined;
     }
   };
+  let store: Store | undefined;
   try {
-    const store = locateStore(checkout.root, checkout.commonDir, world.warn);
+    store = locateStore(checkout.root, checkout.commonDir, world.warn);
     const workspace = { world, checkout, store };
-    const view = viewBranch(workspace);
-    attempt(() => catchUpVault(view.catalog));
-    const [record] = take(view.eligible(), 1);
+    const catalog = readCatalog(store);
+    attempt(() => catchUpVault(catalog));
+    let viewed: BranchView | undefined;
+    const view = (): BranchView => (viewed ??= viewBranch(workspace, undefined, catalog));
     const identity = { host: caller.host, id: caller.sessionId, worktree: worktreeKey(checkout) };
-    const moment = { at: world.now(), record: record?.id ?? null };
-    return await work({ workspace, view, record, moment, identity, session: readSession(store, identity), attempt });
+    const moment = { at: world.now(), record: newestByName(catalog, checkout.branch) };
+    return await work({ workspace, view, moment, identity, session: readSession(store, identity), attempt });
   } catch (error) {
     failures.unshift(asFailure(error));
     return undefined;
   } finally {
-    log(world, checkout, { host: caller.host, event }, failures[0]);
+    log(world, checkout, { host: caller.host, event }, failures[0], store);
   }
 }
 
@@ -80,6 +81,14 @@ export async function visit<T>(
 export function logFailedHook(world: World, name: HookName, failure: Failure): void {
   const checkout = findCheckout(world);
   if (checkout) log(world, checkout, name, failure);
+}
+
+function newestByName({ shelves }: Catalog, branch: string): string | null {
+  const couldBeOfBranch = namesOfBranches([branch]);
+  for (const name of fileNames({ shelves: shelves.filter(({ origin }) => origin !== "teammate") })) {
+    if (couldBeOfBranch(name)) return idOfName(name);
+  }
+  return null;
 }
 
 function findCheckout({ cwd, env }: World): Checkout | undefined {
@@ -91,13 +100,18 @@ function findCheckout({ cwd, env }: World): Checkout | undefined {
   }
 }
 
-function log(world: World, { commonDir }: Checkout, name: HookName, failed: Failure | undefined): void {
+function log(world: World, { commonDir }: Checkout, name: HookName, failed: Failure | undefined, store?: Store): void {
   const at = world.now();
-  const message = shorten(maskLikelySecrets(failed?.message ?? ""), MAX_FAILURE_BYTES);
-  const failure = failed && { at, message, hint: failed.hint, is_told: false, is_latest: true };
+  const failure = failed && {
+    at,
+    message: shorten(maskLikelySecrets(failed.message), MAX_FAILURE_BYTES),
+    hint: failed.hint,
+    is_told: false,
+    is_latest: true,
+  };
   try {
-    // Rooted in the git directory, because what failed may be the worktree's own store.
-    logHookRun(locateStore(commonDir, commonDir, world.warn), { ...name, at, failure });
+    // What failed may be the worktree's own store. One that is rooted in the git directory has the same vault.
+    logHookRun(store ?? locateStore(commonDir, commonDir, world.warn), { ...name, at, failure });
   } catch {
     // The git directory cannot be written, and the host must hear nothing.
   }
