@@ -1,0 +1,34 @@
+import { majordomus, sourceFile, write } from "../repository.mjs";
+import { makeMovedOnRepository } from "./drift.mjs";
+
+const EARLIER_SESSIONS = 20;
+
+export default function hooks(bench) {
+  const cwd = makeMovedOnRepository("hooks");
+  const argsOf = (event) => ["hook", event, "--host", "claude"];
+  const payload = (id) =>
+    JSON.stringify({ session_id: id, cwd, stop_hook_active: false, last_assistant_message: "It works. ".repeat(200) });
+  const call = (event, id) => majordomus(cwd, argsOf(event), payload(id));
+  for (let index = 0; index < EARLIER_SESSIONS; index++) for (const event of ["start", "stop"]) call(event, `${index}`);
+
+  // Without an id each start is a new conversation's, which is the slow kind.
+  const start = { cwd, args: argsOf("start"), input: payload(undefined), limit: 3.2 };
+  bench.time("`hook start`", { ...start, expect: /Commits: 3 since/ });
+
+  call("start", "busy");
+  const turn = { cwd, input: payload("busy"), limit: 2.3 };
+  const due = { MAJORDOMUS_REMIND_AFTER: "0.00001" };
+  bench.time("`hook prompt`", { ...turn, args: argsOf("prompt"), expect: /^$/ });
+  const stop = { ...turn, args: argsOf("stop") };
+  bench.time("`hook stop`, reminder time passed, no change", { ...stop, env: due, expect: /^$/ });
+  write(cwd, sourceFile(50), "export const value = -2;\n");
+  bench.time("`hook stop`", { ...stop, expect: /^$/ });
+  bench.time("`hook stop`, with a reminder", {
+    ...stop,
+    env: due,
+    expect: /write_handover/,
+    // The turn that answers it.
+    reset: () => call("stop", "busy"),
+  });
+  bench.time("`hook start`, after an agent that left no note", { ...start, expect: /Unrecorded work/ });
+}

@@ -1,0 +1,43 @@
+// Runs inside the namespaces: serves the mock model, runs one client to its end, and prints what both saw.
+import { spawn } from "node:child_process";
+import { networkInterfaces } from "node:os";
+import { json } from "node:stream/consumers";
+import { setTimeout as sleep } from "node:timers/promises";
+import { stripVTControlCharacters } from "node:util";
+import { serveModel } from "./mock-model.mjs";
+
+const PATIENCE = 100_000;
+
+if (Object.keys(networkInterfaces()).join() !== "lo")
+  throw new Error("a client runs only where loopback is all there is");
+const { command, env, script, keys } = await json(process.stdin);
+const requests = await serveModel(script);
+
+const quoted = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
+const [program, ...args] = keys ? ["script", "-qec", `stty rows 50 cols 160; exec ${quoted}`, "/dev/null"] : command;
+const client = spawn(program, args, { env, stdio: [keys ? "pipe" : "ignore", "pipe", "pipe"] });
+const seen = { stdout: "", stderr: "" };
+for (const name of ["stdout", "stderr"]) client[name].setEncoding("utf8").on("data", (text) => (seen[name] += text));
+
+/** Types each line once the screen shows what it waits for. A terminal program may draw spaces as cursor moves. */
+async function type() {
+  const squeezed = (text) => stripVTControlCharacters(text).replace(/\s/g, "");
+  let from = 0;
+  for (const { after, line } of keys) {
+    while (!squeezed(seen.stdout.slice(from)).includes(squeezed(after))) await sleep(100);
+    await sleep(1500);
+    if (line === undefined) break;
+    client.stdin.write(line);
+    // Enter in the same write would be taken for part of a paste.
+    await sleep(700);
+    from = seen.stdout.length;
+    client.stdin.write("\r");
+  }
+  return 0;
+}
+
+const ended = new Promise((end) => client.on("close", end));
+const status = await Promise.race([ended, sleep(PATIENCE, "timed out"), ...(keys ? [type()] : [])]);
+const report = { status, requests, stdout: stripVTControlCharacters(seen.stdout), stderr: seen.stderr };
+// This is the first process of its PID namespace, so whatever the client left running ends with it.
+process.stdout.write(JSON.stringify(report), () => process.exit(0));

@@ -1,0 +1,52 @@
+// What only a person at a terminal can ask a client for.
+import { expect } from "vitest";
+import { note, test } from "../support/sandbox";
+import { connect, converse, occurrences } from "./support/clients";
+
+const NEXT = "Mend the zebra parser";
+const say = (...answers: string[]) => answers.map((answer) => ({ say: answer }));
+
+test("Claude Code gets the note again after /clear and after /compact", ({ repo }) => {
+  connect("claude", repo);
+  repo.handOver(note("fix it", "half done", NEXT));
+  const keys = [
+    { after: "Claude Code", line: "one" },
+    { after: "ALPHA", line: "/clear" },
+    { after: "clear", line: "two" },
+    { after: "BETA", line: "/compact" },
+    { after: "Compacted", line: "three" },
+    { after: "DELTA" },
+  ];
+  const { requests } = converse("claude", repo, { keys, script: say("ALPHA", "BETA", "the summary", "DELTA") });
+  expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1, 1, 1]);
+  expect(requests[1]).not.toContain("ALPHA");
+  expect(requests[3]).toContain("the summary");
+});
+
+test("Claude Code at a terminal is reminded by the policy alone", ({ repo }) => {
+  connect("claude", repo);
+  converse("claude", repo, { env: { MAJORDOMUS_NOW: "2020-01-01" } });
+  const [session] = repo.list(".git/majordomus/agents/sessions");
+  const { id } = JSON.parse(repo.read(`.git/majordomus/agents/sessions/${session}`));
+  const { requests, stdout } = converse("claude", repo, {
+    args: ["--resume", id],
+    keys: [{ after: "nothing to add", line: "go on" }, { after: "BETA" }],
+    script: [{ edit: { [repo.path("work.txt")]: "changed" } }, { say: "BETA" }],
+  });
+  expect(requests.map((request) => occurrences(request, "no handover covers it"))).toEqual([0, 1]);
+  expect(stdout).not.toMatch(/hook\s*error/i);
+});
+
+test("Gemini gets the note again after /clear", ({ repo }) => {
+  connect("gemini", repo);
+  repo.handOver(note("fix it", "half done", NEXT));
+  const keys = [
+    { after: "Type your message", line: "one" },
+    { after: "ALPHA", line: "/clear" },
+    { after: "Type your message", line: "two" },
+    { after: "BETA" },
+  ];
+  const { requests } = converse("gemini", repo, { keys, script: say("ALPHA", "BETA") });
+  expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1]);
+  expect(requests[1]).not.toContain("ALPHA");
+});
