@@ -12,7 +12,7 @@ test("Claude Code gets the note again after /clear and after /compact", ({ repo 
   const keys = [
     { after: "Claude Code", line: "one" },
     { after: "ALPHA", line: "/clear" },
-    { after: "clear", line: "two" },
+    { after: "for agents", line: "two" },
     { after: "BETA", line: "/compact" },
     { after: "Compacted", line: "three" },
     { after: "DELTA" },
