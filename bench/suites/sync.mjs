@@ -4,7 +4,7 @@ import { median, peakMemory, timeOf } from "../measure.mjs";
 import { BIN, git, majordomus, makeRepository, NOTE, scratch } from "../repository.mjs";
 
 const ROUNDS = Math.min(Number(process.env.BENCH_ROUNDS ?? 15), 15);
-const FIRST_ROUNDS = 3;
+const FIRST_ROUNDS = ROUNDS < 15 ? 1 : 3;
 const SYNC = [process.execPath, BIN, "sync", "--yes"];
 
 /** A writer with `records` records, and a reader with none, that share an empty remote. */
@@ -31,12 +31,17 @@ function checkArrived({ reader, records }) {
 }
 
 /** Git's own trace also counts the processes that git starts. */
-function gitProcesses(cwd) {
+function resources(cwd) {
   const trace = join(scratch, "trace");
   fs.writeFileSync(trace, "");
-  timeOf(SYNC, { cwd, env: { GIT_TRACE: trace } });
+  const options = { cwd, env: { GIT_TRACE: trace } };
+  const megabytes = peakMemory(SYNC, options);
+  if (megabytes === undefined) timeOf(SYNC, options);
   // The remote packs or unpacks what it gets, with one process either way, and may then tidy up.
-  return fs.readFileSync(trace, "utf8").match(/trace: built-in: git (?!gc|maintenance)/g).length;
+  return {
+    megabytes,
+    processes: fs.readFileSync(trace, "utf8").match(/trace: built-in: git (?!gc|maintenance)/g).length,
+  };
 }
 
 /** Runs `take` on the writer and then on the reader. */
@@ -66,9 +71,8 @@ function times(pairs, rounds, step) {
 export default function sync(bench) {
   const [small, medium, large] = [100, 1000, 10_000].map(makePair);
   const [firstMedium, firstLarge] = times([medium, large], FIRST_ROUNDS, first);
-  const megabytes = first(large, (cwd) => peakMemory(SYNC, { cwd }));
-  const [firstFew, firstMany] = [small, large].map((pair) => first(pair, gitProcesses));
-  const [nextFew, nextMany] = [small, large].map((pair) => oneMore(pair, gitProcesses));
+  const [firstFew, firstMany] = [small, large].map((pair) => first(pair, resources));
+  const [nextFew, nextMany] = [small, large].map((pair) => oneMore(pair, resources));
   const [oneSmall, oneLarge] = times([small, large], ROUNDS, oneMore);
 
   for (const way of ["sending", "receiving"]) {
@@ -81,15 +85,19 @@ export default function sync(bench) {
       });
     ratio("one new record, 10,000 against 100", oneLarge, oneSmall, 3);
     ratio("all records, 10,000 against 1,000", firstLarge, firstMedium, 12);
-    if (megabytes[way] !== undefined) {
-      bench.figure(`\`sync\`, ${way} 10,000 records: memory`, { value: megabytes[way], limit: 512, unit: " MB" });
+    if (firstMany[way].megabytes !== undefined) {
+      bench.figure(`\`sync\`, ${way} 10,000 records: memory`, {
+        value: firstMany[way].megabytes,
+        limit: 512,
+        unit: " MB",
+      });
     }
     for (const [name, many, few] of [
       ["all records", firstMany, firstFew],
       ["one new record", nextMany, nextFew],
     ]) {
       const title = `\`sync\`, ${way} ${name}: git processes with 10,000 (limit: with 100)`;
-      bench.figure(title, { value: many[way], limit: few[way], unit: "" });
+      bench.figure(title, { value: many[way].processes, limit: few[way].processes, unit: "" });
     }
   }
 }

@@ -31,6 +31,13 @@ const NO_PROMPTS = {
 
 export function runUnattended(git: Git, args: readonly string[], { patience, onProgress }: Watch): Promise<Attempt> {
   return new Promise((resolve, reject) => {
+    // Ctrl-C does not reach another session by itself. Listening begins before git does, to miss none.
+    const passOn = (signal: NodeJS.Signals): void => {
+      endGroup(child);
+      finish();
+      process.kill(process.pid, signal);
+    };
+    for (const signal of SIGNALS) process.on(signal, passOn);
     const child = spawn("git", args, {
       cwd: git.cwd,
       env: { ...git.env, ...NO_PROMPTS },
@@ -58,12 +65,6 @@ export function runUnattended(git: Git, args: readonly string[], { patience, onP
       finish();
       resolve({ status: child.exitCode, stdout: output.stdout, stderr: withoutProgress(output.stderr) });
     };
-    // Ctrl-C does not reach another session by itself.
-    const passOn = (signal: NodeJS.Signals): void => {
-      endGroup(child);
-      finish();
-      process.kill(process.pid, signal);
-    };
     const timer = setInterval(() => {
       const silence = performance.now() - heardAt;
       const percent = /(\d+)% \(\d+\/\d+\)[^\r\n]*[\r\n]*$/.exec(output.stderr.slice(-200))?.[1];
@@ -76,7 +77,6 @@ export function runUnattended(git: Git, args: readonly string[], { patience, onP
         settle();
       }
     }, TICK);
-    for (const signal of SIGNALS) process.on(signal, passOn);
     child.on("exit", () => (hasExited = true));
     child.on("close", settle);
     child.on("error", ({ message }) => {

@@ -2,7 +2,6 @@
 import { Failure } from "../base/failure";
 import { formatOfId, listTree } from "../git/bare";
 import { fetchTip, listRemoteRefs, pushCommit, type Connection } from "../git/transport";
-import { idOfName } from "../record/name";
 import { readCatalog } from "../store/catalog";
 import type { Store } from "../store/layout";
 import { readWorktreeShelves } from "../store/shelves";
@@ -11,7 +10,7 @@ import { REF_FOLDER } from "./identity";
 import { isApproved, rememberRemote, type SyncedRef } from "./known-remotes";
 import { emptyRepository, type PrivateRepository } from "./private-repository";
 import { receiveOwnMarkers, receiveRecords, receiveTeammateMarkers } from "./receive";
-import { emptyContents, readLayout } from "./ref-layout";
+import { emptyContents, namesWithIds, readLayout } from "./ref-layout";
 import type { Progress, Round } from "./round";
 import { prepareCommit, type Outgoing } from "./send";
 
@@ -119,7 +118,7 @@ async function beginRound(exchange: Exchange, refs: ReadonlyMap<string, string>)
 
   const catalog = readCatalog(store);
   catalog.shelves.push(...worktrees.slice(1).flatMap(readWorktreeShelves));
-  repository.isSpoilt = wasSpoilt || [...contents.records.keys()].some((name) => catalog.forgotten.has(idOfName(name)));
+  repository.isSpoilt = wasSpoilt || namesWithIds(contents, catalog.forgotten).length > 0;
   return { git, repository, contents, catalog, dryRun, progress };
 }
 

@@ -76,12 +76,12 @@ function idOf({ id }: { id: string }): string {
 function wantedRecords({ git, catalog, contents, repository }: Round, source: Source): { name: string; id: string }[] {
   const { tip, compared } = repository;
   const changed = tip && compared && tip !== compared ? changedPaths(git, compared, tip) : undefined;
-  const shelves = settledShelves(catalog, source).filter(({ names }) => names.length > 0);
+  const shelves = compared === undefined ? [] : settledShelves(catalog, source);
+  const settled = new Set(shelves.flatMap(({ names }) => names));
   const wanted: { name: string; id: string }[] = [];
-  for (const [name, { path, id }] of contents.records) {
-    if (catalog.forgotten.has(idOfName(name)) || contents.forgotten.has(idOfName(name))) continue;
-    const isCompared = compared !== undefined && !changed?.has(path);
-    if (!isCompared || !shelves.some((shelf) => shelfHolds(shelf, name))) wanted.push({ name, id });
-  }
+  contents.records.forEach(({ path, id }, name) => {
+    if (settled.has(name) && !changed?.has(path)) return;
+    if (!catalog.forgotten.has(idOfName(name)) && !contents.forgotten.has(idOfName(name))) wanted.push({ name, id });
+  });
   return wanted;
 }

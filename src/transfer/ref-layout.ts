@@ -2,12 +2,13 @@
 import { loadCrypto } from "../base/builtins";
 import { Failure } from "../base/failure";
 import { formatOfId, type TreeEntry } from "../git/bare";
-import { isRecordName } from "../record/name";
+import { idOfName, isRecordName } from "../record/name";
 import { isSafeName, skipped, UNSAFE_NAME_FLAW, type Skipped } from "./item";
 
 export const VERSION_PATH = "version";
 export const VERSION_TEXT = "majordomus-sync 1\n";
 export const PLAIN_FILE = "100644";
+const USUAL_PATH = /^records\/(..)\/.*\1.{17}$/;
 
 export interface RefContents {
   /** By file name. */
@@ -36,14 +37,27 @@ export function readLayout(ref: string, entries: readonly TreeEntry[]): RefConte
   for (const entry of entries) {
     const { path, mode } = entry;
     if (path === VERSION_PATH) continue;
-    const name = path.slice(path.lastIndexOf("/") + 1);
-    if (mode !== PLAIN_FILE) contents.skipped.push(skipped(path, "not a plain file"));
+    const usual = mode === PLAIN_FILE ? usualName(path) : undefined;
+    const name = usual ?? path.slice(path.lastIndexOf("/") + 1);
+    if (usual !== undefined) contents.records.set(name, entry);
+    else if (mode !== PLAIN_FILE) contents.skipped.push(skipped(path, "not a plain file"));
     else if (!isSafeName(name)) contents.skipped.push(skipped(path, UNSAFE_NAME_FLAW));
     else if (path === recordPath(name)) contents.records.set(name, entry);
     else if (path === markerPath(name)) contents.forgotten.add(name);
     else contents.skipped.push(skipped(path, "not where a record belongs"));
   }
   return contents;
+}
+
+/** Nearly every entry passes this one test, which costs far less than the general ones. */
+function usualName(path: string): string | undefined {
+  const name = path.slice("records/xx/".length);
+  return name.length < 128 && USUAL_PATH.test(path) && isRecordName(name) ? name : undefined;
+}
+
+/** The names of the ref's records that have one of these ids. */
+export function namesWithIds({ records }: RefContents, ids: ReadonlySet<string>): string[] {
+  return [...ids].flatMap((id) => [id, `${id}.md`].filter((name) => records.has(name) && idOfName(name) === id));
 }
 
 /** Compares ids, which saves reading the file. */

@@ -1,12 +1,11 @@
 import { writeFileSync } from "node:fs";
 import { importStream } from "../git/bare";
 import { LOCAL_TIP } from "../git/transport";
-import { idOfName } from "../record/name";
-import { fileNames, openRecord } from "../store/catalog";
+import { openRecord } from "../store/catalog";
 import { shownPath } from "../store/layout";
 import { flawOf, isSafeName } from "./item";
 import { withScratchFile } from "./private-repository";
-import { markerPath, PLAIN_FILE, recordPath, VERSION_PATH, VERSION_TEXT } from "./ref-layout";
+import { markerPath, namesWithIds, PLAIN_FILE, recordPath, VERSION_PATH, VERSION_TEXT } from "./ref-layout";
 import type { Round } from "./round";
 import { checkForSecrets, type HeldBack } from "./secret-check";
 
@@ -41,7 +40,7 @@ export function prepareCommit(round: Round, now: number, allowSecrets: boolean):
 
     const markers = [...catalog.forgotten].filter((id) => !contents.forgotten.has(id) && isSafeName(id));
     for (const id of markers) writeEntry(write, markerPath(id), Buffer.alloc(0));
-    const withdrawn = [...contents.records.keys()].filter((name) => catalog.forgotten.has(idOfName(name)));
+    const withdrawn = namesWithIds(contents, catalog.forgotten);
     for (const name of withdrawn) write(`D ${quotedPath(recordPath(name))}\n`);
     const added = await writeRecords(round, write, allowSecrets);
     write("\nget-mark :1\ndone\n");
@@ -59,7 +58,9 @@ async function writeRecords(
 ): Promise<Pick<Outgoing, "records" | "heads" | "heldBack">> {
   const { store } = catalog;
   const shelves = catalog.shelves.filter(({ origin = "written" }) => origin === "written" || origin === "synced");
-  const names = [...fileNames({ shelves })].filter((name) => !contents.records.has(name)).reverse();
+  const names = [
+    ...new Set(shelves.flatMap(({ names }) => names.filter((name) => !contents.records.has(name)))),
+  ].sort();
   const added = { records: [] as string[], heads: new Set<string>(), heldBack: [] as HeldBack[] };
   for (const [index, name] of names.entries()) {
     progress("checking records", (100 * index) / names.length);

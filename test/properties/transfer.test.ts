@@ -83,6 +83,9 @@ test("each entry of a ref is a record in its one place, a marker, or skipped", (
   const path = fc.oneof(
     anyName,
     anyName.map(recordPath),
+    fc
+      .tuple(fc.constantFrom("c0", "0f", "..", "other"), anyName)
+      .map(([fan, key]) => `records/${fan}/20260903T201455Z--${key}--9b1e2d4--c0ffee1234567890.md`),
     fc.tuple(joined("records/", "other/", "forgotten/"), anyName).map((parts) => parts.join("")),
   );
   const entry = fc.record({

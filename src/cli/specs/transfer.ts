@@ -8,8 +8,8 @@ const sync: CommandSpec = {
   examples: ["majordomus sync", "majordomus sync backup --dry-run", "majordomus sync --from teammate@example.com"],
   usage: ["[REMOTE] [--yes] [--allow-secrets] [--dry-run]", "[REMOTE] --from EMAIL [--dry-run]"],
   details:
-    "REMOTE is a name, URL or path; by default remote.pushDefault, origin, or the only remote.\n" +
-    "Your identity is git's user.email. If your machines have different addresses, give them\n" +
+    "REMOTE is a name, URL or path; by default remote.pushDefault, origin, or the only remote. " +
+    "Your identity is git's user.email. If your machines have different addresses, give them " +
     "one with `git config majordomus.identity ADDRESS`. No branch, tag or file is touched.",
   operands: { name: "REMOTE", least: 0, most: 1 },
   flags: [
