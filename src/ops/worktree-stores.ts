@@ -1,20 +1,40 @@
+import { accessSync, constants } from "node:fs";
 import { errorMessage } from "../base/errors";
+import { leadsTo } from "../git/git-link";
 import { worktreeRoots } from "../git/worktrees";
 import { locateStore, realPath, type Store } from "../store/layout";
+import { isAbsence } from "../store/read-files";
 import type { Workspace } from "./workspace";
 
-/** The store of each worktree that can be reached from here, this one first. */
-export function worktreeStores({ checkout, store }: Workspace): Store[] {
+/**
+ * The store of each worktree that can be reached from here, this one first. `onGone` takes each worktree that git
+ * lists but that is not in its place.
+ */
+export function worktreeStores({ checkout, store }: Workspace, onGone?: (root: string) => void): Store[] {
   const others = worktreeRoots(checkout.git).flatMap((listed) => {
-    const root = realPath(listed);
+    const root = realPath(listed) ?? listed;
     // For a submodule git lists the git directory in place of the main worktree.
-    if (root === undefined || root === store.root || root === store.commonDir) return [];
+    if (root === store.root || root === store.commonDir) return [];
+    if (!leadsTo(root, store.commonDir)) {
+      onGone?.(root);
+      return [];
+    }
     try {
-      return [locateStore(root, store.commonDir, store.warn)];
+      const other = locateStore(root, store.commonDir, store.warn);
+      [other.handovers, other.closings].forEach(refuseUnreadable);
+      return [other];
     } catch (error) {
       store.warn(`skipped the worktree ${root}: ${errorMessage(error)}`);
       return [];
     }
   });
   return [store, ...others];
+}
+
+function refuseUnreadable(folder: string): void {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK);
+  } catch (error) {
+    if (!isAbsence(error)) throw error;
+  }
 }
