@@ -1,14 +1,16 @@
-import { relative } from "node:path";
+import { lstatSync } from "node:fs";
+import { join, relative } from "node:path";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { isTracked } from "../git/ignored";
+import { isClosing } from "../record/held";
 import { idOfName } from "../record/name";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { isWithin, shownPath } from "../store/layout";
 import { removeCopies } from "../store/remove";
 import { clearMessages } from "../store/sessions";
-import { readWorktreeShelves } from "../store/shelves";
+import { readWorktreeShelves, shelfHolds } from "../store/shelves";
 import { markForgotten } from "../store/vault";
 import { viewBranch } from "./branch-view";
 import { openWorkspace, type Workspace } from "./workspace";
@@ -30,7 +32,8 @@ export interface Forgotten {
 export function forgetRecords(world: World, { references, confirm }: ForgetOptions): Forgotten {
   const workspace = openWorkspace(world);
   const { store, checkout } = workspace;
-  const worktrees = worktreeStores(workspace);
+  const gone: string[] = [];
+  const worktrees = worktreeStores(workspace, (root) => gone.push(root));
   const own = readCatalog(store);
   // A record may lie only in another worktree, and an interrupted `forget` leaves copies of a marked one.
   const everywhere: Catalog = {
@@ -39,10 +42,9 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
     forgotten: new Set(),
   };
   const names = [...new Set(references.map((reference) => findRecordName(everywhere, reference, own.forgotten)))];
-  const forgotten = names.map((name) => ({
-    id: idOfName(name),
-    branch: openRecord(everywhere, name)?.record.header.branch ?? null,
-  }));
+  for (const name of names) refuseFolder(everywhere, name);
+  const records = names.map((name) => openRecord(everywhere, name)?.record);
+  const forgotten = names.map((name, index) => ({ id: idOfName(name), branch: records[index]?.header.branch ?? null }));
   const ids = forgotten.map(({ id }) => id);
   if (!confirm(ids)) {
     throw new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", {
@@ -59,7 +61,28 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
       world.warn(`${shownPath(store, file)} was added to git, whose index and history still hold its text`);
     }
   }
+  for (const root of gone) {
+    world.warn(
+      `the worktree ${root} is not in its place; if it was moved, run this \`forget\` again from where it is now`,
+    );
+  }
+  for (const branch of new Set(
+    records.flatMap((record) => (record && isClosing(record) ? record.header.branch : [])),
+  )) {
+    world.warn(
+      `that closed the work on ${branch}; \`majordomus done --branch ${branch}\` keeps its last note from being offered again`,
+    );
+  }
   return { forgotten, removed: removed.map((file) => shownPath(store, file)) };
+}
+
+function refuseFolder({ shelves }: Catalog, name: string): void {
+  const folder = shelves
+    .filter((shelf) => shelfHolds(shelf, name))
+    .map((shelf) => join(shelf.folder, name))
+    .find((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
+  if (folder !== undefined)
+    throw new Failure("not_found", `${folder} is a folder, not a record`, { hint: "move or remove it yourself" });
 }
 
 function clearMessagesOf(workspace: Workspace, catalog: Catalog, records: Forgotten["forgotten"]): void {

@@ -16,3 +16,9 @@ export function warnOfSecrets(world: World, note: string, storedAs?: string): vo
       : `it is stored all the same, and \`majordomus forget ${suffixOfId(storedAs)}\` removes it`;
   world.warn(`the note holds a likely secret on ${places.join(", ")}${more}; ${advice}`);
 }
+
+/** For text that is stored beside a note. */
+export function warnOfSecretIn(world: World, what: string, text: string | undefined): void {
+  const [hit] = text === undefined ? [] : findLikelySecrets(text);
+  if (hit) world.warn(`${what} holds a likely secret (${hit.kind}), and is stored all the same`);
+}

@@ -14,6 +14,7 @@ import { archiveTask, readTask } from "../store/task-file";
 import { discard, replaceFile } from "../store/write-files";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { ACTIVE, formatTask, type Task } from "../task/task";
+import { warnOfSecretIn } from "./secret-warning";
 import { openWorkspace } from "./workspace";
 
 export interface StartOptions {
@@ -55,6 +56,7 @@ export async function startTask(world: World, options: StartOptions): Promise<St
     commitTask(store, task);
   });
   tidyAfterWrite(store);
+  warnOfSecretIn(world, "the task", task.task);
   return { id: task.id, task: task.task, profile, owner: task.owner, scope: task.scope };
 }
 

@@ -2,6 +2,7 @@ import { Failure } from "../base/failure";
 import { hostOfEnvironment } from "../base/hosts";
 import type { WrittenHandover } from "../base/results";
 import type { World } from "../base/world";
+import { goesWithAWorktree } from "../git/git-link";
 import { takeSnapshot } from "../git/snapshot";
 import { runVerification } from "../shell/verify";
 import { readActiveTask } from "../store/task-file";
@@ -10,7 +11,7 @@ import { HANDED_OVER } from "../task/task";
 import { appendRecord } from "./append-record";
 import { viewBranch } from "./branch-view";
 import { validNote } from "./check-note";
-import { warnOfSecrets } from "./secret-warning";
+import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
 import { openWorkspace } from "./workspace";
 
 export interface WriteOptions {
@@ -46,5 +47,11 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   tidyAfterWrite(workspace.store, view.catalog);
   if (options.close && !task) world.warn("there is no active task to close; the note is stored");
   warnOfSecrets(world, note, written.id);
+  warnOfSecretIn(world, "the --verify command", options.verify);
+  if (goesWithAWorktree(workspace.store.commonDir)) {
+    world.warn(
+      "the note would not survive the removal of the worktree around this submodule; `majordomus export` keeps a copy",
+    );
+  }
   return { ...written, closed: options.close === true && task !== undefined, task_id: task?.id ?? null };
 }

@@ -23,6 +23,11 @@ export function idOfName(name: string): string {
   return name.endsWith(".md") ? name.slice(0, -3) : name;
 }
 
+/** The id in a name such as `<id>.md~` or `.<id>.md.swp`. */
+export function idInside(name: string): string | undefined {
+  return /\d{8}T\d{6}Z--[\w.-]+--[0-9a-f]{16}/.exec(name)?.[0];
+}
+
 /** The random part of an id, which is enough to name a record in a command. */
 export function suffixOfId(id: string): string {
   return isRecordName(`${id}.md`) ? id.slice(-16) : id;

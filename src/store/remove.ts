@@ -3,7 +3,7 @@ import { basename, join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { counted } from "../base/text";
-import { idOfName } from "../record/name";
+import { idInside, idOfName } from "../record/name";
 import type { Catalog } from "./catalog";
 import { isWithin, type Store } from "./layout";
 import { listFolder } from "./read-files";
@@ -19,14 +19,16 @@ export function copiesOf(store: Store, worktrees: readonly Store[], ids: Readonl
     ...worktrees.flatMap(readWorktreeShelves),
   ];
   const setAside = setAsideFolder(store);
+  // An editor's backup or swap file has the record's id inside its name.
+  const isCopy = (name: string): boolean => ids.has(idOfName(name)) || ids.has(idInside(name) ?? "");
   // Those on shelves come last: while one is left, a later write sees that the removal is unfinished.
   return [
     // A copy that was set aside has a hash and a dash before its name.
     ...listFolder(setAside)
-      .filter((name) => ids.has(idOfName(name.slice(name.indexOf("-") + 1))))
+      .filter((name) => isCopy(name.slice(name.indexOf("-") + 1)))
       .map((name) => join(setAside, name)),
-    ...shelves.flatMap(({ folder, names }) =>
-      names.filter((name) => ids.has(idOfName(name))).map((name) => join(folder, name)),
+    ...shelves.flatMap(({ folder, names, hidden }) =>
+      [...hidden, ...names].filter(isCopy).map((name) => join(folder, name)),
     ),
   ];
 }

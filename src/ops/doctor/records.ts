@@ -18,6 +18,8 @@ import type { Workspace } from "../workspace";
 import { worktreeStores } from "../worktree-stores";
 import { fault, mendableFault, remark, type Finding } from "./finding";
 
+const NEWLINE = 0x0a;
+
 interface Copy {
   file: string;
   /** Undefined when the file cannot be read at all. */
@@ -79,10 +81,15 @@ function readCopy(file: string): Copy[] {
   ];
 }
 
-/** `copies` has the vault's first. The ledger's hash says which is right; without one, the vault's is. */
+/** `copies` has the vault's first. The ledger's hash says which is right; without one the vault's is, unless cut short. */
 function judgeCopies(store: Store, name: string, copies: Copy[], hash: string | undefined): Finding[] {
   const readable = copies.filter(({ flaw }) => flaw === undefined);
-  const right = readable.find(({ bytes }) => bytes && (hash === undefined || sha256(bytes) === hash));
+  const isCutShort = (bytes: Buffer): boolean =>
+    bytes.at(-1) !== NEWLINE &&
+    readable.some(({ bytes: other }) => other && other.length > bytes.length && other.indexOf(bytes) === 0);
+  const right = readable.find(
+    ({ bytes }) => bytes && (hash === undefined ? !isCutShort(bytes) : sha256(bytes) === hash),
+  );
   return copies.flatMap(({ file, bytes, flaw }) => {
     const path = shownPath(store, file);
     if (bytes && right?.bytes?.equals(bytes)) return [];
