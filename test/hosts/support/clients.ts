@@ -41,6 +41,8 @@ const PROFILES: Record<Client, Profile> = {
       DISABLE_TELEMETRY: "1",
       // Or the model would have to search for an MCP tool before it could call it.
       ENABLE_TOOL_SEARCH: "false",
+      // Its guess at the next prompt would use up a step of the script.
+      CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
     },
     headless: ["-p", PROMPT, "--allowedTools", "mcp__majordomus"],
     shell: { tool: "Bash", key: "command", allow: ["Bash(majordomus:*)"] },
