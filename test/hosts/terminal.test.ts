@@ -17,10 +17,13 @@ test("Claude Code gets the note again after /clear and after /compact", ({ repo 
     { after: "Compacted", line: "three" },
     { after: "DELTA" },
   ];
-  const { requests } = converse("claude", repo, { keys, script: say("ALPHA", "BETA", "the summary", "DELTA") });
+  const { requests } = converse("claude", repo, {
+    keys,
+    script: say("ALPHA", "BETA", "<summary>what was said before</summary>", "DELTA"),
+  });
   expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1, 1, 1]);
   expect(requests[1]).not.toContain("ALPHA");
-  expect(requests[3]).toContain("the summary");
+  expect(requests[3]).toContain("what was said before");
 });
 
 test("Claude Code at a terminal is reminded by the policy alone", ({ repo }) => {
