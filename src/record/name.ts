@@ -4,7 +4,7 @@ const KEY_LENGTH = 64;
 const STAMP_LENGTH = "20260903T201455Z".length;
 const LAST_STAMP_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
 const RECORD_NAME =
-  /^\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3])[0-5]\d[0-5]\dZ--[\w.-]+--(?:[0-9a-f]{7}|NONE)--[0-9a-f]{16}\.md$/;
+  /^\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3])[0-5]\d[0-5]\dZ--[\w.-]+$(?<=.--(?:[0-9a-f]{7}|NONE)--[0-9a-f]{16}\.md)/;
 
 export function branchKey(branch: string): string {
   return branch.replace(/[^\w.-]/gu, "-").slice(0, KEY_LENGTH);
