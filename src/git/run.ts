@@ -43,7 +43,8 @@ export function readingGit(cwd: string, env: Environment): Git {
 
 /** Runs git to its end, whatever its exit status. */
 export function tryGit(git: Git, args: readonly string[], input?: string | Uint8Array): GitResult {
-  const result = spawnSync("git", args, {
+  const [program, words] = commandFor(git, args, input);
+  const result = spawnSync(program, words, {
     cwd: git.cwd,
     env: git.env,
     input,
@@ -52,13 +53,23 @@ export function tryGit(git: Git, args: readonly string[], input?: string | Uint8
     maxBuffer: Infinity,
     windowsHide: true,
   });
-  // EPIPE only means that git ended before it read all of its input.
-  if (result.error && errorCode(result.error) !== "EPIPE") {
+  // EPIPE only means that git ended before it read all of its input. Under `sh`, the denied call is reported too.
+  const isHarmless = errorCode(result.error) === "EPIPE" || (program === "sh" && result.status !== null);
+  if (result.error && !isHarmless) {
     throw new Failure("git_failed", `cannot run git: ${result.error.message}`, {
       hint: "install git 2.31 or later and put it on PATH",
     });
   }
   return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString() };
+}
+
+/**
+ * Codex's Linux sandbox denies the call by which Node ends a child's input, so git would wait for ever. There `head`
+ * passes the input on, and ends it.
+ */
+function commandFor({ env }: Git, args: readonly string[], input?: string | Uint8Array): [string, readonly string[]] {
+  if (input === undefined || process.platform !== "linux" || !env.CODEX_SANDBOX_NETWORK_DISABLED) return ["git", args];
+  return ["sh", ["-c", 'head -c "$0" | git "$@"', String(Buffer.byteLength(input)), ...args]];
 }
 
 /** Git's output, or undefined when it says no. */
