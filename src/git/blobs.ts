@@ -8,9 +8,10 @@ const MAX_HASHED_BYTES = 8 * 1024 * 1024;
 /** For each path the blob id that git would give the file now, `deleted` or `unhashed`. Writes no object. */
 export function hashFiles(git: Git, paths: readonly string[], ...flags: "--no-filters"[]): Map<string, string> {
   const blobs = new Map<string, string>();
+  const known = flags.length === 0 ? git.memory?.blobs : undefined;
   let waiting: string[] = [];
   for (const path of paths) {
-    const marker = markerOf(`${git.cwd}/${path}`);
+    const marker = known?.get(path) ?? markerOf(`${git.cwd}/${path}`);
     if (marker === undefined) waiting.push(path);
     else blobs.set(path, marker);
   }
@@ -22,6 +23,7 @@ export function hashFiles(git: Git, paths: readonly string[], ...flags: "--no-fi
     waiting.slice(0, ids.length + 1).forEach((path, index) => blobs.set(path, ids[index] ?? UNHASHED));
     waiting = waiting.slice(ids.length + 1);
   }
+  for (const [path, blob] of blobs) known?.set(path, blob);
   return blobs;
 }
 

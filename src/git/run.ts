@@ -7,6 +7,8 @@ import type { Environment } from "../base/world";
 export interface Git {
   readonly cwd: string;
   readonly env: Environment;
+  /** For a short read that looks at the working tree twice: what the first look found. */
+  readonly memory?: { status?: string; blobs: Map<string, string> };
 }
 
 export interface GitResult {

@@ -22,7 +22,9 @@ export function blobOrDeleted(id: string | undefined): string {
 
 export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"): Map<string, DirtyFile> {
   // The user's settings may hide untracked files, or fold them into their folder.
-  const entries = runGit(git, ["status", "--porcelain=v2", "-z", "--untracked-files=all", renames]).split("\0");
+  const ask = (how: string): string => runGit(git, ["status", "--porcelain=v2", "-z", "--untracked-files=all", how]);
+  // With renames it lists the same paths, so that answer serves both kinds of caller.
+  const entries = (git.memory ? (git.memory.status ??= ask("--renames")) : ask(renames)).split("\0");
   const files = new Map<string, DirtyFile>();
   for (let index = 0; index < entries.length; index++) {
     const entry = entries[index] ?? "";

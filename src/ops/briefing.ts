@@ -32,7 +32,7 @@ export async function getBriefing(
   if (!(budget >= MIN_BUDGET)) {
     throw new Failure("usage", `a budget of ${budget} bytes is too small`, { hint: `give ${MIN_BUDGET} or more` });
   }
-  const workspace = openWorkspace(world);
+  const workspace = lookingOnce(openWorkspace(world));
   const policy = await loadPolicyOrDefaults(workspace.store);
   const reader = { snapshot: lazySnapshot(workspace) };
   return composeBriefing(gatherMaterial(workspace, viewBranch(workspace, branch), policy, reader), budget);
@@ -59,6 +59,11 @@ export function gatherMaterial(
     notices: gatherNotices(workspace, view, policy, reader),
     mask: maskLikelySecrets,
   };
+}
+
+/** The drift and a snapshot both read the working tree. */
+export function lookingOnce({ checkout, ...workspace }: Workspace): Workspace {
+  return { ...workspace, checkout: { ...checkout, git: { ...checkout.git, memory: { blobs: new Map() } } } };
 }
 
 /** Asks git once, and only if asked. */

@@ -6,7 +6,7 @@ import { takeClaim } from "../../store/claims";
 import { readHookRuns, writeHookRun } from "../../store/hook-runs";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
 import { clearMessages, sessionKey, writeSession } from "../../store/sessions";
-import { gatherMaterial, lazySnapshot } from "../briefing";
+import { gatherMaterial, lazySnapshot, lookingOnce } from "../briefing";
 import { enterBranch, newSession } from "./stints";
 import type { Visit } from "./visit";
 
@@ -30,7 +30,8 @@ export interface StartOptions extends Delivery {
 const REPEAT_WINDOW = 5000;
 
 /** Notes that an agent begins or goes on, and returns its briefing, unless it has just had that. */
-export async function startAgent(visit: Visit, options: StartOptions): Promise<string | undefined> {
+export async function startAgent(begun: Visit, options: StartOptions): Promise<string | undefined> {
+  const visit = { ...begun, workspace: lookingOnce(begun.workspace) };
   const { workspace, moment, identity, attempt } = visit;
   const { world, store } = workspace;
   const snapshot = lazySnapshot(workspace);
