@@ -1,7 +1,7 @@
 import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { test } from "../support/sandbox";
+import { HANDOVERS, test, VAULT } from "../support/sandbox";
 import { next } from "./scene";
 
 test("the page is private whatever the umask, and replaces an earlier page", ({ sandbox, repo }) => {
@@ -51,3 +51,28 @@ test("a write that fails leaves the earlier page and no draft", ({ repo }) => {
   expect(repo.read("page.html")).toBe(before);
   expect(repo.list(".")).toEqual([".git", "README.md", "page.html"]);
 });
+
+for (const command of [
+  ["board", "--html"],
+  ["export", "--output"],
+]) {
+  test(`${command.join(" ")} refuses a folder's name, and a path in any store or in the vault`, ({ repo }) => {
+    repo.handOver();
+    const other = repo.worktree("other", "-b", "other");
+    other.handOver();
+    symlinkSync(repo.path(HANDOVERS), repo.path("../link"));
+    const refusals = {
+      "../new/": 2,
+      "../new/.": 2,
+      [`${HANDOVERS}/x`]: 15,
+      ".ai/local/state/current.yaml": 15,
+      [other.path(`${HANDOVERS}/x`)]: 15,
+      [`${VAULT}/records/written/x`]: 15,
+      "../link/x": 15,
+    };
+    for (const [file, status] of Object.entries(refusals)) {
+      expect([file, repo.run(...command, file).status, repo.exists(file)]).toEqual([file, status, false]);
+    }
+    expect(repo.run(...command, ".ai/local/x").status).toBe(0);
+  });
+}

@@ -1,7 +1,7 @@
-import { resolve } from "node:path";
 import { Failure } from "../../base/failure";
 import { safeLine } from "../../base/text";
 import { exportRecords } from "../../ops/export";
+import { outputPath } from "../output-path";
 import type { Invocation, Outcome } from "../spec";
 import { asLines } from "../terminal";
 
@@ -12,7 +12,7 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
   if (given === "-" && flags.has("json"))
     throw new Failure("usage", "--output - and --json do not go together", { hint });
 
-  const output = given === "-" ? undefined : resolve(cwd, given);
+  const output = given === "-" ? undefined : outputPath(cwd, given);
   const allowSecrets = flags.has("allow-secrets");
   const { file, ...result } = await exportRecords(world, { references: operands, output, allowSecrets });
   if (output === undefined) return { json: null, text: file };
