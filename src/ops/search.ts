@@ -32,6 +32,8 @@ export interface SearchHit extends FoundLine {
   branch: string;
   created_at: string;
   teammate?: string;
+  /** The branch that was asked for, when the record stands under a former name of it. */
+  renamed_to?: string;
 }
 
 export interface SearchResult {
@@ -66,7 +68,7 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
     if (lines.length === 0 || (branch && !branch.owns(record))) continue;
     newest.add(
       record.createdAt,
-      lines.map((line) => hitOf(record, line)),
+      lines.map((line) => hitOf(record, line, options.branch)),
     );
   }
   const hits = newest.all();
@@ -75,21 +77,36 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
 
 /** Each hit as one safe line, in columns. */
 export function hitLines(hits: readonly SearchHit[], now: number): string[] {
-  const rows = hits.map(({ id, branch, created_at, teammate, line, text }) => ({
-    id: suffixOfId(id),
-    branch: shorten(branch, 120) + (teammate === undefined ? "" : ` (from ${teammate})`),
-    age: describeAge(parseTime(created_at) ?? now, now),
-    found: `${line}: ${text}`,
-  }));
+  const labels = new Map<string, string>();
+  const labelOf = (hit: SearchHit): string => {
+    const key = `${hit.branch} ${hit.renamed_to ?? ""} ${hit.teammate ?? ""}`;
+    const label = labels.get(key) ?? branchLabel(hit);
+    labels.set(key, label);
+    return label;
+  };
+  // Every hit's time was checked when its record was read.
+  const ageOf = ({ created_at }: SearchHit): string =>
+    describeAge(created_at.endsWith("Z") ? Date.parse(created_at) : (parseTime(created_at) ?? now), now);
+  const rows = hits.map((hit) => ({ hit, branch: labelOf(hit), age: ageOf(hit) }));
   const widest = (key: "branch" | "age"): number => rows.reduce((width, row) => Math.max(width, row[key].length), 0);
   const [branchWidth, ageWidth] = [Math.min(widest("branch"), 32), widest("age")];
-  return rows.map(({ id, branch, age, found }) =>
-    safeLine(`${id}  ${branch.padEnd(branchWidth)}  ${age.padStart(ageWidth)}  ${found}`),
+  return rows.map(({ hit: { id, line, text }, branch, age }) =>
+    safeLine(`${suffixOfId(id)}  ${branch.padEnd(branchWidth)}  ${age.padStart(ageWidth)}  ${line}: ${text}`),
   );
 }
 
-function hitOf({ name, branch, created_at, teammate }: SkimmedRecord, { line, text }: FoundLine): SearchHit {
-  return { id: idOfName(name), branch, created_at, teammate, line, text };
+function branchLabel({ branch, renamed_to: now, teammate }: SearchHit): string {
+  const name = now === undefined ? shorten(branch, 120) : `${shorten(now, 120)} (was ${shorten(branch, 120)})`;
+  return teammate === undefined ? name : `${name} (from ${teammate})`;
+}
+
+function hitOf(
+  { name, branch, created_at, teammate }: SkimmedRecord,
+  { line, text }: FoundLine,
+  asked = branch,
+): SearchHit {
+  const renamed_to = asked === branch ? undefined : asked;
+  return { id: idOfName(name), branch, renamed_to, created_at, teammate, line, text };
 }
 
 function lineFinder(

@@ -76,6 +76,11 @@ test("--branch follows a rename, and tells apart branches with one key", ({ repo
   }
   repo.git("branch", "-m", "a/b", "renamed");
   expect(texts(repo, "hit", "--branch", "renamed")).toEqual(["hit on a/b"]);
+  expect(repo.run("search", "hit", "--branch", "renamed").stdout).toContain("  renamed (was a/b)  ");
+  expect(repo.json("search", "hit", "--branch", "renamed").hits).toMatchObject([
+    { branch: "a/b", renamed_to: "renamed" },
+  ]);
+  expect(repo.run("search", "hit", "--branch", "a-b").stdout).toContain("  a-b  ");
   expect(texts(repo, "hit", "--branch", "1.10")).toEqual(["hit on 1.10"]);
 });
 
