@@ -128,6 +128,25 @@ test("on a phone nothing is wider than the screen, and a note covers the timelin
   expect(await page.locator("#detail").isVisible()).toBe(false);
 });
 
+test("a phone's timeline opens at the newest mark, also when the first lane's is far older", async ({ repo, open }) => {
+  repo.handOver(note("open and old"), at(minute(0)));
+  for (let count = 1; count <= 30; count++) shelve(repo, "teammates/bob", { branch: "b", created_at: minute(count) });
+  const page = await open(PHONE);
+  const { x, width } = await marksIn(page, /^b,/).last().boundingBox();
+  expect([x > 0, x + width < PHONE.viewport.width]).toEqual([true, true]);
+});
+
+test("the newest mark stays in sight from the moment that the window narrows", async ({ repo, open }) => {
+  twoBranches(repo);
+  const page = await open();
+  await page.evaluate(() => {
+    const newest = document.querySelector(".mark[aria-selected=true]");
+    addEventListener("resize", () => (window.edge ??= newest.getBoundingClientRect().right));
+  });
+  await page.setViewportSize({ width: 390, height: 680 });
+  await expect.poll(() => page.evaluate(() => window.edge)).toBeLessThan(390);
+});
+
 test("light and dark follow the system, and text is readable in both", async ({ repo, open }) => {
   twoBranches(repo);
   const page = await open();

@@ -12,6 +12,8 @@ const detail = byId("detail");
 const narrow = matchMedia("(max-width: 860px)");
 let chosen: Mark | undefined;
 let drawnQuery = "";
+/** Until the user chooses a record. The first lane's is shown meanwhile, and need not be the newest. */
+let isAtNewest = true;
 
 const timeline = new Timeline((mark, isOpening) => {
   choose(mark);
@@ -20,6 +22,7 @@ const timeline = new Timeline((mark, isOpening) => {
 });
 
 function choose(mark: Mark): void {
+  isAtNewest = false;
   show(mark);
   history.replaceState(null, "", `#${encodeURIComponent(mark.id)}`);
 }
@@ -55,6 +58,7 @@ function draw(): void {
   report(shown);
   const mark = chosen && timeline.shows(chosen) ? chosen : first;
   if (mark) show(mark);
+  if (isAtNewest && drawnQuery.trim() === "") timeline.scrollToNewest();
   if (hadFocus) timeline.focus();
 }
 
@@ -88,6 +92,7 @@ function followAddress(): void {
   const mark = [...marksById.values()].find(({ id }) => `#${encodeURIComponent(id)}` === location.hash);
   if (mark && !timeline.shows(mark)) filter.value = "";
   chosen = mark ?? chosen;
+  isAtNewest &&= !mark;
   draw();
 }
 
@@ -135,6 +140,10 @@ addEventListener(
     drawnWidth = innerWidth;
   }),
 );
+// Drawing anew waits for a pause, and until then a narrower window would cut off the newest marks.
+addEventListener("resize", () => {
+  if (innerWidth !== drawnWidth) timeline.scrollToNewest();
+});
 addEventListener("hashchange", followAddress);
 addEventListener("keydown", onKey);
 narrow.addEventListener("change", () => setReading(false));

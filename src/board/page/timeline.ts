@@ -58,6 +58,10 @@ export class Timeline {
       this.list,
       lanes.map((lane) => this.laneElement(lane, width > room)),
     );
+    this.scrollToNewest();
+  }
+
+  scrollToNewest(): void {
     this.scroller.scrollLeft = this.scroller.scrollWidth;
   }
 
