@@ -43,7 +43,7 @@ export function tableRows({ branches }: Board, root: string, now: number): Table
 
 function worktreeCell({ worktree, worktree_state: state }: BoardRow, root: string): string {
   if (state === "checked_out") return shortPath(worktree, root);
-  if (state === "rebasing") return `${shortPath(worktree, root)} (rebasing)`;
+  if (state === "rebasing" || state === "bisecting") return `${shortPath(worktree, root)} (${state})`;
   return { gone: "(gone)", elsewhere: "(elsewhere)", not_checked_out: "(none)" }[state];
 }
 

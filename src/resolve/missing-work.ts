@@ -9,7 +9,7 @@ import { changesOf } from "./changes";
 import { measureDrift } from "./drift";
 import { gitStateOf, type GitState } from "./git-state";
 import { hasBlobs, type FileVersions } from "./versions";
-import { judgeWork } from "./work";
+import { judgeWork, type WorkVerdict } from "./work";
 
 export interface NotedWork {
   snapshot: Snapshot;
@@ -19,7 +19,8 @@ export interface NotedWork {
   root: string | undefined;
 }
 
-type BlobOf = (commit: string, path: string) => string;
+type WorkAtTip = Pick<NotedWork, "snapshot" | "tip">;
+export type BlobOf = (commit: string, path: string) => string;
 
 /** A test for whether the work of one of these notes is missing. */
 export function missingWorkTest(checkout: Checkout, notes: readonly NotedWork[]): (work: NotedWork) => boolean {
@@ -33,7 +34,7 @@ export function missingWorkTest(checkout: Checkout, notes: readonly NotedWork[])
     const isPlain = work.state === "exact" || work.state === "advanced";
     if (work.root === undefined) {
       const isRuledOut = isPlain && !uncommittedFiles(work.snapshot).some((file) => isUndoneAtTip(work, file, blobOf));
-      return !isRuledOut && isMissingAtTip(checkout, work, blobOf);
+      return !isRuledOut && judgeAtTip(checkout, work, blobOf).work === "missing";
     }
     if (isPlain && !mayBeUndone(checkout, work, work.root, blobOf)) return false;
     const there = readCheckout(work.root, checkout.git.env);
@@ -42,7 +43,7 @@ export function missingWorkTest(checkout: Checkout, notes: readonly NotedWork[])
 }
 
 /** Each path that was dirty, with its version then. */
-function uncommittedFiles(snapshot: Snapshot): [path: string, then: string][] {
+export function uncommittedFiles(snapshot: Snapshot): [path: string, then: string][] {
   const blobs = hasBlobs(snapshot) ? snapshot.changed_blobs : undefined;
   return snapshot.changed_files
     .map((path, index): [string, string] => [path, blobs?.[index] ?? UNHASHED])
@@ -62,16 +63,17 @@ function mayBeUndone({ git }: Checkout, { snapshot, tip }: NotedWork, root: stri
   return [...hashFiles({ ...git, cwd: root }, edited)].some(([path, now]) => now === blobOf(snapshot.head, path));
 }
 
-function isUndoneAtTip({ snapshot, tip }: NotedWork, [path, then]: [string, string], blobOf: BlobOf): boolean {
+export function isUndoneAtTip({ snapshot, tip }: WorkAtTip, [path, then]: [string, string], blobOf: BlobOf): boolean {
   const now = blobOf(tip, path);
   return now !== then && now === blobOf(snapshot.head, path);
 }
 
-function isMissingAtTip(here: Checkout, work: NotedWork, blobOf: BlobOf): boolean {
+/** The verdict on a note's work by what one commit holds. */
+export function judgeAtTip(here: Checkout, work: WorkAtTip, blobOf: BlobOf): WorkVerdict {
   const { snapshot, tip } = work;
   const checkout = { ...here, head: tip };
   const committed = diffCommits(here.git, snapshot.head, tip);
-  if (!committed) return false;
+  if (!committed) return { work: "unknown", missing: [] };
   const versions = new Map<string, FileVersions>();
   for (const [path, { before, after, renamedTo }] of committed) {
     versions.set(path, { then: before, now: after, isUndone: false, isUncertain: false, renamedTo });
@@ -84,5 +86,5 @@ function isMissingAtTip(here: Checkout, work: NotedWork, blobOf: BlobOf): boolea
     versions.set(path, { then, now, isUndone, isUncertain, renamedTo: change?.renamedTo });
   }
   const state = gitStateOf(checkout, snapshot.head);
-  return judgeWork({ checkout, snapshot, state, committed, versions, changes: changesOf(versions) }).work === "missing";
+  return judgeWork({ checkout, snapshot, state, committed, versions, changes: changesOf(versions) });
 }

@@ -28,6 +28,7 @@ export function badgesOf(row: BoardRow | null): Badge[] {
 export function whereabouts({ worktree, worktree_state: state }: BoardRow): string {
   return {
     checked_out: `checked out in ${worktree}`,
+    bisecting: `being bisected in ${worktree}`,
     rebasing: `being rebased in ${worktree}`,
     not_checked_out: "not checked out",
     gone: "its worktree is gone",

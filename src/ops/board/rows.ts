@@ -79,8 +79,9 @@ function siteOf({ sites, record }: Piece): Site | undefined {
 }
 
 function piecesMissingWork({ checkout, world }: Workspace, work: Map<Piece, NotedWork>): Set<Piece> {
-  // Halfway through a rebase the files are neither as they were nor as they will be.
-  const judged = [...work].filter(([piece]) => piece.status === "open" && !siteOf(piece)?.isRebasing);
+  // Halfway through a rebase or a bisection the files are neither as they were nor as they will be.
+  const isAtRest = (site: Site | undefined): boolean => !site || site.state === "checked_out";
+  const judged = [...work].filter(([piece]) => piece.status === "open" && isAtRest(siteOf(piece)));
   const isMissing = missingWorkTest(
     checkout,
     judged.map(([, noted]) => noted),
@@ -102,7 +103,7 @@ function whereabouts(
   sites: readonly Site[],
 ): Pick<BoardRow, "worktree" | "worktree_state"> {
   const site = siteOf(piece);
-  if (site) return { worktree: site.root, worktree_state: site.isRebasing ? "rebasing" : "checked_out" };
+  if (site) return { worktree: site.root, worktree_state: site.state };
   const { record } = piece;
   if (record?.origin !== "written") return { worktree: record?.header.worktree ?? "", worktree_state: "elsewhere" };
   const places = [rootOfLane(piece.lane), record.header.worktree, worktreeOf(store, record.header)];

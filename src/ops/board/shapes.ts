@@ -2,7 +2,7 @@
 import type { GitStateName, RecordHeader, RecordSummary } from "../../base/results";
 
 export type WorkStatus = "open" | "finished" | "merged" | "deleted";
-export type WorktreeState = "checked_out" | "rebasing" | "not_checked_out" | "gone" | "elsewhere";
+export type WorktreeState = "checked_out" | "rebasing" | "bisecting" | "not_checked_out" | "gone" | "elsewhere";
 export type Attention = "stale" | "work_missing" | "scope_overlap";
 
 export interface BoardTask {

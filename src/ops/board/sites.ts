@@ -1,8 +1,8 @@
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { errorMessage } from "../../base/errors";
 import { DETACHED } from "../../base/snapshot";
+import { branchBeingBisected } from "../../git/bisect";
 import { readCheckout, type Checkout } from "../../git/checkout";
+import { leadsTo } from "../../git/git-link";
 import { listWorktrees } from "../../git/worktrees";
 import { locateStore, realPath, type Store } from "../../store/layout";
 import { readActiveTask } from "../../store/task-file";
@@ -14,29 +14,29 @@ export interface Site {
   root: string;
   branch: string;
   head: string;
-  isRebasing: boolean;
+  state: "checked_out" | "rebasing" | "bisecting";
   store: Store;
   task: Task | undefined;
 }
+
+type Facts = Pick<Checkout, "root" | "branch" | "head"> & { gitDir?: string };
 
 /** This worktree first. One that cannot be read is left out with a warning. */
 export function readSites({ world, checkout, store }: Workspace): Site[] {
   const listed = listWorktrees(checkout.git).map((entry) => ({ ...entry, root: realPath(entry.root) ?? entry.root }));
   const isDetached = (root: string): boolean => listed.some((entry) => entry.root === root && !entry.branch);
-  const siteOf = ({ root, branch, head }: Pick<Checkout, "root" | "branch" | "head">, itsStore: Store): Site => ({
-    root,
-    branch,
-    head,
-    isRebasing: isDetached(root) && branch !== DETACHED,
-    store: itsStore,
-    task: readActiveTask(itsStore),
-  });
+  const siteOf = ({ root, branch, head, gitDir }: Facts, itsStore: Store): Site => {
+    const bisected = branch === DETACHED && gitDir !== undefined ? branchBeingBisected(gitDir) : undefined;
+    const isRebasing = isDetached(root) && branch !== DETACHED;
+    const state = bisected !== undefined ? "bisecting" : isRebasing ? "rebasing" : "checked_out";
+    return { root, branch: bisected ?? branch, head, state, store: itsStore, task: readActiveTask(itsStore) };
+  };
 
   const sites = [siteOf(checkout, store)];
   for (const { root, head, branch } of listed) {
     // For a submodule git lists the git directory in place of the main worktree.
     const isGitDirectory = root === checkout.commonDir;
-    if (root === checkout.root || !(isGitDirectory || existsSync(join(root, ".git")))) continue;
+    if (root === checkout.root || !(isGitDirectory || leadsTo(root, checkout.commonDir))) continue;
     try {
       const facts = branch === undefined || isGitDirectory ? readCheckout(root, world.env) : { root, head, branch };
       if (facts.root === checkout.root) continue;

@@ -1,9 +1,11 @@
 // Which pieces of work a repository has, and which of them are still open.
+import { errorMessage } from "../../base/errors";
 import { DETACHED, NO_COMMIT } from "../../base/snapshot";
 import { defaultBranch, isBranchName, readBranchTips, type BranchTips } from "../../git/branches";
-import { readBranchReflog } from "../../git/reflog";
 import { isClosing, type HeldRecord } from "../../record/held";
-import { traceLineage, type Lineage } from "../../resolve/lineage";
+import { lineageOf } from "../../resolve/branch-lineage";
+import { leftOutTest } from "../../resolve/left-out";
+import type { Lineage } from "../../resolve/lineage";
 import { mergedBranches } from "../../resolve/merged";
 import { recordsOfBranches } from "../../store/catalog";
 import { detachedLane, readLanes, rootOfLane, type Lanes } from "../../store/lanes";
@@ -32,7 +34,7 @@ export interface Survey {
   defaultBranch: string | undefined;
   /** Of each local branch. */
   lineages: Map<string, Lineage>;
-  /** The branch that a record went along to when its own was renamed. */
+  /** The branch that a record went along to when its own was renamed, unless a branch of the old name still owns it. */
   heirOf: (record: HeldRecord) => string | undefined;
 }
 
@@ -46,19 +48,18 @@ export function surveyWork(workspace: Workspace): Survey {
   const tips = readBranchTips(checkout.git);
   // A branch has no ref before its first commit.
   for (const { branch, head } of sites) if (head === NO_COMMIT) tips.local.set(branch, head);
-  const lineages = new Map(
-    Array.from(tips.local.keys(), (branch) => [branch, traceLineage(branch, readBranchReflog(checkout, branch))]),
-  );
+  const lineages = new Map(Array.from(tips.local.keys(), (branch) => [branch, lineageOf(checkout, branch)]));
   const renamed = [...lineages].filter(([, { names }]) => names.length > 1);
   const heirOf = (record: HeldRecord): string | undefined =>
-    record.origin === "teammate"
+    record.origin === "teammate" || lineages.get(record.header.branch)?.kinship(record) === "own"
       ? undefined
       : renamed.find(([branch, { kinship }]) => branch !== record.header.branch && kinship(record) === "own")?.[0];
 
   const context: Context = { workspace, tips, lanes, lineages, heirOf };
+  const standings = sites.flatMap((site) => (site.state === "bisecting" ? [site, asDetached(site)] : [site]));
   const keys = new Set([...lanes.keys, ...renamed.map(([branch]) => branch), ...sites.map(laneOfSite)]);
   const pieces = [...keys].flatMap((lane) => {
-    const itsSites = sites.filter((site) => laneOfSite(site) === lane);
+    const itsSites = standings.filter((site) => laneOfSite(site) === lane);
     if (rootOfLane(lane) !== undefined) return detachedPiece(context, lane, itsSites) ?? [];
     return (isBranchName(lane) ? branchPiece(context, lane, itsSites) : undefined) ?? [];
   });
@@ -69,6 +70,11 @@ export function surveyWork(workspace: Workspace): Survey {
 
 function laneOfSite({ branch, root }: Site): string {
   return branch === DETACHED ? detachedLane(root) : branch;
+}
+
+/** A bisecting worktree's task is its branch's, but a note written there is of its detached HEAD. */
+function asDetached(site: Site): Site {
+  return { ...site, branch: DETACHED, state: "checked_out", task: undefined };
 }
 
 function branchPiece(context: Context, branch: string, sites: Site[]): Piece | undefined {
@@ -103,7 +109,7 @@ function detachedPiece({ workspace, lanes }: Context, lane: string, sites: Site[
   const place = { lane, branch: DETACHED, tip: site?.head, sites };
   if (site) {
     const { store, head } = site;
-    const there = { ...workspace, store, checkout: { ...workspace.checkout, head } };
+    const there = { ...workspace, store, checkout: { ...workspace.checkout, head, branch: DETACHED } };
     const view = viewBranch(there, DETACHED, { ...catalog, store, ledgerMentions: ledgerMentions(store) });
     const [current] = take(view.eligible(), 1);
     if (current) return settle(place, current, undefined);
@@ -147,5 +153,17 @@ function markMerged({ workspace, tips, lanes }: Context, base: string, pieces: P
     return commit === NO_COMMIT ? [] : [{ branch, commit, hasMoved }];
   });
   const merged = mergedBranches(workspace.checkout, tips, base, candidates);
-  for (const piece of pieces) if (merged.has(piece.branch)) piece.status = "merged";
+  const notes = pieces.flatMap((piece) => {
+    const { branch, record, tip } = piece;
+    return record && merged.has(branch) ? [{ piece, branch, snapshot: record.header, tip }] : [];
+  });
+  const bases = [...new Set([tips.local.get(base), tips.remote.get(base)])].filter((tip) => tip !== undefined);
+  const isLeftOut = leftOutTest(workspace.checkout, bases, notes);
+  for (const note of notes) {
+    try {
+      if (!isLeftOut(note)) note.piece.status = "merged";
+    } catch (error) {
+      workspace.world.warn(`cannot tell whether the work on ${note.branch} was merged: ${errorMessage(error)}`);
+    }
+  }
 }
