@@ -6,6 +6,8 @@ export interface Block {
   lines: string[];
   /** Its share of the room when not all fits. At 0 it gets only what the others leave. */
   weight: number;
+  /** Bytes that it gets before any other block gets one. */
+  least?: number;
 }
 
 const ELLIPSIS = "…";
@@ -30,8 +32,12 @@ export function fitBlocks(blocks: readonly Block[], bytes: number): Block[] {
     block.weight ? size / block.weight : Number.MAX_VALUE;
   let weights = blocks.reduce((sum, { weight }) => sum + weight, 0);
   let room = bytes;
+  let reserved = sized.reduce((sum, { block, size }) => sum + Math.min(block.least ?? 0, size), 0);
   for (const { block, size } of sized.sort((left, right) => need(left) - need(right))) {
-    const share = block.weight ? Math.floor((room * block.weight) / weights) : room;
+    const claim = Math.min(block.least ?? 0, size);
+    reserved -= claim;
+    const fairShare = block.weight ? Math.floor((room * block.weight) / weights) : room;
+    const share = Math.min(Math.max(fairShare, claim), Math.max(0, room - reserved));
     const cut = size <= share ? block : cutBlock(block, share);
     fitted.set(block, cut);
     room -= byteLength(textOf(cut));

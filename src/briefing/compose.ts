@@ -1,17 +1,17 @@
 import type { Briefing, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
 import { byteLength, safeLine, safeText, shorten } from "../base/text";
-import { splitNote } from "../note/sections";
 import type { Policy } from "../policy/policy";
 import { isClosing } from "../record/held";
 import type { Task } from "../task/task";
 import { cutBlock, fitBlocks, renderBlocks, type Block } from "./budget";
 import * as facts from "./facts";
-import { nextActionName } from "./key-sections";
+import { nextActionName, partsOf } from "./key-sections";
 
 export const DEFAULT_BUDGET = 9000;
 export const MIN_BUDGET = 300;
 /** Some hosts show only the first 2,000 characters, and the start of Next Action must be among them. */
 const MAX_OPENING_BYTES = 1500;
+const MIN_NEXT_ACTION_BYTES = 300;
 const MAX_FILES_SHOWN = 30;
 const MAX_HEADLINE_BYTES = 120;
 /** Starts every line of a worker's text, so no such text can end the quotation. Gemini would turn `>` into an entity. */
@@ -79,8 +79,9 @@ function openingBlock(material: BriefingMaterial): Block {
   ];
   const lines = (list: facts.Fact[]): string[] => factBlock(material, list, 1).lines;
   if (isClosing({ header: handover })) {
-    const finished: facts.Fact = ["Outcome", "completed. The last work on this branch was finished; nothing is open"];
-    return { lines: lines([...identity, finished, ...warnings]), weight: 1 };
+    const which = handover.earlier_branch ? "an earlier branch of this name" : "this branch";
+    const finished: facts.Fact = ["Outcome", `completed. The last work on ${which} was finished`];
+    return { lines: lines([...identity, finished, ...warnings, ...facts.relatedFacts(resolution, now)]), weight: 1 };
   }
   const fixed = [...lines(identity).map((line) => shorten(line, 300)), reading(handover, material)];
   const cautions = lines([
@@ -130,14 +131,21 @@ function bodyBlocks(material: BriefingMaterial, budget: number): Block[] {
   if (isClosing({ header: handover }))
     return [quote("The closing message, in an earlier worker's words:", note, 1), ...noticed, task, mentions];
 
-  const { sections, rest } = splitNote(note, material.policy);
+  const { sections, rest } = partsOf(note, material.policy);
   const next = sections.find(({ name }) => name === nextActionName(material.policy));
   const then = historyReason(handover, material) === undefined ? "" : ", as it was then";
   const about = [...facts.originFacts(handover, material.branch), ...facts.verifyFacts(handover, drift)];
   if (drift) about.push(...facts.driftFacts(handover, drift), ...facts.fileFacts(drift, MAX_FILES_SHOWN));
   if (drift?.complete && drift.files_total === 0) about.push(["Changed", "no file since the note"]);
   return [
-    ...(next ? [quote(`${next.name}${then}:`, next.text, Math.max(4, sections.length))] : []),
+    ...(next
+      ? [
+          {
+            ...quote(`${next.name}${then}:`, withoutOpeningComments(next.text), Math.max(4, sections.length)),
+            least: MIN_NEXT_ACTION_BYTES,
+          },
+        ]
+      : []),
     ...sections.filter((section) => section !== next).map(({ name, text }) => quote(`${name}:`, text, 2)),
     factBlock(material, about, 3),
     ...noticed,
@@ -145,6 +153,16 @@ function bodyBlocks(material: BriefingMaterial, budget: number): Block[] {
     quote(sections.length > 0 ? "The rest of the note:" : "The note:", rest, sections.length > 0 ? 0 : 4),
     mentions,
   ];
+}
+
+/** A template's instructions must not push the step itself out of the briefing's start. */
+function withoutOpeningComments(text: string): string {
+  let start = 0;
+  while (text.startsWith("<!--", start) && text.includes("-->", start)) {
+    start = text.indexOf("-->", start) + "-->".length;
+    while (/\s/.test(text.charAt(start))) start++;
+  }
+  return text.slice(start);
 }
 
 function quoteLines(text: string): string[] {

@@ -109,3 +109,17 @@ test("a branch made here from one with an open note is pointed to it, without it
   repo.json("done", "--branch", "main");
   expect(repo.run("briefing").stdout).not.toContain("made from");
 });
+
+test("Next Action is the last part to go, and neither a comment nor talk of a key hides it", ({ repo }) => {
+  const state = `It rejects \`-----BEGIN RSA PRIVATE ${"KEY"}-----\`.\n${"more\n".repeat(500)}`;
+  repo.handOver(note("x", state, `<!-- ${"how to fill this in ".repeat(150)} -->\nthe real step`));
+  expect(repo.run("briefing").stdout.slice(0, 2000)).toContain("| the real step");
+  expect(repo.run("briefing", "--budget", "450").stdout).toContain("| the real step");
+});
+
+test("one backdated note does not hide the other work behind it", ({ repo }) => {
+  repo.handOver(note("other work"));
+  repo.handOver(note("backdated"), at("2020-01-01T00:00:00Z"));
+  repo.handOver(note("mine"));
+  expect(repo.run("briefing").stdout.match(/(?<=^Other work.*)".*"$/gm)).toEqual(['"other work"']);
+});
