@@ -41,7 +41,7 @@ export interface CommandSpec {
   modes?: readonly ModeSpec[];
   /** With `modes`: the flags that it takes when none is selected. */
   takes?: readonly string[];
-  load: () => Promise<Command>;
+  load: (operands: readonly string[]) => Promise<Command>;
 }
 
 export interface Flags {
@@ -57,6 +57,8 @@ export interface Invocation {
   cwd: string;
   flags: Flags;
   operands: string[];
+  /** Every command there is. */
+  commands: readonly CommandSpec[];
 }
 
 export interface Outcome {

@@ -16,6 +16,9 @@ import { opencode } from "./opencode";
 
 const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
 
+/** The larger part of the code, which the hooks of every turn do without. */
+export type Briefer = typeof import("../ops/agents/brief-agent");
+
 export interface HookCall {
   event: HookEvent;
   /** The host whose file the hook stands in. */
@@ -27,7 +30,11 @@ export interface HookCall {
 }
 
 /** What to print for the host, if anything. Never throws. */
-export async function answerHook(world: World, call: HookCall): Promise<object | undefined> {
+export async function answerHook(
+  world: World,
+  call: HookCall,
+  loadBriefer: () => Briefer | Promise<Briefer>,
+): Promise<object | undefined> {
   const { event, input } = call;
   const parsed = parseJsonObject(input);
   const payload = parsed ?? {};
@@ -48,8 +55,7 @@ export async function answerHook(world: World, call: HookCall): Promise<object |
       return reminder === undefined ? undefined : adapter.remind?.(reminder);
     }
     if (event === "prompt" && !beginTurn(visited).isBriefingOwed) return undefined;
-    // Loaded here, so that the hooks of every turn do without it.
-    const { briefLate, startAgent } = await import("../ops/agents/brief-agent");
+    const { briefLate, startAgent } = await loadBriefer();
     const briefing = await (event === "prompt"
       ? briefLate(visited, adapter)
       : startAgent(visited, {

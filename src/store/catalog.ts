@@ -56,7 +56,7 @@ export function* recordsOfBranches(catalog: Catalog, branches: readonly string[]
     return record && branches.includes(record.header.branch) ? [record] : [];
   };
   // A name of another form tells nothing, so those files are opened first.
-  const oddNames = new Set(catalog.shelves.flatMap(({ names }) => names.filter((name) => !isRecordName(name))));
+  const oddNames = oddNamesOn(catalog.shelves);
   const waiting = [...oddNames].flatMap(open).sort(byBranchOrder);
   const couldBeOfBranch = namesOfBranches(branches);
   for (const name of fileNames(catalog)) {
@@ -67,6 +67,14 @@ export function* recordsOfBranches(catalog: Catalog, branches: readonly string[]
     waiting.sort(byBranchOrder);
   }
   yield* waiting;
+}
+
+function oddNamesOn(shelves: readonly Shelf[]): Set<string> {
+  // A worktree's store mostly repeats the vault's first shelf, and comparing a name is cheaper than matching it.
+  const first = shelves[0]?.names ?? [];
+  const isOdd = (name: string, index: number, names: string[]): boolean =>
+    (names === first || name !== first[index]) && !isRecordName(name);
+  return new Set(shelves.flatMap(({ names }) => names.filter(isOdd)));
 }
 
 /** Reads the first readable copy. Warns of each copy before it that is not a record. */

@@ -1,4 +1,21 @@
-import * as fs from "node:fs";
+import {
+  chmodSync,
+  closeSync,
+  existsSync,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  lchownSync,
+  linkSync,
+  lstatSync,
+  mkdirSync,
+  openSync,
+  renameSync,
+  rmSync,
+  statSync,
+  unlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { MINUTE } from "../base/time";
@@ -22,7 +39,7 @@ function whereSupported(action: () => void): void {
 }
 
 export function giveToOwner({ owner }: Store, path: string): void {
-  if (owner) whereSupported(() => fs.lchownSync(path, owner.uid, owner.gid));
+  if (owner) whereSupported(() => lchownSync(path, owner.uid, owner.gid));
 }
 
 /** Makes the folder and its parents: private in the store and the vault, ordinary above them. */
@@ -33,35 +50,35 @@ export function ensureFolder(store: Store, path: string): void {
     ensureFolder(store, dirname(path));
     refuseLinkOut(store, path, path === store.vault ? store.commonDir : store.vault);
   }
-  if (fs.existsSync(path)) return;
+  if (existsSync(path)) return;
   if (!inVault) ensureFolder(store, dirname(path));
   const isPrivate = inVault || isWithin(path, store.local);
   try {
-    fs.mkdirSync(path, isPrivate ? FOLDER_MODE : 0o777);
+    mkdirSync(path, isPrivate ? FOLDER_MODE : 0o777);
   } catch (error) {
     if (errorCode(error) === "EEXIST") return;
     throw error;
   }
   // The umask may have taken bits away.
-  whereSupported(() => fs.chmodSync(path, isPrivate ? FOLDER_MODE : fs.statSync(path).mode | FOLDER_MODE));
+  whereSupported(() => chmodSync(path, isPrivate ? FOLDER_MODE : statSync(path).mode | FOLDER_MODE));
   giveToOwner(store, path);
 }
 
 export function makePrivate({ owner }: Store, descriptor: number): void {
-  whereSupported(() => fs.fchmodSync(descriptor, FILE_MODE));
-  if (owner) whereSupported(() => fs.fchownSync(descriptor, owner.uid, owner.gid));
+  whereSupported(() => fchmodSync(descriptor, FILE_MODE));
+  if (owner) whereSupported(() => fchownSync(descriptor, owner.uid, owner.gid));
 }
 
 /** Writes a new private file, or leaves none. */
 export function createFile(store: Store, path: string, content: Uint8Array | string, flush?: "flush"): void {
-  const descriptor = fs.openSync(path, "wx", FILE_MODE);
+  const descriptor = openSync(path, "wx", FILE_MODE);
   try {
     try {
       makePrivate(store, descriptor);
-      fs.writeFileSync(descriptor, content);
-      if (flush) whereSupported(() => fs.fsyncSync(descriptor));
+      writeFileSync(descriptor, content);
+      if (flush) whereSupported(() => fsyncSync(descriptor));
     } finally {
-      fs.closeSync(descriptor);
+      closeSync(descriptor);
     }
   } catch (error) {
     discard(path);
@@ -88,43 +105,43 @@ export function withDraft<T>(store: Store, folder: string, content: Uint8Array |
 export function linkOnce(draft: string, final: string): boolean {
   try {
     // rename() would silently replace a file of the same name; link() refuses.
-    fs.linkSync(draft, final);
+    linkSync(draft, final);
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
     if (!UNSUPPORTED.has(errorCode(error) ?? "")) throw error;
   }
-  if (fs.lstatSync(final, { throwIfNoEntry: false })) return false;
-  fs.renameSync(draft, final);
+  if (lstatSync(final, { throwIfNoEntry: false })) return false;
+  renameSync(draft, final);
   return true;
 }
 
 /** Replaces a file in one step: rewriting it in place could leave it empty. */
 export function replaceFile(store: Store, path: string, content: Uint8Array | string): void {
-  withDraft(store, dirname(path), content, (draft) => fs.renameSync(draft, path));
+  withDraft(store, dirname(path), content, (draft) => renameSync(draft, path));
 }
 
 /** Makes a file's content, or a folder's new names, survive a power cut. */
 export function flushToDisk(path: string): void {
   // Windows cannot open a folder.
   if (process.platform === "win32") return;
-  const descriptor = fs.openSync(path, "r");
+  const descriptor = openSync(path, "r");
   try {
-    whereSupported(() => fs.fsyncSync(descriptor));
+    whereSupported(() => fsyncSync(descriptor));
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
 export function warnUnlessPrivate(store: Store, path: string): void {
-  if (process.platform === "win32" || (fs.statSync(path).mode & 0o077) === 0) return;
+  if (process.platform === "win32" || (statSync(path).mode & 0o077) === 0) return;
   store.warn(`${shownPath(store, path)} is not private: this file system ignores file modes`);
 }
 
 /** False when there was no such file. */
 export function removeFile(path: string): boolean {
   try {
-    fs.unlinkSync(path);
+    unlinkSync(path);
     return true;
   } catch (error) {
     if (isAbsence(error)) return false;
@@ -135,7 +152,7 @@ export function removeFile(path: string): boolean {
 /** Removes a temporary file or folder if it can; the next write sweeps what stays. */
 export function discard(path: string): void {
   try {
-    if (fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(path, { recursive: true });
+    if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) rmSync(path, { recursive: true });
     else removeFile(path);
   } catch {
     return;

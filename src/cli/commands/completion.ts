@@ -2,14 +2,10 @@ import { bashScript } from "../completion/bash";
 import { fishScript } from "../completion/fish";
 import { grammarOf } from "../completion/grammar";
 import { zshScript } from "../completion/zsh";
-import type { Command, CommandSpec } from "../spec";
+import type { Invocation, Outcome } from "../spec";
 
-export function completionOf(specs: readonly CommandSpec[]): Command {
-  return {
-    run: ({ operands: [shell] }) => {
-      const write = shell === "zsh" ? zshScript : shell === "fish" ? fishScript : bashScript;
-      const script = write(grammarOf(specs));
-      return { json: { script }, text: script };
-    },
-  };
+export function run({ commands, operands: [shell] }: Invocation): Outcome {
+  const write = shell === "zsh" ? zshScript : shell === "fish" ? fishScript : bashScript;
+  const script = write(grammarOf(commands));
+  return { json: { script }, text: script };
 }

@@ -1,7 +1,7 @@
 import type { CommandSpec } from "../spec";
 import { agentCommands } from "./agents";
 import { boardCommands } from "./board";
-import { completionCommands } from "./completion";
+import { completion } from "./completion";
 import { briefing, handover } from "./handover";
 import { lookupCommands } from "./lookup";
 import { mcpCommands } from "./mcp";
@@ -15,5 +15,5 @@ export const COMMANDS: readonly CommandSpec[] = [
   [...boardCommands, ...lookupCommands, history],
   [...agentCommands, ...mcpCommands],
   transferCommands,
-  [init, doctor, forget, ...completionCommands],
+  [init, doctor, forget, completion],
 ].flat();
