@@ -32,7 +32,7 @@ export function textFinder(text: string): (note: Buffer) => Iterable<FoundLine> 
     }
   }
   return (note) => {
-    if (!isAscii(note)) return linesOf(note, (start) => sieve.next(note, start));
+    if (!isAscii(note)) return sieve.mayHold(note) ? linesOf(note, (start) => sieve.next(note, start)) : [];
     const plain = note.toString("latin1");
     return linesOf(note, (start) => {
       pattern.lastIndex = start;

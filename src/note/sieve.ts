@@ -6,6 +6,7 @@ import { fold } from "./fold";
 
 /** How much of the text is sought: the table grows with it. */
 const MAX_LETTERS = 12;
+const NEWLINE = 0x0a;
 const ROW = 256;
 const UNKNOWN = 0;
 const FOUND = -1;
@@ -40,6 +41,24 @@ export class Sieve {
       if ((this.steps[this.state + byte] || this.learn(this.state, byte)) === FOUND) return at;
     }
     return -1;
+  }
+
+  /**
+   * False when no line can hold the text. Each look-up waits for the one before it, so the two halves are followed
+   * side by side, with no test between steps: what is found or unknown falls into the empty row and stays there.
+   */
+  mayHold(bytes: Uint8Array): boolean {
+    const { steps } = this;
+    const middle = bytes.indexOf(NEWLINE, bytes.length >> 1) + 1 || bytes.length;
+    const shared = bytes.length - middle;
+    let first = START;
+    let second = START;
+    for (let at = 0; at < shared; at++) {
+      first = (steps[first + (bytes[at] as number)] as number) | 0;
+      second = (steps[second + (bytes[middle + at] as number)] as number) | 0;
+    }
+    for (let at = shared; at < middle; at++) first = (steps[first + (bytes[at] as number)] as number) | 0;
+    return first <= UNKNOWN || second <= UNKNOWN;
   }
 
   /** Takes known steps as far as they go. Alone in its function, the loop runs twice as fast. */
