@@ -9,6 +9,11 @@ export interface Arguments {
   operands: string[];
 }
 
+type Token =
+  | { kind: "positional"; value: string }
+  | { kind: "option"; name: string; rawName: string; index: number; value?: string; inlineValue?: boolean }
+  | { kind: "option-terminator" };
+
 /** The command's name, which the common flags may stand before, and the other arguments. */
 export function splitCommand(argv: readonly string[]): { name: string | undefined; rest: string[] } {
   const at = argv.findIndex((word, index) => !word.startsWith("-") && argv[index - 1] !== "--repo");
@@ -33,16 +38,9 @@ export function findCommand(name: string): CommandSpec {
 
 export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: string[]): Arguments {
   const known = [...spec.flags, ...COMMON_FLAGS];
-  const options = Object.fromEntries(
-    known.map(({ name, value, short }) => [
-      name,
-      { type: value ? "string" : "boolean", ...(short && { short }) } as const,
-    ]),
-  );
   const values = new Map<string, string>();
   const operands: string[] = [];
-  // Not strict, so that the messages can be ours.
-  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+  for (const token of tokensOf(args, known)) {
     if (token.kind === "positional") operands.push(token.value);
     if (token.kind !== "option") continue;
     const flag = known.find(({ name }) => name === token.name);
@@ -67,6 +65,26 @@ export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: 
     throw usage(spec, `--${name} needs a whole number above zero, not "${text}"`);
   };
   return { flags: { has: (name) => values.has(name), text: (name) => values.get(name), count }, operands };
+}
+
+function tokensOf(args: string[], known: readonly FlagSpec[]): Token[] {
+  const isSwitch = (word: string): boolean => known.some(({ name, value }) => !value && word === `--${name}`);
+  // Loading the parser is a noticeable part of a run, and operands and plain switches need none.
+  if (args.every((word) => !word.startsWith("-") || isSwitch(word))) {
+    return args.map((word, index) =>
+      isSwitch(word)
+        ? { kind: "option", name: word.slice(2), rawName: word, index }
+        : { kind: "positional", value: word },
+    );
+  }
+  const options = Object.fromEntries(
+    known.map(({ name, value, short }) => [
+      name,
+      { type: value ? "string" : "boolean", ...(short && { short }) } as const,
+    ]),
+  );
+  // Not strict, so that the messages can be ours.
+  return parseArgs({ args, options, strict: false, tokens: true }).tokens;
 }
 
 /** Refuses flags and operands that do not go together, and loads what runs the rest. */

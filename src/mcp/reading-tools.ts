@@ -124,7 +124,15 @@ export const searchHandoversTool = defineTool({
       type: "array",
       items: {
         type: "object",
-        properties: { id: TEXT, branch: TEXT, created_at: TEXT, teammate: TEXT, line: { type: "integer" }, text: TEXT },
+        properties: {
+          id: TEXT,
+          branch: TEXT,
+          renamed_to: TEXT,
+          created_at: TEXT,
+          teammate: TEXT,
+          line: { type: "integer" },
+          text: TEXT,
+        },
       },
     },
     more: { ...FLAG, description: "There are older hits than these." },

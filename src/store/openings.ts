@@ -1,6 +1,6 @@
-import { closeSync, constants, openSync, readSync } from "node:fs";
 import { sep } from "node:path";
 import type { Catalog } from "./catalog";
+import { readStart } from "./read-files";
 import { shelfHolds } from "./shelves";
 
 const START_BYTES = 32 * 1024;
@@ -16,18 +16,4 @@ export function namesNotOpeningWith({ shelves }: Catalog, names: readonly string
     const start = memory.toString("latin1", 0, readStart(memory, folder + sep + name));
     return !start.startsWith(wanted, start.indexOf(HEADER_END));
   });
-}
-
-/** How many bytes were read; none from a file that cannot be. */
-export function readStart(memory: Buffer, file: string): number {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    // Reading from a position fails on a FIFO.
-    return readSync(descriptor, memory, 0, memory.length, 0);
-  } catch {
-    return 0;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
 }

@@ -1,9 +1,9 @@
 // A pass over every record for a reader that needs little of the header. A file of the usual size and form costs three
 // system calls and one pattern. Any other goes through `openRecord`, which alone decides what is not a record.
-import { closeSync, constants, openSync, readSync } from "node:fs";
 import { sep } from "node:path";
 import { idOfName } from "../record/name";
 import { fileNames, openRecord, type Catalog } from "./catalog";
+import { readStart } from "./read-files";
 import { shelfHolds } from "./shelves";
 
 export interface SkimmedRecord {
@@ -38,17 +38,8 @@ export function* skimRecords(catalog: Catalog): Generator<SkimmedRecord, void> {
 
 /** Empty for a file that does not fit or cannot be read. */
 function readInto(memory: Buffer, file: string): Buffer {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    // Reading from a position fails on a FIFO.
-    const size = readSync(descriptor, memory, 0, memory.length, 0);
-    return memory.subarray(0, size < memory.length ? size : 0);
-  } catch {
-    return memory.subarray(0, 0);
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
+  const size = readStart(memory, file);
+  return memory.subarray(0, size < memory.length ? size : 0);
 }
 
 function usualRecord(name: string, bytes: Buffer, teammate: string | undefined): SkimmedRecord | undefined {
