@@ -3,6 +3,7 @@ import { Failure } from "../base/failure";
 import { HOST_TITLES, HOSTS, type Host } from "../base/hosts";
 import type { World } from "../base/world";
 import { readCheckout } from "../git/checkout";
+import { maskLikelySecrets } from "../secrets/likely";
 import type { Piece, Place, Scope } from "../setup/adapter";
 import { ADAPTERS, findHosts, isOnPath, userPlace } from "../setup/hosts";
 import { instructionsPiece } from "../setup/instructions";
@@ -51,7 +52,7 @@ export function setUp(world: World, options: SetupOptions): SetupResult {
     files: changes.map((plan) => ({
       path: plan.path,
       change: plan.before === undefined ? "created" : plan.after === undefined ? "removed" : "changed",
-      ...(dryRun && { diff: diffOf(plan) }),
+      ...(dryRun && { diff: maskLikelySecrets(diffOf(plan)) }),
     })),
     next_steps: remove ? remains : [...remains, ...nextSteps(world, place.scope, hosts)],
   };

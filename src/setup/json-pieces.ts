@@ -2,7 +2,7 @@ import { isDeepStrictEqual } from "node:util";
 import type { HookEvent, Host } from "../base/hosts";
 import { isJsonObject, parseJsonObject, type JsonObject } from "../base/json";
 import { hookCall, hookCommand, type Piece } from "./adapter";
-import { appendItem, removeAt, setKey, valueAt, type JsonPath } from "./json-text";
+import { appendItem, refuseTrailingCommas, removeAt, setKey, valueAt, type JsonPath } from "./json-text";
 
 export interface HookFile {
   path: string;
@@ -32,6 +32,7 @@ export function hooksPiece({ path, host, events, entry, preamble = {} }: HookFil
     isIn: (text) => wanted.some((hook) => callsUs(text, hook)),
     add: (before) => {
       let text = orEmpty(before);
+      refuseTrailingCommas(text);
       for (const [key, value] of Object.entries(preamble)) {
         if (valueAt(text, [key]) === undefined) text = setKey(text, [key], value);
       }
@@ -60,7 +61,10 @@ export function mcpPiece(path: string, servers = "mcpServers", server: JsonObjec
     path,
     purpose: "mcp",
     isIn,
-    add: (text = "") => (isIn(text) ? text : setKey(orEmpty(text), at, server)),
+    add: (text = "") => {
+      if (!/opencode\.jsonc?$/.test(path)) refuseTrailingCommas(orEmpty(text));
+      return isIn(text) ? text : setKey(orEmpty(text), at, server);
+    },
     remove: (text) => {
       const found = valueAt(orEmpty(text), at);
       const isOurs =

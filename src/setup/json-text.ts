@@ -52,9 +52,14 @@ export function removeAt(text: string, path: JsonPath): string {
   return edited.slice(0, container.offset + 1) + edited.slice(endOf(container) - 1);
 }
 
-function parseRoot(text: string): Node {
+/** Of the hosts only OpenCode reads a comma before a closing bracket. */
+export function refuseTrailingCommas(text: string): void {
+  parseRoot(text, false);
+}
+
+function parseRoot(text: string, allowTrailingComma = true): Node {
   const errors: ParseError[] = [];
-  const root = parseTree(text.replace(/^\ufeff/, " "), errors, { allowTrailingComma: true });
+  const root = parseTree(text.replace(/^\ufeff/, " "), errors, { allowTrailingComma });
   const [error] = errors;
   if (error) {
     const why = printParseErrorCode(error.error).replace(/(?<=.)[A-Z]/g, " $&");

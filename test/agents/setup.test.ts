@@ -50,7 +50,7 @@ test("settings, comments, foreign hooks, line ends and modes survive, and --remo
   const theirs = {
     ".claude/settings.json":
       '{\n\t"model": "x", // why\n\t"hooks": {\n\t\t"Stop": [\n\t\t\t{ "hooks": [{ "type": "command", "command": "say done" }] } // mine\n\t\t]\n\t}\n\t/* end */\n}',
-    ".mcp.json": '\ufeff{\r\n    "mcpServers": {\r\n        "db": { "command": "db", "n": 1.0 },\r\n    },\r\n}\r\n',
+    ".mcp.json": '\ufeff{\r\n    "mcpServers": {\r\n        "db": { "command": "db", "n": 1.0 }\r\n    }\r\n}\r\n',
     ".gemini/settings.json": '{"ui":{"theme":"dark"}}\n',
     ".codex/config.toml":
       '# mine\nmodel = "x"\nbig = 9007199254740993\n\n[mcp_servers.db] # mine too\ncommand = "db"\n',
@@ -220,4 +220,19 @@ test("every installed command is silent and succeeds without the tool, and brief
     expect(absent).toMatchObject({ status: 0, stdout: "", stderr: "" });
     if (command.includes("start")) expect(repo.exec(["sh", "-c", command]).stdout).toContain("finish it");
   }
+});
+
+test("a trailing comma is refused where the host would not read it, and kept where it does", ({ repo }) => {
+  repo.write({ ".mcp.json": '{"mcpServers":{},}', "opencode.json": '{"model":"m",}' });
+  expect(repo.run("setup", "claude")).toMatchObject({ status: 10, stderr: expect.stringContaining(".mcp.json") });
+  expect([repo.read(".mcp.json"), repo.exists(".claude")]).toEqual(['{"mcpServers":{},}', false]);
+  expect(repo.run("setup", "opencode").status).toBe(0);
+});
+
+test("a dry run does not print another server's token", ({ repo }) => {
+  const token = ["ghp", "a1B2".repeat(9)].join("_");
+  repo.write({ ".mcp.json": JSON.stringify({ mcpServers: { other: { env: { KEY: token } } } }) });
+  const { stdout } = repo.run("setup", "claude", "--dry-run");
+  expect(stdout).toContain("[masked GitHub token]");
+  expect(stdout).not.toContain(token);
 });
