@@ -20,7 +20,11 @@ interface Span {
 
 const hasDigit = (value: string): boolean => /\d/.test(value);
 const looksRandom = (value: string): boolean => (hasDigit(value) || /[a-z][A-Z]/.test(value)) && /[a-z]/i.test(value);
-const isRealPassword = (value: string): boolean => !/^(?:[$<{[]|%[s(]|[*x.…]+$|pass(?:word)?$)/i.test(value);
+const isRealPassword = (value: string): boolean => !PLACEHOLDER.test(value) && !VARIABLE.test(value);
+
+const PLACEHOLDER =
+  /^(?:<.*>|\$?\{.*\}|\[.*\]|\$\(|%\(|\$[a-z_:.]*(?:pass|pwd|token)|(?:%s|%[a-z_]+%|[*x.…]+|pass(?:word)?)[).,]*$)/i;
+const VARIABLE = /^\$(?:[A-Z\d_]+|[a-z_]+\d?)[).,]*$/;
 
 // Each run is bounded, or cannot begin inside another run of its own characters, so matching is linear.
 // `x{n}x*` stands for `x{n,}`, which takes stack for every character.
@@ -52,8 +56,21 @@ const TOKEN_PATTERNS: readonly TokenPattern[] = [
   },
   {
     kind: "password in a URL",
-    pattern: /:\/\/[^\s:/?#@]{0,256}:([^\s/?#"`]{1,256})(?=@[\w[])/g,
+    // The user may be an e-mail address.
+    pattern: /:\/\/[^\s:/?#"`]{0,256}:([^\s/?#"`]{1,256})(?=@[\w[])/g,
     isLikely: isRealPassword,
+  },
+  {
+    kind: "password in a URL",
+    // One with `/`, `?` or `#` in it, as opposed to a path after a port, a drive, an IPv6 address or `git@host:`.
+    pattern:
+      /:\/\/(?!git@|\[|\w:\/)[^\s:/?#"`]{0,256}:(?!(?:\d{1,5}|\$?\w{0,24}port)[/?#),;'\]>])([^\s/?#@"`]{0,128}[/?#][^\s@"`]{0,128})(?=@[\w[])/gi,
+    isLikely: (value) => isRealPassword(value.replace(/(?<=.)[/?#].*/, "")),
+  },
+  {
+    kind: "password in a URL",
+    pattern: /[?&;][\w.-]{0,24}(?:password|passwd|pwd)=([^\s&;"'`]{1,256})/gi,
+    isLikely: (value) => isRealPassword(value) && !/^(?:true|false|yes|no|\d)[).,]*$/i.test(value),
   },
 ];
 

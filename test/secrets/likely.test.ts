@@ -27,6 +27,12 @@ test.each([
   ["assigned secret", '"api_key": "', "9f8e".repeat(8), '"'],
   ["password in a URL", "postgres://alice:", "hun" + "ter2", "@db.example/shop"],
   ["password in a URL", "redis://:", "p@" + "ss:1", "@localhost"],
+  ["password in a URL", "smtp://me@gmail.test:", "hun" + "ter22", "@smtp:587"],
+  ...["$uperS3cret", "<3you", "ab/cd+Ef9", "/bcd+Ef9", "ab#cd9", "ab?cd9"].map((password) => [
+    ...["password in a URL", "https://bob:", password, "@host.test/x"],
+  ]),
+  ["password in a URL", "jdbc:postgresql://h/db?user=a&password=", "hun" + "ter22", "&ssl=true"],
+  ["password in a URL", "jdbc:sqlserver://h;user=a;Password=", "hun" + "ter22", ";"],
   ["private key", "", [edge("BEGIN"), filler(64), edge("END")].join("\n"), ""],
 ])("%s after %j is found and masked", (kind, before, secret, after) => {
   const text = `first\nuse ${before}${secret}${after} here\n`;
@@ -51,6 +57,9 @@ test.each([
   "npm_config_global_prefix, ghp_..., sk-ant-xxxxxxxxxxxxxxxxxxxxxxxx",
   "http://localhost:3000/@vite/client, ssh://git@example.com:22/a, git@example.com:a/b.git",
   "postgres://user:${PASSWORD}@db, https://user:<password>@host, https://user:password@host, https://u:***@host",
+  "http://[::1]:3000/@vite/client http://localhost:$PORT/@fs http://h:${P}/@fs http://h:port/@fs http://h:80?to=a@b.test",
+  "git+ssh://git@example.com:team/shop.git@v1 file://C:/mail/a@b.test https://u:$DB_PASS@h https://u:$dbPassword@h",
+  "h/db?password=$PW&a=b h/db?password=<yours> h/db?password=*** (h/db?password={{pw}}) /login?show_password=true",
   "-----BEGIN PUBLIC KEY-----",
   `It rejects \`${edge("BEGIN")}\`.\n# Next Action\nAlso reject \`${edge("END")}\`.`,
   "token = getOauth2Token(), secret: process.env.S3_SECRET, password: see-the-k8s-vault, API_KEY=MY_S3B_KEY_HERE",
