@@ -2,6 +2,7 @@
 import type { Drift, DriftedFile, DriftGap, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
 import { counted, safeLine, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
+import { isClosing } from "../record/held";
 import { suffixOfId } from "../record/name";
 
 export type Fact = [name: string, value: string];
@@ -44,15 +45,16 @@ export function warningFacts(handover: ResolvedHandover, drift: Drift | null, br
 }
 
 /** Other records that the reader should know of. */
-export function relatedFacts({ newer, parallel }: Resolution, now: number): Fact[] {
+export function relatedFacts({ handover, newer, parallel }: Resolution, now: number): Fact[] {
   const facts: Fact[] = [];
   if (newer) facts.push(["Newer", `${newer.path} (${ageOf(newer, now)}, ${provenance(newer)}); --newest picks it`]);
   if (parallel && parallel.id !== newer?.id) {
     const about = `${ageOf(parallel, now)}, ${provenance(parallel)}`;
-    facts.push([
-      "Parallel",
-      `${parallel.id} (${about}) also continues this work; read it: ${showCommand(parallel.id)}`,
-    ]);
+    const relation =
+      handover && isClosing({ header: handover })
+        ? "is still open on another line of work"
+        : "also continues this work";
+    facts.push(["Parallel", `${parallel.id} (${about}) ${relation}; read it: ${showCommand(parallel.id)}`]);
   }
   return facts;
 }

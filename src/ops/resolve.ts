@@ -2,12 +2,13 @@ import type { RecordSummary, Resolution } from "../base/results";
 import type { World } from "../base/world";
 import { resolutionLines } from "../briefing/resolution-text";
 import type { Policy } from "../policy/policy";
-import { isClosing, type HeldRecord } from "../record/held";
+import type { HeldRecord } from "../record/held";
 import type { Wishes } from "../resolve/choose";
 import { measureDrift } from "../resolve/drift";
 import { freshnessOf, isInFuture } from "../resolve/freshness";
 import { gitStateOf } from "../resolve/git-state";
-import { findParallel } from "../resolve/parallel";
+import { findParallel, lastWrittenHere } from "../resolve/parallel";
+import { recordsOfBranches } from "../store/catalog";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { serveRecord } from "../store/record-file";
 import { take, viewBranch, type BranchView } from "./branch-view";
@@ -16,6 +17,7 @@ import { openWorkspace, type Workspace } from "./workspace";
 
 /** How far back to look for another machine's line of work. */
 const PARALLEL_WINDOW = 50;
+const WIDEST_WINDOW = 500;
 
 export async function resolveHandover(
   world: World,
@@ -62,5 +64,21 @@ function parallelOf(view: BranchView, record: HeldRecord): HeldRecord | undefine
   const hasArrivals = view.catalog.shelves.some(
     ({ origin, names }) => (origin === "synced" || origin === "imported") && names.length > 0,
   );
-  return hasArrivals && !isClosing(record) ? findParallel(take(view.eligible(), PARALLEL_WINDOW), record) : undefined;
+  if (!hasArrivals) return undefined;
+  const recent = take(view.eligible(), PARALLEL_WINDOW);
+  const unseen = recent.length < PARALLEL_WINDOW ? undefined : crowdedOut(view, recent);
+  if (!unseen) return findParallel(recent, record);
+  const wider: HeldRecord[] = [];
+  for (const held of view.eligible()) if (wider.push(held) === WIDEST_WINDOW || held.id === unseen.id) break;
+  return findParallel(wider, record);
+}
+
+/** When one side wrote all the recent records: the other side's newest, unless a note written here has seen it. */
+function crowdedOut({ catalog, lineage }: BranchView, recent: readonly HeldRecord[]): HeldRecord | undefined {
+  const sides = new Set(recent.map(({ origin }) => origin === "written"));
+  if (sides.size > 1) return undefined;
+  const origins = sides.has(true) ? ["synced", "imported"] : ["written"];
+  const shelves = catalog.shelves.filter(({ origin = "" }) => origins.includes(origin));
+  const [newest] = take(recordsOfBranches({ ...catalog, shelves }, lineage.names), 1);
+  return newest && newest.storedAt >= lastWrittenHere(recent) ? newest : undefined;
 }

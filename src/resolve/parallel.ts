@@ -1,43 +1,54 @@
 import { isClosing, type HeldRecord } from "../record/held";
+import { isRecordName, stampOfName } from "../record/name";
 
 /**
- * The latest record of another line of work: two machines both continued one note, or both began the branch.
+ * The latest open record of another line of work: two machines both continued one note, or both began the branch.
  * `records` are the branch's newest few, newest first. It stops being news once a note written here has seen both.
  */
 export function findParallel(records: readonly HeldRecord[], chosen: HeldRecord): HeldRecord | undefined {
-  const byId = new Map(records.map((record) => [record.id, record]));
-  const continued = new Set(records.map(({ header }) => header.previous));
-  const line = ancestry(chosen, byId);
-  const lastWrittenHere = Math.max(
-    ...line.records.map((record) => (record.origin === "written" ? record.storedAt : 0)),
-  );
+  const previousOf = linking(records);
+  const continued = new Set(records.map((record) => previousOf(record)?.id));
+  const line = ancestry(chosen, previousOf);
+  const seenUntil = lastWrittenHere(line);
 
   return records.find((other) => {
-    if (line.ids.has(other.id) || continued.has(other.id) || other.storedAt < lastWrittenHere) return false;
-    if (isClosing(other) || (other.origin === "written" && chosen.origin === "written")) return false;
-    const otherLine = ancestry(other, byId);
-    if (otherLine.ids.has(chosen.id)) return false;
-    const sharesAncestor = [...otherLine.ids].some((id) => line.ids.has(id));
-    return sharesAncestor || (line.isWhole && otherLine.isWhole && other.origin !== chosen.origin);
+    if (continued.has(other.id) || other.storedAt < seenUntil || isClosing(other)) return false;
+    if (other.origin === "written" && chosen.origin === "written") return false;
+    return !leadsTo(line, other) && !leadsTo(ancestry(other, previousOf), chosen);
   });
 }
 
-interface Ancestry {
-  records: HeldRecord[];
-  /** Includes a last `previous` that is not among the records. */
-  ids: Set<string>;
-  /** It leads back to a record that has no `previous`. */
-  isWhole: boolean;
+export function lastWrittenHere(records: readonly HeldRecord[]): number {
+  return Math.max(0, ...records.map(({ origin, storedAt }) => (origin === "written" ? storedAt : 0)));
 }
 
-function ancestry(start: HeldRecord, byId: ReadonlyMap<string, HeldRecord>): Ancestry {
-  const line: Ancestry = { records: [], ids: new Set([start.id]), isWhole: false };
-  for (let record: HeldRecord | undefined = start; record;) {
-    line.records.push(record);
-    const previous: string | undefined = record.header.previous;
-    if (previous === undefined) return { ...line, isWhole: true };
-    record = line.ids.has(previous) ? undefined : byId.get(previous);
-    line.ids.add(previous);
-  }
-  return line;
+type Link = (record: HeldRecord) => HeldRecord | undefined;
+
+function linking(records: readonly HeldRecord[]): Link {
+  // A record that was imported without its name was continued under an id with another suffix.
+  const stem = (id: string): string => id.slice(0, -16);
+  const byId = new Map(records.map((record) => [record.id, record]));
+  const byStem = new Map(records.map((record) => [stem(record.id), record]));
+  return ({ header: { previous } }) => {
+    if (previous === undefined) return undefined;
+    return byId.get(previous) ?? (isRecordName(`${previous}.md`) ? byStem.get(stem(previous)) : undefined);
+  };
+}
+
+function ancestry(start: HeldRecord, previousOf: Link): HeldRecord[] {
+  const line = new Set<HeldRecord>();
+  for (let at: HeldRecord | undefined = start; at && !line.has(at); at = previousOf(at)) line.add(at);
+  return [...line];
+}
+
+/** Past a record that is not here, the line is taken to go on through older ones that came from the same place. */
+function leadsTo(line: readonly HeldRecord[], record: HeldRecord): boolean {
+  if (line.some(({ id }) => id === record.id)) return true;
+  const last = line.at(-1);
+  const missing = last?.header.previous;
+  if (!last || missing === undefined) return false;
+  if (isRecordName(`${missing}.md`) && record.stamp >= stampOfName(missing)) return false;
+  // An export leaves out most of a line, whoever wrote it.
+  if (last.origin === "imported") return true;
+  return last.origin === record.origin && last.header.repository_id === record.header.repository_id;
 }
