@@ -1,6 +1,9 @@
 import { basename } from "node:path";
 import { Failure } from "../base/failure";
+import { DETACHED } from "../base/snapshot";
 import type { World } from "../base/world";
+import { BRANCH_PREFIX } from "../git/checkout";
+import { askGit, splitLines } from "../git/run";
 import { idOfName } from "../record/name";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
@@ -34,24 +37,42 @@ export async function exportRecords(world: World, options: ExportOptions): Promi
   const named = new Set(options.references.map((reference) => findRecordName(catalog, reference)));
   const items: Item[] = [];
   const heads: string[] = [];
+  const branches = new Set<string>();
   const heldBack: HeldBack[] = [];
   let size = 0;
   for (const name of named.size > 0 ? named : [newestName(workspace, catalog)]) {
-    const { item, path, head } = readItem(catalog, name);
+    const { item, path, head, branch } = readItem(catalog, name);
     size += item.bytes.length;
     if (size > MAX_EXPORT_BYTES) throw exportTooLarge();
     const found = options.allowSecrets ? undefined : await checkForSecrets(item, path);
     if (found) heldBack.push(found);
     items.push(item);
     heads.push(head);
+    branches.add(branch);
   }
   if (heldBack.length > 0) throw secretsFailure(heldBack, "nothing was exported");
 
   const file = formatExport(items);
+  warnOfBranches(workspace, branches, named.size === 0);
   // Before the file is there to be counted as a change.
   const leftBehind = warnOfLeftBehind(workspace, heads);
   if (options.output !== undefined) writeExportFile(workspace.store, options.output, file);
   return { exported: items.map(({ name }) => idOfName(name)), left_behind: leftBehind, file };
+}
+
+/** Only this repository's reflog knows of a rename, so elsewhere a record goes by the name in its header. */
+function warnOfBranches({ world, checkout }: Workspace, branches: Iterable<string>, areOfThisBranch: boolean): void {
+  const others = [...branches].filter((branch) => branch !== checkout.branch || branch === DETACHED);
+  if (others.length === 0) return;
+  const refs = areOfThisBranch ? "" : askGit(checkout.git, ["for-each-ref", "--format=%(refname)", BRANCH_PREFIX]);
+  const local = new Set(splitLines(refs ?? ""));
+  for (const branch of others.filter((name) => !local.has(BRANCH_PREFIX + name))) {
+    const limit =
+      branch === DETACHED
+        ? "a record of a detached HEAD resolves in no other clone"
+        : `a record written on ${branch} resolves in another clone only on a branch of that name`;
+    world.warn(`${limit}; read it there with \`majordomus show ID\`, or write a new note on a branch and export that`);
+  }
 }
 
 function newestName(workspace: Workspace, catalog: Catalog): string {
@@ -63,7 +84,7 @@ function newestName(workspace: Workspace, catalog: Catalog): string {
   });
 }
 
-function readItem(catalog: Catalog, name: string): { item: Item; path: string; head: string } {
+function readItem(catalog: Catalog, name: string): { item: Item; path: string; head: string; branch: string } {
   const refusal = (why: string): Failure =>
     new Failure("bad_export", `${name} cannot be exported: ${why}`, { hint: "`majordomus doctor` checks the store" });
   const record = openRecord(catalog, name)?.record;
@@ -71,5 +92,5 @@ function readItem(catalog: Catalog, name: string): { item: Item; path: string; h
   const { summary, bytes } = serveRecord(catalog.store, record);
   const flaw = flawOf({ name, bytes });
   if (flaw !== undefined) throw refusal(flaw);
-  return { item: { name, bytes }, path: summary.path, head: summary.head };
+  return { item: { name, bytes }, path: summary.path, head: summary.head, branch: summary.branch };
 }

@@ -9,11 +9,12 @@ import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { isWithin, shownPath } from "../store/layout";
 import { removeCopies } from "../store/remove";
-import { clearMessages } from "../store/sessions";
 import { readWorktreeShelves, shelfHolds } from "../store/shelves";
 import { markForgotten } from "../store/vault";
-import { viewBranch } from "./branch-view";
-import { openWorkspace, type Workspace } from "./workspace";
+import { derivedId } from "../transfer/derived-id";
+import { keepMarkers, markerOf } from "../transfer/markers";
+import { clearMessagesOf } from "./forget-messages";
+import { openWorkspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
 
 export interface ForgetOptions {
@@ -52,9 +53,19 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
     });
   }
 
-  markForgotten(store, ids);
-  const removed = removeCopies(store, worktrees, new Set(ids));
-  clearMessagesOf(workspace, own, forgotten);
+  const marks = names.map((name) => marksOf(everywhere, name, own.forgotten));
+  const doomed = marks.flatMap((mark) => mark.ids);
+  keepMarkers(
+    store,
+    marks.flatMap(({ marker }) => marker ?? []),
+  );
+  markForgotten(store, doomed);
+  const removed = removeCopies(store, worktrees, new Set(doomed));
+  clearMessagesOf(
+    workspace,
+    own,
+    forgotten.map(({ branch }) => branch),
+  );
   for (const file of removed) {
     const root = worktrees.find(({ local }) => isWithin(file, local))?.root;
     if (root !== undefined && isTracked({ ...checkout.git, cwd: root }, relative(root, file))) {
@@ -76,6 +87,17 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
   return { forgotten, removed: removed.map((file) => shownPath(store, file)) };
 }
 
+/** The ids to forget here, and the marker for the user's other machines. Both cover a copy that has lost its name. */
+function marksOf(catalog: Catalog, name: string, forgotten: ReadonlySet<string>): { ids: string[]; marker?: string } {
+  const id = idOfName(name);
+  const opened = openRecord(catalog, name);
+  if (!opened) return { ids: [id], marker: forgotten.has(id) ? undefined : markerOf(id) };
+  const twin = derivedId(opened.content, opened.content.bytes);
+  if (opened.record.origin === "teammate") return { ids: [id, twin] };
+  const isTwinHeld = catalog.shelves.some((shelf) => shelfHolds(shelf, `${twin}.md`));
+  return { ids: isTwinHeld ? [id, twin] : [id], marker: markerOf(id, twin) };
+}
+
 function refuseFolder({ shelves }: Catalog, name: string): void {
   const folder = shelves
     .filter((shelf) => shelfHolds(shelf, name))
@@ -83,12 +105,4 @@ function refuseFolder({ shelves }: Catalog, name: string): void {
     .find((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (folder !== undefined)
     throw new Failure("not_found", `${folder} is a folder, not a record`, { hint: "move or remove it yourself" });
-}
-
-function clearMessagesOf(workspace: Workspace, catalog: Catalog, records: Forgotten["forgotten"]): void {
-  const branches = new Set(records.map(({ branch }) => branch));
-  // A record that could not be read may be of any branch, and a branch may have been renamed since its record.
-  const isOfThem = (branch: string): boolean =>
-    branches.has(null) || viewBranch(workspace, branch, catalog).lineage.names.some((name) => branches.has(name));
-  clearMessages(workspace.store, ({ branch }) => isOfThem(branch));
 }

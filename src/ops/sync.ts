@@ -1,20 +1,23 @@
 import { existsSync, rmdirSync } from "node:fs";
+import { basename, join } from "node:path";
 import { Failure } from "../base/failure";
 import { counted } from "../base/text";
 import type { World } from "../base/world";
 import { bareGit } from "../git/bare";
 import { findRemote, type Remote } from "../git/remote";
 import { readSettings, transportSettings, valueOf, type Setting } from "../git/settings";
+import { openRecord } from "../store/catalog";
 import { realPath, type Store } from "../store/layout";
 import { vaultDrafts } from "../store/vault";
 import { exchangeRecords, type Exchange, type Exchanged } from "../transfer/exchange";
 import { configuredIdentity, identityOf, noIdentity, type Identity } from "../transfer/identity";
 import type { Skipped } from "../transfer/item";
-import { historyNotice, isApproved, keyOf, type SyncedRef } from "../transfer/known-remotes";
+import { historyNotice, keyOf, type Doubt, type SyncedRef } from "../transfer/known-remotes";
 import { putBack, takeRepository } from "../transfer/private-repository";
 import type { Progress } from "../transfer/round";
 import type { HeldBack } from "../transfer/secret-check";
-import { isEmpty } from "../transfer/send";
+import type { Outgoing } from "../transfer/send";
+import { clearMessagesOf } from "./forget-messages";
 import { warnOfLeftBehind, type LeftBehind } from "./left-behind";
 import { arrivalFailures, secretsFailure } from "./shortfall";
 import { openWorkspace, type Workspace } from "./workspace";
@@ -28,7 +31,7 @@ export interface SyncOptions {
   from: string | undefined;
   dryRun: boolean;
   allowSecrets: boolean;
-  /** Asked before the first push to a remote, with the words that say what it makes readable. */
+  /** Asked before the first push to a remote, and before a deleted ref is made anew, with the words that say why. */
   confirm: (notice: string) => boolean;
   progress: Progress;
 }
@@ -40,7 +43,7 @@ export interface Synced extends SyncedRef {
   dry_run: boolean;
   sent: string[];
   received: string[];
-  /** Ids forgotten here of which the remote was told. */
+  /** Records forgotten here that were taken out of the remote's ref. */
   forgotten_sent: string[];
   /** Records removed here because they were forgotten elsewhere. */
   forgotten_received: string[];
@@ -67,13 +70,18 @@ export async function syncRecords(world: World, options: SyncOptions): Promise<S
   const place = { remote: remote.name, url: remote.location, ref: identity.ref };
   const worktrees = worktreeStores(workspace);
   refuseOwnRepository(worktrees, remote);
+  if (from === undefined) warnOfCheckout(world, remote);
 
   const exchanged = await exchangeThroughCache(world, settings, remote, {
-    ...{ store, worktrees, place, dryRun, now: world.now },
+    ...{ checkout, store, worktrees, place, dryRun, now: world.now },
     teammate: from === undefined ? undefined : identity.name,
     allowSecrets: options.allowSecrets,
     progress: options.progress,
-    approve: () => options.confirm(firstPushNotice(place)),
+    approve: (doubt) => options.confirm(pushNotice(place, doubt)),
+    beforeForgetting: (catalog, names) => {
+      const branches = names.map((name) => openRecord(catalog, name)?.record.header.branch ?? null);
+      clearMessagesOf(workspace, catalog, branches);
+    },
   });
   if (from !== undefined && !exchanged.refs.includes(place.ref)) {
     throw new Failure("not_found", `${place.remote} holds no records of ${identity.name}`, {
@@ -98,6 +106,15 @@ function refuseOwnRepository(worktrees: readonly Store[], { name, location }: Re
   throw new Failure("usage", `${name} is this repository`, {
     hint: "its worktrees share their records without a sync",
   });
+}
+
+function warnOfCheckout(world: World, { name, location }: Remote): void {
+  const path = location.replace(/^file:\/\//, "");
+  if (!existsSync(basename(path) === ".git" ? path : join(path, ".git"))) return;
+  world.warn(
+    `${name} is a checkout: a push leaves a ref in its repository, but no record that resolves there; ` +
+      "sync both with a bare repository, or use `majordomus export`",
+  );
 }
 
 async function exchangeThroughCache(
@@ -137,11 +154,24 @@ function removeIfEmpty(folder: string): void {
   }
 }
 
-function firstPushNotice({ remote, url }: SyncedRef): string {
+function pushNotice({ remote, url, ref }: SyncedRef, doubt: Doubt): string {
+  if (doubt === "ref_gone") {
+    return (
+      `${ref} is gone from ${remote}: if it was deleted to purge a forgotten record, a push from a machine that ` +
+      "still holds that record publishes it again; sync first from the machine that forgot it"
+    );
+  }
   return (
     `this is the first push to ${remote}${remote === url ? "" : ` (${url})`}: everyone who can read that repository ` +
     "will be able to read your notes of every branch, with their file names, local paths and your login name"
   );
+}
+
+function notConfirmed(doubt: Doubt, { records, markers }: Outgoing): Failure {
+  const push = doubt === "first_push" ? "the first push" : "making the ref anew";
+  const forgets = markers.length > 0 ? ` and ${counted(markers.length, "forget")}` : "";
+  const message = `${push} was not confirmed; ${counted(records.length, "record")}${forgets} not sent`;
+  return new Failure("not_confirmed", message, { hint: "add --yes to go ahead" });
 }
 
 function report(
@@ -149,18 +179,15 @@ function report(
   { from, dryRun }: SyncOptions,
   place: SyncedRef,
   identity: Identity,
-  { refs, stored, removed, conflicts, skipped, outgoing, isDeclined }: Exchanged,
+  { refs, stored, removed, conflicts, skipped, outgoing, doubt }: Exchanged,
 ): SyncReport {
+  const isDeclined = !dryRun && doubt !== undefined;
   const gone = isDeclined ? undefined : outgoing;
   const heldBack = outgoing?.heldBack ?? [];
   const failures = arrivalFailures(conflicts, skipped);
   if (heldBack.length > 0) failures.unshift(secretsFailure(heldBack, "only those are held back"));
-  if (isDeclined) {
-    const message = `the first push was not confirmed; ${counted(outgoing?.records.length ?? 0, "record")} not sent`;
-    failures.unshift(new Failure("not_confirmed", message, { hint: "add --yes to go ahead" }));
-  }
-  const wouldAsk = dryRun && outgoing && !isEmpty(outgoing) && !isApproved(workspace.store, place);
-  const isHistoryNews = !dryRun && from === undefined && (gone?.withdrawn ?? 0) > 0;
+  if (isDeclined && outgoing) failures.unshift(notConfirmed(doubt, outgoing));
+  const isHistoryNews = !dryRun && from === undefined && (gone?.withdrawn.length ?? 0) > 0;
   return {
     result: {
       ...place,
@@ -170,14 +197,14 @@ function report(
       dry_run: dryRun,
       sent: gone?.records ?? [],
       received: stored,
-      forgotten_sent: gone?.markers ?? [],
+      forgotten_sent: gone?.withdrawn ?? [],
       forgotten_received: removed,
       held_back: heldBack,
       conflicts,
       skipped,
       left_behind: outgoing ? warnOfLeftBehind(workspace, outgoing.heads) : null,
     },
-    remarks: wouldAsk ? [firstPushNotice(place)] : isHistoryNews ? historyNotice(place) : [],
+    remarks: dryRun && doubt ? [pushNotice(place, doubt)] : isHistoryNews ? historyNotice(place) : [],
     failures,
   };
 }

@@ -1,13 +1,17 @@
 // The one door through which imported and synced records enter the vault.
 import { join } from "node:path";
 import type { Origin } from "../base/results";
-import { idOfName } from "../record/name";
+import { idOfName, suffixOfId } from "../record/name";
 import { MAX_RECORD_BYTES } from "../record/read";
 import { openRecord, type Catalog } from "../store/catalog";
 import { readPlainFile } from "../store/read-files";
+import { readRecordFile } from "../store/record-file";
 import { shelfHolds, teammateShelf, vaultShelf, type Shelf } from "../store/shelves";
-import { putInVault } from "../store/vault";
+import { putInVault, type VaultItem } from "../store/vault";
+import { removeFile } from "../store/write-files";
+import { derivedSuffix } from "./derived-id";
 import { flawOf, skipped, type Item, type Skipped } from "./item";
+import { markedBy, readMarkers } from "./markers";
 
 export type Source = { origin: "synced" | "imported" } | { origin: "teammate"; teammate: string };
 
@@ -34,23 +38,48 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
   const { store } = catalog;
   const arrivals: Arrivals = { stored: [], alreadyHere: [], forgotten: [], conflicts: [], skipped: [] };
   const offered: string[] = [];
-  function* newItems(): Generator<Item, void> {
+  const isMarked = markedBy(readMarkers(store));
+  const twinOf = twinFinder(catalog, source);
+  const twins = new Map<string, string>();
+  function* newItems(): Generator<VaultItem, void> {
     for (const item of items) {
       const flaw = flawOf(item);
       if (flaw !== undefined) {
         arrivals.skipped.push(skipped(item.name, flaw));
         continue;
       }
-      const verdict = judge(catalog, source, item);
+      const verdict = isMarked(idOfName(item.name)) ? "forgotten" : judge(catalog, source, item);
       if (verdict !== "stored") arrivals[verdict].push(idOfName(item.name));
-      else if (offered.push(item.name) && !dryRun) yield item;
+      else if (offered.push(item.name) && !dryRun) {
+        const twin = twinOf(item);
+        if (twin) twins.set(item.name, twin.file);
+        yield { ...item, storedAt: twin?.storedAt };
+      }
     }
   }
   const shelf = source.origin === "teammate" ? teammateShelf(store, source.teammate) : vaultShelf(store, source.origin);
   const linked = new Set(putInVault(store, shelf, newItems()));
+  for (const [name, file] of twins) if (linked.has(name)) removeFile(file);
   // What was not linked, another process has stored or forgotten in the meantime.
   for (const name of offered) arrivals[dryRun || linked.has(name) ? "stored" : "alreadyHere"].push(idOfName(name));
   return arrivals;
+}
+
+/** Finds the copy of an item that was imported under a derived id. The item takes its place. */
+function twinFinder(
+  { shelves }: Catalog,
+  source: Source,
+): (item: Item) => { file: string; storedAt: number } | undefined {
+  const shelf = shelves.find(({ origin }) => origin === "imported");
+  if (!shelf || shelf.names.length === 0 || source.origin === "teammate") return () => undefined;
+  const bySuffix = new Map(shelf.names.map((name) => [suffixOfId(idOfName(name)), name]));
+  return ({ name, bytes }) => {
+    const twin = bySuffix.get(derivedSuffix(bytes));
+    if (twin === undefined || twin === name) return undefined;
+    const file = join(shelf.folder, twin);
+    const held = readRecordFile(file);
+    return held.kind === "record" && held.bytes.equals(bytes) ? { file, storedAt: held.modifiedAt } : undefined;
+  };
 }
 
 function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude<keyof Arrivals, "skipped"> {

@@ -1,8 +1,8 @@
-import { sha256 } from "../base/sha256";
-import { isRecordName, nextStamp, recordId, stampOfName } from "../record/name";
+import { isRecordName } from "../record/name";
 import { MAX_RECORD_BYTES, parseRecord } from "../record/read";
 import { recordsOfBranches, type Catalog } from "../store/catalog";
 import { readRecordFile } from "../store/record-file";
+import { derivedId } from "./derived-id";
 import { notAnExport } from "./export-file";
 import { TOO_LARGE_FLAW, type Item } from "./item";
 
@@ -18,11 +18,9 @@ export function bareRecordItem(catalog: Catalog, fileName: string, bytes: Buffer
   if (bytes.at(-1) !== 0x0a) throw notAnExport("the record is cut off in the middle of a line");
   if (isRecordName(fileName)) return { name: fileName, bytes };
 
-  const { branch, head, previous = "" } = parsed.header;
-  for (const { id, createdAt, file } of recordsOfBranches(catalog, [branch])) {
+  for (const { id, createdAt, file } of recordsOfBranches(catalog, [parsed.header.branch])) {
     const held = createdAt === parsed.createdAt ? readRecordFile(file) : undefined;
     if (held?.kind === "record" && held.bytes.equals(bytes) && file.endsWith(".md")) return { name: `${id}.md`, bytes };
   }
-  const stamp = nextStamp(parsed.createdAt, isRecordName(`${previous}.md`) ? stampOfName(previous) : undefined);
-  return { name: `${recordId(stamp, branch, head, sha256(bytes).slice(0, 16))}.md`, bytes };
+  return { name: `${derivedId(parsed, bytes)}.md`, bytes };
 }

@@ -1,20 +1,24 @@
 // One sync: look at the remote's ref, take what is new, push what it lacks, and begin again if another push came first.
 import { Failure } from "../base/failure";
 import { formatOfId, listTree } from "../git/bare";
+import type { Checkout } from "../git/checkout";
 import { fetchTip, listRemoteRefs, pushCommit, type Connection } from "../git/transport";
-import { readCatalog } from "../store/catalog";
+import { readCatalog, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
 import { readWorktreeShelves } from "../store/shelves";
 import type { Arrivals } from "./arrivals";
+import { cameWithGit } from "./committed-records";
 import { REF_FOLDER } from "./identity";
-import { isApproved, rememberRemote, type SyncedRef } from "./known-remotes";
+import { doubtAboutPush, rememberRemote, type Doubt, type SyncedRef } from "./known-remotes";
 import { emptyRepository, type PrivateRepository } from "./private-repository";
+import { checkProject } from "./project-mark";
 import { receiveOwnMarkers, receiveRecords, receiveTeammateMarkers } from "./receive";
 import { emptyContents, namesWithIds, readLayout } from "./ref-layout";
 import type { Progress, Round } from "./round";
-import { prepareCommit, type Outgoing } from "./send";
+import { isEmpty, prepareCommit, type Outgoing } from "./send";
 
 export interface Exchange {
+  checkout: Checkout;
   store: Store;
   /** `store` first. */
   worktrees: readonly Store[];
@@ -27,8 +31,9 @@ export interface Exchange {
   allowSecrets: boolean;
   now: () => number;
   progress: Progress;
-  /** Asked before the first push to this place. */
-  approve: () => boolean;
+  approve: (doubt: Doubt) => boolean;
+  /** Called while the records that another machine forgot can still be read. */
+  beforeForgetting: (catalog: Catalog, names: string[]) => void;
 }
 
 export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skipped"> {
@@ -37,8 +42,8 @@ export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skip
   /** The records that markers removed here. */
   removed: string[];
   outgoing: Outgoing | undefined;
-  /** `outgoing` did not go. */
-  isDeclined: boolean;
+  /** Why `outgoing` needed a yes that it did not get, or in a dry run would need one. */
+  doubt: Doubt | undefined;
 }
 
 /** Each lost race is another machine's won one, so this many machines can sync at the same moment. */
@@ -46,24 +51,31 @@ const MAX_ROUNDS = 40;
 const MAX_ROUNDS_WITHOUT_CHANGE = 5;
 
 export async function exchangeRecords(exchange: Exchange): Promise<Exchanged> {
-  const { store, repository, place, dryRun } = exchange;
+  const { checkout, store, worktrees, repository, place, allowSecrets } = exchange;
   const result: Exchanged = {
     ...{ refs: [], stored: [], conflicts: [], skipped: [], removed: [] },
-    ...{ outgoing: undefined, isDeclined: false },
+    ...{ outgoing: undefined, doubt: undefined },
   };
+  const settled = new Set<Doubt>();
   let refs = await listRefs(exchange);
   for (let count = 1, unchanged = 0; count <= MAX_ROUNDS; count++) {
     result.refs = [...refs.keys()];
     const round = await beginRound(exchange, refs);
+    const newRoots = checkProject(checkout, place, round);
     await receive(exchange, round, result);
     if (exchange.teammate !== undefined) return result;
 
-    const outgoing = await prepareCommit(round, exchange.now(), exchange.allowSecrets);
+    const outgoing = await prepareCommit(round, {
+      ...{ now: exchange.now(), allowSecrets, newRoots },
+      cameWithGit: () => cameWithGit(checkout.git, worktrees),
+    });
     const { commit } = outgoing;
     result.outgoing = outgoing;
-    if (dryRun || commit === undefined) return result;
-    if (!isApproved(store, place) && !exchange.approve()) return { ...result, isDeclined: true };
-    rememberRemote(store, place, "approve");
+    const doubt = isEmpty(outgoing) ? undefined : doubtAboutPush(store, place, repository.tip !== undefined);
+    if (commit === undefined) return { ...result, doubt };
+    if (doubt && !settled.has(doubt) && !exchange.approve(doubt)) return { ...result, doubt };
+    if (doubt) settled.add(doubt);
+    rememberRemote(store, place, "approved");
 
     const parent = repository.tip;
     const push = await pushCommit(connect(exchange, "sending"), place.ref, commit, parent);
@@ -76,6 +88,7 @@ export async function exchangeRecords(exchange: Exchange): Promise<Exchanged> {
     if (push.kind === "pushed" || refs.get(place.ref) === commit) {
       if (repository.compared === parent) repository.compared = commit;
       repository.tip = commit;
+      rememberRemote(store, place, "seen");
       return result;
     }
     if (refs.get(place.ref) !== parent) continue;
@@ -123,14 +136,16 @@ async function beginRound(exchange: Exchange, refs: ReadonlyMap<string, string>)
 }
 
 async function receive(
-  { store, worktrees, place, teammate }: Exchange,
+  { store, worktrees, place, teammate, beforeForgetting }: Exchange,
   round: Round,
   result: Exchanged,
 ): Promise<void> {
   const { repository, contents, dryRun } = round;
-  if (teammate === undefined && !dryRun && repository.tip !== undefined) rememberRemote(store, place);
+  if (teammate === undefined && !dryRun && repository.tip !== undefined) rememberRemote(store, place, "seen");
   const removed =
-    teammate === undefined ? receiveOwnMarkers(round, worktrees) : receiveTeammateMarkers(round, teammate);
+    teammate === undefined
+      ? receiveOwnMarkers(round, worktrees, beforeForgetting)
+      : receiveTeammateMarkers(round, teammate);
   const source = teammate === undefined ? { origin: "synced" as const } : { origin: "teammate" as const, teammate };
   const { stored, conflicts, skipped } = await receiveRecords(round, source);
   if (conflicts.length + skipped.length === 0) repository.compared = repository.tip;

@@ -17,7 +17,12 @@ export interface SyncedRef {
 interface KnownRemote extends SyncedRef {
   /** The user has agreed to push there. */
   approved: boolean;
+  /** The ref has been there. */
+  seen: boolean;
 }
+
+/** Why a push needs a yes. */
+export type Doubt = "first_push" | "ref_gone";
 
 const MAX_BYTES = 64 * 1024;
 
@@ -34,9 +39,9 @@ function readKnown(store: Store, name: string): KnownRemote | undefined {
   const file = readPlainFile(join(folderOf(store), name), MAX_BYTES);
   if (file.kind !== "read") return undefined;
   try {
-    const { remote, url, ref, approved } = JSON.parse(file.bytes.toString()) as Record<string, unknown>;
+    const { remote, url, ref, approved, seen } = JSON.parse(file.bytes.toString()) as Record<string, unknown>;
     const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
-    return isWhole ? { remote, url, ref, approved: approved === true } : undefined;
+    return isWhole ? { remote, url, ref, approved: approved === true, seen: seen === true } : undefined;
   } catch {
     return undefined;
   }
@@ -49,18 +54,19 @@ export function syncedRefs(store: Store): SyncedRef[] {
     .map(({ remote, url, ref }) => ({ remote, url, ref }));
 }
 
-export function isApproved(store: Store, place: SyncedRef): boolean {
-  return readKnown(store, `${keyOf(place)}.json`)?.approved ?? false;
+export function doubtAboutPush(store: Store, place: SyncedRef, isRefThere: boolean): Doubt | undefined {
+  const known = readKnown(store, `${keyOf(place)}.json`);
+  if (known?.seen && !isRefThere) return "ref_gone";
+  return known?.approved ? undefined : "first_push";
 }
 
-/** An approval, once given, stays. */
-export function rememberRemote(store: Store, place: SyncedRef, approve?: "approve"): void {
+/** Either fact, once true, stays so. */
+export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" | "seen"): void {
   const name = `${keyOf(place)}.json`;
   const known = readKnown(store, name);
-  const approved = approve !== undefined || known?.approved === true;
-  if (known?.remote === place.remote && known.approved === approved) return;
+  if (known?.remote === place.remote && known[fact]) return;
   ensureFolder(store, folderOf(store));
-  const text = `${JSON.stringify({ ...place, approved })}\n`;
+  const text = `${JSON.stringify({ approved: false, seen: false, ...known, ...place, [fact]: true })}\n`;
   withDraft(store, vaultDrafts(store), text, (draft) => renameSync(draft, join(folderOf(store), name)));
 }
 
@@ -70,6 +76,6 @@ export function historyNotice({ remote, ref }: SyncedRef): string[] {
   return [
     `the history of ${ref} on ${remote} still holds the text of every forgotten record that was synced there`,
     `to remove it, delete the ref and sync from here before any other machine does: ` +
-      `git push ${word} --delete ${ref} && majordomus sync ${word}`,
+      `git push ${word} --delete ${ref} && majordomus sync ${word} --yes`,
   ];
 }

@@ -3,14 +3,16 @@ import { Failure } from "../base/failure";
 import { blobSizes, changedPaths, dumpBlobs } from "../git/bare";
 import { idOfName } from "../record/name";
 import { MAX_RECORD_BYTES } from "../record/read";
+import { fileNames, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
 import { readRange } from "../store/read-files";
 import { removeCopies } from "../store/remove";
-import { shelfHolds, teammateShelf } from "../store/shelves";
+import { teammateShelf } from "../store/shelves";
 import { markForgotten } from "../store/vault";
 import { removeFile } from "../store/write-files";
 import { settledShelves, takeIn, type Arrivals, type Source } from "./arrivals";
 import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
+import { keepMarkers, markedBy, readMarkers } from "./markers";
 import { withScratchFile } from "./private-repository";
 import type { Round } from "./round";
 
@@ -18,22 +20,42 @@ import type { Round } from "./round";
 const MAX_BYTES_A_SYNC = 2 * 2 ** 30;
 
 /** Obeys the markers of the user's other machines, and returns the ids of the records that this removes here. */
-export function receiveOwnMarkers({ catalog, contents, dryRun }: Round, worktrees: readonly Store[]): string[] {
-  const fresh = [...contents.forgotten].filter((id) => !catalog.forgotten.has(id));
-  const isHeld = (id: string): boolean =>
-    catalog.shelves.some((shelf) => shelfHolds(shelf, `${id}.md`) || shelfHolds(shelf, id));
-  for (const id of fresh) catalog.forgotten.add(id);
-  if (!dryRun && fresh.length > 0) markForgotten(catalog.store, fresh);
-  // All of them, because a sync may have been killed between the marking and this.
-  if (!dryRun && contents.forgotten.size > 0) removeCopies(catalog.store, worktrees, contents.forgotten);
-  return fresh.filter(isHeld);
+export function receiveOwnMarkers(
+  { catalog, contents, repository, dryRun }: Round,
+  worktrees: readonly Store[],
+  beforeForgetting: (catalog: Catalog, names: string[]) => void,
+): string[] {
+  const { store, forgotten } = catalog;
+  const known = readMarkers(store);
+  if (known.size + contents.markers.size === 0) return [];
+  const fresh = [...contents.markers].filter((marker) => !known.has(marker));
+  const isMarked = markedBy([...known, ...fresh]);
+  const isDoomed = (name: string): boolean => !forgotten.has(idOfName(name)) && isMarked(idOfName(name));
+  // Where both sides have the same markers, whoever pushed the last has cleared the ref: its names need no hashing.
+  const isRefClear = fresh.length === 0 && known.size === contents.markers.size;
+  const held = [...fileNames(catalog)].filter((name) => !(isRefClear && contents.records.has(name)) && isDoomed(name));
+  const inRef = isRefClear ? [] : [...contents.records.keys()].filter(isDoomed);
+  if (inRef.length > 0) repository.isSpoilt = true;
+
+  const ids = [...held, ...inRef].map(idOfName);
+  if (!dryRun && held.length > 0) beforeForgetting(catalog, held);
+  for (const id of ids) forgotten.add(id);
+  if (!dryRun) {
+    if (ids.length > 0) markForgotten(store, ids);
+    keepMarkers(store, fresh);
+    // All of them, because a sync may have been killed between the marking and this.
+    if (contents.markers.size > 0 || held.length > 0)
+      removeCopies(store, worktrees, new Set([...forgotten].filter(isMarked)));
+  }
+  return held.map(idOfName);
 }
 
 /** A teammate's markers reach no further than the copies that were taken from that teammate. */
 export function receiveTeammateMarkers({ catalog, contents, repository, dryRun }: Round, teammate: string): string[] {
   const folder = teammateShelf(catalog.store, teammate);
   const held = catalog.shelves.find((shelf) => shelf.folder === folder)?.names ?? [];
-  const withdrawn = held.filter((name) => contents.forgotten.has(idOfName(name)));
+  const isMarked = markedBy(contents.markers);
+  const withdrawn = held.filter((name) => isMarked(idOfName(name)));
   if (withdrawn.length > 0) repository.isSpoilt = true;
   if (!dryRun) for (const name of withdrawn) removeFile(join(folder, name));
   return withdrawn.map(idOfName);
@@ -78,10 +100,11 @@ function wantedRecords({ git, catalog, contents, repository }: Round, source: So
   const changed = tip && compared && tip !== compared ? changedPaths(git, compared, tip) : undefined;
   const shelves = compared === undefined ? [] : settledShelves(catalog, source);
   const settled = new Set(shelves.flatMap(({ names }) => names));
+  const isMarked = markedBy(contents.markers);
   const wanted: { name: string; id: string }[] = [];
   contents.records.forEach(({ path, id }, name) => {
     if (settled.has(name) && !changed?.has(path)) return;
-    if (!catalog.forgotten.has(idOfName(name)) && !contents.forgotten.has(idOfName(name))) wanted.push({ name, id });
+    if (!catalog.forgotten.has(idOfName(name)) && !isMarked(idOfName(name))) wanted.push({ name, id });
   });
   return wanted;
 }

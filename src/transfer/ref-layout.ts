@@ -1,9 +1,11 @@
-// The tree of a synced ref: `version`, `records/<fan>/<name>`, and an empty `forgotten/<id>` for each forgotten id.
+// The tree of a synced ref: `version`, `records/<fan>/<name>`, and the empty `forgotten/<marker>` and `roots/<commit>`.
 import { loadCrypto } from "../base/builtins";
 import { Failure } from "../base/failure";
+import { isObjectId } from "../base/snapshot";
 import { formatOfId, type TreeEntry } from "../git/bare";
 import { idOfName, isRecordName } from "../record/name";
 import { isSafeName, skipped, UNSAFE_NAME_FLAW, type Skipped } from "./item";
+import { isMarker } from "./markers";
 
 export const VERSION_PATH = "version";
 export const VERSION_TEXT = "majordomus-sync 1\n";
@@ -13,8 +15,10 @@ const USUAL_PATH = /^records\/(..)\/.*\1.{17}$/;
 export interface RefContents {
   /** By file name. */
   records: Map<string, TreeEntry>;
-  forgotten: Set<string>;
-  /** Entries that are neither. They stay in the tree. */
+  markers: Set<string>;
+  /** Root commits of the project whose records these are. */
+  roots: string[];
+  /** Entries that are none of these. They stay in the tree. */
   skipped: Skipped[];
 }
 
@@ -23,12 +27,16 @@ export function recordPath(name: string): string {
   return `records/${isRecordName(name) ? name.slice(-19, -17) : "other"}/${name}`;
 }
 
-export function markerPath(id: string): string {
-  return `forgotten/${id}`;
+export function markerPath(marker: string): string {
+  return `forgotten/${marker}`;
+}
+
+export function rootPath(commit: string): string {
+  return `roots/${commit}`;
 }
 
 export function emptyContents(): RefContents {
-  return { records: new Map(), forgotten: new Set(), skipped: [] };
+  return { records: new Map(), markers: new Set(), roots: [], skipped: [] };
 }
 
 export function readLayout(ref: string, entries: readonly TreeEntry[]): RefContents {
@@ -43,7 +51,8 @@ export function readLayout(ref: string, entries: readonly TreeEntry[]): RefConte
     else if (mode !== PLAIN_FILE) contents.skipped.push(skipped(path, "not a plain file"));
     else if (!isSafeName(name)) contents.skipped.push(skipped(path, UNSAFE_NAME_FLAW));
     else if (path === recordPath(name)) contents.records.set(name, entry);
-    else if (path === markerPath(name)) contents.forgotten.add(name);
+    else if (path === markerPath(name) && isMarker(name)) contents.markers.add(name);
+    else if (path === rootPath(name) && isObjectId(name)) contents.roots.push(name);
     else contents.skipped.push(skipped(path, "not where a record belongs"));
   }
   return contents;

@@ -1,11 +1,13 @@
 import { writeFileSync } from "node:fs";
 import { importStream } from "../git/bare";
 import { LOCAL_TIP } from "../git/transport";
+import { idOfName } from "../record/name";
 import { openRecord } from "../store/catalog";
 import { shownPath } from "../store/layout";
-import { flawOf, isSafeName } from "./item";
+import { flawOf } from "./item";
+import { markedBy, markerOf, readMarkers } from "./markers";
 import { withScratchFile } from "./private-repository";
-import { markerPath, namesWithIds, PLAIN_FILE, recordPath, VERSION_PATH, VERSION_TEXT } from "./ref-layout";
+import { markerPath, namesWithIds, PLAIN_FILE, recordPath, rootPath, VERSION_PATH, VERSION_TEXT } from "./ref-layout";
 import type { Round } from "./round";
 import { checkForSecrets, type HeldBack } from "./secret-check";
 
@@ -16,19 +18,28 @@ export interface Outgoing {
   /** The commits that those records were written at. */
   heads: Set<string>;
   markers: string[];
-  /** How many forgotten records leave the tree, and so stay only in its history. */
-  withdrawn: number;
+  /** The forgotten records that leave the tree, and so stay only in its history. */
+  withdrawn: string[];
   heldBack: HeldBack[];
+}
+
+export interface Sending {
+  now: number;
+  allowSecrets: boolean;
+  /** These two run git in the project, so they are called only when there is something to send. */
+  newRoots: () => string[];
+  cameWithGit: () => (name: string) => boolean;
 }
 
 type Write = (chunk: string | Buffer) => void;
 
 export function isEmpty({ records, markers, withdrawn }: Outgoing): boolean {
-  return records.length + markers.length + withdrawn === 0;
+  return records.length + markers.length + withdrawn.length === 0;
 }
 
 /** Commits, in the private repository, what the remote lacks. The only parent is the tip just seen there, or none. */
-export function prepareCommit(round: Round, now: number, allowSecrets: boolean): Promise<Outgoing> {
+export function prepareCommit(round: Round, sending: Sending): Promise<Outgoing> {
+  const { now } = sending;
   const { git, repository, contents, catalog, dryRun } = round;
   return withScratchFile(repository, async (writing, reading) => {
     const write: Write = (chunk) => (dryRun ? undefined : writeFileSync(writing, chunk));
@@ -38,23 +49,33 @@ export function prepareCommit(round: Round, now: number, allowSecrets: boolean):
     if (repository.tip === undefined) writeEntry(write, VERSION_PATH, Buffer.from(VERSION_TEXT));
     else write(`from ${repository.tip}\n`);
 
-    const markers = [...catalog.forgotten].filter((id) => !contents.forgotten.has(id) && isSafeName(id));
-    for (const id of markers) writeEntry(write, markerPath(id), Buffer.alloc(0));
     const withdrawn = namesWithIds(contents, catalog.forgotten);
     for (const name of withdrawn) write(`D ${quotedPath(recordPath(name))}\n`);
-    const added = await writeRecords(round, write, allowSecrets);
-    write("\nget-mark :1\ndone\n");
+    const markers = missingMarkers(round, withdrawn.map(idOfName));
+    for (const marker of markers) writeEntry(write, markerPath(marker), Buffer.alloc(0));
+    const added = await writeRecords(round, write, sending);
+    const outgoing: Outgoing = { ...added, commit: undefined, markers, withdrawn: withdrawn.map(idOfName) };
+    if (dryRun || isEmpty(outgoing)) return outgoing;
 
-    const outgoing: Outgoing = { ...added, commit: undefined, markers, withdrawn: withdrawn.length };
-    return dryRun || isEmpty(outgoing) ? outgoing : { ...outgoing, commit: importStream(git, reading) };
+    for (const root of sending.newRoots()) writeEntry(write, rootPath(root), Buffer.alloc(0));
+    write("\nget-mark :1\ndone\n");
+    return { ...outgoing, commit: importStream(git, reading) };
   });
+}
+
+/** A record that was forgotten as a teammate's has no marker, until it turns up in one's own ref. */
+function missingMarkers({ catalog, contents }: Round, withdrawn: readonly string[]): string[] {
+  const known = [...readMarkers(catalog.store)];
+  const isMarked = markedBy([...known, ...contents.markers]);
+  const unmarked = withdrawn.filter((id) => !isMarked(id)).map((id) => markerOf(id));
+  return [...known.filter((marker) => !contents.markers.has(marker)), ...unmarked];
 }
 
 /** The bytes that were checked are the bytes that are sent: each record is read once. */
 async function writeRecords(
   { catalog, contents, progress }: Round,
   write: Write,
-  allowSecrets: boolean,
+  { allowSecrets, cameWithGit }: Sending,
 ): Promise<Pick<Outgoing, "records" | "heads" | "heldBack">> {
   const { store } = catalog;
   const shelves = catalog.shelves.filter(({ origin = "written" }) => origin === "written" || origin === "synced");
@@ -62,6 +83,7 @@ async function writeRecords(
     ...new Set(shelves.flatMap(({ names }) => names.filter((name) => !contents.records.has(name)))),
   ].sort();
   const added = { records: [] as string[], heads: new Set<string>(), heldBack: [] as HeldBack[] };
+  const isFromGit = names.length > 0 ? cameWithGit() : () => false;
   for (const [index, name] of names.entries()) {
     progress("checking records", (100 * index) / names.length);
     const opened = openRecord(catalog, name);
@@ -69,7 +91,8 @@ async function writeRecords(
     const { record, content } = opened;
     const item = { name, bytes: content.bytes };
     const path = shownPath(store, record.file);
-    const flaw = flawOf(item);
+    const isDoubtful = record.origin === "written" && isFromGit(name);
+    const flaw = isDoubtful ? "git tracks it, and no ledger here says that it is yours" : flawOf(item);
     const heldBack = flaw !== undefined || allowSecrets ? undefined : await checkForSecrets(item, path);
     if (flaw !== undefined) store.warn(`${path} is not sent: ${flaw}`);
     else if (heldBack) added.heldBack.push(heldBack);

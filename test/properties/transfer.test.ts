@@ -96,9 +96,9 @@ test("each entry of a ref is a record in its one place, a marker, or skipped", (
   fc.assert(
     fc.property(fc.uniqueArray(entry, { selector: ({ path }) => path }), (entries) => {
       fc.pre(entries.every(({ path }) => path !== "version"));
-      const { records, forgotten, skipped } = readLayout("ref", [VERSION, ...entries]);
-      expect(records.size + forgotten.size + skipped.length).toBe(entries.length);
-      expect([...records.keys(), ...forgotten].every(isSafeName)).toBe(true);
+      const { records, markers, roots, skipped } = readLayout("ref", [VERSION, ...entries]);
+      expect(records.size + markers.size + roots.length + skipped.length).toBe(entries.length);
+      expect([...records.keys(), ...markers].every(isSafeName)).toBe(true);
       for (const [name, found] of records) expect(found).toMatchObject({ path: recordPath(name), mode: "100644" });
     }),
     runs(300),

@@ -3,13 +3,13 @@ import * as fs from "node:fs";
 import { join, relative } from "node:path";
 import { expect } from "vitest";
 import { HANDOVERS, PROJECT, VAULT, type Repo } from "../support/sandbox";
-import { pathsUnder, REF, sync, test } from "./machines";
+import { pathsUnder, recordText, REF, sync, test } from "./machines";
 
 const FIXTURES = join(PROJECT, "test/fixtures/transfer");
 const TREE = join(FIXTURES, "ref-1");
 const EXPORT = join(FIXTURES, "export-1.json");
 const RECORDS = pathsUnder(join(TREE, "records")).filter((path) => path.endsWith(".md"));
-const [FORGOTTEN] = fs.readdirSync(join(TREE, "forgotten"));
+const FORGOTTEN = "20260903T180000Z--main--1e8e5fc--616f7b4ecd37f4e5";
 const nameOf = (path: string) => relative(join(path, ".."), path);
 
 function expectFixtureRecords(repo: Repo, shelf: string) {
@@ -26,17 +26,21 @@ test("an export file of version 1 opens, and is written again byte for byte", ({
   expect(a.run("export", ...imported, "--output", "-").stdout).toBe(fs.readFileSync(EXPORT, "utf8"));
 });
 
-test("a ref of version 1 opens, and is written again as the same tree", ({ a, remote, sandbox }) => {
+test("a ref of version 1 opens, and is written again as the same tree", ({ remote, sandbox }) => {
+  const a = sandbox.init("unborn");
   remote.git(`--work-tree=${TREE}`, "add", "-A");
   const tree = remote.git("write-tree");
   remote.git("update-ref", REF, remote.git("commit-tree", "-m", "sync", tree));
-  sync(a);
+  sync(a, remote.root);
   expectFixtureRecords(a, "synced");
-  expect(a.run("forget", FORGOTTEN, "--yes").stderr).toContain("was forgotten");
+  a.write({ [`${FORGOTTEN}.md`]: recordText() });
+  expect(a.json("import", `${FORGOTTEN}.md`).forgotten).toEqual([FORGOTTEN]);
+  expect(remote.clone("unrelated").run("sync").stderr).toContain("another project");
 
   const other = sandbox.init("other.git", "--bare");
   sync(a, other.root);
-  expect(other.git("rev-parse", `${REF}^{tree}`)).toBe(tree);
+  // A repository without a commit has no root to name.
+  expect(other.git("ls-tree", REF)).toBe(remote.git("ls-tree", tree).replace(/\n.*\troots/, ""));
 });
 
 test("a remote noted by version 1 is named by forget", ({ a }) => {

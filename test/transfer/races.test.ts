@@ -62,7 +62,7 @@ test("a ref that is deleted during a sync does not get its history back", ({ a, 
   const { id } = a.handOver(note("the regretted words"));
   sync(a);
   a.json("forget", id, "--yes");
-  a.json("sync", beforePush(a, `git -C ${remote.root} update-ref -d ${REF}`));
+  a.json("sync", "--yes", beforePush(a, `git -C ${remote.root} update-ref -d ${REF}`));
   expect(remote.git("rev-list", "--count", REF)).toBe("1");
   expect(remote.git("log", "-p", REF)).not.toContain("regretted");
 });

@@ -14,7 +14,10 @@ const sync: CommandSpec = {
   operands: { name: "REMOTE", least: 0, most: 1 },
   flags: [
     { name: "from", value: "EMAIL", about: "take a teammate's records, to read; send nothing" },
-    { name: "yes", about: "agree to the first push to a remote; needed when stdin is not a terminal" },
+    {
+      name: "yes",
+      about: "agree to a first push, or to making a deleted ref anew; needed when stdin is not a terminal",
+    },
     allowSecrets,
     { name: "dry-run", about: "say what would be sent and received, and change nothing" },
   ],

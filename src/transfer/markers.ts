@@ -1,0 +1,43 @@
+// The markers that travel. One is the key of a forgotten id, then that of the id which the record gets when it loses
+// its name. Keys are hashes, because an id names its branch, and its record may never have left.
+import { join } from "node:path";
+import { errorCode } from "../base/errors";
+import { sha256 } from "../base/sha256";
+import type { Store } from "../store/layout";
+import { listFolder } from "../store/read-files";
+import { createFile, ensureFolder, flushToDisk } from "../store/write-files";
+
+export function isMarker(name: string): boolean {
+  return /^[0-9a-f]{16}(?:-[0-9a-f]{16})?$/.test(name);
+}
+
+export function markerOf(...ids: string[]): string {
+  return [...new Set(ids)].map((id) => sha256(id).slice(0, 16)).join("-");
+}
+
+/** A test for whether one of these markers stands for an id. */
+export function markedBy(markers: Iterable<string>): (id: string) => boolean {
+  const keys = new Set([...markers].flatMap((marker) => marker.split("-")));
+  return (id) => keys.size > 0 && keys.has(markerOf(id));
+}
+
+function folderOf(store: Store): string {
+  return join(store.vault, "sync", "forgotten");
+}
+
+export function readMarkers(store: Store): Set<string> {
+  return new Set(listFolder(folderOf(store)).filter(isMarker));
+}
+
+export function keepMarkers(store: Store, markers: readonly string[]): void {
+  if (markers.length === 0) return;
+  ensureFolder(store, folderOf(store));
+  for (const marker of markers) {
+    try {
+      createFile(store, join(folderOf(store), marker), "");
+    } catch (error) {
+      if (errorCode(error) !== "EEXIST") throw error;
+    }
+  }
+  flushToDisk(folderOf(store));
+}
