@@ -15,6 +15,7 @@ test("done wins over an open note that it never saw, and that note is named", ({
   for (const repo of [a, b]) {
     const { stdout } = repo.run("handover", "--resolve");
     expect(stdout).toMatch(new RegExp(`Outcome: completed[^]*Parallel: ${open} .* is still open`));
+    expect(repo.run("briefing").stdout).toContain(`Parallel: ${open}`);
   }
 });
 
