@@ -9,13 +9,27 @@ import type { Fact } from "./facts";
 
 const MAX_FILES_SHOWN = 20;
 
+/** `doubtful` counts the files that changed only after the agent's last known turn. */
 export function unrecordedWorkNotice(
-  work: { host: Host; seenAt: number; hasRecord: boolean; changes: FileChange[]; message: string | undefined },
+  work: {
+    host: Host;
+    seenAt: number;
+    hasRecord: boolean;
+    changes: FileChange[];
+    doubtful: number;
+    message: string | undefined;
+  },
   now: number,
+  isOneOfSeveral: boolean,
 ): Notice {
-  const { changes } = work;
+  const { changes, doubtful } = work;
   const agent = `an agent (${HOST_TITLES[work.host]}, last seen ${describeAge(work.seenAt, now)})`;
-  const deed = `changed ${counted(changes.length, "file")} ${work.hasRecord ? "after this note" : "on this branch"}`;
+  const verb = doubtful === 0 ? "changed" : doubtful < changes.length ? "changed up to" : "may have changed";
+  const cause =
+    doubtful === 0
+      ? "it was cut off, or is still at work"
+      : "it was cut off in a later turn, is still at work, or the latest edits are someone else's";
+  const deed = `${verb} ${counted(changes.length, "file")} ${work.hasRecord ? "after this note" : "on this branch"}`;
   const details = changes
     .slice(0, MAX_FILES_SHOWN)
     .map(({ path, change, to }): Fact => [
@@ -24,8 +38,8 @@ export function unrecordedWorkNotice(
     ]);
   if (changes.length > details.length) details.push(["More", counted(changes.length - details.length, "file")]);
   return {
-    fact: ["Unrecorded work", `${agent} ${deed} and left no handover; it was cut off, or is still at work`],
-    title: "What changed while that agent worked:",
+    fact: ["Unrecorded work", `${agent} ${deed} and left no handover; ${cause}`],
+    title: `What changed while ${isOneOfSeveral ? agent.replace("an", "the") : "that agent"} worked${doubtful === 0 ? "" : ", or since"}:`,
     details,
     quote: work.message,
   };

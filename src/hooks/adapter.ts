@@ -26,7 +26,7 @@ export interface HookAdapter extends Delivery {
   isUnattended?: (payload: JsonObject, env: Environment) => boolean;
   /** The sources of a start whose output it drops. */
   unheardSources?: readonly string[];
-  /** It runs the same hook from each file that has it. */
+  /** It may run the same hook from each file that has it, if only when their commands differ. */
   mayRepeat: boolean;
 }
 

@@ -61,7 +61,6 @@ export async function answerHook(
       : startAgent(visited, {
           ...adapter,
           source,
-          isContinued: source === "resume" || source === "compact",
           isUnheard: adapter.unheardSources?.includes(source) ?? false,
         }));
     return briefing === undefined ? undefined : adapter.inject(briefing, event);

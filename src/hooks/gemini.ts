@@ -16,5 +16,5 @@ export const gemini: HookAdapter = {
   },
   remind: blockStop,
   unheardSources: ["clear"],
-  mayRepeat: false,
+  mayRepeat: true,
 };

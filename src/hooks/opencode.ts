@@ -4,5 +4,6 @@ import { readCommonPayload, type HookAdapter } from "./adapter";
 export const opencode: HookAdapter = {
   read: readCommonPayload,
   inject: (text) => ({ additionalContext: text }),
+  // One copy of the plugin calls, and it names no source: its second start is a compaction.
   mayRepeat: false,
 };

@@ -2,7 +2,6 @@
 import { DELETED, UNHASHED, type Snapshot } from "../base/snapshot";
 import type { Git } from "../git/run";
 import { blobsInCommit, diffCommits } from "../git/trees";
-import { changesOf, type FileChange } from "./changes";
 import { hasBlobs, isCut, type FileVersions } from "./versions";
 
 /** In place of a version: whatever both commits hold at that path. */
@@ -30,8 +29,13 @@ export function differencesBetween(git: Git, before: Snapshot, after: Snapshot):
   return differences;
 }
 
-/** What happened to each file. `commit` is that of either snapshot. */
-export function describeDifferences(git: Git, commit: string, differences: Differences): FileChange[] {
+/** Without the files that merely ceased to be dirty. */
+export function withoutReverts(differences: Differences): Differences {
+  return new Map([...differences].filter(([, { now }]) => now !== AS_COMMITTED));
+}
+
+/** Names every version, so that it means the same beside those of other commits. `commit` is that of either snapshot. */
+export function settleDifferences(git: Git, commit: string, differences: Differences): Differences {
   const open = [...differences].filter(([, { then, now }]) => then === AS_COMMITTED || now === AS_COMMITTED);
   const blobs = blobsInCommit(
     git,
@@ -42,7 +46,7 @@ export function describeDifferences(git: Git, commit: string, differences: Diffe
     const settle = (version: string): string => (version === AS_COMMITTED ? (blobs.get(path) ?? DELETED) : version);
     return [path, { ...file, then: settle(file.then), now: settle(file.now) }];
   });
-  return changesOf(new Map(settled));
+  return new Map(settled);
 }
 
 function listedVersions(snapshot: Snapshot): Map<string, string> {

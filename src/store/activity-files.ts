@@ -1,9 +1,9 @@
 // What the hooks remember lies beside the vault, where every worktree finds it. None of it is a record: it is never
 // synced or exported, a damaged file counts as absent, and it is not flushed, because a hook runs on every turn.
-import { existsSync, lstatSync, renameSync } from "node:fs";
+import { existsSync, lstatSync, renameSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { parseJsonObject, type JsonObject } from "../base/json";
-import { DAY } from "../base/time";
+import { DAY, MINUTE } from "../base/time";
 import type { Store } from "./layout";
 import { listFolder, readPlainFile } from "./read-files";
 import { createFile, discard, ensureFolder, linkOnce } from "./write-files";
@@ -23,25 +23,29 @@ export function listActivity(store: Store, drawer: Drawer): string[] {
   return listFolder(activityFolder(store, drawer)).filter((name) => !name.startsWith("."));
 }
 
-export function readActivity(
-  store: Store,
-  drawer: Drawer,
-  name: string,
-): { content: JsonObject; modifiedAt: number } | undefined {
+export function readActivity(store: Store, drawer: Drawer, name: string): JsonObject | undefined {
   const file = readPlainFile(join(activityFolder(store, drawer), name), MAX_FILE_BYTES);
   if (file.kind !== "read") return undefined;
   const content = parseJsonObject(file.bytes.toString());
-  return content?.schema_version === SCHEMA_VERSION ? { content, modifiedAt: file.modifiedAt } : undefined;
+  return content?.schema_version === SCHEMA_VERSION ? content : undefined;
 }
 
-/** With `once`, false when the name is taken. */
-export function writeActivity(store: Store, drawer: Drawer, name: string, content: object, once?: "once"): boolean {
+/** Its age counts from `at`. With `once`, false when the name is taken. */
+export function writeActivity(
+  store: Store,
+  drawer: Drawer,
+  name: string,
+  { content, at }: { content: object; at: number },
+  once?: "once",
+): boolean {
   const folder = activityFolder(store, drawer);
   ensureFolder(store, folder);
   // The sweep removes one that is left behind, so it needs no process tag, which takes three reads of /proc.
   const draft = join(folder, `.draft-${process.pid}-${Math.random().toString(36).slice(2)}`);
   createFile(store, draft, `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...content })}\n`);
   try {
+    // The sweep opens no file, so the file's own time must tell its age.
+    if (Math.abs(at - Date.now()) > MINUTE) utimesSync(draft, new Date(at), new Date(at));
     if (once) return linkOnce(draft, join(folder, name));
     renameSync(draft, join(folder, name));
     return true;
@@ -55,13 +59,17 @@ export function removeActivity(store: Store, drawer: Drawer, name: string): void
 }
 
 /** Removes what is old, and the oldest of too many. */
-export function sweepActivity(store: Store): void {
+export function sweepActivity(store: Store, now: number): void {
   for (const drawer of ["sessions", "claims", "runs"] as const) {
     const folder = activityFolder(store, drawer);
     listFolder(folder)
       .map((name) => ({ name, time: lstatSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
       .sort((left, right) => right.time - left.time)
-      .filter(({ time }, rank) => rank >= MAX_FILES_KEPT || Date.now() - time > ACTIVITY_LIFETIME)
+      // A draft that another hook is writing still has the machine's time.
+      .filter(
+        ({ name, time }, rank) =>
+          rank >= MAX_FILES_KEPT || (name.startsWith(".") ? Date.now() : now) - time > ACTIVITY_LIFETIME,
+      )
       .forEach(({ name }) => removeActivity(store, drawer, name));
   }
 }

@@ -27,8 +27,12 @@ export function readHookRuns(store: Store): HookRun[] {
   return listActivity(store, "runs").flatMap((name) => readRun(store, name) ?? []);
 }
 
+export function hasHookRun(store: Store, hook: Pick<HookRun, "host" | "event">): boolean {
+  return readRun(store, nameOf(hook)) !== undefined;
+}
+
 export function writeHookRun(store: Store, run: HookRun): void {
-  writeActivity(store, "runs", nameOf(run), run);
+  writeActivity(store, "runs", nameOf(run), { content: run, at: run.at });
 }
 
 export function logHookRun(store: Store, run: HookRun): void {
@@ -40,7 +44,7 @@ export function logHookRun(store: Store, run: HookRun): void {
 }
 
 function readRun(store: Store, name: string): HookRun | undefined {
-  const { host, event, at, failure } = readActivity(store, "runs", name)?.content ?? {};
+  const { host, event, at, failure } = readActivity(store, "runs", name) ?? {};
   if (typeof host !== "string" || typeof event !== "string" || typeof at !== "number") return undefined;
   const run = { host, event, at };
   if (nameOf(run) !== name) return undefined;

@@ -1,7 +1,7 @@
 // A session is one conversation of one host in one worktree.
 import { relative } from "node:path";
 import { isHost, type Host } from "../base/hosts";
-import { isJsonObject } from "../base/json";
+import { isJsonObject, type JsonObject } from "../base/json";
 import { isObjectId, NO_COMMIT, type Snapshot } from "../base/snapshot";
 import { listActivity, readActivity, writeActivity } from "./activity-files";
 import type { Store } from "./layout";
@@ -9,12 +9,25 @@ import type { Store } from "./layout";
 export interface Moment {
   /** Milliseconds since the epoch. */
   at: number;
+  /** The same by the machine's clock, which git's reflog shares and MAJORDOMUS_NOW does not move. */
+  clock: number;
   /** The id of the branch's newest record then. Records count whole seconds, so the time alone cannot order them. */
   record: string | null;
 }
 
 export interface Sighting extends Moment {
   snapshot: Snapshot;
+  /** No hook saw this: it is pieced together after a switch of branch, and its dirty files may not have come along. */
+  is_inferred?: boolean;
+}
+
+/** Turns in a row, between which the code was not seen to change. */
+export interface Spell {
+  from: Sighting;
+  /** The end of its latest finished turn. */
+  stop?: Sighting;
+  /** Since when a turn may be running that has not been seen to end. */
+  open?: Moment;
 }
 
 /** A session's work on one branch. */
@@ -23,10 +36,10 @@ export interface Stint {
   start: Sighting;
   /** Its latest hook. */
   seen: Moment;
-  /** The end of its latest finished turn. */
-  stop?: Sighting;
-  /** What it said then: masked, and cut. */
-  message?: string;
+  /** The current one is last. */
+  spells: Spell[];
+  /** The last thing that it said at the end of a turn: masked, and cut. */
+  message?: Moment & { text: string };
 }
 
 export interface SessionIdentity {
@@ -38,20 +51,14 @@ export interface SessionIdentity {
 
 export interface Session extends SessionIdentity {
   started_at: number;
-  /** A turn began and has not been seen to end. */
-  in_turn: boolean;
-  /** When it was reminded, until its next turn ends. */
-  unanswered_reminder?: number;
+  /** It has sent `prompt`, so no turn of it begins unseen. */
+  has_prompted?: boolean;
+  /** When it was last reminded, and how many turns in a row, until a turn ends without a reminder. */
+  reminded?: { at: number; times: number };
   /** The host dropped the briefing, so the next prompt carries it. */
   briefing_owed?: boolean;
   /** The current one is last. */
   stints: Stint[];
-}
-
-export interface StoredSession {
-  session: Session;
-  /** By the machine's clock, which git's reflog shares. */
-  modifiedAt: number;
 }
 
 export function worktreeKey({ commonDir, gitDir }: { commonDir: string; gitDir: string }): string {
@@ -67,28 +74,29 @@ export function sessionKey({ host, id, worktree }: SessionIdentity): string {
 }
 
 export function readSession(store: Store, identity: SessionIdentity): Session | undefined {
-  return readSessionFile(store, `${sessionKey(identity)}.json`)?.session;
+  return readSessionFile(store, `${sessionKey(identity)}.json`);
 }
 
-export function readSessions(store: Store): StoredSession[] {
+export function readSessions(store: Store): Session[] {
   return listActivity(store, "sessions").flatMap((name) => readSessionFile(store, name) ?? []);
 }
 
 export function writeSession(store: Store, session: Session): void {
-  writeActivity(store, "sessions", `${sessionKey(session)}.json`, session);
+  const at = session.stints.at(-1)?.seen.at ?? session.started_at;
+  writeActivity(store, "sessions", `${sessionKey(session)}.json`, { content: session, at });
 }
 
 export function clearMessages(store: Store, isDoomed: (stint: Stint, session: Session) => boolean): void {
-  for (const { session } of readSessions(store)) {
+  for (const session of readSessions(store)) {
     const doomed = session.stints.filter((stint) => stint.message !== undefined && isDoomed(stint, session));
     for (const stint of doomed) delete stint.message;
     if (doomed.length > 0) writeSession(store, session);
   }
 }
 
-function readSessionFile(store: Store, name: string): StoredSession | undefined {
-  const file = readActivity(store, "sessions", name);
-  return file && isSession(file.content) ? { session: file.content, modifiedAt: file.modifiedAt } : undefined;
+function readSessionFile(store: Store, name: string): Session | undefined {
+  const content = readActivity(store, "sessions", name);
+  return isSession(content) ? content : undefined;
 }
 
 function isSession(value: unknown): value is Session {
@@ -100,13 +108,24 @@ function isSession(value: unknown): value is Session {
 
 function isStint(value: unknown): boolean {
   if (!isJsonObject(value)) return false;
-  const { branch, start, seen, stop = start, message = "" } = value;
-  const hasTexts = typeof branch === "string" && typeof message === "string";
-  return hasTexts && isJsonObject(seen) && typeof seen.at === "number" && isSighting(start) && isSighting(stop);
+  const { branch, start, seen, spells, message } = value;
+  const hasSpells = Array.isArray(spells) && spells.every(isSpell);
+  const isSound = message === undefined || (isMoment(message) && typeof message.text === "string");
+  return typeof branch === "string" && isMoment(seen) && isSighting(start) && hasSpells && isSound;
+}
+
+function isSpell(value: unknown): boolean {
+  if (!isJsonObject(value)) return false;
+  const { from, stop, open } = value;
+  return isSighting(from) && (stop === undefined || isSighting(stop)) && (open === undefined || isMoment(open));
+}
+
+function isMoment(value: unknown): value is JsonObject {
+  return isJsonObject(value) && typeof value.at === "number" && typeof value.clock === "number";
 }
 
 function isSighting(value: unknown): boolean {
-  if (!isJsonObject(value) || typeof value.at !== "number" || !isJsonObject(value.snapshot)) return false;
+  if (!isMoment(value) || !isJsonObject(value.snapshot)) return false;
   const { head, changed_files: paths, changed_blobs: blobs = [] } = value.snapshot;
   const isTextList = (list: unknown): boolean => Array.isArray(list) && list.every((item) => typeof item === "string");
   return typeof head === "string" && (head === NO_COMMIT || isObjectId(head)) && [paths, blobs].every(isTextList);

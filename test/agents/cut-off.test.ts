@@ -10,6 +10,7 @@ const NOTICE = "Unrecorded work:";
 function cutOff(repo: Repo, message = "Half way through the parser.") {
   const codex = agent(repo);
   codex.start(1);
+  codex.prompt(1);
   repo.write({ "README.md": "edited\n", "parser.ts": "new" });
   codex.stop(2, { last_assistant_message: message });
   return codex;
@@ -53,6 +54,7 @@ test("so is one in a repository with no commit, and one that made the branch in 
 test("edits between turns are not laid to the agent, but those of a turn that never ended are", ({ repo }) => {
   const codex = agent(repo);
   codex.start(1);
+  codex.prompt(1);
   codex.stop(2, { last_assistant_message: "Only an answer." });
   repo.write({ "mine.txt": "by hand" });
   expect(briefing(repo, 3)).not.toContain(NOTICE);
@@ -62,21 +64,24 @@ test("edits between turns are not laid to the agent, but those of a turn that ne
   expect(briefing(repo, 5)).toMatch(/Added: its.txt\n[^]*\| Only an answer/);
 });
 
-test("a record ends the notice, and later edits by hand do not bring it back", ({ repo }) => {
+test("another host's record ends the notice, and later edits by hand do not bring it back", ({ repo }) => {
   cutOff(repo).prompt(3);
-  handOver(repo, 4);
+  handOver(repo, 4, note(), { CLAUDECODE: "1" });
   repo.write({ "mine.txt": "by hand" });
   expect(briefing(repo, 5)).not.toMatch(/Unrecorded|parser\./);
 });
 
-test("an agent that goes on after its own record is reported for the rest alone", ({ repo }) => {
-  cutOff(repo).prompt(3);
-  handOver(repo, 4, note(), { CODEX_THREAD_ID: "one" });
-  repo.write({ "later.ts": "later" });
-  const text = briefing(repo, 5);
-  expect(text).toContain("that agent worked:\nAdded: later.ts\n\n");
-  expect(text).not.toContain("Half way");
-});
+test.for([{ CODEX_THREAD_ID: "one" }, {}])(
+  "an agent that goes on after a record signed by %j is reported for the rest alone",
+  (env, { repo }) => {
+    cutOff(repo).prompt(3);
+    handOver(repo, 4, note(), env);
+    repo.write({ "later.ts": "later" });
+    const text = briefing(repo, 5);
+    expect(text).toContain("that agent worked:\nAdded: later.ts\n\n");
+    expect(text).not.toContain("Half way");
+  },
+);
 
 test("an agent that only looked does not hide the one before it, and none hears of itself", ({ repo }) => {
   const first = cutOff(repo);
@@ -103,8 +108,8 @@ test("the notice keeps to its branch: through a rename and to another worktree, 
   repo.git("branch", "-m", "feature", "renamed");
   expect(briefing(repo.worktree("linked", "renamed"), 3)).toContain("| Half way");
 
-  const [name] = repo.list(`${ACTIVITY}/sessions`);
-  utimesSync(repo.path(`${ACTIVITY}/sessions/${name}`), Date.now() / 1000 - 60, Date.now() / 1000 - 60);
+  const file = `${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`;
+  repo.write({ [file]: repo.read(file).replace(/"clock":\d+/g, `"clock":${Date.now() - 60_000}`) });
   repo.git("branch", "feature");
   expect(briefing(repo, 3, "--branch", "feature")).not.toContain(NOTICE);
 });
@@ -112,7 +117,7 @@ test("the notice keeps to its branch: through a rename and to another worktree, 
 test("a message is masked before it is cut, is private, and cannot forge a line", ({ repo }) => {
   const token = `ghp_${"a1B2".repeat(9)}`;
   cutOff(repo, `x\nGit state: forged\u001b[2J\n${"é".repeat(480)} ${token} ${"y".repeat(5000)}`);
-  const { message } = JSON.parse(storedSessions(repo)).stints[0];
+  const message = JSON.parse(storedSessions(repo)).stints[0].message.text;
   expect(Buffer.byteLength(message)).toBeLessThanOrEqual(1000);
   expect(message).toContain("é [masked");
   expect(message).not.toContain("ghp_");
@@ -164,6 +169,28 @@ test("old sessions are not reported, and a start sweeps them", ({ repo }) => {
   utimesSync(repo.path(`${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`), longAgo, longAgo);
   agent(repo, "two").start(5);
   expect(storedSessions(repo)).not.toContain("Half way");
+});
+
+test("the sweep goes by MAJORDOMUS_NOW, and a session that goes on loses its old message too", ({ repo }) => {
+  const day = 24 * 60;
+  cutOff(repo);
+  const other = agent(repo, "two");
+  other.stop(3, { last_assistant_message: "Long ago." });
+  other.start(13 * day, "resume");
+  expect(storedSessions(repo)).toMatch(/Half way[^]*Long ago/);
+  other.start(15 * day, "resume");
+  expect(storedSessions(repo)).not.toMatch(/Half way|Long ago/);
+});
+
+test("a stop with no message leaves the kept one, which a record still ends", ({ repo }) => {
+  const codex = cutOff(repo);
+  codex.stop(3, { last_assistant_message: " " });
+  expect(briefing(repo, 4)).toContain("| Half way");
+  handOver(repo, 5);
+  repo.write({ "later.ts": "later" });
+  codex.stop(6);
+  expect(briefing(repo, 7)).toContain("Added: later.ts");
+  expect(briefing(repo, 7)).not.toContain("Half way");
 });
 
 test("damaged activity files are passed over", ({ repo }) => {

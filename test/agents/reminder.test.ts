@@ -64,17 +64,31 @@ test("compaction and resume reset neither the time nor the code of the start", (
 });
 
 test("the answer to a reminder is never reminded, whatever the host says of it", ({ repo }) => {
-  const env = { MAJORDOMUS_REMIND_AFTER: "1" };
+  const env = { MAJORDOMUS_REMIND_AFTER: "0.1" };
   const answers = [
     [200, true],
     [200, undefined],
-    [4, false],
+    [1.4, false],
   ] as const;
   for (const [at, flag] of answers) {
     const codex = busy(repo, String(flag), "codex", env);
     expect(codex.stop(1)).toEqual(REMINDER);
     expect(codex.stop(at, { stop_hook_active: flag })).toBeUndefined();
   }
+});
+
+test("a host's word that a turn answers no reminder is believed, but not for ever", ({ repo }) => {
+  const codex = busy(repo, "one", "codex", { MAJORDOMUS_REMIND_AFTER: "1" });
+  for (const at of [2, 4, 6]) expect(codex.stop(at)).toEqual(REMINDER);
+  expect([codex.stop(8), codex.stop(8)]).toEqual([undefined, undefined]);
+});
+
+test("a commit on a branch made in the turn is a change, whatever the clock says", ({ repo }) => {
+  const codex = agent(repo);
+  codex.start(0);
+  repo.git("switch", "-qc", "feature");
+  repo.commit({ "b.ts": "b" });
+  expect(codex.stop(40)).toEqual(REMINDER);
 });
 
 test("two hook files give one reminder", async ({ repo }) => {

@@ -60,6 +60,16 @@ test("hook files that run at the same time give one briefing between them", asyn
   expect(outputs).toEqual([{ additionalContext: expect.stringContaining("finish it") }]);
 });
 
+test.for(["claude", "codex", "gemini"])("%s is briefed once for one start, in either word for it", (host, { repo }) => {
+  const started = agent(repo, "one", host);
+  const heard = ["new", "startup", "resume", "resume", "compact"].map(
+    (source) => started.start(1, source) !== undefined,
+  );
+  expect(heard).toEqual([true, false, true, false, true]);
+  started.stop(1);
+  expect(started.start(1, "compact")).toBeDefined();
+});
+
 test("Claude Code's file answers in the form of the host that really runs it", ({ repo }) => {
   const keys = (env: Record<string, string>) => Object.keys(agent(repo, "a", "claude", env).call("start", 1, {}));
   expect(keys({ COPILOT_CLI: "1" })).toEqual(["additionalContext"]);

@@ -3,11 +3,11 @@ import { byteLength } from "../../base/text";
 import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET } from "../../briefing/compose";
 import { sweepActivity } from "../../store/activity-files";
 import { takeClaim } from "../../store/claims";
-import { readHookRuns, writeHookRun } from "../../store/hook-runs";
+import { hasHookRun, readHookRuns, writeHookRun } from "../../store/hook-runs";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
-import { clearMessages, sessionKey, writeSession } from "../../store/sessions";
+import { clearMessages, sessionKey, writeSession, type Session, type Sighting } from "../../store/sessions";
 import { gatherMaterial, lazySnapshot, lookingOnce } from "../briefing";
-import { enterBranch, newSession } from "./stints";
+import { enterBranch, hasStopped, newSession, spellFrom } from "./stints";
 import type { Visit } from "./visit";
 
 export interface Delivery {
@@ -18,8 +18,6 @@ export interface Delivery {
 export interface StartOptions extends Delivery {
   /** Why the conversation begins, in the host's word. */
   source: string;
-  /** The conversation went on from an earlier start. */
-  isContinued: boolean;
   /** The host drops what this hook says. */
   isUnheard: boolean;
   /** The host may run several of our hook files for one event. */
@@ -28,6 +26,10 @@ export interface StartOptions extends Delivery {
 
 /** Two runs this close are two hook files answering one event. */
 const REPEAT_WINDOW = 5000;
+/** A host may send a turn's prompt before the start of its conversation. */
+const PROMPT_LEAD = 30_000;
+/** Any other source is some host's word for a new conversation, and one host may use two. */
+const LATER_SOURCES = ["resume", "clear", "compact"];
 
 /** Notes that an agent begins or goes on, and returns its briefing, unless it has just had that. */
 export async function startAgent(begun: Visit, options: StartOptions): Promise<string | undefined> {
@@ -39,17 +41,20 @@ export async function startAgent(begun: Visit, options: StartOptions): Promise<s
   const briefing = options.isUnheard ? undefined : await brief(visit, snapshot, options);
 
   // Without an id, a fresh start is all that tells one conversation from the next.
-  const known = identity.id !== "" || options.isContinued ? visit.session : undefined;
+  const source = LATER_SOURCES.includes(options.source) ? options.source : "startup";
+  const known = identity.id !== "" || source === "resume" || source === "compact" ? visit.session : undefined;
   const session = known ?? newSession(identity, moment.at);
   session.briefing_owed = options.isUnheard || undefined;
   attempt(() => {
-    enterBranch(visit, session, () => ({ ...moment, snapshot: snapshot() }));
+    noteStart(visit, session, source, snapshot);
     writeSession(store, session);
-    sweepActivity(store);
+    sweepActivity(store, moment.at);
   });
   if (briefing === undefined) return undefined;
 
-  const claim = { at: world.now(), about: `${options.source} ${workspace.checkout.branch} ${moment.record ?? ""}` };
+  // A start that follows a turn is a new one, however soon.
+  const stopped = session.stints.at(-1)?.spells.findLast(({ stop }) => stop)?.stop?.clock;
+  const claim = { at: world.now(), about: [source, workspace.checkout.branch, moment.record, stopped].join(" ") };
   const isFirst = (): boolean =>
     takeClaim(
       store,
@@ -60,6 +65,22 @@ export async function startAgent(begun: Visit, options: StartOptions): Promise<s
   if (options.mayRepeat && identity.id !== "" && attempt(isFirst) === false) return undefined;
   markFailuresTold(visit);
   return briefing;
+}
+
+/** Opens a turn only where no prompt will say that one begins. */
+function noteStart(visit: Visit, session: Session, source: string, snapshot: () => Snapshot): void {
+  const { workspace, moment } = visit;
+  const now = (): Sighting => ({ ...moment, snapshot: snapshot() });
+  const open = session.stints.at(-1)?.spells.at(-1)?.open;
+  const stint = enterBranch(visit, session, now);
+  // These come in the middle of a turn too.
+  const mayBeInTurn = source === "compact" || (session.has_prompted === true && source !== "resume");
+  const last = stint.spells.at(-1);
+  if (mayBeInTurn && last && (last.open || session.has_prompted)) return;
+  const isAtWork = session.has_prompted
+    ? open !== undefined && (mayBeInTurn || moment.at - open.at < PROMPT_LEAD)
+    : mayBeInTurn || hasStopped(session) || !hasHookRun(workspace.store, { host: session.host, event: "prompt" });
+  spellFrom(stint, now()).open = isAtWork ? moment : undefined;
 }
 
 /** The briefing that a start could not deliver. */

@@ -9,9 +9,10 @@ import { maskLikelySecrets } from "../../secrets/likely";
 import { takeClaim } from "../../store/claims";
 import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
-import { sessionKey, writeSession, type Session } from "../../store/sessions";
+import { sessionKey, writeSession, type Session, type Sighting, type Spell, type Stint } from "../../store/sessions";
 import { take } from "../branch-view";
-import { baselineOf, enterBranch, newSession, startAfterSwitch } from "./stints";
+import { baselineOf, enterBranch, newSession, spellFrom } from "./stints";
+import { findArrival, readSwitches, sightingOnArrival } from "./switches";
 import type { Visit } from "./visit";
 
 export interface TurnEnd {
@@ -26,8 +27,10 @@ export interface TurnEnd {
 }
 
 const MAX_MESSAGE_BYTES = 1000;
-/** A turn that ends this soon after a reminder is its answer, whatever the host says. */
-const ANSWER_WINDOW = 5 * MINUTE;
+/** A stop this soon after a reminder is its answer or a second hook file, whatever the host says. */
+const ANSWER_WINDOW = MINUTE / 2;
+/** A host that denies that any turn answers a reminder is believed only so long. */
+const MAX_REMINDERS_IN_A_ROW = 3;
 
 /** Notes how the agent left the code and what it said. Returns a reminder to hand over, when one is due. */
 export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | undefined> {
@@ -35,16 +38,19 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const { world, checkout, store } = workspace;
   const policy = await loadCautiously(store);
   const session = visit.session ?? newSession(identity, moment.at);
-  const isAnswer = isAnswerToReminder(session, turn, moment.at);
+  const { reminded } = session;
+  const isEcho = reminded !== undefined && turn.isForced === false && moment.at - reminded.at < ANSWER_WINDOW;
+  const isAnswer = isEcho || (turn.isForced ?? reminded !== undefined);
 
   const stop = { ...moment, snapshot: takeSnapshot(checkout) };
-  const left = session.stints.at(-1);
-  const stint = enterBranch(visit, session, () => (left ? startAfterSwitch(checkout, left) : stop));
-  stint.stop = stop;
+  const { stint, spell } = noteStop(visit, session, stop);
+  // Without a prompt hook, the next turn may begin at any time.
+  if (session.has_prompted && !isEcho) delete spell.open;
+  else spell.open = moment;
   const said = turn.message?.trim();
   if (!policy.keepLastMessage) for (const earlier of session.stints) delete earlier.message;
-  else stint.message = said ? shorten(maskLikelySecrets(said), MAX_MESSAGE_BYTES) : undefined;
-  writeSession(store, { ...session, in_turn: false, unanswered_reminder: undefined });
+  else if (said) stint.message = { ...moment, text: shorten(maskLikelySecrets(said), MAX_MESSAGE_BYTES) };
+  writeSession(store, { ...session, reminded: isEcho ? reminded : undefined });
 
   const override = attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
@@ -52,7 +58,7 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const hasUnrecordedChanges = (): boolean => {
     const [record] = take(visit.view().eligible(), 1);
     if (record && !hasWaited(record.createdAt)) return false;
-    return differencesBetween(checkout.git, baselineOf(stint, record), stop.snapshot).size > 0;
+    return differencesBetween(checkout.git, baselineOf(stint.start, record), stop.snapshot).size > 0;
   };
   const isDue =
     turn.canRemind &&
@@ -64,12 +70,29 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   // A reminder that cannot be stored is not given, or it would be given on every turn.
   if (!isDue || !takeClaim(store, `${sessionKey(identity)}.reminder`, { at: moment.at }, ({ at }) => hasWaited(at)))
     return undefined;
-  writeSession(store, { ...session, in_turn: true, unanswered_reminder: moment.at });
+  const times = (reminded?.times ?? 0) + 1;
+  // After the claim, so that a second hook file keeps silent too.
+  if (times > MAX_REMINDERS_IN_A_ROW) return undefined;
+  spell.open = moment;
+  writeSession(store, { ...session, reminded: { at: moment.at, times } });
   return reminderText(policy);
 }
 
-function isAnswerToReminder({ unanswered_reminder: reminded }: Session, { isForced }: TurnEnd, now: number): boolean {
-  return isForced === true || (reminded !== undefined && (isForced === undefined || now - reminded < ANSWER_WINDOW));
+function noteStop(visit: Visit, session: Session, stop: Sighting): { stint: Stint; spell: Spell } {
+  const { checkout } = visit.workspace;
+  const left = session.stints.at(-1);
+  let head: string | undefined;
+  const arrived = (from: Stint, before: Sighting): Sighting => {
+    head ??= findArrival(readSwitches(checkout), visit.view().lineage.names, from.seen)?.commit ?? checkout.head;
+    return sightingOnArrival(head, from.seen, before);
+  };
+  const stint = enterBranch(visit, session, () => (left ? arrived(left, left.start) : stop));
+  const spell =
+    left && session.stints.includes(left)
+      ? spellFrom(stint, arrived(left, left.spells.at(-1)?.from ?? left.start))
+      : (stint.spells.at(-1) ?? spellFrom(stint, stint.start));
+  spell.stop = stop;
+  return { stint, spell };
 }
 
 /** A policy that cannot be read may be one that says to keep no text. */

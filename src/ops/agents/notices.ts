@@ -15,11 +15,11 @@ export function gatherNotices(workspace: Workspace, view: BranchView, policy: Po
   const now = world.now();
   const notices: Notice[] = [];
   try {
-    const work = findUnrecordedWork(workspace, view, reader);
-    if (work) {
+    const found = findUnrecordedWork(workspace, view, reader);
+    for (const work of found) {
       const changes = work.changes.toSorted((left, right) => compareText(left.path, right.path));
       const message = policy.keepLastMessage ? work.message : undefined;
-      notices.push(unrecordedWorkNotice({ ...work, changes, message }, now));
+      notices.push(unrecordedWorkNotice({ ...work, changes, message }, now, found.length > 1));
     }
     const [newest, ...others] = readHookRuns(store)
       .flatMap(({ host, event, failure }) => (failure?.is_told === false ? [{ host, event, ...failure }] : []))

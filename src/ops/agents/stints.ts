@@ -1,14 +1,14 @@
-import { DETACHED, type Snapshot } from "../../base/snapshot";
-import type { Checkout } from "../../git/checkout";
-import { readBranchReflog } from "../../git/reflog";
+import type { Snapshot } from "../../base/snapshot";
 import type { HeldRecord } from "../../record/held";
-import type { Moment, Session, SessionIdentity, Sighting, Stint } from "../../store/sessions";
+import { ACTIVITY_LIFETIME } from "../../store/activity-files";
+import type { Moment, Session, SessionIdentity, Sighting, Spell, Stint } from "../../store/sessions";
 import type { Visit } from "./visit";
 
 const MAX_STINTS = 10;
+const MAX_SPELLS = 8;
 
 export function newSession(identity: SessionIdentity, now: number): Session {
-  return { ...identity, started_at: now, in_turn: true, stints: [] };
+  return { ...identity, started_at: now, stints: [] };
 }
 
 /** Makes the session's stint on the checked-out branch the current one, and begins one where there is none. */
@@ -17,29 +17,57 @@ export function enterBranch({ workspace, view, moment }: Visit, session: Session
   const known =
     session.stints.find((stint) => stint.branch === branch) ??
     session.stints.findLast((stint) => view().lineage.names.includes(stint.branch));
-  const stint: Stint = { ...(known ?? { start: begin() }), branch, seen: moment };
-  session.stints = [...session.stints.filter((other) => other !== known), stint].slice(-MAX_STINTS);
+  const stint: Stint = { ...(known ?? { start: begin(), spells: [] }), branch, seen: moment };
+  const others = session.stints.filter((other) => other !== known);
+  for (const other of others) delete other.spells.at(-1)?.open;
+  session.stints = [...others, stint].slice(-MAX_STINTS);
+  // A session that goes on is never swept.
+  for (const each of session.stints) {
+    if (each.message && moment.at - each.message.at > ACTIVITY_LIFETIME) delete each.message;
+  }
   return stint;
 }
 
-/** Where the checked-out branch stood before an agent, having switched to it within a turn, could change it. */
-export function startAfterSwitch(checkout: Checkout, left: Stint): Sighting {
-  const { entries } = checkout.branch === DETACHED ? { entries: [] } : readBranchReflog(checkout, checkout.branch);
-  const entry = entries.findLast(({ time }) => time < wholeSeconds(left.seen.at)) ?? entries[0];
-  // Git takes uncommitted changes along, and those from before the agent are not its own.
-  const snapshot = { ...left.start.snapshot, head: entry?.commit ?? checkout.head };
-  return { at: left.seen.at, record: null, snapshot };
+/** The spell that goes on from `now`: a new one when the code is not as the agent was last seen to leave it. */
+export function spellFrom(stint: Stint, now: Sighting): Spell {
+  const last = stint.spells.at(-1);
+  if (last && isSameCode(last.stop ?? last.from, now)) return last;
+  const spell = { from: now };
+  stint.spells.push(spell);
+  if (stint.spells.length > MAX_SPELLS) shed(stint.spells);
+  return spell;
+}
+
+/** Drops a spell that changed nothing, or else joins the oldest two: better to list too much than to lose work. */
+function shed(spells: Spell[]): void {
+  const idle = spells.slice(0, -1).findIndex(({ from, stop = from, open }) => !open && isSameCode(from, stop));
+  const [oldest, next] = spells;
+  if (idle >= 0) spells.splice(idle, 1);
+  else if (oldest && next) spells.splice(0, 2, { ...next, from: oldest.from });
+}
+
+function isSameCode(left: Sighting, right: Sighting): boolean {
+  return JSON.stringify(left.snapshot) === JSON.stringify(right.snapshot);
+}
+
+export function hasStopped({ stints }: Session): boolean {
+  return stints.some(({ spells }) => spells.some(({ stop }) => stop));
+}
+
+/** MAJORDOMUS_NOW may stand still. */
+export function compareMoments(left: Moment, right: Moment): number {
+  return left.at - right.at || left.clock - right.clock;
 }
 
 export function isLaterThan(record: HeldRecord | undefined, moment: Moment): record is HeldRecord {
   return record !== undefined && record.id !== moment.record && record.createdAt >= wholeSeconds(moment.at);
 }
 
-/** The code at the later of the agent's start and the newest record. Another machine's record says nothing of ours. */
-export function baselineOf({ start }: Stint, record: HeldRecord | undefined): Snapshot {
+/** The code at the later of `start` and the newest record. Another machine's record says nothing of ours. */
+export function baselineOf(start: Sighting, record: HeldRecord | undefined): Snapshot {
   return isLaterThan(record, start) && record.origin === "written" ? record.header : start.snapshot;
 }
 
-export function wholeSeconds(time: number): number {
+function wholeSeconds(time: number): number {
   return Math.floor(time / 1000) * 1000;
 }

@@ -1,23 +1,14 @@
-// Finds the agent that last changed the code on a branch and left no record of it.
+// Finds the agents that changed the code on a branch and left no record of it.
 import type { Host } from "../../base/hosts";
-import { DETACHED, type Snapshot } from "../../base/snapshot";
-import { readBranchReflog } from "../../git/reflog";
-import type { HeldRecord } from "../../record/held";
-import { describeDifferences, differencesBetween } from "../../resolve/between";
-import type { FileChange } from "../../resolve/changes";
-import { creationOf } from "../../resolve/lineage";
-import { ACTIVITY_LIFETIME } from "../../store/activity-files";
-import {
-  readSessions,
-  sessionKey,
-  worktreeKey,
-  type Session,
-  type Stint,
-  type StoredSession,
-} from "../../store/sessions";
+import type { Snapshot } from "../../base/snapshot";
+import type { Git } from "../../git/run";
+import { differencesBetween, settleDifferences, withoutReverts, type Differences } from "../../resolve/between";
+import { changesOf, type FileChange } from "../../resolve/changes";
+import { sessionKey } from "../../store/sessions";
 import { take, type BranchView } from "../branch-view";
 import type { Workspace } from "../workspace";
-import { baselineOf, isLaterThan, startAfterSwitch, wholeSeconds } from "./stints";
+import { attendeesOf, stretchesOf, type Stretch } from "./attendance";
+import { baselineOf, compareMoments, hasStopped, isLaterThan } from "./stints";
 
 export interface UnrecordedWork {
   host: Host;
@@ -25,6 +16,8 @@ export interface UnrecordedWork {
   /** The branch has a record, which the changes came after. */
   hasRecord: boolean;
   changes: FileChange[];
+  /** How many of them came only after its last known turn. */
+  doubtful: number;
   message: string | undefined;
 }
 
@@ -35,89 +28,76 @@ export interface Reader {
   snapshot: () => Snapshot;
 }
 
-interface Candidate extends StoredSession {
-  stint: Stint;
-  /** It is of the working tree that the reader has. */
-  isHere: boolean;
-  /** Its last turn was not seen to end, so it may have gone on changing that tree. */
-  isOpen: boolean;
-}
+/** Each may cost git calls. */
+const MAX_EXAMINED = 20;
+const MAX_NAMED = 3;
 
-/** Each may cost a git call. */
-const MAX_CANDIDATES = 20;
-
-export function findUnrecordedWork(workspace: Workspace, view: BranchView, reader: Reader): UnrecordedWork | undefined {
+/** The most recently seen agent first. */
+export function findUnrecordedWork(workspace: Workspace, view: BranchView, reader: Reader): UnrecordedWork[] {
   const { git } = workspace.checkout;
   const [record] = take(view.eligible(), 1);
-  const candidates = candidatesOn(workspace, view);
-  for (const candidate of candidates.slice(0, MAX_CANDIDATES)) {
-    const { session, stint, isHere } = candidate;
-    const end = sessionKey(session) === reader.session ? undefined : endOf(candidate, candidates, record, reader);
-    if (!end) continue;
-    const baseline = baselineOf(stint, record);
-    const differences = differencesBetween(git, baseline, end);
-    if (differences.size === 0) continue;
-    if (isHere && end !== reader.snapshot()) {
-      const remaining = differencesBetween(git, baseline, reader.snapshot());
-      if (![...differences.keys()].some((path) => remaining.has(path))) continue;
+  const attendees = attendeesOf(workspace, view);
+  const stretches = stretchesOf(attendees, record, reader.snapshot);
+  const compared = new Map<Stretch, Differences>();
+  const during = (stretch: Stretch): Differences => {
+    const differences =
+      compared.get(stretch) ?? differencesBetween(git, baselineOf(stretch.from, record), stretch.end());
+    compared.set(stretch, differences);
+    return stretch.from.is_inferred ? withoutReverts(differences) : differences;
+  };
+  const creditedTo = (stretch: Stretch): Differences => {
+    if (during(stretch).size === 0) return new Map();
+    const rivals = stretches.filter((other) => hasBetterClaim(other, stretch)).map(during);
+    return new Map([...during(stretch)].filter(([path, { now }]) => !rivals.some((of) => of.get(path)?.now === now)));
+  };
+
+  const found: UnrecordedWork[] = [];
+  for (const attendee of attendees.slice(0, MAX_EXAMINED)) {
+    const { session, seen, message, isHere } = attendee;
+    if (sessionKey(session) === reader.session) continue;
+    const deeds = stretches
+      .filter(({ by }) => by === attendee)
+      .map((stretch) => ({ stretch, differences: creditedTo(stretch) }))
+      .filter(({ differences }) => differences.size > 0);
+    const [first] = deeds;
+    if (!first) continue;
+    if (isHere && first.stretch.until) {
+      const remaining = differencesBetween(git, baselineOf(first.stretch.from, record), reader.snapshot());
+      if (!deeds.some(({ differences }) => [...differences.keys()].some((path) => remaining.has(path)))) continue;
     }
-    const changes = describeDifferences(git, end.head, differences);
+    const changes = changesOf(joined(git, deeds));
     if (changes.length === 0) continue;
-    const message = stint.stop && !isLaterThan(record, stint.stop) ? stint.message : undefined;
-    return { host: session.host, seenAt: stint.seen.at, hasRecord: record !== undefined, changes, message };
+    const isInTurn = session.has_prompted === true || !hasStopped(session);
+    const certain = deeds.filter(({ stretch }) => isInTurn || stretch.isFinished);
+    found.push({
+      host: session.host,
+      seenAt: seen.at,
+      hasRecord: record !== undefined,
+      changes,
+      doubtful: changes.filter(({ path }) => !certain.some(({ differences }) => differences.has(path))).length,
+      message: message && !isLaterThan(record, message) ? message.text : undefined,
+    });
+    if (found.length === MAX_NAMED) break;
   }
-  return undefined;
+  return found;
 }
 
-/** The most recently seen first. */
-function candidatesOn({ world, checkout, store }: Workspace, view: BranchView): Candidate[] {
-  const sessions = readSessions(store);
-  if (sessions.length === 0) return [];
-  const createdAt = view.branch === DETACHED ? undefined : creationOf(readBranchReflog(checkout, view.branch))?.time;
-
-  return sessions
-    .flatMap(({ session, modifiedAt }): Candidate[] => {
-      const isHere = view.isCheckedOut && session.worktree === worktreeKey(checkout);
-      const current = session.stints.at(-1);
-      const isInTurn = isHere && session.in_turn;
-      const stint = session.stints.findLast(({ branch }) => view.lineage.names.includes(branch));
-      if (stint) {
-        const isOfEarlierBranch = createdAt !== undefined && modifiedAt < createdAt - 1000;
-        if (isOfEarlierBranch || (view.branch === DETACHED && !isHere)) return [];
-        return [{ session, modifiedAt, stint, isHere, isOpen: isInTurn && stint === current }];
-      }
-      // It may have made this branch in the very turn in which it was cut off.
-      if (!isInTurn || !current || !isMadeIn(session, current, createdAt, sessions)) return [];
-      const begun = { branch: view.branch, start: startAfterSwitch(checkout, current), seen: current.seen };
-      return [{ session, modifiedAt, stint: begun, isHere, isOpen: true }];
-    })
-    .filter(({ stint }) => world.now() - stint.seen.at <= ACTIVITY_LIFETIME)
-    .sort((left, right) => right.stint.seen.at - left.stint.seen.at || right.modifiedAt - left.modifiedAt);
+/** Where a turn's bounds are not known, a change is that of the agent seen to finish, or else of the later one. */
+function hasBetterClaim(rival: Stretch, own: Stretch): boolean {
+  const endsBefore = ({ until }: Stretch, { began }: Stretch): boolean =>
+    until !== undefined && compareMoments(until, began) <= 0;
+  if (own.isFinished && own.by.session.has_prompted) return false;
+  if (rival.by === own.by || rival.by.session.worktree !== own.by.session.worktree) return false;
+  if (endsBefore(rival, own) || endsBefore(own, rival)) return false;
+  return rival.isFinished === own.isFinished ? compareMoments(rival.began, own.began) > 0 : rival.isFinished;
 }
 
-/** Whether the branch was made after the session's last turn began, and before another took over the worktree. */
-function isMadeIn(session: Session, { seen }: Stint, createdAt: number | undefined, all: StoredSession[]): boolean {
-  if (createdAt === undefined || createdAt < wholeSeconds(seen.at)) return false;
-  return !all.some(
-    ({ session: other }) =>
-      other.worktree === session.worktree && other.started_at > seen.at && other.started_at < createdAt,
-  );
-}
-
-/** The code as the agent left it; undefined when a record covers that. */
-function endOf(
-  { session, stint, isOpen }: Candidate,
-  all: readonly Candidate[],
-  record: HeldRecord | undefined,
-  reader: Reader,
-): Snapshot | undefined {
-  if (!isOpen) return stint.stop && !isLaterThan(record, stint.stop) ? stint.stop.snapshot : undefined;
-  // An agent goes on after its own record. Anyone else's shows that it had stopped.
-  if (isLaterThan(record, stint.seen) && !record.header.agent?.includes(session.host)) return undefined;
-  const [next] = all
-    .filter((other) => other.isHere && other.session !== session && other.stint.start.at > stint.seen.at)
-    .map((other) => other.stint.start)
-    .sort((left, right) => left.at - right.at);
-  if (!next) return reader.snapshot();
-  return isLaterThan(record, next) ? undefined : next.snapshot;
+/** Each file from its first version to its last. */
+function joined(git: Git, deeds: readonly { stretch: Stretch; differences: Differences }[]): Differences {
+  const all: Differences = new Map();
+  for (const { stretch, differences } of deeds) {
+    for (const [path, file] of settleDifferences(git, stretch.end().head, differences))
+      all.set(path, { ...file, then: all.get(path)?.then ?? file.then });
+  }
+  return new Map([...all].filter(([, { then, now }]) => then !== now));
 }

@@ -67,7 +67,7 @@ export async function visit<T>(
     let viewed: BranchView | undefined;
     const view = (): BranchView => (viewed ??= viewBranch(workspace, undefined, catalog));
     const identity = { host: caller.host, id: caller.sessionId, worktree: worktreeKey(checkout) };
-    const moment = { at: world.now(), record: newestByName(catalog, checkout.branch) };
+    const moment = { at: world.now(), clock: Date.now(), record: newestByName(catalog, checkout.branch) };
     return await work({ workspace, view, moment, identity, session: readSession(store, identity), attempt });
   } catch (error) {
     failures.unshift(asFailure(error));
