@@ -103,7 +103,7 @@ function fileTimeOf(
   storedAt: number,
 ): number | undefined {
   const time = position === 0 ? bornAt : position === entries.length - 1 ? changedAt : undefined;
-  if (!time) return undefined;
+  if (!time || (allRemadeAt ?? 0) >= storedAt) return undefined;
   const isInEntrysSecond = Math.abs(time - (entries[position]?.time ?? 0) - 500) < 600;
-  return isInEntrysSecond || (position === 0 && allRemadeAt && allRemadeAt < storedAt) ? time : undefined;
+  return isInEntrysSecond || (position === 0 && allRemadeAt) ? time : undefined;
 }

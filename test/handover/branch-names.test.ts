@@ -1,5 +1,6 @@
+import { statSync, utimesSync } from "node:fs";
 import { expect } from "vitest";
-import { at, note, test } from "../support/sandbox";
+import { at, HANDOVERS, note, test, VAULT } from "../support/sandbox";
 
 test.for([
   ["feat/x", "feat-x"],
@@ -157,6 +158,19 @@ test.for([
 test("git gc does not make a branch look new", ({ repo }) => {
   repo.git("switch", "-c", "fix");
   repo.handOver();
+  // As when all three happen within one second.
+  const log = ".git/logs/refs/heads/fix";
   repo.git("gc");
+  const second = Math.floor(statSync(repo.path(log)).birthtimeMs / 1000);
+  const { id, created_at } = repo.resolve().handover;
+  repo.write({ [log]: repo.read(log).replace(/> \d+/, `> ${second}`) });
+  for (const folder of [HANDOVERS, `${VAULT}/records/written`]) {
+    const file = `${folder}/${id}.md`;
+    const { atime, mtime } = statSync(repo.path(file));
+    repo.write({
+      [file]: repo.read(file).replace(created_at, new Date(second * 1000).toISOString().replace(".000", "")),
+    });
+    utimesSync(repo.path(file), atime, mtime);
+  }
   expect(repo.resolve().handover.earlier_branch).toBe(false);
 });
