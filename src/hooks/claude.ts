@@ -7,5 +7,6 @@ export const claude: HookAdapter = {
   remind: (text) => additionalContext("Stop", text),
   isUnattended: (_, { CLAUDE_CODE_SESSION_ATTENDED: attended, CLAUDE_CODE_ENTRYPOINT: entry }) =>
     attended ? attended === "0" : entry?.startsWith("sdk-") === true,
-  mayRepeat: true,
+  // It runs a command that stands in two files only once.
+  mayRepeat: false,
 };

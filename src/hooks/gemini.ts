@@ -16,5 +16,6 @@ export const gemini: HookAdapter = {
   },
   remind: blockStop,
   unheardSources: ["clear"],
-  mayRepeat: true,
+  // It runs a command that stands in two files only once.
+  mayRepeat: false,
 };

@@ -60,7 +60,7 @@ test("hook files that run at the same time give one briefing between them", asyn
   expect(outputs).toEqual([{ additionalContext: expect.stringContaining("finish it") }]);
 });
 
-test.for(["claude", "codex", "gemini"])("%s is briefed once for one start, in either word for it", (host, { repo }) => {
+test.for(["codex", "copilot"])("%s is briefed once for one start, in either word for it", (host, { repo }) => {
   const started = agent(repo, "one", host);
   const heard = ["new", "startup", "resume", "resume", "compact"].map(
     (source) => started.start(1, source) !== undefined,
