@@ -6,9 +6,14 @@ const EARLIER_SESSIONS = 20;
 export default function hooks(bench) {
   const cwd = makeMovedOnRepository("hooks");
   const argsOf = (event) => ["hook", event, "--host", "claude"];
-  const payload = (id) =>
-    JSON.stringify({ session_id: id, cwd, stop_hook_active: false, last_assistant_message: "It works. ".repeat(200) });
-  const call = (event, id) => majordomus(cwd, argsOf(event), payload(id));
+  const payload = (id, isAnswer = false) =>
+    JSON.stringify({
+      session_id: id,
+      cwd,
+      stop_hook_active: isAnswer,
+      last_assistant_message: "It works. ".repeat(200),
+    });
+  const call = (event, ...about) => majordomus(cwd, argsOf(event), payload(...about));
   for (let index = 0; index < EARLIER_SESSIONS; index++) for (const event of ["start", "stop"]) call(event, `${index}`);
 
   // Without an id each start is a new conversation's, which is the slow kind.
@@ -28,7 +33,7 @@ export default function hooks(bench) {
     env: due,
     expect: /write_handover/,
     // The turn that answers it.
-    reset: () => call("stop", "busy"),
+    reset: () => call("stop", "busy", true),
   });
   bench.time("`hook start`, after an agent that left no note", { ...start, expect: /Unrecorded work/ });
 }

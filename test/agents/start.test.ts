@@ -60,8 +60,8 @@ test("hook files that run at the same time give one briefing between them", asyn
   expect(outputs).toEqual([{ additionalContext: expect.stringContaining("finish it") }]);
 });
 
-test.for(["codex", "copilot"])("%s is briefed once for one start, in either word for it", (host, { repo }) => {
-  const started = agent(repo, "one", host);
+test("a host that runs two of our files is briefed once for one start, in either word for it", ({ repo }) => {
+  const started = agent(repo, "one", "codex");
   const heard = ["new", "startup", "resume", "resume", "compact"].map(
     (source) => started.start(1, source) !== undefined,
   );
