@@ -32,21 +32,18 @@ export class Vocabulary {
   private readonly endings = new Map<string, string[]>();
   private readonly byLiteralKey = new Map<string, string>();
   private readonly remembered = new Map<string, readonly Claim[]>();
+  private unlearnt: SectionRules["aliases"] | undefined;
   private anyKey: RegExp | undefined;
   private longestEnding = 0;
   private hasWordlessName = false;
 
   constructor({ requiredSections, aliases }: SectionRules) {
-    const ownAliases = Object.entries(aliases).map(([name, list]) => ({ key: nameKey(name), list }));
+    this.unlearnt = aliases;
     for (const section of requiredSections) {
       if (this.byLiteralKey.has(literalKey(section))) continue;
       this.byLiteralKey.set(literalKey(section), section);
-      this.learn(this.names, section, section);
       // The name as the policy writes it always counts, whatever Markdown it holds.
       this.remembered.set(withoutClosingHashes(section), [{ section, by: "name", content: "" }]);
-      const key = nameKey(section);
-      const own = ownAliases.flatMap((entry) => (entry.key === key ? entry.list : []));
-      for (const alias of [...(BUILT_IN_ALIASES.get(key) ?? []), ...own]) this.learn(this.aliases, alias, section);
     }
     this.sections = [...this.byLiteralKey.values()];
   }
@@ -60,7 +57,21 @@ export class Vocabulary {
 
   /** The keys of a section's name and aliases. */
   keysOf(section: string): string[] {
+    this.learnAll();
     return [...this.names, ...this.aliases].filter(([, owners]) => owners.includes(section)).map(([key]) => key);
+  }
+
+  /** A note whose headings are the policy's own needs none of the tables. */
+  private learnAll(): void {
+    if (!this.unlearnt) return;
+    const ownAliases = Object.entries(this.unlearnt).map(([name, list]) => ({ key: nameKey(name), list }));
+    this.unlearnt = undefined;
+    for (const section of this.sections) {
+      this.learn(this.names, section, section);
+      const key = nameKey(section);
+      const own = ownAliases.flatMap((entry) => (entry.key === key ? entry.list : []));
+      for (const alias of [...(BUILT_IN_ALIASES.get(key) ?? []), ...own]) this.learn(this.aliases, alias, section);
+    }
   }
 
   private learn(table: Map<string, string[]>, name: string, section: string): void {
@@ -83,6 +94,7 @@ export class Vocabulary {
   }
 
   private findClaims(heading: string): Claim[] {
+    this.learnAll();
     if (!this.mayClaim(heading)) return [];
     const byAlias: Claim[] = [];
     const byEnding: Claim[] = [];
