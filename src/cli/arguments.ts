@@ -68,15 +68,8 @@ export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: 
 }
 
 function tokensOf(args: string[], known: readonly FlagSpec[]): Token[] {
-  const isSwitch = (word: string): boolean => known.some(({ name, value }) => !value && word === `--${name}`);
-  // Loading the parser is a noticeable part of a run, and operands and plain switches need none.
-  if (args.every((word) => !word.startsWith("-") || isSwitch(word))) {
-    return args.map((word, index) =>
-      isSwitch(word)
-        ? { kind: "option", name: word.slice(2), rawName: word, index }
-        : { kind: "positional", value: word },
-    );
-  }
+  const plain = plainTokens(args, known);
+  if (plain) return plain;
   const options = Object.fromEntries(
     known.map(({ name, value, short }) => [
       name,
@@ -85,6 +78,20 @@ function tokensOf(args: string[], known: readonly FlagSpec[]): Token[] {
   );
   // Not strict, so that the messages can be ours.
   return parseArgs({ args, options, strict: false, tokens: true }).tokens;
+}
+
+/** Loading the parser is a noticeable part of a run, and a command line that is all spelt out needs none. */
+function plainTokens(args: string[], known: readonly FlagSpec[]): Token[] | undefined {
+  const tokens: Token[] = [];
+  for (let index = 0; index < args.length; index++) {
+    const word = args[index] ?? "";
+    const flag = known.find(({ name }) => word === `--${name}`);
+    if (flag)
+      tokens.push({ kind: "option", name: flag.name, rawName: word, index, value: flag.value && args[++index] });
+    else if (word.startsWith("-")) return undefined;
+    else tokens.push({ kind: "positional", value: word });
+  }
+  return tokens;
 }
 
 /** Refuses flags and operands that do not go together, and loads what runs the rest. */

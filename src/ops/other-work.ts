@@ -12,7 +12,7 @@ import type { Workspace } from "./workspace";
 
 const MOST = 3;
 const WITHIN = 2 * DAY;
-const MAX_SEARCHED = 50;
+const MAX_SEARCHED = 30;
 const MAX_SEARCHED_CHARACTERS = 4 * 1024 * 1024;
 
 /** The newest recent note of each objective other than that of `newest`: two agents may share a checkout. */
