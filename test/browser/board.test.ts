@@ -130,7 +130,7 @@ test("on a phone nothing is wider than the screen, and a note covers the timelin
 
 test("a phone's timeline opens at the newest mark, also when the first lane's is far older", async ({ repo, open }) => {
   repo.handOver(note("open and old"), at(minute(0)));
-  for (let count = 1; count <= 30; count++) shelve(repo, "teammates/bob", { branch: "b", created_at: minute(count) });
+  for (let count = 1; count <= 30; count++) shelve(repo, "teammates/peer", { branch: "b", created_at: minute(count) });
   const page = await open(PHONE);
   const { x, width } = await marksIn(page, /^b,/).last().boundingBox();
   expect([x > 0, x + width < PHONE.viewport.width]).toEqual([true, true]);

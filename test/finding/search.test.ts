@@ -89,11 +89,11 @@ test("closing records and teammates' are searched, and forgotten ones are not", 
   const text = repo.read(gone.path);
   repo.json("forget", gone.id, "--yes");
   repo.write({ [gone.path]: text });
-  giveToTeammate(repo, repo.handOver(note("hit theirs")), "bob");
+  giveToTeammate(repo, repo.handOver(note("hit theirs")), "peer");
   repo.handOver();
   repo.json("done", "hit closing");
   expect(texts(repo, "hit").sort()).toEqual(["hit closing", "hit theirs"]);
-  expect(repo.run("search", "theirs").stdout).toContain("main (from bob)");
+  expect(repo.run("search", "theirs").stdout).toContain("main (from peer)");
 });
 
 test("records of every form that --list reads are searched, and other files are skipped as it skips them", ({

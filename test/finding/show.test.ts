@@ -61,10 +61,10 @@ test("nothing in a record drives a terminal or forges a fact", ({ repo }) => {
 
 test("a teammate's record is shown as theirs in every form", ({ repo }) => {
   const record = repo.handOver();
-  giveToTeammate(repo, record, "bob");
-  expect(repo.run("show", record.id).stdout).toMatch(/^From: teammate bob;/m);
-  expect(repo.json("show", record.id).handover).toMatchObject({ origin: "teammate", teammate: "bob" });
-  for (const flag of ["--note", "--diff"]) expect(repo.run("show", record.id, flag).stderr).toContain("teammate bob");
+  giveToTeammate(repo, record, "peer");
+  expect(repo.run("show", record.id).stdout).toMatch(/^From: teammate peer;/m);
+  expect(repo.json("show", record.id).handover).toMatchObject({ origin: "teammate", teammate: "peer" });
+  for (const flag of ["--note", "--diff"]) expect(repo.run("show", record.id, flag).stderr).toContain("teammate peer");
 });
 
 test("a record that only another worktree holds is found", ({ repo }) => {

@@ -31,11 +31,11 @@ test.each([
   ["basic credentials", "Authorization: Basic ", filler(24), ""],
   ["assigned secret", "DB_PASSWORD=", "hun" + "ter2Zx91kq", ""],
   ["assigned secret", '"api_key": "', "9f8e".repeat(8), '"'],
-  ["password in a URL", "postgres://alice:", "hun" + "ter2", "@db.example/shop"],
+  ["password in a URL", "postgres://dev:", "hun" + "ter2", "@db.example/shop"],
   ["password in a URL", "redis://:", "p@" + "ss:1", "@localhost"],
   ["password in a URL", "smtp://me@gmail.test:", "hun" + "ter22", "@smtp:587"],
   ...["$uperS3cret", "<3you", "ab/cd+Ef9", "/bcd+Ef9", "ab#cd9", "ab?cd9"].map((password) => [
-    ...["password in a URL", "https://bob:", password, "@host.test/x"],
+    ...["password in a URL", "https://dev:", password, "@host.test/x"],
   ]),
   ["password in a URL", "jdbc:postgresql://h/db?user=a&password=", "hun" + "ter22", "&ssl=true"],
   ["password in a URL", "jdbc:sqlserver://h;user=a;Password=", "hun" + "ter22", ";"],
