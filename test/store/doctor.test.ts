@@ -28,11 +28,13 @@ test("doctor says where all data lies, and creates nothing", ({ repo }) => {
   expect(repo.run("doctor", "--fix")).toMatchObject({
     status: 0,
     stdout: expect.stringContaining(
-      `Policy: ${repo.path(".ai/repo/policy.yaml")}\nStore: ${repo.path(".ai/local")}\n` +
+      `Policy: ${repo.path(".ai/repo/policy.yaml")} (none: the defaults hold)\nStore: ${repo.path(".ai/local")}\n` +
         `Store: ${side.path(".ai/local")}\nVault: ${repo.path(VAULT)}\n`,
     ),
   });
   expect([repo.exists(".ai"), side.exists(".ai"), repo.exists(VAULT)]).toEqual([false, false, false]);
+  repo.run("init");
+  expect(repo.run("doctor").stdout).toContain(`Policy: ${repo.path(".ai/repo/policy.yaml")}\n`);
 });
 
 test("a file that is no record is reported with its remedy, and left in place", ({ repo }) => {
