@@ -55,6 +55,8 @@ export interface Session extends SessionIdentity {
   has_prompted?: boolean;
   /** When it was last reminded, and how many turns in a row, until a turn ends without a reminder. */
   reminded?: { at: number; times: number };
+  /** When a turn last answered a reminder. */
+  answered_at?: number;
   /** The host dropped the briefing, so the next prompt carries it. */
   briefing_owed?: boolean;
   /** The current one is last. */

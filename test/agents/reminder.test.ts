@@ -101,6 +101,17 @@ test("two hook files give one reminder", async ({ repo }) => {
   expect(runs.filter(({ stdout }) => stdout !== "")).toHaveLength(1);
 });
 
+test("a second hook file that began a little later is silent under the shortest wait, until the answer", ({ repo }) => {
+  const codex = busy(repo, "one", "codex", { MAJORDOMUS_REMIND_AFTER: "0.001" });
+  const file = `${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`;
+  const asBothReadIt = repo.read(file);
+  expect(codex.stop(1)).toEqual(REMINDER);
+  repo.write({ [file]: asBothReadIt });
+  expect(codex.stop(1.01)).toBeUndefined();
+  expect(codex.stop(1.02, { stop_hook_active: true })).toBeUndefined();
+  expect(codex.stop(1.03)).toEqual(REMINDER);
+});
+
 test("a reminder that cannot be remembered is not given", ({ repo }) => {
   const codex = busy(repo);
   repo.write({ [`${ACTIVITY}/claims`]: null });

@@ -6,7 +6,7 @@ import { takeSnapshot } from "../../git/snapshot";
 import { DEFAULT_POLICY, type Policy } from "../../policy/policy";
 import { differencesBetween } from "../../resolve/between";
 import { maskLikelySecrets } from "../../secrets/likely";
-import { takeClaim } from "../../store/claims";
+import { takeClaim, type Claim } from "../../store/claims";
 import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
 import { sessionKey, writeSession, type Session, type Sighting, type Spell, type Stint } from "../../store/sessions";
@@ -50,6 +50,7 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const said = turn.message?.trim();
   if (!policy.keepLastMessage) for (const earlier of session.stints) delete earlier.message;
   else if (said) stint.message = { ...moment, text: shorten(maskLikelySecrets(said), MAX_MESSAGE_BYTES) };
+  if (isAnswer && !isEcho) session.answered_at = moment.at;
   writeSession(store, { ...session, reminded: isEcho ? reminded : undefined });
 
   const override = attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
@@ -67,9 +68,11 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
     hasWaited(session.started_at) &&
     hasUnrecordedChanges() &&
     (override !== undefined || !turn.isUnattended());
+  // A second hook file may have read the session before the first stored its reminder, however short the wait is.
+  const isSpent = ({ at }: Claim): boolean =>
+    hasWaited(at) && (moment.at - at >= ANSWER_WINDOW || (session.answered_at ?? 0) >= at);
   // A reminder that cannot be stored is not given, or it would be given on every turn.
-  if (!isDue || !takeClaim(store, `${sessionKey(identity)}.reminder`, { at: moment.at }, ({ at }) => hasWaited(at)))
-    return undefined;
+  if (!isDue || !takeClaim(store, `${sessionKey(identity)}.reminder`, { at: moment.at }, isSpent)) return undefined;
   const times = (reminded?.times ?? 0) + 1;
   // After the claim, so that a second hook file keeps silent too.
   if (times > MAX_REMINDERS_IN_A_ROW) return undefined;
