@@ -98,6 +98,14 @@ test("a failure is in every briefing until an agent has had it, and doctor follo
   expect(findings()).toEqual([]);
 });
 
+test("a failure is told while its cause lasts and hides the agent's work", ({ repo }) => {
+  const codex = agent(repo);
+  codex.start(0);
+  repo.write({ ".git/index": "junk" });
+  codex.stop(1);
+  expect(agent(repo, "two", "claude").start(2)).toContain("Hook failed: `hook stop` of codex");
+});
+
 test("doctor --fix clears the report of a hook that will not run again", ({ repo }) => {
   hook(repo, ["nonsense"], {});
   expect(repo.json("doctor", "--fix")).toMatchObject({ ok: true, fixed: [{ code: "hook_failed" }] });
