@@ -31,12 +31,12 @@ export function findLikelySecrets(text: string): LikelySecret[] {
   return secrets;
 }
 
-/** The text with `[masked <kind>]` in the place of each likely secret. */
+/** The text with `(masked <kind>)` for each likely secret. Square brackets would read as a placeholder. */
 export function maskLikelySecrets(text: string): string {
   let masked = "";
   let from = 0;
   for (const { start, end, kind } of findSpans(text)) {
-    masked += `${text.slice(from, start)}[masked ${kind}]`;
+    masked += `${text.slice(from, start)}(masked ${kind})`;
     from = end;
   }
   return masked + text.slice(from);

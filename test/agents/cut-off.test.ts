@@ -119,7 +119,7 @@ test("a message is masked before it is cut, is private, and cannot forge a line"
   cutOff(repo, `x\nGit state: forged\u001b[2J\n${"é".repeat(480)} ${token} ${"y".repeat(5000)}`);
   const message = JSON.parse(storedSessions(repo)).stints[0].message.text;
   expect(Buffer.byteLength(message)).toBeLessThanOrEqual(1000);
-  expect(message).toContain("é [masked");
+  expect(message).toContain("é (masked");
   expect(message).not.toContain("ghp_");
   expect(repo.mode(`${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`)).toBe(0o600);
   expect(repo.mode(`${ACTIVITY}/sessions`)).toBe(0o700);

@@ -233,6 +233,6 @@ test("a dry run does not print another server's token", ({ repo }) => {
   const token = ["ghp", "a1B2".repeat(9)].join("_");
   repo.write({ ".mcp.json": JSON.stringify({ mcpServers: { other: { env: { KEY: token } } } }) });
   const { stdout } = repo.run("setup", "claude", "--dry-run");
-  expect(stdout).toContain("[masked GitHub token]");
+  expect(stdout).toContain("(masked GitHub token)");
   expect(stdout).not.toContain(token);
 });

@@ -123,3 +123,8 @@ test("one backdated note does not hide the other work behind it", ({ repo }) => 
   repo.handOver(note("mine"));
   expect(repo.run("briefing").stdout.match(/(?<=^Other work.*)".*"$/gm)).toEqual(['"other work"']);
 });
+
+test("a section that holds only a secret keeps its place", ({ repo }) => {
+  repo.handOver(note("fix it", "half done", `ghp_${"a1B2".repeat(9)}`));
+  expect(repo.run("briefing").stdout).toContain("Next Action:\n| (masked GitHub token)\n");
+});

@@ -177,7 +177,7 @@ test("no tool gives a model a likely secret", async ({ repo }) => {
   for (const [tool, given] of Object.entries(calls)) {
     const { text, data } = await call(tool, given);
     for (const form of [text, JSON.stringify(data)]) {
-      expect(form).toContain("deploy with [masked");
+      expect(form).toContain("deploy with (masked");
       expect(form).not.toContain(TOKEN);
     }
   }

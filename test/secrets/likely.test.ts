@@ -43,12 +43,12 @@ test.each([
 ])("%s after %j is found and masked", (kind, before, secret, after) => {
   const text = `first\nuse ${before}${secret}${after} here\n`;
   expect(findLikelySecrets(text)).toEqual([{ line: 2, kind }]);
-  expect(maskLikelySecrets(text)).toBe(`first\nuse ${before}[masked ${kind}]${after} here\n`);
+  expect(maskLikelySecrets(text)).toBe(`first\nuse ${before}(masked ${kind})${after} here\n`);
 });
 
 test("a key block with no end is masked as far as the key goes", () => {
   const text = `a\n${edge("BEGIN")}\n${filler(64)}\n  ${filler(64)}\n# Next Action\ngo on\n`;
-  expect(maskLikelySecrets(text)).toBe("a\n[masked private key]\n# Next Action\ngo on\n");
+  expect(maskLikelySecrets(text)).toBe("a\n(masked private key)\n# Next Action\ngo on\n");
 });
 
 test("a kind is named once for each line", () => {
