@@ -14,10 +14,22 @@ type Token =
   | { kind: "option"; name: string; rawName: string; index: number; value?: string; inlineValue?: boolean }
   | { kind: "option-terminator" };
 
-/** The command's name, which the common flags may stand before, and the other arguments. */
+/** The command's name, which flags may stand before, and the other arguments. */
 export function splitCommand(argv: readonly string[]): { name: string | undefined; rest: string[] } {
-  const at = argv.findIndex((word, index) => !word.startsWith("-") && argv[index - 1] !== "--repo");
+  const at = argv.findIndex((word, index) => !word.startsWith("-") && (index === 0 || !takesValue(argv[index - 1])));
   return { name: argv[at], rest: argv.filter((_, index) => index !== at) };
+}
+
+function takesValue(word: string | undefined): boolean {
+  const flags = [...COMMON_FLAGS, ...COMMANDS.flatMap((command) => command.flags)];
+  return flags.some(({ name, value }) => value !== undefined && word === `--${name}`);
+}
+
+/** The command that `help` is asked about, if any. */
+export function helpTopic(args: string[]): CommandSpec | undefined {
+  const [name, stray] = parseArguments({ name: "", flags: [] }, args).operands;
+  if (stray !== undefined) throw usage({ name: "" }, `unexpected argument "${stray}"`);
+  return name === undefined ? undefined : findCommand(name);
 }
 
 export function findCommand(name: string): CommandSpec {

@@ -5,7 +5,7 @@ import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
 import { VERSION } from "../base/version";
 import { createWorld } from "../base/world";
-import { findCommand, loadCommand, parseArguments, splitCommand } from "./arguments";
+import { findCommand, helpTopic, loadCommand, parseArguments, splitCommand } from "./arguments";
 import type { CommandSpec, Outcome } from "./spec";
 import { hook } from "./specs/agents";
 import { COMMANDS } from "./specs/all";
@@ -96,8 +96,7 @@ async function main(): Promise<number> {
   try {
     let outcome: Outcome | undefined;
     if (name === undefined) outcome = await withoutCommand(rest);
-    else if (name === "help")
-      outcome = await help(rest[0]?.startsWith("-") === false ? findCommand(rest[0]) : undefined);
+    else if (name === "help") outcome = await help(helpTopic(rest));
     else outcome = await execute((spec = findCommand(name)), rest);
     if (outcome) print(outcome);
     return outcome?.exitCode ?? 0;

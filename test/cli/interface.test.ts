@@ -14,6 +14,16 @@ test("--version and help work outside a repository, and help opens with examples
   }
 });
 
+test("flags may stand before the command", ({ repo }) => {
+  repo.handOver();
+  expect(repo.run("--branch", "main", "briefing").stdout).toContain("finish it");
+  expect(repo.run("--repo", ".", "help", "start").stdout).toBe(repo.run("start", "--help").stdout);
+  expect(repo.run("--host", "claude", "hook", "start", { input: "{}" })).toMatchObject({
+    status: 0,
+    stdout: expect.stringContaining("finish it"),
+  });
+});
+
 test.for([
   [["handovr"], 'did you mean "handover"?'],
   [["resolve"], 'did you mean "handover --resolve"?'],
@@ -32,6 +42,8 @@ test.for([
   [["handover", "--list", "--limit", "0"], "whole number above zero"],
   [["handover", "--list", "--limit", "1", "--limit", "2"], "given twice"],
   [["handover", "note.md"], 'unexpected argument "note.md"'],
+  [["help", "--bogus"], "unknown flag --bogus"],
+  [["help", "start", "done"], 'unexpected argument "done"'],
   [["start"], "TASK is missing"],
   [["start", "fix", "it"], "put quotes"],
   [["--repo", "nowhere", "history"], "is not a folder"],
