@@ -1,7 +1,7 @@
 // Whose work a change is.
 import { expect } from "vitest";
 import { test, type Repo } from "../support/sandbox";
-import { agent, briefing, handOver } from "./agent";
+import { agent, briefing, handOver, minute } from "./agent";
 
 const NOTICE = "Unrecorded work:";
 const saying = (text: string) => ({ last_assistant_message: text });
@@ -136,4 +136,46 @@ test("a switch after another agent took over, or away from committed work, bring
   repo.git("switch", "-qc", "mine");
   repo.write({ mine: "by hand" });
   expect(briefing(repo, 5)).not.toContain(NOTICE);
+});
+
+test("a record between two turns does not make an idle agent the author of what it saw", ({ repo }) => {
+  const codex = agent(repo);
+  turn(repo, codex, 0, {}, "Read only.");
+  repo.write({ "README.md": "by hand" });
+  handOver(repo, 2);
+  repo.git("stash", "-q");
+  turn(repo, codex, 3, {}, "Read again.");
+  expect(briefing(repo, 5)).not.toContain(NOTICE);
+});
+
+test("a `done` from another worktree does not turn old dirty files into new work", ({ repo }) => {
+  repo.write({ "README.md": "dirty from before" });
+  handOver(repo, 0);
+  const script = agent(repo);
+  script.start(1);
+  repo.worktree("side", "-b", "side").json("done", "--branch", "main", { env: minute(2) });
+  expect(script.stop(40)).toBeUndefined();
+  expect(briefing(repo, 41)).not.toContain(NOTICE);
+  repo.write({ b: "b" });
+  expect(script.stop(42)).toBeDefined();
+  expect(listed(briefing(repo, 43))).toEqual(["Added: b"]);
+});
+
+test("another clone's record covers what was pulled from there, and only once its commit is here", ({
+  repo,
+  sandbox,
+}) => {
+  const script = agent(repo);
+  script.start(0);
+  repo.git("clone", "-q", ".", "../clone");
+  const clone = sandbox.at("clone");
+  clone.commit({ pulled: "theirs" });
+  handOver(clone, 5);
+  repo.json("import", "-", { input: clone.run("export", "--output", "-").stdout });
+  repo.write({ own: "own" });
+  expect(listed(briefing(repo, 6))).toContain("Added: own");
+  repo.write({ own: null });
+  repo.git("pull", "-q", clone.root, "main");
+  expect(script.stop(40)).toBeUndefined();
+  expect(briefing(repo, 41)).not.toContain(NOTICE);
 });

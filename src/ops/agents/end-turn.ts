@@ -4,14 +4,13 @@ import { MINUTE } from "../../base/time";
 import { reminderText } from "../../briefing/notices";
 import { takeSnapshot } from "../../git/snapshot";
 import { DEFAULT_POLICY, type Policy } from "../../policy/policy";
-import { differencesBetween } from "../../resolve/between";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { takeClaim, type Claim } from "../../store/claims";
 import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
 import { sessionKey, writeSession, type Session, type Sighting, type Spell, type Stint } from "../../store/sessions";
 import { take } from "../branch-view";
-import { baselineOf, enterBranch, newSession, spellFrom } from "./stints";
+import { changedSince, enterBranch, newSession, spellFrom } from "./stints";
 import { findArrival, readSwitches, sightingOnArrival } from "./switches";
 import type { Visit } from "./visit";
 
@@ -59,7 +58,7 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const hasUnrecordedChanges = (): boolean => {
     const [record] = take(visit.view().eligible(), 1);
     if (record && !hasWaited(record.createdAt)) return false;
-    return differencesBetween(checkout.git, baselineOf(stint.start, record), stop.snapshot).size > 0;
+    return changedSince(checkout.git, stint.start, record, stop.snapshot).size > 0;
   };
   const isDue =
     turn.canRemind &&

@@ -1,5 +1,8 @@
 import type { Snapshot } from "../../base/snapshot";
-import type { HeldRecord } from "../../record/held";
+import { knownCommits } from "../../git/commits";
+import type { Git } from "../../git/run";
+import { isClosing, type HeldRecord } from "../../record/held";
+import { differencesBetween, type Differences } from "../../resolve/between";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
 import type { Moment, Session, SessionIdentity, Sighting, Spell, Stint } from "../../store/sessions";
 import type { Visit } from "./visit";
@@ -28,10 +31,11 @@ export function enterBranch({ workspace, view, moment }: Visit, session: Session
   return stint;
 }
 
-/** The spell that goes on from `now`: a new one when the code is not as the agent was last seen to leave it. */
+/** The spell that goes on from `now`: a new one when the code or its newest record is not as the agent left it. */
 export function spellFrom(stint: Stint, now: Sighting): Spell {
   const last = stint.spells.at(-1);
-  if (last && isSameCode(last.stop ?? last.from, now)) return last;
+  const left = last?.stop ?? last?.from;
+  if (last && left?.record === now.record && isSameCode(left, now)) return last;
   const spell = { from: now };
   stint.spells.push(spell);
   if (stint.spells.length > MAX_SPELLS) shed(stint.spells);
@@ -63,9 +67,15 @@ export function isLaterThan(record: HeldRecord | undefined, moment: Moment): rec
   return record !== undefined && record.id !== moment.record && record.createdAt >= wholeSeconds(moment.at);
 }
 
-/** The code at the later of `start` and the newest record. Another machine's record says nothing of ours. */
-export function baselineOf(start: Sighting, record: HeldRecord | undefined): Snapshot {
-  return isLaterThan(record, start) && record.origin === "written" ? record.header : start.snapshot;
+/** How `end` differs from the code at the later of `start` and the newest record. */
+export function changedSince(git: Git, start: Sighting, record: HeldRecord | undefined, end: Snapshot): Differences {
+  if (!isLaterThan(record, start)) return differencesBetween(git, start.snapshot, end);
+  const isLocal = record.origin === "written";
+  if (isLocal && !isClosing(record)) return differencesBetween(git, record.header, end);
+  // Another machine's record, or a `done --branch`, saw another working tree: it can cover a change, but not show one.
+  const sinceStart = differencesBetween(git, start.snapshot, end);
+  if (sinceStart.size === 0 || (!isLocal && knownCommits(git, [record.header.head]).size === 0)) return sinceStart;
+  return new Map([...differencesBetween(git, record.header, end)].filter(([path]) => sinceStart.has(path)));
 }
 
 function wholeSeconds(time: number): number {

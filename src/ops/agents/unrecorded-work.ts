@@ -2,13 +2,13 @@
 import type { Host } from "../../base/hosts";
 import type { Snapshot } from "../../base/snapshot";
 import type { Git } from "../../git/run";
-import { differencesBetween, settleDifferences, withoutReverts, type Differences } from "../../resolve/between";
+import { settleDifferences, withoutReverts, type Differences } from "../../resolve/between";
 import { changesOf, type FileChange } from "../../resolve/changes";
 import { sessionKey } from "../../store/sessions";
 import { take, type BranchView } from "../branch-view";
 import type { Workspace } from "../workspace";
 import { attendeesOf, stretchesOf, type Stretch } from "./attendance";
-import { baselineOf, compareMoments, hasStopped, isLaterThan } from "./stints";
+import { changedSince, compareMoments, hasStopped, isLaterThan } from "./stints";
 
 export interface UnrecordedWork {
   host: Host;
@@ -40,8 +40,7 @@ export function findUnrecordedWork(workspace: Workspace, view: BranchView, reade
   const stretches = stretchesOf(attendees, record, reader.snapshot);
   const compared = new Map<Stretch, Differences>();
   const during = (stretch: Stretch): Differences => {
-    const differences =
-      compared.get(stretch) ?? differencesBetween(git, baselineOf(stretch.from, record), stretch.end());
+    const differences = compared.get(stretch) ?? changedSince(git, stretch.from, record, stretch.end());
     compared.set(stretch, differences);
     return stretch.from.is_inferred ? withoutReverts(differences) : differences;
   };
@@ -62,7 +61,7 @@ export function findUnrecordedWork(workspace: Workspace, view: BranchView, reade
     const [first] = deeds;
     if (!first) continue;
     if (isHere && first.stretch.until) {
-      const remaining = differencesBetween(git, baselineOf(first.stretch.from, record), reader.snapshot());
+      const remaining = changedSince(git, first.stretch.from, record, reader.snapshot());
       if (!deeds.some(({ differences }) => [...differences.keys()].some((path) => remaining.has(path)))) continue;
     }
     const changes = changesOf(joined(git, deeds));
