@@ -15,6 +15,10 @@ export type Snapshot = Pick<
   "head" | "working_tree" | "changed_files" | "changed_blobs" | "changed_files_total"
 >;
 
+export function cleanSnapshot(head: string): Snapshot {
+  return { head, working_tree: "clean", changed_files: [] };
+}
+
 /** Also what keeps a value from a record from reaching git as an option. */
 export function isObjectId(text: string): boolean {
   return /^[0-9a-f]{7,64}$/.test(text);

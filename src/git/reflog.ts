@@ -21,6 +21,8 @@ export interface Reflog {
   allRemadeAt?: number;
 }
 
+const FILE_LINE = /^\w+ (\w+) [^\t]*> (\d+) [-+]\d+\t?/;
+
 /** Empty where git keeps none, as in a bare repository or for a deleted branch. */
 export function readBranchReflog(checkout: Checkout, branch: string): Reflog {
   const allRemadeAt = statSync(join(checkout.commonDir, "logs/HEAD"), { throwIfNoEntry: false })?.birthtimeMs;
@@ -43,12 +45,23 @@ export function readHeadReflog(checkout: Checkout): Reflog {
   return readReflog(checkout, checkout.gitDir, "HEAD");
 }
 
+/** A place in the reflog of HEAD. Its times cannot serve as one: they are whole seconds, from a clock that can be set. */
+export function headReflogSize({ gitDir }: Checkout): number {
+  return statSync(join(gitDir, "logs/HEAD"), { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** The entries since it had this size. After `git gc` has shortened it, only the last of them. */
+export function readHeadReflogAfter(checkout: Checkout, size: number): ReflogEntry[] {
+  if (headReflogSize(checkout) <= size) return [];
+  return parseEntries(splitLines(readFileSync(join(checkout.gitDir, "logs/HEAD")).toString("utf8", size)), FILE_LINE);
+}
+
 function readReflog(checkout: Checkout, gitDir: string, ref: string): Reflog {
   // Reading the file saves a process on every run.
   const file = join(gitDir, "logs", ref);
   try {
     const { birthtimeMs, mtimeMs } = statSync(file);
-    const entries = parseEntries(splitLines(readFileSync(file, "utf8")), /^\w+ (\w+) [^\t]*> (\d+) [-+]\d+\t?/);
+    const entries = parseEntries(splitLines(readFileSync(file, "utf8")), FILE_LINE);
     return { entries, bornAt: birthtimeMs, changedAt: mtimeMs };
   } catch {
     if (!existsSync(join(checkout.commonDir, "reftable"))) return { entries: [] };

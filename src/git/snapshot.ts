@@ -1,4 +1,4 @@
-import { UNHASHED, type Snapshot } from "../base/snapshot";
+import { cleanSnapshot, UNHASHED, type Snapshot } from "../base/snapshot";
 import { hashFiles } from "./blobs";
 import type { Checkout } from "./checkout";
 import { readDirtyFiles } from "./status";
@@ -10,7 +10,7 @@ export function takeSnapshot({ git, head }: Checkout): Snapshot {
   const untracked: string[] = [];
   for (const [path, file] of readDirtyFiles(git, "--no-renames")) (file.tracked ? tracked : untracked).push(path);
   const all = tracked.sort().concat(untracked.sort());
-  if (all.length === 0) return { head, working_tree: "clean", changed_files: [] };
+  if (all.length === 0) return cleanSnapshot(head);
 
   const listed = all.slice(0, MAX_LISTED_FILES);
   const blobs = hashFiles(git, listed);

@@ -1,6 +1,7 @@
-import { normalize } from "node:path";
+import { statSync } from "node:fs";
+import { join, normalize } from "node:path";
 import { NO_COMMIT } from "../base/snapshot";
-import { BRANCH_PREFIX } from "./checkout";
+import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, type Git } from "./run";
 
 export interface ListedWorktree {
@@ -30,4 +31,9 @@ export function listWorktrees(git: Git): ListedWorktree[] {
 
 export function worktreeRoots(git: Git): string[] {
   return listWorktrees(git).map(({ root }) => root);
+}
+
+/** Undefined for the main worktree. Git writes this file once, when it adds the worktree. */
+export function worktreeMadeAt({ gitDir }: Checkout): number | undefined {
+  return statSync(join(gitDir, "commondir"), { throwIfNoEntry: false })?.mtimeMs;
 }

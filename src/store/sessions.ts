@@ -13,6 +13,8 @@ export interface Moment {
   clock: number;
   /** The id of the branch's newest record then. Records count whole seconds, so the time alone cannot order them. */
   record: string | null;
+  /** The size of the reflog of HEAD then. */
+  head_log?: number;
 }
 
 export interface Sighting extends Moment {
@@ -90,7 +92,11 @@ export function writeSession(store: Store, session: Session): void {
 
 export function clearMessages(store: Store, isDoomed: (stint: Stint, session: Session) => boolean): void {
   for (const session of readSessions(store)) {
-    const doomed = session.stints.filter((stint) => stint.message !== undefined && isDoomed(stint, session));
+    // A turn that was on several branches leaves its message on each.
+    const texts = session.stints.flatMap((stint) =>
+      stint.message && isDoomed(stint, session) ? stint.message.text : [],
+    );
+    const doomed = session.stints.filter(({ message }) => message && texts.includes(message.text));
     for (const stint of doomed) delete stint.message;
     if (doomed.length > 0) writeSession(store, session);
   }

@@ -1,5 +1,5 @@
 // Which agents were on a branch, and between which states of the code each may have been at work.
-import { DETACHED, type Snapshot } from "../../base/snapshot";
+import { cleanSnapshot, DETACHED, type Snapshot } from "../../base/snapshot";
 import { readBranchReflog, type ReflogEntry } from "../../git/reflog";
 import type { HeldRecord } from "../../record/held";
 import { creationOf } from "../../resolve/lineage";
@@ -25,6 +25,14 @@ export interface Stretch {
   end: () => Snapshot;
   /** A stop ended it. */
   isFinished: boolean;
+  /** Its working tree is out of sight, so `end` has only what was committed. */
+  isCommitsOnly?: boolean;
+}
+
+/** The branch as the reader finds it. Each is asked for only when it matters. */
+export interface Present {
+  workingTree: () => Snapshot;
+  tip: () => string | undefined;
 }
 
 /** The most recently seen first. */
@@ -79,21 +87,27 @@ function enteredUnseen(
 }
 
 /** Each attendee's in order, without those that the record covers. */
-export function stretchesOf(all: readonly Attendee[], record: HeldRecord | undefined, now: () => Snapshot): Stretch[] {
+export function stretchesOf(all: readonly Attendee[], record: HeldRecord | undefined, present: Present): Stretch[] {
   const beginnings = all
-    .flatMap(({ isHere, spells }) => (isHere ? spells.map(({ from }) => from) : []))
-    .sort(compareMoments);
+    .flatMap(({ session, spells }) => spells.map(({ from }) => ({ from, worktree: session.worktree })))
+    .sort((left, right) => compareMoments(left.from, right.from));
   return all.flatMap((by) =>
-    by.spells.flatMap(({ from, stop, open }, index) => {
+    by.spells.flatMap(({ from, stop, open }) => {
       const stretches: Stretch[] = [];
       if (stop && !isLaterThan(record, stop))
         stretches.push({ by, from, began: from, until: stop, end: () => stop.snapshot, isFinished: true });
       if (!open || isClosedBy(record, by.session, open)) return stretches;
       // A turn that never ended was over when any agent next began.
-      const next = by.isHere ? beginnings.find((other) => compareMoments(other, open) > 0) : by.spells[index + 1]?.from;
-      if (next ? isLaterThan(record, next) : !by.isHere) return stretches;
-      const end = (): Snapshot => next?.snapshot ?? now();
-      return [...stretches, { by, from: stop ?? from, began: open, until: next, end, isFinished: false }];
+      const next = beginnings.find((other) => compareMoments(other.from, open) > 0);
+      if (next && isLaterThan(record, next.from)) return stretches;
+      const since = stop ?? from;
+      const isInSight = next ? next.worktree === by.session.worktree : by.isHere;
+      const end = (): Snapshot =>
+        isInSight
+          ? (next?.from.snapshot ?? present.workingTree())
+          : cleanSnapshot(next?.from.snapshot.head ?? present.tip() ?? since.snapshot.head);
+      const until = next?.from;
+      return [...stretches, { by, from: since, began: open, until, end, isFinished: false, isCommitsOnly: !isInSight }];
     }),
   );
 }

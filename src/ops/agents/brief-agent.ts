@@ -7,6 +7,7 @@ import { hasHookRun, readHookRuns, writeHookRun } from "../../store/hook-runs";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
 import { clearMessages, sessionKey, writeSession, type Session, type Sighting } from "../../store/sessions";
 import { gatherMaterial, lazySnapshot, lookingOnce } from "../briefing";
+import { noteDetours } from "./detours";
 import { enterBranch, hasStopped, newSession, spellFrom } from "./stints";
 import type { Visit } from "./visit";
 
@@ -72,6 +73,7 @@ function noteStart(visit: Visit, session: Session, source: string, snapshot: () 
   const { workspace, moment } = visit;
   const now = (): Sighting => ({ ...moment, snapshot: snapshot() });
   const open = session.stints.at(-1)?.spells.at(-1)?.open;
+  if (source === "compact") noteDetours(visit, session);
   const stint = enterBranch(visit, session, now);
   // These come in the middle of a turn too.
   const mayBeInTurn = source === "compact" || (session.has_prompted === true && source !== "resume");

@@ -10,6 +10,7 @@ import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
 import { sessionKey, writeSession, type Session, type Sighting, type Spell, type Stint } from "../../store/sessions";
 import { take } from "../branch-view";
+import { followFromElsewhere, noteDetours } from "./detours";
 import { changedSince, enterBranch, newSession, spellFrom } from "./stints";
 import { findArrival, readSwitches, sightingOnArrival } from "./switches";
 import type { Visit } from "./visit";
@@ -36,19 +37,22 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const { workspace, moment, identity, attempt } = visit;
   const { world, checkout, store } = workspace;
   const policy = await loadCautiously(store);
-  const session = visit.session ?? newSession(identity, moment.at);
+  const session = visit.session ?? attempt(() => followFromElsewhere(visit)) ?? newSession(identity, moment.at);
   const { reminded } = session;
   const isEcho = reminded !== undefined && turn.isForced === false && moment.at - reminded.at < ANSWER_WINDOW;
   const isAnswer = isEcho || (turn.isForced ?? reminded !== undefined);
 
   const stop = { ...moment, snapshot: takeSnapshot(checkout) };
-  const { stint, spell } = noteStop(visit, session, stop);
+  const { stint, spell, detours } = noteStop(visit, session, stop);
   // Without a prompt hook, the next turn may begin at any time.
   if (session.has_prompted && !isEcho) delete spell.open;
   else spell.open = moment;
   const said = turn.message?.trim();
   if (!policy.keepLastMessage) for (const earlier of session.stints) delete earlier.message;
-  else if (said) stint.message = { ...moment, text: shorten(maskLikelySecrets(said), MAX_MESSAGE_BYTES) };
+  else if (said) {
+    const message = { ...moment, text: shorten(maskLikelySecrets(said), MAX_MESSAGE_BYTES) };
+    for (const each of [stint, ...detours]) each.message = message;
+  }
   if (isAnswer && !isEcho) session.answered_at = moment.at;
   writeSession(store, { ...session, reminded: isEcho ? reminded : undefined });
 
@@ -80,9 +84,11 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   return reminderText(policy);
 }
 
-function noteStop(visit: Visit, session: Session, stop: Sighting): { stint: Stint; spell: Spell } {
+function noteStop(visit: Visit, session: Session, stop: Sighting): { stint: Stint; spell: Spell; detours: Stint[] } {
   const { checkout } = visit.workspace;
   const left = session.stints.at(-1);
+  const leftSpell = left?.spells.at(-1);
+  const detours = visit.attempt(() => noteDetours(visit, session)) ?? [];
   let head: string | undefined;
   const arrived = (from: Stint, before: Sighting): Sighting => {
     head ??= findArrival(readSwitches(checkout), visit.view().lineage.names, from.seen)?.commit ?? checkout.head;
@@ -91,10 +97,10 @@ function noteStop(visit: Visit, session: Session, stop: Sighting): { stint: Stin
   const stint = enterBranch(visit, session, () => (left ? arrived(left, left.start) : stop));
   const spell =
     left && session.stints.includes(left)
-      ? spellFrom(stint, arrived(left, left.spells.at(-1)?.from ?? left.start))
+      ? spellFrom(stint, arrived(left, leftSpell?.from ?? left.start))
       : (stint.spells.at(-1) ?? spellFrom(stint, stint.start));
   spell.stop = stop;
-  return { stint, spell };
+  return { stint, spell, detours };
 }
 
 /** A policy that cannot be read may be one that says to keep no text. */

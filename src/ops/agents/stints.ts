@@ -36,7 +36,10 @@ export function spellFrom(stint: Stint, now: Sighting): Spell {
   const last = stint.spells.at(-1);
   const left = last?.stop ?? last?.from;
   if (last && left?.record === now.record && isSameCode(left, now)) return last;
-  const spell = { from: now };
+  return addSpell(stint, { from: now });
+}
+
+export function addSpell(stint: Stint, spell: Spell): Spell {
   stint.spells.push(spell);
   if (stint.spells.length > MAX_SPELLS) shed(stint.spells);
   return spell;

@@ -3,10 +3,15 @@ import type { Checkout } from "../../git/checkout";
 import { readHeadReflog, type ReflogEntry } from "../../git/reflog";
 import type { Moment, Sighting } from "../../store/sessions";
 
-const SWITCH = /^checkout: moving from \S+ to (\S+)$/;
+const SWITCH = /^checkout: moving from (\S+) to (\S+)$/;
 
 export function readSwitches(checkout: Checkout): ReflogEntry[] {
   return readHeadReflog(checkout).entries.filter(({ message }) => SWITCH.test(message));
+}
+
+/** Undefined unless the entry is a switch. A detached HEAD goes by its commit. */
+export function branchLeftBy({ message }: ReflogEntry): string | undefined {
+  return SWITCH.exec(message)?.[1];
 }
 
 /** The first switch to the checked-out branch, which has had these names, since HEAD was seen on another. */
@@ -18,7 +23,7 @@ export function findArrival(
   // The reflog counts whole seconds, and its clock can be set. The last switch needs no date.
   return switches.find(
     ({ message, time }, index) =>
-      (time > seen.clock || index === switches.length - 1) && names.includes(SWITCH.exec(message)?.[1] ?? ""),
+      (time > seen.clock || index === switches.length - 1) && names.includes(SWITCH.exec(message)?.[2] ?? ""),
   );
 }
 

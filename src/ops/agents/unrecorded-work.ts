@@ -1,6 +1,7 @@
 // Finds the agents that changed the code on a branch and left no record of it.
 import type { Host } from "../../base/hosts";
 import type { Snapshot } from "../../base/snapshot";
+import { branchTip } from "../../git/branches";
 import type { Git } from "../../git/run";
 import { settleDifferences, withoutReverts, type Differences } from "../../resolve/between";
 import { changesOf, type FileChange } from "../../resolve/changes";
@@ -34,15 +35,17 @@ const MAX_NAMED = 3;
 
 /** The most recently seen agent first. */
 export function findUnrecordedWork(workspace: Workspace, view: BranchView, reader: Reader): UnrecordedWork[] {
-  const { git } = workspace.checkout;
+  const { git, head } = workspace.checkout;
   const [record] = take(view.eligible(), 1);
   const attendees = attendeesOf(workspace, view);
-  const stretches = stretchesOf(attendees, record, reader.snapshot);
+  let known = view.isCheckedOut ? head : undefined;
+  const tip = (): string | undefined => (known ??= branchTip(git, view.branch));
+  const stretches = stretchesOf(attendees, record, { workingTree: reader.snapshot, tip });
   const compared = new Map<Stretch, Differences>();
   const during = (stretch: Stretch): Differences => {
     const differences = compared.get(stretch) ?? changedSince(git, stretch.from, record, stretch.end());
     compared.set(stretch, differences);
-    return stretch.from.is_inferred ? withoutReverts(differences) : differences;
+    return stretch.from.is_inferred || stretch.isCommitsOnly ? withoutReverts(differences) : differences;
   };
   const creditedTo = (stretch: Stretch): Differences => {
     if (during(stretch).size === 0) return new Map();

@@ -5,6 +5,7 @@ import type { Host } from "../../base/hosts";
 import { shorten } from "../../base/text";
 import type { World } from "../../base/world";
 import { readCheckout, type Checkout } from "../../git/checkout";
+import { headReflogSize } from "../../git/reflog";
 import { idOfName, namesOfBranches } from "../../record/name";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { fileNames, readCatalog, type Catalog } from "../../store/catalog";
@@ -67,7 +68,8 @@ export async function visit<T>(
     let viewed: BranchView | undefined;
     const view = (): BranchView => (viewed ??= viewBranch(workspace, undefined, catalog));
     const identity = { host: caller.host, id: caller.sessionId, worktree: worktreeKey(checkout) };
-    const moment = { at: world.now(), clock: Date.now(), record: newestByName(catalog, checkout.branch) };
+    const record = newestByName(catalog, checkout.branch);
+    const moment = { at: world.now(), clock: Date.now(), record, head_log: headReflogSize(checkout) };
     return await work({ workspace, view, moment, identity, session: readSession(store, identity), attempt });
   } catch (error) {
     failures.unshift(asFailure(error));
