@@ -1,6 +1,8 @@
 // Compares two snapshots, neither of which need be the working tree of now. Committing a file does not change it.
 import { DELETED, UNHASHED, type Snapshot } from "../base/snapshot";
+import type { Checkout } from "../git/checkout";
 import type { Git } from "../git/run";
+import { readDirtyFiles } from "../git/status";
 import { blobsInCommit, diffCommits } from "../git/trees";
 import { hasBlobs, isCut, type FileVersions } from "./versions";
 
@@ -35,15 +37,20 @@ export function withoutReverts(differences: Differences): Differences {
 }
 
 /** Names every version, so that it means the same beside those of other commits. `commit` is that of either snapshot. */
-export function settleDifferences(git: Git, commit: string, differences: Differences): Differences {
-  const open = [...differences].filter(([, { then, now }]) => then === AS_COMMITTED || now === AS_COMMITTED);
+export function settleDifferences({ git, head }: Checkout, commit: string, differences: Differences): Differences {
+  // A status that was read already names HEAD's version of each dirty file, which saves a git call.
+  const dirty = commit === head && git.memory?.status !== undefined ? readDirtyFiles(git, "--renames") : undefined;
+  const open = [...differences].filter(
+    ([path, { then, now }]) => (then === AS_COMMITTED || now === AS_COMMITTED) && !dirty?.has(path),
+  );
   const blobs = blobsInCommit(
     git,
     commit,
     open.map(([path]) => path),
   );
   const settled = [...differences].map(([path, file]): [string, FileVersions] => {
-    const settle = (version: string): string => (version === AS_COMMITTED ? (blobs.get(path) ?? DELETED) : version);
+    const committed = dirty?.get(path)?.committed ?? blobs.get(path) ?? DELETED;
+    const settle = (version: string): string => (version === AS_COMMITTED ? committed : version);
     return [path, { ...file, then: settle(file.then), now: settle(file.now) }];
   });
   return new Map(settled);

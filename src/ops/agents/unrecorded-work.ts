@@ -2,7 +2,7 @@
 import type { Host } from "../../base/hosts";
 import type { Snapshot } from "../../base/snapshot";
 import { branchTip } from "../../git/branches";
-import type { Git } from "../../git/run";
+import type { Checkout } from "../../git/checkout";
 import { settleDifferences, withoutReverts, type Differences } from "../../resolve/between";
 import { changesOf, type FileChange } from "../../resolve/changes";
 import { sessionKey } from "../../store/sessions";
@@ -67,7 +67,7 @@ export function findUnrecordedWork(workspace: Workspace, view: BranchView, reade
       const remaining = changedSince(git, first.stretch.from, record, reader.snapshot());
       if (!deeds.some(({ differences }) => [...differences.keys()].some((path) => remaining.has(path)))) continue;
     }
-    const changes = changesOf(joined(git, deeds));
+    const changes = changesOf(joined(workspace.checkout, deeds));
     if (changes.length === 0) continue;
     const isInTurn = session.has_prompted === true || !hasStopped(session);
     const certain = deeds.filter(({ stretch }) => isInTurn || stretch.isFinished);
@@ -95,10 +95,10 @@ function hasBetterClaim(rival: Stretch, own: Stretch): boolean {
 }
 
 /** Each file from its first version to its last. */
-function joined(git: Git, deeds: readonly { stretch: Stretch; differences: Differences }[]): Differences {
+function joined(checkout: Checkout, deeds: readonly { stretch: Stretch; differences: Differences }[]): Differences {
   const all: Differences = new Map();
   for (const { stretch, differences } of deeds) {
-    for (const [path, file] of settleDifferences(git, stretch.end().head, differences))
+    for (const [path, file] of settleDifferences(checkout, stretch.end().head, differences))
       all.set(path, { ...file, then: all.get(path)?.then ?? file.then });
   }
   return new Map([...all].filter(([, { then, now }]) => then !== now));
