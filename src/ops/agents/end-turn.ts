@@ -11,7 +11,7 @@ import { loadPolicy } from "../../store/policy-file";
 import { sessionKey, writeSession, type Session, type Sighting, type Spell, type Stint } from "../../store/sessions";
 import { take } from "../branch-view";
 import { followFromElsewhere, noteDetours } from "./detours";
-import { changedSince, enterBranch, newSession, spellFrom } from "./stints";
+import { changedSince, enterBranch, isAsBefore, newSession, spellFrom } from "./stints";
 import { findArrival, readSwitches, sightingOnArrival } from "./switches";
 import type { Visit } from "./visit";
 
@@ -60,6 +60,8 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
   const hasWaited = (since: number): boolean => moment.at - since >= wait;
   const hasUnrecordedChanges = (): boolean => {
+    // An agent that only reads is spared the opening of a record on every turn.
+    if (isAsBefore(stint.start, stop)) return false;
     const [record] = take(visit.view().eligible(), 1);
     if (record && !hasWaited(record.createdAt)) return false;
     return changedSince(checkout.git, stint.start, record, stop.snapshot).size > 0;

@@ -34,8 +34,7 @@ export function enterBranch({ workspace, view, moment }: Visit, session: Session
 /** The spell that goes on from `now`: a new one when the code or its newest record is not as the agent left it. */
 export function spellFrom(stint: Stint, now: Sighting): Spell {
   const last = stint.spells.at(-1);
-  const left = last?.stop ?? last?.from;
-  if (last && left?.record === now.record && isSameCode(left, now)) return last;
+  if (last && isAsBefore(last.stop ?? last.from, now)) return last;
   return addSpell(stint, { from: now });
 }
 
@@ -51,6 +50,11 @@ function shed(spells: Spell[]): void {
   const [oldest, next] = spells;
   if (idle >= 0) spells.splice(idle, 1);
   else if (oldest && next) spells.splice(0, 2, { ...next, from: oldest.from });
+}
+
+/** Neither the code nor its newest record has changed. */
+export function isAsBefore(before: Sighting, now: Sighting): boolean {
+  return before.record === now.record && isSameCode(before, now);
 }
 
 function isSameCode(left: Sighting, right: Sighting): boolean {
