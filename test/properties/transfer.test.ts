@@ -141,6 +141,7 @@ test("every line on which secretlint's own engine reports is held against a reco
       expect(wanted.size).toBe(lines.filter((line) => secrets.includes(line)).length);
       expect(new Set((await findOutgoingSecrets(content)).map(({ line }) => line))).toEqual(wanted);
     }),
-    runs(30),
+    // The engine's profiler keeps every call and searches them all, so an unbounded run never ends.
+    { ...runs(30), numRuns: Math.min(runs(30).numRuns, 300) },
   );
 });
