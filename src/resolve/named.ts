@@ -4,6 +4,8 @@ const MAX_PATH_LENGTH = 4096;
 const MAX_FOLDERS_BEFORE = 12;
 /** How many characters of the note may be searched, in all, for paths that have spaces or other scripts. */
 const SEARCH_BUDGET = 200_000_000;
+/** What looking at one occurrence costs, in those characters, beyond its own length. */
+const OCCURRENCE_COST = 100;
 
 /** A test for whether the note mentions a path: in full, or by a trailing part such as its bare name. */
 export function mentionTest(note: string, worktree: string): (path: string) => boolean {
@@ -15,16 +17,20 @@ export function mentionTest(note: string, worktree: string): (path: string) => b
     [...words].flatMap((word) => (word.includes("/") ? trailingParts(word, MAX_FOLDERS_BEFORE) : [])),
   );
   let budget = SEARCH_BUDGET;
+  const isInText = (part: string): boolean => {
+    budget -= text.length;
+    // Occurrences may overlap.
+    for (let at = -1; budget > 0 && (at = text.indexOf(part, at + 1)) !== -1; budget -= part.length + OCCURRENCE_COST) {
+      if (standsAlone(text, at, at + part.length)) return true;
+    }
+    return false;
+  };
 
   // As in a URL, a diff or a container's path. A bare name after a slash is more likely another file of that name.
   const isEndOfLongerPath = (path: string): boolean => path.includes("/") && endings.has(path);
   return (path) =>
     isEndOfLongerPath(path) ||
-    trailingParts(path).some((part) => {
-      if (PLAIN_PATH.test(part)) return words.has(part);
-      budget -= text.length;
-      return budget > 0 && standsAlone(text, part);
-    });
+    trailingParts(path).some((part) => (PLAIN_PATH.test(part) ? words.has(part) : isInText(part)));
 }
 
 function trailingParts(path: string, most = Infinity): string[] {
@@ -52,11 +58,8 @@ function trimEnd(word: string, character: string): string {
   return word.slice(0, end);
 }
 
-/** Whether `part` is in the text other than inside a longer name or path. */
-function standsAlone(text: string, part: string): boolean {
-  for (let at = text.indexOf(part); at !== -1; at = text.indexOf(part, at + part.length)) {
-    const [before, after] = [text.slice(Math.max(0, at - 2), at), text.slice(at + part.length, at + part.length + 2)];
-    if ((before === "./" || !/[\w./-]$/.test(before)) && !/^(?:[\w/-]|\.\w)/.test(after)) return true;
-  }
-  return false;
+/** Whether this stretch of the text is other than part of a longer name or path. */
+function standsAlone(text: string, start: number, end: number): boolean {
+  const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
+  return (before === "./" || !/[\w./-]$/.test(before)) && !/^(?:[\w/-]|\.\w)/.test(after);
 }

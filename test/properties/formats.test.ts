@@ -99,7 +99,7 @@ test("a path that a note gives in full is always named", () => {
       expect(mentionTest(form.replace("%", file), "/repo")(file)).toBe(true);
     },
   );
-  fc.assert(property, runs(1000));
+  fc.assert(property, { ...runs(1000), examples: [["e e", "see %."]] });
 });
 
 test("blocks always fit the room that they are given", () => {
