@@ -1,6 +1,6 @@
 import { hostOfEnvironment } from "../base/hosts";
 import type { FinishedWork } from "../base/results";
-import { NO_COMMIT, type Snapshot } from "../base/snapshot";
+import { cleanSnapshot, NO_COMMIT, type Snapshot } from "../base/snapshot";
 import type { World } from "../base/world";
 import { branchTip } from "../git/branches";
 import { takeSnapshot } from "../git/snapshot";
@@ -64,6 +64,5 @@ function findOpenWork(workspace: Workspace, branch: string | undefined): OpenWor
 
 /** A branch that is not out has no working tree. One that was deleted is last known at its note's commit. */
 function tipOf({ checkout }: Workspace, { view, note }: OpenWork): Snapshot {
-  const head = branchTip(checkout.git, view.branch) ?? note?.header.head ?? NO_COMMIT;
-  return { head, working_tree: "clean", changed_files: [] };
+  return cleanSnapshot(branchTip(checkout.git, view.branch) ?? note?.header.head ?? NO_COMMIT);
 }
