@@ -50,9 +50,8 @@ export function headReflogSize({ gitDir }: Checkout): number {
   return statSync(join(gitDir, "logs/HEAD"), { throwIfNoEntry: false })?.size ?? 0;
 }
 
-/** The entries since it had this size. After `git gc` has shortened it, only the last of them. */
+/** The entries since it had this smaller size. After `git gc` has shortened it, only the last of them. */
 export function readHeadReflogAfter(checkout: Checkout, size: number): ReflogEntry[] {
-  if (headReflogSize(checkout) <= size) return [];
   return parseEntries(splitLines(readFileSync(join(checkout.gitDir, "logs/HEAD")).toString("utf8", size)), FILE_LINE);
 }
 

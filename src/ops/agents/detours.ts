@@ -15,7 +15,7 @@ const OWN_COMMIT = /^(?:commit(?: \((?:initial|amend|cherry-pick)\))?|cherry-pic
 export function noteDetours({ workspace: { checkout }, moment }: Visit, session: Session): Stint[] {
   const last = session.stints.at(-1)?.spells.at(-1);
   const open = last?.open;
-  if (!last || open?.head_log === undefined || open.head_log === moment.head_log) return [];
+  if (!last || open?.head_log === undefined || (moment.head_log ?? 0) <= open.head_log) return [];
   const before = last.stop ?? last.from;
   const credited = new Set<Stint>();
   let head = before.snapshot.head;
