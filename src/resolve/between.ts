@@ -38,16 +38,12 @@ export function withoutReverts(differences: Differences): Differences {
 
 /** Names every version, so that it means the same beside those of other commits. `commit` is that of either snapshot. */
 export function settleDifferences({ git, head }: Checkout, commit: string, differences: Differences): Differences {
+  const open = [...differences].filter(([, { then, now }]) => then === AS_COMMITTED || now === AS_COMMITTED);
+  if (open.length === 0) return differences;
   // A status that was read already names HEAD's version of each dirty file, which saves a git call.
   const dirty = commit === head && git.memory?.status !== undefined ? readDirtyFiles(git, "--renames") : undefined;
-  const open = [...differences].filter(
-    ([path, { then, now }]) => (then === AS_COMMITTED || now === AS_COMMITTED) && !dirty?.has(path),
-  );
-  const blobs = blobsInCommit(
-    git,
-    commit,
-    open.map(([path]) => path),
-  );
+  const unknown = open.map(([path]) => path).filter((path) => !dirty?.has(path));
+  const blobs = blobsInCommit(git, commit, unknown);
   const settled = [...differences].map(([path, file]): [string, FileVersions] => {
     const committed = dirty?.get(path)?.committed ?? blobs.get(path) ?? DELETED;
     const settle = (version: string): string => (version === AS_COMMITTED ? committed : version);
