@@ -1,18 +1,19 @@
 // Each folder of src/ and the folders that it may import: see docs/architecture.md.
-const rules = ["note", "record", "policy", "task", "secrets"];
+const formats = ["note", "record", "policy", "task", "secrets"];
 const layers = {
   base: [],
-  ...Object.fromEntries([...rules, "git", "shell", "setup"].map((folder) => [folder, ["base"]])),
-  store: ["base", "record", "task", "policy"],
-  resolve: ["base", "record", "git"],
-  briefing: ["base", "note", "record", "policy", "task", "resolve"],
-  transfer: ["base", "record", "secrets", "git", "store"],
-  ops: ["base", ...rules, "git", "shell", "setup", "store", "resolve", "briefing", "transfer"],
-  hooks: ["base", "ops"],
-  mcp: ["base", "ops"],
-  board: ["base", "ops"],
-  cli: ["base", "ops", "hooks", "mcp", "board"],
+  ...Object.fromEntries([...formats, "system", "activity"].map((folder) => [folder, ["base"]])),
+  git: ["base", "system"],
+  threads: ["base", "record", "note"],
+  store: ["base", ...formats, "activity", "system", "git"],
+  drift: ["base", "record", "git"],
+  briefing: ["base", ...formats, "threads", "drift", "activity"],
+  transfer: ["base", ...formats, "system", "git", "store"],
+  hosts: ["base", "system", "activity"],
 };
+layers.ops = Object.keys(layers);
+for (const wayIn of ["hooks", "mcp", "board"]) layers[wayIn] = ["base", "hosts", "ops"];
+layers.cli = ["base", "hosts", "ops", "hooks", "mcp", "board"];
 
 const only = (name, from, allowed) => ({
   name,
@@ -36,13 +37,13 @@ module.exports = {
     {
       name: "rules-do-no-io",
       severity: "error",
-      from: { path: `^src/(${rules.join("|")}|briefing)/` },
+      from: { path: `^src/(${formats.join("|")}|activity|threads|briefing)/` },
       to: { path: "^(node:)?(fs|net|child_process)" },
     },
     {
-      name: "only-git-and-shell-start-programs",
+      name: "only-git-and-system-start-programs",
       severity: "error",
-      from: { pathNot: "^src/(git|shell)/" },
+      from: { pathNot: "^src/(git|system)/" },
       to: { path: "^(node:)?child_process$" },
     },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },

@@ -7,5 +7,7 @@ export default defineConfig({
     exclude: ["test/hosts/**", "test/browser/**", "test/faults/**", "test/shells/**"],
     globalSetup: ["test/support/build.ts"],
     testTimeout: 120_000,
+    // The default leaves a core idle, and the tests mostly wait for processes.
+    maxWorkers: "100%",
   },
 });

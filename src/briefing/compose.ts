@@ -1,7 +1,7 @@
 import type { Briefing, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
 import { byteLength, safeLine, safeText, shorten } from "../base/text";
 import type { Policy } from "../policy/policy";
-import { isClosing } from "../record/held";
+import { isClosing } from "../record/stored";
 import type { Task } from "../task/task";
 import { cutBlock, fitBlocks, renderBlocks, type Block } from "./budget";
 import * as facts from "./facts";

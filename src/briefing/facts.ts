@@ -2,7 +2,7 @@
 import type { Drift, DriftedFile, DriftGap, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
 import { counted, safeLine, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
-import { isClosing } from "../record/held";
+import { isClosing } from "../record/stored";
 import { suffixOfId } from "../record/name";
 
 export type Fact = [name: string, value: string];

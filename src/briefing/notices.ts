@@ -3,7 +3,7 @@ import { HOST_TITLES, type Host } from "../base/hosts";
 import { counted, safeLine, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import type { Policy } from "../policy/policy";
-import type { FileChange } from "../resolve/changes";
+import type { FileChange } from "../drift/changes";
 import type { Notice } from "./compose";
 import type { Fact } from "./facts";
 

@@ -1,5 +1,5 @@
 import type { Resolution, ResolvedHandover } from "../base/results";
-import { isClosing } from "../record/held";
+import { isClosing } from "../record/stored";
 import * as facts from "./facts";
 
 const MAX_FILES_SHOWN = 20;

@@ -4,7 +4,7 @@ import { parseJsonObject } from "../base/json";
 import { sleepSync } from "../base/sleep";
 import { isTerminal, STDIN } from "./terminal";
 
-const PATIENCE = 2000;
+const TIMEOUT_MS = 2000;
 const MAX_BYTES = 32 * 1024 * 1024;
 const CHUNK_BYTES = 64 * 1024;
 
@@ -16,7 +16,7 @@ export function readPayload(): string {
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const chunks: Buffer[] = [];
   const text = (): string => Buffer.concat(chunks).toString();
-  const deadline = Date.now() + PATIENCE;
+  const deadline = Date.now() + TIMEOUT_MS;
   for (let total = 0; total < MAX_BYTES && Date.now() < deadline;) {
     try {
       const count = readSync(fd, buffer);

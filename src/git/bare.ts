@@ -16,7 +16,7 @@ export interface TreeEntry {
 
 // A few small trees that name each other can stand for billions of paths.
 const MAX_LISTING_BYTES = 64 * 1024 * 1024;
-const LISTING_PATIENCE = 60_000;
+const LISTING_TIMEOUT_MS = 60_000;
 
 /** These outrank the user's own. */
 const OWN_SETTINGS: Setting[] = Object.entries({
@@ -55,7 +55,7 @@ export function formatOfId(id: string): ObjectFormat {
 }
 
 export function listTree(git: Git, commit: string): TreeEntry[] {
-  const limits = { maxBuffer: MAX_LISTING_BYTES, timeout: LISTING_PATIENCE };
+  const limits = { maxBuffer: MAX_LISTING_BYTES, timeout: LISTING_TIMEOUT_MS };
   const lines = runWith(git, ["ls-tree", "-r", "-z", "--full-tree", commit], limits).split("\0").slice(0, -1);
   return lines.map((line) => {
     const tab = line.indexOf("\t");

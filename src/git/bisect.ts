@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { join } from "node:path";
-import { isObjectId } from "../base/snapshot";
+import { isObjectId } from "../base/tree-state";
 import { isBranchName } from "./branches";
 
 /** The branch that `git bisect reset` would return to. */

@@ -2,7 +2,7 @@
 import { lstatSync, readFileSync } from "node:fs";
 import { loadCrypto } from "../base/builtins";
 import { errorCode } from "../base/errors";
-import { DELETED, isObjectId, UNHASHED } from "../base/snapshot";
+import { DELETED, isObjectId, UNHASHED } from "../base/tree-state";
 import { askGit, type Git } from "./run";
 import { blobsInCommit } from "./trees";
 

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { errorCode } from "../base/errors";
-import { DELETED, UNHASHED } from "../base/snapshot";
+import { DELETED, UNHASHED } from "../base/tree-state";
 import { splitLines, tryGit, type Git } from "./run";
 
 const MAX_HASHED_BYTES = 8 * 1024 * 1024;

@@ -1,7 +1,7 @@
 import { readFileSync, statSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { Failure } from "../base/failure";
-import { DETACHED, NO_COMMIT } from "../base/snapshot";
+import { DETACHED, NO_COMMIT } from "../base/tree-state";
 import type { Environment } from "../base/world";
 import { askGit, gitFailure, readingGit, runGit, tryGit, type Git, type GitResult } from "./run";
 

@@ -1,4 +1,4 @@
-import { NO_COMMIT } from "../base/snapshot";
+import { NO_COMMIT } from "../base/tree-state";
 import { askGit, splitLines, tryGit, type Git } from "./run";
 import { parseRawChanges, treeish } from "./trees";
 

@@ -1,4 +1,4 @@
-import { DELETED } from "../base/snapshot";
+import { DELETED } from "../base/tree-state";
 import { runGit, type Git } from "./run";
 
 /** A file that differs from HEAD in the index or the working tree. */

@@ -19,14 +19,14 @@ export type PushResult =
 
 /** Where the private repository keeps the commit that it last fetched or made. */
 export const LOCAL_TIP = "refs/tip";
-const ANSWER_PATIENCE = 30_000;
-const TRANSFER_PATIENCE = 120_000;
+const ANSWER_TIMEOUT_MS = 30_000;
+const TRANSFER_TIMEOUT_MS = 120_000;
 const MAX_CAUSES = 8;
 const NEEDS_LOGIN = /terminal prompts disabled|authentication failed|permission denied \(|host key|error: 40[13]/i;
 
 /** The commit of each ref that is directly in `folder`, by the ref's full name. */
 export async function listRemoteRefs(connection: Connection, folder: string): Promise<Map<string, string>> {
-  const attempt = await run(connection, ["ls-remote", "--refs", REMOTE_ALIAS, `${folder}*`], ANSWER_PATIENCE);
+  const attempt = await run(connection, ["ls-remote", "--refs", REMOTE_ALIAS, `${folder}*`], ANSWER_TIMEOUT_MS);
   if (attempt.status !== 0) throw remoteFailure(connection, "cannot reach", attempt);
   // Git matches the pattern against the end of a name, so a branch could pass for one of these.
   const listed = splitLines(attempt.stdout).map((line) => line.split("\t"));
@@ -36,7 +36,7 @@ export async function listRemoteRefs(connection: Connection, folder: string): Pr
 /** Fetches the ref's last commit and none before it: those hold forgotten records. Undefined if it has just gone. */
 export async function fetchTip(connection: Connection, ref: string): Promise<string | undefined> {
   const flags = ["--depth=1", "--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
-  const attempt = await run(connection, ["fetch", ...flags, REMOTE_ALIAS, `+${ref}:${LOCAL_TIP}`], TRANSFER_PATIENCE);
+  const attempt = await run(connection, ["fetch", ...flags, REMOTE_ALIAS, `+${ref}:${LOCAL_TIP}`], TRANSFER_TIMEOUT_MS);
   if (attempt.status === 0) return runGit(connection.git, ["rev-parse", "--verify", `${LOCAL_TIP}^{commit}`]).trim();
   if (attempt.stderr.includes("couldn't find remote ref")) return undefined;
   throw remoteFailure(connection, "cannot fetch from", attempt);
@@ -53,7 +53,7 @@ export async function pushCommit(
   const onlyFromParent = `--force-with-lease=${ref}:${parent ?? ""}`;
   const flags = ["--porcelain", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", onlyFromParent];
   const args = ["push", ...flags, "--recurse-submodules=no", REMOTE_ALIAS, `${commit}:${ref}`];
-  const attempt = await run(connection, args, TRANSFER_PATIENCE);
+  const attempt = await run(connection, args, TRANSFER_TIMEOUT_MS);
   if (attempt.status === 0) return { kind: "pushed" };
 
   const verdict = /^!\t\S+\t(.*)/m.exec(attempt.stdout)?.[1];
@@ -70,8 +70,8 @@ export async function pushCommit(
   return { kind: /cannot lock|failed to (?:lock|update)|stale info/.test(words) ? "contended" : "failed", failure };
 }
 
-function run({ git, onProgress }: Connection, args: readonly string[], patience: number): Promise<Attempt> {
-  return runUnattended(git, args, { patience, onProgress });
+function run({ git, onProgress }: Connection, args: readonly string[], timeoutMs: number): Promise<Attempt> {
+  return runUnattended(git, args, { timeoutMs, onProgress });
 }
 
 function remoteFailure(connection: Connection, what: string, { stderr }: Attempt): Failure {

@@ -1,4 +1,4 @@
-import { DELETED, NO_COMMIT } from "../base/snapshot";
+import { DELETED, NO_COMMIT } from "../base/tree-state";
 import { askGit, runGit, type Git } from "./run";
 import { blobOrDeleted } from "./status";
 

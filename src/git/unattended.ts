@@ -12,7 +12,7 @@ export interface Attempt {
 
 export interface Watch {
   /** Milliseconds without any output after which git is ended. */
-  patience: number;
+  timeoutMs: number;
   /** Called every so often, with git's last percentage if it gave one. */
   onProgress: (percent: number | undefined) => void;
 }
@@ -29,7 +29,7 @@ const NO_PROMPTS = {
   SSH_ASKPASS_REQUIRE: "never",
 };
 
-export function runUnattended(git: Git, args: readonly string[], { patience, onProgress }: Watch): Promise<Attempt> {
+export function runUnattended(git: Git, args: readonly string[], { timeoutMs, onProgress }: Watch): Promise<Attempt> {
   return new Promise((resolve, reject) => {
     // Ctrl-C does not reach another session by itself. Listening begins before git does, to miss none.
     const passOn = (signal: NodeJS.Signals): void => {
@@ -71,9 +71,9 @@ export function runUnattended(git: Git, args: readonly string[], { patience, onP
       onProgress(percent === undefined ? undefined : Number(percent));
       // A shared ssh connection or a credential daemon can outlive git and keep its stderr open.
       if (hasExited && child.stdout.readableEnded && silence > TICK) settle();
-      else if (silence > patience) {
+      else if (silence > timeoutMs) {
         endGroup(child);
-        output.stderr += `\nno answer for ${patience / 1000} s\n`;
+        output.stderr += `\nno answer for ${timeoutMs / 1000} s\n`;
         settle();
       }
     }, TICK);

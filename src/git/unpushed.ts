@@ -1,4 +1,4 @@
-import { isObjectId } from "../base/snapshot";
+import { isObjectId } from "../base/tree-state";
 import { askGit, type Git } from "./run";
 
 /** How many commits lead up to these that no remote-tracking branch has. Commits that are not here are passed over. */

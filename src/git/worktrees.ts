@@ -1,6 +1,6 @@
 import { statSync } from "node:fs";
 import { join, normalize } from "node:path";
-import { NO_COMMIT } from "../base/snapshot";
+import { NO_COMMIT } from "../base/tree-state";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, type Git } from "./run";
 

@@ -6,13 +6,13 @@ import type { Environment, World } from "../base/world";
 import { beginTurn } from "../ops/agents/begin-turn";
 import { endTurn } from "../ops/agents/end-turn";
 import { logFailedHook, visit, type HookName } from "../ops/agents/visit";
-import type { HookAdapter } from "./adapter";
-import { claude } from "./claude";
-import { codex } from "./codex";
-import { copilot } from "./copilot";
-import { cursor } from "./cursor";
-import { gemini } from "./gemini";
-import { opencode } from "./opencode";
+import type { HookAdapter } from "../hosts/hook-adapter";
+import { claude } from "../hosts/claude/hooks";
+import { codex } from "../hosts/codex/hooks";
+import { copilot } from "../hosts/copilot/hooks";
+import { cursor } from "../hosts/cursor/hooks";
+import { gemini } from "../hosts/gemini/hooks";
+import { opencode } from "../hosts/opencode/hooks";
 
 const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
 

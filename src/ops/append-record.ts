@@ -1,7 +1,7 @@
 import type { RecordHeader } from "../base/results";
-import type { Snapshot } from "../base/snapshot";
+import type { TreeState } from "../base/tree-state";
 import { isoSeconds } from "../base/time";
-import { COMPLETED } from "../record/held";
+import { COMPLETED } from "../record/stored";
 import { nextStamp, recordId } from "../record/name";
 import { NO_TASK, SCHEMA_VERSION } from "../record/read";
 import { formatRecord } from "../record/write";
@@ -13,7 +13,7 @@ import type { Workspace } from "./workspace";
 
 export interface NewRecord {
   note: string;
-  facts: Snapshot & Pick<RecordHeader, "agent" | "verify_command" | "verify_exit" | "verify_seconds">;
+  facts: TreeState & Pick<RecordHeader, "agent" | "verify_command" | "verify_exit" | "verify_seconds">;
   task: Task | undefined;
   /** `completed` makes it a closing record. */
   outcome: typeof HANDED_OVER | typeof COMPLETED | undefined;

@@ -1,9 +1,9 @@
 import { checkedBranchName } from "../git/branches";
-import type { HeldRecord } from "../record/held";
-import { lineageOf } from "../resolve/branch-lineage";
-import { chooseRecord, type Choice, type Wishes } from "../resolve/choose";
-import { eligibility } from "../resolve/eligible";
-import type { Lineage } from "../resolve/lineage";
+import type { StoredRecord } from "../record/stored";
+import { lineageOf } from "../drift/branch-lineage";
+import { chooseRecord, type Choice, type Wishes } from "../drift/choose";
+import { eligibility } from "../drift/eligible";
+import type { Lineage } from "../drift/lineage";
 import { readCatalog, recordsOfBranches, type Catalog } from "../store/catalog";
 import type { Workspace } from "./workspace";
 
@@ -14,9 +14,9 @@ export interface BranchView {
   catalog: Catalog;
   lineage: Lineage;
   /** Every record under the branch's names, teammates' included. */
-  held: () => Generator<HeldRecord, void>;
+  held: () => Generator<StoredRecord, void>;
   /** Those that may be offered as the user's own work. */
-  eligible: () => Generator<HeldRecord, void>;
+  eligible: () => Generator<StoredRecord, void>;
   choose: (wishes: Wishes) => Choice | undefined;
 }
 
@@ -25,9 +25,9 @@ export function viewBranch({ checkout, store }: Workspace, named?: string, catal
   const lineage = lineageOf(checkout, branch);
   const isEligible = eligibility(checkout, lineage);
   const unread = recordsOfBranches(catalog, lineage.names);
-  const read: HeldRecord[] = [];
+  const read: StoredRecord[] = [];
 
-  function* held(): Generator<HeldRecord, void> {
+  function* held(): Generator<StoredRecord, void> {
     for (let index = 0; ; index++) {
       const record = read[index] ?? unread.next().value;
       if (!record) return;
@@ -35,9 +35,9 @@ export function viewBranch({ checkout, store }: Workspace, named?: string, catal
       yield record;
     }
   }
-  function* eligible(): Generator<HeldRecord, void> {
+  function* eligible(): Generator<StoredRecord, void> {
     // `git branch -M` may have put this branch in the place of one with newer notes.
-    const overwritten: HeldRecord[] = [];
+    const overwritten: StoredRecord[] = [];
     for (const record of held()) {
       if (!isEligible(record)) continue;
       if (lineage.names.length > 1 && lineage.kinship(record) === "earlier") overwritten.push(record);
@@ -57,8 +57,8 @@ export function viewBranch({ checkout, store }: Workspace, named?: string, catal
 }
 
 /** The first few records, without opening the rest. */
-export function take(records: Iterable<HeldRecord>, count: number): HeldRecord[] {
-  const taken: HeldRecord[] = [];
+export function take(records: Iterable<StoredRecord>, count: number): StoredRecord[] {
+  const taken: StoredRecord[] = [];
   for (const record of records) if (taken.push(record) >= count) break;
   return taken;
 }

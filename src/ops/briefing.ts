@@ -1,13 +1,13 @@
 import { Failure } from "../base/failure";
 import type { Briefing, RecordSummary } from "../base/results";
-import type { Snapshot } from "../base/snapshot";
+import type { TreeState } from "../base/tree-state";
 import type { World } from "../base/world";
 import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial, type Mention } from "../briefing/compose";
 import { headline, objectiveName } from "../briefing/key-sections";
-import { takeSnapshot } from "../git/snapshot";
+import { readTreeState } from "../git/tree-state";
 import type { Policy } from "../policy/policy";
-import { isClosing, type HeldRecord } from "../record/held";
-import { parentBranch } from "../resolve/parent-branch";
+import { isClosing, type StoredRecord } from "../record/stored";
+import { parentBranch } from "../drift/parent-branch";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { serveRecord } from "../store/record-file";
@@ -34,7 +34,7 @@ export async function getBriefing(
   }
   const workspace = lookingOnce(openWorkspace(world));
   const policy = await loadPolicyOrDefaults(workspace.store);
-  const reader = { snapshot: lazySnapshot(workspace) };
+  const reader = { snapshot: lazyTreeState(workspace) };
   return composeBriefing(gatherMaterial(workspace, viewBranch(workspace, branch), policy, reader), budget);
 }
 
@@ -67,20 +67,20 @@ export function lookingOnce({ checkout, ...workspace }: Workspace): Workspace {
 }
 
 /** Asks git once, and only if asked. */
-export function lazySnapshot({ checkout }: Workspace): () => Snapshot {
-  let snapshot: Snapshot | undefined;
-  return () => (snapshot ??= takeSnapshot(checkout));
+export function lazyTreeState({ checkout }: Workspace): () => TreeState {
+  let snapshot: TreeState | undefined;
+  return () => (snapshot ??= readTreeState(checkout));
 }
 
-function mention({ store }: Workspace, record: HeldRecord, policy: Policy): Mention {
+function mention({ store }: Workspace, record: StoredRecord, policy: Policy): Mention {
   const { summary, note } = serveRecord(store, record);
   return { record: summary, objective: headline(maskLikelySecrets(note), objectiveName(policy), policy) };
 }
 
 function teammatesNewest(workspace: Workspace, view: BranchView, policy: Policy): Mention | undefined {
-  const shelves = view.catalog.shelves.filter(({ origin }) => origin === "teammate");
-  if (shelves.length === 0) return undefined;
-  for (const record of viewBranch(workspace, view.branch, { ...view.catalog, shelves }).held()) {
+  const folders = view.catalog.folders.filter(({ origin }) => origin === "teammate");
+  if (folders.length === 0) return undefined;
+  for (const record of viewBranch(workspace, view.branch, { ...view.catalog, folders }).held()) {
     if (record.header.branch === view.branch) return mention(workspace, record, policy);
   }
   return undefined;

@@ -1,11 +1,11 @@
 import { hostOfEnvironment } from "../base/hosts";
 import type { FinishedWork } from "../base/results";
-import { cleanSnapshot, NO_COMMIT, type Snapshot } from "../base/snapshot";
+import { cleanTreeState, NO_COMMIT, type TreeState } from "../base/tree-state";
 import type { World } from "../base/world";
 import { branchTip } from "../git/branches";
-import { takeSnapshot } from "../git/snapshot";
+import { readTreeState } from "../git/tree-state";
 import { decodeNote } from "../note/decode";
-import { COMPLETED, isClosing, type HeldRecord } from "../record/held";
+import { COMPLETED, isClosing, type StoredRecord } from "../record/stored";
 import { loadPolicy } from "../store/policy-file";
 import { readActiveTask } from "../store/task-file";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
@@ -24,7 +24,7 @@ export interface DoneOptions {
 
 interface OpenWork {
   view: BranchView;
-  note: HeldRecord | undefined;
+  note: StoredRecord | undefined;
   task: Task | undefined;
 }
 
@@ -36,8 +36,8 @@ export async function markDone(world: World, { message = "", branch, agent }: Do
   const seen = findOpenWork(workspace, branch);
   const nothing: FinishedWork = { id: null, path: null, branch: seen.view.branch, task_id: null };
   if (!seen.note && !seen.task) return nothing;
-  const snapshot = seen.view.isCheckedOut ? takeSnapshot(workspace.checkout) : tipOf(workspace, seen);
-  const facts = { ...snapshot, agent: agent ?? hostOfEnvironment(world.env) };
+  const tree = seen.view.isCheckedOut ? readTreeState(workspace.checkout) : tipOf(workspace, seen);
+  const facts = { ...tree, agent: agent ?? hostOfEnvironment(world.env) };
 
   const { view, written, task } = await writeToStore(workspace.store, () => {
     // Another writer may have finished it in the meantime.
@@ -63,6 +63,6 @@ function findOpenWork(workspace: Workspace, branch: string | undefined): OpenWor
 }
 
 /** A branch that is not out has no working tree. One that was deleted is last known at its note's commit. */
-function tipOf({ checkout }: Workspace, { view, note }: OpenWork): Snapshot {
-  return cleanSnapshot(branchTip(checkout.git, view.branch) ?? note?.header.head ?? NO_COMMIT);
+function tipOf({ checkout }: Workspace, { view, note }: OpenWork): TreeState {
+  return cleanTreeState(branchTip(checkout.git, view.branch) ?? note?.header.head ?? NO_COMMIT);
 }

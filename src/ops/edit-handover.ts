@@ -3,7 +3,7 @@ import { asFailure } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { blankNote } from "../note/template";
-import { discardDraft, editDraft, keptDraftRemark } from "../shell/editor";
+import { discardDraft, editDraft, keptDraftRemark } from "../system/editor";
 import { loadPolicy } from "../store/policy-file";
 import { openWorkspace } from "./workspace";
 

@@ -1,6 +1,6 @@
 import { basename } from "node:path";
 import { Failure } from "../base/failure";
-import { DETACHED } from "../base/snapshot";
+import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
 import { BRANCH_PREFIX } from "../git/checkout";
 import { askGit, splitLines } from "../git/run";
@@ -14,7 +14,7 @@ import { writeExportFile } from "../transfer/output-file";
 import { checkForSecrets, type HeldBack } from "../transfer/secret-check";
 import { take, viewBranch } from "./branch-view";
 import { warnOfLeftBehind, type LeftBehind } from "./left-behind";
-import { secretsFailure } from "./shortfall";
+import { secretsFailure } from "./transfer-failures";
 import { openWorkspace, type Workspace } from "./workspace";
 
 export interface ExportOptions {

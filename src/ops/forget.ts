@@ -3,13 +3,13 @@ import { join, relative } from "node:path";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { isTracked } from "../git/ignored";
-import { isClosing } from "../record/held";
+import { isClosing } from "../record/stored";
 import { idOfName } from "../record/name";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { isWithin, shownPath } from "../store/layout";
 import { removeCopies } from "../store/remove";
-import { readWorktreeShelves, shelfHolds } from "../store/shelves";
+import { readWorktreeFolders, folderHolds } from "../store/record-folders";
 import { markForgotten } from "../store/vault";
 import { derivedId } from "../transfer/derived-id";
 import { keepMarkers, markerOf } from "../transfer/markers";
@@ -39,7 +39,7 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
   // A record may lie only in another worktree, and an interrupted `forget` leaves copies of a marked one.
   const everywhere: Catalog = {
     ...own,
-    shelves: [...own.shelves, ...worktrees.slice(1).flatMap(readWorktreeShelves)],
+    folders: [...own.folders, ...worktrees.slice(1).flatMap(readWorktreeFolders)],
     forgotten: new Set(),
   };
   const names = [...new Set(references.map((reference) => findRecordName(everywhere, reference, own.forgotten)))];
@@ -94,14 +94,14 @@ function marksOf(catalog: Catalog, name: string, forgotten: ReadonlySet<string>)
   if (!opened) return { ids: [id], marker: forgotten.has(id) ? undefined : markerOf(id) };
   const twin = derivedId(opened.content, opened.content.bytes);
   if (opened.record.origin === "teammate") return { ids: [id, twin] };
-  const isTwinHeld = catalog.shelves.some((shelf) => shelfHolds(shelf, `${twin}.md`));
+  const isTwinHeld = catalog.folders.some((folder) => folderHolds(folder, `${twin}.md`));
   return { ids: isTwinHeld ? [id, twin] : [id], marker: markerOf(id, twin) };
 }
 
-function refuseFolder({ shelves }: Catalog, name: string): void {
-  const folder = shelves
-    .filter((shelf) => shelfHolds(shelf, name))
-    .map((shelf) => join(shelf.folder, name))
+function refuseFolder({ folders }: Catalog, name: string): void {
+  const folder = folders
+    .filter((folder) => folderHolds(folder, name))
+    .map((folder) => join(folder.path, name))
     .find((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
   if (folder !== undefined)
     throw new Failure("not_found", `${folder} is a folder, not a record`, { hint: "move or remove it yourself" });

@@ -1,12 +1,12 @@
 import type { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { readCatalog } from "../store/catalog";
-import { readWorktreeShelves } from "../store/shelves";
+import { readWorktreeFolders } from "../store/record-folders";
 import { takeIn } from "../transfer/arrivals";
 import { bareRecordItem, looksLikeRecord } from "../transfer/bare-record";
 import { MAX_EXPORT_BYTES, parseExport } from "../transfer/export-file";
 import type { Skipped } from "../transfer/item";
-import { arrivalFailures } from "./shortfall";
+import { arrivalFailures } from "./transfer-failures";
 import { openWorkspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
 
@@ -30,7 +30,7 @@ export function importRecords(world: World, options: ImportOptions): { result: I
   const workspace = openWorkspace(world);
   const input = options.read(MAX_EXPORT_BYTES);
   const catalog = readCatalog(workspace.store);
-  catalog.shelves.push(...worktreeStores(workspace).slice(1).flatMap(readWorktreeShelves));
+  catalog.folders.push(...worktreeStores(workspace).slice(1).flatMap(readWorktreeFolders));
   const offer = looksLikeRecord(input)
     ? { items: [bareRecordItem(catalog, options.fileName, input)], skipped: [] }
     : parseExport(input);

@@ -1,7 +1,7 @@
 import type { HandoverList, ListedHandover } from "../base/results";
 import type { World } from "../base/world";
-import { byCreation, type HeldRecord } from "../record/held";
-import { gitStatesOf } from "../resolve/git-state";
+import { byCreation, type StoredRecord } from "../record/stored";
+import { gitStatesOf } from "../drift/git-state";
 import { allRecords, readCatalog } from "../store/catalog";
 import { serveRecord } from "../store/record-file";
 import { viewBranch, type BranchView } from "./branch-view";
@@ -46,8 +46,8 @@ export function listIn<T>(
   });
 }
 
-function recordsOf(view: BranchView, limit: number): HeldRecord[] {
-  const records: HeldRecord[] = [];
+function recordsOf(view: BranchView, limit: number): StoredRecord[] {
+  const records: StoredRecord[] = [];
   for (const record of view.held()) {
     if (records.length >= limit) break;
     if (view.lineage.kinship(record) !== "none") records.push(record);

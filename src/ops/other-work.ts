@@ -1,12 +1,12 @@
 import { DAY } from "../base/time";
 import { objectiveName, sectionText } from "../briefing/key-sections";
 import type { Policy } from "../policy/policy";
-import { isClosing, type HeldRecord } from "../record/held";
+import { isClosing, type StoredRecord } from "../record/stored";
 import { isRecordName, namesOfBranches, stampOfTime } from "../record/name";
 import { fileNames, type Catalog } from "../store/catalog";
 import { namesNotOpeningWith } from "../store/openings";
 import { readNote } from "../store/record-file";
-import { shelfHolds } from "../store/shelves";
+import { folderHolds } from "../store/record-folders";
 import { viewBranch, type BranchView } from "./branch-view";
 import type { Workspace } from "./workspace";
 
@@ -21,7 +21,7 @@ export function findOtherWork(
   view: BranchView,
   policy: Policy,
   newest: { id: string; note: string },
-): HeldRecord[] {
+): StoredRecord[] {
   const since = workspace.world.now() - WITHIN;
   const recent = recentNames(view, since).filter((name) => name !== `${newest.id}.md`);
   if (recent.length === 0) return [];
@@ -44,7 +44,7 @@ export function findOtherWork(
   if (unlike.length === 0) return [];
 
   let characters = 0;
-  const found: HeldRecord[] = [];
+  const found: StoredRecord[] = [];
   for (const record of viewBranch(workspace, view.branch, narrowed(view.catalog, unlike)).eligible()) {
     if (isClosing(record) || view.lineage.kinship(record) === "earlier" || characters > MAX_SEARCHED_CHARACTERS) break;
     if (record.createdAt < since) continue;
@@ -59,7 +59,7 @@ export function findOtherWork(
 function recentNames({ catalog, lineage }: BranchView, since: number): string[] {
   const [couldBeOfBranch, oldest] = [namesOfBranches(lineage.names), stampOfTime(Math.max(0, since))];
   const names: string[] = [];
-  for (const name of fileNames({ shelves: catalog.shelves.filter(({ origin }) => origin !== "teammate") })) {
+  for (const name of fileNames({ folders: catalog.folders.filter(({ origin }) => origin !== "teammate") })) {
     if (name < oldest) break;
     if ((couldBeOfBranch(name) || !isRecordName(name)) && names.push(name) === MAX_SEARCHED) break;
   }
@@ -68,9 +68,9 @@ function recentNames({ catalog, lineage }: BranchView, since: number): string[] 
 
 function narrowed(catalog: Catalog, names: readonly string[]): Catalog {
   const sorted = names.toSorted();
-  const shelves = catalog.shelves.map((shelf) => ({
-    ...shelf,
-    names: sorted.filter((name) => shelfHolds(shelf, name)),
+  const folders = catalog.folders.map((folder) => ({
+    ...folder,
+    names: sorted.filter((name) => folderHolds(folder, name)),
   }));
-  return { ...catalog, shelves };
+  return { ...catalog, folders };
 }

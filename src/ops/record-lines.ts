@@ -25,7 +25,7 @@ export function recordLines(record: ListedHandover, now: number): string[] {
 }
 
 function source({ origin, teammate, owner, worktree }: ListedHandover): string {
-  // The header's owner is whatever its writer typed. Only the shelf says whose record it is.
+  // The header's owner is whatever its writer typed. Only the folder says whose record it is.
   if (teammate !== undefined) return `teammate ${teammate}; this is their note, not your own work`;
   return `${owner}, ${origin === "written" ? "written in" : `${origin} from`} ${worktree}`;
 }

@@ -1,5 +1,5 @@
 import type { World } from "../base/world";
-import type { Wishes } from "../resolve/choose";
+import type { Wishes } from "../drift/choose";
 import { serveRecord } from "../store/record-file";
 import { viewBranch } from "./branch-view";
 import { openWorkspace } from "./workspace";

@@ -2,12 +2,12 @@ import type { RecordSummary, Resolution } from "../base/results";
 import type { World } from "../base/world";
 import { resolutionLines } from "../briefing/resolution-text";
 import type { Policy } from "../policy/policy";
-import type { HeldRecord } from "../record/held";
-import type { Wishes } from "../resolve/choose";
-import { measureDrift } from "../resolve/drift";
-import { freshnessOf, isInFuture } from "../resolve/freshness";
-import { gitStateOf } from "../resolve/git-state";
-import { findParallel, lastWrittenHere } from "../resolve/parallel";
+import type { StoredRecord } from "../record/stored";
+import type { Wishes } from "../drift/choose";
+import { measureDrift } from "../drift/drift";
+import { freshnessOf, isInFuture } from "../drift/freshness";
+import { gitStateOf } from "../drift/git-state";
+import { findParallel, lastWrittenHere } from "../drift/parallel";
 import { recordsOfBranches } from "../store/catalog";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { serveRecord } from "../store/record-file";
@@ -40,7 +40,7 @@ export function resolveIn(
   if (!choice) return { handover: null, newer: null, parallel: null, drift: null };
   const { record } = choice;
   const { summary, note } = serveRecord(store, record);
-  const summarise = (other: HeldRecord | undefined): RecordSummary | null =>
+  const summarise = (other: StoredRecord | undefined): RecordSummary | null =>
     other ? serveRecord(store, other).summary : null;
   const state = view.isCheckedOut ? gitStateOf(checkout, record.header.head) : undefined;
   const age = world.now() - record.createdAt;
@@ -60,25 +60,25 @@ export function resolveIn(
   };
 }
 
-function parallelOf(view: BranchView, record: HeldRecord): HeldRecord | undefined {
-  const hasArrivals = view.catalog.shelves.some(
+function parallelOf(view: BranchView, record: StoredRecord): StoredRecord | undefined {
+  const hasArrivals = view.catalog.folders.some(
     ({ origin, names }) => (origin === "synced" || origin === "imported") && names.length > 0,
   );
   if (!hasArrivals) return undefined;
   const recent = take(view.eligible(), PARALLEL_WINDOW);
   const unseen = recent.length < PARALLEL_WINDOW ? undefined : crowdedOut(view, recent);
   if (!unseen) return findParallel(recent, record);
-  const wider: HeldRecord[] = [];
+  const wider: StoredRecord[] = [];
   for (const held of view.eligible()) if (wider.push(held) === WIDEST_WINDOW || held.id === unseen.id) break;
   return findParallel(wider, record);
 }
 
 /** When one side wrote all the recent records: the other side's newest, unless a note written here has seen it. */
-function crowdedOut({ catalog, lineage }: BranchView, recent: readonly HeldRecord[]): HeldRecord | undefined {
+function crowdedOut({ catalog, lineage }: BranchView, recent: readonly StoredRecord[]): StoredRecord | undefined {
   const sides = new Set(recent.map(({ origin }) => origin === "written"));
   if (sides.size > 1) return undefined;
   const origins = sides.has(true) ? ["synced", "imported"] : ["written"];
-  const shelves = catalog.shelves.filter(({ origin = "" }) => origins.includes(origin));
-  const [newest] = take(recordsOfBranches({ ...catalog, shelves }, lineage.names), 1);
+  const folders = catalog.folders.filter(({ origin = "" }) => origins.includes(origin));
+  const [newest] = take(recordsOfBranches({ ...catalog, folders }, lineage.names), 1);
   return newest && newest.storedAt >= lastWrittenHere(recent) ? newest : undefined;
 }

@@ -4,10 +4,10 @@ import { HOST_TITLES, HOSTS, type Host } from "../base/hosts";
 import type { World } from "../base/world";
 import { readCheckout } from "../git/checkout";
 import { maskLikelySecrets } from "../secrets/likely";
-import type { Piece, Place, Scope } from "../setup/adapter";
-import { ADAPTERS, findHosts, isOnPath, userPlace } from "../setup/hosts";
-import { instructionsPiece } from "../setup/instructions";
-import { applyPlan, diffOf, isInstalled, planFiles, type FilePlan } from "../setup/plan";
+import type { ConfigEntry, Place, Scope } from "../hosts/config/adapter";
+import { ADAPTERS, findHosts, isOnPath, userPlace } from "../hosts/config/hosts";
+import { instructionsEntry } from "../hosts/config/instructions";
+import { applyPlan, diffOf, isInstalled, planFiles, type FilePlan } from "../hosts/config/plan";
 
 export interface SetupOptions {
   hosts: readonly Host[];
@@ -33,11 +33,11 @@ export function setUp(world: World, options: SetupOptions): SetupResult {
     ? userPlace(world.env)
     : { scope: "project", root: readCheckout(world.cwd, world.env).root };
   const hosts = chooseHosts(world, options);
-  const pieces = hosts.flatMap((host) => ADAPTERS[host].pieces(place));
+  const entries = hosts.flatMap((host) => ADAPTERS[host].entries(place));
   const withInstructions = options.instructions || (remove && options.hosts.length === 0);
-  if (withInstructions && place.scope === "project") pieces.push(instructionsPiece(place.root));
+  if (withInstructions && place.scope === "project") entries.push(instructionsEntry(place.root));
 
-  const plans = remove ? planFiles(place, unshared(place, hosts, pieces), "remove") : planFiles(place, pieces, "add");
+  const plans = remove ? planFiles(place, unshared(place, hosts, entries), "remove") : planFiles(place, entries, "add");
   const changes = plans.filter(({ before, after }) => before !== after);
   if (!dryRun) applyAll(place, changes);
   const remains = plans
@@ -77,13 +77,13 @@ function rootIfAny({ cwd, env }: World): string | undefined {
 }
 
 /** Two hosts may read one MCP file, and the one that stays still needs its entry. */
-function unshared(place: Place, leaving: readonly Host[], pieces: readonly Piece[]): Piece[] {
-  const isNeededBy = (host: Host, { path }: Piece): boolean => {
-    const own = ADAPTERS[host].pieces(place);
-    const isSharer = own.some((piece) => piece.path === path);
-    return isSharer && own.some((piece) => piece.purpose === "hooks" && isInstalled(place, piece));
+function unshared(place: Place, leaving: readonly Host[], entries: readonly ConfigEntry[]): ConfigEntry[] {
+  const isNeededBy = (host: Host, { path }: ConfigEntry): boolean => {
+    const own = ADAPTERS[host].entries(place);
+    const isSharer = own.some((entry) => entry.path === path);
+    return isSharer && own.some((entry) => entry.purpose === "hooks" && isInstalled(place, entry));
   };
-  return pieces.filter((piece) => !HOSTS.some((host) => !leaving.includes(host) && isNeededBy(host, piece)));
+  return entries.filter((entry) => !HOSTS.some((host) => !leaving.includes(host) && isNeededBy(host, entry)));
 }
 
 function applyAll(place: Place, plans: readonly FilePlan[]): void {

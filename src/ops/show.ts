@@ -1,14 +1,14 @@
 import { Failure } from "../base/failure";
 import type { ListedHandover } from "../base/results";
 import type { World } from "../base/world";
-import type { HeldRecord } from "../record/held";
+import type { StoredRecord } from "../record/stored";
 import { parseRecord } from "../record/read";
-import { gitStateOf } from "../resolve/git-state";
+import { gitStateOf } from "../drift/git-state";
 import { maskLikelySecrets } from "../secrets/likely";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { serveRecord } from "../store/record-file";
-import { readWorktreeShelves } from "../store/shelves";
+import { readWorktreeFolders } from "../store/record-folders";
 import { viewBranch } from "./branch-view";
 import { openWorkspace, type Workspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
@@ -20,7 +20,7 @@ export interface ShownHandover extends ListedHandover {
 export interface FoundRecord {
   workspace: Workspace;
   catalog: Catalog;
-  record: HeldRecord;
+  record: StoredRecord;
 }
 
 export interface Shown {
@@ -75,6 +75,6 @@ export function findRecord(workspace: Workspace, reference: string): FoundRecord
 
 /** A record whose vault copy is still to be made lies only in the worktree that wrote it. */
 export function withOtherWorktrees(workspace: Workspace, catalog: Catalog): Catalog {
-  const others = worktreeStores(workspace).slice(1).flatMap(readWorktreeShelves);
-  return { ...catalog, shelves: [...catalog.shelves, ...others] };
+  const others = worktreeStores(workspace).slice(1).flatMap(readWorktreeFolders);
+  return { ...catalog, folders: [...catalog.folders, ...others] };
 }

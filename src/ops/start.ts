@@ -1,7 +1,7 @@
 import { isAbsolute, parse, posix, relative } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
-import { isInsidePath } from "../base/snapshot";
+import { isInsidePath } from "../base/tree-state";
 import { isoSeconds } from "../base/time";
 import type { World } from "../base/world";
 import { readDirtyFiles } from "../git/status";
@@ -9,7 +9,7 @@ import { realPath, shownPath, type Store } from "../store/layout";
 import { formatEvent } from "../store/ledger";
 import { beginPending, finishPending } from "../store/pending";
 import { loadPolicy } from "../store/policy-file";
-import { listFolder } from "../store/read-files";
+import { listFolder } from "../system/read-files";
 import { archiveTask, readTask } from "../store/task-file";
 import { discard, replaceFile } from "../store/write-files";
 import { tidyAfterWrite, writeToStore } from "../store/writing";

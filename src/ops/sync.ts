@@ -12,14 +12,14 @@ import { vaultDrafts } from "../store/vault";
 import { exchangeRecords, type Exchange, type Exchanged } from "../transfer/exchange";
 import { configuredIdentity, identityOf, noIdentity, type Identity } from "../transfer/identity";
 import type { Skipped } from "../transfer/item";
-import { historyNotice, keyOf, type Doubt, type SyncedRef } from "../transfer/known-remotes";
+import { historyNotice, keyOf, type ReasonToAsk, type SyncedRef } from "../transfer/known-remotes";
 import { putBack, takeRepository } from "../transfer/private-repository";
 import type { Progress } from "../transfer/round";
 import type { HeldBack } from "../transfer/secret-check";
 import type { Outgoing } from "../transfer/send";
 import { clearMessagesOf } from "./forget-messages";
 import { warnOfLeftBehind, type LeftBehind } from "./left-behind";
-import { arrivalFailures, secretsFailure } from "./shortfall";
+import { arrivalFailures, secretsFailure } from "./transfer-failures";
 import { openWorkspace, type Workspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
 
@@ -77,7 +77,7 @@ export async function syncRecords(world: World, options: SyncOptions): Promise<S
     teammate: from === undefined ? undefined : identity.name,
     allowSecrets: options.allowSecrets,
     progress: options.progress,
-    approve: (doubt) => options.confirm(pushNotice(place, doubt)),
+    approve: (whyAsk) => options.confirm(pushNotice(place, whyAsk)),
     beforeForgetting: (catalog, names) => {
       const branches = names.map((name) => openRecord(catalog, name)?.record.header.branch ?? null);
       clearMessagesOf(workspace, catalog, branches);
@@ -136,7 +136,7 @@ async function exchangeThroughCache(
     return await exchangeRecords({ ...exchange, repository, connection: { git, remote } });
   } catch (error) {
     const isOffline = error instanceof Failure && error.code === "remote_failed";
-    if (!isOffline) repository.isSpoilt = true;
+    if (!isOffline) repository.isDamaged = true;
     if (!wasKept || !(error instanceof Failure && error.code === "git_failed")) throw error;
   } finally {
     putBack(store, key, repository);
@@ -154,8 +154,8 @@ function removeIfEmpty(folder: string): void {
   }
 }
 
-function pushNotice({ remote, url, ref }: SyncedRef, doubt: Doubt): string {
-  if (doubt === "ref_gone") {
+function pushNotice({ remote, url, ref }: SyncedRef, whyAsk: ReasonToAsk): string {
+  if (whyAsk === "ref_gone") {
     return (
       `${ref} is gone from ${remote}: if it was deleted to purge a forgotten record, a push from a machine that ` +
       "still holds that record publishes it again; sync first from the machine that forgot it"
@@ -167,8 +167,8 @@ function pushNotice({ remote, url, ref }: SyncedRef, doubt: Doubt): string {
   );
 }
 
-function notConfirmed(doubt: Doubt, { records, markers }: Outgoing): Failure {
-  const push = doubt === "first_push" ? "the first push" : "making the ref anew";
+function notConfirmed(whyAsk: ReasonToAsk, { records, markers }: Outgoing): Failure {
+  const push = whyAsk === "first_push" ? "the first push" : "making the ref anew";
   const forgets = markers.length > 0 ? ` and ${counted(markers.length, "forget")}` : "";
   const message = `${push} was not confirmed; ${counted(records.length, "record")}${forgets} not sent`;
   return new Failure("not_confirmed", message, { hint: "add --yes to go ahead" });
@@ -179,14 +179,14 @@ function report(
   { from, dryRun }: SyncOptions,
   place: SyncedRef,
   identity: Identity,
-  { refs, stored, removed, conflicts, skipped, outgoing, doubt }: Exchanged,
+  { refs, stored, removed, conflicts, skipped, outgoing, whyAsk }: Exchanged,
 ): SyncReport {
-  const isDeclined = !dryRun && doubt !== undefined;
+  const isDeclined = !dryRun && whyAsk !== undefined;
   const gone = isDeclined ? undefined : outgoing;
   const heldBack = outgoing?.heldBack ?? [];
   const failures = arrivalFailures(conflicts, skipped);
   if (heldBack.length > 0) failures.unshift(secretsFailure(heldBack, "only those are held back"));
-  if (isDeclined && outgoing) failures.unshift(notConfirmed(doubt, outgoing));
+  if (isDeclined && outgoing) failures.unshift(notConfirmed(whyAsk, outgoing));
   const isHistoryNews = !dryRun && from === undefined && (gone?.withdrawn.length ?? 0) > 0;
   return {
     result: {
@@ -204,7 +204,7 @@ function report(
       skipped,
       left_behind: outgoing ? warnOfLeftBehind(workspace, outgoing.heads) : null,
     },
-    remarks: dryRun && doubt ? [pushNotice(place, doubt)] : isHistoryNews ? historyNotice(place) : [],
+    remarks: dryRun && whyAsk ? [pushNotice(place, whyAsk)] : isHistoryNews ? historyNotice(place) : [],
     failures,
   };
 }

@@ -3,7 +3,7 @@ import { errorMessage } from "../base/errors";
 import { leadsTo } from "../git/git-link";
 import { worktreeRoots } from "../git/worktrees";
 import { locateStore, realPath, type Store } from "../store/layout";
-import { isAbsence } from "../store/read-files";
+import { isAbsence } from "../system/read-files";
 import type { Workspace } from "./workspace";
 
 /**

@@ -3,8 +3,8 @@ import { hostOfEnvironment } from "../base/hosts";
 import type { WrittenHandover } from "../base/results";
 import type { World } from "../base/world";
 import { goesWithAWorktree } from "../git/git-link";
-import { takeSnapshot } from "../git/snapshot";
-import { runVerification } from "../shell/verify";
+import { readTreeState } from "../git/tree-state";
+import { runVerification } from "../system/verify";
 import { readActiveTask } from "../store/task-file";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { HANDED_OVER } from "../task/task";
@@ -36,7 +36,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   // The command may have committed, or switched branch.
   const workspace = verification ? openWorkspace(world) : before;
   const agent = options.agent ?? hostOfEnvironment(world.env);
-  const facts = { ...takeSnapshot(workspace.checkout), agent, ...verification };
+  const facts = { ...readTreeState(workspace.checkout), agent, ...verification };
 
   const { written, task, view } = await writeToStore(workspace.store, () => {
     const task = options.noTask ? undefined : readActiveTask(workspace.store);

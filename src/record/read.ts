@@ -1,6 +1,6 @@
 import { listField, readFields, textField, type Fields } from "../base/fields";
 import type { RecordHeader } from "../base/results";
-import { isObjectId, NO_COMMIT } from "../base/snapshot";
+import { isObjectId, NO_COMMIT } from "../base/tree-state";
 import { parseTime } from "../base/time";
 
 export const SCHEMA_VERSION = 1;

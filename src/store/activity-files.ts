@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseJsonObject, type JsonObject } from "../base/json";
 import { DAY, MINUTE } from "../base/time";
 import type { Store } from "./layout";
-import { listFolder, readPlainFile } from "./read-files";
+import { listFolder, readPlainFile } from "../system/read-files";
 import { createFile, discard, ensureFolder, linkOnce } from "./write-files";
 
 export const ACTIVITY_LIFETIME = 14 * DAY;
@@ -13,18 +13,18 @@ const SCHEMA_VERSION = 1;
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_FILES_KEPT = 200;
 
-export type Drawer = "sessions" | "claims" | "runs";
+export type ActivityFolder = "sessions" | "claims" | "runs";
 
-export function activityFolder(store: Store, drawer: Drawer): string {
-  return join(store.vault, "agents", drawer);
+export function activityFolder(store: Store, kind: ActivityFolder): string {
+  return join(store.vault, "agents", kind);
 }
 
-export function listActivity(store: Store, drawer: Drawer): string[] {
-  return listFolder(activityFolder(store, drawer)).filter((name) => !name.startsWith("."));
+export function listActivity(store: Store, kind: ActivityFolder): string[] {
+  return listFolder(activityFolder(store, kind)).filter((name) => !name.startsWith("."));
 }
 
-export function readActivity(store: Store, drawer: Drawer, name: string): JsonObject | undefined {
-  const file = readPlainFile(join(activityFolder(store, drawer), name), MAX_FILE_BYTES);
+export function readActivity(store: Store, kind: ActivityFolder, name: string): JsonObject | undefined {
+  const file = readPlainFile(join(activityFolder(store, kind), name), MAX_FILE_BYTES);
   if (file.kind !== "read") return undefined;
   const content = parseJsonObject(file.bytes.toString());
   return content?.schema_version === SCHEMA_VERSION ? content : undefined;
@@ -33,12 +33,12 @@ export function readActivity(store: Store, drawer: Drawer, name: string): JsonOb
 /** Its age counts from `at`. With `once`, false when the name is taken. */
 export function writeActivity(
   store: Store,
-  drawer: Drawer,
+  kind: ActivityFolder,
   name: string,
   { content, at }: { content: object; at: number },
   once?: "once",
 ): boolean {
-  const folder = activityFolder(store, drawer);
+  const folder = activityFolder(store, kind);
   ensureFolder(store, folder);
   // The sweep removes one that is left behind, so it needs no process tag, which takes three reads of /proc.
   const draft = join(folder, `.draft-${process.pid}-${Math.random().toString(36).slice(2)}`);
@@ -54,14 +54,14 @@ export function writeActivity(
   }
 }
 
-export function removeActivity(store: Store, drawer: Drawer, name: string): void {
-  discard(join(activityFolder(store, drawer), name));
+export function removeActivity(store: Store, kind: ActivityFolder, name: string): void {
+  discard(join(activityFolder(store, kind), name));
 }
 
 /** Removes what is old, and the oldest of too many. */
 export function sweepActivity(store: Store, now: number): void {
-  for (const drawer of ["sessions", "claims", "runs"] as const) {
-    const folder = activityFolder(store, drawer);
+  for (const kind of ["sessions", "claims", "runs"] as const) {
+    const folder = activityFolder(store, kind);
     listFolder(folder)
       .map((name) => ({ name, time: lstatSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
       .sort((left, right) => right.time - left.time)
@@ -70,6 +70,6 @@ export function sweepActivity(store: Store, now: number): void {
         ({ name, time }, rank) =>
           rank >= MAX_FILES_KEPT || (name.startsWith(".") ? Date.now() : now) - time > ACTIVITY_LIFETIME,
       )
-      .forEach(({ name }) => removeActivity(store, drawer, name));
+      .forEach(({ name }) => removeActivity(store, kind, name));
   }
 }

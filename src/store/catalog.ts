@@ -2,33 +2,38 @@
 // so a file is opened only when a reader gets as far as it.
 import { relative, sep } from "node:path";
 import type { RecordHeader } from "../base/results";
-import { byBranchOrder, type HeldRecord } from "../record/held";
+import { byBranchOrder, type StoredRecord } from "../record/stored";
 import { idOfName, isRecordName, namesOfBranches, stampOfName, stampOfTime } from "../record/name";
 import { shownPath, type Store } from "./layout";
 import { ledgerMentions } from "./ledger";
 import { readRecordFile, type RecordFile } from "./record-file";
-import { readShelves, shelfHolds, type Shelf } from "./shelves";
+import { readRecordFolders, folderHolds, type RecordFolder } from "./record-folders";
 import { forgottenIds } from "./vault";
 
 export interface Catalog {
   store: Store;
-  shelves: Shelf[];
+  folders: RecordFolder[];
   forgotten: Set<string>;
   ledgerMentions: (name: string) => boolean;
 }
 
 export interface OpenedRecord {
-  record: HeldRecord;
+  record: StoredRecord;
   content: RecordFile;
 }
 
 export function readCatalog(store: Store): Catalog {
-  return { store, shelves: readShelves(store), forgotten: forgottenIds(store), ledgerMentions: ledgerMentions(store) };
+  return {
+    store,
+    folders: readRecordFolders(store),
+    forgotten: forgottenIds(store),
+    ledgerMentions: ledgerMentions(store),
+  };
 }
 
 /** Every file name once, the greatest first. */
-export function* fileNames({ shelves }: Pick<Catalog, "shelves">): Generator<string, void> {
-  const cursors = shelves.filter(({ names }) => names.length > 0).map(({ names }) => ({ names, at: names.length - 1 }));
+export function* fileNames({ folders }: Pick<Catalog, "folders">): Generator<string, void> {
+  const cursors = folders.filter(({ names }) => names.length > 0).map(({ names }) => ({ names, at: names.length - 1 }));
   for (;;) {
     let greatest = "";
     for (const { names, at } of cursors) {
@@ -50,31 +55,31 @@ export function* allRecords(catalog: Catalog): Generator<OpenedRecord, void> {
 }
 
 /** The records whose header names one of these branches, newest first. */
-export function* recordsOfBranches(catalog: Catalog, branches: readonly string[]): Generator<HeldRecord, void> {
-  const open = (name: string): HeldRecord[] => {
+export function* recordsOfBranches(catalog: Catalog, branches: readonly string[]): Generator<StoredRecord, void> {
+  const open = (name: string): StoredRecord[] => {
     const record = openRecord(catalog, name)?.record;
     return record && branches.includes(record.header.branch) ? [record] : [];
   };
   // A name of another form tells nothing, so those files are opened first.
-  const oddNames = oddNamesOn(catalog.shelves);
+  const oddNames = oddNamesOn(catalog.folders);
   const waiting = [...oddNames].flatMap(open).sort(byBranchOrder);
   const couldBeOfBranch = namesOfBranches(branches);
   for (const name of fileNames(catalog)) {
     if (!couldBeOfBranch(name) || oddNames.has(name)) continue;
     // Records with one stamp wait for each other, because their headers decide their order.
-    while (waiting[0] && waiting[0].stamp > stampOfName(name)) yield waiting.shift() as HeldRecord;
+    while (waiting[0] && waiting[0].stamp > stampOfName(name)) yield waiting.shift() as StoredRecord;
     waiting.push(...open(name));
     waiting.sort(byBranchOrder);
   }
   yield* waiting;
 }
 
-function oddNamesOn(shelves: readonly Shelf[]): Set<string> {
-  // A worktree's store mostly repeats the vault's first shelf, and comparing a name is cheaper than matching it.
-  const first = shelves[0]?.names ?? [];
+function oddNamesOn(folders: readonly RecordFolder[]): Set<string> {
+  // A worktree's store mostly repeats the vault's first folder, and comparing a name is cheaper than matching it.
+  const first = folders[0]?.names ?? [];
   const isOdd = (name: string, index: number, names: string[]): boolean =>
     (names === first || name !== first[index]) && !isRecordName(name);
-  return new Set(shelves.flatMap(({ names }) => names.filter(isOdd)));
+  return new Set(folders.flatMap(({ names }) => names.filter(isOdd)));
 }
 
 /** Reads the first readable copy. Warns of each copy before it that is not a record. */
@@ -82,29 +87,29 @@ export function openRecord(catalog: Catalog, name: string): OpenedRecord | undef
   const { store } = catalog;
   const id = idOfName(name);
   if (catalog.forgotten.has(id)) return undefined;
-  const shelves = catalog.shelves.filter((shelf) => shelfHolds(shelf, name));
-  const worktreeShelf = shelves.find((shelf) => shelf.origin === undefined);
-  for (const shelf of shelves) {
-    const file = shelf.folder + sep + name;
+  const folders = catalog.folders.filter((folder) => folderHolds(folder, name));
+  const worktreeFolder = folders.find((folder) => folder.origin === undefined);
+  for (const folder of folders) {
+    const file = folder.path + sep + name;
     const content = readRecordFile(file);
     if (content.kind === "unreadable") store.warn(`skipped ${shownPath(store, file)}: ${content.why}`);
     if (content.kind !== "record") continue;
 
     const { header, createdAt } = content;
-    const origin = shelves[0]?.origin ?? originOfWorktreeFile(catalog, name, header);
-    const record: HeldRecord = {
+    const origin = folders[0]?.origin ?? originOfWorktreeFile(catalog, name, header);
+    const record: StoredRecord = {
       id,
       header,
       createdAt,
       stamp: isRecordName(name) ? stampOfName(name) : stampOfTime(createdAt),
       origin,
-      teammate: shelves[0]?.teammate,
+      teammate: folders[0]?.teammate,
       writtenInThisWorktree:
         origin === "written" &&
-        (namesThisWorktree(store, header) || (worktreeShelf !== undefined && catalog.ledgerMentions(name))),
+        (namesThisWorktree(store, header) || (worktreeFolder !== undefined && catalog.ledgerMentions(name))),
       storedAt: content.modifiedAt,
       file,
-      worktreeFile: worktreeShelf && worktreeShelf.folder + sep + name,
+      worktreeFile: worktreeFolder && worktreeFolder.path + sep + name,
     };
     return { record, content };
   }

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { idOfName } from "../record/name";
 import { originOfWorktreeFile, type Catalog } from "./catalog";
 import { readRecordFile } from "./record-file";
-import { vaultShelf } from "./shelves";
+import { vaultFolder } from "./record-folders";
 import { putInVault, type VaultItem } from "./vault";
 
 export interface UnvaultedFile {
@@ -11,13 +11,13 @@ export interface UnvaultedFile {
 }
 
 /** The files of this worktree's store that the vault has no copy of. Some may not be records. */
-export function unvaultedFiles({ shelves, forgotten }: Catalog): UnvaultedFile[] {
-  const inVault = shelves.filter((shelf) => shelf.origin !== undefined);
-  return shelves
-    .filter((shelf) => shelf.origin === undefined)
-    .flatMap(({ folder, names }) =>
+export function unvaultedFiles({ folders, forgotten }: Catalog): UnvaultedFile[] {
+  const inVault = folders.filter((folder) => folder.origin !== undefined);
+  return folders
+    .filter((folder) => folder.origin === undefined)
+    .flatMap(({ path: folder, names }) =>
       inVault
-        .reduce((missing, shelf) => sortedDifference(missing, shelf.names), names)
+        .reduce((missing, folder) => sortedDifference(missing, folder.names), names)
         .filter((name) => !forgotten.has(idOfName(name)))
         .map((name) => ({ name, file: join(folder, name) })),
     );
@@ -35,7 +35,7 @@ export function catchUpVault(catalog: Catalog): number {
   }
   const { store } = catalog;
   return (["written", "copied"] as const).flatMap((origin) =>
-    putInVault(store, vaultShelf(store, origin), itemsOf(origin)),
+    putInVault(store, vaultFolder(store, origin), itemsOf(origin)),
   ).length;
 }
 

@@ -5,12 +5,12 @@ import { relative, resolve, sep } from "node:path";
 import { errorMessage } from "../base/errors";
 import { readFields, textField } from "../base/fields";
 import type { RecordHeader } from "../base/results";
-import { DETACHED } from "../base/snapshot";
+import { DETACHED } from "../base/tree-state";
 import { idOfName } from "../record/name";
 import { openRecord, readCatalog, type Catalog } from "./catalog";
 import type { Store } from "./layout";
 import { ledgerMentions } from "./ledger";
-import { readWorktreeShelves, shelfHolds, type Shelf } from "./shelves";
+import { readWorktreeFolders, folderHolds, type RecordFolder } from "./record-folders";
 
 export interface Lanes {
   keys: string[];
@@ -41,49 +41,51 @@ export function worktreeOf({ commonDir }: Store, { repository_id, worktree }: Pl
 /** `others` are the other worktrees' stores, which may hold records that the vault has no copy of yet. */
 export function readLanes(store: Store, others: readonly Store[]): Lanes {
   const own = readCatalog(store);
-  const holders = new Map<Shelf, Store>(own.shelves.flatMap((shelf) => (shelf.origin ? [] : [[shelf, store]])));
-  for (const other of others) for (const shelf of shelvesOf(other)) holders.set(shelf, other);
+  const holders = new Map<RecordFolder, Store>(
+    own.folders.flatMap((folder) => (folder.origin ? [] : [[folder, store]])),
+  );
+  for (const other of others) for (const folder of foldersOf(other)) holders.set(folder, other);
   const ledgers = new Map([store, ...others].map((each) => [each, ledgerMentions(each)]));
   const holdersOf = (name: string): Store[] =>
-    [...holders].flatMap(([shelf, holder]) => (shelfHolds(shelf, name) ? [holder] : []));
+    [...holders].flatMap(([folder, holder]) => (folderHolds(folder, name) ? [holder] : []));
   const whole: Catalog = {
     ...own,
-    shelves: [...own.shelves.filter(({ origin }) => origin), ...holders.keys()],
+    folders: [...own.folders.filter(({ origin }) => origin), ...holders.keys()],
     ledgerMentions: (name) => holdersOf(name).some((holder) => ledgers.get(holder)?.(name)),
   };
 
   const peek = placeReader();
-  const laneOf = (shelf: Shelf, name: string): string | undefined => {
+  const laneOf = (folder: RecordFolder, name: string): string | undefined => {
     if (own.forgotten.has(idOfName(name))) return undefined;
-    const place = peek(shelf.folder + sep + name) ?? openRecord(whole, name)?.record.header;
+    const place = peek(folder.path + sep + name) ?? openRecord(whole, name)?.record.header;
     if (place?.branch !== DETACHED) return place?.branch;
     return detachedLane(holdersOf(name)[0]?.root ?? worktreeOf(store, place));
   };
   const laneOfName = new Map<string, string | undefined>();
-  const lanes = new Map<string, Map<Shelf, string[]>>();
-  for (const shelf of whole.shelves) {
-    for (const name of shelf.names) {
-      if (!laneOfName.has(name)) laneOfName.set(name, laneOf(shelf, name));
+  const lanes = new Map<string, Map<RecordFolder, string[]>>();
+  for (const folder of whole.folders) {
+    for (const name of folder.names) {
+      if (!laneOfName.has(name)) laneOfName.set(name, laneOf(folder, name));
       const key = laneOfName.get(name);
       if (key === undefined) continue;
-      const lane = lanes.get(key) ?? new Map<Shelf, string[]>();
-      if (lane.get(shelf)?.push(name) === undefined) lanes.set(key, lane.set(shelf, [name]));
+      const lane = lanes.get(key) ?? new Map<RecordFolder, string[]>();
+      if (lane.get(folder)?.push(name) === undefined) lanes.set(key, lane.set(folder, [name]));
     }
   }
 
   const catalogOf = (keys: readonly string[]): Catalog => ({
     ...whole,
-    shelves: whole.shelves.flatMap((shelf) => {
-      const names = keys.flatMap((key) => lanes.get(key)?.get(shelf) ?? []);
-      return names.length > 0 ? [{ ...shelf, names: keys.length > 1 ? names.sort() : names }] : [];
+    folders: whole.folders.flatMap((folder) => {
+      const names = keys.flatMap((key) => lanes.get(key)?.get(folder) ?? []);
+      return names.length > 0 ? [{ ...folder, names: keys.length > 1 ? names.sort() : names }] : [];
     }),
   });
   return { keys: [...lanes.keys()], catalogOf };
 }
 
-function shelvesOf(store: Store): Shelf[] {
+function foldersOf(store: Store): RecordFolder[] {
   try {
-    return readWorktreeShelves(store);
+    return readWorktreeFolders(store);
   } catch (error) {
     store.warn(`skipped its records: ${errorMessage(error)}`);
     return [];

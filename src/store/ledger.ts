@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
 import { VERSION } from "../base/version";
 import { shownPath, type Store } from "./layout";
-import { isAbsence, listFolder, openPlainFile, readRange } from "./read-files";
+import { isAbsence, listFolder, openPlainFile, readRange } from "../system/read-files";
 import { FILE_MODE, makePrivate } from "./write-files";
 
 export type LedgerEvent = { ts: string; event: string } & Record<string, unknown>;

@@ -5,13 +5,13 @@ import { join } from "node:path";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import { shownPath, type Store } from "./layout";
-import { isAbandoned, newProcessTag } from "./process-tag";
-import { isAbsence, listFolder } from "./read-files";
+import { isAbandoned, newProcessTag } from "../system/process-tag";
+import { isAbsence, listFolder } from "../system/read-files";
 import { createFile, discard, ensureFolder, newDraftPath } from "./write-files";
 
 /** A write holds the lock for milliseconds. A holder whose process we cannot see gets this long. */
-const UNSEEN_HOLDER_PATIENCE = 30_000;
-const LIVE_HOLDER_PATIENCE = 45_000;
+const UNSEEN_HOLDER_TIMEOUT_MS = 30_000;
+const LIVE_HOLDER_TIMEOUT_MS = 45_000;
 const MAX_PAUSE = 60;
 const RELEASE_RETRY_PAUSE = 250;
 
@@ -25,7 +25,7 @@ export function isLocked(store: Store): boolean {
 
 export function isLockAbandoned(store: Store): boolean {
   const lock = lockPath(store);
-  return listFolder(lock).some((holder) => isAbandoned(join(lock, holder), UNSEEN_HOLDER_PATIENCE));
+  return listFolder(lock).some((holder) => isAbandoned(join(lock, holder), UNSEEN_HOLDER_TIMEOUT_MS));
 }
 
 /** Runs `work` as the only writer of this worktree's store, which must exist. */
@@ -73,10 +73,10 @@ async function waitToTake(store: Store, prepared: string, tag: string): Promise<
     const [holder = ""] = listFolder(lock);
     // A queue that moves is no reason to give up.
     if (holder !== seen.holder) seen = { holder, since: Date.now() };
-    if (Date.now() - seen.since > LIVE_HOLDER_PATIENCE) throw timeout(store, holder);
+    if (Date.now() - seen.since > LIVE_HOLDER_TIMEOUT_MS) throw timeout(store, holder);
 
     if (holder === "") removeIfEmpty(lock);
-    else if (isAbandoned(join(lock, holder), UNSEEN_HOLDER_PATIENCE))
+    else if (isAbandoned(join(lock, holder), UNSEEN_HOLDER_TIMEOUT_MS))
       rmSync(join(lock, holder), { recursive: true, force: true });
     else await new Promise((wake) => setTimeout(wake, pause * (0.5 + Math.random())));
 
@@ -87,7 +87,7 @@ async function waitToTake(store: Store, prepared: string, tag: string): Promise<
 }
 
 function timeout(store: Store, holder: string): Failure {
-  const held = `has held ${shownPath(store, lockPath(store))} for ${LIVE_HOLDER_PATIENCE / 1000} s`;
+  const held = `has held ${shownPath(store, lockPath(store))} for ${LIVE_HOLDER_TIMEOUT_MS / 1000} s`;
   return new Failure("lock_timeout", `process ${holder.split(".")[0] ?? ""} ${held}; nothing was written`, {
     hint: "resume or end that process, then try again",
   });

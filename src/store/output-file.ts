@@ -3,7 +3,7 @@ import { closeSync, constants, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { Failure } from "../base/failure";
 import { isWithin, realPath, type Store } from "./layout";
-import { openPlainFile, readRange } from "./read-files";
+import { openPlainFile, readRange } from "../system/read-files";
 
 export interface OutputKind {
   /** How every such file begins. */

@@ -3,12 +3,12 @@
 import { join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { sha256 } from "../base/sha256";
-import { isInsidePath } from "../base/snapshot";
+import { isInsidePath } from "../base/tree-state";
 import { MAX_RECORD_BYTES } from "../record/read";
 import type { TaskChange } from "../task/task";
 import type { Store } from "./layout";
 import { appendOnce, ledgerSize, parseEvent } from "./ledger";
-import { listFolder, readPlainFile } from "./read-files";
+import { listFolder, readPlainFile } from "../system/read-files";
 import { updateTask, wasTaskStarted } from "./task-file";
 import { createFile, discard } from "./write-files";
 

@@ -3,7 +3,7 @@ import { writeFileSync } from "node:fs";
 import { Failure } from "../base/failure";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
 import { refuseLinkOut, shownPath, type Store } from "./layout";
-import { readPlainFile } from "./read-files";
+import { readPlainFile } from "../system/read-files";
 import { discard, ensureFolder, giveToOwner, linkOnce, newDraftPath, sweepDrafts } from "./write-files";
 
 /** For a write: a bad policy is refused. */

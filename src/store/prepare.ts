@@ -1,7 +1,7 @@
 import { closeSync, constants, lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { refuseLinkOut, type Store } from "./layout";
-import { openPlainFile } from "./read-files";
+import { openPlainFile } from "../system/read-files";
 import { ensureFolder, FILE_MODE, makePrivate } from "./write-files";
 
 export const IGNORE_EVERYTHING = "*\n";

@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { sha256 } from "../base/sha256";
 import { shownPath, type Store } from "./layout";
 import { beginPending, finishPending, type FollowUp, type Pending } from "./pending";
-import { vaultShelf } from "./shelves";
+import { vaultFolder } from "./record-folders";
 import { putInVault } from "./vault";
 import { discard, ensureFolder, flushToDisk, linkOnce, warnUnlessPrivate, withDraft } from "./write-files";
 
@@ -40,7 +40,7 @@ export function publishRecord(store: Store, publication: Publication): { id: str
     store.warn(`the note is stored, but ${path} might not survive a power cut (${errorMessage(error)})`);
   }
   try {
-    putInVault(store, vaultShelf(store, "written"), [{ name: `${id}.md`, bytes }]);
+    putInVault(store, vaultFolder(store, "written"), [{ name: `${id}.md`, bytes }]);
   } catch (error) {
     store.warn(
       `the note is stored, but would not survive \`git clean\` or the removal of this worktree: ` +

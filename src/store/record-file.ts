@@ -1,9 +1,9 @@
 import { Failure } from "../base/failure";
 import type { RecordSummary } from "../base/results";
-import type { HeldRecord } from "../record/held";
+import type { StoredRecord } from "../record/stored";
 import { MAX_RECORD_BYTES, parseRecord, type ParsedRecord } from "../record/read";
 import { shownPath, type Store } from "./layout";
-import { readPlainFile } from "./read-files";
+import { readPlainFile } from "../system/read-files";
 
 export type RecordFile = ParsedRecord & { bytes: Buffer; modifiedAt: number };
 
@@ -21,7 +21,7 @@ export interface ServedRecord {
 }
 
 /** The whole record and the path to print for it. Where two copies differ, the vault's is served. */
-export function serveRecord(store: Store, record: HeldRecord): ServedRecord {
+export function serveRecord(store: Store, record: StoredRecord): ServedRecord {
   const { id, file, worktreeFile, origin, teammate } = record;
   const read = readRecordFile(file);
   if (read.kind !== "record") {
@@ -43,7 +43,7 @@ export function serveRecord(store: Store, record: HeldRecord): ServedRecord {
   };
 }
 
-function isSameCopy(store: Store, record: HeldRecord, worktreeFile: string, served: Buffer): boolean {
+function isSameCopy(store: Store, record: StoredRecord, worktreeFile: string, served: Buffer): boolean {
   if (worktreeFile === record.file) return true;
   const copy = readPlainFile(worktreeFile, MAX_RECORD_BYTES);
   if (copy.kind === "read" && copy.bytes.equals(served)) return true;
@@ -55,7 +55,7 @@ function isSameCopy(store: Store, record: HeldRecord, worktreeFile: string, serv
 }
 
 /** The note alone, with no comparing of copies; empty if the record has just gone. */
-export function readNote({ file }: HeldRecord): string {
+export function readNote({ file }: StoredRecord): string {
   const read = readRecordFile(file);
   return read.kind === "record" ? read.bytes.toString("utf8", read.noteStart) : "";
 }

@@ -6,36 +6,36 @@ import { counted } from "../base/text";
 import { idInside, idOfName } from "../record/name";
 import type { Catalog } from "./catalog";
 import { isWithin, type Store } from "./layout";
-import { listFolder } from "./read-files";
-import { readShelves, readWorktreeShelves, shelfHolds } from "./shelves";
+import { listFolder } from "../system/read-files";
+import { readRecordFolders, readWorktreeFolders, folderHolds } from "./record-folders";
 import { forgottenAt, setAsideFolder, vaultDrafts } from "./vault";
 import { removeFile, sweepDrafts } from "./write-files";
 
 /** Every copy of these records in the vault and in the given worktrees, which include `store`'s own. */
 export function copiesOf(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {
   if (ids.size === 0) return [];
-  const shelves = [
-    ...readShelves(store).filter(({ origin }) => origin !== undefined),
-    ...worktrees.flatMap(readWorktreeShelves),
+  const folders = [
+    ...readRecordFolders(store).filter(({ origin }) => origin !== undefined),
+    ...worktrees.flatMap(readWorktreeFolders),
   ];
   const setAside = setAsideFolder(store);
   // An editor's backup or swap file has the record's id inside its name.
   const isCopy = (name: string): boolean => ids.has(idOfName(name)) || ids.has(idInside(name) ?? "");
-  // Those on shelves come last: while one is left, a later write sees that the removal is unfinished.
+  // Those among the records come last: while one is left, a later write sees that the removal is unfinished.
   return [
     // A copy that was set aside has a hash and a dash before its name.
     ...listFolder(setAside)
       .filter((name) => isCopy(name.slice(name.indexOf("-") + 1)))
       .map((name) => join(setAside, name)),
-    ...shelves.flatMap(({ folder, names, hidden }) =>
+    ...folders.flatMap(({ path: folder, names, hidden }) =>
       [...hidden, ...names].filter(isCopy).map((name) => join(folder, name)),
     ),
   ];
 }
 
 /** Removes what a `forget` that was interrupted, or could not reach this worktree, left here and in the vault. */
-export function finishForgetting({ store, shelves, forgotten }: Catalog): void {
-  const left = [...forgotten].filter((id) => shelves.some((shelf) => shelfHolds(shelf, `${id}.md`)));
+export function finishForgetting({ store, folders, forgotten }: Catalog): void {
+  const left = [...forgotten].filter((id) => folders.some((folder) => folderHolds(folder, `${id}.md`)));
   for (const file of copiesOf(store, [store], new Set(left))) {
     const modifiedAt = lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
     // A file that came later was put there by the user or by git, and only they may take it away.
@@ -48,7 +48,7 @@ export function draftFolders(store: Store, worktrees: readonly Store[]): string[
   return [
     vaultDrafts(store),
     setAsideFolder(store),
-    ...readShelves(store).flatMap(({ folder, origin }) => (origin === undefined ? [] : folder)),
+    ...readRecordFolders(store).flatMap(({ path: folder, origin }) => (origin === undefined ? [] : folder)),
     ...worktrees.flatMap(({ state, handovers, closings }) => [state, handovers, closings]),
   ];
 }

@@ -2,7 +2,7 @@
 import { relative } from "node:path";
 import { isHost, type Host } from "../base/hosts";
 import { isJsonObject, type JsonObject } from "../base/json";
-import { isObjectId, NO_COMMIT, type Snapshot } from "../base/snapshot";
+import { isObjectId, NO_COMMIT, type TreeState } from "../base/tree-state";
 import { listActivity, readActivity, writeActivity } from "./activity-files";
 import type { Store } from "./layout";
 
@@ -18,7 +18,7 @@ export interface Moment {
 }
 
 export interface Sighting extends Moment {
-  snapshot: Snapshot;
+  snapshot: TreeState;
   /** No hook saw this: it is pieced together after a switch of branch, and its dirty files may not have come along. */
   is_inferred?: boolean;
 }

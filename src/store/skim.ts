@@ -3,8 +3,8 @@
 import { sep } from "node:path";
 import { idOfName } from "../record/name";
 import { fileNames, openRecord, type Catalog } from "./catalog";
-import { readStart } from "./read-files";
-import { shelfHolds } from "./shelves";
+import { readStart } from "../system/read-files";
+import { folderHolds } from "./record-folders";
 
 export interface SkimmedRecord {
   name: string;
@@ -26,12 +26,12 @@ const NEWLINE = 0x0a;
 /** Every record, the greatest name first. */
 export function* skimRecords(catalog: Catalog): Generator<SkimmedRecord, void> {
   const memory = Buffer.allocUnsafe(USUAL_BYTES);
-  const shelves = catalog.shelves.filter(({ names }) => names.length > 0);
+  const folders = catalog.folders.filter(({ names }) => names.length > 0);
   for (const name of fileNames(catalog)) {
-    const shelf = shelves.find((candidate) => shelfHolds(candidate, name));
-    if (!shelf || catalog.forgotten.has(idOfName(name))) continue;
+    const folder = folders.find((candidate) => folderHolds(candidate, name));
+    if (!folder || catalog.forgotten.has(idOfName(name))) continue;
     const record =
-      usualRecord(name, readInto(memory, shelf.folder + sep + name), shelf.teammate) ?? opened(catalog, name);
+      usualRecord(name, readInto(memory, folder.path + sep + name), folder.teammate) ?? opened(catalog, name);
     if (record) yield record;
   }
 }

@@ -2,7 +2,7 @@ import { existsSync, lstatSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "../task/task";
 import { realPath, shownPath, type Store } from "./layout";
-import { readPlainFile, type Unreadable } from "./read-files";
+import { readPlainFile, type Unreadable } from "../system/read-files";
 import { ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
 
 const MAX_TASK_BYTES = 1024 * 1024;

@@ -5,7 +5,7 @@ import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import { idOfName } from "../record/name";
 import type { Store } from "./layout";
-import { listVaultFolder } from "./shelves";
+import { listVaultFolder } from "./record-folders";
 import * as files from "./write-files";
 
 export interface VaultItem {
@@ -63,38 +63,38 @@ export function markForgotten(store: Store, ids: readonly string[]): void {
   files.flushToDisk(folder);
 }
 
-/** Puts records on a shelf, and returns the names of those that were neither there nor forgotten. */
-export function putInVault(store: Store, shelf: string, items: Iterable<VaultItem>): string[] {
+/** Puts records in a folder, and returns the names of those that were neither there nor forgotten. */
+export function putInVault(store: Store, folder: string, items: Iterable<VaultItem>): string[] {
   const stored: string[] = [];
   const batch = new Map<string, string>();
   let isPrepared = false;
   try {
     for (const { name, bytes, storedAt } of items) {
       if (isForgotten(store, plainName(name))) continue;
-      if (!isPrepared) for (const folder of [shelf, vaultDrafts(store)]) files.ensureFolder(store, folder);
+      if (!isPrepared) for (const path of [folder, vaultDrafts(store)]) files.ensureFolder(store, path);
       isPrepared = true;
       const draft = files.newDraftPath(vaultDrafts(store));
       files.createFile(store, draft, bytes);
       batch.set(draft, name);
       if (storedAt !== undefined) utimesSync(draft, storedAt / 1000, storedAt / 1000);
-      if (batch.size === BATCH_SIZE) stored.push(...shelve(store, shelf, batch));
+      if (batch.size === BATCH_SIZE) stored.push(...linkBatch(store, folder, batch));
     }
-    stored.push(...shelve(store, shelf, batch));
+    stored.push(...linkBatch(store, folder, batch));
   } finally {
     for (const draft of batch.keys()) files.discard(draft);
   }
-  if (stored.length > 0) files.flushToDisk(shelf);
+  if (stored.length > 0) files.flushToDisk(folder);
   return stored;
 }
 
-/** Empties the batch of drafts onto the shelf. */
-function shelve(store: Store, shelf: string, batch: Map<string, string>): string[] {
+/** Empties the batch of drafts into the folder. */
+function linkBatch(store: Store, folder: string, batch: Map<string, string>): string[] {
   const stored: string[] = [];
   for (const draft of batch.keys()) files.flushToDisk(draft);
   for (const [draft, name] of batch) {
-    const isLinked = files.linkOnce(draft, join(shelf, name));
+    const isLinked = files.linkOnce(draft, join(folder, name));
     // Checked again after the link: `forget` may have marked it, and looked for copies, in between.
-    if (isForgotten(store, name)) files.removeFile(join(shelf, name));
+    if (isForgotten(store, name)) files.removeFile(join(folder, name));
     else if (isLinked) stored.push(name);
     files.discard(draft);
     batch.delete(draft);

@@ -20,13 +20,13 @@ import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { MINUTE } from "../base/time";
 import { isWithin, refuseLinkOut, shownPath, type Store } from "./layout";
-import { isAbandoned, isProcessTag, newProcessTag } from "./process-tag";
-import { isAbsence, listFolder } from "./read-files";
+import { isAbandoned, isProcessTag, newProcessTag } from "../system/process-tag";
+import { isAbsence, listFolder } from "../system/read-files";
 
 export const FILE_MODE = 0o600;
 export const FOLDER_MODE = 0o700;
 const DRAFT_PREFIX = ".draft-";
-const DRAFT_PATIENCE = 10 * MINUTE;
+const DRAFT_TIMEOUT_MS = 10 * MINUTE;
 /** What a file system answers when it has no hard links, modes or owners. */
 const UNSUPPORTED = new Set(["EPERM", "ENOTSUP", "EOPNOTSUPP", "ENOSYS", "EINVAL"]);
 
@@ -164,7 +164,7 @@ export function abandonedDrafts(folder: string, names: readonly string[]): strin
   return names
     .filter((name) => name.startsWith(DRAFT_PREFIX) && isProcessTag(name.slice(DRAFT_PREFIX.length)))
     .map((name) => join(folder, name))
-    .filter((path) => isAbandoned(path, DRAFT_PATIENCE));
+    .filter((path) => isAbandoned(path, DRAFT_TIMEOUT_MS));
 }
 
 /** Removes what killed writers left in a folder. */

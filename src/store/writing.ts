@@ -5,9 +5,9 @@ import type { Store } from "./layout";
 import { withLock } from "./lock";
 import { attempt, pendingFiles, replayPending } from "./pending";
 import { prepareStore } from "./prepare";
-import { listFolder } from "./read-files";
+import { listFolder } from "../system/read-files";
 import { finishForgetting } from "./remove";
-import { listVaultFolder } from "./shelves";
+import { listVaultFolder } from "./record-folders";
 import { vaultDrafts } from "./vault";
 import { sweepDrafts } from "./write-files";
 
@@ -35,7 +35,7 @@ export async function writeToStore<T>(store: Store, work: () => T): Promise<T> {
 export function tidyAfterWrite(store: Store, alreadyRead?: Catalog): void {
   attempt(store, "tidy up after earlier writes", () => {
     const catalog = alreadyRead ?? readCatalog(store);
-    for (const { folder, hidden } of catalog.shelves) sweepDrafts(folder, hidden);
+    for (const { path: folder, hidden } of catalog.folders) sweepDrafts(folder, hidden);
     sweepDrafts(vaultDrafts(store), listVaultFolder(store, vaultDrafts(store)));
     attempt(store, "copy earlier records into the vault", () => catchUpVault(catalog));
     finishForgetting(catalog);

@@ -4,9 +4,9 @@ import type { Origin } from "../base/results";
 import { idOfName, suffixOfId } from "../record/name";
 import { MAX_RECORD_BYTES } from "../record/read";
 import { openRecord, type Catalog } from "../store/catalog";
-import { readPlainFile } from "../store/read-files";
+import { readPlainFile } from "../system/read-files";
 import { readRecordFile } from "../store/record-file";
-import { shelfHolds, teammateShelf, vaultShelf, type Shelf } from "../store/shelves";
+import { folderHolds, teammateFolder, vaultFolder, type RecordFolder } from "../store/record-folders";
 import { putInVault, type VaultItem } from "../store/vault";
 import { removeFile } from "../store/write-files";
 import { derivedSuffix } from "./derived-id";
@@ -25,12 +25,12 @@ export interface Arrivals {
   skipped: Skipped[];
 }
 
-/** A record that comes again by a way that says more for it is shelved again: a teammate's may turn out to be one's own. */
+/** A record that comes again by a way that says more for it is stored again: a teammate's may turn out to be one's own. */
 const STANDING: Record<Origin, number> = { written: 4, synced: 3, imported: 2, copied: 1, teammate: 0 };
 
-/** The shelves on which a record has nothing to gain by coming from this source. */
-export function settledShelves({ shelves }: Catalog, source: Source): Shelf[] {
-  return shelves.filter(({ origin }) => origin !== undefined && STANDING[origin] >= STANDING[source.origin]);
+/** The folders on which a record has nothing to gain by coming from this source. */
+export function settledFolders({ folders }: Catalog, source: Source): RecordFolder[] {
+  return folders.filter(({ origin }) => origin !== undefined && STANDING[origin] >= STANDING[source.origin]);
 }
 
 /** Checks each item and stores those that are new. Reads `items` one at a time. */
@@ -57,8 +57,9 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
       }
     }
   }
-  const shelf = source.origin === "teammate" ? teammateShelf(store, source.teammate) : vaultShelf(store, source.origin);
-  const linked = new Set(putInVault(store, shelf, newItems()));
+  const folder =
+    source.origin === "teammate" ? teammateFolder(store, source.teammate) : vaultFolder(store, source.origin);
+  const linked = new Set(putInVault(store, folder, newItems()));
   for (const [name, file] of twins) if (linked.has(name)) removeFile(file);
   // What was not linked, another process has stored or forgotten in the meantime.
   for (const name of offered) arrivals[dryRun || linked.has(name) ? "stored" : "alreadyHere"].push(idOfName(name));
@@ -67,16 +68,16 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
 
 /** Finds the copy of an item that was imported under a derived id. The item takes its place. */
 function twinFinder(
-  { shelves }: Catalog,
+  { folders }: Catalog,
   source: Source,
 ): (item: Item) => { file: string; storedAt: number } | undefined {
-  const shelf = shelves.find(({ origin }) => origin === "imported");
-  if (!shelf || shelf.names.length === 0 || source.origin === "teammate") return () => undefined;
-  const bySuffix = new Map(shelf.names.map((name) => [suffixOfId(idOfName(name)), name]));
+  const folder = folders.find(({ origin }) => origin === "imported");
+  if (!folder || folder.names.length === 0 || source.origin === "teammate") return () => undefined;
+  const bySuffix = new Map(folder.names.map((name) => [suffixOfId(idOfName(name)), name]));
   return ({ name, bytes }) => {
     const twin = bySuffix.get(derivedSuffix(bytes));
     if (twin === undefined || twin === name) return undefined;
-    const file = join(shelf.folder, twin);
+    const file = join(folder.path, twin);
     const held = readRecordFile(file);
     return held.kind === "record" && held.bytes.equals(bytes) ? { file, storedAt: held.modifiedAt } : undefined;
   };
@@ -85,13 +86,13 @@ function twinFinder(
 function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude<keyof Arrivals, "skipped"> {
   if (catalog.forgotten.has(idOfName(name))) return "forgotten";
   // A teammate must not be able to keep one's own record out by taking its name.
-  const shelves = catalog.shelves.filter(
-    (shelf) => shelfHolds(shelf, name) && !(source.origin === "synced" && shelf.origin === "teammate"),
+  const folders = catalog.folders.filter(
+    (folder) => folderHolds(folder, name) && !(source.origin === "synced" && folder.origin === "teammate"),
   );
-  const [first] = shelves;
-  const held = first && readPlainFile(join(first.folder, name), MAX_RECORD_BYTES);
+  const [first] = folders;
+  const held = first && readPlainFile(join(first.path, name), MAX_RECORD_BYTES);
   if (!held || held.kind === "absent") return "stored";
   if (held.kind !== "read" || !held.bytes.equals(bytes)) return "conflicts";
-  const origin = first.origin ?? openRecord({ ...catalog, shelves }, name)?.record.origin ?? "copied";
+  const origin = first.origin ?? openRecord({ ...catalog, folders }, name)?.record.origin ?? "copied";
   return STANDING[origin] >= STANDING[source.origin] ? "alreadyHere" : "stored";
 }

@@ -5,11 +5,11 @@ import type { Checkout } from "../git/checkout";
 import { fetchTip, listRemoteRefs, pushCommit, type Connection } from "../git/transport";
 import { readCatalog, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
-import { readWorktreeShelves } from "../store/shelves";
+import { readWorktreeFolders } from "../store/record-folders";
 import type { Arrivals } from "./arrivals";
 import { cameWithGit } from "./committed-records";
 import { REF_FOLDER } from "./identity";
-import { doubtAboutPush, rememberRemote, type Doubt, type SyncedRef } from "./known-remotes";
+import { reasonToAsk, rememberRemote, type ReasonToAsk, type SyncedRef } from "./known-remotes";
 import { emptyRepository, type PrivateRepository } from "./private-repository";
 import { checkProject } from "./project-mark";
 import { receiveOwnMarkers, receiveRecords, receiveTeammateMarkers } from "./receive";
@@ -31,7 +31,7 @@ export interface Exchange {
   allowSecrets: boolean;
   now: () => number;
   progress: Progress;
-  approve: (doubt: Doubt) => boolean;
+  approve: (whyAsk: ReasonToAsk) => boolean;
   /** Called while the records that another machine forgot can still be read. */
   beforeForgetting: (catalog: Catalog, names: string[]) => void;
 }
@@ -43,7 +43,7 @@ export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skip
   removed: string[];
   outgoing: Outgoing | undefined;
   /** Why `outgoing` needed a yes that it did not get, or in a dry run would need one. */
-  doubt: Doubt | undefined;
+  whyAsk: ReasonToAsk | undefined;
 }
 
 /** Each lost race is another machine's won one, so this many machines can sync at the same moment. */
@@ -54,9 +54,9 @@ export async function exchangeRecords(exchange: Exchange): Promise<Exchanged> {
   const { checkout, store, worktrees, repository, place, allowSecrets } = exchange;
   const result: Exchanged = {
     ...{ refs: [], stored: [], conflicts: [], skipped: [], removed: [] },
-    ...{ outgoing: undefined, doubt: undefined },
+    ...{ outgoing: undefined, whyAsk: undefined },
   };
-  const settled = new Set<Doubt>();
+  const settled = new Set<ReasonToAsk>();
   let refs = await listRefs(exchange);
   for (let count = 1, unchanged = 0; count <= MAX_ROUNDS; count++) {
     result.refs = [...refs.keys()];
@@ -71,10 +71,10 @@ export async function exchangeRecords(exchange: Exchange): Promise<Exchanged> {
     });
     const { commit } = outgoing;
     result.outgoing = outgoing;
-    const doubt = isEmpty(outgoing) ? undefined : doubtAboutPush(store, place, repository.tip !== undefined);
-    if (commit === undefined) return { ...result, doubt };
-    if (doubt && !settled.has(doubt) && !exchange.approve(doubt)) return { ...result, doubt };
-    if (doubt) settled.add(doubt);
+    const whyAsk = isEmpty(outgoing) ? undefined : reasonToAsk(store, place, repository.tip !== undefined);
+    if (commit === undefined) return { ...result, whyAsk };
+    if (whyAsk && !settled.has(whyAsk) && !exchange.approve(whyAsk)) return { ...result, whyAsk };
+    if (whyAsk) settled.add(whyAsk);
     rememberRemote(store, place, "approved");
 
     const parent = repository.tip;
@@ -93,7 +93,7 @@ export async function exchangeRecords(exchange: Exchange): Promise<Exchanged> {
     }
     if (refs.get(place.ref) !== parent) continue;
     if (push.kind === "failed" || ++unchanged === MAX_ROUNDS_WITHOUT_CHANGE) {
-      repository.isSpoilt = true;
+      repository.isDamaged = true;
       throw push.failure;
     }
     if (push.kind === "other_format")
@@ -120,9 +120,9 @@ async function beginRound(exchange: Exchange, refs: ReadonlyMap<string, string>)
   if (format !== repository.format) emptyRepository(store, repository, format);
 
   let tip = refs.get(place.ref);
-  const wasSpoilt = repository.isSpoilt;
+  const wasSpoilt = repository.isDamaged;
   // Until we have seen what came, it may be half a pack or a forgotten record.
-  repository.isSpoilt = true;
+  repository.isDamaged = true;
   if (tip !== undefined && tip !== repository.tip) tip = await fetchTip(connect(exchange, "fetching"), place.ref);
   // Nothing of a deleted ref may find its way back.
   if (tip === undefined && repository.tip !== undefined) emptyRepository(store, repository, format);
@@ -130,8 +130,8 @@ async function beginRound(exchange: Exchange, refs: ReadonlyMap<string, string>)
   const contents = tip === undefined ? emptyContents() : readLayout(place.ref, listTree(git, tip));
 
   const catalog = readCatalog(store);
-  catalog.shelves.push(...worktrees.slice(1).flatMap(readWorktreeShelves));
-  repository.isSpoilt = wasSpoilt || namesWithIds(contents, catalog.forgotten).length > 0;
+  catalog.folders.push(...worktrees.slice(1).flatMap(readWorktreeFolders));
+  repository.isDamaged = wasSpoilt || namesWithIds(contents, catalog.forgotten).length > 0;
   return { git, repository, contents, catalog, dryRun, progress };
 }
 

@@ -1,5 +1,5 @@
 // What may travel as a record. Both ends check it: the sender to say so early, the receiver because it trusts nobody.
-import { DELETED, isInsidePath, isObjectId, UNHASHED } from "../base/snapshot";
+import { DELETED, isInsidePath, isObjectId, UNHASHED } from "../base/tree-state";
 import { byteLength, shorten } from "../base/text";
 import { isBranchName } from "../git/branches";
 import { MAX_RECORD_BYTES, parseRecord } from "../record/read";

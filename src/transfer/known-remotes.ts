@@ -3,7 +3,7 @@ import { renameSync } from "node:fs";
 import { join } from "node:path";
 import { sha256 } from "../base/sha256";
 import type { Store } from "../store/layout";
-import { listFolder, readPlainFile } from "../store/read-files";
+import { listFolder, readPlainFile } from "../system/read-files";
 import { vaultDrafts } from "../store/vault";
 import { ensureFolder, withDraft } from "../store/write-files";
 
@@ -22,7 +22,7 @@ interface KnownRemote extends SyncedRef {
 }
 
 /** Why a push needs a yes. */
-export type Doubt = "first_push" | "ref_gone";
+export type ReasonToAsk = "first_push" | "ref_gone";
 
 const MAX_BYTES = 64 * 1024;
 
@@ -54,7 +54,7 @@ export function syncedRefs(store: Store): SyncedRef[] {
     .map(({ remote, url, ref }) => ({ remote, url, ref }));
 }
 
-export function doubtAboutPush(store: Store, place: SyncedRef, isRefThere: boolean): Doubt | undefined {
+export function reasonToAsk(store: Store, place: SyncedRef, isRefThere: boolean): ReasonToAsk | undefined {
   const known = readKnown(store, `${keyOf(place)}.json`);
   if (known?.seen && !isRefThere) return "ref_gone";
   return known?.approved ? undefined : "first_push";

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { errorCode } from "../base/errors";
 import { sha256 } from "../base/sha256";
 import type { Store } from "../store/layout";
-import { listFolder } from "../store/read-files";
+import { listFolder } from "../system/read-files";
 import { createFile, ensureFolder, flushToDisk } from "../store/write-files";
 
 export function isMarker(name: string): boolean {

@@ -7,10 +7,10 @@
 // removed, so a repository of any other number is stale.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { isObjectId } from "../base/snapshot";
+import { isObjectId } from "../base/tree-state";
 import { bareRepositoryFiles, formatOfId, type ObjectFormat } from "../git/bare";
 import type { Store } from "../store/layout";
-import { isAbsence, listFolder, readPlainFile } from "../store/read-files";
+import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
 import { forgottenIds, vaultDrafts } from "../store/vault";
 import * as files from "../store/write-files";
 
@@ -22,7 +22,7 @@ export interface PrivateRepository {
   /** A commit whose records have all been compared with ours and found the same. */
   compared: string | undefined;
   /** It may hold text that must not stay, or be half written. */
-  isSpoilt: boolean;
+  isDamaged: boolean;
   forgottenCount: number;
 }
 
@@ -41,7 +41,7 @@ export function takeRepository(store: Store, key: string | undefined, format: Ob
   files.abandonedDrafts(drafts, listFolder(drafts)).forEach(files.discard);
   const gitDir = files.newDraftPath(drafts);
   const forgottenCount = forgottenIds(store).size;
-  const repository = { gitDir, format, tip: undefined, compared: undefined, isSpoilt: false, forgottenCount };
+  const repository = { gitDir, format, tip: undefined, compared: undefined, isDamaged: false, forgottenCount };
   if (key !== undefined && moveAway(join(cacheFolder(store), `${forgottenCount}-${key}`), gitDir)) {
     const state = readPlainFile(join(gitDir, STATE_FILE), 1024);
     const [tip = "", compared = ""] = state.kind === "read" ? state.bytes.toString().split("\n") : [];
@@ -61,15 +61,15 @@ export function emptyRepository(store: Store, repository: PrivateRepository, for
   for (const [name, text] of Object.entries(bareRepositoryFiles(format))) {
     files.createFile(store, join(gitDir, name), text);
   }
-  Object.assign(repository, { format, tip: undefined, compared: undefined, isSpoilt: false });
+  Object.assign(repository, { format, tip: undefined, compared: undefined, isDamaged: false });
 }
 
 /** Keeps it for the next sync if that is safe and of use, and removes it otherwise. */
 export function putBack(store: Store, key: string | undefined, repository: PrivateRepository): void {
-  const { gitDir, tip, compared = "", isSpoilt, forgottenCount } = repository;
+  const { gitDir, tip, compared = "", isDamaged, forgottenCount } = repository;
   try {
     const packs = listFolder(join(gitDir, "objects/pack")).filter((name) => name.endsWith(".pack"));
-    if (key === undefined || tip === undefined || isSpoilt || packs.length > MAX_PACKS) return;
+    if (key === undefined || tip === undefined || isDamaged || packs.length > MAX_PACKS) return;
     fs.writeFileSync(join(gitDir, STATE_FILE), `${tip}\n${compared}\n`);
     makeTreePrivate(store, gitDir);
     files.ensureFolder(store, cacheFolder(store));

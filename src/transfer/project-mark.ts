@@ -14,7 +14,7 @@ export function checkProject(checkout: Checkout, place: SyncedRef, { contents, c
   if (knownCommits(checkout.git, contents.roots).size > 0) return () => [];
   const ownRoots = (): string[] => rootCommits(checkout).slice(-MAX_ROOTS);
   // A history that was rewritten has new roots, and the same records.
-  const sharesRecord = catalog.shelves.some(
+  const sharesRecord = catalog.folders.some(
     ({ origin, names }) =>
       (origin === "written" || origin === "synced" || origin === "teammate") &&
       names.some((name) => isRecordName(name) && contents.records.has(name)),

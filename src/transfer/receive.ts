@@ -5,12 +5,12 @@ import { idOfName } from "../record/name";
 import { MAX_RECORD_BYTES } from "../record/read";
 import { fileNames, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
-import { readRange } from "../store/read-files";
+import { readRange } from "../system/read-files";
 import { removeCopies } from "../store/remove";
-import { teammateShelf } from "../store/shelves";
+import { teammateFolder } from "../store/record-folders";
 import { markForgotten } from "../store/vault";
 import { removeFile } from "../store/write-files";
-import { settledShelves, takeIn, type Arrivals, type Source } from "./arrivals";
+import { settledFolders, takeIn, type Arrivals, type Source } from "./arrivals";
 import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
 import { keepMarkers, markedBy, readMarkers } from "./markers";
 import { withScratchFile } from "./private-repository";
@@ -35,7 +35,7 @@ export function receiveOwnMarkers(
   const isRefClear = fresh.length === 0 && known.size === contents.markers.size;
   const held = [...fileNames(catalog)].filter((name) => !(isRefClear && contents.records.has(name)) && isDoomed(name));
   const inRef = isRefClear ? [] : [...contents.records.keys()].filter(isDoomed);
-  if (inRef.length > 0) repository.isSpoilt = true;
+  if (inRef.length > 0) repository.isDamaged = true;
 
   const ids = [...held, ...inRef].map(idOfName);
   if (!dryRun && held.length > 0) beforeForgetting(catalog, held);
@@ -52,11 +52,11 @@ export function receiveOwnMarkers(
 
 /** A teammate's markers reach no further than the copies that were taken from that teammate. */
 export function receiveTeammateMarkers({ catalog, contents, repository, dryRun }: Round, teammate: string): string[] {
-  const folder = teammateShelf(catalog.store, teammate);
-  const held = catalog.shelves.find((shelf) => shelf.folder === folder)?.names ?? [];
+  const folder = teammateFolder(catalog.store, teammate);
+  const held = catalog.folders.find(({ path }) => path === folder)?.names ?? [];
   const isMarked = markedBy(contents.markers);
   const withdrawn = held.filter((name) => isMarked(idOfName(name)));
-  if (withdrawn.length > 0) repository.isSpoilt = true;
+  if (withdrawn.length > 0) repository.isDamaged = true;
   if (!dryRun) for (const name of withdrawn) removeFile(join(folder, name));
   return withdrawn.map(idOfName);
 }
@@ -98,8 +98,8 @@ function idOf({ id }: { id: string }): string {
 function wantedRecords({ git, catalog, contents, repository }: Round, source: Source): { name: string; id: string }[] {
   const { tip, compared } = repository;
   const changed = tip && compared && tip !== compared ? changedPaths(git, compared, tip) : undefined;
-  const shelves = compared === undefined ? [] : settledShelves(catalog, source);
-  const settled = new Set(shelves.flatMap(({ names }) => names));
+  const folders = compared === undefined ? [] : settledFolders(catalog, source);
+  const settled = new Set(folders.flatMap(({ names }) => names));
   const isMarked = markedBy(contents.markers);
   const wanted: { name: string; id: string }[] = [];
   contents.records.forEach(({ path, id }, name) => {

@@ -1,7 +1,7 @@
 // The tree of a synced ref: `version`, `records/<fan>/<name>`, and the empty `forgotten/<marker>` and `roots/<commit>`.
 import { loadCrypto } from "../base/builtins";
 import { Failure } from "../base/failure";
-import { isObjectId } from "../base/snapshot";
+import { isObjectId } from "../base/tree-state";
 import { formatOfId, type TreeEntry } from "../git/bare";
 import { idOfName, isRecordName } from "../record/name";
 import { isSafeName, skipped, UNSAFE_NAME_FLAW, type Skipped } from "./item";

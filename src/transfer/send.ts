@@ -78,9 +78,9 @@ async function writeRecords(
   { allowSecrets, cameWithGit }: Sending,
 ): Promise<Pick<Outgoing, "records" | "heads" | "heldBack">> {
   const { store } = catalog;
-  const shelves = catalog.shelves.filter(({ origin = "written" }) => origin === "written" || origin === "synced");
+  const folders = catalog.folders.filter(({ origin = "written" }) => origin === "written" || origin === "synced");
   const names = [
-    ...new Set(shelves.flatMap(({ names }) => names.filter((name) => !contents.records.has(name)))),
+    ...new Set(folders.flatMap(({ names }) => names.filter((name) => !contents.records.has(name)))),
   ].sort();
   const added = { records: [] as string[], heads: new Set<string>(), heldBack: [] as HeldBack[] };
   const isFromGit = names.length > 0 ? cameWithGit() : () => false;

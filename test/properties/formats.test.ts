@@ -6,7 +6,7 @@ import { byteLength } from "../../src/base/text";
 import { fitBlocks, renderBlocks } from "../../src/briefing/budget";
 import { parseRecord } from "../../src/record/read";
 import { formatRecord } from "../../src/record/write";
-import { mentionTest } from "../../src/resolve/named";
+import { mentionTest } from "../../src/drift/named";
 import { parseEvent } from "../../src/store/ledger";
 import { changeTask, formatTask, parseTask } from "../../src/task/task";
 import { runs } from "./runs";

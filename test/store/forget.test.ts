@@ -2,7 +2,7 @@ import { cpSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { expect } from "vitest";
 import { locateStore } from "../../src/store/layout";
-import { vaultShelf } from "../../src/store/shelves";
+import { vaultShelf } from "../../src/store/record-folders";
 import { putInVault } from "../../src/store/vault";
 import { HANDOVERS, note, test, VAULT, type Repo } from "../support/sandbox";
 import { before, KILL, unprivileged, withMode } from "./conditions";

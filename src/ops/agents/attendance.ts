@@ -1,8 +1,8 @@
 // Which agents were on a branch, and between which states of the code each may have been at work.
-import { cleanSnapshot, DETACHED, type Snapshot } from "../../base/snapshot";
+import { cleanTreeState, DETACHED, type TreeState } from "../../base/tree-state";
 import { readBranchReflog, type ReflogEntry } from "../../git/reflog";
-import type { HeldRecord } from "../../record/held";
-import { creationOf } from "../../resolve/lineage";
+import type { StoredRecord } from "../../record/stored";
+import { creationOf } from "../../drift/lineage";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
 import { readSessions, worktreeKey, type Moment, type Session, type Sighting, type Stint } from "../../store/sessions";
 import type { BranchView } from "../branch-view";
@@ -22,7 +22,7 @@ export interface Stretch {
   began: Moment;
   /** Absent when it lasts until now. */
   until?: Moment;
-  end: () => Snapshot;
+  end: () => TreeState;
   /** A stop ended it. */
   isFinished: boolean;
   /** Its working tree is out of sight, so `end` has only what was committed. */
@@ -31,7 +31,7 @@ export interface Stretch {
 
 /** The branch as the reader finds it. Each is asked for only when it matters. */
 export interface Present {
-  workingTree: () => Snapshot;
+  workingTree: () => TreeState;
   tip: () => string | undefined;
 }
 
@@ -87,7 +87,7 @@ function enteredUnseen(
 }
 
 /** Each attendee's in order, without those that the record covers. */
-export function stretchesOf(all: readonly Attendee[], record: HeldRecord | undefined, present: Present): Stretch[] {
+export function stretchesOf(all: readonly Attendee[], record: StoredRecord | undefined, present: Present): Stretch[] {
   const beginnings = all
     .flatMap(({ session, spells }) => spells.map(({ from }) => ({ from, worktree: session.worktree })))
     .sort((left, right) => compareMoments(left.from, right.from));
@@ -102,10 +102,10 @@ export function stretchesOf(all: readonly Attendee[], record: HeldRecord | undef
       if (next && isLaterThan(record, next.from)) return stretches;
       const since = stop ?? from;
       const isInSight = next ? next.worktree === by.session.worktree : by.isHere;
-      const end = (): Snapshot =>
+      const end = (): TreeState =>
         isInSight
           ? (next?.from.snapshot ?? present.workingTree())
-          : cleanSnapshot(next?.from.snapshot.head ?? present.tip() ?? since.snapshot.head);
+          : cleanTreeState(next?.from.snapshot.head ?? present.tip() ?? since.snapshot.head);
       const until = next?.from;
       return [...stretches, { by, from: since, began: open, until, end, isFinished: false, isCommitsOnly: !isInSight }];
     }),
@@ -113,6 +113,6 @@ export function stretchesOf(all: readonly Attendee[], record: HeldRecord | undef
 }
 
 /** An agent goes on after its own record, which need not name it. Another host's shows that it had stopped. */
-function isClosedBy(record: HeldRecord | undefined, { host }: Session, open: Moment): boolean {
+function isClosedBy(record: StoredRecord | undefined, { host }: Session, open: Moment): boolean {
   return isLaterThan(record, open) && record.header.agent?.includes(host) === false;
 }

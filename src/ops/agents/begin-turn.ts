@@ -1,4 +1,4 @@
-import { takeSnapshot } from "../../git/snapshot";
+import { readTreeState } from "../../git/tree-state";
 import { writeSession } from "../../store/sessions";
 import { enterBranch, newSession, spellFrom } from "./stints";
 import type { Visit } from "./visit";
@@ -8,7 +8,7 @@ export function beginTurn(visit: Visit): { isBriefingOwed: boolean } {
   const { workspace, moment, identity, attempt } = visit;
   const session = visit.session ?? newSession(identity, moment.at);
   attempt(() => {
-    const now = { ...moment, snapshot: takeSnapshot(workspace.checkout) };
+    const now = { ...moment, snapshot: readTreeState(workspace.checkout) };
     const stint = enterBranch(visit, session, () => now);
     // A turn was only supposed to be open, for want of this hook.
     if (!session.has_prompted) delete stint.spells.at(-1)?.open;

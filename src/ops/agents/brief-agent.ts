@@ -1,4 +1,4 @@
-import type { Snapshot } from "../../base/snapshot";
+import type { TreeState } from "../../base/tree-state";
 import { byteLength } from "../../base/text";
 import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET } from "../../briefing/compose";
 import { sweepActivity } from "../../store/activity-files";
@@ -6,14 +6,14 @@ import { takeClaim } from "../../store/claims";
 import { hasHookRun, readHookRuns, writeHookRun } from "../../store/hook-runs";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
 import { clearMessages, sessionKey, writeSession, type Session, type Sighting } from "../../store/sessions";
-import { gatherMaterial, lazySnapshot, lookingOnce } from "../briefing";
+import { gatherMaterial, lazyTreeState, lookingOnce } from "../briefing";
 import { noteDetours } from "./detours";
 import { enterBranch, hasStopped, newSession, spellFrom } from "./stints";
 import type { Visit } from "./visit";
 
 export interface Delivery {
   /** The text to hand to the host, and the bytes that it comes to in the model's request. */
-  dress?: (briefing: string) => { text: string; bytes: number };
+  encode?: (briefing: string) => { text: string; bytes: number };
 }
 
 export interface StartOptions extends Delivery {
@@ -37,7 +37,7 @@ export async function startAgent(begun: Visit, options: StartOptions): Promise<s
   const visit = { ...begun, workspace: lookingOnce(begun.workspace) };
   const { workspace, moment, identity, attempt } = visit;
   const { world, store } = workspace;
-  const snapshot = lazySnapshot(workspace);
+  const snapshot = lazyTreeState(workspace);
   // Before this session is stored: its start marks the end of what an agent that was cut off can have done.
   const briefing = options.isUnheard ? undefined : await brief(visit, snapshot, options);
 
@@ -69,7 +69,7 @@ export async function startAgent(begun: Visit, options: StartOptions): Promise<s
 }
 
 /** Opens a turn only where no prompt will say that one begins. */
-function noteStart(visit: Visit, session: Session, source: string, snapshot: () => Snapshot): void {
+function noteStart(visit: Visit, session: Session, source: string, snapshot: () => TreeState): void {
   const { workspace, moment } = visit;
   const now = (): Sighting => ({ ...moment, snapshot: snapshot() });
   const open = session.stints.at(-1)?.spells.at(-1)?.open;
@@ -87,12 +87,12 @@ function noteStart(visit: Visit, session: Session, source: string, snapshot: () 
 
 /** The briefing that a start could not deliver. */
 export async function briefLate(visit: Visit, delivery: Delivery): Promise<string> {
-  const briefing = await brief(visit, lazySnapshot(visit.workspace), delivery);
+  const briefing = await brief(visit, lazyTreeState(visit.workspace), delivery);
   markFailuresTold(visit);
   return briefing;
 }
 
-async function brief(visit: Visit, snapshot: () => Snapshot, { dress }: Delivery): Promise<string> {
+async function brief(visit: Visit, snapshot: () => TreeState, { encode }: Delivery): Promise<string> {
   const { workspace, view, identity, attempt } = visit;
   const policy = await loadPolicyOrDefaults(workspace.store);
   if (!policy.keepLastMessage)
@@ -101,8 +101,8 @@ async function brief(visit: Visit, snapshot: () => Snapshot, { dress }: Delivery
   const material = gatherMaterial(workspace, view(), policy, { session, snapshot });
   for (let budget = DEFAULT_BUDGET; ;) {
     const { briefing } = composeBriefing(material, budget);
-    if (!dress) return briefing;
-    const { text, bytes } = dress(briefing);
+    if (!encode) return briefing;
+    const { text, bytes } = encode(briefing);
     if (bytes <= DEFAULT_BUDGET || budget === MIN_BUDGET) return text;
     budget = Math.max(MIN_BUDGET, Math.floor((byteLength(briefing) * DEFAULT_BUDGET) / bytes) - 100);
   }

@@ -1,6 +1,6 @@
 // Within one turn an agent may commit on a branch and leave it, or move to a worktree that it has just made. No hook
 // sees either, so the next one pieces it together from the reflog of HEAD.
-import { cleanSnapshot, isObjectId } from "../../base/snapshot";
+import { cleanTreeState, isObjectId } from "../../base/tree-state";
 import { readHeadReflog, readHeadReflogAfter } from "../../git/reflog";
 import { worktreeMadeAt } from "../../git/worktrees";
 import { readSessions, type Session, type Sighting, type Stint } from "../../store/sessions";
@@ -26,7 +26,7 @@ export function noteDetours({ workspace: { checkout }, moment }: Visit, session:
       const from = sightingOnArrival(base, open, before);
       const stint = Object.assign(stintOn(session, left, from), { seen: moment });
       delete stint.spells.at(-1)?.open;
-      addSpell(stint, { from, stop: { ...moment, record: null, snapshot: cleanSnapshot(head) } });
+      addSpell(stint, { from, stop: { ...moment, record: null, snapshot: cleanTreeState(head) } });
       credited.add(stint);
     }
     if (left !== undefined) base = undefined;
@@ -55,7 +55,7 @@ export function followFromElsewhere({ workspace: { checkout, store }, identity }
     const { entries } = readHeadReflog(checkout);
     const head = (entries.findLast(branchLeftBy) ?? entries[0])?.commit ?? checkout.head;
     const open = { at: began.at, clock: began.clock, record: null };
-    const start = { ...open, snapshot: cleanSnapshot(head) };
+    const start = { ...open, snapshot: cleanTreeState(head) };
     return { ...session, stints: [{ branch: checkout.branch, start, seen: open, spells: [{ from: start, open }] }] };
   }
   return undefined;

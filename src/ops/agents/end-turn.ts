@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure";
 import { shorten } from "../../base/text";
 import { MINUTE } from "../../base/time";
 import { reminderText } from "../../briefing/notices";
-import { takeSnapshot } from "../../git/snapshot";
+import { readTreeState } from "../../git/tree-state";
 import { DEFAULT_POLICY, type Policy } from "../../policy/policy";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { takeClaim, type Claim } from "../../store/claims";
@@ -42,7 +42,7 @@ export async function endTurn(visit: Visit, turn: TurnEnd): Promise<string | und
   const isEcho = reminded !== undefined && turn.isForced === false && moment.at - reminded.at < ANSWER_WINDOW;
   const isAnswer = isEcho || (turn.isForced ?? reminded !== undefined);
 
-  const stop = { ...moment, snapshot: takeSnapshot(checkout) };
+  const stop = { ...moment, snapshot: readTreeState(checkout) };
   const { stint, spell, detours } = noteStop(visit, session, stop);
   // Without a prompt hook, the next turn may begin at any time.
   if (session.has_prompted && !isEcho) delete spell.open;

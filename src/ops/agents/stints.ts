@@ -1,8 +1,8 @@
-import type { Snapshot } from "../../base/snapshot";
+import type { TreeState } from "../../base/tree-state";
 import { knownCommits } from "../../git/commits";
 import type { Git } from "../../git/run";
-import { isClosing, type HeldRecord } from "../../record/held";
-import { differencesBetween, type Differences } from "../../resolve/between";
+import { isClosing, type StoredRecord } from "../../record/stored";
+import { differencesBetween, type Differences } from "../../drift/between";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
 import type { Moment, Session, SessionIdentity, Sighting, Spell, Stint } from "../../store/sessions";
 import type { Visit } from "./visit";
@@ -70,12 +70,12 @@ export function compareMoments(left: Moment, right: Moment): number {
   return left.at - right.at || left.clock - right.clock;
 }
 
-export function isLaterThan(record: HeldRecord | undefined, moment: Moment): record is HeldRecord {
+export function isLaterThan(record: StoredRecord | undefined, moment: Moment): record is StoredRecord {
   return record !== undefined && record.id !== moment.record && record.createdAt >= wholeSeconds(moment.at);
 }
 
 /** How `end` differs from the code at the later of `start` and the newest record. */
-export function changedSince(git: Git, start: Sighting, record: HeldRecord | undefined, end: Snapshot): Differences {
+export function changedSince(git: Git, start: Sighting, record: StoredRecord | undefined, end: TreeState): Differences {
   if (!isLaterThan(record, start)) return differencesBetween(git, start.snapshot, end);
   const isLocal = record.origin === "written";
   if (isLocal && !isClosing(record)) return differencesBetween(git, record.header, end);

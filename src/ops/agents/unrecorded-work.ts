@@ -1,10 +1,10 @@
 // Finds the agents that changed the code on a branch and left no record of it.
 import type { Host } from "../../base/hosts";
-import type { Snapshot } from "../../base/snapshot";
+import type { TreeState } from "../../base/tree-state";
 import { branchTip } from "../../git/branches";
 import type { Checkout } from "../../git/checkout";
-import { settleDifferences, withoutReverts, type Differences } from "../../resolve/between";
-import { changesOf, type FileChange } from "../../resolve/changes";
+import { settleDifferences, withoutReverts, type Differences } from "../../drift/between";
+import { changesOf, type FileChange } from "../../drift/changes";
 import { sessionKey } from "../../store/sessions";
 import { take, type BranchView } from "../branch-view";
 import type { Workspace } from "../workspace";
@@ -26,7 +26,7 @@ export interface Reader {
   /** The key of the session that asks, which needs no news of itself. */
   session?: string;
   /** The working tree now. Asked for only when it matters. */
-  snapshot: () => Snapshot;
+  snapshot: () => TreeState;
 }
 
 /** Each may cost git calls. */

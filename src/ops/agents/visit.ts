@@ -85,9 +85,9 @@ export function logFailedHook(world: World, name: HookName, failure: Failure): v
   if (checkout) log(world, checkout, name, failure);
 }
 
-function newestByName({ shelves }: Catalog, branch: string): string | null {
+function newestByName({ folders }: Catalog, branch: string): string | null {
   const couldBeOfBranch = namesOfBranches([branch]);
-  for (const name of fileNames({ shelves: shelves.filter(({ origin }) => origin !== "teammate") })) {
+  for (const name of fileNames({ folders: folders.filter(({ origin }) => origin !== "teammate") })) {
     if (couldBeOfBranch(name)) return idOfName(name);
   }
   return null;

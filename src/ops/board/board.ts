@@ -9,10 +9,10 @@ import { surveyWork } from "./survey";
 export async function readBoard(world: World, { all }: { all: boolean }): Promise<{ board: Board; root: string }> {
   const workspace = openWorkspace(world);
   const policy = await loadPolicyOrDefaults(workspace.store);
-  const { pieces, sites, defaultBranch } = surveyWork(workspace);
+  const { pieces, worktrees, defaultBranch } = surveyWork(workspace);
   const counts = { open: 0, finished: 0, merged: 0, deleted: 0 };
   for (const { status } of pieces) counts[status]++;
   const listed = pieces.filter(({ status }) => all || status === "open");
-  const branches = describePieces(workspace, policy, listed, sites).map(([, row]) => row);
+  const branches = describePieces(workspace, policy, listed, worktrees).map(([, row]) => row);
   return { board: { branches, counts, default_branch: defaultBranch ?? null }, root: workspace.checkout.root };
 }

@@ -3,16 +3,16 @@ import { compareText, shorten } from "../../base/text";
 import { isoSeconds, parseTime } from "../../base/time";
 import { headline, nextActionName } from "../../briefing/key-sections";
 import type { Policy } from "../../policy/policy";
-import { freshnessOf } from "../../resolve/freshness";
-import { missingWorkTest, type NotedWork } from "../../resolve/missing-work";
-import { statesAtTips } from "../../resolve/tip-states";
+import { freshnessOf } from "../../drift/freshness";
+import { missingWorkTest, type NotedWork } from "../../drift/missing-work";
+import { statesAtTips } from "../../drift/tip-states";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { rootOfLane, worktreeOf } from "../../store/lanes";
 import { serveRecord } from "../../store/record-file";
 import { sharedScope } from "../../task/overlap";
 import type { Workspace } from "../workspace";
 import type { Attention, BoardRow, BoardTask } from "./shapes";
-import type { Site } from "./sites";
+import type { Worktree } from "./worktrees";
 import type { Piece } from "./survey";
 
 const MAX_HEADLINE_BYTES = 500;
@@ -22,16 +22,16 @@ export function describePieces(
   workspace: Workspace,
   policy: Policy,
   pieces: readonly Piece[],
-  sites: readonly Site[],
+  worktrees: readonly Worktree[],
 ): [Piece, BoardRow][] {
   const standings = pieces.flatMap((piece) =>
     piece.record && piece.tip
-      ? [{ piece, snapshot: piece.record.header, recorded: piece.record.header.head, tip: piece.tip }]
+      ? [{ piece, tree: piece.record.header, recorded: piece.record.header.head, tip: piece.tip }]
       : [],
   );
   const work = new Map<Piece, NotedWork>();
-  for (const [{ piece, snapshot, tip }, state] of statesAtTips(workspace.checkout, standings)) {
-    work.set(piece, { snapshot, state, tip, root: siteOf(piece)?.root });
+  for (const [{ piece, tree, tip }, state] of statesAtTips(workspace.checkout, standings)) {
+    work.set(piece, { tree, state, tip, root: siteOf(piece)?.root });
   }
   const missing = piecesMissingWork(workspace, work);
 
@@ -39,8 +39,8 @@ export function describePieces(
     const { branch, status, record } = piece;
     const served = record && serveRecord(workspace.store, record);
     const nextAction = served && headline(maskLikelySecrets(served.note), nextActionName(policy), policy);
-    const tasks = piece.sites.flatMap((site) => taskOf(site, sites) ?? []);
-    const task = piece.sites.find((site) => site.task)?.task;
+    const tasks = piece.worktrees.flatMap((site) => taskOf(site, worktrees) ?? []);
+    const task = piece.worktrees.find((site) => site.task)?.task;
     const updatedAt = record?.createdAt ?? parseTime(task?.checkpoint_at || (task?.started_at ?? ""));
     const attention: Attention[] = [];
     const age = workspace.world.now() - (updatedAt ?? Infinity);
@@ -50,7 +50,7 @@ export function describePieces(
     return {
       branch,
       status,
-      ...whereabouts(workspace, piece, sites),
+      ...whereabouts(workspace, piece, worktrees),
       updated_at: updatedAt === undefined ? null : isoSeconds(updatedAt),
       git_state: work.get(piece)?.state ?? (record && status === "open" ? "unknown" : null),
       agent: record?.header.agent ?? null,
@@ -74,13 +74,13 @@ function byRank(left: BoardRow, right: BoardRow): number {
 }
 
 /** Of several worktrees with one branch, the one that wrote the note. */
-function siteOf({ sites, record }: Piece): Site | undefined {
-  return sites.find(({ root }) => root === record?.header.worktree) ?? sites[0];
+function siteOf({ worktrees, record }: Piece): Worktree | undefined {
+  return worktrees.find(({ root }) => root === record?.header.worktree) ?? worktrees[0];
 }
 
 function piecesMissingWork({ checkout, world }: Workspace, work: Map<Piece, NotedWork>): Set<Piece> {
   // Halfway through a rebase or a bisection the files are neither as they were nor as they will be.
-  const isAtRest = (site: Site | undefined): boolean => !site || site.state === "checked_out";
+  const isAtRest = (site: Worktree | undefined): boolean => !site || site.state === "checked_out";
   const judged = [...work].filter(([piece]) => piece.status === "open" && isAtRest(siteOf(piece)));
   const isMissing = missingWorkTest(
     checkout,
@@ -100,7 +100,7 @@ function piecesMissingWork({ checkout, world }: Workspace, work: Map<Piece, Note
 function whereabouts(
   { store }: Workspace,
   piece: Piece,
-  sites: readonly Site[],
+  worktrees: readonly Worktree[],
 ): Pick<BoardRow, "worktree" | "worktree_state"> {
   const site = siteOf(piece);
   if (site) return { worktree: site.root, worktree_state: site.state };
@@ -108,15 +108,15 @@ function whereabouts(
   if (record?.origin !== "written") return { worktree: record?.header.worktree ?? "", worktree_state: "elsewhere" };
   const places = [rootOfLane(piece.lane), record.header.worktree, worktreeOf(store, record.header)];
   // A worktree that was moved has taken its copy of the record along.
-  const writer = sites.find(
+  const writer = worktrees.find(
     ({ root, store: { state } }) => places.includes(root) || record.worktreeFile?.startsWith(state),
   );
   return { worktree: writer?.root ?? record.header.worktree, worktree_state: writer ? "not_checked_out" : "gone" };
 }
 
-function taskOf({ task, root }: Site, sites: readonly Site[]): BoardTask | undefined {
+function taskOf({ task, root }: Worktree, worktrees: readonly Worktree[]): BoardTask | undefined {
   if (!task) return undefined;
-  const overlaps = sites.flatMap((other) => {
+  const overlaps = worktrees.flatMap((other) => {
     if (!other.task || other.root === root) return [];
     const paths = sharedScope(task.scope, other.task.scope);
     return paths.length > 0 ? [{ task_id: other.task.id, branch: other.branch, worktree: other.root, paths }] : [];

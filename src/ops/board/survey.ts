@@ -1,19 +1,19 @@
 // Which pieces of work a repository has, and which of them are still open.
 import { errorMessage } from "../../base/errors";
-import { DETACHED, NO_COMMIT } from "../../base/snapshot";
+import { DETACHED, NO_COMMIT } from "../../base/tree-state";
 import { defaultBranch, isBranchName, readBranchTips, type BranchTips } from "../../git/branches";
-import { isClosing, type HeldRecord } from "../../record/held";
-import { lineageOf } from "../../resolve/branch-lineage";
-import { leftOutTest } from "../../resolve/left-out";
-import type { Lineage } from "../../resolve/lineage";
-import { mergedBranches } from "../../resolve/merged";
+import { isClosing, type StoredRecord } from "../../record/stored";
+import { lineageOf } from "../../drift/branch-lineage";
+import { leftOutTest } from "../../drift/left-out";
+import type { Lineage } from "../../drift/lineage";
+import { mergedBranches } from "../../drift/merged";
 import { recordsOfBranches } from "../../store/catalog";
 import { detachedLane, readLanes, rootOfLane, type Lanes } from "../../store/lanes";
 import { ledgerMentions } from "../../store/ledger";
 import { take, viewBranch } from "../branch-view";
 import type { Workspace } from "../workspace";
 import type { WorkStatus } from "./shapes";
-import { readSites, type Site } from "./sites";
+import { readWorktrees, type Worktree } from "./worktrees";
 
 /** The work on one branch, or on one worktree's detached HEAD. */
 export interface Piece {
@@ -21,43 +21,43 @@ export interface Piece {
   branch: string;
   status: WorkStatus;
   /** The record that speaks for it. Undefined when only a task does. */
-  record: HeldRecord | undefined;
+  record: StoredRecord | undefined;
   tip: string | undefined;
   /** The worktrees that have it out. */
-  sites: Site[];
+  worktrees: Worktree[];
 }
 
 export interface Survey {
   pieces: Piece[];
-  sites: Site[];
+  worktrees: Worktree[];
   lanes: Lanes;
   defaultBranch: string | undefined;
   /** Of each local branch. */
   lineages: Map<string, Lineage>;
   /** The branch that a record went along to when its own was renamed, unless a branch of the old name still owns it. */
-  heirOf: (record: HeldRecord) => string | undefined;
+  renamedTo: (record: StoredRecord) => string | undefined;
 }
 
-type Context = Pick<Survey, "lanes" | "lineages" | "heirOf"> & { workspace: Workspace; tips: BranchTips };
+type Context = Pick<Survey, "lanes" | "lineages" | "renamedTo"> & { workspace: Workspace; tips: BranchTips };
 
 export function surveyWork(workspace: Workspace): Survey {
   const { checkout, store } = workspace;
-  const sites = readSites(workspace);
-  const otherStores = sites.slice(1).map((site) => site.store);
+  const worktrees = readWorktrees(workspace);
+  const otherStores = worktrees.slice(1).map((site) => site.store);
   const lanes = readLanes(store, otherStores);
   const tips = readBranchTips(checkout.git);
   // A branch has no ref before its first commit.
-  for (const { branch, head } of sites) if (head === NO_COMMIT) tips.local.set(branch, head);
+  for (const { branch, head } of worktrees) if (head === NO_COMMIT) tips.local.set(branch, head);
   const lineages = new Map(Array.from(tips.local.keys(), (branch) => [branch, lineageOf(checkout, branch)]));
   const renamed = [...lineages].filter(([, { names }]) => names.length > 1);
-  const heirOf = (record: HeldRecord): string | undefined =>
+  const renamedTo = (record: StoredRecord): string | undefined =>
     record.origin === "teammate" || lineages.get(record.header.branch)?.kinship(record) === "own"
       ? undefined
       : renamed.find(([branch, { kinship }]) => branch !== record.header.branch && kinship(record) === "own")?.[0];
 
-  const context: Context = { workspace, tips, lanes, lineages, heirOf };
-  const standings = sites.flatMap((site) => (site.state === "bisecting" ? [site, asDetached(site)] : [site]));
-  const keys = new Set([...lanes.keys, ...renamed.map(([branch]) => branch), ...sites.map(laneOfSite)]);
+  const context: Context = { workspace, tips, lanes, lineages, renamedTo };
+  const standings = worktrees.flatMap((site) => (site.state === "bisecting" ? [site, asDetached(site)] : [site]));
+  const keys = new Set([...lanes.keys, ...renamed.map(([branch]) => branch), ...worktrees.map(laneOfSite)]);
   const pieces = [...keys].flatMap((lane) => {
     const itsSites = standings.filter((site) => laneOfSite(site) === lane);
     if (rootOfLane(lane) !== undefined) return detachedPiece(context, lane, itsSites) ?? [];
@@ -65,37 +65,37 @@ export function surveyWork(workspace: Workspace): Survey {
   });
   const base = defaultBranch(checkout.git, tips);
   if (base !== undefined) markMerged(context, base, pieces);
-  return { pieces, sites, lanes, defaultBranch: base, lineages, heirOf };
+  return { pieces, worktrees, lanes, defaultBranch: base, lineages, renamedTo };
 }
 
-function laneOfSite({ branch, root }: Site): string {
+function laneOfSite({ branch, root }: Worktree): string {
   return branch === DETACHED ? detachedLane(root) : branch;
 }
 
 /** A bisecting worktree's task is its branch's, but a note written there is of its detached HEAD. */
-function asDetached(site: Site): Site {
+function asDetached(site: Worktree): Worktree {
   return { ...site, branch: DETACHED, state: "checked_out", task: undefined };
 }
 
-function branchPiece(context: Context, branch: string, sites: Site[]): Piece | undefined {
+function branchPiece(context: Context, branch: string, worktrees: Worktree[]): Piece | undefined {
   const { current, earlier } = newestRecords(context, branch);
   const isLocal = context.tips.local.has(branch);
   const tip = context.tips.local.get(branch) ?? context.tips.remote.get(branch);
   // A note that came from elsewhere is of a branch that need never have been here.
   const isDeleted = !isLocal && current?.origin === "written";
-  const place = { lane: branch, branch, tip, sites };
+  const place = { lane: branch, branch, tip, worktrees };
   return isDeleted ? settle(place, undefined, current) : settle(place, current, earlier);
 }
 
 /** The branch's newest record, and the newest of an earlier branch of the same name if that is newer. */
 function newestRecords(
-  { workspace, lanes, lineages, heirOf }: Context,
+  { workspace, lanes, lineages, renamedTo }: Context,
   branch: string,
-): { current?: HeldRecord; earlier?: HeldRecord } {
+): { current?: StoredRecord; earlier?: StoredRecord } {
   const view = viewBranch(workspace, branch, lanes.catalogOf(lineages.get(branch)?.names ?? [branch]));
-  let earlier: HeldRecord | undefined;
+  let earlier: StoredRecord | undefined;
   for (const record of view.eligible()) {
-    if ((heirOf(record) ?? branch) !== branch) continue;
+    if ((renamedTo(record) ?? branch) !== branch) continue;
     if (view.lineage.kinship(record) === "earlier") earlier ??= record;
     else if (!earlier || record.header.branch !== branch) return { current: record, earlier };
     if (view.lineage.names.length === 1) break;
@@ -103,10 +103,10 @@ function newestRecords(
   return { earlier };
 }
 
-function detachedPiece({ workspace, lanes }: Context, lane: string, sites: Site[]): Piece | undefined {
-  const [site] = sites;
+function detachedPiece({ workspace, lanes }: Context, lane: string, worktrees: Worktree[]): Piece | undefined {
+  const [site] = worktrees;
   const catalog = lanes.catalogOf([lane]);
-  const place = { lane, branch: DETACHED, tip: site?.head, sites };
+  const place = { lane, branch: DETACHED, tip: site?.head, worktrees };
   if (site) {
     const { store, head } = site;
     const there = { ...workspace, store, checkout: { ...workspace.checkout, head, branch: DETACHED } };
@@ -123,11 +123,11 @@ function detachedPiece({ workspace, lanes }: Context, lane: string, sites: Site[
 /** `orphan` is a record whose branch, or detached HEAD, is no more. */
 function settle(
   place: Omit<Piece, "status" | "record">,
-  current: HeldRecord | undefined,
-  orphan: HeldRecord | undefined,
+  current: StoredRecord | undefined,
+  orphan: StoredRecord | undefined,
 ): Piece | undefined {
   if (current && !isClosing(current)) return { ...place, status: "open", record: current };
-  if (place.sites.some(({ task }) => task)) return { ...place, status: "open", record: undefined };
+  if (place.worktrees.some(({ task }) => task)) return { ...place, status: "open", record: undefined };
   if (current) return { ...place, status: "finished", record: current };
   return (
     orphan && {
@@ -135,14 +135,14 @@ function settle(
       status: isClosing(orphan) ? "finished" : "deleted",
       record: orphan,
       tip: undefined,
-      sites: [],
+      worktrees: [],
     }
   );
 }
 
 function markMerged({ workspace, tips, lanes }: Context, base: string, pieces: Piece[]): void {
-  const candidates = pieces.flatMap(({ branch, status, record, tip, sites }) => {
-    if (status !== "open" || sites.length > 0 || !record) return [];
+  const candidates = pieces.flatMap(({ branch, status, record, tip, worktrees }) => {
+    if (status !== "open" || worktrees.length > 0 || !record) return [];
     const commit = tip ?? record.header.head;
     const hasMoved = (): boolean => {
       for (const { header, origin } of recordsOfBranches(lanes.catalogOf([branch]), [branch])) {
@@ -155,7 +155,7 @@ function markMerged({ workspace, tips, lanes }: Context, base: string, pieces: P
   const merged = mergedBranches(workspace.checkout, tips, base, candidates);
   const notes = pieces.flatMap((piece) => {
     const { branch, record, tip } = piece;
-    return record && merged.has(branch) ? [{ piece, branch, snapshot: record.header, tip }] : [];
+    return record && merged.has(branch) ? [{ piece, branch, tree: record.header, tip }] : [];
   });
   const bases = [...new Set([tips.local.get(base), tips.remote.get(base)])].filter((tip) => tip !== undefined);
   const isLeftOut = leftOutTest(workspace.checkout, bases, notes);

@@ -7,7 +7,7 @@ import { isLockAbandoned, isLocked, lockPath } from "../../store/lock";
 import { pendingFiles } from "../../store/pending";
 import { loadPolicy } from "../../store/policy-file";
 import { IGNORE_EVERYTHING, prepareStore } from "../../store/prepare";
-import { listFolder } from "../../store/read-files";
+import { listFolder } from "../../system/read-files";
 import { draftFolders } from "../../store/remove";
 import { readTask } from "../../store/task-file";
 import { abandonedDrafts, discard } from "../../store/write-files";

@@ -1,9 +1,9 @@
 import { errorMessage } from "../../base/errors";
 import { HOSTS, type Host } from "../../base/hosts";
 import { isoSeconds } from "../../base/time";
-import type { Place, Scope } from "../../setup/adapter";
-import { ADAPTERS, isOnPath, userPlace } from "../../setup/hosts";
-import { isInstalled } from "../../setup/plan";
+import type { Place, Scope } from "../../hosts/config/adapter";
+import { ADAPTERS, isOnPath, userPlace } from "../../hosts/config/hosts";
+import { isInstalled } from "../../hosts/config/plan";
 import { readHookRuns, writeHookRun, type HookRun } from "../../store/hook-runs";
 import type { Workspace } from "../workspace";
 import { fault, remark, type Finding } from "./finding";
@@ -58,7 +58,7 @@ function placesOf({ world, store }: Workspace): Place[] {
 /** Whether the host's hooks are there, or why that cannot be told. */
 function readHooks(host: Host, place: Place): boolean | string {
   try {
-    return ADAPTERS[host].pieces(place).some((piece) => piece.purpose === "hooks" && isInstalled(place, piece));
+    return ADAPTERS[host].entries(place).some((entry) => entry.purpose === "hooks" && isInstalled(place, entry));
   } catch (error) {
     return errorMessage(error);
   }

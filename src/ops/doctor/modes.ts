@@ -2,7 +2,7 @@ import { chmodSync, existsSync, lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { counted } from "../../base/text";
 import { shownPath, type Store } from "../../store/layout";
-import { listFolder } from "../../store/read-files";
+import { listFolder } from "../../system/read-files";
 import { FILE_MODE, FOLDER_MODE, giveToOwner } from "../../store/write-files";
 import type { Workspace } from "../workspace";
 import { fault, mendableFault, type Finding } from "./finding";

@@ -8,10 +8,10 @@ import { fileNames, readCatalog } from "../../store/catalog";
 import { catchUpVault, unvaultedFiles } from "../../store/catch-up";
 import { shownPath, type Store } from "../../store/layout";
 import { linesFromEnd, recordNamedIn } from "../../store/ledger";
-import { readPlainFile } from "../../store/read-files";
+import { readPlainFile } from "../../system/read-files";
 import { readRecordFile } from "../../store/record-file";
 import { copiesOf } from "../../store/remove";
-import { readWorktreeShelves, shelfHolds } from "../../store/shelves";
+import { readWorktreeFolders, folderHolds } from "../../store/record-folders";
 import { setAsideFolder } from "../../store/vault";
 import { ensureFolder, replaceFile } from "../../store/write-files";
 import type { Workspace } from "../workspace";
@@ -32,16 +32,16 @@ interface Copy {
 export function checkCopies(workspace: Workspace): Finding[] {
   const { store } = workspace;
   const worktrees = worktreeStores(workspace);
-  const { forgotten, shelves: near } = readCatalog(store);
+  const { forgotten, folders: near } = readCatalog(store);
   // Only the worktree that wrote a record has its hash, without which a damaged vault would pass for right.
-  const shelves = [...near, ...worktrees.slice(1).flatMap(readWorktreeShelves)];
+  const folders = [...near, ...worktrees.slice(1).flatMap(readWorktreeFolders)];
   const hashes = new Map<string, string | undefined>();
-  for (const name of fileNames({ shelves })) if (!forgotten.has(idOfName(name))) hashes.set(name, undefined);
+  for (const name of fileNames({ folders })) if (!forgotten.has(idOfName(name))) hashes.set(name, undefined);
   const ofLedgers = worktrees.flatMap((worktree) => readLedgerHashes(worktree, hashes, forgotten));
   const ofCopies = [...hashes].flatMap(([name, hash]) => {
-    const copies = shelves
-      .filter((shelf) => shelfHolds(shelf, name))
-      .flatMap(({ folder }) => readCopy(join(folder, name)));
+    const copies = folders
+      .filter((folder) => folderHolds(folder, name))
+      .flatMap(({ path: folder }) => readCopy(join(folder, name)));
     return judgeCopies(store, name, copies, hash);
   });
   return [...ofCopies, ...ofLedgers];
@@ -119,7 +119,7 @@ function judgeCopies(store: Store, name: string, copies: Copy[], hash: string | 
 function restoreCopy(store: Store, name: string, changedFile: string, rightFile: string): void {
   const [changed, right] = [readPlainFile(changedFile, MAX_RECORD_BYTES), readRecordFile(rightFile)];
   if (changed.kind !== "read" || right.kind !== "record") return;
-  // This also refuses a shelf that a symbolic link leads out of the vault.
+  // This also refuses a folder that a symbolic link leads out of the vault.
   for (const folder of [dirname(changedFile), setAsideFolder(store)]) ensureFolder(store, folder);
   replaceFile(store, join(setAsideFolder(store), `${sha256(changed.bytes).slice(0, 8)}-${name}`), changed.bytes);
   replaceFile(store, changedFile, right.bytes);

@@ -1,0 +1,51 @@
+import type { Drift, DriftGap } from "../base/results";
+import { compareText, shorten } from "../base/text";
+import type { Checkout } from "../git/checkout";
+import { diffCommits } from "../git/trees";
+import { changesOf } from "./changes";
+import type { Comparison } from "./comparison";
+import type { GitState } from "./git-state";
+import { mentionTest } from "./named";
+import { hasBlobs, isCut, readVersions } from "./versions";
+import { judgeWork } from "./work";
+
+export const MAX_DRIFT_FILES = 1000;
+const MAX_SUBJECTS = 5;
+const MAX_SUBJECT_BYTES = 200;
+
+/** How the working tree differs from a tree of it. Files that `note` names come first. */
+export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state: GitState, note: string): Drift {
+  const isAbsent = state.kind === "unknown" && state.why === "absent";
+  const committed = isAbsent ? undefined : diffCommits(checkout.git, tree.head, checkout.head);
+  const versions = readVersions(checkout, tree, committed);
+  const changes = changesOf(versions);
+  const comparison: Comparison = { checkout, tree, state, committed, versions, changes };
+  const { work, missing } = judgeWork(comparison);
+
+  const isNamed = mentionTest(changes.length > 0 ? note : "", tree.worktree ?? checkout.root);
+  const files = changes
+    .map((change) => ({ ...change, named: isNamed(change.path) || (change.to !== null && isNamed(change.to)) }))
+    .sort((left, right) => Number(right.named) - Number(left.named) || compareText(left.path, right.path));
+  const since = state.kind === "unknown" ? undefined : state.since;
+  const gaps = gapsOf(comparison);
+  return {
+    commits: since?.length ?? null,
+    subjects: (since ?? []).slice(0, MAX_SUBJECTS).map((subject) => shorten(subject, MAX_SUBJECT_BYTES)),
+    work,
+    missing_files: missing.slice(0, MAX_DRIFT_FILES),
+    missing_files_total: missing.length,
+    files: files.slice(0, MAX_DRIFT_FILES),
+    files_total: files.length,
+    complete: gaps.length === 0,
+    gaps,
+  };
+}
+
+function gapsOf({ tree, committed, versions }: Comparison): DriftGap[] {
+  const gaps: DriftGap[] = [];
+  if (committed === undefined) gaps.push("commit_absent");
+  if (isCut(tree)) gaps.push("list_cut");
+  if (!hasBlobs(tree)) gaps.push("no_blobs");
+  if (gaps.length === 0 && [...versions.values()].some(({ isUncertain }) => isUncertain)) gaps.push("unhashed_files");
+  return gaps;
+}

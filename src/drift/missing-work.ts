@@ -1,0 +1,90 @@
+// Whether the work of many notes is missing. Measuring drift takes several git calls a note, so blob ids first rule
+// out the notes whose work cannot be missing. The verdict on the others is the one that `--resolve` gives.
+import { DELETED, isInsidePath, isObjectId, UNHASHED, type TreeState } from "../base/tree-state";
+import { lookUpBlobs, unfilteredBlob } from "../git/blob-lookup";
+import { hashFiles } from "../git/blobs";
+import { readCheckout, type Checkout } from "../git/checkout";
+import { diffCommits } from "../git/trees";
+import { changesOf } from "./changes";
+import { measureDrift } from "./drift";
+import { gitStateOf, type GitState } from "./git-state";
+import { hasBlobs, type FileVersions } from "./versions";
+import { judgeWork, type WorkVerdict } from "./work";
+
+export interface NotedWork {
+  tree: TreeState;
+  state: GitState["kind"];
+  tip: string;
+  /** The worktree that has the branch out. Without one, only what the tip holds counts. */
+  root: string | undefined;
+}
+
+type WorkAtTip = Pick<NotedWork, "tree" | "tip">;
+export type BlobOf = (commit: string, path: string) => string;
+
+/** A test for whether the work of one of these notes is missing. */
+export function missingWorkTest(checkout: Checkout, notes: readonly NotedWork[]): (work: NotedWork) => boolean {
+  const files = notes.flatMap(({ tree, tip, root }) =>
+    uncommittedFiles(tree).flatMap(([path]) =>
+      (root === undefined ? [tree.head, tip] : [tree.head]).map((commit) => ({ commit, path })),
+    ),
+  );
+  const blobOf = lookUpBlobs(checkout.git, files);
+  return (work) => {
+    const isPlain = work.state === "exact" || work.state === "advanced";
+    if (work.root === undefined) {
+      const isRuledOut = isPlain && !uncommittedFiles(work.tree).some((file) => isUndoneAtTip(work, file, blobOf));
+      return !isRuledOut && judgeAtTip(checkout, work, blobOf).work === "missing";
+    }
+    if (isPlain && !mayBeUndone(checkout, work, work.root, blobOf)) return false;
+    const there = readCheckout(work.root, checkout.git.env);
+    return measureDrift(there, work.tree, gitStateOf(there, work.tree.head), "").work === "missing";
+  };
+}
+
+/** Each path that was dirty, with its version then. */
+export function uncommittedFiles(tree: TreeState): [path: string, then: string][] {
+  const blobs = hasBlobs(tree) ? tree.changed_blobs : undefined;
+  return tree.changed_files
+    .map((path, index): [string, string] => [path, blobs?.[index] ?? UNHASHED])
+    .filter(([path]) => isInsidePath(path) && !path.endsWith("/"));
+}
+
+/** False when each dirty file is as the note left it, or has content that the note's commit does not have. */
+function mayBeUndone({ git }: Checkout, { tree, tip }: NotedWork, root: string, blobOf: BlobOf): boolean {
+  const edited: string[] = [];
+  for (const [path, then] of uncommittedFiles(tree)) {
+    const now = unfilteredBlob(`${root}/${path}`, tip);
+    if (now === then && then !== UNHASHED) continue;
+    if (!isObjectId(now) || now === blobOf(tree.head, path)) return true;
+    edited.push(path);
+  }
+  // Line-end conversion or a filter may yet make it the committed blob.
+  return [...hashFiles({ ...git, cwd: root }, edited)].some(([path, now]) => now === blobOf(tree.head, path));
+}
+
+export function isUndoneAtTip({ tree, tip }: WorkAtTip, [path, then]: [string, string], blobOf: BlobOf): boolean {
+  const now = blobOf(tip, path);
+  return now !== then && now === blobOf(tree.head, path);
+}
+
+/** The verdict on a note's work by what one commit holds. */
+export function judgeAtTip(here: Checkout, work: WorkAtTip, blobOf: BlobOf): WorkVerdict {
+  const { tree, tip } = work;
+  const checkout = { ...here, head: tip };
+  const committed = diffCommits(here.git, tree.head, tip);
+  if (!committed) return { work: "unknown", missing: [] };
+  const versions = new Map<string, FileVersions>();
+  for (const [path, { before, after, renamedTo }] of committed) {
+    versions.set(path, { then: before, now: after, isUndone: false, isUncertain: false, renamedTo });
+  }
+  for (const [path, then] of uncommittedFiles(tree)) {
+    const change = committed.get(path);
+    const isUndone = !change && isUndoneAtTip(work, [path, then], blobOf);
+    const now = change?.after ?? blobOf(tip, path);
+    const isUncertain = then === UNHASHED && !isUndone && now !== DELETED;
+    versions.set(path, { then, now, isUndone, isUncertain, renamedTo: change?.renamedTo });
+  }
+  const state = gitStateOf(checkout, tree.head);
+  return judgeWork({ checkout, tree, state, committed, versions, changes: changesOf(versions) });
+}

@@ -1,0 +1,63 @@
+// A TOML library would write the file anew, without its comments. So it is edited as text, and the library checks that
+// each edit changed our table and nothing else.
+import { isDeepStrictEqual } from "node:util";
+import { parse, TomlError } from "smol-toml";
+import { isJsonObject, type JsonObject } from "../../base/json";
+import { UnfitFile, type ConfigEntry } from "./adapter";
+import { STDIO_SERVER } from "./json-entries";
+import { appendBlock, withoutBlock } from "./text-blocks";
+
+const TABLE = ["[mcp_servers.majordomus]", 'command = "majordomus"', 'args = ["mcp"]'];
+/** Our table or one inside it: the header, and all up to the last line before the next that is no comment. */
+const OWN_TABLE = /^[ \t]*\[mcp_servers\.majordomus[\].].*(?:\r?\n(?![ \t]*\[).*)*(?:\r?\n|$)/m;
+
+export function tomlMcpEntry(path: string): ConfigEntry {
+  return {
+    path,
+    purpose: "mcp",
+    isIn: (text) => split(text).ours !== undefined,
+    add: (text = "") => {
+      if (split(text).ours !== undefined) return text;
+      const edited = appendBlock(text, TABLE);
+      if (differsOnlyInOurs(text, edited)) return edited;
+      throw new UnfitFile("mcp_servers is written in a form that cannot take a [mcp_servers.majordomus] table");
+    },
+    remove: (text) => {
+      const { ours } = split(text);
+      if (!isJsonObject(ours) || !isDeepStrictEqual({ command: ours.command, args: ours.args }, STDIO_SERVER))
+        return text;
+      let edited = text;
+      for (let table = OWN_TABLE.exec(edited); table; table = OWN_TABLE.exec(edited)) {
+        // Comments at its end are about what follows.
+        const own = table[0].replace(/(?<=\n)(?:[ \t]*(?:#.*)?\r?\n)*(?:[ \t]*#.*)?$/, "");
+        edited = withoutBlock(edited, table.index, table.index + own.length);
+      }
+      if (!differsOnlyInOurs(text, edited) || split(edited).ours !== undefined) return text;
+      return edited.trim() === "" ? undefined : edited;
+    },
+  };
+}
+
+function split(text: string): { ours: unknown; others: string } {
+  let document: JsonObject;
+  try {
+    document = parse(text.replace(/^\ufeff/, ""), { integersAsBigInt: "asNeeded" });
+  } catch (error) {
+    if (!(error instanceof TomlError)) throw error;
+    const why = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "") ?? "";
+    throw new UnfitFile(`line ${error.line}: not TOML (${why})`);
+  }
+  const { mcp_servers: servers = {}, ...settings } = document;
+  if (!isJsonObject(servers)) throw new UnfitFile("mcp_servers is not a table");
+  const { majordomus: ours, ...otherServers } = servers;
+  const spell = (_: string, value: unknown): unknown => (typeof value === "bigint" ? `${value}` : value);
+  return { ours, others: JSON.stringify([settings, otherServers], spell) };
+}
+
+function differsOnlyInOurs(before: string, after: string): boolean {
+  try {
+    return split(after).others === split(before).others;
+  } catch {
+    return false;
+  }
+}

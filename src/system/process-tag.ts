@@ -1,0 +1,68 @@
+// Locks and drafts carry their process's tag in their name, so that others can tell when they were left behind.
+import { lstatSync, readFileSync, readlinkSync } from "node:fs";
+import { loadOs } from "../base/builtins";
+import { errorCode } from "../base/errors";
+
+const TAG = /(\d+)\.(\d+)\.([0-9a-z]+)\.[0-9a-z]+$/;
+let ownIdentity: { started: string; space: string } | undefined;
+
+/** `<pid>.<start time>.<where that pid has meaning>.<unique>` */
+export function newProcessTag(): string {
+  const { started, space } = identity();
+  return `${process.pid}.${started}.${space}.${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
+}
+
+export function isProcessTag(text: string): boolean {
+  return TAG.exec(text)?.index === 0;
+}
+
+/** Whether the process that a path's tag names is gone. One that we cannot see counts as gone after `timeoutMs`. */
+export function isAbandoned(path: string, timeoutMs: number): boolean {
+  const [, pid = "", started, space] = TAG.exec(path) ?? [];
+  if (space === identity().space) return !isRunning(pid, started);
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > timeoutMs;
+}
+
+function identity(): { started: string; space: string } {
+  return (ownIdentity ??= { started: processStatus("self")?.started ?? "0", space: pidSpace() });
+}
+
+/** A pid means something only on one boot of one machine, in one PID namespace. */
+function pidSpace(): string {
+  try {
+    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "latin1").replace(/\W/g, "").slice(0, 12);
+    return `${boot}n${readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")}`;
+  } catch {
+    // On Linux without /proc the namespace is unknown, so no other process may judge our pid.
+    if (process.platform === "linux") return `u${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
+    return `h${loadOs()
+      .hostname()
+      .toLowerCase()
+      .replace(/[^0-9a-z]/g, "")
+      .slice(0, 40)}`;
+  }
+}
+
+function isRunning(pid: string, started: string | undefined): boolean {
+  try {
+    process.kill(Number(pid), 0);
+  } catch (error) {
+    if (errorCode(error) !== "EPERM") return false;
+  }
+  // A /proc that was mounted in another namespace numbers processes otherwise.
+  if (processStatus("self")?.pid !== String(process.pid)) return true;
+  // The signal also reaches a killed process that nobody has reaped, and a new one with the same pid.
+  const status = processStatus(pid);
+  return status === undefined || (status.state !== "Z" && status.started === started);
+}
+
+function processStatus(pid: string): { pid: string; state?: string; started?: string } | undefined {
+  try {
+    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+    return { pid: stat.slice(0, stat.indexOf(" ")), state: fields[0], started: fields[19] };
+  } catch {
+    return undefined;
+  }
+}
