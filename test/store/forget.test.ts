@@ -2,7 +2,7 @@ import { cpSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { expect } from "vitest";
 import { locateStore } from "../../src/store/layout";
-import { vaultShelf } from "../../src/store/record-folders";
+import { vaultFolder } from "../../src/store/record-folders";
 import { putInVault } from "../../src/store/vault";
 import { HANDOVERS, note, test, VAULT, type Repo } from "../support/sandbox";
 import { before, KILL, unprivileged, withMode } from "./conditions";
@@ -58,7 +58,7 @@ test("a forgotten record never comes back, by catching up or by arriving", ({ re
   expect(JSON.parse(repo.run("doctor", "--fix", "--json").stdout).findings).toMatchObject([{ code: "forgotten_copy" }]);
 
   const store = locateStore(repo.root, repo.path(".git"), () => {});
-  expect(putInVault(store, vaultShelf(store, "imported"), [{ name: basename(path), bytes }])).toEqual([]);
+  expect(putInVault(store, vaultFolder(store, "imported"), [{ name: basename(path), bytes }])).toEqual([]);
   expect(filesWithToken(repo)).toEqual([`../repo/${path}`]);
   repo.json("forget", id, "--yes");
   expect(filesWithToken(repo)).toEqual([]);
@@ -81,10 +81,10 @@ test("the next write finishes a forget that was killed", ({ repo }) => {
   expect(filesWithToken(repo)).toEqual([]);
 });
 
-test("the vault takes no name that leads out of its shelf", ({ repo }) => {
+test("the vault takes no name that leads out of its folder", ({ repo }) => {
   const store = locateStore(repo.root, repo.path(".git"), () => {});
   const items = [{ name: "../../../hooks/planted.md", bytes: Buffer.from("") }];
-  expect(() => putInVault(store, vaultShelf(store, "imported"), items)).toThrow("cannot be the name of a record");
+  expect(() => putInVault(store, vaultFolder(store, "imported"), items)).toThrow("cannot be the name of a record");
 });
 
 test("without a terminal forget needs --yes, whatever stdin says", ({ repo }) => {
