@@ -3,8 +3,8 @@ import type { Environment } from "./world";
 export const HOSTS = ["claude", "codex", "gemini", "copilot", "opencode", "cursor"] as const;
 export type Host = (typeof HOSTS)[number];
 
-/** A conversation begins, the user sends a prompt, the agent ends its turn. */
-export const HOOK_EVENTS = ["start", "prompt", "stop"] as const;
+/** A conversation begins, the user sends a prompt, a tool is called, a turn ends, the context is compacted. */
+export const HOOK_EVENTS = ["start", "prompt", "tool", "stop", "compact"] as const;
 export type HookEvent = (typeof HOOK_EVENTS)[number];
 
 export const HOST_TITLES: Record<Host, string> = {

@@ -7,8 +7,8 @@ import { VERSION } from "../base/version";
 import { createWorld } from "../base/world";
 import { findCommand, helpTopic, loadCommand, parseArguments, splitCommand } from "./arguments";
 import type { CommandSpec, Outcome } from "./spec";
-import { hook } from "./specs/agents";
 import { COMMANDS } from "./specs/all";
+import { hook } from "./specs/hook";
 import { isTerminal, painter, remark, STDERR, STDIN, STDOUT, writeAll } from "./terminal";
 
 const argv = process.argv.slice(2);

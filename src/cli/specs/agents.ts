@@ -1,4 +1,4 @@
-import { HOOK_EVENTS, HOSTS } from "../../base/hosts";
+import { HOSTS } from "../../base/hosts";
 import type { CommandSpec } from "../spec";
 
 const setup: CommandSpec = {
@@ -25,18 +25,4 @@ const setup: CommandSpec = {
   load: () => import("../commands/setup"),
 };
 
-export const hook: CommandSpec = {
-  name: "hook",
-  summary: "answer a host's hook; `setup` installs the calls",
-  examples: [`echo '{"session_id":"1"}' | majordomus hook start --host claude`],
-  usage: ["EVENT --host HOST"],
-  details:
-    "An EVENT is start (gives the briefing), prompt (a turn begins) or stop (a turn ends; may ask for a handover). " +
-    "It reads the host's JSON on stdin, prints only what that host accepts, and always exits 0. " +
-    "`majordomus doctor` reports a hook that failed.",
-  operands: { name: "EVENT", least: 1, most: 1, choices: HOOK_EVENTS },
-  flags: [{ name: "host", value: "HOST", about: "the host that calls", choices: HOSTS }],
-  load: ([event]) => (event === "start" ? import("../commands/hook-start") : import("../commands/hook")),
-};
-
-export const agentCommands: CommandSpec[] = [setup, hook];
+export const agentCommands: CommandSpec[] = [setup];

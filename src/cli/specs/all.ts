@@ -3,6 +3,7 @@ import { agentCommands } from "./agents";
 import { boardCommands } from "./board";
 import { completion } from "./completion";
 import { briefing, handover } from "./handover";
+import { hook } from "./hook";
 import { lookupCommands } from "./lookup";
 import { mcpCommands } from "./mcp";
 import { done, history, start } from "./tasks";
@@ -13,7 +14,7 @@ import { doctor, forget, init } from "./upkeep";
 export const COMMANDS: readonly CommandSpec[] = [
   [handover, briefing, start, done],
   [...boardCommands, ...lookupCommands, history],
-  [...agentCommands, ...mcpCommands],
+  [...agentCommands, hook, ...mcpCommands],
   transferCommands,
   [init, doctor, forget, completion],
 ].flat();
