@@ -9,6 +9,8 @@ export interface DirtyFile {
   renamedTo?: string;
   /** Its mode differs from HEAD's, so its content need not. */
   hasNewMode?: boolean;
+  /** Git takes it for deleted. One that is gone from the index may still be on disk, ignored. */
+  goneFrom?: "worktree" | "index";
 }
 
 // Until the store's own .gitignore is whole, git reports our files as untracked.
@@ -34,14 +36,19 @@ export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"):
       const path = fields.slice(layout[0]).join(" ");
       const committed = blobOrDeleted(fields[layout[1]]);
       const source = entry.startsWith("2") ? entries[++index] : undefined;
-      if (source !== undefined) files.set(source, { tracked: true, committed, renamedTo: path });
+      if (source !== undefined) files.set(source, { tracked: true, committed, renamedTo: path, goneFrom: "index" });
       const hasNewMode = fields[3] !== fields[5];
+      // The letters of an unmerged file tell of the two sides, not of the worktree.
+      const letters = entry.startsWith("u") ? "" : (fields[1] ?? "");
+      const goneFrom = letters.endsWith("D") ? "worktree" : letters.startsWith("D") ? "index" : undefined;
       if (!files.has(path))
-        files.set(path, { tracked: true, committed: source === undefined ? committed : DELETED, hasNewMode });
+        files.set(path, { tracked: true, committed: source === undefined ? committed : DELETED, hasNewMode, goneFrom });
     } else if (entry.startsWith("?")) {
       // A nested repository is listed as a folder.
       const path = entry.slice(2).replace(/\/$/, "");
-      if (!files.has(path) && !path.startsWith(STORE_PREFIX)) files.set(path, { tracked: false, committed: DELETED });
+      const known = files.get(path);
+      if (known) delete known.goneFrom;
+      else if (!path.startsWith(STORE_PREFIX)) files.set(path, { tracked: false, committed: DELETED });
     }
   }
   return files;

@@ -1,14 +1,17 @@
 import { cleanTreeState, UNHASHED, type TreeState } from "../base/tree-state";
 import { hashFiles } from "./blobs";
 import type { Checkout } from "./checkout";
-import { readDirtyFiles } from "./status";
+import { readDirtyFiles, type DirtyFile } from "./status";
 
 const MAX_LISTED_FILES = 200;
 
-export function readTreeState({ git, head }: Checkout): TreeState {
+export function readTreeState(
+  { git, head }: Checkout,
+  dirty: ReadonlyMap<string, DirtyFile> = readDirtyFiles(git, "--no-renames"),
+): TreeState {
   const tracked: string[] = [];
   const untracked: string[] = [];
-  for (const [path, file] of readDirtyFiles(git, "--no-renames")) (file.tracked ? tracked : untracked).push(path);
+  for (const [path, file] of dirty) (file.tracked ? tracked : untracked).push(path);
   const all = tracked.sort().concat(untracked.sort());
   if (all.length === 0) return cleanTreeState(head);
 

@@ -21,6 +21,7 @@ export function parsePolicy(bytes: Uint8Array): { policy: Policy; warnings: stri
     aliases: Object.fromEntries([...(handover?.aliases ?? [])].map(([name, aliases]) => [name, aliases ?? []])),
     remindAfterMinutes: handover?.remind_after_minutes ?? DEFAULT_POLICY.remindAfterMinutes,
     keepLastMessage: handover?.keep_last_message ?? DEFAULT_POLICY.keepLastMessage,
+    keepCode: handover?.keep_code ?? DEFAULT_POLICY.keepCode,
     freshMinutes: Math.min(fresh ?? DEFAULT_POLICY.freshMinutes, staleMinutes),
     staleMinutes,
   };

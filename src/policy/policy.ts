@@ -6,6 +6,8 @@ export interface Policy {
   /** 0: never remind an agent to hand over. */
   remindAfterMinutes: number;
   keepLastMessage: boolean;
+  /** False: no snapshot is taken. */
+  keepCode: boolean;
   /** A younger record is fresh. Never more than `staleMinutes`. */
   freshMinutes: number;
   staleMinutes: number;
@@ -17,6 +19,7 @@ export const DEFAULT_POLICY: Policy = {
   aliases: {},
   remindAfterMinutes: 30,
   keepLastMessage: true,
+  keepCode: true,
   freshMinutes: 720,
   staleMinutes: 2880,
 };

@@ -13,6 +13,8 @@ handover:
   # remind_after_minutes: 30
   # With false, hooks keep none of an agent's text.
   # keep_last_message: true
+  # With false, no snapshot of uncommitted files is taken.
+  # keep_code: true
 session:
   freshness:
     # A younger note is fresh, then aging.

@@ -1,0 +1,133 @@
+// The vault's snapshots. A folder's name says whose it is, so most questions cost one listing and no reading.
+import { renameSync, rmSync } from "node:fs";
+import { join } from "node:path";
+import { conversationKey, type Conversation } from "../base/conversation";
+import { Failure } from "../base/failure";
+import { suffixOfId } from "../record/name";
+import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
+import type { Store } from "./layout";
+import { listVaultFolder } from "./record-folders";
+import { checksum, MANIFEST, MAX_MANIFEST_BYTES, parseManifest } from "./snapshot-format";
+import type { Manifest, SnapshotFile } from "./snapshot-format";
+import { forgottenAt, vaultDrafts } from "./vault";
+import { createFile, discard, ensureFolder, newDraftPath, removeFile } from "./write-files";
+
+/** A note's snapshot is its record's; that of a turn is its conversation's. */
+export type SnapshotOwner = { record: string } | { conversation: Conversation };
+
+export interface Snapshot {
+  /** What `restore` takes. */
+  id: string;
+  folder: string;
+  takenAt: number;
+  /** A key for the worktree that it was taken in, or `received`. */
+  source: string;
+  record: string | undefined;
+  /** A key for its owner. */
+  owner: string;
+}
+
+export const RECEIVED = "received";
+const NAME = /^(\d+)\.(\w+)\.(note\.([\w.-]+)|turn\.\w+)$/;
+
+export function snapshotsFolder(store: Store): string {
+  return join(store.vault, "snapshots");
+}
+
+export function sourceOf(store: Store): string {
+  return checksum(store.root);
+}
+
+export function ownerKey(owner: SnapshotOwner): string {
+  return "record" in owner ? `note.${owner.record}` : `turn.${checksum(conversationKey(owner.conversation))}`;
+}
+
+/** Newest first, of all worktrees. */
+export function listSnapshots(store: Store): Snapshot[] {
+  const snapshots = listVaultFolder(store, snapshotsFolder(store)).flatMap((name): Snapshot[] => {
+    const [, time, source = "", owner, record] = NAME.exec(name) ?? [];
+    if (owner === undefined) return [];
+    const id = record === undefined ? checksum(name) : suffixOfId(record);
+    return [{ id, folder: join(snapshotsFolder(store), name), takenAt: Number(time), source, record, owner }];
+  });
+  return snapshots.sort((left, right) => right.takenAt - left.takenAt);
+}
+
+/** A record's snapshot, or a conversation's newest. */
+export function findSnapshot(store: Store, owner: SnapshotOwner): Snapshot | undefined {
+  const key = ownerKey(owner);
+  return listSnapshots(store).find((snapshot) => snapshot.owner === key);
+}
+
+/** Undefined when it is damaged. */
+export function readManifest({ folder }: Snapshot): Manifest | undefined {
+  const bytes = readStored(join(folder, MANIFEST), MAX_MANIFEST_BYTES);
+  return bytes && parseManifest(bytes);
+}
+
+/** The bytes of a manifest's file; undefined when they are damaged. */
+export function readSnapshotFile({ folder }: Snapshot, file: SnapshotFile, index: number): Buffer | undefined {
+  if (file.kind === "deleted") return Buffer.alloc(0);
+  const bytes = readStored(join(folder, String(index)), file.size);
+  return bytes && checksum(bytes) === file.checksum ? bytes : undefined;
+}
+
+/** A failing disk or a wrong owner is no damage: `doctor --fix` would remove a sound snapshot. */
+export function readStored(path: string, maxBytes: number): Buffer | undefined {
+  const reading = readPlainFile(path, maxBytes);
+  if (reading.kind === "unreadable" && reading.isSystemFailure) {
+    throw new Failure("system", `cannot read ${path}: ${reading.why}`, { hint: "run `majordomus doctor`" });
+  }
+  return reading.kind === "read" ? reading.bytes : undefined;
+}
+
+/** `fill` puts the files in a draft, which then appears whole. Nothing is flushed: checksums show what a power cut tore. */
+export function publishSnapshot(
+  store: Store,
+  { takenAt, source, owner }: Pick<Snapshot, "takenAt" | "source" | "owner">,
+  fill: (draft: string) => Manifest,
+): Manifest {
+  const draft = newDraftPath(vaultDrafts(store));
+  const folder = join(snapshotsFolder(store), `${takenAt}.${source}.${owner}`);
+  try {
+    ensureFolder(store, draft);
+    const manifest = fill(draft);
+    createFile(store, join(draft, MANIFEST), JSON.stringify(manifest));
+    ensureFolder(store, snapshotsFolder(store));
+    renameSync(draft, folder);
+    // After the rename: `forget` may have marked the record, and looked for its snapshot, in between.
+    if (owner.startsWith("note.") && forgottenAt(store, owner.slice(5)) !== undefined) removeSnapshot({ folder });
+    return manifest;
+  } finally {
+    discard(draft);
+  }
+}
+
+/** The manifest goes last, so that an interrupted `forget` still finds what shares its files. */
+export function removeSnapshot({ folder }: Pick<Snapshot, "folder">): void {
+  try {
+    for (const name of listFolder(folder)) if (name !== MANIFEST) removeFile(join(folder, name));
+    rmSync(folder, { recursive: true });
+  } catch (error) {
+    if (!isAbsence(error)) throw error;
+  }
+}
+
+/** Removes these records' snapshots, and those of turns that hold one of the same files. */
+export function removeRecordSnapshots(store: Store, ids: ReadonlySet<string>): void {
+  const all = listSnapshots(store);
+  const doomed = all.filter(({ record }) => record !== undefined && ids.has(record));
+  const contents = (snapshot: Snapshot): string[] =>
+    readManifest(snapshot)?.files.flatMap((file) => (file.size > 0 ? file.checksum : [])) ?? [];
+  const forgotten = new Set(doomed.flatMap(contents));
+  const isCopy = (turn: Snapshot): boolean => !turn.record && contents(turn).some((sum) => forgotten.has(sum));
+  [...(forgotten.size > 0 ? all.filter(isCopy) : []), ...doomed].forEach(removeSnapshot);
+}
+
+/** Removes the snapshots that have no record: all, or those of these conversations. Returns how many. */
+export function removeTurnSnapshots(store: Store, conversations?: readonly Conversation[]): number {
+  const owners = conversations?.map((conversation) => ownerKey({ conversation }));
+  const doomed = listSnapshots(store).filter(({ record, owner }) => !record && (owners?.includes(owner) ?? true));
+  doomed.forEach(removeSnapshot);
+  return doomed.length;
+}
