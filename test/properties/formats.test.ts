@@ -76,16 +76,49 @@ test("any task survives a write, a change and a read", () => {
   fc.assert(property, runs(500));
 });
 
-test("no damage to a record, a task or a ledger line crashes its reader", () => {
-  const whole = `---\nschema_version: 1\ncreated_at: ${TIME}\nid: t\noutcome: active\nbranch: "a"\nhead: NONE\nchanged_files:\n  - "\\303"\n---\n\nnote`;
-  const property = fc.property(fc.nat(whole.length), fc.nat(20), text, (start, length, insert) => {
-    const damaged = whole.slice(0, start) + insert + whole.slice(start + length);
-    const read = parseRecord(Buffer.from(damaged));
+/** A text with one stretch of it replaced, and whether that left a given part of it alone. */
+function damaged(whole: string) {
+  return fc.tuple(fc.nat(whole.length), fc.nat(20), text).map(([start, length, insert]) => ({
+    text: whole.slice(0, start) + insert + whole.slice(start + length),
+    spares: (part: string) => start >= whole.indexOf(part) + part.length || start + length < whole.indexOf(part),
+  }));
+}
+
+test("no damage to a record crashes its reader, or gives it a head that is no commit", () => {
+  const header = `---\nschema_version: 1\ncreated_at: ${TIME}\nbranch: "a"\nhead: NONE\nchanged_files:\n  - "\\303"\n---\n\n`;
+  const property = fc.property(damaged(`${header}# Objective\nfix it\n`), ({ text, spares }) => {
+    const read = parseRecord(Buffer.from(text));
+    if (spares(header)) expect(read).toMatchObject({ kind: "record", header: { branch: "a", head: "NONE" } });
     if (read.kind === "record") expect(read.header.head).toMatch(/^(NONE|[0-9a-f]+)$/);
-    expect(parseTask(damaged)?.id).not.toBe("");
-    expect(parseEvent(insert)).toBeUndefined();
   });
-  fc.assert(property, runs(2000));
+  fc.assert(property, runs(1000));
+});
+
+test("a damaged task is read while its id and outcome stand, and never without either", () => {
+  const [id, outcome] = ["id: t-1\n", "outcome: active\n"];
+  const whole = `${id}${outcome}task: "fix it"\nscope:\n  - lib\nbranch: main\n`;
+  const property = fc.property(damaged(whole), ({ text, spares }) => {
+    const task = parseTask(text);
+    // The line after them may be made a part of the outcome's value.
+    if (spares(`${id}${outcome}t`)) expect(task).toMatchObject({ id: "t-1", outcome: "active" });
+    if (!/id:/.test(text) || !/outcome:/.test(text)) expect(task).toBeUndefined();
+  });
+  fc.assert(property, runs(1000));
+});
+
+test("a damaged ledger line is an event only while it is JSON with a time and a name", () => {
+  const whole = JSON.stringify({ ts: TIME, event: "task.started", branch: "fix/the-login", closed: 0 });
+  const property = fc.property(damaged(whole), ({ text }) => {
+    let value;
+    try {
+      value = JSON.parse(text);
+    } catch {
+      value = null;
+    }
+    const isEvent = typeof value?.ts === "string" && typeof value.event === "string";
+    expect(parseEvent(text)).toEqual(isEvent ? value : undefined);
+  });
+  fc.assert(property, runs(1000));
 });
 
 test("a path that a note gives in full is always named", () => {
