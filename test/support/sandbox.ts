@@ -12,6 +12,10 @@ export const LEDGER = ".ai/local/state/ledger.jsonl";
 export const TASK = ".ai/local/state/current.yaml";
 export const VAULT = ".git/majordomus";
 
+/** TEST_GIT is the path of a git to test with, and TEST_REF_FORMAT=reftable makes every repository a reftable one. */
+const { TEST_GIT, TEST_REF_FORMAT } = process.env;
+export const REFTABLE = TEST_REF_FORMAT === "reftable";
+
 export function note(objective = "fix it", state = "half done", next = "finish it") {
   return `# Objective\n${objective}\n# Current State\n${state}\n# Next Action\n${next}\n`;
 }
@@ -36,8 +40,10 @@ export class Sandbox {
   readonly home = join(this.dir, "home");
   /** First on PATH. It holds `majordomus` and `node`. */
   readonly bin = join(this.dir, "bin");
+  /** Next on PATH. It holds TEST_GIT alone, without the programs that lie beside that. */
+  private readonly gitBin = join(this.dir, "git-bin");
   readonly env: Record<string, string | undefined> = {
-    PATH: `${this.bin}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
+    PATH: `${this.bin}:${this.gitBin}:/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin`,
     HOME: this.home,
     TMPDIR: this.dir,
     USER: "tester",
@@ -51,9 +57,14 @@ export class Sandbox {
     fs.mkdirSync(this.bin);
     fs.symlinkSync(BIN, join(this.bin, "majordomus"));
     fs.symlinkSync(process.execPath, join(this.bin, "node"));
+    if (TEST_GIT) {
+      fs.mkdirSync(this.gitBin);
+      fs.symlinkSync(fs.realpathSync(TEST_GIT), join(this.gitBin, "git"));
+    }
     fs.writeFileSync(
       join(this.home, ".gitconfig"),
       "[user]\nname = Tester\nemail = tester@example.com\n[init]\ndefaultBranch = main\n" +
+        (REFTABLE ? "defaultRefFormat = reftable\n" : "") +
         '[protocol "file"]\nallow = always\n[gc]\nauto = 0\n',
     );
   }
