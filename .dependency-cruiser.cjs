@@ -41,10 +41,10 @@ module.exports = {
       to: { path: "^(node:)?(fs|net|child_process)" },
     },
     {
-      name: "only-git-and-system-start-programs",
+      name: "one-file-starts-programs",
       severity: "error",
-      from: { pathNot: "^src/(git|system)/" },
-      to: { path: "^(node:)?child_process$" },
+      from: { pathNot: "^src/system/programs\\.ts$" },
+      to: { path: "^(node:)?child_process$|/cross-spawn/", dependencyTypesNot: ["type-only"] },
     },
     { name: "no-cycles", severity: "error", from: {}, to: { circular: true } },
   ],

@@ -23,4 +23,18 @@ export default defineConfig(
       "no-console": "error",
     },
   },
+  {
+    files: ["src/**/*.ts"],
+    ignores: ["src/system/**"],
+    rules: {
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "MemberExpression[property.name='platform'], ImportSpecifier[imported.name='platform'], ObjectPattern > Property[key.name='platform']",
+          message: "Only src/system/ asks which operating system this is.",
+        },
+      ],
+    },
+  },
 );

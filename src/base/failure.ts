@@ -18,6 +18,7 @@ const EXIT_STATUS = {
 
   system: 13,
   git_failed: 13,
+  git_timeout: 13,
   lock_timeout: 13,
   editor_failed: 13,
   remote_failed: 13,

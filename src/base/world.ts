@@ -11,6 +11,8 @@ export interface World {
   readonly env: Environment;
   /** Milliseconds since the epoch. */
   readonly now: () => number;
+  /** When all git work must be over, on the machine's own clock. A hook has one. */
+  readonly deadline?: number;
   readonly randomHex: (digits: number) => string;
   readonly loginName: () => string;
   /** Takes a remark that does not stop the work. */

@@ -1,9 +1,8 @@
 // Reads and writes the objects of a bare repository, any number of them in one process.
-import { spawnSync, type SpawnSyncOptions } from "node:child_process";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { Environment } from "../base/world";
-import { gitFailure, runGit, splitLines, withoutRepositoryVariables, type Git } from "./run";
+import { cannotRunGit, gitFailure, runGit, spawnGit, splitLines, withoutRepositoryVariables, type Git } from "./run";
 import { withSettings, type Setting } from "./settings";
 
 export type ObjectFormat = "sha1" | "sha256";
@@ -88,15 +87,14 @@ function asInput(ids: readonly string[]): string {
   return `${ids.join("\n")}\n`;
 }
 
-function runWith(git: Git, args: readonly string[], options: SpawnSyncOptions): string {
-  const { status, output, error } = spawnSync("git", args, { ...git, windowsHide: true, ...options });
+function runWith(git: Git, args: readonly string[], options: Parameters<typeof spawnGit>[2]): string {
+  const { error, ...result } = spawnGit(git, args, options);
   if (errorCode(error) === "ENOBUFS" || errorCode(error) === "ETIMEDOUT") {
     throw new Failure("bad_export", "the remote's ref holds too many files; nothing was taken from it", {
       hint: "have its owner delete the ref and sync again",
     });
   }
-  if (error && errorCode(error) !== "EPIPE") throw error;
-  const [, stdout = "", stderr = ""] = output.map((stream) => stream?.toString());
-  if (status !== 0) throw gitFailure(args, { status, stdout: Buffer.alloc(0), stderr });
-  return stdout;
+  if (error) throw cannotRunGit(error);
+  if (result.status !== 0) throw gitFailure(args, result);
+  return result.stdout.toString();
 }

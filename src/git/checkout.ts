@@ -24,11 +24,11 @@ const PLACES = ["--show-toplevel", "--git-common-dir", "--git-dir"];
 const FACTS = ["--is-shallow-repository", "HEAD", "--symbolic-full-name", "HEAD", "--"];
 
 /** One git call, in all but odd repositories. */
-export function readCheckout(cwd: string, env: Environment): Checkout {
+export function readCheckout(cwd: string, env: Environment, deadline?: number): Checkout {
   if (!isFolder(cwd)) {
     throw new Failure("not_a_worktree", `${cwd} is not a folder`, { hint: "give --repo a folder in a git worktree" });
   }
-  const git = readingGit(cwd, env);
+  const git = readingGit(cwd, env, deadline);
   const result = tryGit(git, [...REV_PARSE, ...PLACES, ...FACTS]);
   const lines = result.stdout.toString().split("\n").slice(0, -2);
   const isPlain = result.status === 0 && lines.length === 6;

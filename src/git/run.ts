@@ -1,12 +1,14 @@
-import { spawnSync } from "node:child_process";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { Environment } from "../base/world";
+import { runProgram, type RunOptions } from "../system/programs";
 
 /** Where git runs, and with which environment. */
 export interface Git {
   readonly cwd: string;
   readonly env: Environment;
+  /** When all git work must be over, in milliseconds since the epoch on the machine's own clock. */
+  readonly deadline?: number;
   /** For a short read that looks at the working tree twice: what the first look found. */
   readonly memory?: { status?: string; blobs: Map<string, string> };
 }
@@ -27,9 +29,10 @@ export function withoutRepositoryVariables(env: Environment): Environment {
 }
 
 /** Git for reading a project: it changes nothing and stays offline. */
-export function readingGit(cwd: string, env: Environment): Git {
+export function readingGit(cwd: string, env: Environment, deadline?: number): Git {
   return {
     cwd,
+    deadline,
     env: {
       ...withoutRepositoryVariables(env),
       // Refreshing the index would make the user's own `git add` fail on index.lock.
@@ -45,33 +48,52 @@ export function readingGit(cwd: string, env: Environment): Git {
 
 /** Runs git to its end, whatever its exit status. */
 export function tryGit(git: Git, args: readonly string[], input?: string | Uint8Array): GitResult {
-  const [program, words] = commandFor(git, args, input);
-  const result = spawnSync(program, words, {
-    cwd: git.cwd,
-    env: git.env,
+  // An inherited stdin would eat the MCP protocol.
+  const { error, ...result } = spawnGit(git, args, {
     input,
-    // An inherited stdin would eat the MCP protocol.
     stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-    maxBuffer: Infinity,
-    windowsHide: true,
   });
-  // EPIPE only means that git ended before it read all of its input. Under `sh`, the denied call is reported too.
-  const isHarmless = errorCode(result.error) === "EPIPE" || (program === "sh" && result.status !== null);
-  if (result.error && !isHarmless) {
-    throw new Failure("git_failed", `cannot run git: ${result.error.message}`, {
-      hint: "install git 2.31 or later and put it on PATH",
-    });
-  }
-  return { status: result.status, stdout: result.stdout, stderr: result.stderr.toString() };
+  if (error) throw cannotRunGit(error);
+  return result;
 }
 
-/**
- * Codex's Linux sandbox denies the call by which Node ends a child's input, so git would wait for ever. There `head`
- * passes the input on, and ends it.
- */
-function commandFor({ env }: Git, args: readonly string[], input?: string | Uint8Array): [string, readonly string[]] {
-  if (input === undefined || process.platform !== "linux" || !env.CODEX_SANDBOX_NETWORK_DISABLED) return ["git", args];
-  return ["sh", ["-c", 'head -c "$0" | git "$@"', String(Buffer.byteLength(input)), ...args]];
+/** For a call with limits or streams of its own. Past the deadline it ends git and all that git started, and throws. */
+export function spawnGit(
+  { cwd, env, deadline = Infinity }: Git,
+  args: readonly string[],
+  options: Omit<RunOptions, "cwd" | "env">,
+): GitResult & { error?: Error } {
+  const left = Math.ceil(deadline - Date.now());
+  if (left <= 0) throw timeoutFailure(args);
+  const isBound = left < (options.timeout ?? Infinity);
+  const { status, stdout, stderr, error } = runProgram("git", args, {
+    ...options,
+    cwd,
+    env,
+    ...(isBound && { timeout: left }),
+  });
+  if (isBound && errorCode(error) === "ETIMEDOUT") throw timeoutFailure(args);
+  return { status, stdout, stderr: stderr.toString(), error };
+}
+
+export function cannotRunGit({ message }: Error): Failure {
+  return new Failure("git_failed", `cannot run git: ${message}`, {
+    hint: "install git 2.31 or later and put it on PATH",
+  });
+}
+
+export function timeoutFailure(args: readonly string[]): Failure {
+  return new Failure("git_timeout", `git ${commandOf(args)} did not finish in time`, {
+    hint: "see what makes `git status` slow here: often a filter, or many files that git should ignore",
+  });
+}
+
+export function isGitTimeout(error: unknown): boolean {
+  return error instanceof Failure && error.code === "git_timeout";
+}
+
+function commandOf(args: readonly string[]): string {
+  return args.find((argument, index) => !argument.startsWith("-") && args[index - 1] !== "-c") ?? "";
 }
 
 /** Git's output, or undefined when it says no. */
@@ -88,8 +110,7 @@ export function runGit(git: Git, args: readonly string[], input?: string | Uint8
 
 export function gitFailure(args: readonly string[], { stderr }: GitResult): Failure {
   const [reason = "it gave no reason", ...causes] = splitLines(stderr).slice(0, 6);
-  const command = args.find((argument) => !argument.startsWith("-")) ?? "";
-  return new Failure("git_failed", `git ${command} failed: ${reason}`, {
+  return new Failure("git_failed", `git ${commandOf(args)} failed: ${reason}`, {
     causes: causes.map((cause) => cause.trim()),
     hint: "mend what git reports, then try again",
   });

@@ -53,5 +53,5 @@ export function withSettings(git: Git, settings: readonly Setting[]): Git {
     env[`GIT_CONFIG_KEY_${index}`] = key;
     env[`GIT_CONFIG_VALUE_${index}`] = value;
   });
-  return { cwd: git.cwd, env };
+  return { cwd: git.cwd, env, deadline: git.deadline };
 }

@@ -1,7 +1,7 @@
 // Runs git where it talks to a remote: nothing that it starts can ask a question, and silence does not last for ever.
-import { spawn, type ChildProcess } from "node:child_process";
-import { Failure } from "../base/failure";
-import type { Git } from "./run";
+import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { endGroup, startProgram } from "../system/programs";
+import { cannotRunGit, timeoutFailure, type Git } from "./run";
 
 export interface Attempt {
   status: number | null;
@@ -33,19 +33,18 @@ export function runUnattended(git: Git, args: readonly string[], { timeoutMs, on
   return new Promise((resolve, reject) => {
     // Ctrl-C does not reach another session by itself. Listening begins before git does, to miss none.
     const passOn = (signal: NodeJS.Signals): void => {
-      endGroup(child);
+      endGroup(child.pid, "SIGTERM");
       finish();
       process.kill(process.pid, signal);
     };
     for (const signal of SIGNALS) process.on(signal, passOn);
-    const child = spawn("git", args, {
+    const child = startProgram("git", args, {
       cwd: git.cwd,
       env: { ...git.env, ...NO_PROMPTS },
       stdio: ["ignore", "pipe", "pipe"],
       // In a session of its own there is no /dev/tty for ssh to ask on, whichever ssh command the user has set.
-      detached: process.platform !== "win32",
-      windowsHide: true,
-    });
+      ownGroup: true,
+    }) as ChildProcessWithoutNullStreams;
     const output = { stdout: "", stderr: "" };
     let heardAt = performance.now();
     let hasExited = false;
@@ -71,27 +70,23 @@ export function runUnattended(git: Git, args: readonly string[], { timeoutMs, on
       onProgress(percent === undefined ? undefined : Number(percent));
       // A shared ssh connection or a credential daemon can outlive git and keep its stderr open.
       if (hasExited && child.stdout.readableEnded && silence > TICK) settle();
-      else if (silence > timeoutMs) {
-        endGroup(child);
+      else if (Date.now() > (git.deadline ?? Infinity)) {
+        endGroup(child.pid, "SIGKILL");
+        finish();
+        reject(timeoutFailure(args));
+      } else if (silence > timeoutMs) {
+        endGroup(child.pid, "SIGTERM");
         output.stderr += `\nno answer for ${timeoutMs / 1000} s\n`;
         settle();
       }
     }, TICK);
     child.on("exit", () => (hasExited = true));
     child.on("close", settle);
-    child.on("error", ({ message }) => {
+    child.on("error", (error) => {
       finish();
-      reject(new Failure("git_failed", `cannot run git: ${message}`, { hint: "install git and put it on PATH" }));
+      reject(cannotRunGit(error));
     });
   });
-}
-
-function endGroup(child: ChildProcess): void {
-  try {
-    if (child.pid !== undefined) process.kill(process.platform === "win32" ? child.pid : -child.pid, "SIGTERM");
-  } catch {
-    // It has just ended.
-  }
 }
 
 function withoutProgress(stderr: string): string {

@@ -5,9 +5,10 @@ import type { World } from "../base/world";
 import { readCheckout } from "../git/checkout";
 import { maskLikelySecrets } from "../secrets/likely";
 import type { ConfigEntry, Place, Scope } from "../hosts/config/adapter";
-import { ADAPTERS, findHosts, isOnPath, userPlace } from "../hosts/config/hosts";
+import { ADAPTERS, findHosts, userPlace } from "../hosts/config/hosts";
 import { instructionsEntry } from "../hosts/config/instructions";
 import { applyPlan, diffOf, isInstalled, planFiles, type FilePlan } from "../hosts/config/plan";
+import { findProgram } from "../system/programs";
 
 export interface SetupOptions {
   hosts: readonly Host[];
@@ -100,7 +101,7 @@ function applyAll(place: Place, plans: readonly FilePlan[]): void {
 
 function nextSteps({ env }: World, scope: Scope, hosts: readonly Host[]): string[] {
   const steps = hosts.flatMap((host) => ADAPTERS[host].nextSteps(scope).map((step) => `${HOST_TITLES[host]}: ${step}`));
-  if (!isOnPath("majordomus", env)) steps.unshift("Put majordomus on PATH: until then no agent can call it.");
+  if (!findProgram("majordomus", env)) steps.unshift("Put majordomus on PATH: until then no agent can call it.");
   if (scope === "project") {
     const everywhere = hosts.length > 0 ? " `majordomus setup --user` reaches all your worktrees without that." : "";
     steps.push(`Commit these files: other worktrees get them only once they are committed.${everywhere}`);

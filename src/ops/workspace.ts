@@ -10,6 +10,6 @@ export interface Workspace {
 }
 
 export function openWorkspace(world: World): Workspace {
-  const checkout = readCheckout(world.cwd, world.env);
+  const checkout = readCheckout(world.cwd, world.env, world.deadline);
   return { world, checkout, store: locateStore(checkout.root, checkout.commonDir, world.warn) };
 }

@@ -1,8 +1,9 @@
-import { existsSync, lstatSync, renameSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "../task/task";
 import { realPath, shownPath, type Store } from "./layout";
 import { readPlainFile, type Unreadable } from "../system/read-files";
+import { moveFile } from "../system/write-files";
 import { ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
 
 const MAX_TASK_BYTES = 1024 * 1024;
@@ -61,7 +62,7 @@ export function archiveTask(store: Store, reading: Exclude<TaskReading, { kind: 
       const there = readPlainFile(path, MAX_TASK_BYTES);
       if (there.kind === "read" && "bytes" in reading && there.bytes.equals(reading.bytes)) return path;
     } else if (reading.kind === "unreadable") {
-      renameSync(store.task, path);
+      moveFile(store.task, path);
       return path;
     } else if (withDraft(store, store.state, reading.bytes, (draft) => linkOnce(draft, path))) {
       // Copied, not moved: the task file must stay whole until the new one replaces it.

@@ -2,12 +2,16 @@ import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadOs } from "../base/builtins";
 import { Failure } from "../base/failure";
+import { shellQuote } from "../base/quote";
 import type { World } from "../base/world";
-import { runInShell } from "./shell";
+import { IS_WINDOWS } from "./platform";
+import { runInShell } from "./programs";
+
+const DEFAULT_EDITOR = IS_WINDOWS ? "notepad" : "vi";
 
 /** Opens `text` in the user's editor and returns the path of the draft. */
 export function editDraft(world: World, text: string, onTerminal: boolean): string {
-  const editor = world.env.VISUAL || world.env.EDITOR || (onTerminal ? "vi" : undefined);
+  const editor = world.env.VISUAL || world.env.EDITOR || (onTerminal ? DEFAULT_EDITOR : undefined);
   if (editor === undefined) {
     throw new Failure("usage", "--edit needs an editor, and neither VISUAL nor EDITOR is set", {
       hint: "set one of them, or give the note on stdin or with --file",
@@ -15,9 +19,10 @@ export function editDraft(world: World, text: string, onTerminal: boolean): stri
   }
   const draft = join(mkdtempSync(join(loadOs().tmpdir(), "majordomus-")), "HANDOVER.md");
   writeFileSync(draft, text, { mode: 0o600 });
-  const argument = process.platform === "win32" ? `"${draft}"` : `'${draft.replaceAll("'", "'\\''")}'`;
+  const argument = IS_WINDOWS ? `"${draft}"` : shellQuote(draft);
+  const env = { ...world.env, NoDefaultCurrentDirectoryInExePath: "1" };
   // The editor draws on stderr, so that `path=$(majordomus handover --edit)` works.
-  const status = runInShell(`${editor} ${argument}`, { env: world.env, stdio: [0, 2, 2] });
+  const status = runInShell(`${editor} ${argument}`, { env, stdio: [0, 2, 2] });
   if (status === 0) return draft;
   throw new Failure("editor_failed", `the editor (${editor}) ended with status ${status}`, {
     causes: [keptDraftRemark(draft)],
@@ -26,7 +31,7 @@ export function editDraft(world: World, text: string, onTerminal: boolean): stri
 }
 
 export function keptDraftRemark(draft: string): string {
-  return `the draft is kept in ${draft}; store it with \`majordomus handover --file ${draft}\``;
+  return `the draft is kept in ${draft}; store it with \`majordomus handover --file ${shellQuote(draft)}\``;
 }
 
 export function discardDraft(draft: string): void {

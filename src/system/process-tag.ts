@@ -2,6 +2,7 @@
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
 import { loadOs } from "../base/builtins";
 import { errorCode } from "../base/errors";
+import { IS_LINUX } from "./platform";
 
 const TAG = /(\d+)\.(\d+)\.([0-9a-z]+)\.[0-9a-z]+$/;
 let ownIdentity: { started: string; space: string } | undefined;
@@ -35,7 +36,7 @@ function pidSpace(): string {
     return `${boot}n${readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")}`;
   } catch {
     // On Linux without /proc the namespace is unknown, so no other process may judge our pid.
-    if (process.platform === "linux") return `u${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
+    if (IS_LINUX) return `u${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
     return `h${loadOs()
       .hostname()
       .toLowerCase()

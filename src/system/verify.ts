@@ -1,6 +1,6 @@
 import type { RecordHeader } from "../base/results";
 import type { World } from "../base/world";
-import { runInShell } from "./shell";
+import { runInShell } from "./programs";
 
 export type Verification = Required<Pick<RecordHeader, "verify_command" | "verify_exit" | "verify_seconds">>;
 

@@ -1,11 +1,11 @@
 // The remotes that hold this repository's records: `forget` names them, and only a first push has to ask.
-import { renameSync } from "node:fs";
 import { join } from "node:path";
+import { shellQuote } from "../base/quote";
 import { sha256 } from "../base/sha256";
 import type { Store } from "../store/layout";
 import { listFolder, readPlainFile } from "../system/read-files";
 import { vaultDrafts } from "../store/vault";
-import { ensureFolder, withDraft } from "../store/write-files";
+import { ensureFolder, replaceFile } from "../store/write-files";
 
 export interface SyncedRef {
   remote: string;
@@ -67,12 +67,12 @@ export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" 
   if (known?.remote === place.remote && known[fact]) return;
   ensureFolder(store, folderOf(store));
   const text = `${JSON.stringify({ approved: false, seen: false, ...known, ...place, [fact]: true })}\n`;
-  withDraft(store, vaultDrafts(store), text, (draft) => renameSync(draft, join(folderOf(store), name)));
+  replaceFile(store, join(folderOf(store), name), text, { draftFolder: vaultDrafts(store) });
 }
 
 /** What the user must know when a record is forgotten that may have been pushed. */
 export function historyNotice({ remote, ref }: SyncedRef): string[] {
-  const word = /^[\w./:@][\w./:@+-]*$/.test(remote) ? remote : `'${remote.replaceAll("'", "'\\''")}'`;
+  const word = shellQuote(remote);
   return [
     `the history of ${ref} on ${remote} still holds the text of every forgotten record that was synced there`,
     `to remove it, delete the ref and sync from here before any other machine does: ` +

@@ -2,6 +2,7 @@ import * as fs from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { errorCode } from "../../base/errors";
 import { Failure } from "../../base/failure";
+import { replaceAtomically } from "../../system/write-files";
 import { UnfitFile, type Place } from "./adapter";
 
 const MAX_BYTES = 64 * 1024 * 1024;
@@ -50,21 +51,12 @@ function followLinks(path: string): string {
 export function writeConfig(path: string, text: string, { scope }: Place): void {
   makeFolder(dirname(path));
   const old = fs.statSync(path, { throwIfNoEntry: false });
-  const draft = join(dirname(path), `.${basename(path)}.${process.pid}-${Date.now()}.tmp`);
-  const descriptor = fs.openSync(draft, "wx", old || scope === "user" ? 0o600 : 0o666);
-  try {
-    try {
-      fs.writeFileSync(descriptor, text);
-      giveTo(old ?? fs.statSync(dirname(path)), draft);
-      if (old) fs.fchmodSync(descriptor, old.mode & 0o7777);
-      fs.fsyncSync(descriptor);
-    } finally {
-      fs.closeSync(descriptor);
-    }
-    fs.renameSync(draft, path);
-  } finally {
-    fs.rmSync(draft, { force: true });
-  }
+  const fill = (descriptor: number): void => {
+    fs.writeFileSync(descriptor, text);
+    giveTo(old ?? fs.statSync(dirname(path)), descriptor);
+    if (old) fs.fchmodSync(descriptor, old.mode & 0o7777);
+  };
+  replaceAtomically(path, { mode: old || scope === "user" ? 0o600 : 0o666, fill, flush: true });
 }
 
 /** Also the folders that it leaves empty in a project: they would still count as a trace of the host. */
@@ -85,6 +77,8 @@ function makeFolder(path: string): void {
 }
 
 /** Run as root, as in a container, we must not leave files that their user cannot change. */
-function giveTo({ uid, gid }: fs.Stats, path: string): void {
-  if (process.geteuid?.() === 0 && (uid !== 0 || gid !== 0)) fs.chownSync(path, uid, gid);
+function giveTo({ uid, gid }: fs.Stats, file: string | number): void {
+  if (process.geteuid?.() !== 0 || (uid === 0 && gid === 0)) return;
+  if (typeof file === "number") fs.fchownSync(file, uid, gid);
+  else fs.chownSync(file, uid, gid);
 }

@@ -1,8 +1,9 @@
-import { existsSync, statSync } from "node:fs";
-import { delimiter, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { loadOs } from "../../base/builtins";
 import { HOSTS, type Host } from "../../base/hosts";
 import type { Environment } from "../../base/world";
+import { findProgram } from "../../system/programs";
 import type { Place, SetupAdapter } from "./adapter";
 import { claude } from "../claude/config";
 import { codex } from "../codex/config";
@@ -22,21 +23,6 @@ export function findHosts(root: string | undefined, env: Environment): Host[] {
   return HOSTS.filter((host) => {
     const { programs, traces } = ADAPTERS[host];
     const isInProject = root !== undefined && traces.some((trace) => existsSync(join(root, trace)));
-    return isInProject || programs.some((program) => isOnPath(program, env));
+    return isInProject || programs.some((program) => findProgram(program, env) !== undefined);
   });
-}
-
-export function isOnPath(program: string, env: Environment): boolean {
-  const isWindows = process.platform === "win32";
-  const names = isWindows ? [".exe", ".cmd"].map((ending) => program + ending) : [program];
-  const isProgram = (path: string): boolean => {
-    try {
-      const stats = statSync(path);
-      return stats.isFile() && (isWindows || (stats.mode & 0o111) !== 0);
-    } catch {
-      return false;
-    }
-  };
-  const folders = (env.PATH ?? "").split(delimiter).filter(Boolean);
-  return folders.some((folder) => names.some((name) => isProgram(join(folder, name))));
 }

@@ -2,9 +2,10 @@ import { errorMessage } from "../../base/errors";
 import { HOSTS, type Host } from "../../base/hosts";
 import { isoSeconds } from "../../base/time";
 import type { Place, Scope } from "../../hosts/config/adapter";
-import { ADAPTERS, isOnPath, userPlace } from "../../hosts/config/hosts";
+import { ADAPTERS, userPlace } from "../../hosts/config/hosts";
 import { isInstalled } from "../../hosts/config/plan";
 import { readHookRuns, writeHookRun, type HookRun } from "../../store/hook-runs";
+import { findProgram } from "../../system/programs";
 import type { Workspace } from "../workspace";
 import { fault, remark, type Finding } from "./finding";
 
@@ -35,7 +36,7 @@ export function checkHosts(workspace: Workspace): Finding[] {
   const findings = readings
     .filter((reading) => typeof reading === "string")
     .map((why) => remark("host_config", why, "mend the file: its host may be unable to read it too"));
-  if (readings.includes(true) && !isOnPath("majordomus", workspace.world.env)) {
+  if (readings.includes(true) && !findProgram("majordomus", workspace.world.env)) {
     findings.push(remark("not_on_path", "hooks are set up, but majordomus is not on PATH", "put it on PATH"));
   }
   return findings;

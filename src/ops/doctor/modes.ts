@@ -2,6 +2,7 @@ import { chmodSync, existsSync, lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { counted } from "../../base/text";
 import { shownPath, type Store } from "../../store/layout";
+import { HAS_FILE_MODES } from "../../system/platform";
 import { listFolder } from "../../system/read-files";
 import { FILE_MODE, FOLDER_MODE, giveToOwner } from "../../store/write-files";
 import type { Workspace } from "../workspace";
@@ -16,7 +17,7 @@ interface Entry {
 
 /** Our files are private, and belong to whoever the worktree does. */
 export function checkModes({ store }: Workspace): Finding[] {
-  if (process.platform === "win32") return [];
+  if (!HAS_FILE_MODES) return [];
   const entries = ourEntries(store);
   return [...modeFaults(store, entries.filter(hasWrongMode)), ...ownerFaults(store, entries)];
 }

@@ -1,0 +1,103 @@
+// Every program is started here, by its full path. Left to itself Windows looks in the current folder first, and so
+// does any system whose PATH has an empty or relative entry: a project that was just cloned could supply our `git`.
+import type { ChildProcess, SpawnOptions, SpawnSyncOptions, SpawnSyncReturns } from "node:child_process";
+import { basename, delimiter, isAbsolute, join } from "node:path";
+import { spawn, sync as spawnSync } from "cross-spawn";
+import { sync as which } from "which";
+import { loadOs } from "../base/builtins";
+import { errorCode } from "../base/errors";
+import type { Environment } from "../base/world";
+import { IS_LINUX, IS_WINDOWS } from "./platform";
+
+interface Launch {
+  env: Environment;
+  /** Also puts it out of reach of the terminal and its Ctrl-C. `endGroup` then ends all that it started. */
+  ownGroup?: boolean;
+}
+
+export type RunOptions = Launch & Pick<SpawnSyncOptions, "cwd" | "stdio" | "input" | "timeout" | "maxBuffer">;
+export type StartOptions = Launch & Pick<SpawnOptions, "cwd" | "stdio" | "detached">;
+export type RunResult = Pick<SpawnSyncReturns<Buffer>, "status" | "signal" | "error" | "stdout" | "stderr">;
+
+const NO_OUTPUT = Buffer.alloc(0);
+
+/** The full path of a program on PATH, or of one that is given by its full path. */
+export function findProgram(name: string, env: Environment): string | undefined {
+  // A copy of the environment keeps Windows' own spelling, `Path`.
+  const path = env.PATH ?? (IS_WINDOWS ? Object.entries(env).find(([key]) => /^path$/i.test(key))?.[1] : undefined);
+  const folders = (path ?? "/usr/bin:/bin").split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, "$1"));
+  const candidates = name === basename(name) ? folders.map((folder) => join(folder, name)) : [name];
+  // One at a time, since the library's own search looks in the current folder too.
+  for (const candidate of candidates.filter((each) => isAbsolute(each))) {
+    const found = which(candidate, { nothrow: true, pathExt: ".exe;.com;.cmd;.bat" });
+    if (found !== null) return found;
+  }
+  return undefined;
+}
+
+/**
+ * Runs a program to its end. `error.code` is ENOENT when there is none, and ETIMEDOUT when `timeout` ended it along
+ * with all that it had started. On Windows it may be a `.cmd` file, as npm installs them.
+ */
+export function runProgram(name: string, args: readonly string[], options: RunOptions): RunResult {
+  const { env, input, timeout, ownGroup = timeout !== undefined } = options;
+  const program = findProgram(name, env);
+  if (program === undefined) {
+    return { status: null, signal: null, stdout: NO_OUTPUT, stderr: NO_OUTPUT, error: notFound(name) };
+  }
+  const settings = { maxBuffer: Infinity, killSignal: "SIGKILL" as const, ...launchSettings({ ...options, ownGroup }) };
+  // Codex's Linux sandbox denies the call by which Node ends a child's input, so the child would wait for ever. There
+  // `head` passes the input on, and ends it.
+  const head = input !== undefined && IS_LINUX && env.CODEX_SANDBOX_NETWORK_DISABLED && findProgram("head", env);
+  const relay = head && ["-c", 'n=$1; shift; "$0" -c "$n" | "$@"', head, String(Buffer.byteLength(input)), program];
+  const result = relay ? spawnSync("/bin/sh", [...relay, ...args], settings) : spawnSync(program, args, settings);
+  if (ownGroup && result.error && !IS_WINDOWS && errorCode(result.error) !== "EPIPE") endGroup(result.pid, "SIGKILL");
+  // EPIPE only means that it ended before it read all of its input. With the relay, the denied call is reported too.
+  const isHarmless = errorCode(result.error) === "EPIPE" || (Boolean(relay) && result.status !== null);
+  const [, stdout, stderr] = (result.output as (Buffer | null)[] | null) ?? [];
+  return {
+    ...result,
+    stdout: stdout ?? NO_OUTPUT,
+    stderr: stderr ?? NO_OUTPUT,
+    error: isHarmless ? undefined : (result.error ?? undefined),
+  };
+}
+
+/** Starts a program without waiting for it. Throws ENOENT when there is none. */
+export function startProgram(name: string, args: readonly string[], options: StartOptions): ChildProcess {
+  const program = findProgram(name, options.env);
+  if (program === undefined) throw notFound(name);
+  return spawn(program, args, launchSettings(options));
+}
+
+/** Ends a program that was started with `ownGroup`. Windows has no groups, so there its children stay. */
+export function endGroup(pid: number | undefined, signal: "SIGTERM" | "SIGKILL"): void {
+  try {
+    if (pid) process.kill(IS_WINDOWS ? pid : -pid, signal);
+  } catch {
+    // It has just ended.
+  }
+}
+
+/** Runs a command line of the user's in their shell, where it means what it would mean if they typed it. */
+export function runInShell(command: string, options: RunOptions): number {
+  const shell = IS_WINDOWS ? (options.env.ComSpec ?? findProgram("cmd", options.env)) : "/bin/sh";
+  if (shell === undefined) throw notFound("cmd");
+  return exitStatus(spawnSync(command, [], { ...options, shell }));
+}
+
+/** As a shell would report it. Throws if the program did not start. */
+export function exitStatus({ status, signal, error }: Pick<RunResult, "status" | "signal" | "error">): number {
+  if (error) throw error;
+  return status ?? 128 + (signal ? loadOs().constants.signals[signal] : 0);
+}
+
+function launchSettings<T extends Launch>(options: T): T & { detached: boolean; windowsHide: boolean } {
+  // npm's `.cmd` files call `node` by its bare name.
+  const env = IS_WINDOWS ? { ...options.env, NoDefaultCurrentDirectoryInExePath: "1" } : options.env;
+  return { detached: options.ownGroup === true && !IS_WINDOWS, windowsHide: true, ...options, env };
+}
+
+function notFound(name: string): Error {
+  return Object.assign(new Error(`${name} is not on PATH`), { code: "ENOENT" });
+}
