@@ -9,7 +9,7 @@ import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { isWithin, shownPath } from "../store/layout";
 import { removeCopies } from "../store/remove";
-import { readWorktreeFolders, folderHolds } from "../store/record-folders";
+import { folderHolds } from "../store/record-folders";
 import { markForgotten } from "../store/vault";
 import { derivedId } from "../transfer/derived-id";
 import { keepMarkers, markerOf } from "../transfer/markers";
@@ -36,12 +36,8 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
   const gone: string[] = [];
   const worktrees = worktreeStores(workspace, (root) => gone.push(root));
   const own = readCatalog(store);
-  // A record may lie only in another worktree, and an interrupted `forget` leaves copies of a marked one.
-  const everywhere: Catalog = {
-    ...own,
-    folders: [...own.folders, ...worktrees.slice(1).flatMap(readWorktreeFolders)],
-    forgotten: new Set(),
-  };
+  // An interrupted `forget` leaves copies of a marked record.
+  const everywhere: Catalog = { ...own, forgotten: new Set() };
   const names = [...new Set(references.map((reference) => findRecordName(everywhere, reference, own.forgotten)))];
   for (const name of names) refuseFolder(everywhere, name);
   const records = names.map((name) => openRecord(everywhere, name)?.record);

@@ -12,7 +12,6 @@ import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { skimRecords, type SkimmedRecord } from "../store/skim";
 import { viewBranch } from "./branch-view";
-import { withOtherWorktrees } from "./show";
 import { openWorkspace, type Workspace } from "./workspace";
 
 export interface SearchOptions {
@@ -52,7 +51,7 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
   }
   const since = options.since === undefined ? -Infinity : parseSince(options.since, world.now());
   const workspace = openWorkspace(world);
-  const catalog = withOtherWorktrees(workspace, readCatalog(workspace.store));
+  const catalog = readCatalog(workspace.store);
   const branch = options.branch === undefined ? undefined : branchFilter(workspace, catalog, options.branch);
   const linesIn = lineFinder(
     options,

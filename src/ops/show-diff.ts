@@ -2,9 +2,9 @@ import { safeLine } from "../base/text";
 import type { World } from "../base/world";
 import { unifiedHunks } from "../note/line-diff";
 import { isClosing, type StoredRecord } from "../record/stored";
-import { openRecord, type Catalog } from "../store/catalog";
+import { openRecord } from "../store/catalog";
 import { serveRecord } from "../store/record-file";
-import { describeRecord, findRecord, withOtherWorktrees, type FoundRecord, type ShownHandover } from "./show";
+import { describeRecord, findRecord, type FoundRecord, type ShownHandover } from "./show";
 import { openWorkspace } from "./workspace";
 
 export interface NoteDiff {
@@ -30,11 +30,9 @@ export function showDiff(world: World, reference: string): { handover: ShownHand
   };
 }
 
-function previousOf({ workspace, catalog, record }: FoundRecord): StoredRecord | "none" | "forgotten" | "absent" {
+function previousOf({ catalog, record }: FoundRecord): StoredRecord | "none" | "forgotten" | "absent" {
   const id = record.header.previous;
   if (id === undefined) return "none";
   if (catalog.forgotten.has(id)) return "forgotten";
-  const findIn = (held: Catalog): StoredRecord | undefined =>
-    (openRecord(held, `${id}.md`) ?? openRecord(held, id))?.record;
-  return findIn(catalog) ?? findIn(withOtherWorktrees(workspace, catalog)) ?? "absent";
+  return (openRecord(catalog, `${id}.md`) ?? openRecord(catalog, id))?.record ?? "absent";
 }

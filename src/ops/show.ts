@@ -8,10 +8,8 @@ import { maskLikelySecrets } from "../secrets/likely";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { serveRecord } from "../store/record-file";
-import { readWorktreeFolders } from "../store/record-folders";
 import { viewBranch } from "./branch-view";
 import { openWorkspace, type Workspace } from "./workspace";
-import { worktreeStores } from "./worktree-stores";
 
 export interface ShownHandover extends ListedHandover {
   note: string;
@@ -57,24 +55,10 @@ export function describeRecord({ workspace, catalog, record }: FoundRecord): Sho
 }
 
 export function findRecord(workspace: Workspace, reference: string): FoundRecord {
-  let catalog = readCatalog(workspace.store);
-  let name: string;
-  try {
-    name = findRecordName(catalog, reference);
-  } catch (error) {
-    if (!(error instanceof Failure) || error.code !== "not_found") throw error;
-    catalog = withOtherWorktrees(workspace, catalog);
-    name = findRecordName(catalog, reference);
-  }
-  const record = openRecord(catalog, name)?.record;
+  const catalog = readCatalog(workspace.store);
+  const record = openRecord(catalog, findRecordName(catalog, reference))?.record;
   if (record) return { workspace, catalog, record };
   throw new Failure("not_found", `${reference} names a file that is not a readable record`, {
     hint: "`majordomus doctor` says what is wrong with it",
   });
-}
-
-/** A record whose vault copy is still to be made lies only in the worktree that wrote it. */
-export function withOtherWorktrees(workspace: Workspace, catalog: Catalog): Catalog {
-  const others = worktreeStores(workspace).slice(1).flatMap(readWorktreeFolders);
-  return { ...catalog, folders: [...catalog.folders, ...others] };
 }

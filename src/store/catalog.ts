@@ -1,4 +1,5 @@
-// The records of one worktree and of the vault, as one collection. Listing names is cheap and opening files is not,
+// The one door to the records: those of the vault and of every worktree, as one collection.
+// Listing names is cheap and opening files is not,
 // so a file is opened only when a reader gets as far as it.
 import { relative, sep } from "node:path";
 import type { RecordHeader } from "../base/results";
@@ -7,7 +8,7 @@ import { idOfName, isRecordName, namesOfBranches, stampOfName, stampOfTime } fro
 import { shownPath, type Store } from "./layout";
 import { ledgerMentions } from "./ledger";
 import { readRecordFile, type RecordFile } from "./record-file";
-import { readRecordFolders, folderHolds, type RecordFolder } from "./record-folders";
+import { readRecordFolders, readStrayFolders, folderHolds, type RecordFolder } from "./record-folders";
 import { forgottenIds } from "./vault";
 
 export interface Catalog {
@@ -23,11 +24,16 @@ export interface OpenedRecord {
 }
 
 export function readCatalog(store: Store): Catalog {
+  const near = readRecordFolders(store);
+  const strays = readStrayFolders(store, near);
+  const own = ledgerMentions(store);
+  const others = strays.map((folder) => ({ folder, mentions: ledgerMentions(folder.holder ?? store) }));
   return {
     store,
-    folders: readRecordFolders(store),
+    folders: [...near, ...strays],
     forgotten: forgottenIds(store),
-    ledgerMentions: ledgerMentions(store),
+    ledgerMentions: (name) =>
+      own(name) || others.some(({ folder, mentions }) => folderHolds(folder, name) && mentions(name)),
   };
 }
 
@@ -88,7 +94,7 @@ export function openRecord(catalog: Catalog, name: string): OpenedRecord | undef
   const id = idOfName(name);
   if (catalog.forgotten.has(id)) return undefined;
   const folders = catalog.folders.filter((folder) => folderHolds(folder, name));
-  const worktreeFolder = folders.find((folder) => folder.origin === undefined);
+  const worktreeFolder = folders.find(({ origin, holder }) => origin === undefined && !holder);
   for (const folder of folders) {
     const file = folder.path + sep + name;
     const content = readRecordFile(file);

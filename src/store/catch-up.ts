@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { idOfName } from "../record/name";
 import { originOfWorktreeFile, type Catalog } from "./catalog";
 import { readRecordFile } from "./record-file";
-import { vaultFolder } from "./record-folders";
+import { sortedDifference, vaultFolder } from "./record-folders";
 import { putInVault, type VaultItem } from "./vault";
 
 export interface UnvaultedFile {
@@ -14,7 +14,7 @@ export interface UnvaultedFile {
 export function unvaultedFiles({ folders, forgotten }: Catalog): UnvaultedFile[] {
   const inVault = folders.filter((folder) => folder.origin !== undefined);
   return folders
-    .filter((folder) => folder.origin === undefined)
+    .filter(({ origin, holder }) => origin === undefined && !holder)
     .flatMap(({ path: folder, names }) =>
       inVault
         .reduce((missing, folder) => sortedDifference(missing, folder.names), names)
@@ -37,13 +37,4 @@ export function catchUpVault(catalog: Catalog): number {
   return (["written", "copied"] as const).flatMap((origin) =>
     putInVault(store, vaultFolder(store, origin), itemsOf(origin)),
   ).length;
-}
-
-function sortedDifference(names: string[], without: readonly string[]): string[] {
-  if (without.length === 0) return names;
-  let at = 0;
-  return names.filter((name) => {
-    while (at < without.length && without[at] !== name && (without[at] ?? "") < name) at++;
-    return without[at] !== name;
-  });
 }

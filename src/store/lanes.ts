@@ -42,7 +42,7 @@ export function worktreeOf({ commonDir }: Store, { repository_id, worktree }: Pl
 export function readLanes(store: Store, others: readonly Store[]): Lanes {
   const own = readCatalog(store);
   const holders = new Map<RecordFolder, Store>(
-    own.folders.flatMap((folder) => (folder.origin ? [] : [[folder, store]])),
+    own.folders.flatMap((folder) => (folder.origin || folder.holder ? [] : [[folder, store]])),
   );
   for (const other of others) for (const folder of foldersOf(other)) holders.set(folder, other);
   const ledgers = new Map([store, ...others].map((each) => [each, ledgerMentions(each)]));

@@ -1,15 +1,19 @@
 // In the vault, the folder that a record is in says how it came, so that the
 // record and that fact are stored by one link.
-import { join } from "node:path";
+import { join, relative } from "node:path";
 import { errorMessage } from "../base/errors";
 import type { Origin } from "../base/results";
-import type { Store } from "./layout";
+import { leadsTo } from "../git/git-link";
+import { worktreeRootsOf } from "../git/worktree-roots";
+import { locateStore, realPath, type Store } from "./layout";
 import { listFolder } from "../system/read-files";
 
 export interface RecordFolder {
   path: string;
-  /** Undefined in the worktree's store. */
+  /** Undefined in a worktree's store. */
   origin: Origin | undefined;
+  /** The other worktree whose store it is in. */
+  holder?: Store;
   teammate: string | undefined;
   /** Sorted, without hidden files. */
   names: string[];
@@ -46,6 +50,31 @@ export function readWorktreeFolders(store: Store): RecordFolder[] {
   return [store.handovers, store.closings].map((folder) => recordFolderOf(folder, listFolder(folder)));
 }
 
+/** Of the other worktrees' stores, the records that `known` lacks: those that have not reached the vault yet. */
+export function readStrayFolders(store: Store, known: readonly RecordFolder[]): RecordFolder[] {
+  const filled = known.filter(({ names }) => names.length > 0);
+  const inWorktree = [store.handovers, store.closings].map((folder) => relative(store.root, folder));
+  return worktreeRootsOf(store.commonDir).flatMap((listed) => {
+    if (listed === store.root) return [];
+    try {
+      const strays = inWorktree
+        .map((folder) => listFolder(join(listed, folder)))
+        .map((names) => names.filter((name) => !filled.some((folder) => folderHolds(folder, name))));
+      // Making sure of a worktree costs more than listing it, and is seldom needed.
+      const root = strays.some((names) => names.length > 0) ? realPath(listed) : undefined;
+      if (root === undefined || root === store.root || !leadsTo(root, store.commonDir)) return [];
+      const holder = locateStore(root, store.commonDir, store.warn);
+      return [holder.handovers, holder.closings].map((path, at) => ({
+        ...recordFolderOf(path, strays[at] ?? []),
+        holder,
+      }));
+    } catch (error) {
+      store.warn(`skipped the worktree ${listed}: ${errorMessage(error)}`);
+      return [];
+    }
+  });
+}
+
 /** A vault that cannot be read must not hide the worktree's own records. */
 export function listVaultFolder(store: Store, folder: string): string[] {
   try {
@@ -66,7 +95,17 @@ export function folderHolds({ names }: RecordFolder, name: string): boolean {
   return names[sortedPosition(names, name)] === name;
 }
 
-function sortedPosition(names: readonly string[], name: string): number {
+/** The sorted names that `without`, which is sorted too, lacks. */
+export function sortedDifference(names: string[], without: readonly string[]): string[] {
+  if (without.length === 0) return names;
+  let at = 0;
+  return names.filter((name) => {
+    while (at < without.length && without[at] !== name && (without[at] ?? "") < name) at++;
+    return without[at] !== name;
+  });
+}
+
+export function sortedPosition(names: readonly string[], name: string): number {
   let low = 0;
   for (let high = names.length; low < high;) {
     const middle = (low + high) >> 1;

@@ -35,7 +35,7 @@ export async function writeToStore<T>(store: Store, work: () => T): Promise<T> {
 export function tidyAfterWrite(store: Store, alreadyRead?: Catalog): void {
   attempt(store, "tidy up after earlier writes", () => {
     const catalog = alreadyRead ?? readCatalog(store);
-    for (const { path: folder, hidden } of catalog.folders) sweepDrafts(folder, hidden);
+    for (const { path, hidden } of catalog.folders) sweepDrafts(path, hidden);
     sweepDrafts(vaultDrafts(store), listVaultFolder(store, vaultDrafts(store)));
     attempt(store, "copy earlier records into the vault", () => catchUpVault(catalog));
     finishForgetting(catalog);

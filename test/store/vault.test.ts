@@ -98,3 +98,12 @@ test("where the vault's copy is no record any more, the worktree's is served wit
   const ran = repo.run("handover", "--resolve", "--path");
   expect(ran).toMatchObject({ stdout: `${path}\n`, stderr: expect.stringContaining("skipped") });
 });
+
+test("a record that only another worktree holds is seen by every command", ({ repo }) => {
+  const { id } = repo.worktree("work", "-b", "work").handOver();
+  repo.write({ [VAULT]: null });
+  expect(repo.json("handover", "--list").handovers).toMatchObject([{ id, origin: "written" }]);
+  expect(repo.resolve("--branch", "work").handover).toMatchObject({ id, match: "same_branch" });
+  expect(repo.json("export", id, "--output", "../out.json").exported).toEqual([id]);
+  expect(repo.json("done", "--branch", "work").id).not.toBeNull();
+});
