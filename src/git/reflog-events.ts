@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { RefChange, ReflogEvent } from "../base/reflog-event";
 import { listFolder } from "../system/read-files";
@@ -15,6 +15,16 @@ export function branchEvents(repository: Repository, branch: string): ReflogEven
 /** Of this worktree's HEAD. */
 export function headEvents(repository: Repository): ReflogEvent[] {
   return eventsOf(repository, repository.gitDir, "HEAD");
+}
+
+/** A place in the reflog of HEAD. Its times cannot serve as one: they are whole seconds, from a clock that can be set. */
+export function headLogSize({ gitDir }: Repository): number {
+  return statSync(join(gitDir, "logs/HEAD"), { throwIfNoEntry: false })?.size ?? 0;
+}
+
+/** Between two such places. None under reftable, which has no file. */
+export function headEventsBetween({ gitDir }: Repository, from: number, to: number): ReflogEvent[] {
+  return to > from ? parseEvents(readFileSync(join(gitDir, "logs/HEAD")).toString("utf8", from, to)) : [];
 }
 
 export function stashEvents(repository: Repository): ReflogEvent[] {
@@ -44,6 +54,10 @@ function eventsOf(repository: Repository, gitDir: string, ref: string): ReflogEv
   } catch {
     return hasReftable(repository) ? [...walkReflogs(repository, ref).values()].flat() : [];
   }
+  return parseEvents(text);
+}
+
+function parseEvents(text: string): ReflogEvent[] {
   return splitLines(text).flatMap((line) => {
     const [lead, commit = "", seconds] = /^\w+ (\w+) [^\t]*> (\d+) [-+]\d+\t?/.exec(line) ?? [];
     return lead === undefined ? [] : { commit, time: Number(seconds) * 1000, ...changeOf(line.slice(lead.length)) };

@@ -1,4 +1,4 @@
-import { runGit, type Git } from "./run";
+import { gitFailure, runGit, splitLines, tryGit, type Git } from "./run";
 
 export interface Setting {
   /** As git lists it: lower case, but for the subsection. */
@@ -22,6 +22,15 @@ export function readSettings(git: Git): Setting[] {
     settings.push({ key, value, isFromCommand: fields[index] === "command" });
   }
   return settings;
+}
+
+/** The keys under `majordomus.` that are set to false, of these. Throws when one is neither true nor false. */
+export function switchedOff(git: Git, names: readonly string[]): string[] {
+  const args = ["config", "--type=bool", "--get-regexp", `^majordomus\\.(${names.join("|")})$`];
+  const result = tryGit(git, args);
+  if (result.status !== 0 && result.status !== 1) throw gitFailure(args, result);
+  const lines = splitLines(result.stdout.toString());
+  return names.filter((name) => lines.findLast((line) => line.startsWith(`majordomus.${name} `))?.endsWith(" false"));
 }
 
 export function valuesOf(settings: readonly Setting[], wanted: string): string[] {

@@ -20,6 +20,7 @@ export function parsePolicy(bytes: Uint8Array): { policy: Policy; warnings: stri
     requiredSections: [...new Set(handover?.required_sections ?? DEFAULT_POLICY.requiredSections)],
     aliases: Object.fromEntries([...(handover?.aliases ?? [])].map(([name, aliases]) => [name, aliases ?? []])),
     remindAfterMinutes: handover?.remind_after_minutes ?? DEFAULT_POLICY.remindAfterMinutes,
+    keepPrompts: handover?.keep_prompts ?? DEFAULT_POLICY.keepPrompts,
     keepLastMessage: handover?.keep_last_message ?? DEFAULT_POLICY.keepLastMessage,
     keepCode: handover?.keep_code ?? DEFAULT_POLICY.keepCode,
     freshMinutes: Math.min(fresh ?? DEFAULT_POLICY.freshMinutes, staleMinutes),

@@ -5,7 +5,9 @@ export interface Policy {
   aliases: Readonly<Record<string, readonly string[]>>;
   /** 0: never remind an agent to hand over. */
   remindAfterMinutes: number;
+  /** False: hooks keep no text at all. */
   keepLastMessage: boolean;
+  keepPrompts: boolean;
   /** False: no snapshot is taken. */
   keepCode: boolean;
   /** A younger record is fresh. Never more than `staleMinutes`. */
@@ -19,6 +21,7 @@ export const DEFAULT_POLICY: Policy = {
   aliases: {},
   remindAfterMinutes: 30,
   keepLastMessage: true,
+  keepPrompts: true,
   keepCode: true,
   freshMinutes: 720,
   staleMinutes: 2880,

@@ -44,6 +44,7 @@ const handover = v.object({
   aliases: v.nullish(aliases),
   remind_after_minutes: v.nullish(minutes),
   keep_code: v.nullish(v.boolean("must be true or false")),
+  keep_prompts: v.nullish(v.boolean("must be true or false")),
   keep_last_message: v.nullish(v.boolean("must be true or false")),
 });
 const freshness = v.object({ fresh_minutes: v.nullish(minutes), stale_minutes: v.nullish(minutes) });

@@ -11,7 +11,9 @@ handover:
   # aliases: {Next Action: [Další krok]}
   # When to remind an agent to hand over; 0 is never.
   # remind_after_minutes: 30
-  # With false, hooks keep none of an agent's text.
+  # With false, hooks keep none of the user's words.
+  # keep_prompts: true
+  # With false, hooks keep no text at all.
   # keep_last_message: true
   # With false, no snapshot of uncommitted files is taken.
   # keep_code: true
