@@ -1,4 +1,5 @@
 // A tool's parameters are described once. Its JSON Schema, its check and its handler's types are made from that.
+import * as v from "valibot";
 import { Failure } from "../base/failure";
 import { nearest } from "../base/nearest";
 import { shorten } from "../base/text";
@@ -52,24 +53,23 @@ export function checkedArguments<P extends Parameters>(parameters: P, given: Rec
     // Some models fill in every argument, with null or "" for those that they mean to leave out.
     const value = given[name] === "" && !parameter.required ? undefined : (given[name] ?? undefined);
     if (value === undefined && parameter.required) throw refusal(`"${name}" is missing`);
-    const wanted = value === undefined ? undefined : unmetNeed(parameter, value);
+    const wanted = value === undefined ? undefined : v.safeParse(schemaOf(parameter), value).issues?.[0].message;
     if (wanted !== undefined) throw refusal(`"${name}" must be ${wanted}`);
     return [name, value];
   });
   return Object.fromEntries(checked) as ArgumentsOf<P>;
 }
 
-function unmetNeed({ type, minimum = 0, maximum }: Parameter, value: unknown): string | undefined {
-  switch (type) {
-    case "string":
-      return typeof value === "string" ? undefined : "a string";
-    case "boolean":
-      return typeof value === "boolean" ? undefined : "true or false";
-    case "array":
-      return Array.isArray(value) && value.every((item) => typeof item === "string") ? undefined : "a list of strings";
-    case "integer":
-      if (Number.isSafeInteger(value) && Number(value) >= minimum && Number(value) <= (maximum ?? Infinity))
-        return undefined;
-      return `a whole number ${maximum === undefined ? `of ${minimum} or more` : `from ${minimum} to ${maximum}`}`;
-  }
+/** Each message says what the value must be. */
+function schemaOf({ type, minimum = 0, maximum }: Parameter): v.GenericSchema {
+  const number = `a whole number ${maximum === undefined ? `of ${minimum} or more` : `from ${minimum} to ${maximum}`}`;
+  return {
+    string: v.string("a string"),
+    boolean: v.boolean("true or false"),
+    array: v.message(v.array(v.string()), "a list of strings"),
+    integer: v.message(
+      v.pipe(v.number(), v.safeInteger(), v.minValue(minimum), v.maxValue(maximum ?? Infinity)),
+      number,
+    ),
+  }[type];
 }
