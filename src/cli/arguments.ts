@@ -9,11 +9,6 @@ export interface Arguments {
   operands: string[];
 }
 
-type Token =
-  | { kind: "positional"; value: string }
-  | { kind: "option"; name: string; rawName: string; index: number; value?: string; inlineValue?: boolean }
-  | { kind: "option-terminator" };
-
 /** The command's name, which flags may stand before, and the other arguments. */
 export function splitCommand(argv: readonly string[]): { name: string | undefined; rest: string[] } {
   const at = argv.findIndex((word, index) => !word.startsWith("-") && (index === 0 || !takesValue(argv[index - 1])));
@@ -50,9 +45,16 @@ export function findCommand(name: string): CommandSpec {
 
 export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: string[]): Arguments {
   const known = [...spec.flags, ...COMMON_FLAGS];
-  const values = new Map<string, string>();
+  const values = new Map<string, string[]>();
   const operands: string[] = [];
-  for (const token of tokensOf(args, known)) {
+  const options = Object.fromEntries(
+    known.map(({ name, value, short }) => [
+      name,
+      { type: value ? "string" : "boolean", ...(short && { short }) } as const,
+    ]),
+  );
+  // Not strict, so that the messages can be ours.
+  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
     if (token.kind === "positional") operands.push(token.value);
     if (token.kind !== "option") continue;
     const flag = known.find(({ name }) => name === token.name);
@@ -68,42 +70,21 @@ export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: 
     const value = checkedValue(spec, flag, token);
     const earlier = values.get(flag.name);
     if (earlier !== undefined && flag.value && !flag.repeatable) throw usage(spec, `--${flag.name} is given twice`);
-    values.set(flag.name, earlier ? `${earlier},${value}` : value);
+    values.set(flag.name, [...(earlier ?? []), value]);
   }
   const count = (name: string): number | undefined => {
-    const text = values.get(name);
+    const text = values.get(name)?.[0];
     if (text === undefined) return undefined;
     if (/^\d{1,15}$/.test(text) && Number(text) > 0) return Number(text);
     throw usage(spec, `--${name} needs a whole number above zero, not "${text}"`);
   };
-  return { flags: { has: (name) => values.has(name), text: (name) => values.get(name), count }, operands };
-}
-
-function tokensOf(args: string[], known: readonly FlagSpec[]): Token[] {
-  const plain = plainTokens(args, known);
-  if (plain) return plain;
-  const options = Object.fromEntries(
-    known.map(({ name, value, short }) => [
-      name,
-      { type: value ? "string" : "boolean", ...(short && { short }) } as const,
-    ]),
-  );
-  // Not strict, so that the messages can be ours.
-  return parseArgs({ args, options, strict: false, tokens: true }).tokens;
-}
-
-/** Loading the parser is a noticeable part of a run, and a command line that is all spelt out needs none. */
-function plainTokens(args: string[], known: readonly FlagSpec[]): Token[] | undefined {
-  const tokens: Token[] = [];
-  for (let index = 0; index < args.length; index++) {
-    const word = args[index] ?? "";
-    const flag = known.find(({ name }) => word === `--${name}`);
-    if (flag)
-      tokens.push({ kind: "option", name: flag.name, rawName: word, index, value: flag.value && args[++index] });
-    else if (word.startsWith("-")) return undefined;
-    else tokens.push({ kind: "positional", value: word });
-  }
-  return tokens;
+  const flags: Flags = {
+    has: (name) => values.has(name),
+    text: (name) => values.get(name)?.[0],
+    list: (name) => values.get(name) ?? [],
+    count,
+  };
+  return { flags, operands };
 }
 
 /** Refuses flags and operands that do not go together, and loads what runs the rest. */

@@ -7,7 +7,7 @@ export interface FlagSpec {
   value?: string;
   about: string;
   short?: string;
-  /** Given twice, its values are joined by a comma. */
+  /** It may be given several times, and `Flags.list` has its values. */
   repeatable?: boolean;
   choices?: readonly string[];
 }
@@ -47,6 +47,7 @@ export interface CommandSpec {
 export interface Flags {
   has: (name: string) => boolean;
   text: (name: string) => string | undefined;
+  list: (name: string) => string[];
   /** A whole number above zero. */
   count: (name: string) => number | undefined;
 }
