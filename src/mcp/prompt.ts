@@ -14,6 +14,9 @@ export async function handoverPrompt(world: World, worktree: string | undefined)
       "tried and failed, and what you checked as against what you assume. Name files and commands exactly. Leave " +
       "out secrets, and the branch, commit and changed files, which are recorded for you.",
     `Use this form, with your own text in place of each <…>:\n\n${template}`,
+    "Where you have any, add `# Decisions`, `# Dead Ends` and `# Open Questions`, one list item each. These and " +
+      "unticked `- [ ]` items reach later workers even when later notes leave them out. To retire an earlier one, " +
+      "repeat it ticked (`- [x] …`) or struck through (`~~…~~`).",
     "If the tool refuses the note, mend what it names and call it again.",
   ].join("\n\n");
 }

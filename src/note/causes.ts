@@ -147,6 +147,6 @@ function afterHashes(text: string): string {
   return text.replace(/^#{1,6}/, "");
 }
 
-function quoted(text: string): string {
+export function quoted(text: string): string {
   return `"${shorten(safeLine(text.slice(0, MAX_QUOTED_BYTES + 1)), MAX_QUOTED_BYTES)}"`;
 }

@@ -1,5 +1,4 @@
 import { LineKind, type Lines } from "./lines";
-import type { Section } from "./outline";
 import { isBracePlaceholder, isBracketed, openAngles } from "./placeholder";
 import { withoutComments, withoutInvisible } from "./visible";
 
@@ -8,6 +7,18 @@ const NOT_OF_A_RULE = /[^-=*_\s]/;
 const LINK_DEFINITION = /^\[([^[\]]{1,999})\]:/;
 
 export type Content = { kind: "found"; text: string } | { kind: "placeholder"; line: number } | { kind: "nothing" };
+
+/** One occurrence of a required section. Lines count from 0. */
+export interface Section {
+  name: string;
+  headingLine: number;
+  /** The text after the heading's colon. */
+  headingContent: string;
+  /** The first line under the heading. */
+  bodyStart: number;
+  /** The line after the last. */
+  end: number;
+}
 
 const NOTHING: Content = { kind: "nothing" };
 
@@ -75,7 +86,7 @@ function found(text: string): Content {
 }
 
 /** What a line shows after its markers; "" for a rule. */
-function shownText(written: string): string {
+export function shownText(written: string): string {
   const text = withoutMarkers(withoutInvisible(withoutComments(written)));
   return NOT_OF_A_RULE.test(text) ? text : "";
 }

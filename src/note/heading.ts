@@ -33,6 +33,27 @@ export function headingText(lines: Lines, line: number): string {
   return lines.kinds[line] === LineKind.Heading ? withoutClosingHashes(text) : text;
 }
 
+export interface Heading {
+  line: number;
+  level: number;
+  text: string;
+  /** The heading that it stands under. */
+  parent: Heading | undefined;
+}
+
+/** A note's headings by their lines, in order. */
+export function findHeadings(lines: Lines): Map<number, Heading> {
+  const headings = new Map<number, Heading>();
+  let parent: Heading | undefined;
+  lines.levels.forEach((level, line) => {
+    if (level === 0) return;
+    while (parent && parent.level >= level) parent = parent.parent;
+    parent = { line, level, text: headingText(lines, line), parent };
+    headings.set(line, parent);
+  });
+  return headings;
+}
+
 export function withoutClosingHashes(text: string): string {
   let end = text.length;
   while (end > 0 && text[end - 1] === "#") end--;

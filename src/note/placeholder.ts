@@ -36,3 +36,17 @@ export function isBracketed(text: string): boolean {
   }
   return false;
 }
+
+const FILLER =
+  /^(?:tb[acd]|to ?do|fixme|wip|x{3,}|n\/a|placeholder|to be (?:determined|decided|done|written)|fill (?:this |me )?in)?$/i;
+
+/** Whether a line is only `TBD`, or a label with a placeholder after it. Unlike a bare placeholder, this is accepted. */
+export function saysNothing(shown: string): boolean {
+  const value = shown
+    .slice(0, 300)
+    .replace(/[*_`]/g, "")
+    .replace(/^[^:<[{]{1,40}[:：](?=\s|$)/, "")
+    .trim();
+  if (isBracketed(value) || isBracePlaceholder(value)) return !/^\[[\d\s,.]+\]$/.test(value);
+  return openAngles(value, 0) === 0 || FILLER.test(value.replace(/[().…?!-]/g, "").trim());
+}

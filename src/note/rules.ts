@@ -3,4 +3,6 @@ export interface SectionRules {
   requiredSections: readonly string[];
   /** Further names for a section. They add to the built-in ones. */
   aliases: Readonly<Record<string, readonly string[]>>;
+  /** Further headings whose items outlive their note. */
+  lastingSections?: readonly string[];
 }

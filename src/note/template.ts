@@ -7,8 +7,12 @@ const PROMPTS: ReadonlyMap<string, string> = new Map([
   ["nextaction", "the first thing that the next worker should do"],
 ]);
 
+/** A comment, so that a note which leaves it in has no empty sections. */
+export const INVITATION =
+  "<!-- Optional, and carried on to later notes: # Decisions, # Dead Ends, # Open Questions, and each unticked - [ ] item -->";
+
 /** A note with every required section, which is refused until its placeholders are replaced. */
 export function blankNote({ requiredSections }: SectionRules): string {
-  if (requiredSections.length === 0) return "<what the next worker needs to know>\n";
-  return requiredSections.map((name) => `# ${name}\n\n<${PROMPTS.get(nameKey(name)) ?? "fill this in"}>\n`).join("\n");
+  const form = requiredSections.map((name) => `# ${name}\n\n<${PROMPTS.get(nameKey(name)) ?? "fill this in"}>\n`);
+  return `${form.join("\n") || "<what the next worker needs to know>\n"}\n${INVITATION}\n`;
 }

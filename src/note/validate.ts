@@ -41,7 +41,7 @@ function refuseComputedFields(lines: Lines): void {
   }
 }
 
-function findGaps(lines: Lines, vocabulary: Vocabulary): Gap[] {
+export function findGaps(lines: Lines, vocabulary: Vocabulary): Gap[] {
   const finder = new ContentFinder(lines);
   const gaps = new Map<string, Gap>(
     vocabulary.sections.map((section) => [section, { section, hasHeading: false, placeholderLine: undefined }]),

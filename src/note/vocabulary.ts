@@ -1,6 +1,7 @@
 import { MAX_NAME_LENGTH, readHeading, withoutClosingHashes } from "./heading";
 import { bareName, foldName, literalKey, nameKey, withoutSpaces } from "./names";
 import type { SectionRules } from "./rules";
+import { usualKeys, withoutAccents } from "./usual-names";
 
 const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
   ["objective", ["Objectives", "Goal", "Goals", "Current Goal", "Current Objective"]],
@@ -18,7 +19,7 @@ const MAX_REMEMBERED = 4096;
 export interface Claim {
   /** The section's name as the policy spells it. */
   section: string;
-  by: "name" | "alias" | "ending";
+  by: "name" | "alias" | "ending" | "usual";
   /** The text after the heading's colon. */
   content: string;
 }
@@ -30,6 +31,7 @@ export class Vocabulary {
   private readonly names = new Map<string, string[]>();
   private readonly aliases = new Map<string, string[]>();
   private readonly endings = new Map<string, string[]>();
+  private readonly usual: { section: string; keys: ReadonlySet<string> }[] = [];
   private readonly byLiteralKey = new Map<string, string>();
   private readonly remembered = new Map<string, readonly Claim[]>();
   private unlearnt: SectionRules["aliases"] | undefined;
@@ -71,6 +73,8 @@ export class Vocabulary {
       const key = nameKey(section);
       const own = ownAliases.flatMap((entry) => (entry.key === key ? entry.list : []));
       for (const alias of [...(BUILT_IN_ALIASES.get(key) ?? []), ...own]) this.learn(this.aliases, alias, section);
+      const keys = new Set(usualKeys(key));
+      if (keys.size > 0) this.usual.push({ section, keys });
     }
   }
 
@@ -89,8 +93,12 @@ export class Vocabulary {
     // Compiling the pattern pays only in a note with many headings.
     if (this.remembered.size < MANY_HEADINGS) return true;
     if (this.hasWordlessName || heading.length > MAX_NAME_LENGTH || heading.includes("<")) return true;
-    this.anyKey ??= anyOf([...this.names.keys(), ...this.aliases.keys(), "current"]);
-    return this.anyKey.test(withoutSpaces(foldName(heading)));
+    this.anyKey ??= anyOf(
+      [...this.names.keys(), ...this.aliases.keys(), ...this.usual.flatMap(({ keys }) => [...keys]), "current"].map(
+        withoutAccents,
+      ),
+    );
+    return this.anyKey.test(withoutAccents(withoutSpaces(foldName(heading))));
   }
 
   private findClaims(heading: string): Claim[] {
@@ -98,14 +106,17 @@ export class Vocabulary {
     if (!this.mayClaim(heading)) return [];
     const byAlias: Claim[] = [];
     const byEnding: Claim[] = [];
+    const byUsual: Claim[] = [];
     for (const { name, bare, key: wordKey, content } of readHeading(heading)) {
       const key = wordKey === "" && this.hasWordlessName ? literalKey(name) : wordKey;
       const section = this.sectionNamed(key, name);
       if (section !== undefined) return [{ section, by: "name", content }];
       for (const section of this.sectionsAliased(key, bare)) byAlias.push({ section, by: "alias", content });
       for (const section of this.sectionsEnding(bare)) byEnding.push({ section, by: "ending", content });
+      const usual = this.usual.find(({ keys }) => keys.has(withoutAccents(key)));
+      if (usual) byUsual.push({ section: usual.section, by: "usual", content });
     }
-    return byEnding.length === 0 ? byAlias : [...byAlias, ...byEnding];
+    return byAlias.concat(byEnding, byUsual);
   }
 
   private sectionNamed(key: string, name: string): string | undefined {

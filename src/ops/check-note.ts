@@ -2,6 +2,7 @@ import type { World } from "../base/world";
 import { decodeNote } from "../note/decode";
 import { blankNote } from "../note/template";
 import { validateNote } from "../note/validate";
+import { noteWarnings } from "../note/warnings";
 import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";
 import { warnOfSecrets } from "./secret-warning";
 import { openWorkspace, type Workspace } from "./workspace";
@@ -9,9 +10,11 @@ import { openWorkspace, type Workspace } from "./workspace";
 export { MAX_INPUT_BYTES } from "../note/decode";
 
 /** The note as it would be stored. */
-export async function validNote({ store }: Workspace, input: Uint8Array | string): Promise<string> {
+export async function validNote({ world, store }: Workspace, input: Uint8Array | string): Promise<string> {
   const note = decodeNote(input);
-  validateNote(note, await loadPolicy(store));
+  const policy = await loadPolicy(store);
+  validateNote(note, policy);
+  for (const warning of noteWarnings(note, policy)) world.warn(warning);
   return note;
 }
 

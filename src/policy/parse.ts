@@ -19,6 +19,7 @@ export function parsePolicy(bytes: Uint8Array): { policy: Policy; warnings: stri
     defaultProfile: profiles?.default ?? DEFAULT_POLICY.defaultProfile,
     requiredSections: [...new Set(handover?.required_sections ?? DEFAULT_POLICY.requiredSections)],
     aliases: Object.fromEntries([...(handover?.aliases ?? [])].map(([name, aliases]) => [name, aliases ?? []])),
+    lastingSections: handover?.lasting_sections ?? DEFAULT_POLICY.lastingSections,
     remindAfterMinutes: handover?.remind_after_minutes ?? DEFAULT_POLICY.remindAfterMinutes,
     keepPrompts: handover?.keep_prompts ?? DEFAULT_POLICY.keepPrompts,
     keepLastMessage: handover?.keep_last_message ?? DEFAULT_POLICY.keepLastMessage,

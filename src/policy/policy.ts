@@ -3,6 +3,8 @@ export interface Policy {
   requiredSections: readonly string[];
   /** Further names for a section. They add to the built-in ones. */
   aliases: Readonly<Record<string, readonly string[]>>;
+  /** Further headings whose items outlive their note. */
+  lastingSections: readonly string[];
   /** 0: never remind an agent to hand over. */
   remindAfterMinutes: number;
   /** False: hooks keep no text at all. */
@@ -19,6 +21,7 @@ export const DEFAULT_POLICY: Policy = {
   defaultProfile: "implementation",
   requiredSections: ["Objective", "Current State", "Next Action"],
   aliases: {},
+  lastingSections: [],
   remindAfterMinutes: 30,
   keepLastMessage: true,
   keepPrompts: true,

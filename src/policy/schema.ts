@@ -38,10 +38,16 @@ const aliases = v.pipe(
   v.map(name, v.nullish(names)),
 );
 
+const version = v.pipe(
+  v.union([v.number(), v.pipe(v.string(), v.trim(), v.decimal("must be a number"))], "must be a number"),
+  v.transform(Number),
+);
+
 const profiles = v.object({ default: v.nullish(name) });
 const handover = v.object({
   required_sections: v.nullish(names),
   aliases: v.nullish(aliases),
+  lasting_sections: v.nullish(names),
   remind_after_minutes: v.nullish(minutes),
   keep_code: v.nullish(v.boolean("must be true or false")),
   keep_prompts: v.nullish(v.boolean("must be true or false")),
@@ -50,7 +56,7 @@ const handover = v.object({
 const freshness = v.object({ fresh_minutes: v.nullish(minutes), stale_minutes: v.nullish(minutes) });
 const session = v.object({ freshness: v.nullish(v.pipe(mapping, freshness)) });
 const file = v.object({
-  version: v.nullish(v.number("must be a number")),
+  version: v.nullish(version),
   profiles: v.nullish(v.pipe(mapping, profiles)),
   handover: v.nullish(v.pipe(mapping, handover)),
   session: v.nullish(v.pipe(mapping, session)),

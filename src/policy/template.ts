@@ -9,6 +9,8 @@ handover:
   required_sections: [Objective, Current State, Next Action]
   # Further names for a section, added to the built-in ones.
   # aliases: {Next Action: [Další krok]}
+  # Further headings whose items are carried on to later notes, as decisions are.
+  # lasting_sections: [Customer Promises]
   # When to remind an agent to hand over; 0 is never.
   # remind_after_minutes: 30
   # With false, hooks keep none of the user's words.

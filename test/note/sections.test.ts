@@ -26,7 +26,7 @@ describe("splitNote", () => {
     expect(splitNote(NOTE, DEFAULT_POLICY)).toEqual({
       sections: [
         { name: "Objective", text: "fix it\nproperly" },
-        { name: "Next Action", text: "    npm test\n\n### Docs\nwrite them" },
+        { name: "Next Action", text: "## Next Steps\n    npm test\n\n## Next steps (later)\n### Docs\nwrite them" },
       ],
       rest: "# Handoff\n## Status\n<state>\n## Decisions\n### Storage\nfiles\n",
     });

@@ -12,6 +12,7 @@ const times = (count: number, line: (index: number) => string) =>
 test.each([
   ["the template", POLICY_TEMPLATE],
   ["an empty file", ""],
+  ["a version in quotes", 'version: "1"\n'],
   ["comments alone", "# nothing\n"],
   ["keys without values", "version:\nprofiles:\nhandover:\n  required_sections:\n  aliases:\nsession:\n  freshness:\n"],
   ["the shell tool's keys", "context: {budget: 1}\nledger: {}\nhandover: {retention_max_files: 200}\n"],
@@ -22,7 +23,7 @@ test.each([
 
 test("the template's commented keys work once they are uncommented", () => {
   expect(parse(POLICY_TEMPLATE.replace(/# (?=[a-z_]+:)/g, ""))).toEqual({
-    policy: { ...DEFAULT_POLICY, aliases: { "Next Action": ["Další krok"] } },
+    policy: { ...DEFAULT_POLICY, aliases: { "Next Action": ["Další krok"] }, lastingSections: ["Customer Promises"] },
     warnings: [],
   });
 });
@@ -42,6 +43,7 @@ test.each([
   ["UTF-16 BE", Buffer.from(FULL, "utf16le").swap16()],
 ])("every key is read from %s with a BOM and CRLF", (_, bytes) => {
   expect(parsePolicy(bytes).policy).toEqual({
+    ...DEFAULT_POLICY,
     defaultProfile: "debugging",
     requiredSections: ["Cíl", "Risks"],
     aliases: { Cíl: ["Účel"] },

@@ -16,7 +16,7 @@ situation("writing a note and getting it back, as the code moves", "handover", (
   const repo = s.sandbox.repo();
   s.pin(repo, "resolve, with no note", RESOLVE);
   s.pin(repo, "resolve as JSON, with no note", [...RESOLVE, AS_JSON]);
-  s.pin(repo, "template", ["handover", "--template"]);
+  s.pin(repo, "template", ["handover", "--template"], { grows: true });
   s.pin(repo, "dry run", ["handover", "--dry-run"], { input: LOGIN });
   repo.git("switch", "-qc", "fix/login");
   repo.write({ "auth.js": "one\n" });

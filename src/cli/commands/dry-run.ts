@@ -1,8 +1,8 @@
 import { checkNote } from "../../ops/check-note";
-import { readNote } from "../note-input";
+import { withNote } from "../note-input";
 import type { Invocation, Outcome } from "../spec";
 
 export async function run(invocation: Invocation): Promise<Outcome> {
-  await checkNote(invocation.world, readNote(invocation));
+  await withNote(invocation, (note) => checkNote(invocation.world, note));
   return { json: { valid: true }, text: "The note is valid. Nothing was written.\n" };
 }

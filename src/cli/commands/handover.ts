@@ -1,13 +1,13 @@
 import type { WrittenHandover } from "../../base/results";
 import { withEditedNote } from "../../ops/edit-handover";
 import { writeHandover } from "../../ops/write-handover";
-import { readNote } from "../note-input";
+import { withNote } from "../note-input";
 import type { Invocation, Outcome } from "../spec";
 import { isTerminal, STDIN } from "../terminal";
 
 export async function run(invocation: Invocation): Promise<Outcome> {
   const { world, flags } = invocation;
-  const store = (note: Buffer): Promise<WrittenHandover> =>
+  const store = (note: Buffer | string): Promise<WrittenHandover> =>
     writeHandover(world, {
       note,
       close: flags.has("close"),
@@ -16,7 +16,7 @@ export async function run(invocation: Invocation): Promise<Outcome> {
     });
   const written = await (flags.has("edit")
     ? withEditedNote(world, isTerminal(STDIN), store)
-    : store(readNote(invocation)));
+    : withNote(invocation, store));
   return {
     json: written,
     text: `${written.path}\n`,

@@ -6,10 +6,12 @@ export const handover: CommandSpec = {
   examples: [
     "printf '# Objective\\nfix it\\n# Current State\\nhalf done\\n# Next Action\\nfinish it\\n' | majordomus handover",
     'majordomus handover --file note.md --verify "npm test"',
+    'majordomus handover --file HANDOFF.md --heading "Next Action=Tomorrow" --section "Objective=Ship the importer"',
     "majordomus handover --resolve",
   ],
   usage: [
     "[--close | --no-task] [--file FILE | --edit] [--verify COMMAND]",
+    "[--file FILE] [--heading NAME=HEADING]... [--section NAME=TEXT]...",
     "--dry-run [--file FILE]",
     "--template",
     "--resolve [--path] [--task ID] [--newest] [--branch BRANCH]",
@@ -21,6 +23,13 @@ export const handover: CommandSpec = {
   flags: [
     { name: "file", value: "FILE", about: "read the note from FILE instead of stdin" },
     { name: "edit", about: "write the note in $VISUAL or $EDITOR" },
+    {
+      name: "section",
+      value: "NAME=TEXT",
+      repeatable: true,
+      about: "add a section; without --file, stdin is not read",
+    },
+    { name: "heading", value: "NAME=HEADING", repeatable: true, about: "take the note's HEADING for the section NAME" },
     { name: "close", about: "also end the active task, as handed over" },
     { name: "no-task", about: "leave the active task out" },
     { name: "verify", value: "COMMAND", about: "run COMMAND first, and store how it ended" },
@@ -36,12 +45,14 @@ export const handover: CommandSpec = {
   ],
   exclusive: [
     ["file", "edit"],
+    ["section", "edit"],
+    ["heading", "edit"],
     ["close", "no-task"],
   ],
-  takes: ["file", "edit", "close", "no-task", "verify"],
+  takes: ["file", "edit", "section", "heading", "close", "no-task", "verify"],
   load: () => import("../commands/handover"),
   modes: [
-    { flag: "dry-run", takes: ["file"], load: () => import("../commands/dry-run") },
+    { flag: "dry-run", takes: ["file", "section", "heading"], load: () => import("../commands/dry-run") },
     { flag: "template", takes: [], load: () => import("../commands/template") },
     {
       flag: "resolve",

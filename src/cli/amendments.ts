@@ -1,0 +1,43 @@
+// `--heading` and `--section`: read from a command line, and written into one.
+import { Failure } from "../base/failure";
+import { shellQuote } from "../base/quote";
+import { safeLine, shorten } from "../base/text";
+import { amendNote, suggestForNote, type Amendments } from "../ops/amend-note";
+import type { Flags, Invocation } from "./spec";
+
+export function amended(flags: Flags, input: Buffer | undefined): string {
+  const pairs = (flag: string, form: string): Amendments["sections"] =>
+    flags.list(flag).map((value) => {
+      const [, name, text = ""] = /^(?:#+ )?([^=\r\n]*[^=\s])[ \t]*=([^]*)$/.exec(value.trimStart()) ?? [];
+      if (name !== undefined) return { name, text };
+      throw new Failure("usage", `--${flag} needs ${form}, not "${shorten(value, 60)}"`, {
+        hint: `put quotes around it: --${flag} "Next Action=…"`,
+      });
+    });
+  return amendNote(input, { headings: pairs("heading", "NAME=HEADING"), sections: pairs("section", "NAME=TEXT") });
+}
+
+/** Lines that list a refused note's headings, and give the command that stores it. */
+export async function offer({ world, flags, commands }: Invocation, note: Buffer | string): Promise<string[]> {
+  const file = flags.text("file") ?? (flags.has("section") ? undefined : "-");
+  const suggestion = await suggestForNote(world, note, file === "-" ? undefined : file);
+  if (!suggestion) return [];
+  const { listing, headings, sections } = suggestion;
+  const added = [
+    ...headings.map(({ name, text }) => spelt("heading", `${name}=${text}`)),
+    ...sections.map(({ name, text }) => spelt("section", `${name}=${text}`)),
+  ];
+  const names = commands.find(({ name }) => name === "handover")?.flags.map(({ name }) => name) ?? [];
+  const given = ["repo", ...names.filter((name) => name !== "dry-run")].flatMap((name) =>
+    (name === "file" && file ? [file] : flags.list(name)).map((value) => spelt(name, value)),
+  );
+  const command = ["majordomus handover", ...given, ...added].join(" ");
+  const check = sections.some(({ text }) => text === "TBD") ? "with your words for TBD" : "if it reads right";
+  // A line end in one of the user's own values cannot be shown on one line.
+  if (safeLine(command) !== command) return [listing, `to store it, add these flags, ${check}:`, added.join(" ")];
+  return [listing, `to store it, ${file === "-" ? "pipe it into" : "run"} this, ${check}:`, command];
+}
+
+function spelt(flag: string, value: string): string {
+  return value === "" ? `--${flag}` : `--${flag}${value.startsWith("--") ? "=" : " "}${shellQuote(value)}`;
+}

@@ -1,0 +1,49 @@
+import { readHeading } from "./heading";
+import { nameKey } from "./names";
+import type { SectionRules } from "./rules";
+import { withoutAccents } from "./usual-names";
+
+/** A longer heading is a sentence, which may use any of the words in passing. */
+const MAX_LENGTH = 80;
+
+// Patterns for a heading in lower case. Spaces around a line do not count.
+const WORDS = String.raw`decisions|decision(?: log| record|$)|decided|(?:design|key|technical) choices|trade.?offs|rationale
+  |\badrs?\b|constraints|constraint$|invariants|non.?negotiable|ground rules|guardrails|assumptions|non.?goals|out of scope
+  |^(?:do not|dont|never|must not)\b|donts|what not to|to avoid
+  |dead.?ends?\b|(?:failed|rejected|abandoned|discarded) (?:approach|attempt|idea|option|alternative|experiment)|ruled out
+  |(?:didnt|did not|doesnt|does not|hasnt|not) work|what failed|\btried\b|alternatives considered|lessons|learnings|learned
+  |known (?:issue|bug|problem|limit|gap|failure|risk)|(?:open|outstanding|unresolved|remaining) (?:issue|bug|problem|point)
+  |^(?:issues|problems|bugs|warnings?|traps)(?:$| [&/]| and| found)|gotcha|pitfall|caveat|footgun|quirks|limitations|\brisks\b
+  |blockers?\b|blocked|watch out|beware|workarounds|questions|open question|unknowns|unresolved|undecided|to decide
+  |rozhodnut|omezení|obmedzen|slep[áé] uli|nefungoval|známé (?:problémy|chyby)|známe problémy|úskalí|otázky
+  |decyzj|ograniczeni|ślep[ey] (?:uliczk|zauł)|znane (?:problemy|błędy)|pułapki|pytania
+  |entscheidung|einschränkung|randbedingung|sackgasse|irrwege|bekannte (?:probleme|fehler)|fallstrick|stolper|offene (?:frage|punkte)
+  |contraintes|impasses?\b|fausses pistes|(?:problèmes|bugs) connus|pièges
+  |decisiones|restricciones|limitaciones|callej[oó]n(?:es)? sin salida|(?:problemas|errores) conocidos|preguntas|dudas
+  |decisões|restrições|limitações|becos? sem saída|problemas conhecidos|armadilhas|perguntas|questões|dúvidas
+  |decisioni|vincoli|vicol[oi] ciec|problemi noti|domande|questioni aperte
+  |beslissingen|besluiten|beperkingen|doodlopend|bekende problemen|valkuilen|vragen
+  |kararlar|kısıt|çıkmaz|bilinen (?:sorun|hata)|sorular
+  |решения|ограничения|тупик|не сработал|известные (?:проблемы|ошибки)|подводные камни|вопросы
+  |рішення|обмеження|глух(?:ий|і) кут|відомі проблеми|підводні камені|питання
+  |决策|決策|决定|決定|约束|約束条件|制約|限制|制限|死胡同|死路|失败的|失敗[的し]|已知问题|已知問題|踩坑|注意事[项項]|注意点
+  |待解决|未解决|未解決|待解決|待定|开放问题|疑问|疑問|既知の|行き止まり|ハマり|未決
+  |결정|제약|막다른|실패한|알려진 (?:문제|이슈)|주의 ?사항|미해결|질문`;
+const SETTLED = /\b(?:resolved|solved|fixed|closed|answered|superseded|obsolete)\b|已解决|解決済/;
+
+let pattern: RegExp | undefined;
+
+/** Tells whether a heading means decisions, constraints, dead ends, known issues or open questions. */
+export function meansLasting({ lastingSections = [] }: SectionRules): (heading: string) => boolean {
+  const ownKeys = new Set(lastingSections.map(nameKey));
+  return (heading) => {
+    const readings = readHeading(heading);
+    if (readings.some(({ name }) => ownKeys.size > 0 && ownKeys.has(nameKey(name)))) return true;
+    // What follows a colon is content: `Objective: fix the known issues`.
+    const name = withoutAccents(readings[0]?.bare.split(":")[0] ?? "").replace(/ \(.*/, (tail) =>
+      SETTLED.test(tail) ? tail : "",
+    );
+    pattern ??= new RegExp(withoutAccents(WORDS.replace(/\n */g, "").replaceAll("ı", "i").normalize("NFKD")));
+    return name.length <= MAX_LENGTH && pattern.test(name) && (name.includes("decision") || !SETTLED.test(name));
+  };
+}

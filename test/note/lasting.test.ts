@@ -1,0 +1,96 @@
+import { describe, expect, test } from "vitest";
+import { carryOn, droppedItems, type LastingItem } from "../../src/note/lasting";
+import { DEFAULT_POLICY } from "../../src/policy/policy";
+import { note } from "../support/sandbox";
+
+const after = (...tails: string[]) =>
+  tails.reduce<LastingItem[]>(
+    (items, tail, index) => carryOn(items, `n${index + 1}`, note() + tail, DEFAULT_POLICY),
+    [],
+  );
+const textsOf = (tail: string) => after(tail).map(({ text }) => text);
+const carried = (...tails: string[]) =>
+  after(...tails).flatMap((item) => (item.inNewest ? [] : `${item.note} ${item.text}`));
+
+test.each([
+  ...["Decisions", "🧭 Key decisions made", "Decision log", "Constraints & preferences", "Do NOT touch", "Dead-ends"],
+  ...["What didn’t work", "Things I tried", "Failed approaches", "Known Issues", "3. Gotchas", "Open questions (2)"],
+  ...["Rozhodnutí", "Slepe ulicky", "Známé problémy", "Otevřené otázky", "Entscheidungen", "Décisions", "Decisões"],
+  ...["Preguntas abiertas", "Принятые решения", "已知问题", "決定事項", "결정 사항", "Kısıtlar", "Błędy i pułapki"],
+])("%s is a lasting heading", (heading) => {
+  expect(textsOf(`## ${heading}\n- x\n`)).toEqual(["- x"]);
+});
+
+test.each(["Files changed", "Resolved questions", "Known issues (fixed)", "Decision engine", "Log: fix known issues"])(
+  "%s is not",
+  (heading) => {
+    expect(textsOf(`# ${heading}\n- x\n`)).toEqual([]);
+  },
+);
+
+test("the policy adds headings, and a title is none", () => {
+  const rules = { ...DEFAULT_POLICY, lastingSections: ["Customer promises"] };
+  const markdown = "# Fix the known issues\n## Goal\n- a\n## Files\n- b\n## **Customer Promises**\n- c\n";
+  expect(carryOn([], "n", markdown, rules).map(({ text }) => text)).toEqual(["- c"]);
+});
+
+test.each<[string, string[]]>([
+  ["# Decisions\n- a\n  goes on\n  - why\n\n  more\n2. b\n", ["- a\n  goes on\n  - why\n\n  more", "2. b"]],
+  ["# Decisions\none\ntwo\n\nthree\n```\ncode\n```\n", ["one\ntwo", "three\n```\ncode\n```"]],
+  ["# Decisions\n| What | Why |\n|---|---|\n| a | b |\n| c | d |\n", ["| a | b |", "| c | d |"]],
+  ["# Decision: use files\n# Decisions\n## Storage\n- a\n# Files\n- b\n", ["use files", "- a"]],
+  ["# Decisions\n- None.\n- <one each>\n- TBD\n<!-- why -->\n- ~~old~~\n- [x] settled\n", []],
+  ["- plain\n  - [ ] nested\n- [x] done\n> - [ ] quoted\n```\n- [ ] code\n```\n", ["- [ ] nested", "> - [ ] quoted"]],
+  ["\n**Gotchas:**\n- a\n\nprose\n\nFiles:\n- b\n", ["- a"]],
+])("the items of %j are %j", (tail, items) => {
+  expect(textsOf(tail)).toEqual(items);
+});
+
+describe("an item", () => {
+  const DECIDED = "# Decisions\n- Amounts stay integers\n";
+  const TO_DO = "- [ ] rotate the staging key\n";
+
+  test("outlives notes that lack it, once, with the last note that listed it", () => {
+    expect(carried(DECIDED, "", "")).toEqual(["n1 - Amounts stay integers"]);
+    expect(carried(DECIDED, "# Gotchas\n1. **amounts** stay integers.\n", "")).toEqual([
+      "n2 1. **amounts** stay integers.",
+    ]);
+  });
+
+  test("is not carried while the newest note has it anywhere", () => {
+    expect(carried(DECIDED, "- amounts stay integers\n")).toEqual([]);
+    expect(carried(DECIDED, "- amounts stay integers\n", "")).toHaveLength(1);
+  });
+
+  test("differs from one with another number or sign", () => {
+    expect(textsOf("# Constraints\n- n < 1.5\n- n < 15\n- n > 15\n- n > -15\n")).toHaveLength(4);
+  });
+
+  test.each([
+    [TO_DO, "* [X] Rotate the staging key.\n"],
+    [TO_DO, "- [x] rotate the staging key (done on Monday)\n"],
+    [TO_DO, "- [ ] ~~rotate the staging key~~\n"],
+    [DECIDED, "# Decisions\n- ~~Amounts stay integers~~ no longer\n"],
+    [DECIDED, "We dropped ~~amounts stay\nintegers~~ today.\n"],
+    [`${DECIDED}  - floats drift\n`, "- ~~Amounts stay integers~~\n"],
+  ])("%j is retired by %j", (first, second) => {
+    expect(after(first, "", second, "")).toEqual([]);
+  });
+
+  test.each(["- [x] rotate the staging key ring\n", "```\n~~rotate the staging key~~\n```\n"])(
+    "stays after %j",
+    (second) => {
+      expect(carried(TO_DO, second)).toHaveLength(1);
+    },
+  );
+
+  test("comes back when a note lists it again", () => {
+    expect(carried(DECIDED, "~~Amounts stay integers~~\n", DECIDED, "")).toEqual(["n3 - Amounts stay integers"]);
+  });
+
+  test("is named as dropped once, and only when it is unticked", () => {
+    const [one, two, three] = [[], [""], ["", ""]].map((later) => after(TO_DO + DECIDED, ...later));
+    expect(droppedItems(one, two).map(({ text }) => text)).toEqual(["- [ ] rotate the staging key"]);
+    expect(droppedItems(two, three)).toEqual([]);
+  });
+});
