@@ -13,6 +13,7 @@ const EXIT_STATUS = {
   ambiguous_id: 10,
   bad_config: 10,
   bad_export: 10,
+  bad_snapshot: 10,
 
   not_found: 12,
 
@@ -29,6 +30,7 @@ const EXIT_STATUS = {
   not_confirmed: 15,
   secret_found: 15,
   record_conflict: 15,
+  restore_conflict: 15,
   file_exists: 15,
   other_repository: 15,
 } as const;

@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { compareText } from "../base/text";
 import { DAY } from "../base/time";
+import { DELETED } from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
 import type { DirtyFile } from "../git/status";
 import { isAbsence, readPlainFile } from "../system/read-files";
@@ -79,12 +80,14 @@ function chooseFiles(
   return { files, leftOut };
 }
 
-/** The file without its checksum, or why it is left out. Undefined for one that git now ignores. */
+/** The file without its checksum, or why it is left out. Undefined for one that is no change, ignored, or ours. */
 function describeFile(root: string, path: string, dirty: DirtyFile): SnapshotFile | string | undefined {
+  if (path.startsWith(".ai/local/")) return undefined;
   // Bytes of the name were lost on its way here.
   if (path.includes("\ufffd")) return "its name is not UTF-8";
   const file = { path, base: dirty.committed, checksum: "" };
-  const deleted: SnapshotFile = { ...file, kind: "deleted", mode: 0, size: 0, stamp: "deleted" };
+  const deleted: SnapshotFile | undefined =
+    file.base === DELETED ? undefined : { ...file, kind: "deleted", mode: 0, size: 0, stamp: DELETED };
   // Git's word first: lstat() would follow a link that has replaced the file's folder.
   if (dirty.goneFrom === "worktree") return deleted;
   let stats: Stats;

@@ -1,14 +1,15 @@
 // The vault's snapshots. A folder's name says whose it is, so most questions cost one listing and no reading.
-import { renameSync, rmSync } from "node:fs";
+import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { conversationKey, type Conversation } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { suffixOfId } from "../record/name";
 import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
+import { moveFile } from "../system/write-files";
 import type { Store } from "./layout";
 import { listVaultFolder } from "./record-folders";
-import { checksum, MANIFEST, MAX_MANIFEST_BYTES, parseManifest } from "./snapshot-format";
-import type { Manifest, SnapshotFile } from "./snapshot-format";
+import { checksum, COMMITS, MANIFEST, MAX_MANIFEST_BYTES, MAX_TOTAL_BYTES, parseManifest } from "./snapshot-format";
+import type { Manifest } from "./snapshot-format";
 import { forgottenAt, vaultDrafts } from "./vault";
 import { createFile, discard, ensureFolder, newDraftPath, removeFile } from "./write-files";
 
@@ -25,6 +26,19 @@ export interface Snapshot {
   record: string | undefined;
   /** A key for its owner. */
   owner: string;
+}
+
+type SnapshotName = Pick<Snapshot, "takenAt" | "source" | "owner">;
+
+export interface SnapshotContent {
+  manifest: Manifest;
+  /** The bytes of each of its files. */
+  contents: Buffer[];
+  pack: Buffer | undefined;
+}
+
+export interface WholeSnapshot extends SnapshotContent {
+  damaged: string[];
 }
 
 export const RECEIVED = "received";
@@ -65,11 +79,47 @@ export function readManifest({ folder }: Snapshot): Manifest | undefined {
   return bytes && parseManifest(bytes);
 }
 
-/** The bytes of a manifest's file; undefined when they are damaged. */
-export function readSnapshotFile({ folder }: Snapshot, file: SnapshotFile, index: number): Buffer | undefined {
-  if (file.kind === "deleted") return Buffer.alloc(0);
-  const bytes = readStored(join(folder, String(index)), file.size);
-  return bytes && checksum(bytes) === file.checksum ? bytes : undefined;
+/** Undefined when its manifest is damaged. `damaged` are the paths whose bytes are. */
+export function readWholeSnapshot(snapshot: Snapshot): WholeSnapshot | undefined {
+  const manifest = readManifest(snapshot);
+  const read = (name: string): Buffer | undefined => readStored(join(snapshot.folder, name), MAX_TOTAL_BYTES);
+  return manifest && assemble(manifest, read);
+}
+
+/** A snapshot from its parts, by their names in its folder. */
+export function assemble(manifest: Manifest, read: (name: string) => Buffer | undefined): WholeSnapshot {
+  const damaged: string[] = [];
+  const contents = manifest.files.map((file, index) => {
+    const bytes = file.kind === "deleted" ? Buffer.alloc(0) : read(String(index));
+    if (file.kind !== "deleted" && (!bytes || checksum(bytes) !== file.checksum)) damaged.push(file.path);
+    return bytes ?? Buffer.alloc(0);
+  });
+  return { manifest, contents, pack: read(COMMITS), damaged };
+}
+
+/** The parts of a snapshot, by their names in its folder, without the manifest. */
+export function partsOf({ manifest, contents, pack }: SnapshotContent): [string, Buffer][] {
+  const parts = contents.map((bytes, index): [string, Buffer] => [String(index), bytes]);
+  const files = parts.filter((_, index) => manifest.files[index]?.kind !== "deleted");
+  return pack ? [...files, [COMMITS, pack]] : files;
+}
+
+export function withoutFiles(content: SnapshotContent, paths: ReadonlySet<string>, why: string): SnapshotContent {
+  const { files, left_out: leftOut, left_out_total: total } = content.manifest;
+  const stays = (_: unknown, index: number): boolean => !paths.has(files[index]?.path ?? "");
+  const named = {
+    left_out: [...Array.from(paths, (path) => ({ path, why })), ...leftOut],
+    left_out_total: total + paths.size,
+  };
+  const manifest = { ...content.manifest, files: files.filter(stays), ...named };
+  return { manifest, contents: content.contents.filter(stays), pack: content.pack };
+}
+
+export function storeWholeSnapshot(store: Store, name: SnapshotName, content: SnapshotContent): void {
+  publishSnapshot(store, name, (draft) => {
+    for (const [part, bytes] of partsOf(content)) createFile(store, join(draft, part), bytes);
+    return content.manifest;
+  });
 }
 
 /** A failing disk or a wrong owner is no damage: `doctor --fix` would remove a sound snapshot. */
@@ -84,7 +134,7 @@ export function readStored(path: string, maxBytes: number): Buffer | undefined {
 /** `fill` puts the files in a draft, which then appears whole. Nothing is flushed: checksums show what a power cut tore. */
 export function publishSnapshot(
   store: Store,
-  { takenAt, source, owner }: Pick<Snapshot, "takenAt" | "source" | "owner">,
+  { takenAt, source, owner }: SnapshotName,
   fill: (draft: string) => Manifest,
 ): Manifest {
   const draft = newDraftPath(vaultDrafts(store));
@@ -94,7 +144,7 @@ export function publishSnapshot(
     const manifest = fill(draft);
     createFile(store, join(draft, MANIFEST), JSON.stringify(manifest));
     ensureFolder(store, snapshotsFolder(store));
-    renameSync(draft, folder);
+    moveFile(draft, folder);
     // After the rename: `forget` may have marked the record, and looked for its snapshot, in between.
     if (owner.startsWith("note.") && forgottenAt(store, owner.slice(5)) !== undefined) removeSnapshot({ folder });
     return manifest;

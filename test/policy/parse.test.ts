@@ -49,6 +49,7 @@ test.each([
     aliases: { Cíl: ["Účel"] },
     remindAfterMinutes: 0,
     keepLastMessage: false,
+    keepCode: true,
     freshMinutes: 5,
     staleMinutes: 10,
   });

@@ -10,13 +10,14 @@ const FAULT_FOUND = 10;
 
 export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const diagnosis = await diagnose(world, { fix: flags.has("fix") });
-  const { locations, hosts, findings, fixed, ok } = diagnosis;
+  const { locations, snapshots, hosts, findings, fixed, ok } = diagnosis;
   const paint = painter(STDOUT, world.env);
   const faults = findings.filter(({ severity }) => severity === "fault").length;
   const lines = [
     `Policy: ${safeLine(locations.policy)}${existsSync(locations.policy) ? "" : " (none: the defaults hold)"}`,
     ...locations.stores.map((store) => `Store: ${safeLine(store)}`),
     `Vault: ${safeLine(locations.vault)}`,
+    `Snapshots: ${snapshots.count}, in ${Math.ceil(snapshots.bytes / 1024)} KiB`,
     ...hosts.map((status) => hostLine(status, world.now())),
     "",
     ...fixed.map(({ message }) => `${paint("green", "fixed:")} ${safeLine(message)}`),

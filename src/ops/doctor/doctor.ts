@@ -6,6 +6,7 @@ import { checkIgnored, checkLeftovers, checkModes, checkPolicy, checkTask } from
 import { fault, type Check, type Finding } from "./finding";
 import { checkHookRuns, checkHosts, hostStatuses, type HostStatus } from "./hosts";
 import { checkCopies, checkForgotten, checkVault } from "./records";
+import { checkSnapshots, measureSnapshots, type SnapshotsSize } from "./snapshots";
 
 export type Reported = Omit<Finding, "mend">;
 
@@ -13,6 +14,7 @@ export interface Diagnosis {
   ok: boolean;
   /** Where all of our data lies. */
   locations: { policy: string; stores: string[]; vault: string };
+  snapshots: SnapshotsSize;
   hosts: HostStatus[];
   findings: Reported[];
   fixed: Reported[];
@@ -28,6 +30,7 @@ const CHECKS: Check[] = [
   checkCopies,
   checkVault,
   checkForgotten,
+  checkSnapshots,
   checkHosts,
   checkHookRuns,
 ];
@@ -55,6 +58,7 @@ export async function diagnose(world: World, { fix = false }: { fix?: boolean })
       stores: worktreeStores(workspace).map(({ local }) => local),
       vault: store.vault,
     },
+    snapshots: measureSnapshots(store),
     hosts: hostStatuses(workspace),
     findings: findings.map(report),
     fixed: fixed.map(report),

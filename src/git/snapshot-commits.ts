@@ -1,0 +1,72 @@
+// The commits under a snapshot: whether a checkout has them, and how they travel.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { NO_COMMIT } from "../base/tree-state";
+import { BRANCH_PREFIX, type Checkout } from "./checkout";
+import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
+import { gitBytes } from "./scratch";
+import { parseRawChanges, treeish } from "./trees";
+
+/** `ahead`: the checkout's branch can be fast-forwarded to them. `elsewhere`: git has them, but that cannot be done. */
+export type Commits = { kind: "here" } | { kind: "gone" } | { kind: "ahead" | "elsewhere"; count: number };
+
+const MAX_SEARCHED_COMMITS = 1000;
+
+export function hasCommit(git: Git, commit: string): boolean {
+  return commit === NO_COMMIT || askGit(git, ["cat-file", "-t", commit]) === "commit\n";
+}
+
+export function locateCommits(
+  git: Git,
+  checkout: Checkout,
+  { head, branch }: { head: string; branch: string },
+): Commits {
+  if (head === checkout.head || head === NO_COMMIT) return { kind: "here" };
+  if (!hasCommit(git, head)) return { kind: "gone" };
+  const isUnborn = checkout.head === NO_COMMIT;
+  // A commit that was rebased or picked is here.
+  const range = isUnborn ? [head] : ["--cherry-pick", "--right-only", `${checkout.head}...${head}`];
+  const count = Number(runGit(git, ["rev-list", "--count", ...range, "--"]));
+  if (count === 0) return { kind: "here" };
+  const canMove =
+    askGit(git, ["symbolic-ref", "--quiet", "HEAD"]) === `${BRANCH_PREFIX}${branch}\n` &&
+    !["MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"].some((name) => existsSync(join(checkout.gitDir, name))) &&
+    (isUnborn || askGit(git, ["merge-base", "--is-ancestor", checkout.head, head]) !== undefined);
+  return { kind: canMove ? "ahead" : "elsewhere", count };
+}
+
+/** Moves the index and the branch; the files must be in place. Either step can be taken again. */
+export function fastForward({ git, head, branch }: Checkout, to: string): void {
+  runGit(git, ["read-tree", "-m", "-i", treeish(git, head), to]);
+  const from = head === NO_COMMIT ? "" : head;
+  runGit(git, ["update-ref", "-m", "majordomus restore: Fast-forward", BRANCH_PREFIX + branch, to, from]);
+  tryGit(git, ["update-index", "-q", "--refresh"]);
+}
+
+/** For each path, the blobs that commits after `from` gave it. */
+export function committedSince(git: Git, from: string, to: string): Map<string, string[]> {
+  const args = ["log", "--format=", "--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"];
+  const range = [`--max-count=${MAX_SEARCHED_COMMITS}`, to, ...(from === NO_COMMIT ? [] : [`^${from}`]), "--"];
+  const blobs = new Map<string, string[]>();
+  for (const [path, { after }] of parseRawChanges(from === to ? "" : (askGit(git, [...args, ...range]) ?? ""))) {
+    blobs.set(path, [...(blobs.get(path) ?? []), after]);
+  }
+  return blobs;
+}
+
+/** The objects up to `head` that no remote-tracking branch has, each with its path, if it has one. */
+export function unpushedObjects(git: Git, head: string): Map<string, string> {
+  const lines =
+    head === NO_COMMIT ? [] : splitLines(runGit(git, ["rev-list", "--objects", head, "--not", "--remotes"]));
+  return new Map(lines.map((line) => [line.split(" ", 1)[0] ?? "", line.replace(/^\S+ ?/, "")]));
+}
+
+export function packObjects(git: Git, ids: Iterable<string>): Buffer {
+  // On one thread the same objects give the same pack, which then need not be sent again.
+  return gitBytes(git, ["pack-objects", "--quiet", "--stdout", "--threads=1"], `${[...ids].join("\n")}\n`);
+}
+
+/** Git refuses a malformed object, and one that rests on a commit that is not here. */
+export function unpackObjects(git: Git, pack: Buffer): void {
+  runGit(git, ["index-pack", "--stdin", "--strict"], pack);
+}

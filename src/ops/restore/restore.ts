@@ -1,0 +1,127 @@
+import { Failure } from "../../base/failure";
+import { shellQuote } from "../../base/quote";
+import { compareText, counted } from "../../base/text";
+import { isoSeconds } from "../../base/time";
+import { DETACHED } from "../../base/tree-state";
+import type { World } from "../../base/world";
+import { scratchGit } from "../../git/scratch";
+import { fastForward, hasCommit, unpackObjects } from "../../git/snapshot-commits";
+import { prepareStore } from "../../store/prepare";
+import type { LeftOut } from "../../store/snapshot-format";
+import { readWholeSnapshot, type Snapshot, type WholeSnapshot } from "../../store/snapshots";
+import { vaultDrafts } from "../../store/vault";
+import { discard, ensureFolder, newDraftPath, sweepDrafts } from "../../store/write-files";
+import { nameLeftOut } from "../take-snapshot";
+import { openWorkspace, type Workspace } from "../workspace";
+import { applySteps } from "./apply";
+import { branchSnapshots, namedSnapshot } from "./choose";
+import { planRestore, type Plan } from "./plan";
+
+export interface RestoreOptions {
+  id?: string;
+  thread?: string;
+  dryRun?: boolean;
+}
+
+export interface Restored {
+  snapshot: string;
+  record: string | null;
+  branch: string;
+  taken_at: string;
+  dry_run: boolean;
+  fast_forward: { from: string; to: string; commits: number } | null;
+  written: string[];
+  deleted: string[];
+  left_out: LeftOut[];
+}
+
+export function restoreSnapshot(world: World, { id, dryRun = false }: RestoreOptions): Restored {
+  const workspace = openWorkspace(world);
+  const { store, checkout } = workspace;
+  const candidates = id === undefined ? branchSnapshots(workspace) : [namedSnapshot(workspace, id)];
+  // New files are renamed into place, so they must begin on the worktree's file system.
+  const drafts = dryRun ? vaultDrafts(store) : store.state;
+  if (!dryRun) prepareStore(store);
+  sweepDrafts(drafts);
+  let present: Restored | undefined;
+  let isLatestWork = true;
+  for (const snapshot of candidates) {
+    const whole = readSound(snapshot);
+    const folder = newDraftPath(drafts);
+    try {
+      ensureFolder(store, folder);
+      const plan = planRestore(workspace, scratchGit(checkout, folder), whole, id !== undefined);
+      const restored = describe(workspace, snapshot, whole, plan, dryRun);
+      const isMissing = plan.steps.length > 0 || plan.commits.kind === "ahead";
+      // Older work of which nothing is simply absent has been changed on purpose.
+      const isInDoubt = isLatestWork && (plan.conflicts.length > 0 || plan.commits.kind !== "here");
+      if (isMissing || isInDoubt || id !== undefined) {
+        carryOut(workspace, snapshot, whole, plan, dryRun);
+        return restored;
+      }
+      present ??= restored;
+      isLatestWork &&= whole.manifest.files.length === 0;
+    } finally {
+      discard(folder);
+    }
+  }
+  return present as Restored;
+}
+
+function readSound(snapshot: Snapshot): WholeSnapshot {
+  const whole = readWholeSnapshot(snapshot);
+  if (whole?.damaged.length === 0) return whole;
+  throw new Failure("bad_snapshot", `snapshot ${snapshot.id} is damaged, or of a later release; nothing was changed`, {
+    causes: whole?.damaged,
+    hint: "`majordomus doctor --fix` drops what is damaged, so that the rest can be restored",
+  });
+}
+
+function carryOut(workspace: Workspace, { id }: Snapshot, whole: WholeSnapshot, plan: Plan, dryRun: boolean): void {
+  const { world, checkout, store } = workspace;
+  const { manifest, pack } = whole;
+  const { commits, conflicts } = plan;
+  // Commits that cannot be fast-forwarded are taken even so, since the advice below names them.
+  const needsCommits = commits.kind === "elsewhere" || conflicts.length === 0;
+  if (!dryRun && pack && needsCommits && !hasCommit(checkout.git, manifest.head)) unpackObjects(checkout.git, pack);
+  const head = manifest.head.slice(0, 12);
+  if (commits.kind === "gone")
+    world.warn(`git no longer has the snapshot's commit ${head}, so no commit can be restored`);
+  if (commits.kind === "elsewhere") {
+    const isOther = manifest.branch !== checkout.branch && manifest.branch !== DETACHED;
+    const way = isOther ? `restore on the branch ${shellQuote(manifest.branch)}, or run` : "run";
+    world.warn(`this checkout lacks ${counted(commits.count, "commit")} of the snapshot: ${way} \`git merge ${head}\``);
+  }
+  if (conflicts.length > 0) {
+    throw new Failure("restore_conflict", `${counted(conflicts.length, "file")} in the way; nothing was changed`, {
+      causes: conflicts.map(({ path, why }) => `${path}: ${why}`),
+      hint: `commit or stash local changes and restore again, or run \`majordomus restore ${id}\` in a new worktree at ${head}`,
+    });
+  }
+  if (manifest.left_out_total > 0) world.warn(`the snapshot left out ${nameLeftOut(manifest)}`);
+  if (dryRun) return;
+  applySteps(store, plan.steps);
+  if (commits.kind === "ahead") fastForward(checkout, manifest.head);
+}
+
+function describe(
+  { checkout }: Workspace,
+  { id, record, takenAt }: Snapshot,
+  { manifest }: WholeSnapshot,
+  { commits, steps }: Plan,
+  dryRun: boolean,
+): Restored {
+  const paths = (isWritten: boolean): string[] =>
+    steps.flatMap(({ path, staged }) => ((staged !== undefined) === isWritten ? path : [])).sort(compareText);
+  return {
+    snapshot: id,
+    record: record ?? null,
+    branch: manifest.branch,
+    taken_at: isoSeconds(takenAt),
+    dry_run: dryRun,
+    fast_forward: commits.kind === "ahead" ? { from: checkout.head, to: manifest.head, commits: commits.count } : null,
+    written: paths(true),
+    deleted: paths(false),
+    left_out: manifest.left_out,
+  };
+}
