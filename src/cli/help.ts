@@ -2,15 +2,22 @@ import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "./spec";
 
 const WIDTH = 100;
 
+/** In the order of a day's work. */
+const EVERYDAY = ["continue", "handover", "done", "board", "log", "restore", "briefing", "setup"];
+
 export function overviewHelp(commands: readonly CommandSpec[]): string {
+  const everyday = EVERYDAY.flatMap((name) => commands.filter((command) => command.name === name));
+  const others = commands.filter((command) => !everyday.includes(command));
+  const lines = columns([...everyday, ...others].map(({ name, summary }) => [name, summary]));
   return paragraphs(
     section("Examples", [
-      "majordomus handover --edit       write a note for the next worker",
-      "majordomus handover < note.md    store a note that is already written",
-      "majordomus handover --resolve    get this branch's note, and what has changed since",
+      "majordomus continue            pick up where the last worker, or agent, stopped",
+      "majordomus handover --edit     write a note for the next worker",
+      "majordomus board               see all open work",
     ]),
     "Majordomus carries work from one coding agent, or person, to the next.",
-    section("Commands", columns(commands.map(({ name, summary }) => [name, summary]))),
+    section("Everyday commands", lines.slice(0, everyday.length)),
+    section("Other commands", lines.slice(everyday.length)),
     section("Flags", flagLines([...COMMON_FLAGS, { name: "version", about: "print the version" }])),
     "`majordomus COMMAND --help` says more about each.",
   );

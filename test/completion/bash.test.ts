@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { COMMANDS } from "../../src/cli/specs/all";
 import { test } from "../support/sandbox";
-import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments } from "./cases";
+import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments, showsObjectives } from "./cases";
 
 completesLikeAnyShell((place, typed) => {
   const lines = [
@@ -11,6 +11,22 @@ completesLikeAnyShell((place, typed) => {
   ];
   place.exec(["bash", "--norc", "-i"], { input: `${lines.join("\n")}\n`, env: { INPUTRC: "/dev/null" } });
   return echoedArguments(place).map((line) => line.replace(/\/$/, ""));
+});
+
+showsObjectives((place, typed) => {
+  const input = `eval "$(majordomus completion bash)"\nmajordomus ${typed}\t\t\t\x15\n`;
+  return place.exec(["bash", "--norc", "-i"], { input, env: { INPUTRC: "/dev/null" } }).stderr;
+});
+
+test("the help has the everyday commands first, and each command once", ({ repo }) => {
+  const [everyday, others] = repo
+    .run()
+    .stdout.split(/\n\w+ commands:\n|\nFlags:/)
+    .slice(1)
+    .map((part) => part.match(/(?<=^ {2})\w+/gm));
+  expect(everyday).toEqual(expect.arrayContaining(["handover", "done", "board"]));
+  expect(others).toEqual(expect.arrayContaining(["hook", "mcp"]));
+  expect([...everyday, ...others].sort()).toEqual(COMMANDS.map(({ name }) => name).sort());
 });
 
 test("the script offers exactly the commands of the help", ({ sandbox }) => {

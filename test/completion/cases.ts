@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { COMMANDS } from "../../src/cli/specs/all";
-import { test, type Repo } from "../support/sandbox";
+import { note, test, type Repo } from "../support/sandbox";
 
 /** For each typed line, the arguments that the command gets after Tab and Enter, joined by spaces. */
 export type Complete = (place: Repo, typed: string[]) => string[];
@@ -63,5 +63,35 @@ export function completesLikeAnyShell(complete: Complete) {
       ["show --clos", "show --clos"],
     ]);
     expect(repo.exists("ran")).toBe(false);
+  });
+
+  test("ids are completed, and branches that only a note still names, also in the repository of --repo", ({
+    repo,
+    sandbox,
+  }) => {
+    repo.git("switch", "-qc", "gone");
+    const id = repo.handOver(note("fix: the `login` $(touch ran)")).id.slice(-16);
+    repo.git("switch", "-q", "main");
+    repo.git("branch", "-D", "gone");
+    const otherId = sandbox.repo("other").handOver().id.slice(-16);
+    check(repo, [
+      ["show ", `show ${id}`],
+      [`forget ${otherId} ${id.slice(0, 3)}`, `forget ${otherId} ${id}`],
+      ["done --branch go", "done --branch gone"],
+      ["--repo ../other show ", `--repo ../other show ${otherId}`],
+      ["show --repo=../other ", `show --repo=../other ${otherId}`],
+      [`history --task ${id.slice(0, 3)}`, `history --task ${id.slice(0, 3)}`],
+    ]);
+    expect(repo.exists("ran")).toBe(false);
+  });
+}
+
+/** `listed` gives what the shell shows when it is asked for the choices after the typed line. */
+export function showsObjectives(listed: (place: Repo, typed: string) => string) {
+  test("each id is listed with its Objective", ({ repo }) => {
+    const ids = ["fix: the login", "write the guide"].map((objective) => repo.handOver(note(objective)).id.slice(-16));
+    const shown = listed(repo, "show ");
+    expect(shown).toMatch(new RegExp(`${ids[0]}[\\s-]+fix: the login \\(main\\)`));
+    expect(shown).toMatch(new RegExp(`${ids[1]}[\\s-]+write the guide \\(main\\)`));
   });
 }

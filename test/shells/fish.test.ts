@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { completesLikeAnyShell } from "../completion/cases";
+import { completesLikeAnyShell, showsObjectives } from "../completion/cases";
 
 const ASK = `majordomus completion fish | source
 for line in $argv; complete -C "majordomus $line"; echo '<end>'; end`;
@@ -14,7 +14,9 @@ completesLikeAnyShell((place, typed) => {
     const offers = answers[index]
       .split("\n")
       .map((offer) => offer.split("\t")[0])
-      .filter((offer) => offer.startsWith(line.slice(start)));
+      .filter((offer) => offer !== "" && offer.startsWith(line.slice(start)));
     return offers.length === 0 ? line : line.slice(0, start) + offers.join(" | ").replace(/\/$/, "");
   });
 });
+
+showsObjectives((place, typed) => place.exec(["fish", "-c", ASK, "--", typed]).stdout);

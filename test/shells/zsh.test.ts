@@ -1,5 +1,5 @@
 import { describe } from "vitest";
-import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments } from "../completion/cases";
+import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments, showsObjectives } from "../completion/cases";
 
 const INSTALLS = {
   "evaluated, even before compinit": 'eval "$(majordomus completion zsh)"',
@@ -21,4 +21,12 @@ describe.for(Object.entries(INSTALLS))("%s", ([, install]) => {
     // Zsh ends a flag that takes a value with "=".
     return echoedArguments(place).map((line) => line.replace(/[=/]$/, ""));
   });
+});
+
+showsObjectives((place, typed) => {
+  const settings = `eval "$(majordomus completion zsh)"\n${ECHO_ARGUMENTS}\nunsetopt list_ambiguous; precmd() { print 'ready>' }\n`;
+  place.write({ [`${place.sandbox.home}/.zshrc`]: settings });
+  const ask = `zmodload zsh/zpty; zpty shell zsh -d -i; zpty -r shell seen '*ready>*'; zpty -w shell "majordomus $1"$'\\t'
+zpty -r shell seen '*ready>*'; print -r -- $seen; zpty -d shell`;
+  return place.exec(["zsh", "-fc", ask, "zsh", typed], { env: { TERM: "xterm" } }).stdout;
 });

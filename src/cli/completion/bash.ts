@@ -21,6 +21,17 @@ ${places.flatMap(flagCases).join("\n")}
   esac
 }
 
+# Bash knows no descriptions. So they are part of the offers just when it lists those and inserts none: at a second Tab.
+_majordomus_listed() {
+  local name about described=()
+  while IFS=$'\\t' read -r name about; do
+    [[ $name == "$1"* ]] || continue
+    described+=("$name\${about:+  $about}")
+    printf -v name %q "$name" && COMPREPLY+=("$name")
+  done
+  [[ \${COMP_TYPE-} == 63 && \${#described[@]} -gt 1 ]] && COMPREPLY=("\${described[@]}")
+}
+
 _majordomus_offer() {
   local name
   case $1 in
@@ -31,25 +42,25 @@ _majordomus_offer() {
       [[ $1 == @folders ]] && kind=-d
       while IFS= read -r name; do COMPREPLY+=("$name"); done < <(compgen "$kind" -- "$2")
       ;;
-    @branches | @remotes)
-      while IFS= read -r name; do
-        [[ $name == "$2"* ]] && printf -v name %q "$name" && COMPREPLY+=("$name")
-      done < <(if [[ $1 == @branches ]]; then ${LISTINGS.branches}; else ${LISTINGS.remotes}; fi)
-      ;;
+${Object.entries(LISTINGS)
+  .map(([kind, listing]) => `    @${kind}) _majordomus_listed "$2" < <(${listing}) ;;`)
+  .join("\n")}
     *) for name in $1; do [[ $name == "$2"* ]] && COMPREPLY+=("$name"); done ;;
   esac
   return 0
 }
 
 _majordomus() {
-  local IFS=$' \\t\\n' command='' flags operands most values='' given=0 ended='' at word
+  local IFS=$' \\t\\n' command='' flags operands most values='' given=0 ended='' repo=. flag='' at word
   COMPREPLY=()
   for ((at = 1; at < COMP_CWORD; at++)); do
     word=\${COMP_WORDS[at]}
     # Bash makes three words of --flag=value.
-    if [[ $values ]]; then [[ $word == = ]] || values=''
+    if [[ $values ]]; then
+      [[ $flag == --repo && $word != = ]] && repo=\${word/#\\~/$HOME}
+      [[ $word == = ]] || values=''
     elif [[ ! $ended && $word == -- ]]; then ended=1
-    elif [[ ! $ended && $word == -?* ]]; then _majordomus_flag "$command" "$word"
+    elif [[ ! $ended && $word == -?* ]]; then flag=$word && _majordomus_flag "$command" "$word"
     elif [[ ! $command ]]; then command=$word
     else given=$((given + 1))
     fi

@@ -3,8 +3,9 @@ import { LISTINGS, type Flag, type Grammar, type Place, type Values } from "./gr
 const OFFERS = {
   files: "-F",
   folders: `-f -a ${quoted("(__fish_complete_directories (commandline -ct | string replace -r -- '^--[^=]*=' ''))")}`,
-  branches: `-f -a ${quoted(`(${LISTINGS.branches})`)}`,
-  remotes: `-f -a ${quoted(`(${LISTINGS.remotes})`)}`,
+  ids: "-f -k -a '(__majordomus_ids)'",
+  branches: "-f -a '(__majordomus_branches)'",
+  remotes: "-f -a '(__majordomus_remotes)'",
   text: "-f",
 };
 
@@ -43,10 +44,25 @@ function __majordomus_at --argument-names wanted most
     test -z "$most"; or test $given -lt $most -a $is_value = false
 end
 
+function __majordomus_repo
+    set -l words (commandline -opc | string replace -r -- '^--repo=' '--repo\\n')
+    set -l at (contains -i -- --repo $words)
+    if test -n "$at"
+        string replace -r -- '^~' $HOME $words[(math $at + 1)]
+    else
+        echo .
+    end
+end
+
+${Object.entries(LISTINGS).map(listingFunction).join("\n")}
 complete -c majordomus -e
 complete -c majordomus -f
 ${lines.join("\n")}
 `;
+}
+
+function listingFunction([kind, listing]: [string, string]): string {
+  return `function __majordomus_${kind}\n    set -l repo (__majordomus_repo)\n    ${listing}\nend\n`;
 }
 
 function when({ command }: Place, most?: number): string {

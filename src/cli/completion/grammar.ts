@@ -1,7 +1,7 @@
 // What can be typed where, as the three shells need to know it.
 import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "../spec";
 
-export type Values = readonly string[] | "files" | "folders" | "branches" | "remotes" | "text";
+export type Values = readonly string[] | "files" | "folders" | "text" | keyof typeof LISTINGS;
 
 export interface Flag {
   name: string;
@@ -22,7 +22,13 @@ export interface Place {
 }
 
 /** A spec says what kind of thing a value is by the name that the help gives it. */
-const KINDS: Record<string, Values> = { FILE: "files", PATH: "folders", BRANCH: "branches", REMOTE: "remotes" };
+const KINDS: Record<string, Values> = {
+  FILE: "files",
+  PATH: "folders",
+  BRANCH: "branches",
+  REMOTE: "remotes",
+  ID: "ids",
+};
 /** More operands than anyone types, for a shell that has no infinity. */
 const MANY = 999;
 
@@ -39,7 +45,7 @@ export function grammarOf(specs: readonly CommandSpec[]): Grammar {
     command: name,
     summary,
     flags: [...flags, ...COMMON_FLAGS].map(flagOf),
-    operands: operands?.choices ?? KINDS[operands?.name ?? ""] ?? "text",
+    operands: operands ? valuesOf(operands.name, operands.choices) : "text",
     most: Math.min(operands?.most ?? 0, MANY),
   }));
   const flags = [...COMMON_FLAGS, { name: "version", short: "V", about: "print the version" }].map(flagOf);
@@ -50,13 +56,23 @@ export function grammarOf(specs: readonly CommandSpec[]): Grammar {
 }
 
 function flagOf({ name, short, about, value, choices }: FlagSpec): Flag {
-  return { name, short, about, values: value === undefined ? undefined : (choices ?? KINDS[value] ?? "text") };
+  // A task's ID is no record's.
+  const values = value === undefined ? undefined : name === "task" ? "text" : valuesOf(value, choices);
+  return { name, short, about, values };
 }
 
-/** Commands that print the names, one a line. No shell may read those as code: `$(…)` is a valid branch name. */
+function valuesOf(name: string, choices: readonly string[] | undefined): Values {
+  return choices ?? KINDS[name] ?? "text";
+}
+
+/**
+ * Commands that print the words, one a line, with a tab and a description where there is one. `$repo` is what the line
+ * gives as --repo, or ".". No shell may read the words as code: `$(…)` is a valid branch name.
+ */
 export const LISTINGS = {
-  branches: "git for-each-ref '--format=%(refname:lstrip=2)' refs/heads 2>/dev/null",
-  remotes: "git remote 2>/dev/null",
+  ids: 'command majordomus completion ids --repo "$repo" 2>/dev/null',
+  branches: 'command majordomus completion branches --repo "$repo" 2>/dev/null',
+  remotes: 'git -C "$repo" remote 2>/dev/null',
 };
 
 /** One word for bash and zsh. */

@@ -3,6 +3,7 @@ import { LISTINGS, quoted, type Flag, type Grammar, type Place, type Values } fr
 const ACTIONS = {
   files: "_files",
   folders: "_files -/",
+  ids: "_majordomus_ids",
   branches: "_majordomus_branches",
   remotes: "_majordomus_remotes",
   text: " ",
@@ -13,6 +14,8 @@ export function zshScript({ top, commands }: Grammar): string {
   return `#compdef majordomus
 # Completion of majordomus for zsh. In ~/.zshrc, after compinit: eval "$(majordomus completion zsh)"
 
+${listing("ids")}
+
 ${listing("branches")}
 
 ${listing("remotes")}
@@ -20,6 +23,8 @@ ${listing("remotes")}
 _majordomus() {
   local curcontext=$curcontext state state_descr line ret=1
   local -A opt_args
+  local repo=. at=\${words[(I)--repo(|=*)]}
+  (( at )) && repo=\${\${(Q)\${\${words[at]#--repo}#=}:-\${(Q)words[at+1]}}/#\\~/$HOME}
   local -a summaries=(
 ${commands.map(({ command, summary }) => `    ${quoted(`${command}:${summary}`)}`).join("\n")}
   )
@@ -46,8 +51,9 @@ fi
 
 function listing(kind: keyof typeof LISTINGS): string {
   return `${ACTIONS[kind]}() {
-  local -a names=(\${(f)"$(${LISTINGS[kind]})"})
-  compadd "$@" -a names
+  local -a lines=(\${(f)"$(${LISTINGS[kind]})"})
+  local -a offers=("\${(@)lines/$'\\t'/:}")
+  _describe -V -t ${kind} ${kind} offers
 }`;
 }
 

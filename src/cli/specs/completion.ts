@@ -1,17 +1,21 @@
 import type { CommandSpec } from "../spec";
 
+const LISTS = ["ids", "branches"];
+
 export const completion: CommandSpec = {
   name: "completion",
-  summary: "print a script that completes commands and flags in your shell",
+  summary: "print a script that completes commands, flags, ids and branches in your shell",
   examples: [
     `echo 'eval "$(majordomus completion bash)"' >> ~/.bashrc`,
     `echo 'eval "$(majordomus completion zsh)"' >> ~/.zshrc`,
     "echo 'majordomus completion fish | source' >> ~/.config/fish/config.fish",
   ],
-  usage: ["bash|zsh|fish"],
+  usage: ["bash|zsh|fish", "ids|branches"],
   details:
-    "To spare each new shell a run of Node, save the script to a file, source that, and save it again after an upgrade.",
-  operands: { name: "SHELL", least: 1, most: 1, choices: ["bash", "zsh", "fish"] },
+    "To spare each new shell a run of Node, save the script to a file, source that, and save it again after an upgrade. " +
+    "The scripts call `completion ids` and `completion branches`, which print a word, a tab and its Objective.",
+  operands: { name: "SHELL", least: 1, most: 1, choices: ["bash", "zsh", "fish", ...LISTS] },
   flags: [],
-  load: () => import("../commands/completion"),
+  load: ([what = ""]) =>
+    LISTS.includes(what) ? import("../commands/completion-words") : import("../commands/completion"),
 };

@@ -1,0 +1,38 @@
+import { compareText, safeLine, shorten } from "../base/text";
+import type { World } from "../base/world";
+import { readBranchTips } from "../git/branches";
+import { DETACHED } from "../base/tree-state";
+import { suffixOfId } from "../record/name";
+import { listObjectives } from "./list-objectives";
+import { openWorkspace } from "./workspace";
+
+export interface Offer {
+  word: string;
+  about: string;
+}
+
+/** A key press must be answered at once, and nobody reads a longer list. */
+const MAX_RECORDS = 200;
+const MAX_ABOUT_BYTES = 100;
+
+/** The newest records, each with its Objective. */
+export async function offerIds(world: World): Promise<Offer[]> {
+  const records = await listObjectives(world, { limit: MAX_RECORDS });
+  return records.map(({ id, objective, branch }) => offer(suffixOfId(id), `${objective || "done"} (${branch})`));
+}
+
+/** The local branches, and those that only a record still names, each with its newest Objective. */
+export async function offerBranches(world: World): Promise<Offer[]> {
+  const { local } = readBranchTips(openWorkspace(world).checkout.git);
+  const objectives = new Map(Array.from(local.keys(), (branch) => [branch, ""]));
+  for (const { branch, objective } of await listObjectives(world, { limit: MAX_RECORDS })) {
+    if (branch !== DETACHED && !objectives.get(branch)) objectives.set(branch, objective);
+  }
+  return Array.from(objectives, ([branch, objective]) => offer(branch, objective)).sort((left, right) =>
+    compareText(left.word, right.word),
+  );
+}
+
+function offer(word: string, about: string): Offer {
+  return { word: safeLine(word), about: safeLine(shorten(about, MAX_ABOUT_BYTES)) };
+}
