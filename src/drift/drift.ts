@@ -1,6 +1,7 @@
 import type { Drift, DriftGap } from "../base/results";
 import { compareText, shorten } from "../base/text";
 import type { Checkout } from "../git/checkout";
+import { readDirtyFiles, type DirtyFile } from "../git/status";
 import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
 import type { Comparison } from "./comparison";
@@ -17,7 +18,8 @@ const MAX_SUBJECT_BYTES = 200;
 export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state: GitState, note: string): Drift {
   const isAbsent = state.kind === "unknown" && state.why === "absent";
   const committed = isAbsent ? undefined : diffCommits(checkout.git, tree.head, checkout.head);
-  const versions = readVersions(checkout, tree, committed);
+  const dirty = committed ? readDirtyFiles(checkout.git, "--renames") : new Map<string, DirtyFile>();
+  const versions = readVersions(checkout, tree, committed, dirty);
   const changes = changesOf(versions);
   const comparison: Comparison = { checkout, tree, state, committed, versions, changes };
   const { work, missing } = judgeWork(comparison);

@@ -4,7 +4,7 @@ import { DELETED, isInsidePath, isObjectId, UNHASHED, type TreeState } from "../
 import { hashFiles } from "../git/blobs";
 import type { Checkout } from "../git/checkout";
 import type { Git } from "../git/run";
-import { readDirtyFiles, type DirtyFile } from "../git/status";
+import type { DirtyFile } from "../git/status";
 import { blobsInCommit, type TreeChange } from "../git/trees";
 
 export interface FileVersions {
@@ -18,26 +18,25 @@ export interface FileVersions {
   renamedTo?: string;
 }
 
-/** Untracked files are hashed only to recognise a rename, and only up to this many. */
+/** Untracked files are hashed only to recognise a rename, and only up to these limits. */
 const MAX_RENAME_TARGETS = 1000;
+const MAX_RENAME_BYTES = 64 * 1024 * 1024;
 
-/** `committed` is what changed from the tree's commit to HEAD; undefined when that commit is not here. */
+/** `committed` is what changed from the tree's commit to HEAD; undefined, with nothing `dirty`, when git cannot tell. */
 export function readVersions(
   checkout: Checkout,
   tree: TreeState,
   committed: Map<string, TreeChange> | undefined,
+  dirty: ReadonlyMap<string, DirtyFile>,
 ): Map<string, FileVersions> {
   const { git } = checkout;
   const listed = listedVersions(tree);
-  const dirty = committed ? readDirtyFiles(git, "--renames") : new Map<string, DirtyFile>();
   const paths = new Set([...listed.keys(), ...(committed?.keys() ?? []), ...dirty.keys()]);
   const isNew = (path: string): boolean =>
     dirty.get(path)?.tracked === false && !listed.has(path) && !committed?.has(path);
   // A listed file is hashed again the same way: with autocrlf or a filter, its blob in a commit may differ.
-  const hashed = hashFiles(
-    git,
-    [...paths].filter((path) => listed.has(path) || (dirty.has(path) && !isNew(path))),
-  );
+  const needsHash = (path: string): boolean => listed.has(path) || (dirty.has(path) && !isNew(path));
+  const hashed = hashFiles(git, [...paths].filter(needsHash));
 
   const changeOf = (path: string): TreeChange | undefined => committed?.get(path);
   const isAsCommitted = (path: string): boolean => committed !== undefined && !committed.has(path) && !dirty.has(path);
@@ -53,6 +52,8 @@ export function readVersions(
     changeOf(path)?.before ?? dirty.get(path)?.committed ?? settledBlobs.get(path) ?? DELETED;
   const mayBeCutOff = cutOffTest(tree, (path) => inCommitOf(path) !== DELETED);
 
+  const isUntold = (path: string): boolean => dirty.get(path)?.isUntold === true && !changeOf(path);
+
   const versions = new Map<string, FileVersions>();
   for (const path of paths) {
     const inCommit = inCommitOf(path);
@@ -63,9 +64,15 @@ export function readVersions(
     const now = isSparse ? inHead : (hashed.get(path) ?? (dirty.has(path) ? UNHASHED : inHead));
     // A file that is clean and not in the commit, yet exists, is ignored: that undoes nothing.
     const isAsInCommit = now === inCommit || (isAsCommitted(path) && inCommit !== DELETED);
-    const isUndone = committed !== undefined && listed.has(path) && isAsInCommit && (then === UNHASHED || then !== now);
+    const wasOutOfTime = needsHash(path) && !hashed.has(path);
+    const isUndone =
+      committed !== undefined &&
+      !wasOutOfTime &&
+      listed.has(path) &&
+      isAsInCommit &&
+      (then === UNHASHED || then !== now);
     const isUnknownContent = then === UNHASHED && !isUndone && (now !== DELETED || !tree.changed_blobs);
-    const isUncertain = listed.has(path) ? isUnknownContent : mayBeCutOff(path);
+    const isUncertain = wasOutOfTime || (listed.has(path) ? isUnknownContent : mayBeCutOff(path) || isUntold(path));
     versions.set(path, {
       then,
       now,
@@ -89,7 +96,7 @@ function compareRawBytes(git: Git, versions: Map<string, FileVersions>, among: R
   const raw = hashFiles(
     git,
     differing.map(([path]) => path),
-    "--no-filters",
+    { isRaw: true },
   );
   for (const [path, file] of differing) if (raw.get(path) === file.then) file.now = file.then;
 }
@@ -97,7 +104,8 @@ function compareRawBytes(git: Git, versions: Map<string, FileVersions>, among: R
 function hashRenameTargets(git: Git, versions: Map<string, FileVersions>, untracked: string[]): void {
   const someWereDeleted = [...versions.values()].some(({ then, now }) => now === DELETED && then !== DELETED);
   if (!someWereDeleted || untracked.length > MAX_RENAME_TARGETS) return;
-  for (const [path, now] of hashFiles(git, untracked)) Object.assign(versions.get(path) ?? {}, { now });
+  for (const [path, now] of hashFiles(git, untracked, { maxBytes: MAX_RENAME_BYTES }))
+    Object.assign(versions.get(path) ?? {}, { now });
 }
 
 export function hasBlobs({ changed_files: paths, changed_blobs: blobs = [], working_tree }: TreeState): boolean {

@@ -1,8 +1,9 @@
-import { readFileSync, statSync } from "node:fs";
+import { existsSync, readFileSync, statSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { Failure } from "../base/failure";
 import { DETACHED, NO_COMMIT } from "../base/tree-state";
 import type { Environment } from "../base/world";
+import { listFolder } from "../system/read-files";
 import { askGit, gitFailure, readingGit, runGit, tryGit, type Git, type GitResult } from "./run";
 
 /** A worktree, and where its HEAD stands. */
@@ -20,8 +21,9 @@ export interface Checkout {
 export const BRANCH_PREFIX = "refs/heads/";
 const REV_PARSE = ["rev-parse", "--path-format=absolute"];
 const PLACES = ["--show-toplevel", "--git-common-dir", "--git-dir"];
+const TRAITS = ["--is-shallow-repository", "--show-object-format"];
 // The full ref, because a tag named like the branch would change the short one.
-const FACTS = ["--is-shallow-repository", "HEAD", "--symbolic-full-name", "HEAD", "--"];
+const FACTS = [...TRAITS, "HEAD", "--symbolic-full-name", "HEAD", "--"];
 
 /** One git call, in all but odd repositories. */
 export function readCheckout(cwd: string, env: Environment, deadline?: number): Checkout {
@@ -30,19 +32,26 @@ export function readCheckout(cwd: string, env: Environment, deadline?: number): 
   }
   const git = readingGit(cwd, env, deadline);
   const result = tryGit(git, [...REV_PARSE, ...PLACES, ...FACTS]);
+  // An older git echoes an option that it does not know.
+  if (result.stdout.toString().startsWith("--path-format")) {
+    throw new Failure("git_failed", `git 2.31 or later is needed, and this is ${runGit(git, ["version"]).trim()}`, {
+      hint: "install a newer git, and put it first on PATH",
+    });
+  }
   const lines = result.stdout.toString().split("\n").slice(0, -2);
-  const isPlain = result.status === 0 && lines.length === 6;
-  const [root = "", commonDir = "", gitDir = "", shallow, head = "", ref = ""] = isPlain
+  const isPlain = result.status === 0 && lines.length === 7;
+  const [root = "", commonDir = "", gitDir = "", shallow, format, head = "", ref = ""] = isPlain
     ? lines
     : askOneByOne(git, result);
+  const branch = branchOf(ref) ?? branchBeingRebased(gitDir);
   return {
-    git: { ...git, cwd: root },
+    git: { ...git, cwd: root, commonDir, objectFormat: format === "sha256" ? format : "sha1" },
     root: normalize(root),
     commonDir: normalize(commonDir),
     gitDir: normalize(gitDir),
     shallow: shallow === "true",
     head,
-    branch: branchOf(ref) ?? branchBeingRebased(gitDir) ?? DETACHED,
+    branch: branch === undefined ? DETACHED : trueSpelling(commonDir, branch),
   };
 }
 
@@ -55,7 +64,7 @@ function askOneByOne(git: Git, first: GitResult): string[] {
   }
   if (first.stdout.length === 0) throw gitFailure(REV_PARSE, first);
   return [
-    ...[...PLACES, "--is-shallow-repository"].map((option) => runGit(git, [...REV_PARSE, option]).slice(0, -1)),
+    ...[...PLACES, ...TRAITS].map((option) => runGit(git, [...REV_PARSE, option]).slice(0, -1)),
     askGit(git, ["rev-parse", "--quiet", "--verify", "HEAD"])?.trim() ?? NO_COMMIT,
     askGit(git, ["symbolic-ref", "--quiet", "HEAD"])?.slice(0, -1) ?? "HEAD",
   ];
@@ -71,6 +80,24 @@ function isFolder(path: string): boolean {
 
 function branchOf(ref: string): string | undefined {
   return ref.startsWith(BRANCH_PREFIX) ? ref.slice(BRANCH_PREFIX.length) : undefined;
+}
+
+/** Where the file system ignores case, `git checkout FEAT/X` finds the file of `feat/x`, and HEAD keeps what was typed. */
+function trueSpelling(commonDir: string, branch: string): string {
+  if (!existsSync(join(commonDir, "head"))) return branch;
+  const found: string[] = [];
+  for (const part of branch.split("/")) {
+    const names = listFolder(join(commonDir, BRANCH_PREFIX, ...found)).map((name) => name.normalize());
+    const name = names.includes(part.normalize())
+      ? part
+      : names.find((each) => each.toLowerCase() === part.normalize().toLowerCase());
+    if (name === undefined) return branch;
+    found.push(name);
+  }
+  if (found.join("/") === branch) return branch;
+  // A packed `feat/x` keeps its name when a folder `Feat` has since been made for another branch.
+  const packed = join(commonDir, "packed-refs");
+  return existsSync(packed) && readFileSync(packed).includes(` ${BRANCH_PREFIX}${branch}\n`) ? branch : found.join("/");
 }
 
 function branchBeingRebased(gitDir: string): string | undefined {

@@ -1,3 +1,4 @@
+import type { Stats } from "node:fs";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { Environment } from "../base/world";
@@ -11,6 +12,16 @@ export interface Git {
   readonly deadline?: number;
   /** For a short read that looks at the working tree twice: what the first look found. */
   readonly memory?: { status?: string; blobs: Map<string, string> };
+  /** In a checkout, what `readCheckout` found. */
+  readonly commonDir?: string;
+  readonly objectFormat?: "sha1" | "sha256";
+  readonly hashCache?: HashCache;
+}
+
+/** Blob ids that were worked out earlier. Only a command that may write can `remember`. */
+export interface HashCache {
+  get: (path: string, stats: Stats) => string | undefined;
+  remember?: (files: { path: string; stats: Stats; blob: string }[], readAt: number) => void;
 }
 
 export interface GitResult {

@@ -1,5 +1,6 @@
 import { DELETED } from "../base/tree-state";
-import { runGit, type Git } from "./run";
+import { configuredFilters, filtersInAttributes, judgeFiltered, withoutFilters } from "./filters";
+import { gitFailure, tryGit, type Git, type GitResult } from "./run";
 
 /** A file that differs from HEAD in the index or the working tree. */
 export interface DirtyFile {
@@ -11,6 +12,8 @@ export interface DirtyFile {
   hasNewMode?: boolean;
   /** Git takes it for deleted. One that is gone from the index may still be on disk, ignored. */
   goneFrom?: "worktree" | "index";
+  /** It was touched, and only its filter could tell whether it changed. */
+  isUntold?: boolean;
 }
 
 // Until the store's own .gitignore is whole, git reports our files as untracked.
@@ -18,15 +21,38 @@ const STORE_PREFIX = ".ai/local/";
 /** By the kind of line: how many fields stand before the path, and which of them is the blob in HEAD. */
 const LAYOUTS: Record<string, [number, number]> = { "1": [8, 6], "2": [9, 6], u: [10, 8] };
 
+/** The entry of a file that is as in HEAD but for its content on disk. */
+const EDITED = /(?<=^|\0)1 \.M N\S+ (\d+) \1 \1 \w+ \w+ ([^\0]+)/g;
+
 export function blobOrDeleted(id: string | undefined): string {
   return id === undefined || /^0+$/.test(id) ? DELETED : id;
 }
 
 export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"): Map<string, DirtyFile> {
-  // The user's settings may hide untracked files, or fold them into their folder.
-  const ask = (how: string): string => runGit(git, ["status", "--porcelain=v2", "-z", "--untracked-files=all", how]);
   // With renames it lists the same paths, so that answer serves both kinds of caller.
-  const entries = (git.memory ? (git.memory.status ??= ask("--renames")) : ask(renames)).split("\0");
+  return parseStatus(git.memory ? (git.memory.status ??= readStatus(git, "--renames")) : readStatus(git, renames));
+}
+
+/** Git's status without filters. The entry of a file that only its filter could judge has `?` for its second letter. */
+function readStatus(git: Git, renames: string): string {
+  // The user's settings may hide untracked files, or fold them into their folder.
+  const args = ["status", "--porcelain=v2", "-z", "--untracked-files=all", renames];
+  const ask = (filters: string[]): GitResult => tryGit(git, [...withoutFilters(filters), ...args]);
+  let filters = filtersInAttributes(git);
+  let result = ask(filters);
+  if (result.status !== 0 && result.stderr.includes("filter")) result = ask((filters = configuredFilters(git)));
+  if (result.status !== 0) throw gitFailure(args, result);
+  const status = result.stdout.toString();
+  if (filters.length === 0) return status;
+  const verdicts = judgeFiltered(git, filters, new Set([...status.matchAll(EDITED)].map(([, , path = ""]) => path)));
+  return status.replace(EDITED, (entry, _mode, path: string) => {
+    const verdict = verdicts.get(path);
+    return verdict === "unchanged" ? "" : verdict === "untold" ? entry.replace("M", "?") : entry;
+  });
+}
+
+function parseStatus(status: string): Map<string, DirtyFile> {
+  const entries = status.split("\0");
   const files = new Map<string, DirtyFile>();
   for (let index = 0; index < entries.length; index++) {
     const entry = entries[index] ?? "";
@@ -42,7 +68,13 @@ export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"):
       const letters = entry.startsWith("u") ? "" : (fields[1] ?? "");
       const goneFrom = letters.endsWith("D") ? "worktree" : letters.startsWith("D") ? "index" : undefined;
       if (!files.has(path))
-        files.set(path, { tracked: true, committed: source === undefined ? committed : DELETED, hasNewMode, goneFrom });
+        files.set(path, {
+          tracked: true,
+          committed: source === undefined ? committed : DELETED,
+          hasNewMode,
+          goneFrom,
+          isUntold: letters === ".?",
+        });
     } else if (entry.startsWith("?")) {
       // A nested repository is listed as a folder.
       const path = entry.slice(2).replace(/\/$/, "");

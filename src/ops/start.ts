@@ -1,17 +1,16 @@
-import { isAbsolute, parse, posix, relative } from "node:path";
+import { isAbsolute, posix, relative } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
 import { isInsidePath } from "../base/tree-state";
 import { isoSeconds } from "../base/time";
 import type { World } from "../base/world";
 import { readDirtyFiles } from "../git/status";
-import { realPath, shownPath, type Store } from "../store/layout";
+import { shownPath, type Store } from "../store/layout";
 import { formatEvent } from "../store/ledger";
 import { beginPending, finishPending } from "../store/pending";
-import { loadPolicy } from "../store/policy-file";
-import { listFolder } from "../system/read-files";
-import { archiveTask, readTask } from "../store/task-file";
-import { discard, replaceFile } from "../store/write-files";
+import { listProfiles, loadPolicy } from "../store/policy-file";
+import { archiveTask, readTask, writeTask } from "../store/task-file";
+import { discard } from "../store/write-files";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { ACTIVE, formatTask, type Task } from "../task/task";
 import { warnOfSecretIn } from "./secret-warning";
@@ -87,7 +86,7 @@ function commitTask(store: Store, task: Task): void {
   );
   const pending = beginPending(store, { task: task.id }, { ledgerLine });
   try {
-    replaceFile(store, store.task, text);
+    writeTask(store, text);
   } catch (error) {
     discard(pending.file);
     throw error;
@@ -99,11 +98,8 @@ function checkedProfile(store: Store, profile: string): string {
   if (!/^[^\s/\\.][^\s/\\]*$/.test(profile)) {
     throw new Failure("usage", `"${profile}" is not a profile name`, { hint: "use one word, such as debugging" });
   }
-  if (realPath(store.profiles) === undefined) return profile;
-  const known = listFolder(store.profiles)
-    .filter((file) => /\.ya?ml$/.test(file))
-    .map((file) => parse(file).name);
-  if (known.includes(profile)) return profile;
+  const known = listProfiles(store);
+  if (known === undefined || known.includes(profile)) return profile;
   throw new Failure("not_found", `profile ${profile} has no file ${shownPath(store, store.profiles)}/${profile}.yaml`, {
     hint: known.length > 0 ? `choose one with --profile: ${known.join(", ")}` : "add that file",
   });

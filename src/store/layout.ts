@@ -1,6 +1,7 @@
 import { lstatSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
 import { Failure } from "../base/failure";
+import type { Checkout } from "../git/checkout";
 
 export interface Owner {
   uid: number;
@@ -21,6 +22,8 @@ export interface Store {
   task: string;
   ledger: string;
   vault: string;
+  /** Known for the worktree that the command runs in. */
+  checkout?: Checkout;
   /** Who gets new files, when we run as root in another user's worktree. */
   owner: Owner | undefined;
   warn: (message: string) => void;
@@ -50,6 +53,11 @@ export function locateStore(root: string, commonDir: string, warn: Store["warn"]
     refuseLinkOut(store, path, local);
   }
   return store;
+}
+
+/** What is one worktree's alone, and must outlast `.ai/local`, lies in its git directory and goes when that does. */
+export function worktreeFolder({ gitDir }: Checkout): string {
+  return join(gitDir, "majordomus/worktree");
 }
 
 /** The path as we print it: from the worktree's root for the store, absolute for the vault. */

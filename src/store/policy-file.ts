@@ -1,16 +1,23 @@
-import { dirname } from "node:path";
+import { dirname, parse, posix } from "node:path";
 import { writeFileSync } from "node:fs";
 import { Failure } from "../base/failure";
+import { filesLeftOut, readFromIndex } from "../git/sparse";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
-import { refuseLinkOut, shownPath, type Store } from "./layout";
-import { readPlainFile } from "../system/read-files";
+import { realPath, refuseLinkOut, shownPath, type Store } from "./layout";
+import { listFolder, readPlainFile, tooLarge, type FileReading } from "../system/read-files";
 import { discard, ensureFolder, giveToOwner, linkOnce, newDraftPath, sweepDrafts } from "./write-files";
 
 /** For a write: a bad policy is refused. */
 export async function loadPolicy(store: Store): Promise<Policy> {
-  const file = readPlainFile(store.policy, MAX_POLICY_BYTES, "follow");
+  const file = readPolicyFile(store);
   if (file.kind === "absent") return DEFAULT_POLICY;
   const path = shownPath(store, store.policy);
+  if (file.kind === "unfetched") {
+    store.warn(
+      `this partial clone has not fetched ${path}, so the defaults apply and no words or code are kept; \`git sparse-checkout add .ai\` fetches it`,
+    );
+    return { ...DEFAULT_POLICY, keepLastMessage: false, keepCode: false };
+  }
   if (file.kind === "unreadable") {
     throw new Failure("bad_policy", `${path}: ${file.why}`, {
       hint: "mend the file, or remove it to use the defaults",
@@ -26,6 +33,30 @@ export async function loadPolicy(store: Store): Promise<Policy> {
   }
 }
 
+/** From the disk, or from git where a sparse checkout leaves it out. */
+function readPolicyFile(store: Store): FileReading | { kind: "read"; bytes: Buffer } | { kind: "unfetched" } {
+  const file = readPlainFile(store.policy, MAX_POLICY_BYTES, "follow");
+  if (file.kind !== "absent" || !store.checkout || leftOut(store, store.policy).length === 0) return file;
+  const bytes = readFromIndex(store.checkout.git, shownPath(store, store.policy));
+  if (!bytes) return { kind: "unfetched" };
+  return bytes.length > MAX_POLICY_BYTES ? tooLarge(MAX_POLICY_BYTES) : { kind: "read", bytes };
+}
+
+function leftOut(store: Store, path: string): string[] {
+  return store.checkout ? filesLeftOut(store.checkout, shownPath(store, path)) : [];
+}
+
+/** Undefined when the project has no folder of profiles, so that any name will do. */
+export function listProfiles(store: Store): string[] | undefined {
+  const inGit = leftOut(store, store.profiles);
+  if (inGit.length === 0 && realPath(store.profiles) === undefined) return undefined;
+  const files = [
+    ...listFolder(store.profiles),
+    ...inGit.map((path) => posix.relative(shownPath(store, store.profiles), path)),
+  ];
+  return files.filter((file) => /^[^/]+\.ya?ml$/.test(file)).map((file) => parse(file).name);
+}
+
 /** For a read: a bad policy is a warning. */
 export async function loadPolicyOrDefaults(store: Store): Promise<Policy> {
   try {
@@ -39,6 +70,7 @@ export async function loadPolicyOrDefaults(store: Store): Promise<Policy> {
 
 /** False when there already is one. The file is meant to be committed, so it has ordinary modes. */
 export function createPolicy(store: Store, text: string): boolean {
+  if (leftOut(store, store.policy).length > 0) return false;
   const folder = dirname(store.policy);
   refuseLinkOut(store, folder, store.root);
   ensureFolder(store, folder);

@@ -2,6 +2,7 @@ import { closeSync, constants, lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { refuseLinkOut, type Store } from "./layout";
 import { openPlainFile } from "../system/read-files";
+import { ensureStateFolder } from "./task-file";
 import { ensureFolder, FILE_MODE, makePrivate } from "./write-files";
 
 export const IGNORE_EVERYTHING = "*\n";
@@ -29,5 +30,5 @@ export function prepareStore(store: Store): void {
       closeSync(descriptor);
     }
   }
-  ensureFolder(store, store.state);
+  ensureStateFolder(store);
 }

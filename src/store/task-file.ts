@@ -1,10 +1,11 @@
 import { existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { wasEverSparse } from "../git/sparse";
 import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "../task/task";
-import { realPath, shownPath, type Store } from "./layout";
+import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
 import { readPlainFile, type Unreadable } from "../system/read-files";
 import { moveFile } from "../system/write-files";
-import { ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
+import { discard, ensureFolder, linkOnce, replaceFile, sweepDrafts, withDraft } from "./write-files";
 
 const MAX_TASK_BYTES = 1024 * 1024;
 
@@ -15,12 +16,43 @@ export type TaskReading =
   | { kind: "own" | "foreign"; task: Task; bytes: Buffer };
 
 export function readTask(store: Store): TaskReading {
-  const file = readPlainFile(store.task, MAX_TASK_BYTES, "follow");
+  const file = readPlainFile(rescuedTask(store) ?? store.task, MAX_TASK_BYTES, "follow");
   if (file.kind !== "read") return file;
   const task = parseTask(file.bytes.toString());
   if (!task) return { kind: "unreadable", why: "it has no id or no outcome" };
   const isElsewhere = task.worktree !== store.root && task.worktree !== "" && existsSync(join(task.worktree, ".git"));
   return { kind: isElsewhere && realPath(task.worktree) !== store.root ? "foreign" : "own", task, bytes: file.bytes };
+}
+
+export function writeTask(store: Store, content: Uint8Array | string): void {
+  replaceFile(store, store.task, content);
+  const copy = copyPath(store);
+  if (copy === undefined) return;
+  try {
+    ensureFolder(store, dirname(copy));
+    sweepDrafts(dirname(copy));
+    replaceFile(store, copy, content, { flush: false });
+  } catch {
+    // The task is written, even if the git directory is not ours to write in. An older copy must not come back.
+    discard(copy);
+  }
+}
+
+function copyPath({ checkout }: Store): string | undefined {
+  return checkout && join(worktreeFolder(checkout), "task.yaml");
+}
+
+/** `git sparse-checkout set` deletes the ignored files of a folder that it leaves out, and so our whole store. */
+function rescuedTask(store: Store): string | undefined {
+  return store.checkout && wasEverSparse(store.checkout) && !existsSync(store.state) ? copyPath(store) : undefined;
+}
+
+/** Makes the store's folder `state`, with the task that a sparse checkout took from it. */
+export function ensureStateFolder(store: Store): void {
+  const copy = rescuedTask(store);
+  const file = copy === undefined ? undefined : readPlainFile(copy, MAX_TASK_BYTES);
+  ensureFolder(store, store.state);
+  if (file?.kind === "read") withDraft(store, store.state, file.bytes, (draft) => linkOnce(draft, store.task));
 }
 
 /** Warns of a task file that cannot be read, and goes on without it. */
@@ -38,7 +70,7 @@ export function updateTask(store: Store, id: string, change: TaskChange): void {
   if (reading.kind === "unreadable" && reading.isSystemFailure) throw new Error(reading.why);
   if (reading.kind !== "own" || reading.task.id !== id || reading.task.outcome !== ACTIVE) return;
   // Latin-1 gives back every byte, whatever the encoding of someone's comments.
-  replaceFile(store, store.task, Buffer.from(changeTask(reading.bytes.toString("latin1"), change), "latin1"));
+  writeTask(store, Buffer.from(changeTask(reading.bytes.toString("latin1"), change), "latin1"));
 }
 
 /** Whether this task was ever the worktree's. Throws when that cannot be told. */

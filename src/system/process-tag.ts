@@ -5,6 +5,7 @@ import { errorCode } from "../base/errors";
 import { IS_LINUX } from "./platform";
 
 const TAG = /(\d+)\.(\d+)\.([0-9a-z]+)\.[0-9a-z]+$/;
+const UNKNOWN_START = "0";
 let ownIdentity: { started: string; space: string } | undefined;
 
 /** `<pid>.<start time>.<where that pid has meaning>.<unique>` */
@@ -20,13 +21,17 @@ export function isProcessTag(text: string): boolean {
 /** Whether the process that a path's tag names is gone. One that we cannot see counts as gone after `timeoutMs`. */
 export function isAbandoned(path: string, timeoutMs: number): boolean {
   const [, pid = "", started, space] = TAG.exec(path) ?? [];
-  if (space === identity().space) return !isRunning(pid, started);
+  if (space === identity().space) {
+    if (!isRunning(pid, started)) return true;
+    if (started !== UNKNOWN_START) return false;
+    // Without /proc, the process that has this pid now may be any other.
+  }
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > timeoutMs;
 }
 
 function identity(): { started: string; space: string } {
-  return (ownIdentity ??= { started: processStatus("self")?.started ?? "0", space: pidSpace() });
+  return (ownIdentity ??= { started: processStatus("self")?.started ?? UNKNOWN_START, space: pidSpace() });
 }
 
 /** A pid means something only on one boot of one machine, in one PID namespace. */

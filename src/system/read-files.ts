@@ -32,7 +32,7 @@ export function readPlainFile(path: string, maxBytes: number, links?: "follow"):
   try {
     const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY | (links ? 0 : constants.O_NOFOLLOW));
     try {
-      if (stats.size > maxBytes) return { kind: "unreadable", why: `larger than the limit of ${maxBytes / 1024} KiB` };
+      if (stats.size > maxBytes) return tooLarge(maxBytes);
       return { kind: "read", bytes: readRange(descriptor, 0, stats.size), modifiedAt: stats.mtimeMs };
     } finally {
       closeSync(descriptor);
@@ -42,6 +42,10 @@ export function readPlainFile(path: string, maxBytes: number, links?: "follow"):
     if (errorCode(error) === "ELOOP") return { kind: "unreadable", why: "a symbolic link" };
     return { kind: "unreadable", why: errorMessage(error), isSystemFailure: errorCode(error) !== undefined };
   }
+}
+
+export function tooLarge(maxBytes: number): Unreadable {
+  return { kind: "unreadable", why: `larger than the limit of ${maxBytes / 1024} KiB` };
 }
 
 export function readRange(descriptor: number, start: number, length: number): Buffer {

@@ -1,0 +1,59 @@
+// The blob ids of a worktree's uncommitted files, so that a turn reads only those that changed. It can be lost at no cost.
+import type { Stats } from "node:fs";
+import { join } from "node:path";
+import { isJsonObject, parseJsonObject } from "../base/json";
+import { isObjectId } from "../base/tree-state";
+import type { HashCache } from "../git/run";
+import { readPlainFile } from "../system/read-files";
+import type { Store } from "./layout";
+import { ensureFolder, replaceFile, sweepDrafts } from "./write-files";
+
+const SCHEMA_VERSION = 1;
+const MAX_ENTRIES = 2000;
+const MAX_BYTES = 4 * 1024 * 1024;
+
+/** `folder` is the worktree's own. With `update`, what is hashed is written down at once. */
+export function openHashCache(store: Store, folder: string, access: "read" | "update"): HashCache {
+  const path = join(folder, "hashes.json");
+  let loaded: Map<string, unknown> | undefined;
+  const entries = (): Map<string, unknown> => (loaded ??= readEntries(path));
+  const get: HashCache["get"] = (file, stats) => {
+    const blob = entries().get(keyOf(file, stats));
+    return typeof blob === "string" && isObjectId(blob) ? blob : undefined;
+  };
+  const remember: HashCache["remember"] = (files, readAt) => {
+    const settled = files.filter(({ stats }) => isSettled(stats, readAt));
+    if (settled.length === 0) return;
+    const paths = new Set(settled.map((file) => file.path));
+    const others = [...entries()].filter(([key]) => !paths.has(key.slice(key.indexOf(" ") + 1)));
+    const fresh = settled.map((file): [string, unknown] => [keyOf(file.path, file.stats), file.blob]);
+    loaded = new Map([...others, ...fresh].slice(-MAX_ENTRIES));
+    try {
+      ensureFolder(store, folder);
+      sweepDrafts(folder);
+      const text = JSON.stringify({ schema_version: SCHEMA_VERSION, blobs: Object.fromEntries(loaded) });
+      replaceFile(store, path, text, { flush: false });
+    } catch {
+      // The next command hashes them again.
+    }
+  };
+  return access === "update" ? { get, remember } : { get };
+}
+
+/** A program can set a file's modification time back, but not the time of its last change of any kind. */
+function keyOf(path: string, { ino, size, mtimeMs, ctimeMs }: Stats): string {
+  return `${ino}:${size}:${mtimeMs}:${ctimeMs} ${path}`;
+}
+
+/** A second edit within one tick of the file system's clock would leave the stats as they are. FAT's is two seconds. */
+function isSettled({ ctimeMs, mtimeMs }: Stats, readAt: number): boolean {
+  return readAt - ctimeMs > (ctimeMs % 1000 === 0 || mtimeMs % 1000 === 0 ? 2000 : 50);
+}
+
+function readEntries(path: string): Map<string, unknown> {
+  const file = readPlainFile(path, MAX_BYTES);
+  const content = file.kind === "read" ? parseJsonObject(file.bytes.toString()) : undefined;
+  return new Map(
+    content?.schema_version === SCHEMA_VERSION && isJsonObject(content.blobs) ? Object.entries(content.blobs) : [],
+  );
+}

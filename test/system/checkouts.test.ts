@@ -1,0 +1,168 @@
+import * as fs from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { expect, vi } from "vitest";
+import { createWorld } from "../../src/base/world";
+import { measureDrift } from "../../src/drift/drift";
+import { gitStateOf } from "../../src/drift/git-state";
+import { hashFiles } from "../../src/git/blobs";
+import { readTreeState } from "../../src/git/tree-state";
+import { openWorkspace, withHashCache } from "../../src/ops/workspace";
+import { note, test, VAULT, type Repo } from "../support/sandbox";
+
+const CACHE = `${VAULT}/worktree/hashes.json`;
+const POLICY = ".ai/repo/policy.yaml";
+const open = (repo: Repo) => openWorkspace(createWorld(repo.root, repo.sandbox.env, () => {}));
+const hook = (repo: Repo, event: string) =>
+  repo.run("hook", event, "--host", "claude", { input: JSON.stringify({ session_id: "s", cwd: repo.root }) });
+const changes = (repo: Repo) => repo.resolve().drift.files.map(({ change, path }) => `${change} ${path}`);
+
+test.for(["sha1", "sha256"])("a file gets the id that git gives it, in %s", (format, { sandbox }) => {
+  const repo = sandbox.init("repo", `--object-format=${format}`);
+  const files = { plain: "a\n", empty: "", binary: "\0\r\n", "crlf.txt": "a\r\n", kept: "a\r\n", "id.c": "$Id: 1 $" };
+  repo.write({ ...files, ".gitattributes": "*.txt text\n*.c ident\n" });
+  const paths = Object.keys(files);
+  const blobs = hashFiles(open(repo).checkout.git, paths);
+  expect(paths.map((path) => blobs.get(path))).toEqual(repo.git("hash-object", ...paths).split("\n"));
+});
+
+test("a writer remembers the id of a large file until it changes, and a reader writes nothing", async ({ repo }) => {
+  repo.write({ big: "a".repeat(2 ** 21) });
+  await sleep(100);
+  const idOf = () => readTreeState(open(repo).checkout).changed_blobs![0];
+  const first = idOf();
+  expect(repo.exists(VAULT)).toBe(false);
+
+  readTreeState(withHashCache(open(repo), "update").checkout);
+  const { ino, size, mtimeMs, ctimeMs, atime, mtime } = fs.statSync(repo.path("big"));
+  const key = `${ino}:${size}:${mtimeMs}:${ctimeMs} big`;
+  expect(JSON.parse(repo.read(CACHE))).toEqual({ schema_version: 1, blobs: { [key]: first } });
+  repo.write({ [CACHE]: JSON.stringify({ schema_version: 1, blobs: { [key]: "c".repeat(40) } }) });
+  expect(idOf()).toBe("c".repeat(40));
+
+  repo.write({ big: "b".repeat(2 ** 21) });
+  fs.utimesSync(repo.path("big"), atime, mtime);
+  expect(idOf()).toBe(repo.git("hash-object", "big"));
+  repo.write({ [CACHE]: "{torn" });
+  expect(idOf()).toBe(repo.git("hash-object", "big"));
+});
+
+test("a file that there was no time to hash is not called changed", ({ repo, onTestFinished }) => {
+  repo.write({ a: "1" });
+  const { checkout } = open(repo);
+  const tree = readTreeState(checkout);
+  let clock = Date.now();
+  const git = { ...checkout.git, deadline: clock + 100_000, memory: { blobs: new Map() } };
+  const late = { ...checkout, git };
+  readTreeState(late);
+  git.memory.blobs.clear();
+  const now = vi.spyOn(Date, "now").mockImplementation(() => (clock += (git.deadline - clock) * 0.6));
+  onTestFinished(() => now.mockRestore());
+  const drift = measureDrift(late, tree, gitStateOf(late, tree.head), "");
+  expect(drift).toMatchObject({ files: [], complete: false, missing_files: [] });
+});
+
+/** Like LFS, it stores what it is shown and gives git a pointer. */
+function withStoringFilter(repo: Repo, attributes = ".gitattributes") {
+  repo.git("config", "filter.store.clean", "mkdir -p .git/lfs && tee .git/lfs/$$ | cksum");
+  repo.git("config", "filter.store.required", "true");
+  const files = { "data/same.bin": "one", "data/grown.bin": "one", "data/still.bin": "one" };
+  repo.commit({ [attributes]: "*.bin filter=store\n", ...files });
+  // As new as the index, a file is read at each status.
+  const { mtime } = fs.statSync(repo.path("data/same.bin"));
+  fs.utimesSync(repo.path(".git/index"), mtime, mtime);
+  repo.write({ ".git/lfs": null });
+}
+
+test("no command runs a filter, and edits to filtered files are still seen", async ({ repo }) => {
+  withStoringFilter(repo);
+  repo.handOver();
+  expect(repo.resolve()).toMatchObject({ handover: { working_tree: "clean" }, drift: { files: [], complete: true } });
+  hook(repo, "start");
+  hook(repo, "prompt");
+  repo.write({ "data/same.bin": "two", "data/grown.bin": "three", "new.bin": "new", "crlf.bin": "new\r\n" });
+  hook(repo, "stop");
+  expect(changes(repo)).toEqual(["added crlf.bin", "modified data/grown.bin", "added new.bin"]);
+  expect(repo.resolve().drift.complete).toBe(false);
+
+  repo.handOver();
+  expect(repo.resolve().handover.changed_files).toEqual(["data/grown.bin", "data/same.bin", "crlf.bin", "new.bin"]);
+  repo.write({ "data/same.bin": "six" });
+  expect(changes(repo)).toEqual(["modified data/same.bin"]);
+  for (const command of ["briefing", "board", "doctor"]) expect(repo.run(command).status).toBe(0);
+  expect(repo.exists(".git/lfs")).toBe(false);
+});
+
+test.for([".gitattributes", "data/.gitattributes"])(
+  "an absent filter that %s requires costs no note",
+  (file, { repo }) => {
+    withStoringFilter(repo, file);
+    repo.git("config", "filter.store.clean", "no-such-program");
+    repo.write({ "data/same.bin": "two" });
+    expect(repo.exec(["git", "status"]).status).toBe(128);
+    expect(repo.run("start", "a task").status).toBe(0);
+    repo.handOver(note("the aim"));
+    expect(repo.resolve().handover.changed_files).toEqual(["data/same.bin"]);
+    for (const { stdout } of [repo.run("handover", "--resolve"), repo.run("briefing"), hook(repo, "start")]) {
+      expect(stdout).toContain("the aim");
+    }
+  },
+);
+
+function withPolicy(repo: Repo) {
+  const policy = "handover:\n  required_sections: [Objective, Risks]\n";
+  repo.commit({ [POLICY]: policy, ".ai/repo/profiles/implementation.yaml": "", "src/a": "1" });
+  return repo;
+}
+
+test.for([[], ["--sparse-index"]])(
+  "in a sparse clone the committed policy and profiles apply %s",
+  (flags, { repo, skip }) => {
+    const clone = withPolicy(repo).clone("clone", "--sparse");
+    if (clone.exec(["git", "sparse-checkout", "init", "--cone", ...flags]).status === 129)
+      skip("this git has no sparse index");
+    expect(clone.exists(POLICY)).toBe(false);
+    expect(clone.run("handover", { input: note() })).toMatchObject({
+      status: 10,
+      stderr: expect.stringContaining("Risks"),
+    });
+    expect(clone.run("start", "x", "--profile", "other")).toMatchObject({
+      status: 12,
+      stderr: expect.stringContaining("--profile: implementation"),
+    });
+    expect(clone.run("init").status).toBe(15);
+    clone.handOver("# Objective\na\n# Risks\nb\n");
+  },
+);
+
+test("a policy that a partial clone lacks is named, and one that the user deleted does not apply", ({ repo }) => {
+  withPolicy(repo).git("config", "uploadpack.allowFilter", "true");
+  const clone = repo.clone("clone", "--sparse", "--filter=blob:none");
+  const warned = { status: 0, stderr: expect.stringContaining("git sparse-checkout add .ai") };
+  expect(clone.run("handover", { input: note() })).toMatchObject(warned);
+  clone.git("sparse-checkout", "add", ".ai");
+  expect(clone.run("handover", { input: note() }).status).toBe(10);
+  clone.write({ [POLICY]: null });
+  expect(clone.run("handover", { input: note() })).toMatchObject({ status: 0, stderr: "" });
+});
+
+test.for(["main", "linked"])(
+  "narrowing the %s worktree loses no task, and brings no ended one back",
+  (kind, { repo }) => {
+    withPolicy(repo);
+    const tree = kind === "main" ? repo : repo.worktree("linked");
+    const narrow = () => {
+      tree.git("sparse-checkout", "init", "--cone");
+      tree.git("sparse-checkout", "set", "src");
+      // Git before 2.34 leaves ignored files alone.
+      fs.rmSync(tree.path(".ai"), { recursive: true, force: true });
+    };
+    const { id } = tree.json("start", "the long job");
+    narrow();
+    expect(tree.run("briefing").stdout).toContain("the long job");
+    expect(tree.exists(".ai")).toBe(false);
+    expect(tree.run("start", "another").status).toBe(15);
+    expect(tree.handOver("# Objective\na\n# Risks\nb\n", "--close")).toMatchObject({ task_id: id, closed: true });
+    narrow();
+    expect(tree.run("start", "another").status).toBe(0);
+  },
+);
