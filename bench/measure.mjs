@@ -47,7 +47,7 @@ export function gitCallsOf(args, options) {
     const calls = [];
     const { spawnSync } = processes;
     processes.spawnSync = (program, args, options) => {
-      if (program === "git") calls.push({ args, cwd: options.cwd, input: options.input?.toString() });
+      if (program.endsWith("/git")) calls.push({ args, cwd: options.cwd, input: options.input?.toString() });
       return spawnSync(program, args, options);
     };
     process.on("exit", () => require("node:fs").writeSync(2, "\\n" + JSON.stringify(calls)));`);
