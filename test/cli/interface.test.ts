@@ -72,6 +72,7 @@ test("under --json a failure is one document too", ({ repo }) => {
   expect(JSON.parse(repo.run("handover", "--json", { input: "# Objective\nx\n" }).stdout)).toEqual({
     error: {
       code: "missing_sections",
+      causes: expect.arrayContaining([expect.stringContaining("--section")]),
       message: expect.any(String),
       hint: expect.any(String),
       sections: ["Current State", "Next Action"],
