@@ -24,7 +24,12 @@ export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state
   const comparison: Comparison = { checkout, tree, state, committed, versions, changes };
   const { work, missing } = judgeWork(comparison);
 
-  const isNamed = mentionTest(changes.length > 0 ? note : "", tree.worktree ?? checkout.root);
+  // macOS may keep the accents of a file's name apart from their letters, which a note does not.
+  const mentions = mentionTest(
+    changes.length > 0 ? note.normalize() : "",
+    (tree.worktree ?? checkout.root).normalize(),
+  );
+  const isNamed = (path: string): boolean => mentions(path.normalize());
   const files = changes
     .map((change) => ({ ...change, named: isNamed(change.path) || (change.to !== null && isNamed(change.to)) }))
     .sort((left, right) => Number(right.named) - Number(left.named) || compareText(left.path, right.path));

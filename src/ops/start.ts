@@ -1,4 +1,4 @@
-import { isAbsolute, posix, relative } from "node:path";
+import { isAbsolute, posix, relative, sep } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
 import { isInsidePath } from "../base/tree-state";
@@ -111,7 +111,9 @@ function checkedScope(store: Store, paths: readonly string[]): string[] {
     .map((path) => path.trim())
     .filter((path) => path !== "")
     .map((given) => {
-      const path = posix.normalize(isAbsolute(given) ? relative(store.root, given) : given).replace(/\/$/, "");
+      const path = posix
+        .normalize((isAbsolute(given) ? relative(store.root, given) : given).replaceAll(sep, "/"))
+        .replace(/\/$/, "");
       if (isInsidePath(path)) return path;
       throw new Failure("usage", `scope ${given} is outside the worktree`, {
         hint: "give paths from the worktree's root",

@@ -16,7 +16,7 @@ export async function loadPolicy(store: Store): Promise<Policy> {
     store.warn(
       `this partial clone has not fetched ${path}, so the defaults apply and no words or code are kept; \`git sparse-checkout add .ai\` fetches it`,
     );
-    return { ...DEFAULT_POLICY, keepLastMessage: false, keepCode: false };
+    return { ...DEFAULT_POLICY, keepLastMessage: false, keepPrompts: false, keepCode: false };
   }
   if (file.kind === "unreadable") {
     throw new Failure("bad_policy", `${path}: ${file.why}`, {

@@ -69,3 +69,19 @@ test("doctor reports what belongs to root, and as root gives it back", ({ repo, 
   expect(repo.json("doctor", "--fix").fixed).toMatchObject([{ code: "wrong_owner" }]);
   expect(asUser(["doctor"]).status).toBe(0);
 });
+
+test("with no /proc at all, writers take turns and a killed one's lock is taken over by age", async ({
+  repo,
+  skip,
+}) => {
+  const noProc = [...unshare(skip, "--mount"), "sh", "-ec", 'mount -t tmpfs none /proc; exec "$@"', "sh"];
+  const holder = await startHolder(repo, undefined, noProc);
+  const waiter = await startWaiter(repo, 20, noProc);
+  expect(records(repo)).toEqual([]);
+  holder.ended.child.kill("SIGKILL");
+  await holder.ended;
+  for (const path of [...pathsUnder(repo, HANDOVERS), ...pathsUnder(repo, LOCK)]) utimesSync(repo.path(path), 0, 0);
+  const { stdout } = await waiter.ended;
+  expect(records(repo)).toEqual([stdout.trim()]);
+  expectSettled(repo);
+});
