@@ -23,9 +23,9 @@ test("without /proc, an old lock is taken over although its pid is in use again,
   repo.write({ [holder]: "" });
   const findings = () =>
     JSON.parse(repo.run("doctor", "--json", withoutProc(repo)).stdout).findings.map(({ code }) => code);
-  expect(findings().join()).not.toContain("lock");
+  expect(findings()).not.toContain("leftover");
   fs.utimesSync(repo.path(holder), 0, 0);
-  expect(findings().join()).toContain("lock");
+  expect(findings()).toContain("leftover");
   repo.handOver(note(), withoutProc(repo));
   expectSettled(repo);
 });

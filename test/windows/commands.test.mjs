@@ -91,9 +91,10 @@ test("a task's notes are written, given, found, closed and forgotten", () => {
   assert.deepEqual([handover.id, handover.git_state, handover.verify_exit], [id, "exact", 3]);
   assert.equal(handover.changed_blobs[0], repo.git("hash-object", "src/a.txt"));
   assert.deepEqual([drift.work, drift.files.map((file) => file.path)], ["present", ["src/b.txt"]]);
-  for (const args of [["briefing"], ["board"], ["search", "größe"], ["show", id], ["handover", "--list"]]) {
+  for (const args of [["briefing"], ["search", "größe"], ["show", id], ["handover", "--list"]]) {
     assert.match(repo.say(args), /Größe ändern/, args.join(" "));
   }
+  assert.match(repo.say(["board"]), /main .*exact/);
   repo.say(["board", "--html", join(scratch, "board.html")]);
   repo.say(["done"]);
   assert.deepEqual(
@@ -109,7 +110,7 @@ test("a note outlives its worktree, under a branch name that no file could have"
   const tree = folder("linked");
   repo.git("worktree", "add", "-q", "-b", "feat/größe", tree.root);
   const { id } = tree.handOver("in the worktree");
-  assert.match(repo.say(["board"]), /in the worktree/);
+  assert.match(repo.say(["board"]), /feat\/größe .*linked/);
   repo.git("worktree", "remove", "--force", tree.root);
   repo.git("switch", "-q", "feat/größe");
   assert.equal(repo.resolve().handover.id, id);
