@@ -48,6 +48,7 @@ undefine HAVE_LIBCHARSET_H
 undefine USE_LIBPCRE
 undefine USE_NED_ALLOCATOR
 $(printf 'NO_%s = 1\n' CURL EXPAT GETTEXT ICONV OPENSSL)
+%.o: CFLAGS += \$(if \$(filter compat/% sha1dc/%,\$@),,-include git-compat-util.h)
 %.h.gch: %.h ; \$(CC) \$(ALL_CFLAGS) -o \$@ \$<
 MAKE
   local make=(make -s "-j$(nproc)" uname_S=MINGW uname_R=3 MSYSTEM=MINGW64)
