@@ -13,6 +13,7 @@ import type { Store } from "../store/layout";
 import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
 import { forgottenIds, vaultDrafts } from "../store/vault";
 import * as files from "../store/write-files";
+import { moveFile } from "../system/write-files";
 
 export interface PrivateRepository {
   gitDir: string;
@@ -73,7 +74,7 @@ export function putBack(store: Store, key: string | undefined, repository: Priva
     fs.writeFileSync(join(gitDir, STATE_FILE), `${tip}\n${compared}\n`);
     makeTreePrivate(store, gitDir);
     files.ensureFolder(store, cacheFolder(store));
-    fs.renameSync(gitDir, join(cacheFolder(store), `${forgottenCount}-${key}`));
+    moveFile(gitDir, join(cacheFolder(store), `${forgottenCount}-${key}`));
   } catch {
     // Another sync has put its own back first, or there is no room. The next one fetches again.
   } finally {
@@ -115,7 +116,7 @@ function moveAway(from: string, draft: string): boolean {
   try {
     // Those who cannot see our process judge a draft by its age.
     fs.lutimesSync(from, new Date(), new Date());
-    fs.renameSync(from, draft);
+    moveFile(from, draft);
   } catch (error) {
     if (isAbsence(error)) return false;
     throw error;
