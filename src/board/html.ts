@@ -2,9 +2,11 @@
 import { loadCrypto } from "../base/builtins";
 import { compareText, safeText } from "../base/text";
 import { parseTime } from "../base/time";
-import type { Timeline } from "../ops/board/shapes";
+import type { Timeline, TimelineLane } from "../ops/board/shapes";
 import type { PageFormat } from "../ops/board/write-page";
-import type { IndexData, MarkData, RecordData } from "./page-data";
+import { stampOfTime } from "../record/name";
+import type { IndexData, LaneData, MarkData, RecordData } from "./page-data";
+import { remarksOf } from "./remarks";
 
 /** The files of page/, which the build bundles and sets here as JSON. */
 declare const BOARD_PAGE: string;
@@ -27,15 +29,45 @@ function* render({ project, now, lanes, records }: Timeline): Generator<string, 
 </head>
 <body>
 ${body}<div id="records" hidden>\n`;
-  const marks: MarkData[] = [];
+  const marks: (MarkData & { stamp: string })[] = [];
   for (const { origin, header, note, ...mark } of records) {
     marks.push({ ...mark, time: parseTime(header.created_at) ?? now, position: marks.length });
-    yield dataElement("", { origin, header, note: note.replaceAll("\r\n", "\n") });
+    yield dataElement("", { header: { id: mark.id, origin, ...header }, note: note.replaceAll("\r\n", "\n") });
+  }
+  for (const [lane, { row }] of lanes.entries()) {
+    const [task] = row?.handover ? [] : (row?.tasks ?? []);
+    if (!task) continue;
+    const time = parseTime(row?.updated_at ?? "") ?? now;
+    marks.push({
+      id: task.id,
+      lane,
+      kind: "task",
+      title: task.task,
+      time,
+      stamp: stampOfTime(time),
+      position: marks.length,
+    });
+    yield dataElement("", { header: { id: task.id, scope: task.scope, worktree: task.worktree }, note: task.task });
   }
   marks.sort(
     (left, right) => compareText(left.stamp, right.stamp) || left.time - right.time || compareText(left.id, right.id),
   );
-  yield `</div>\n${dataElement(' id="index"', { project, now, lanes, marks })}<script>${script}</script>\n</body>\n</html>\n`;
+  const titles = new Map(marks.map(({ id, title }) => [id, title]));
+  const index = { project, now, lanes: lanes.map((lane) => laneData(lane, titles)), marks, leftOut: "" };
+  yield `</div>\n${dataElement(' id="index"', index)}<script>${script}</script>\n</body>\n</html>\n`;
+}
+
+function laneData({ branch, row }: TimelineLane, titles: Map<string, string>): LaneData {
+  const leading = row?.handover?.id ?? row?.tasks[0]?.id;
+  return {
+    branch,
+    objective: titles.get(leading ?? "") ?? "",
+    next: row?.next_action ?? "",
+    isOpen: row?.status === "open",
+    leading,
+    remarks: row ? remarksOf(row) : [{ tone: "quiet", badge: "not yours", text: "not yours" }],
+    lasting: [],
+  };
 }
 
 function contentSecurityPolicy(): string {

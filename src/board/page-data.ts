@@ -1,20 +1,42 @@
 // What the page's script finds in the page. Both are written together, so this is no stored format.
-import type { TimelineLane, TimelineRecord } from "../ops/board/shapes";
+import type { Remark } from "./remarks";
 
-/** Enough to draw a record's mark. */
-export interface MarkData extends Pick<TimelineRecord, "id" | "lane" | "stamp" | "kind" | "title"> {
+/** One piece of work, in words. */
+export interface LaneData {
+  branch: string;
+  objective: string;
+  next: string;
+  isOpen: boolean;
+  /** The mark that speaks for the lane, since its newest may be a teammate's. */
+  leading: string | undefined;
+  remarks: Remark[];
+  lasting: { heading: string; text: string; id: string }[];
+}
+
+/** Enough to draw a mark. A task and unrecorded work have one too, so that every lane can be opened. */
+export interface MarkData {
+  id: string;
+  /** An index into the lanes. */
+  lane: number;
+  kind: "note" | "closing" | "teammate" | "earlier" | "task" | "unrecorded";
+  title: string;
   time: number;
   /** The position of its `RecordData` among the page's records. */
   position: number;
 }
 
-/** Parsed only when a record is chosen or searched. */
-export type RecordData = Pick<TimelineRecord, "origin" | "header" | "note">;
+/** Parsed only when a mark is chosen or searched. */
+export interface RecordData {
+  header: Record<string, string | number | string[] | undefined>;
+  note: string;
+}
 
 export interface IndexData {
   project: string;
   now: number;
-  lanes: TimelineLane[];
+  lanes: LaneData[];
   /** Oldest first. */
   marks: MarkData[];
+  /** Says what did not fit the page; empty when all did. */
+  leftOut: string;
 }

@@ -1,20 +1,10 @@
 import { expect } from "vitest";
 import { branchOut, next, shelve } from "../board/scene";
 import { at, note } from "../support/sandbox";
-import { PHONE, test } from "./page";
+import { minute, PHONE, test, title, twoBranches } from "./page";
 
-const minute = (count) => new Date(Date.UTC(2026, 0, 1) + count * 60_000).toISOString().replace(".000", "");
-const title = (page) => page.locator("#title").textContent();
 const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.id);
 const marksIn = (page, name) => page.getByRole("group", { name }).getByRole("option");
-
-function twoBranches(repo) {
-  const login = branchOut(repo, "feat/login");
-  login.handOver(note("login one", "- kept\n- dropped"), at(minute(1)));
-  login.write({ "lib/session.ts": "1" });
-  login.handOver(note("login two", "- kept\n- **Žluťoučký** `code`"), at(minute(3)));
-  repo.handOver(note("release"), at(minute(2)));
-}
 
 test("each branch has a lane and each handover a mark, which shows its note, changes and header", async ({
   repo,
@@ -30,7 +20,7 @@ test("each branch has a lane and each handover a mark, which shows its note, cha
   expect(await page.locator("dt:text-is('changed_files') + dd").textContent()).toBe("lib/session.ts");
 
   await page.getByRole("option", { name: "login one" }).click();
-  expect(await page.locator("#changes").textContent()).toBe("This is the first note of its branch.");
+  expect(await page.locator("#changes").textContent()).toBe("This is the first note of its thread.");
   await page.reload();
   expect(await title(page)).toBe("login one");
 });
@@ -55,7 +45,7 @@ test("renamed, reused, finished and teammates' branches are drawn as what they a
       all.map((lane) => [lane.ariaLabel, ...[...lane.querySelectorAll(".mark")].map((mark) => mark.classList[1])]),
     );
   expect(lanes).toEqual([
-    ["reused, No note yet: begin again", "earlier"],
+    ["reused, task, begin again", "earlier", "task"],
     ["after, finished", "note", "closing"],
     ["theirs, not yours", "teammate"],
   ]);
@@ -216,7 +206,7 @@ test("the page's policy blocks a request and a script that the watcher would oth
 });
 
 test("a repository with no records gets a page that says so", async ({ open }) => {
-  expect(await (await open()).getByText("No notes yet.").isVisible()).toBe(true);
+  expect(await (await open()).locator("#empty").innerText()).toBe("No notes yet. majordomus handover stores one.");
 });
 
 test("a note that would stall or defeat the Markdown parser is still shown whole", async ({ repo, open }) => {

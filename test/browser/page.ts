@@ -1,9 +1,21 @@
 import { pathToFileURL } from "node:url";
 import { expect } from "vitest";
-import { test as base } from "../support/sandbox";
+import { branchOut } from "../board/scene";
+import { at, note, test as base } from "../support/sandbox";
 import { launchChromium } from "./chromium.mjs";
 
 export const PHONE = { viewport: { width: 360, height: 680 }, hasTouch: true, isMobile: true };
+
+export const minute = (count) => new Date(Date.UTC(2026, 0, 1) + count * 60_000).toISOString().replace(".000", "");
+export const title = (page) => page.locator("#title").textContent();
+
+export function twoBranches(repo) {
+  const login = branchOut(repo, "feat/login");
+  login.handOver(note("login one", "- kept\n- dropped"), at(minute(1)));
+  login.write({ "lib/session.ts": "1" });
+  login.handOver(note("login two", "- kept\n- **Žluťoučký** `code`"), at(minute(3)));
+  return { login, release: repo.handOver(note("release"), at(minute(2))).id };
+}
 
 export const test = base.extend({
   browser: [
@@ -19,7 +31,7 @@ export const test = base.extend({
   /** Opens a file in a window whose every request is counted and aborted. */
   watch: async ({ browser }, use) => {
     const contexts = [];
-    await use(async (file, options = {}) => {
+    await use(async (file, options = {}, hash = "") => {
       const context = await browser.newContext({ viewport: { width: 1280, height: 720 }, ...options });
       contexts.push(context);
       const url = pathToFileURL(file).href;
@@ -33,7 +45,7 @@ export const test = base.extend({
       // What the Content-Security-Policy blocks never becomes a request, but is reported on the console.
       page.on("console", (message) => seen.complaints.push(message.text()));
       page.on("pageerror", (error) => seen.complaints.push(error.message));
-      await page.goto(url);
+      await page.goto(url + hash);
       return { page, seen };
     });
     for (const context of contexts) await context.close();
@@ -42,8 +54,8 @@ export const test = base.extend({
   /** Writes the repository's page and opens it. The test fails if the page asks for anything or reports an error. */
   open: async ({ repo, watch }, use) => {
     const watched = [];
-    await use(async (options) => {
-      const { page, seen } = await watch(repo.json("board", "--html", "../board.html").path, options);
+    await use(async (options, hash) => {
+      const { page, seen } = await watch(repo.json("board", "--html", "../board.html").path, options, hash);
       watched.push(seen);
       return page;
     });

@@ -10,15 +10,15 @@ export interface Changes {
 }
 
 const CONTEXT_LINES = 2;
-const PATIENCE_MILLISECONDS = 500;
+const TIMEOUT_MILLISECONDS = 500;
 
 /** What a note says that the one before it did not, and the other way round. */
 export function changesOf(mark: Mark): Changes {
   if (mark.kind === "closing") return only("This record only says that the work is done.");
   const before = noteBefore(mark);
-  if (before === "absent") return only("The note before this one is not in this repository.");
-  if (!before) return only("This is the first note of its branch.");
-  const parts = diffLines(recordOf(before).note, recordOf(mark).note, { timeout: PATIENCE_MILLISECONDS });
+  if (before === "absent") return only("The note before this one is not on this page.");
+  if (!before) return only("This is the first note of its thread.");
+  const parts = diffLines(recordOf(before).note, recordOf(mark).note, { timeout: TIMEOUT_MILLISECONDS });
   if (!parts) return only("The two notes differ too much to compare.");
 
   const changes = { view: element("div", "diff"), added: 0, removed: 0 };
@@ -36,14 +36,16 @@ function only(sentence: string): Changes {
   return { view: element("p", "hint", sentence), added: 0, removed: 0 };
 }
 
+/** Only within its lane: `previous` may name a note of other work, such as an earlier branch of the same name. */
 function noteBefore(mark: Mark): Mark | "absent" | undefined {
-  const { previous } = recordOf(mark).header;
-  const named = previous === undefined ? undefined : (marksById.get(previous) ?? "absent");
-  if (named === "absent" || (named && named.kind !== "closing")) return named;
-  // A closing record has no note to compare with, and the shell tool names no `previous`.
+  const { previous, origin } = recordOf(mark).header;
   const { marks } = laneOf(mark);
-  const isOfSameWriter = (other: Mark): boolean =>
-    mark.kind !== "teammate" || recordOf(other).origin === recordOf(mark).origin;
+  const named = typeof previous === "string" ? (marksById.get(previous) ?? "absent") : undefined;
+  const isOfSameWork = (other: Mark): boolean =>
+    other.lane === mark.lane && other.kind !== "closing" && (other.kind === "earlier") === (mark.kind === "earlier");
+  if (named === "absent" || (named && isOfSameWork(named))) return named;
+  // A closing record has no note to compare with, and the shell tool names no `previous`.
+  const isOfSameWriter = (other: Mark): boolean => mark.kind !== "teammate" || recordOf(other).header.origin === origin;
   return marks.slice(0, marks.indexOf(mark)).findLast((other) => other.kind === mark.kind && isOfSameWriter(other));
 }
 

@@ -1,71 +1,96 @@
-import type { RecordHeader } from "../../base/results";
 import { describeAge } from "../../base/time";
-import type { BoardRow } from "../../ops/board/shapes";
+import type { LaneData, RecordData } from "../page-data";
+import type { Remark } from "../remarks";
 import { changesOf } from "./changes";
-import { index, laneOf, recordOf, type Mark } from "./data";
-import { byId, element, fill } from "./dom";
+import { index, isRecord, laneOf, leadingMark, recordOf, type Mark } from "./data";
+import { byId, element, fill, usersText } from "./dom";
+import { markMatches, placesOfMatch } from "./filter";
 import { renderNote } from "./markdown";
-import { moment, whereabouts } from "./words";
+import { moment, withCode } from "./words";
 
-const STATE_WORDS = {
-  exact: "The branch is still at this note's commit",
-  advanced: "The branch has advanced since this note",
-  diverged: "The branch has diverged from this note's commit",
-  unknown: "Git cannot tell how the branch relates to this note",
-};
-
-/** Shows a record. `neighbours` are the marks of its lane that the filter lets through. */
-export function showDetail(mark: Mark, neighbours: readonly Mark[]): void {
-  const { header, note, origin } = recordOf(mark);
-  const { name, row } = laneOf(mark);
+/** Shows a mark. `neighbours` are the marks of its lane that the filter lets through. */
+export function showDetail(mark: Mark, neighbours: readonly Mark[], terms: string[], isWritten: boolean): void {
+  const { header, note } = recordOf(mark);
+  const lane = laneOf(mark);
   const at = neighbours.indexOf(mark);
+  byId("detail").classList.remove("absent");
   byId("position").textContent = `${at + 1} of ${neighbours.length}`;
   // Not `disabled`, which would throw the focus off a button that has just reached the end.
   byId("older").ariaDisabled = String(at === 0);
   byId("newer").ariaDisabled = String(at === neighbours.length - 1);
 
-  byId("title").textContent = mark.title || (mark.kind === "closing" ? "Done" : "Untitled note");
+  fill(byId("title"), withCode(mark.title || (mark.kind === "closing" ? "Done" : "Untitled note")));
   const when = `${moment(mark.time)} (${describeAge(mark.time, index.now)})`;
-  const facts = [when, header.agent ?? header.owner, header.head.slice(0, 7)].filter(Boolean);
-  fill(byId("byline"), [element("b", "", name), ...facts.map((fact) => element("span", "", fact))]);
-  const isCurrent = row?.status === "open" && row.handover?.id === mark.id;
-  fill(byId("remarks"), isCurrent ? standing(row) : history(mark, origin));
-  fill(byId("note"), [note.trim() === "" ? element("p", "hint", "No message.") : renderNote(note)]);
-
-  const { view, added, removed } = changesOf(mark);
-  fill(byId("changes"), [view]);
+  const facts = [when, header.agent ?? header.owner, header.head?.toString().slice(0, 7)].filter(Boolean);
+  fill(byId("byline"), [usersText("b", "", lane.branch), ...facts.map((fact) => element("span", "", String(fact)))]);
+  const isLeading = leadingMark(lane) === mark;
+  const places = placesOfMatch(terms, lane, mark);
+  const why: Remark[] = places.length > 0 ? [{ tone: "quiet", text: `The filter matches ${places.join(", ")}` }] : [];
   fill(
-    byId("tally"),
-    added + removed > 0 ? [element("b", "added", `+${added}`), element("b", "removed", `−${removed}`)] : [],
+    byId("remarks"),
+    [...history(mark, header, isLeading), ...(isLeading ? lane.remarks : []), ...why].map(remarkItem),
   );
-  fill(byId("header"), headerItems({ id: mark.id, origin, ...header }));
+
+  byId("written").ariaPressed = String(isWritten);
+  byId("note-heading").textContent = { task: "Task", unrecorded: "What the hooks saw" }[mark.kind as string] ?? "Note";
+  const text = isWritten ? element("pre", "", note) : renderNote(note);
+  fill(byId("note"), [note.trim() === "" ? element("p", "hint", "No message.") : text]);
+  showPart("lasting", isLeading ? lastingItems(lane.lasting) : []);
+  const changes = isRecord(mark) ? changesOf(mark) : undefined;
+  showPart("changes", changes ? [changes.view] : []);
+  const { added = 0, removed = 0 } = changes ?? {};
+  const tally = [element("b", "added", `+${added}`), element("b", "removed", `−${removed}`)];
+  fill(byId("tally"), added + removed > 0 ? tally : []);
+  showPart("header", headerItems(header));
+  for (const part of ["title", "byline", "note", "header"]) markMatches(byId(part), terms);
   byId("detail").scrollTop = 0;
 }
 
-function standing(row: BoardRow): HTMLElement[] {
-  const items = [element("li", "", `${STATE_WORDS[row.git_state ?? "unknown"]}; ${whereabouts(row)}.`)];
-  if (row.attention.includes("work_missing")) {
-    items.push(element("li", "alert", "Work missing: changes that this note describes are no longer on the branch."));
-  }
-  for (const { branch, paths } of row.tasks.flatMap(({ overlaps }) => overlaps)) {
-    items.push(element("li", "alert", `The task's scope overlaps that of ${branch} in ${paths.join(", ")}.`));
-  }
-  if (row.attention.includes("stale")) items.push(element("li", "warning", "Stale: check this note against the code."));
-  return items;
+/** Another record in its place would be taken for the one that was asked for. */
+export function showAbsent(id: string): void {
+  byId("detail").classList.add("absent");
+  byId("title").textContent = "That record is not on this page";
+  fill(byId("byline"), [usersText("span", "", id)]);
+  const text = "It may be newer than the page, too old to fit it, forgotten, or of another repository";
+  fill(byId("remarks"), [remarkItem({ tone: "warning", text, command: "majordomus board --open --all" })]);
 }
 
-function history({ kind }: Mark, origin: string): HTMLElement[] {
-  const sentence = {
-    note: "History: this is not an open note.",
-    closing: "The work was marked as done here.",
-    teammate: `From ${origin}.`,
-    earlier: "Of an earlier branch that had this name.",
-  }[kind];
-  return [element("li", "", sentence)];
+function showPart(part: string, children: HTMLElement[]): void {
+  const section = fill(byId(part), children).parentElement as HTMLElement;
+  section.hidden = byId(`to-${part}`).hidden = children.length === 0;
 }
 
-function headerItems(fields: RecordHeader & { id: string; origin: string }): HTMLElement[] {
-  return Object.entries(fields).flatMap(([key, value]: [string, string | number | string[]]) => [
+function remarkItem({ tone, text, command }: Remark): HTMLElement {
+  const sentence = `${text.charAt(0).toUpperCase()}${text.slice(1)}`;
+  return element("li", tone, sentence, command === undefined ? "" : element("code", "command", command));
+}
+
+function history(mark: Mark, { origin }: RecordData["header"], isLeading: boolean): Remark[] {
+  const text = {
+    note: isLeading && laneOf(mark).isOpen ? "" : "History: this is not an open note",
+    closing: "The work was marked as done here",
+    teammate: `From ${String(origin)}`,
+    earlier: "Of an earlier branch that had this name",
+    task: "A task that has no note yet",
+    unrecorded: "",
+  }[mark.kind];
+  return text === "" ? [] : [{ tone: "quiet", text }];
+}
+
+function lastingItems(items: LaneData["lasting"]): HTMLElement[] {
+  return [...new Set(items.map(({ heading }) => heading))].flatMap((heading) => [
+    usersText("h3", "", heading),
+    ...items
+      .filter((item) => item.heading === heading)
+      .map(({ text, id }) => {
+        const source = Object.assign(element("a", "source", id.slice(-16, -8)), { href: `#${id}`, title: "Its note" });
+        return element("div", "item", renderNote(text), source);
+      }),
+  ]);
+}
+
+function headerItems(header: RecordData["header"]): HTMLElement[] {
+  return Object.entries(header).flatMap(([key, value]) => [
     element("dt", "", key),
     element("dd", "", Array.isArray(value) ? value.join("\n") || "none" : String(value)),
   ]);

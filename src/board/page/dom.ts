@@ -8,6 +8,11 @@ export function element(tag: string, className = "", ...children: Child[]): HTML
   return made;
 }
 
+/** For text that may run from right to left. */
+export function usersText(tag: string, className: string, ...children: Child[]): HTMLElement {
+  return Object.assign(element(tag, className, ...children), { dir: "auto" });
+}
+
 export function byId(id: string): HTMLElement {
   const found = document.getElementById(id);
   if (!found) throw new Error(`the page has no #${id}`);

@@ -1,83 +1,106 @@
-// Joins the filter, the timeline and the chosen note, and keeps the focus where the user expects it.
-import { filterLanes, index, lanes, marksById, type Lane, type Mark } from "./data";
-import { showDetail } from "./detail";
-import { byId } from "./dom";
-import { leadingMark, Timeline } from "./timeline";
-import { amount, moment } from "./words";
+// Every action changes the view, the view goes into the address, and the page is drawn from the view alone.
+import { addressOf, viewOfAddress, type View } from "./address";
+import { findMark, index, isRecord, lanes, leadingMark, type Lane, type Mark } from "./data";
+import { showAbsent, showDetail } from "./detail";
+import { byId, element, fill } from "./dom";
+import { filterLanes, termsOf } from "./filter";
+import { Timeline } from "./timeline";
+import { amount, moment, withCode } from "./words";
+
+/** A run of one of these is a single step for Back. */
+type Run = "typing" | "keys";
 
 const TYPING_PAUSE_MILLISECONDS = 120;
 const filter = byId("filter") as HTMLInputElement;
 const detail = byId("detail");
 /** As in narrow.css. There the note covers the timeline instead of standing beside it. */
 const narrow = matchMedia("(max-width: 860px)");
+let view = viewOfAddress(location.hash);
+let lastRun: Run | undefined;
+let drawn: { filter: string; lanes: Lane[] } | undefined;
 let chosen: Mark | undefined;
-let drawnQuery = "";
-/** Until the user chooses a record. The first lane's is shown meanwhile, and need not be the newest. */
-let isAtNewest = true;
 
-const timeline = new Timeline((mark, isOpening) => {
-  choose(mark);
-  if (isOpening && narrow.matches) read();
+const timeline = new Timeline(({ id }, isOpening) => {
+  go({ id, isTimeline: narrow.matches && !isOpening }, isOpening ? undefined : "keys");
+  if (isOpening && narrow.matches) detail.focus();
   else timeline.focus();
 });
 
-function choose(mark: Mark): void {
-  isAtNewest = false;
-  show(mark);
-  history.replaceState(null, "", `#${encodeURIComponent(mark.id)}`);
+function go(change: Partial<View>, run?: Run): void {
+  view = { ...view, ...change };
+  const address = addressOf(view);
+  if (address !== (location.hash || "#")) {
+    history[run && run === lastRun ? "replaceState" : "pushState"](null, "", address);
+    lastRun = run;
+  }
+  show();
 }
 
-function show(mark: Mark): void {
-  chosen = mark;
-  timeline.select(mark);
-  showDetail(mark, timeline.neighbours(mark));
+function followAddress(): void {
+  view = viewOfAddress(location.hash);
+  lastRun = undefined;
+  const mark = view.id === "" ? undefined : findMark(view.id);
+  // An address that was edited by hand may name a record that its filter hides.
+  if (mark && !filterLanes(termsOf(view.filter)).some(({ marks }) => marks.includes(mark))) {
+    view.filter = "";
+    history.replaceState(null, "", addressOf(view));
+  }
+  filter.value = view.filter;
+  show();
 }
 
-function setReading(isReading: boolean): void {
+function applyFilter(): void {
+  if (filter.value === view.filter) return;
+  const shown = filterLanes(termsOf(filter.value));
+  const mark = shown.some(({ marks }) => chosen && marks.includes(chosen)) ? chosen : shown.map(leadingMark)[0];
+  go({ filter: filter.value, id: mark?.id ?? "", isTimeline: narrow.matches }, "typing");
+}
+
+function show(): void {
+  const hadFocus = byId("lanes").contains(document.activeElement);
+  const terms = termsOf(view.filter);
+  if (drawn?.filter !== view.filter) {
+    drawn = { filter: view.filter, lanes: filterLanes(terms) };
+    detail.hidden = drawn.lanes.length === 0;
+    timeline.draw(drawn.lanes, terms);
+    report(drawn.lanes, terms.length > 0);
+  }
+  chosen = view.id === "" ? drawn.lanes.map(leadingMark)[0] : findMark(view.id);
+  detail.hidden = !chosen && view.id === "";
+  const isReading = narrow.matches && !view.isTimeline && !detail.hidden;
   document.body.classList.toggle("reading", isReading);
   for (const covered of [byId("top"), byId("overview")]) covered.inert = isReading;
-}
 
-function read(): void {
-  setReading(narrow.matches);
-  detail.focus();
-}
-
-function backToTimeline(): void {
-  setReading(false);
-  timeline.focus();
-}
-
-function draw(): void {
-  const hadFocus = byId("lanes").contains(document.activeElement);
-  drawnQuery = filter.value;
-  const shown = filterLanes(drawnQuery);
-  const first = shown.map(leadingMark).find(Boolean);
-  detail.hidden = !first;
-  timeline.draw(shown);
-  report(shown);
-  const mark = chosen && timeline.shows(chosen) ? chosen : first;
-  if (mark) show(mark);
-  if (isAtNewest && drawnQuery.trim() === "") timeline.scrollToNewest();
+  timeline.select(chosen);
+  if (chosen) showDetail(chosen, timeline.neighbours(chosen), terms, view.isWritten);
+  else showAbsent(view.id);
+  // Until the user chooses, the first lane's record is shown, and that need not be the newest.
+  if (view.id === "" && terms.length === 0) timeline.scrollToNewest();
   if (hadFocus) timeline.focus();
 }
 
-function report(shown: readonly Lane[]): void {
-  const records = shown.reduce((sum, { marks }) => sum + marks.length, 0);
-  const isFiltered = drawnQuery.trim() !== "";
-  const counts = `${amount(records, "record")} on ${amount(shown.length, "branch", "branches")}`;
+function report(shown: readonly Lane[], isFiltered: boolean): void {
+  const records = shown.reduce((sum, { marks }) => sum + marks.filter(isRecord).length, 0);
+  const branches = new Set(shown.map(({ branch }) => branch)).size;
+  const counts = `${amount(records, "record")} on ${amount(branches, "branch", "branches")}`;
   byId("matches").textContent = isFiltered ? `${counts} found` : counts;
   byId("sheet").hidden = shown.length === 0;
   byId("empty").hidden = shown.length > 0;
-  byId("empty").textContent = isFiltered
-    ? "Nothing matches the filter."
-    : "No notes yet. `majordomus handover` stores one.";
+  fill(
+    byId("empty"),
+    withCode(isFiltered ? "Nothing matches the filter." : "No notes yet. `majordomus handover` stores one."),
+  );
+}
+
+function backToTimeline(): void {
+  if (narrow.matches) go({ isTimeline: true, id: chosen?.id ?? "" });
+  timeline.focus();
 }
 
 function step(by: number): void {
   const marks = chosen ? timeline.neighbours(chosen) : [];
   const mark = chosen && marks[marks.indexOf(chosen) + by];
-  if (mark) choose(mark);
+  if (mark) go({ id: mark.id, isTimeline: false });
 }
 
 /** A long note pushes what follows it out of sight. */
@@ -88,28 +111,23 @@ function jumpTo(part: string): void {
   section.scrollIntoView();
 }
 
-function followAddress(): void {
-  const mark = [...marksById.values()].find(({ id }) => `#${encodeURIComponent(id)}` === location.hash);
-  if (mark && !timeline.shows(mark)) filter.value = "";
-  chosen = mark ?? chosen;
-  isAtNewest &&= !mark;
-  draw();
-}
-
 function onKey(event: KeyboardEvent): void {
   const { key, target } = event;
   if (event.altKey || event.ctrlKey || event.metaKey || event.isComposing) return;
   if (target === filter) {
     if (key !== "Enter" && key !== "ArrowDown") return;
-    if (filter.value !== drawnQuery) draw();
+    applyFilter();
     timeline.focus();
   } else if (key === "/") {
-    setReading(false);
+    backToTimeline();
     filter.focus();
     filter.select();
   } else if (key === "Escape") backToTimeline();
-  else if ((key === "Enter" || key === " ") && byId("lanes").contains(target as Node)) read();
-  else return;
+  else if ((key === "Enter" || key === " ") && byId("lanes").contains(target as Node)) {
+    const mark = timeline.markOf(target as Element);
+    if (mark) go({ id: mark.id, isTimeline: false });
+    detail.focus();
+  } else return;
   event.preventDefault();
 }
 
@@ -121,8 +139,8 @@ function afterPause(action: () => void): () => void {
   };
 }
 
-const open = lanes.filter(({ row }) => row?.status === "open");
-const needy = open.filter(({ row }) => row?.attention.length).length;
+const open = lanes.filter(({ isOpen }) => isOpen);
+const needy = open.filter(({ remarks }) => remarks.some(({ tone }) => tone === "alert" || tone === "warning")).length;
 document.title = `${index.project} · board`;
 byId("project").textContent = index.project;
 byId("summary").textContent = [
@@ -130,31 +148,31 @@ byId("summary").textContent = [
   ...(needy > 0 ? [`${needy} ${needy === 1 ? "needs" : "need"} attention`] : []),
   `as of ${moment(index.now)}`,
 ].join(" · ");
+if (index.leftOut !== "") byId("summary").after(element("p", "left-out", ...withCode(index.leftOut)));
 
 let drawnWidth = innerWidth;
 // A phone's keyboard and address bar change only the height, which needs no new layout.
 addEventListener(
   "resize",
   afterPause(() => {
-    if (innerWidth !== drawnWidth) draw();
+    if (innerWidth === drawnWidth) return;
     drawnWidth = innerWidth;
+    drawn = undefined;
+    show();
   }),
 );
 // Drawing anew waits for a pause, and until then a narrower window would cut off the newest marks.
 addEventListener("resize", () => {
   if (innerWidth !== drawnWidth) timeline.scrollToNewest();
 });
-addEventListener("hashchange", followAddress);
+addEventListener("popstate", followAddress);
 addEventListener("keydown", onKey);
-narrow.addEventListener("change", () => setReading(false));
-filter.addEventListener(
-  "input",
-  afterPause(() => {
-    if (filter.value !== drawnQuery) draw();
-  }),
-);
+filter.addEventListener("input", afterPause(applyFilter));
 byId("back").addEventListener("click", backToTimeline);
 byId("older").addEventListener("click", () => step(-1));
 byId("newer").addEventListener("click", () => step(1));
-for (const part of ["changes", "header"]) byId(`to-${part}`).addEventListener("click", () => jumpTo(part));
+byId("written").addEventListener("click", () =>
+  go({ isWritten: !view.isWritten, id: chosen?.id ?? "", isTimeline: false }),
+);
+for (const part of ["lasting", "changes", "header"]) byId(`to-${part}`).addEventListener("click", () => jumpTo(part));
 followAddress();

@@ -10,7 +10,8 @@ const MAX_QUOTED_LINES = 1000;
 const PLAIN_TAGS = /^(?:p|ul|ol|li|blockquote|table|thead|tbody|tr|th|td|em|strong|s)$/;
 const WEB_ADDRESS = /^https?:\/\//i;
 
-const parser = new MarkdownIt(OPTIONS);
+// Notes are full of paths and code that nobody escaped, and these two rules would eat part of `C:\.ssh` or `&amp;`.
+const parser = new MarkdownIt(OPTIONS).disable(["escape", "entity"]);
 parser.linkify.set({ fuzzyLink: false, fuzzyEmail: false });
 
 export function renderNote(note: string): HTMLElement {
@@ -22,7 +23,29 @@ export function renderNote(note: string): HTMLElement {
   const [frontMatter = ""] = /^---\n\w[\w-]*:.*\n(?:.*\n)*?---\n/.exec(note) ?? [];
   if (frontMatter !== "") root.append(element("pre", "", frontMatter));
   append(root, parser.parse(note.slice(frontMatter.length), {}));
+  // A list item or a quote takes its direction from its first paragraph, if that has none of its own.
+  for (const block of root.querySelectorAll<HTMLElement>(":scope > :not(ul, ol, pre), li")) block.dir = "auto";
   return root;
+}
+
+/** `pkg/__init__.py`, `__main__` and `src/*.ts or lib/*.ts` are names, and their marks are no emphasis. */
+function keepNames(tokens: Token[]): Token[] {
+  const opened: number[] = [];
+  tokens.forEach((token, end) => {
+    if (token.tag !== "em" && token.tag !== "strong") return;
+    if (token.nesting === 1) return void opened.push(end);
+    const start = opened.pop() ?? end;
+    const textOf = (from: number, to: number): string =>
+      tokens
+        .slice(Math.max(0, from), to)
+        .map(({ content }) => content)
+        .join("");
+    const isInName = /[\w/\\]$/.test(textOf(start - 2, start)) || /^(?:[\w/\\]|\.\w)/.test(textOf(end + 1, end + 3));
+    if (!isInName && !(token.markup === "__" && end - start < 4 && /^\w+$/.test(textOf(start, end)))) return;
+    for (const mark of [tokens[start], token])
+      Object.assign(mark ?? {}, { type: "text", nesting: 0, content: token.markup });
+  });
+  return tokens;
 }
 
 function append(root: HTMLElement, tokens: readonly Token[]): void {
@@ -32,7 +55,7 @@ function append(root: HTMLElement, tokens: readonly Token[]): void {
     if (token.hidden) continue;
     if (token.nesting === 1) open.push(parent.appendChild(container(token)));
     else if (token.nesting === -1) open.pop();
-    else if (token.type === "inline") append(parent, token.children ?? []);
+    else if (token.type === "inline") append(parent, keepNames(token.children ?? []));
     else parent.append(leaf(token));
   }
 }
@@ -61,7 +84,8 @@ function leaf(token: Token): Node | string {
       return element("pre", "", token.content);
     case "softbreak":
     case "hardbreak":
-      return element("br");
+      // The space lets a phrase of the filter run across the line's end.
+      return element("span", "", " ", element("br"));
     case "hr":
       return element("hr");
     case "image":

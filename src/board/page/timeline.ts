@@ -1,10 +1,18 @@
-import { describeAge, parseTime } from "../../base/time";
+import { describeAge } from "../../base/time";
 import { layOutAxis } from "./axis";
-import { index, type Lane, type Mark } from "./data";
-import { byId, element, fill } from "./dom";
-import { amount, badgesOf, moment, nextStep } from "./words";
+import { index, leadingMark, type Lane, type Mark } from "./data";
+import { byId, element, fill, usersText } from "./dom";
+import { markMatches } from "./filter";
+import { amount, moment, withCode } from "./words";
 
-const KIND_WORDS = { note: "", closing: "done, ", teammate: "a teammate's, ", earlier: "of an earlier branch, " };
+const KIND_WORDS = {
+  note: "",
+  closing: "done, ",
+  teammate: "a teammate's, ",
+  earlier: "of an earlier branch, ",
+  task: "a task, ",
+  unrecorded: "unrecorded work, ",
+};
 const PAGE_OF_LANES = 10;
 const EDGE = 40;
 const TAIL_ROOM = 240;
@@ -18,17 +26,17 @@ export class Timeline {
   private places = new Map<Mark, number>();
   private width = 0;
   private lanes: Lane[] = [];
-  private chosen: Mark | undefined;
+  /** The chosen mark, or with none chosen the one that the Tab key reaches. */
+  private stop: Mark | undefined;
 
   /** `isOpening`: the user wants to read the note, and is not merely passing over it. */
   constructor(private readonly choose: (mark: Mark, isOpening: boolean) => void) {
     this.list.addEventListener("click", ({ target }) => {
-      const hit = (target as Element).closest(".mark, .lane");
-      const mark = hit ? this.targets.get(hit) : undefined;
+      const mark = this.markOf(target as Element);
       if (mark) this.choose(mark, true);
     });
     this.list.addEventListener("keydown", (event) => {
-      const mark = event.altKey || event.ctrlKey || event.metaKey ? undefined : this.markAfterKey(event.key);
+      const mark = event.altKey || event.ctrlKey || event.metaKey ? undefined : this.markAfterKey(event);
       if (!mark) return;
       event.preventDefault();
       this.choose(mark, false);
@@ -40,10 +48,10 @@ export class Timeline {
     });
   }
 
-  draw(lanes: Lane[]): void {
+  draw(lanes: Lane[], terms: readonly string[]): void {
     this.lanes = lanes;
     this.options.clear();
-    this.chosen = undefined;
+    this.stop = undefined;
     const shown = new Set(lanes.flatMap(({ marks }) => marks));
     const room = this.scroller.clientWidth - this.labelWidth();
     const marks = index.marks.filter((mark) => shown.has(mark));
@@ -53,10 +61,10 @@ export class Timeline {
     byId("sheet").style.setProperty("--track", `${width}px`);
     byId("sheet").style.setProperty("--window", `${this.scroller.clientWidth}px`);
     const ticks = days.map(({ place, label }) => placed(element("span", "day", label), place));
-    fill(byId("axis"), [element("div", "label", "Branch"), fill(element("div", "track"), ticks)]);
+    fill(byId("axis"), [element("div", "label", "Work"), fill(element("div", "track"), ticks)]);
     fill(
       this.list,
-      lanes.map((lane) => this.laneElement(lane, width > room)),
+      lanes.map((lane) => this.laneElement(lane, width > room, terms)),
     );
     this.scrollToNewest();
   }
@@ -70,27 +78,25 @@ export class Timeline {
     return this.lanes.find(({ marks }) => marks[0]?.lane === mark.lane)?.marks ?? [];
   }
 
-  shows(mark: Mark): boolean {
-    return this.options.has(mark);
+  markOf(target: Element): Mark | undefined {
+    return this.targets.get(target.closest(".mark, .lane") ?? target);
   }
 
-  select(mark: Mark): void {
-    for (const [each, isChosen] of [
-      [this.chosen, false],
-      [mark, true],
-    ] as const) {
+  select(mark: Mark | undefined): void {
+    const stop = mark ?? this.lanes.map(leadingMark)[0];
+    for (const each of [this.stop, stop]) {
       const option = each && this.options.get(each);
       if (!option) continue;
-      option.ariaSelected = String(isChosen);
-      option.tabIndex = isChosen ? 0 : -1;
-      option.closest(".lane")?.classList.toggle("chosen", isChosen);
+      option.ariaSelected = String(each === mark);
+      option.tabIndex = each === stop ? 0 : -1;
+      option.closest(".lane")?.classList.toggle("chosen", each === mark);
     }
-    this.chosen = mark;
-    this.reveal(mark);
+    this.stop = stop;
+    if (mark) this.reveal(mark);
   }
 
   focus(): void {
-    if (this.chosen) this.options.get(this.chosen)?.focus({ preventScroll: true });
+    if (this.stop) this.options.get(this.stop)?.focus({ preventScroll: true });
   }
 
   private reveal(mark: Mark): void {
@@ -104,14 +110,13 @@ export class Timeline {
 
   /** On a narrow screen the labels stand above the tracks and take none of their width. */
   private labelWidth(): number {
-    return parseFloat(getComputedStyle(this.scroller).getPropertyValue("--label"));
+    return parseFloat(getComputedStyle(this.scroller).scrollPaddingLeft);
   }
 
-  private markAfterKey(key: string): Mark | undefined {
-    const { chosen } = this;
+  private markAfterKey({ key }: KeyboardEvent): Mark | undefined {
+    const { stop: chosen, lanes } = this;
     if (!chosen) return undefined;
     const marks = this.neighbours(chosen);
-    const lanes = this.lanes.filter((lane) => lane.marks.length > 0);
     const along = (step: number): Mark | undefined => clamped(marks, marks.indexOf(chosen) + step);
     const across = (step: number): Mark | undefined => {
       const lane = clamped(lanes, lanes.findIndex((each) => each.marks === marks) + step);
@@ -130,34 +135,35 @@ export class Timeline {
     return moves[key]?.();
   }
 
-  private laneElement(lane: Lane, isScrolling: boolean): HTMLElement {
-    const { name, row, marks } = lane;
-    const badges = badgesOf(row);
-    const updatedAt = parseTime(row?.updated_at ?? "") ?? marks.at(-1)?.time;
-    const age = updatedAt === undefined ? "" : describeAge(updatedAt, index.now);
+  private laneElement(lane: Lane, isScrolling: boolean, terms: readonly string[]): HTMLElement {
+    const { branch, objective, next, marks } = lane;
+    const leading = leadingMark(lane);
+    const badges = new Map(lane.remarks.flatMap(({ badge, tone }) => (badge ? [[badge, tone]] : [])));
     const label = element(
       "div",
       "label",
-      element("div", "line", element("b", "name", name), element("span", "age", age)),
       element(
         "div",
         "line",
-        ...badges.map(({ text, tone }) => element("span", `badge ${tone}`, text)),
-        element("span", "next", nextStep(row)),
+        usersText("b", "name", branch),
+        ...Array.from(badges, ([badge, tone]) => element("span", `badge ${tone}`, badge)),
+        element("span", "age", leading ? describeAge(leading.time, index.now) : ""),
       ),
+      usersText("div", "objective", ...withCode(objective)),
+      usersText("div", "next", ...withCode(next)),
     );
+    for (const part of label.querySelectorAll(".name, .badge, .objective, .next")) markMatches(part, terms);
     label.ariaHidden = "true";
-    label.title = [name, nextStep(row), amount(marks.length, "record")].filter(Boolean).join("\n");
+    label.title = [branch, objective, next].filter(Boolean).join("\n");
 
     const [first = 0, last = 0] = [marks[0], marks.at(-1)].map((mark) => mark && this.places.get(mark));
     const span = placed(element("div", "span"), first);
     span.style.width = `${last - first}px`;
     const track = fill(element("div", "track"), [span, ...marks.map((mark) => this.markElement(mark))]);
-    if (isScrolling && marks.length > 0) track.prepend(this.tail(marks, last));
-    const group = element("div", `lane ${row?.status === "open" ? "open" : "closed"}`, label, track);
+    if (isScrolling) track.prepend(this.tail(marks, last));
+    const group = element("div", `lane ${lane.isOpen ? "open" : "closed"}`, label, track);
     group.role = "group";
-    group.ariaLabel = [name, ...badges.map(({ text }) => text), nextStep(row)].filter(Boolean).join(", ");
-    const leading = leadingMark(lane);
+    group.ariaLabel = [branch, ...badges.keys(), objective, next].filter(Boolean).join(", ");
     if (leading) this.targets.set(group, leading);
     return group;
   }
@@ -179,11 +185,6 @@ export class Timeline {
     this.targets.set(option, mark);
     return option;
   }
-}
-
-/** The record that speaks for a lane: its newest may be a teammate's. */
-export function leadingMark({ marks, row }: Lane): Mark | undefined {
-  return marks.findLast(({ id }) => id === row?.handover?.id) ?? marks.at(-1);
 }
 
 function clamped<Item>(items: readonly Item[], at: number): Item | undefined {
