@@ -10,7 +10,7 @@ import { findRecordName } from "../store/find";
 import { serveRecord } from "../store/record-file";
 import { exportTooLarge, formatExport, MAX_EXPORT_BYTES } from "../transfer/export-file";
 import { flawOf, type Item } from "../transfer/item";
-import { writeExportFile } from "../transfer/output-file";
+import { writeExportFiles } from "../transfer/output-file";
 import { checkForSecrets, type HeldBack } from "../transfer/secret-check";
 import { take, viewBranch } from "./branch-view";
 import { warnOfLeftBehind, type LeftBehind } from "./left-behind";
@@ -56,7 +56,7 @@ export async function exportRecords(world: World, options: ExportOptions): Promi
   warnOfBranches(workspace, branches, named.size === 0);
   // Before the file is there to be counted as a change.
   const leftBehind = warnOfLeftBehind(workspace, heads);
-  if (options.output !== undefined) writeExportFile(workspace.store, options.output, file);
+  if (options.output !== undefined) writeExportFiles(workspace.store, [{ path: options.output, content: file }]);
   return { exported: items.map(({ name }) => idOfName(name)), left_behind: leftBehind, file };
 }
 

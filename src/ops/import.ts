@@ -1,14 +1,12 @@
 import type { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { readCatalog } from "../store/catalog";
-import { readWorktreeFolders } from "../store/record-folders";
 import { takeIn } from "../transfer/arrivals";
 import { bareRecordItem, looksLikeRecord } from "../transfer/bare-record";
 import { MAX_EXPORT_BYTES, parseExport } from "../transfer/export-file";
 import type { Skipped } from "../transfer/item";
 import { arrivalFailures } from "./transfer-failures";
 import { openWorkspace } from "./workspace";
-import { worktreeStores } from "./worktree-stores";
 
 export interface ImportOptions {
   /** A bare record's name is the name of its file. */
@@ -30,7 +28,6 @@ export function importRecords(world: World, options: ImportOptions): { result: I
   const workspace = openWorkspace(world);
   const input = options.read(MAX_EXPORT_BYTES);
   const catalog = readCatalog(workspace.store);
-  catalog.folders.push(...worktreeStores(workspace).slice(1).flatMap(readWorktreeFolders));
   const offer = looksLikeRecord(input)
     ? { items: [bareRecordItem(catalog, options.fileName, input)], skipped: [] }
     : parseExport(input);

@@ -26,7 +26,7 @@ export function arrivalFailures(conflicts: readonly string[], skipped: readonly 
   return [conflict, bad].filter(({ causes }) => causes.length > 0);
 }
 
-function firstFew(lines: readonly string[]): string[] {
+export function firstFew(lines: readonly string[]): string[] {
   const more = lines.length - MAX_NAMED;
   return more > 0 ? [...lines.slice(0, MAX_NAMED), `and ${more} more`] : [...lines];
 }

@@ -2,11 +2,13 @@
 import { isUtf8 } from "node:buffer";
 import { Failure } from "../base/failure";
 import { sha256 } from "../base/sha256";
-import { safeJson } from "../base/text";
+import { byteLength, safeJson } from "../base/text";
 import { skipped, type Item, type Skipped } from "./item";
 
 export const MAX_EXPORT_BYTES = 32 * 1024 * 1024;
 const MAX_EXPORT_RECORDS = 10_000;
+/** An entry has four values; the rest is room for the keys of later versions. */
+const MAX_JSON_VALUES = 30 * MAX_EXPORT_RECORDS;
 const FORMAT = "majordomus-export";
 const VERSION = 1;
 export const EXPORT_OPENING = `{"format":"${FORMAT}",`;
@@ -18,18 +20,36 @@ export interface Offer {
 }
 
 export function formatExport(items: readonly Item[]): Buffer {
-  const lines = items.map(({ name, bytes }) => {
-    const content = isUtf8(bytes) ? { text: bytes.toString() } : { base64: bytes.toString("base64") };
-    return safeJson({ name, sha256: sha256(bytes), ...content });
-  });
-  const file = Buffer.from(`${EXPORT_OPENING}"version":${VERSION},"records":[\n${lines.join(",\n")}\n]}\n`);
-  if (file.length > MAX_EXPORT_BYTES || items.length > MAX_EXPORT_RECORDS) throw exportTooLarge();
+  const [file, another] = formatExports(items);
+  if (!file || another) throw exportTooLarge();
   return file;
+}
+
+/** As many files as the limits need. Each is an export in its own right. */
+export function formatExports(items: readonly Item[]): Buffer[] {
+  const wrap = (lines: readonly string[]): Buffer =>
+    Buffer.from(`${EXPORT_OPENING}"version":${VERSION},"records":[\n${lines.join(",\n")}\n]}\n`);
+  const room = MAX_EXPORT_BYTES - wrap([]).length;
+  const files: Buffer[] = [];
+  let [lines, size]: [string[], number] = [[], 0];
+  for (const { name, bytes } of items) {
+    const lineWith = (content: object): string => safeJson({ name, sha256: sha256(bytes), ...content });
+    const asText = isUtf8(bytes) ? lineWith({ text: bytes.toString() }) : undefined;
+    // Escapes can make a text six times as long.
+    const line = asText && byteLength(asText) < room ? asText : lineWith({ base64: bytes.toString("base64") });
+    if (size + byteLength(line) > room || lines.length === MAX_EXPORT_RECORDS) {
+      files.push(wrap(lines));
+      [lines, size] = [[], 0];
+    }
+    lines.push(line);
+    size += byteLength(line) + ",\n".length;
+  }
+  return [...files, wrap(lines)];
 }
 
 export function exportTooLarge(): Failure {
   return new Failure("bad_export", `an export file may not hold more than ${LIMITS}`, {
-    hint: "export fewer records at a time, or use `majordomus sync`",
+    hint: "export fewer records at a time, or use `majordomus export --all` or `majordomus sync`",
   });
 }
 
@@ -69,11 +89,26 @@ function parseJson(file: Buffer): unknown {
   // PowerShell's `>` writes UTF-16.
   const text = file.toString(file[0] === 0xff && file[1] === 0xfe ? "utf16le" : "utf8").trimStart();
   if (text === "") throw notAnExport("it is empty");
+  if (!text.startsWith("{")) return undefined;
+  if (hasTooManyValues(text))
+    throw notAnExport(`it holds far more than the ${MAX_EXPORT_RECORDS} records of an export`);
   try {
-    return text.startsWith("{") ? JSON.parse(text) : undefined;
+    return JSON.parse(text);
   } catch {
     throw notAnExport("the file is cut off or damaged");
   }
+}
+
+/** Parsing turns the three bytes `{},` into a hundred, so the values are counted first. */
+function hasTooManyValues(text: string): boolean {
+  let [values, isInString] = [0, false];
+  for (let at = 0; at < text.length && values <= MAX_JSON_VALUES; at++) {
+    const character = text[at];
+    if (character === '"') isInString = !isInString;
+    else if (isInString) at += character === "\\" ? 1 : 0;
+    else if (character === "," || character === "[" || character === "{") values++;
+  }
+  return values > MAX_JSON_VALUES;
 }
 
 function readEntry(entry: unknown, index: number): Item | Skipped {

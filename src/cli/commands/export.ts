@@ -1,7 +1,9 @@
 import { Failure } from "../../base/failure";
-import { safeLine } from "../../base/text";
+import { counted, safeLine } from "../../base/text";
 import { exportRecords } from "../../ops/export";
+import { exportAll } from "../../ops/export-all";
 import { outputPath } from "../output-path";
+import { withFailures } from "../partial-outcome";
 import type { Invocation, Outcome } from "../spec";
 import { asLines } from "../terminal";
 
@@ -13,8 +15,19 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
     throw new Failure("usage", "--output - and --json do not go together", { hint });
 
   const output = given === "-" ? undefined : outputPath(cwd, given);
-  const allowSecrets = flags.has("allow-secrets");
-  const { file, ...result } = await exportRecords(world, { references: operands, output, allowSecrets });
+  const options = { references: operands, output, allowSecrets: flags.has("allow-secrets") };
+  if (flags.has("all")) {
+    if (operands.length > 0) throw new Failure("usage", "--all and an ID do not go together", { hint });
+    const { file, failures, ...result } = await exportAll(world, options);
+    const lines = [`exported ${counted(result.exported.length, "record")} to:`, ...result.paths.map(safeLine)];
+    const text = output === undefined ? file : asLines(lines);
+    return withFailures(
+      "export",
+      { json: { path: output, ...result }, text, isCommitted: output !== undefined },
+      failures,
+    );
+  }
+  const { file, ...result } = await exportRecords(world, options);
   if (output === undefined) return { json: null, text: file };
   const text = asLines(result.exported.map((id) => `exported ${safeLine(id)}`));
   return { json: { path: output, ...result }, text, isCommitted: true };
