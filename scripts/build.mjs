@@ -38,6 +38,7 @@ async function bundleAll() {
   const queue = new Map([
     [join(root, "src/cli/main.ts"), "majordomus"],
     [join(root, "src/index.ts"), "index"],
+    [join(root, "src/cli/background-sync.ts"), "background-sync"],
   ]);
   const lazyBundles = {
     name: "lazy-bundles",

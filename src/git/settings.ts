@@ -41,6 +41,17 @@ export function valueOf(settings: readonly Setting[], wanted: string): string | 
   return valuesOf(settings, wanted).at(-1);
 }
 
+/** Undefined when it is not set. */
+export function flagOf(settings: readonly Setting[], wanted: string): boolean | undefined {
+  const value = valueOf(settings, wanted);
+  return value === undefined ? undefined : !/^(?:|false|no|off|0)$/i.test(value);
+}
+
+/** As in `Name <address>`. */
+export function ownCommitter(git: Git): string {
+  return runGit(git, ["var", "GIT_COMMITTER_IDENT"]).replace(/>[^>]*$/, ">");
+}
+
 /** What another repository, which sees `there` by itself, must be told to reach a remote as the project does. */
 export function transportSettings(project: readonly Setting[], there: readonly Setting[]): Setting[] {
   const wanted = project.filter(({ key, isFromCommand }) => isFromCommand === true || TRANSPORT_KEY.test(key));

@@ -1,6 +1,7 @@
 // One ref of a remote, read and written from a bare repository that is not the project's.
 import { Failure } from "../base/failure";
 import { shorten } from "../base/text";
+import { BRANCH_PREFIX } from "./checkout";
 import { REMOTE_ALIAS, type Remote } from "./remote";
 import { hideCredentials } from "./remote-url";
 import { runGit, splitLines, type Git } from "./run";
@@ -9,6 +10,7 @@ import { runUnattended, type Attempt, type Watch } from "./unattended";
 export interface Connection {
   git: Git;
   remote: Remote;
+  isBackground: boolean;
   onProgress: Watch["onProgress"];
 }
 
@@ -21,16 +23,20 @@ export type PushResult =
 export const LOCAL_TIP = "refs/tip";
 const ANSWER_TIMEOUT_MS = 30_000;
 const TRANSFER_TIMEOUT_MS = 120_000;
+/** With nobody to press Ctrl-C, a silent remote gets this share of either. */
+const BACKGROUND_SHARE = 1 / 3;
 const MAX_CAUSES = 8;
 const NEEDS_LOGIN = /terminal prompts disabled|authentication failed|permission denied \(|host key|error: 40[13]/i;
 
-/** The commit of each ref that is directly in `folder`, by the ref's full name. */
-export async function listRemoteRefs(connection: Connection, folder: string): Promise<Map<string, string>> {
-  const attempt = await run(connection, ["ls-remote", "--refs", REMOTE_ALIAS, `${folder}*`], ANSWER_TIMEOUT_MS);
+/** The commit of each ref in these folders, by the ref's full name. */
+export async function listRemoteRefs(connection: Connection, folders: readonly string[]): Promise<Map<string, string>> {
+  const patterns = folders.map((folder) => `${folder}*`);
+  const attempt = await run(connection, ["ls-remote", "--refs", REMOTE_ALIAS, ...patterns], ANSWER_TIMEOUT_MS);
   if (attempt.status !== 0) throw remoteFailure(connection, "cannot reach", attempt);
-  // Git matches the pattern against the end of a name, so a branch could pass for one of these.
+  // Git matches the pattern against the end of a name, so another ref could pass for one of these.
+  const isOurs = (ref: string): boolean => folders.some((folder) => ref.startsWith(folder));
   const listed = splitLines(attempt.stdout).map((line) => line.split("\t"));
-  return new Map(listed.flatMap(([id = "", ref = ""]) => (ref.startsWith(folder) ? [[ref, id]] : [])));
+  return new Map(listed.flatMap(([id = "", ref = ""]) => (isOurs(ref) ? [[ref, id]] : [])));
 }
 
 /** Fetches the ref's last commit and none before it: those hold forgotten records. Undefined if it has just gone. */
@@ -63,15 +69,23 @@ export async function pushCommit(
       ? remoteFailure(connection, "cannot push to", attempt)
       : new Failure("remote_failed", `${connection.remote.name} rejected ${ref}`, {
           causes: causesOf(connection, words),
-          hint: "nothing is lost; have refs/majordomus/* allowed there, name another remote, or use `majordomus export`",
+          hint: `nothing is lost; ${wayPastRefusal(ref, words)}, name another remote, or use \`majordomus export\``,
         });
   // The second is how an empty repository of the other kind fails in older versions of git.
   if (/hash algorithm|unexpected capabilities\^/.test(words)) return { kind: "other_format", failure };
   return { kind: /cannot lock|failed to (?:lock|update)|stale info/.test(words) ? "contended" : "failed", failure };
 }
 
-function run({ git, onProgress }: Connection, args: readonly string[], timeoutMs: number): Promise<Attempt> {
-  return runUnattended(git, args, { timeoutMs, onProgress });
+function wayPastRefusal(ref: string, words: string): string {
+  if (/committer|author\b|e-?mail|majordomus\.invalid/i.test(words))
+    return "commit as yourself with `git config majordomus.commitAsSelf true`";
+  if (ref.startsWith(BRANCH_PREFIX)) return "have the branches majordomus/* allowed there";
+  return "if it takes only branches use `majordomus sync --as-branch`; or have refs/majordomus/* allowed there";
+}
+
+function run(connection: Connection, args: readonly string[], timeoutMs: number): Promise<Attempt> {
+  const { git, isBackground, onProgress } = connection;
+  return runUnattended(git, args, { timeoutMs: timeoutMs * (isBackground ? BACKGROUND_SHARE : 1), onProgress });
 }
 
 function remoteFailure(connection: Connection, what: string, { stderr }: Attempt): Failure {

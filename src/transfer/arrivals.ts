@@ -26,11 +26,11 @@ export interface Arrivals {
 }
 
 /** A record that comes again by a way that says more for it is stored again: a teammate's may turn out to be one's own. */
-const STANDING: Record<Origin, number> = { written: 4, synced: 3, imported: 2, copied: 1, teammate: 0 };
+const TRUST: Record<Origin, number> = { written: 4, synced: 3, imported: 2, copied: 1, teammate: 0 };
 
 /** The folders on which a record has nothing to gain by coming from this source. */
 export function settledFolders({ folders }: Catalog, source: Source): RecordFolder[] {
-  return folders.filter(({ origin }) => origin !== undefined && STANDING[origin] >= STANDING[source.origin]);
+  return folders.filter(({ origin }) => origin !== undefined && TRUST[origin] >= TRUST[source.origin]);
 }
 
 /** Checks each item and stores those that are new. Reads `items` one at a time. */
@@ -39,8 +39,8 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
   const arrivals: Arrivals = { stored: [], alreadyHere: [], forgotten: [], conflicts: [], skipped: [] };
   const offered: string[] = [];
   const isMarked = markedBy(readMarkers(store));
-  const twinOf = twinFinder(catalog, source);
-  const twins = new Map<string, string>();
+  const renamedCopyOf = renamedCopyFinder(catalog, source);
+  const renamedCopies = new Map<string, string>();
   function* newItems(): Generator<VaultItem, void> {
     for (const item of items) {
       const flaw = flawOf(item);
@@ -51,23 +51,23 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
       const verdict = isMarked(idOfName(item.name)) ? "forgotten" : judge(catalog, source, item);
       if (verdict !== "stored") arrivals[verdict].push(idOfName(item.name));
       else if (offered.push(item.name) && !dryRun) {
-        const twin = twinOf(item);
-        if (twin) twins.set(item.name, twin.file);
-        yield { ...item, storedAt: twin?.storedAt };
+        const copy = renamedCopyOf(item);
+        if (copy) renamedCopies.set(item.name, copy.file);
+        yield { ...item, storedAt: copy?.storedAt };
       }
     }
   }
   const folder =
     source.origin === "teammate" ? teammateFolder(store, source.teammate) : vaultFolder(store, source.origin);
   const linked = new Set(putInVault(store, folder, newItems()));
-  for (const [name, file] of twins) if (linked.has(name)) removeFile(file);
+  for (const [name, file] of renamedCopies) if (linked.has(name)) removeFile(file);
   // What was not linked, another process has stored or forgotten in the meantime.
   for (const name of offered) arrivals[dryRun || linked.has(name) ? "stored" : "alreadyHere"].push(idOfName(name));
   return arrivals;
 }
 
 /** Finds the copy of an item that was imported under a derived id. The item takes its place. */
-function twinFinder(
+function renamedCopyFinder(
   { folders }: Catalog,
   source: Source,
 ): (item: Item) => { file: string; storedAt: number } | undefined {
@@ -75,9 +75,9 @@ function twinFinder(
   if (!folder || folder.names.length === 0 || source.origin === "teammate") return () => undefined;
   const bySuffix = new Map(folder.names.map((name) => [suffixOfId(idOfName(name)), name]));
   return ({ name, bytes }) => {
-    const twin = bySuffix.get(derivedSuffix(bytes));
-    if (twin === undefined || twin === name) return undefined;
-    const file = join(folder.path, twin);
+    const copy = bySuffix.get(derivedSuffix(bytes));
+    if (copy === undefined || copy === name) return undefined;
+    const file = join(folder.path, copy);
     const held = readRecordFile(file);
     return held.kind === "record" && held.bytes.equals(bytes) ? { file, storedAt: held.modifiedAt } : undefined;
   };
@@ -94,5 +94,5 @@ function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude
   if (!held || held.kind === "absent") return "stored";
   if (held.kind !== "read" || !held.bytes.equals(bytes)) return "conflicts";
   const origin = first.origin ?? openRecord({ ...catalog, folders }, name)?.record.origin ?? "copied";
-  return STANDING[origin] >= STANDING[source.origin] ? "alreadyHere" : "stored";
+  return TRUST[origin] >= TRUST[source.origin] ? "alreadyHere" : "stored";
 }

@@ -2,18 +2,17 @@ import { Failure } from "../base/failure";
 import { sha256 } from "../base/sha256";
 import { valueOf, type Setting } from "../git/settings";
 
-export const REF_FOLDER = "refs/majordomus/handovers/";
-
 export interface Identity {
   /** An e-mail address, as a rule, in lower case. */
   name: string;
-  ref: string;
+  /** The sixteen hex digits that name its refs. */
+  who: string;
 }
 
 /** Sixteen hex digits stand for themselves, because a remote shows no more of an identity than that. */
 export function identityOf(address: string): Identity {
   const name = address.trim().toLowerCase();
-  return { name, ref: REF_FOLDER + (/^[0-9a-f]{16}$/.test(name) ? name : sha256(name).slice(0, 16)) };
+  return { name, who: /^[0-9a-f]{16}$/.test(name) ? name : sha256(name).slice(0, 16) };
 }
 
 export function configuredIdentity(settings: readonly Setting[]): Identity | undefined {

@@ -6,6 +6,7 @@ import type { Store } from "../store/layout";
 import { listFolder, readPlainFile } from "../system/read-files";
 import { vaultDrafts } from "../store/vault";
 import { ensureFolder, replaceFile } from "../store/write-files";
+import { formatRef, parseRef, type RefKind } from "./ref-names";
 
 export interface SyncedRef {
   remote: string;
@@ -47,17 +48,26 @@ function readKnown(store: Store, name: string): KnownRemote | undefined {
   }
 }
 
-export function syncedRefs(store: Store): SyncedRef[] {
+export function syncedRefs(store: Store, kind: RefKind = "handovers"): SyncedRef[] {
   return listFolder(folderOf(store))
     .sort()
     .flatMap((name) => readKnown(store, name) ?? [])
+    .filter(({ ref }) => parseRef(ref)?.kind === kind)
     .map(({ remote, url, ref }) => ({ remote, url, ref }));
 }
 
-export function reasonToAsk(store: Store, place: SyncedRef, isRefThere: boolean): ReasonToAsk | undefined {
+export function isKnownRemote(store: Store, place: SyncedRef): boolean {
+  return readKnown(store, `${keyOf(place)}.json`) !== undefined;
+}
+
+export function reasonToAsk(store: Store, place: SyncedRef, isRefThere: boolean | "unknown"): ReasonToAsk | undefined {
   const known = readKnown(store, `${keyOf(place)}.json`);
   if (known?.seen && !isRefThere) return "ref_gone";
-  return known?.approved ? undefined : "first_push";
+  if (known?.approved) return undefined;
+  // The user made the branch on another machine, and has agreed here to the same readers.
+  const name = parseRef(place.ref);
+  if (isRefThere !== true || !name?.isBranch) return "first_push";
+  return reasonToAsk(store, { ...place, ref: formatRef({ ...name, isBranch: false }) }, "unknown");
 }
 
 /** Either fact, once true, stays so. */
@@ -77,5 +87,6 @@ export function historyNotice({ remote, ref }: SyncedRef): string[] {
     `the history of ${ref} on ${remote} still holds the text of every forgotten record that was synced there`,
     `to remove it, delete the ref and sync from here before any other machine does: ` +
       `git push ${word} --delete ${ref} && majordomus sync ${word} --yes`,
+    ...(parseRef(ref)?.isBranch ? ["every clone that has fetched that branch holds the text too"] : []),
   ];
 }

@@ -7,10 +7,10 @@ import { fileNames, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
 import { readRange } from "../system/read-files";
 import { removeCopies } from "../store/remove";
-import { teammateFolder } from "../store/record-folders";
 import { markForgotten } from "../store/vault";
 import { removeFile } from "../store/write-files";
 import { settledFolders, takeIn, type Arrivals, type Source } from "./arrivals";
+import { identityOf, type Identity } from "./identity";
 import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
 import { keepMarkers, markedBy, readMarkers } from "./markers";
 import { withScratchFile } from "./private-repository";
@@ -30,11 +30,13 @@ export function receiveOwnMarkers(
   if (known.size + contents.markers.size === 0) return [];
   const fresh = [...contents.markers].filter((marker) => !known.has(marker));
   const isMarked = markedBy([...known, ...fresh]);
-  const isDoomed = (name: string): boolean => !forgotten.has(idOfName(name)) && isMarked(idOfName(name));
+  const isToForget = (name: string): boolean => !forgotten.has(idOfName(name)) && isMarked(idOfName(name));
   // Where both sides have the same markers, whoever pushed the last has cleared the ref: its names need no hashing.
   const isRefClear = fresh.length === 0 && known.size === contents.markers.size;
-  const held = [...fileNames(catalog)].filter((name) => !(isRefClear && contents.records.has(name)) && isDoomed(name));
-  const inRef = isRefClear ? [] : [...contents.records.keys()].filter(isDoomed);
+  const held = [...fileNames(catalog)].filter(
+    (name) => !(isRefClear && contents.records.has(name)) && isToForget(name),
+  );
+  const inRef = isRefClear ? [] : [...contents.records.keys()].filter(isToForget);
   if (inRef.length > 0) repository.isDamaged = true;
 
   const ids = [...held, ...inRef].map(idOfName);
@@ -51,14 +53,14 @@ export function receiveOwnMarkers(
 }
 
 /** A teammate's markers reach no further than the copies that were taken from that teammate. */
-export function receiveTeammateMarkers({ catalog, contents, repository, dryRun }: Round, teammate: string): string[] {
-  const folder = teammateFolder(catalog.store, teammate);
-  const held = catalog.folders.find(({ path }) => path === folder)?.names ?? [];
+export function receiveTeammateMarkers({ catalog, contents, repository, dryRun }: Round, { who }: Identity): string[] {
   const isMarked = markedBy(contents.markers);
-  const withdrawn = held.filter((name) => isMarked(idOfName(name)));
+  const withdrawn = catalog.folders
+    .filter(({ teammate }) => teammate !== undefined && identityOf(teammate).who === who)
+    .flatMap(({ path, names }) => names.filter((name) => isMarked(idOfName(name))).map((name) => ({ path, name })));
   if (withdrawn.length > 0) repository.isDamaged = true;
-  if (!dryRun) for (const name of withdrawn) removeFile(join(folder, name));
-  return withdrawn.map(idOfName);
+  if (!dryRun) for (const { path, name } of withdrawn) removeFile(join(path, name));
+  return withdrawn.map(({ name }) => idOfName(name));
 }
 
 /** Stores the remote's records that are not here, and compares the others unless an earlier sync has. */

@@ -24,7 +24,8 @@ export interface Outgoing {
 }
 
 export interface Sending {
-  now: number;
+  /** A name, an address and a time, as git writes them. */
+  committer: string;
   allowSecrets: boolean;
   /** These two run git in the project, so they are called only when there is something to send. */
   newRoots: () => string[];
@@ -39,13 +40,10 @@ export function isEmpty({ records, markers, withdrawn }: Outgoing): boolean {
 
 /** Commits, in the private repository, what the remote lacks. The only parent is the tip just seen there, or none. */
 export function prepareCommit(round: Round, sending: Sending): Promise<Outgoing> {
-  const { now } = sending;
   const { git, repository, contents, catalog, dryRun } = round;
   return withScratchFile(repository, async (writing, reading) => {
     const write: Write = (chunk) => (dryRun ? undefined : writeFileSync(writing, chunk));
-    // No name or address: the ref tells only those who know the address whose it is.
-    const committer = `committer Majordomus <sync@majordomus.invalid> ${Math.max(0, Math.floor(now / 1000))} +0000`;
-    write(`commit ${LOCAL_TIP}\nmark :1\n${committer}\ndata 5\nsync\n`);
+    write(`commit ${LOCAL_TIP}\nmark :1\ncommitter ${sending.committer}\ndata 5\nsync\n`);
     if (repository.tip === undefined) writeEntry(write, VERSION_PATH, Buffer.from(VERSION_TEXT));
     else write(`from ${repository.tip}\n`);
 
@@ -91,8 +89,8 @@ async function writeRecords(
     const { record, content } = opened;
     const item = { name, bytes: content.bytes };
     const path = shownPath(store, record.file);
-    const isDoubtful = record.origin === "written" && isFromGit(name);
-    const flaw = isDoubtful ? "git tracks it, and no ledger here says that it is yours" : flawOf(item);
+    const mayBeAnothers = record.origin === "written" && isFromGit(name);
+    const flaw = mayBeAnothers ? "git tracks it, and no ledger here says that it is yours" : flawOf(item);
     const heldBack = flaw !== undefined || allowSecrets ? undefined : await checkForSecrets(item, path);
     if (flaw !== undefined) store.warn(`${path} is not sent: ${flaw}`);
     else if (heldBack) added.heldBack.push(heldBack);

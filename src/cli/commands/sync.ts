@@ -1,9 +1,14 @@
+import { Failure } from "../../base/failure";
 import { counted, safeLine } from "../../base/text";
-import { syncRecords, type Synced } from "../../ops/sync";
+import type { World } from "../../base/world";
+import { turnAutoOff, turnAutoOn } from "../../ops/sync/auto";
+import type { Synced, SyncReport } from "../../ops/sync/report";
+import { syncRecords, type SyncOptions } from "../../ops/sync/sync";
+import { syncTeam, syncTeammate, type TeamSynced } from "../../ops/sync/team";
 import { confirm } from "../input";
 import { withFailures } from "../partial-outcome";
 import { progressLine } from "../progress";
-import type { Invocation, Outcome } from "../spec";
+import type { Flags, Invocation, Outcome } from "../spec";
 import { asLines, remark } from "../terminal";
 
 export async function run({ world, cwd, flags, operands: [remote] }: Invocation): Promise<Outcome> {
@@ -12,37 +17,78 @@ export async function run({ world, cwd, flags, operands: [remote] }: Invocation)
     progress.clear();
     world.warn(message);
   };
-  const { result, remarks, failures } = await syncRecords(
-    { ...world, warn },
-    {
-      remote,
-      cwd,
-      from: flags.text("from"),
-      dryRun: flags.has("dry-run"),
-      allowSecrets: flags.has("allow-secrets"),
-      progress: progress.show,
-      confirm: (notice) => {
-        progress.clear();
-        remark(notice);
-        return flags.has("yes") || confirm([], "Push them?");
-      },
+  const options: SyncOptions = {
+    remote,
+    cwd,
+    dryRun: flags.has("dry-run"),
+    asBranch: flags.has("as-branch"),
+    allowSecrets: flags.has("allow-secrets"),
+    isBackground: false,
+    progress: progress.show,
+    confirm: (notice) => {
+      progress.clear();
+      remark(notice);
+      return flags.has("yes") || confirm([], "Push them?");
     },
-  ).finally(progress.clear);
-  const text = asLines(linesOf(result).map(safeLine));
-  return withFailures("sync", { json: result, text, remarks, isCommitted: !result.dry_run }, failures);
+  };
+  const { result, lines, remarks, failures } = await perform({ ...world, warn }, flags, options).finally(
+    progress.clear,
+  );
+  const text = asLines(lines.map(safeLine));
+  return withFailures("sync", { json: result, text, remarks, isCommitted: !options.dryRun }, failures);
+}
+
+async function perform(
+  world: World,
+  flags: Flags,
+  options: SyncOptions,
+): Promise<SyncReport<object> & { lines: string[] }> {
+  const [auto, from] = [flags.text("auto"), flags.text("from")];
+  if (auto === "off") {
+    if (options.remote !== undefined || options.asBranch) {
+      throw new Failure("usage", "--auto off takes no remote and no --as-branch", { hint: "leave that out" });
+    }
+    turnAutoOff(world);
+    return { result: { auto: false }, lines: ["Automatic sync: off"], remarks: [], failures: [] };
+  }
+  if (auto === "on") {
+    const { report, ...place } = await turnAutoOn(world, options);
+    const lines = [...(report ? linesOf(report.result) : [remoteLine(place)]), "Automatic sync: on"];
+    return { remarks: [], failures: [], ...report, result: { ...place, ...report?.result, auto: true }, lines };
+  }
+  if (flags.has("team")) {
+    const report = await syncTeam(world, options);
+    return { ...report, lines: teamLines(report.result) };
+  }
+  const report = await (from === undefined ? syncRecords(world, options) : syncTeammate(world, options, from));
+  return { ...report, lines: linesOf(report.result) };
+}
+
+function remoteLine({ remote, url }: { remote: string; url: string }): string {
+  return `Remote: ${remote}${remote === url ? "" : ` (${url})`}`;
 }
 
 function linesOf(result: Synced): string[] {
-  const { remote, url, teammate, other_identities: others, dry_run: dryRun } = result;
-  const count = (done: string, planned: string, ids: readonly string[]): string =>
-    `${dryRun ? planned : done}: ${counted(ids.length, "record")}`;
+  const { teammate, other_identities: others } = result;
   const advice = others > 0 && !teammate ? " (if one is yours, see `majordomus sync --help`)" : "";
+  return [remoteLine(result), identityLine(result), `Other identities: ${others}${advice}`, ...countLines(result)];
+}
+
+function teamLines(result: TeamSynced): string[] {
+  const each = result.teammates.flatMap((teammate) => [identityLine(teammate), ...countLines(teammate)]);
+  return [remoteLine(result), `Teammates: ${result.teammates.length}`, ...each];
+}
+
+function identityLine({ teammate, identity, ref }: Synced): string {
+  return `${teammate ? "Teammate" : "Identity"}: ${identity} (${ref})`;
+}
+
+function countLines(result: Synced): string[] {
+  const count = (done: string, planned: string, ids: readonly string[]): string =>
+    `${result.dry_run ? planned : done}: ${counted(ids.length, "record")}`;
   return [
-    `Remote: ${remote}${remote === url ? "" : ` (${url})`}`,
-    `${teammate ? "Teammate" : "Identity"}: ${result.identity} (${result.ref})`,
-    `Other identities: ${others}${advice}`,
     count("Received", "Would receive", result.received),
-    ...(teammate ? [] : [count("Sent", "Would send", result.sent)]),
+    ...(result.teammate ? [] : [count("Sent", "Would send", result.sent)]),
     ...(result.forgotten_received.length > 0
       ? [count("Forgotten here", "Would forget here", result.forgotten_received)]
       : []),

@@ -1,0 +1,70 @@
+import type { World } from "../../base/world";
+import { keepLastSync, readAutoSync } from "../../store/auto-sync";
+import { openRecord } from "../../store/catalog";
+import type { Store } from "../../store/layout";
+import { notConfirmed, pushNotice } from "../../transfer/consent";
+import { exchangeRecords, type Exchange } from "../../transfer/exchange";
+import { configuredIdentity, noIdentity, type Identity } from "../../transfer/identity";
+import { reasonToAsk, rememberRemote } from "../../transfer/known-remotes";
+import { placesOf, withRemote, type OpenRemote, type RemoteAccess } from "../../transfer/open-remote";
+import { clearMessagesOf } from "../forget-messages";
+import { prepareSync, type AccessOptions, type SyncContext } from "./access";
+import { reportOf, type SyncReport } from "./report";
+
+export interface SyncOptions extends AccessOptions {
+  allowSecrets: boolean;
+}
+
+/** Exchanges the user's own records. */
+export function syncRecords(world: World, options: SyncOptions): Promise<SyncReport> {
+  return syncOwn(prepareSync(world, options, true), options);
+}
+
+export async function syncOwn({ access, worktrees }: SyncContext, options: SyncOptions): Promise<SyncReport> {
+  const { world, store, remote, dryRun } = access;
+  const identity = ownIdentity(access);
+  if (access.asBranch && !dryRun) approveFirst(access, "nothing was changed");
+  const startedAt = Date.now();
+  const remember = (failure: unknown): void => {
+    if (!dryRun && readAutoSync(store)?.url === remote.location) keepLastSync(store, startedAt, world.now(), failure);
+  };
+  try {
+    const report = await withRemote(access, (open) => syncIdentity(open, identity, worktrees, options));
+    remember(report.failures[0]);
+    return report;
+  } catch (error) {
+    remember(error);
+    throw error;
+  }
+}
+
+/** All that one identity has on the remote. Without `sending` it is a teammate's. */
+export async function syncIdentity(
+  open: OpenRemote,
+  identity: Identity,
+  worktrees: readonly Store[],
+  sending?: SyncOptions,
+): Promise<SyncReport> {
+  const exchange: Exchange = {
+    ...{ identity, worktrees, isTeammate: !sending, allowSecrets: sending?.allowSecrets ?? false },
+    beforeForgetting: (catalog, names) => {
+      const branches = names.map((name) => openRecord(catalog, name)?.record.header.branch ?? null);
+      clearMessagesOf(open, catalog, branches);
+    },
+  };
+  return reportOf(open, exchange, await exchangeRecords(open, exchange));
+}
+
+/** For a choice that is remembered: the user is asked now, whether or not there is anything to send. */
+export function approveFirst(access: RemoteAccess, outcome: string): void {
+  const [place] = placesOf(access, ownIdentity(access), "handovers");
+  if (reasonToAsk(access.store, place, "unknown") === undefined) return;
+  if (!access.confirm(pushNotice(place, "first_push"))) throw notConfirmed("first_push", outcome);
+  rememberRemote(access.store, place, "approved");
+}
+
+function ownIdentity({ settings }: RemoteAccess): Identity {
+  const identity = configuredIdentity(settings);
+  if (!identity) throw noIdentity();
+  return identity;
+}
