@@ -4,6 +4,8 @@ import { parseRawChanges, treeish } from "./trees";
 
 // One line of context is all that a rebase without conflicts keeps, and tells the same edit in two places apart.
 const PATCH = ["-p", "-U1", "--full-index", "--no-renames"];
+/** A line of a hunk, without its first column. */
+const CONTENT_LINE = /(?<=\n(?!--- |\+\+\+ )[-+ ])[^\n]+/g;
 /** Beyond these, following files through history would take longer than the answer is worth. */
 const MAX_PATHS = 1000;
 const MAX_COMMITS = 1000;
@@ -29,10 +31,12 @@ function showCommits(
   return result.status === 0 ? result.stdout : undefined;
 }
 
+const spellOut = (character: string): string => `%${character.charCodeAt(0)};`;
+
 function patchIds(git: Git, patches: Buffer | undefined): string[] {
-  // White space can be the whole change. Git before 2.39 cannot be told to keep it.
-  const output =
-    patches && (askGit(git, ["patch-id", "--verbatim"], patches) ?? askGit(git, ["patch-id", "--stable"], patches));
+  // White space can be the whole change, and git before 2.39 cannot be told to keep it. So it is spelt out.
+  const spelt = patches?.toString("latin1").replace(CONTENT_LINE, (line) => line.replace(/[%\s]/g, spellOut));
+  const output = spelt && askGit(git, ["patch-id", "--stable"], Buffer.from(spelt, "latin1"));
   return splitLines(output ?? "").map((line) => line.slice(0, line.indexOf(" ")));
 }
 

@@ -77,14 +77,24 @@ export function withGitShim(repo: Repo, body: string) {
 /** Adds files to a ref by hand, as anyone with push rights could. A file is its content, or a mode and its content. */
 export function addToRef(remote: Repo, files: Record<string, string | [string, string]>, ref = REF) {
   const from = remote.exec(["git", "rev-parse", "--verify", "-q", ref]).stdout.trim();
-  const entries = Object.entries(files).map(([path, file]) => {
+  const write = (input: string, ...args: string[]) => {
+    const { status, stdout, stderr } = remote.exec(["git", ...args], { input });
+    if (status !== 0) throw new Error(stderr);
+    return stdout.trim();
+  };
+  // One tree at a time, because the index and newer versions of fast-import refuse a path with "..".
+  const put = (tree: string | undefined, [name, ...rest]: string[], leaf: string): string => {
+    const entries = tree ? remote.git("ls-tree", "-z", tree).split("\0").filter(Boolean) : [];
+    const old = entries.find((entry) => entry.endsWith(`\t${name}`));
+    const made = rest.length > 0 ? `040000 tree ${put(old?.split(/\s/)[2], rest, leaf)}` : leaf;
+    return write([...entries.filter((entry) => entry !== old), `${made}\t${name}`, ""].join("\0"), "mktree", "-z");
+  };
+  let tree = from;
+  for (const [path, file] of Object.entries(files)) {
     const [mode, text] = typeof file === "string" ? ["100644", file] : file;
-    const quoted = path.replace(/[\x00-\x1f"\\]/g, (char) => `\\${char.charCodeAt(0).toString(8).padStart(3, "0")}`);
-    return `M ${mode} inline "${quoted}"\ndata ${Buffer.byteLength(text)}\n${text}\n`;
-  });
-  const input = `commit ${ref}\ncommitter T <t@example.com> 1 +0000\ndata 0\n${from && `from ${from}\n`}${entries.join("")}`;
-  const { status, stderr } = remote.exec(["git", "fast-import", "--quiet"], { input });
-  if (status !== 0) throw new Error(stderr);
+    tree = put(tree, path.split("/"), `${mode} blob ${write(text, "hash-object", "-w", "--stdin")}`);
+  }
+  remote.git("update-ref", ref, remote.git("commit-tree", "-m", "by hand", ...(from ? ["-p", from] : []), tree));
 }
 
 export const recordName = (number: number) => `20260903T201455Z--main--9b1e2d4--c0${`${number}`.padStart(14, "0")}.md`;
