@@ -9,7 +9,9 @@ import { scanNote } from "./scan";
 import { Vocabulary } from "./vocabulary";
 
 const LIST_MARKER = /(?:[-+*]|\d[.)])[ \t]+$/;
-const CHECKBOX = /^\[([ xX✓✔]?)\](?=\s)/;
+/** What word processors make of a list, and Markdown takes for text. */
+const LOOSE_MARKER = /^(?:[-+*•]|\d{1,9}[.)])\s+/;
+const CHECKBOX = /^\[([\sxX✓✔]?)\](?=\s)/;
 const TABLE_RULE = /^\|?[ :]*-[-|: ]*$/;
 /** A line such as `**Decisions**` or `Gotchas:`, which people use as a heading. */
 const LABEL = /^(?:\*\*[^*]{1,60}\*\*[:：]?|[^.:：]{1,60}[:：])$/;
@@ -64,8 +66,8 @@ export function readItems(note: string, rules: SectionRules): Item[] {
       const isListed =
         LIST_MARKER.test(
           lines.source.slice(Math.max(lines.start(line), (lines.textStarts[line] ?? 0) - 8), lines.textStarts[line]),
-        ) || text.startsWith("• ");
-      const mark = CHECKBOX.exec(text)?.[1];
+        ) || LOOSE_MARKER.test(text);
+      const mark = CHECKBOX.exec(text.replace(LOOSE_MARKER, ""))?.[1];
       const box = mark === undefined ? undefined : mark.trim() === "" ? "unticked" : "ticked";
       const isRow = text.startsWith("|");
       if (isRow && (TABLE_RULE.test(text) || TABLE_RULE.test(lines.whole(line + 1)))) continue;

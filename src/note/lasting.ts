@@ -6,7 +6,7 @@ import type { SectionRules } from "./rules";
 
 /** A sign or a point before a digit is part of the number. */
 const PUNCTUATION = /[\s!"'()*;?[\\\]_`{|}~¡«»¿\u2010-\u2027\u3001-\u3011！（），．：；？]|[-.,:/](?!\d)/g;
-const LINE_MARKERS = /^[ \t>]*(?:(?:[-+*•]|\d{1,9}[.)])[ \t]+)?(?:\[[ xX]?\][ \t])?/gm;
+const LINE_MARKERS = /^[ \t\xa0>]*(?:(?:[-+*•]|\d{1,9}[.)])[ \t\xa0]+)?(?:\[[ xX✓✔]?\]\s)?/gm;
 const STRUCK = /~~([^~]+(?:~[^~]+)?)~~/g;
 const REMARK = /\s[-–—(→]|[,;:.]\s|[（，：]/g;
 const MAX_REMARKS = 8;

@@ -3,7 +3,7 @@ import { safeLine, shorten } from "../base/text";
 import { amendNote, listHeadings, type Amendments } from "./amend";
 import { findHeadings, type Heading } from "./heading";
 import { meansLasting } from "./lasting-headings";
-import { nameKey } from "./names";
+import { foldName, nameKey } from "./names";
 import { findSections } from "./outline";
 import type { SectionRules } from "./rules";
 import { scanNote } from "./scan";
@@ -76,7 +76,7 @@ function guessHeadings(missing: string[], spare: Heading[], mayGoByOrder: boolea
   const free = new Set(spare.map(({ text }) => text));
   const guesses = missing.flatMap((name) => {
     const key = nameKey(name);
-    const text = [...free].find((text) => nearest(nameKey(text), [key]) ?? CUES.get(key)?.test(text));
+    const text = [...free].find((text) => nearest(nameKey(text), [key]) ?? CUES.get(key)?.test(foldName(text)));
     return text !== undefined && free.delete(text) ? [{ name, text }] : [];
   });
   if (guesses.length > 0 || !mayGoByOrder || free.size < 2 || free.size > missing.length) return guesses;

@@ -41,6 +41,7 @@ test.each<[string, string[]]>([
   ["# Decision: use files\n# Decisions\n## Storage\n- a\n# Files\n- b\n", ["use files", "- a"]],
   ["# Decisions\n- None.\n- <one each>\n- TBD\n<!-- why -->\n- ~~old~~\n- [x] settled\n", []],
   ["- plain\n  - [ ] nested\n- [x] done\n> - [ ] quoted\n```\n- [ ] code\n```\n", ["- [ ] nested", "> - [ ] quoted"]],
+  ["•\xa0[ ] a\n-\xa0[\xa0]\xa0b\n", ["•\xa0[ ] a", "-\xa0[\xa0]\xa0b"]],
   ["\n**Gotchas:**\n- a\n\nprose\n\nFiles:\n- b\n", ["- a"]],
 ])("the items of %j are %j", (tail, items) => {
   expect(textsOf(tail)).toEqual(items);
