@@ -15,6 +15,8 @@ const CHECKBOX = /^\[([\sxX✓✔]?)\](?=\s)/;
 const TABLE_RULE = /^\|?[ :]*-[-|: ]*$/;
 /** A line such as `**Decisions**` or `Gotchas:`, which people use as a heading. */
 const LABEL = /^(?:\*\*[^*]{1,60}\*\*[:：]?|[^.:：]{1,60}[:：])$/;
+/** A checkbox, a strike, or the end of a label. */
+const MAY_MATTER = /\[.?\]|~~|[:：*]\s*?$/m;
 const MAX_HEADING_LENGTH = 100;
 
 export interface Item {
@@ -33,11 +35,24 @@ interface Place {
   isUnderLastingHeading: boolean;
 }
 
-export function readItems(note: string, rules: SectionRules): Item[] {
-  const { lines } = scanNote(note);
-  const isLasting = meansLasting(rules);
-  const headings = findHeadings(lines);
-  const places = placesOf(lines, headings, rules, isLasting);
+/** Most notes of a long thread have nothing that lasts or retires, and `"if any matters"` gives no items for those. */
+export function itemReader(rules: SectionRules): (note: string, wanted: "all" | "if any matters") => Item[] {
+  const [isLasting, vocabulary] = [meansLasting(rules), new Vocabulary(rules)];
+  return (note, wanted) => {
+    const { lines } = scanNote(note);
+    const headings = findHeadings(lines);
+    const matters =
+      wanted === "all" || MAY_MATTER.test(note) || [...headings.values()].some(({ text }) => isLasting(text));
+    return matters ? readItems(lines, headings, placesOf(lines, headings, vocabulary, isLasting), isLasting) : [];
+  };
+}
+
+function readItems(
+  lines: Lines,
+  headings: ReadonlyMap<number, Heading>,
+  places: ReadonlyMap<Heading, Place>,
+  isLasting: (heading: string) => boolean,
+): Item[] {
   const items: Item[] = [];
   let section: Place = { heading: "", isUnderLastingHeading: false };
   let place = section;
@@ -106,12 +121,12 @@ function extend(lines: Lines, open: { item: Item; indent: number; end: number },
 function placesOf(
   lines: Lines,
   headings: ReadonlyMap<number, Heading>,
-  rules: SectionRules,
+  vocabulary: Vocabulary,
   isLasting: (heading: string) => boolean,
 ): Map<Heading, Place> {
   // A heading over a required section is a title, whatever words it has.
   const titles = new Set<Heading>();
-  for (const { headingLine } of findSections(lines, new Vocabulary(rules))) {
+  for (const { headingLine } of findSections(lines, vocabulary)) {
     for (let above = headings.get(headingLine)?.parent; above; above = above.parent) titles.add(above);
   }
   const places = new Map<Heading, Place>();

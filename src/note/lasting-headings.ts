@@ -36,7 +36,7 @@ let pattern: RegExp | undefined;
 /** Tells whether a heading means decisions, constraints, dead ends, known issues or open questions. */
 export function meansLasting({ lastingSections = [] }: SectionRules): (heading: string) => boolean {
   const ownKeys = new Set(lastingSections.map(nameKey));
-  return (heading) => {
+  const means = (heading: string): boolean => {
     const readings = readHeading(heading);
     if (readings.some(({ name }) => ownKeys.size > 0 && ownKeys.has(nameKey(name)))) return true;
     // What follows a colon is content: `Objective: fix the known issues`.
@@ -45,5 +45,14 @@ export function meansLasting({ lastingSections = [] }: SectionRules): (heading: 
     );
     pattern ??= new RegExp(withoutAccents(WORDS.replace(/\n */g, "").replaceAll("ı", "i").normalize("NFKD")));
     return name.length <= MAX_LENGTH && pattern.test(name) && (name.includes("decision") || !SETTLED.test(name));
+  };
+  // A note with just the default sections never pays for the pattern.
+  const known = new Map(
+    ownKeys.size > 0 ? [] : ["Objective", "Current State", "Next Action"].map((name) => [name, false]),
+  );
+  return (heading) => {
+    const answer = known.get(heading) ?? means(heading);
+    known.set(heading, answer);
+    return answer;
   };
 }

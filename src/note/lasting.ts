@@ -1,6 +1,6 @@
 // What outlives a note: a fold over a thread's notes, oldest first.
 import { fold } from "./fold";
-import { readItems, type Item } from "./items";
+import { itemReader, type Item } from "./items";
 import { saysNothing } from "./placeholder";
 import type { SectionRules } from "./rules";
 
@@ -9,6 +9,8 @@ const PUNCTUATION = /[\s!"'()*;?[\\\]_`{|}~¡«»¿\u2010-\u2027\u3001-\u3011！
 const LINE_MARKERS = /^[ \t\xa0>]*(?:(?:[-+*•]|\d{1,9}[.)])[ \t\xa0]+)?(?:\[[ xX✓✔]?\]\s)?/gm;
 const STRUCK = /~~([^~]+(?:~[^~]+)?)~~/g;
 const REMARK = /\s[-–—(→]|[,;:.]\s|[（，：]/g;
+/** Of one note. More is a log, not a list that anyone keeps. */
+const MAX_ITEMS = 5000;
 const MAX_REMARKS = 8;
 const NONE =
   /^(?:none|nothing|no(?:ne)? (?:known|yet|so far)|nothing (?:yet|so far)|none (?:currently|at (?:present|this time)))\W*$/i;
@@ -29,28 +31,36 @@ export interface LastingItem {
   inNewest: boolean;
 }
 
-/** The lasting items after one more note, oldest first. */
-export function carryOn(earlier: readonly LastingItem[], id: string, note: string, rules: SectionRules): LastingItem[] {
-  const items = readItems(note, rules);
-  const retired = new Set(items.flatMap(retiredBy).map(keyOf));
-  const own = new Map<string, LastingItem>();
-  for (const { heading, text, lead, box } of items.filter(isLasting)) {
-    const [key, leadKey] = [keyOf(text), keyOf(lead)];
-    own.set(key, {
-      note: id,
-      heading,
-      text,
-      unticked: box === "unticked",
-      key,
-      ...(leadKey !== key && { leadKey }),
-      inNewest: true,
-    });
+/** The lasting items after further notes, oldest first. */
+export function carryOn(
+  earlier: readonly LastingItem[],
+  notes: Iterable<{ id: string; note: string }>,
+  rules: SectionRules,
+): LastingItem[] {
+  const itemsOf = itemReader(rules);
+  const carried = new Map(earlier.map((item) => [item.key, item]));
+  let newest: { id: string; note: string } | undefined;
+  for (newest of notes) {
+    const items = itemsOf(newest.note, "if any matters");
+    const retired = new Set(items.flatMap(retiredBy).slice(0, MAX_ITEMS).map(keyOf));
+    for (const { key, leadKey = key } of retired.size > 0 ? carried.values() : []) {
+      if (retired.has(key) || retired.has(leadKey)) carried.delete(key);
+    }
+    for (const { heading, text, lead, box } of items.filter(isLasting).slice(0, MAX_ITEMS).filter(saysSomething)) {
+      const [key, leadKey] = [keyOf(text), keyOf(lead)];
+      const item = { note: newest.id, heading, text, unticked: box === "unticked", key, inNewest: true };
+      carried.delete(key);
+      carried.set(key, leadKey === key ? item : { ...item, leadKey });
+    }
   }
-  const present = new Set(earlier.length > 0 ? items.map(({ text }) => keyOf(text)) : []);
-  return earlier
-    .filter(({ key, leadKey = key }) => !own.has(key) && !retired.has(key) && !retired.has(leadKey))
-    .map((item) => ({ ...item, inNewest: present.has(item.key) }))
-    .concat([...own.values()]);
+  const items = [...carried.values()];
+  if (!newest || items.every(({ note }) => note === newest.id)) return items;
+  const present = new Set(
+    itemsOf(newest.note, "all")
+      .slice(0, MAX_ITEMS)
+      .map(({ text }) => keyOf(text)),
+  );
+  return items.map((item) => ({ ...item, inNewest: item.note === newest.id || present.has(item.key) }));
 }
 
 /** The unticked items that the note before had, and that the newest neither repeats nor retires. */
@@ -59,9 +69,13 @@ export function droppedItems(before: readonly LastingItem[], after: readonly Las
   return after.filter(({ key, unticked, inNewest }) => unticked && !inNewest && had.has(key));
 }
 
-function isLasting({ lead, text, box, isUnderLastingHeading }: Item): boolean {
-  if (box === "ticked" || (box === undefined && !isUnderLastingHeading) || /^[*_| ]*~~/.test(lead)) return false;
-  return text.includes("\n") || !(saysNothing(lead) || NONE.test(lead.replace(/^[*_(]+|_+$/g, "")));
+function isLasting({ box, isUnderLastingHeading }: Item): boolean {
+  return box === undefined ? isUnderLastingHeading : box === "unticked";
+}
+
+function saysSomething({ lead, text }: Item): boolean {
+  if (/^[*_| ]*~~/.test(lead)) return false;
+  return text.includes("\n") || !(saysNothing(lead) || NONE.test(lead.replace(/^[*_(]+|_$/g, "")));
 }
 
 /** The texts that an item ticks or strikes through. A ticked one may have gained a remark: `… (done on Monday)`. */

@@ -3,11 +3,13 @@ import { carryOn, droppedItems, type LastingItem } from "../../src/note/lasting"
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { note } from "../support/sandbox";
 
-const after = (...tails: string[]) =>
-  tails.reduce<LastingItem[]>(
-    (items, tail, index) => carryOn(items, `n${index + 1}`, note() + tail, DEFAULT_POLICY),
-    [],
-  );
+/** Folding all notes at once must give the same as one by one. */
+function after(...tails: string[]) {
+  const notes = tails.map((tail, index) => ({ id: `n${index + 1}`, note: note() + tail }));
+  const items = carryOn([], notes, DEFAULT_POLICY);
+  expect(notes.reduce<LastingItem[]>((earlier, one) => carryOn(earlier, [one], DEFAULT_POLICY), [])).toEqual(items);
+  return items;
+}
 const textsOf = (tail: string) => after(tail).map(({ text }) => text);
 const carried = (...tails: string[]) =>
   after(...tails).flatMap((item) => (item.inNewest ? [] : `${item.note} ${item.text}`));
@@ -31,7 +33,7 @@ test.each(["Files changed", "Resolved questions", "Known issues (fixed)", "Decis
 test("the policy adds headings, and a title is none", () => {
   const rules = { ...DEFAULT_POLICY, lastingSections: ["Customer promises"] };
   const markdown = "# Fix the known issues\n## Goal\n- a\n## Files\n- b\n## **Customer Promises**\n- c\n";
-  expect(carryOn([], "n", markdown, rules).map(({ text }) => text)).toEqual(["- c"]);
+  expect(carryOn([], [{ id: "n", note: markdown }], rules).map(({ text }) => text)).toEqual(["- c"]);
 });
 
 test.each<[string, string[]]>([
