@@ -6,7 +6,7 @@ import { connect, converse, occurrences } from "./support/clients";
 const NEXT = "Mend the zebra parser";
 const say = (...answers: string[]) => answers.map((answer) => ({ say: answer }));
 
-test("Claude Code gets the note again after /clear and after /compact", ({ repo }) => {
+test("Claude Code gets the note again after /clear and after /compact", async ({ repo }) => {
   connect("claude", repo);
   repo.handOver(note("fix it", "half done", NEXT));
   const keys = [
@@ -17,7 +17,7 @@ test("Claude Code gets the note again after /clear and after /compact", ({ repo 
     { after: "Compacted", line: "three" },
     { after: "DELTA" },
   ];
-  const { requests } = converse("claude", repo, {
+  const { requests } = await converse("claude", repo, {
     keys,
     script: say("ALPHA", "BETA", "<summary>what was said before</summary>", "DELTA"),
   });
@@ -26,12 +26,12 @@ test("Claude Code gets the note again after /clear and after /compact", ({ repo 
   expect(requests[3]).toContain("what was said before");
 });
 
-test("Claude Code at a terminal is reminded by the policy alone", ({ repo }) => {
+test("Claude Code at a terminal is reminded by the policy alone", async ({ repo }) => {
   connect("claude", repo);
-  converse("claude", repo, { env: { MAJORDOMUS_NOW: "2020-01-01" } });
+  await converse("claude", repo, { env: { MAJORDOMUS_NOW: "2020-01-01" } });
   const [session] = repo.list(".git/majordomus/agents/sessions");
   const { id } = JSON.parse(repo.read(`.git/majordomus/agents/sessions/${session}`));
-  const { requests, stdout } = converse("claude", repo, {
+  const { requests, stdout } = await converse("claude", repo, {
     args: ["--resume", id],
     keys: [{ after: "nothing to add", line: "go on" }, { after: "BETA" }],
     script: [{ edit: { [repo.path("work.txt")]: "changed" } }, { say: "BETA" }],
@@ -40,7 +40,7 @@ test("Claude Code at a terminal is reminded by the policy alone", ({ repo }) => 
   expect(stdout).not.toMatch(/hook\s*error/i);
 });
 
-test("Gemini gets the note again after /clear", ({ repo }) => {
+test("Gemini gets the note again after /clear", async ({ repo }) => {
   connect("gemini", repo);
   repo.handOver(note("fix it", "half done", NEXT));
   const keys = [
@@ -49,7 +49,7 @@ test("Gemini gets the note again after /clear", ({ repo }) => {
     { after: "Type your message", line: "two" },
     { after: "BETA" },
   ];
-  const { requests } = converse("gemini", repo, { keys, script: say("ALPHA", "BETA") });
+  const { requests } = await converse("gemini", repo, { keys, script: say("ALPHA", "BETA") });
   expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1]);
   expect(requests[1]).not.toContain("ALPHA");
 });

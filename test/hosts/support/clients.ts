@@ -1,5 +1,7 @@
 // Points each real client at the mock model, with telemetry and updates off.
+import { execFile } from "node:child_process";
 import { join } from "node:path";
+import { promisify } from "node:util";
 import type { Repo } from "../../support/sandbox";
 import { programOf } from "./install.mjs";
 import { MODEL_URL } from "./mock-model.mjs";
@@ -11,16 +13,17 @@ interface Profile {
   /** Files under the scratch home: what a user who trusts `projects` would have. */
   settings: (projects: string[]) => Record<string, string | object>;
   env: Record<string, string>;
-  /** The arguments of one turn without a terminal, in which the user allows our MCP tools. */
-  headless: string[];
-  /** Added to those to go on with the last conversation. */
-  resume: string[];
-  /** Its tool for shell commands, that tool's key for the command, and the arguments that allow `majordomus` there. */
-  shell: { tool: string; key: string; allow: string[] };
+  /** The arguments of one turn without a terminal, in which the user allows edits, `majordomus` and our MCP tools. */
+  headless: (prompt: string, resume: string[]) => string[];
+  /** Those that go on with the conversation of this id, or else with the last. */
+  resume: (id?: string) => string[];
+  /** The calls of its own tools that run a command, and that make a file. */
+  shell: (command: string) => Step;
+  create: (path: string, content: string) => Step;
 }
 
 const KEY = "dummy";
-const PROMPT = "carry on";
+const description = "run it";
 const each = <T>(projects: string[], value: T) => Object.fromEntries(projects.map((project) => [project, value]));
 
 const PROFILES: Record<Client, Profile> = {
@@ -44,14 +47,16 @@ const PROFILES: Record<Client, Profile> = {
       // Its guess at the next prompt would use up a step of the script.
       CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
     },
-    headless: ["-p", PROMPT, "--allowedTools", "mcp__majordomus"],
-    shell: { tool: "Bash", key: "command", allow: ["Bash(majordomus:*)"] },
-    resume: ["--continue"],
+    headless: (prompt, resume) => [...resume, "-p", prompt, "--allowedTools", "mcp__majordomus", "Write", "Bash"],
+    resume: (id) => (id ? ["--resume", id] : ["--continue"]),
+    shell: (command) => ({ call: "Bash", input: { command, description } }),
+    create: (file_path, content) => ({ call: "Write", input: { file_path, content } }),
   },
   codex: {
     settings: (projects) => ({
       ".codex/config.toml": [
         'model = "mock-model"',
+        'sandbox_mode = "workspace-write"',
         'model_provider = "mock"',
         `model_providers.mock = { name = "mock", base_url = "${MODEL_URL}/v1", wire_api = "responses", env_key = "MOCK_KEY" }`,
         `chatgpt_base_url = "${MODEL_URL}/"`,
@@ -71,9 +76,14 @@ const PROFILES: Record<Client, Profile> = {
     }),
     env: { MOCK_KEY: KEY },
     // The flag is what Codex offers in place of the review that a user gives each hook.
-    headless: ["exec", "--dangerously-bypass-hook-trust", PROMPT],
-    resume: ["resume", "--last"],
-    shell: { tool: "exec_command", key: "cmd", allow: [] },
+    headless: (prompt, resume) => ["exec", "--dangerously-bypass-hook-trust", ...resume, prompt],
+    resume: (id) => ["resume", id ?? "--last"],
+    // A login shell would set PATH anew.
+    shell: (cmd) => ({ call: "exec_command", input: { cmd, login: false } }),
+    create: (path, content) => ({
+      call: "apply_patch",
+      input: `*** Begin Patch\n*** Add File: ${path}\n+${content}\n*** End Patch\n`,
+    }),
   },
   gemini: {
     settings: (projects) => ({
@@ -87,9 +97,13 @@ const PROFILES: Record<Client, Profile> = {
       ".gemini/trustedFolders.json": each(projects, "TRUST_FOLDER"),
     }),
     env: { GOOGLE_GEMINI_BASE_URL: MODEL_URL, GEMINI_API_KEY: KEY, GEMINI_FORCE_FILE_STORAGE: "true" },
-    headless: ["-p", PROMPT, "--allowed-tools", "mcp_majordomus_*"],
-    resume: ["--resume", "latest"],
-    shell: { tool: "run_shell_command", key: "command", allow: ["--allowed-tools", "run_shell_command(majordomus)"] },
+    headless: (prompt, resume) => [
+      ...resume,
+      ...["-p", prompt, "--allowed-tools", "mcp_majordomus_*,write_file,run_shell_command(majordomus)"],
+    ],
+    resume: (id) => ["--resume", id ?? "latest"],
+    shell: (command) => ({ call: "run_shell_command", input: { command, description } }),
+    create: (file_path, content) => ({ call: "write_file", input: { file_path, content } }),
   },
   copilot: {
     settings: (projects) => ({ ".copilot/config.json": { trustedFolders: projects } }),
@@ -100,9 +114,18 @@ const PROFILES: Record<Client, Profile> = {
       COPILOT_OFFLINE: "true",
       COPILOT_AUTO_UPDATE: "false",
     },
-    headless: ["-p", PROMPT, "--allow-tool", "majordomus"],
-    shell: { tool: "bash", key: "command", allow: ["--allow-tool", "shell(majordomus:*)"] },
-    resume: ["--continue"],
+    headless: (prompt, resume) => [
+      ...resume,
+      "-p",
+      prompt,
+      "--allow-tool",
+      "majordomus",
+      "write",
+      "shell(majordomus:*)",
+    ],
+    resume: (id) => [id ? `--resume=${id}` : "--continue"],
+    shell: (command) => ({ call: "bash", input: { command, description } }),
+    create: (path, file_text) => ({ call: "create", input: { path, file_text } }),
   },
   opencode: {
     settings: () => ({
@@ -129,9 +152,10 @@ const PROFILES: Record<Client, Profile> = {
       npm_config_registry: MODEL_URL,
       npm_config_fetch_retries: "0",
     },
-    headless: ["run", PROMPT],
-    shell: { tool: "bash", key: "command", allow: [] },
-    resume: ["--continue"],
+    headless: (prompt, resume) => ["run", ...resume, prompt],
+    resume: (id) => (id ? ["--session", id] : ["--continue"]),
+    shell: (command) => ({ call: "bash", input: { command, description } }),
+    create: (filePath, content) => ({ call: "write", input: { filePath, content } }),
   },
 };
 
@@ -151,22 +175,36 @@ export function connect(client: Client, repo: Repo) {
 
 export const occurrences = (request: string, text: string) => request.split(text).length - 1;
 
+export const shell = (client: Client, command: string) => PROFILES[client].shell(command);
+export const create = (client: Client, path: string, content = "new") => PROFILES[client].create(path, content);
+
+/** One answer of the model: see mock-model.mjs. */
 export interface Step {
+  when?: string;
   edit?: Record<string, string>;
+  waitFor?: string;
   say?: string;
   call?: string;
-  input?: object;
-  refuse?: boolean;
+  input?: object | string;
+  tokens?: number;
+  headers?: Record<string, string>;
+  refuse?: 400 | 429;
 }
 
 export interface Conversation {
+  prompt?: string;
   script?: Step[];
+  /** The answer to a request for a title or a summary. */
+  aside?: string;
   env?: Record<string, string>;
-  resume?: boolean;
-  /** In place of a script: a command for the agent to run. */
-  shell?: string;
+  /** The last conversation, or the one with this id. */
+  resume?: true | string;
   /** In place of the arguments of one headless turn. */
   args?: string[];
+  /** Added to the arguments. */
+  flags?: string[];
+  /** In place of the client and its arguments: a command that starts it. */
+  command?: string[];
   /** Runs the client on a terminal. It ends when an entry without a `line` has been seen. */
   keys?: { after: string; line?: string }[];
 }
@@ -179,14 +217,15 @@ export interface Transcript {
   status: number | string;
 }
 
-export function converse(client: Client, repo: Repo, { keys, ...options }: Conversation = {}): Transcript {
-  const { headless, resume, shell, env } = PROFILES[client];
-  const turn = options.resume ? headless.toSpliced(headless[0] === "-p" ? 0 : -1, 0, ...resume) : headless;
-  // A login shell would set PATH anew.
-  const input = { [shell.key]: options.shell, ...(client === "codex" ? { login: false } : { description: "run it" }) };
-  const script: Step[] = options.shell ? [{ call: shell.tool, input }] : (options.script ?? []);
+export async function converse(client: Client, repo: Repo, options: Conversation = {}): Promise<Transcript> {
+  const { headless, resume, env } = PROFILES[client];
+  const { keys, aside, prompt = "carry on", script = [], flags = [] } = options;
+  const resumed = options.resume ? resume(options.resume === true ? undefined : options.resume) : [];
+  const args = options.args ?? (keys ? resumed : headless(prompt, resumed));
+  // Codex offers `apply_patch` only to a model that it knows, and from such a model it hides MCP tools behind a search.
+  const model = script.some(({ call }) => call === "apply_patch") ? ["-c", "model=gpt-5.5"] : [];
   const job = {
-    command: [programOf(client), ...(options.args ?? (keys ? [] : turn)), ...(options.shell ? shell.allow : [])],
+    command: options.command ?? [programOf(client), ...args, ...model, ...flags],
     env: {
       ...repo.sandbox.env,
       PWD: repo.root,
@@ -200,14 +239,16 @@ export function converse(client: Client, repo: Repo, { keys, ...options }: Conve
       ...options.env,
     },
     script,
+    aside,
     keys,
   };
   const asRoot = process.getuid?.() === 0 ? [] : ["--map-root-user"];
-  const namespaces = ["unshare", ...asRoot, "--net", "--pid", "--fork", "--mount-proc", "--kill-child"];
+  const namespaces = [...asRoot, "--net", "--pid", "--fork", "--mount-proc", "--kill-child"];
   const inside = ["sh", "-c", 'ip link set lo up && exec node "$0"', join(__dirname, "isolated-run.mjs")];
-  const ran = repo.exec([...namespaces, ...inside], { input: JSON.stringify(job) });
-  if (ran.status !== 0) throw new Error(`cannot run ${client} in namespaces of its own: ${ran.stderr}`);
-  const transcript: Transcript = JSON.parse(ran.stdout);
+  const where = { cwd: repo.root, env: repo.sandbox.env, maxBuffer: Infinity };
+  const running = promisify(execFile)("unshare", [...namespaces, ...inside], where);
+  running.child.stdin?.end(JSON.stringify(job));
+  const transcript: Transcript = JSON.parse((await running).stdout);
   if (transcript.status !== 0 && !script.some(({ refuse }) => refuse)) {
     throw new Error(
       `${client} ended with ${transcript.status}:\n${transcript.stdout.slice(-3000)}\n${transcript.stderr}`,

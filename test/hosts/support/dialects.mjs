@@ -1,4 +1,5 @@
-// How each model API words one answer. A reply is `{ text }` or `{ tool, namespace, input }`.
+// How each model API words one answer. A reply is `{ text }` or `{ tool, namespace, input }`, with the `tokens` that the
+// request is said to have had.
 // Each dialect returns a JSON document, or a list of events to stream.
 
 function anthropic(request, reply, id) {
@@ -6,7 +7,7 @@ function anthropic(request, reply, id) {
     ? { type: "tool_use", id, name: reply.tool, input: reply.input }
     : { type: "text", text: reply.text };
   const stop_reason = reply.tool ? "tool_use" : "end_turn";
-  const usage = { input_tokens: 1, output_tokens: 1 };
+  const usage = { input_tokens: reply.tokens, output_tokens: 1 };
   const message = { type: "message", id, role: "assistant", model: request.model, usage };
   if (!request.stream) return { ...message, content: [block], stop_reason };
   const [emptied, delta] = reply.tool
@@ -22,11 +23,15 @@ function anthropic(request, reply, id) {
   ];
 }
 
-function openAiResponses(_request, { tool: name, namespace, input, text }, id) {
+function openAiResponses(_request, { tool: name, namespace, input, text, tokens }, id) {
+  const call =
+    typeof input === "string"
+      ? { type: "custom_tool_call", input }
+      : { type: "function_call", arguments: JSON.stringify(input) };
   const item = name
-    ? { type: "function_call", call_id: id, namespace, name, arguments: JSON.stringify(input) }
+    ? { ...call, call_id: id, namespace, name }
     : { type: "message", id, role: "assistant", content: [{ type: "output_text", text }] };
-  const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
+  const usage = { input_tokens: tokens, output_tokens: 1, total_tokens: tokens + 1 };
   return [
     { type: "response.created", response: { id } },
     { type: "response.output_item.done", item },
@@ -34,11 +39,11 @@ function openAiResponses(_request, { tool: name, namespace, input, text }, id) {
   ];
 }
 
-function openAiChat(request, { tool: name, input, text }, id) {
+function openAiChat(request, { tool: name, input, text, tokens }, id) {
   const call = { index: 0, id, type: "function", function: { name, arguments: JSON.stringify(input) } };
   const message = { role: "assistant", ...(name ? { tool_calls: [call] } : { content: text }) };
   const finish_reason = name ? "tool_calls" : "stop";
-  const usage = { prompt_tokens: 1, completion_tokens: 1, total_tokens: 2 };
+  const usage = { prompt_tokens: tokens, completion_tokens: 1, total_tokens: tokens + 1 };
   const wrap = (object, choice) => ({
     id,
     object,
@@ -51,9 +56,10 @@ function openAiChat(request, { tool: name, input, text }, id) {
   return [wrap(chunk, { delta: message }), { ...wrap(chunk, { delta: {}, finish_reason }), usage }, "[DONE]"];
 }
 
-function gemini(_request, { tool: name, input: args, text }) {
-  const content = { role: "model", parts: [name ? { functionCall: { name, args } } : { text }] };
-  const usageMetadata = { promptTokenCount: 1, candidatesTokenCount: 1, totalTokenCount: 2 };
+function gemini(_request, { tool: name, input: args, text, tokens }) {
+  const parts = [...(text ? [{ text }] : []), ...(name ? [{ functionCall: { name, args } }] : [])];
+  const content = { role: "model", parts };
+  const usageMetadata = { promptTokenCount: tokens, candidatesTokenCount: 1, totalTokenCount: tokens + 1 };
   return { candidates: [{ content, finishReason: "STOP" }], usageMetadata };
 }
 
@@ -67,6 +73,16 @@ const ROUTES = [
 ];
 
 export const dialectOf = (url) => ROUTES.find(([pattern]) => pattern.test(url))?.[1];
+
+/** The body of a 429 that says "your allowance is used up", so that the client does not try again. */
+export function limitReached(url) {
+  const message = "the mock's allowance is used up";
+  if (/\/messages/.test(url)) return { type: "error", error: { type: "rate_limit_error", message } };
+  if (/\/responses/.test(url)) return { error: { type: "usage_limit_reached", message } };
+  if (/\/chat\//.test(url)) return { error: { type: "insufficient_quota", code: "insufficient_quota", message } };
+  const daily = { "@type": "type.googleapis.com/google.rpc.QuotaFailure", violations: [{ quotaId: "RequestsPerDay" }] };
+  return { error: { code: 429, status: "RESOURCE_EXHAUSTED", message, details: [daily] } };
+}
 
 /** The tools that a request offers, in any dialect, each as a reply must name it. */
 export function offeredTools(request) {

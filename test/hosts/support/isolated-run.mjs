@@ -10,8 +10,8 @@ const PATIENCE = 100_000;
 
 if (Object.keys(networkInterfaces()).join() !== "lo")
   throw new Error("a client runs only where loopback is all there is");
-const { command, env, script, keys } = await json(process.stdin);
-const requests = await serveModel(script);
+const { command, env, script, aside, keys } = await json(process.stdin);
+const requests = await serveModel(script, aside);
 
 const quoted = command.map((word) => `'${word.replaceAll("'", "'\\''")}'`).join(" ");
 const [program, ...args] = keys ? ["script", "-qec", `stty rows 50 cols 160; exec ${quoted}`, "/dev/null"] : command;

@@ -1,7 +1,8 @@
-import { writeFileSync } from "node:fs";
+import { existsSync, writeFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { json } from "node:stream/consumers";
-import { dialectOf, offeredTools } from "./dialects.mjs";
+import { setTimeout as sleep } from "node:timers/promises";
+import { dialectOf, limitReached, offeredTools } from "./dialects.mjs";
 
 /** Each client has a network of its own, so the port is always free. */
 const PORT = 8477;
@@ -9,37 +10,44 @@ export const MODEL_URL = `http://127.0.0.1:${PORT}`;
 export const PLAIN_ANSWER = "The mock model has nothing to add.";
 
 /**
- * Answers the agent's requests with `script`, a step each, and then with PLAIN_ANSWER. A step may `edit` files, as an
- * agent would, and then either `say` something, `call` the tool whose name ends so with `input`, or `refuse` for good.
+ * Answers the agent's requests with `script`, a step each, and then with PLAIN_ANSWER. A step may `edit` files, as a
+ * shell would, and `waitFor` one to exist. Then it will `say` something, `call` the tool whose name ends so with
+ * `input`, or `refuse` for good with that status. It may report `tokens` and send `headers`. A step with `when` is
+ * only for a request whose last message holds that text, which keeps a sub-agent's steps apart from its parent's.
  * Returns the list that gathers the agent's requests.
  */
-export async function serveModel(script) {
+export async function serveModel(script, aside = PLAIN_ANSWER) {
   const requests = [];
+  const steps = [...script];
 
-  function replyTo(request) {
+  async function replyTo(request) {
     const tools = offeredTools(request);
     // A client also asks for titles and summaries, and offers no tools then.
-    if (tools.length === 0) return { text: PLAIN_ANSWER };
-    const step = script[requests.length] ?? script.find(({ refuse }) => refuse) ?? {};
+    if (tools.length === 0) return { text: aside };
     requests.push(JSON.stringify(request));
+    const newest = JSON.stringify((request.messages ?? request.input ?? request.contents).slice(-2));
+    const step = steps.find(({ when }) => when && newest.includes(when)) ?? steps.find(({ when }) => !when) ?? {};
+    if (!step.refuse && steps.includes(step)) steps.splice(steps.indexOf(step), 1);
     for (const [path, text] of Object.entries(step.edit ?? {})) writeFileSync(path, text);
-    if (step.refuse) return undefined;
-    if (!step.call) return { text: step.say ?? PLAIN_ANSWER };
+    while (step.waitFor && !existsSync(step.waitFor)) await sleep(50);
+    if (!step.call) return { ...step, text: step.say ?? PLAIN_ANSWER };
     const tool = tools.find(({ tool }) => tool === step.call) ?? tools.find(({ tool }) => tool.endsWith(step.call));
-    return tool ? { ...tool, input: step.input } : { text: `No tool ${step.call} was offered.` };
+    return tool ? { ...step, ...tool, text: step.say } : { text: `No tool ${step.call} was offered.` };
   }
 
-  let served = 0;
   const server = createServer(async (incoming, response) => {
     const dialect = dialectOf(incoming.url);
     const request = await json(incoming).catch(() => undefined);
     if (!dialect || !request) return response.writeHead(404).end("{}");
-    const reply = /count/i.test(incoming.url) ? {} : replyTo(request);
-    const answer = reply ? dialect(request, reply, `mock_${++served}`) : { error: { message: "out of quota" } };
-    if (!Array.isArray(answer)) {
-      return response.writeHead(reply ? 200 : 400, { "content-type": "application/json" }).end(JSON.stringify(answer));
-    }
-    response.writeHead(200, { "content-type": "text/event-stream" });
+    const { refuse, headers, ...reply } = /count/i.test(incoming.url) ? {} : await replyTo(request);
+    const send = (status, body) =>
+      response
+        .writeHead(status, { "content-type": "application/json", "x-should-retry": "false", ...headers })
+        .end(JSON.stringify(body));
+    if (refuse) return send(refuse, refuse === 429 ? limitReached(incoming.url) : { error: { message: "refused" } });
+    const answer = dialect(request, { tokens: 1, ...reply }, `mock_${crypto.randomUUID().slice(0, 8)}`);
+    if (!Array.isArray(answer)) return send(200, answer);
+    response.writeHead(200, { "content-type": "text/event-stream", ...headers });
     for (const event of answer) {
       if (event.type) response.write(`event: ${event.type}\n`);
       response.write(`data: ${typeof event === "string" ? event : JSON.stringify(event)}\n\n`);
