@@ -15,8 +15,7 @@ export interface Usage {
 }
 
 export type HostHappening =
-  /** `isUnheard`: the host drops what this hook says. */
-  | { kind: "start"; source: "startup" | "resume" | "clear" | "compact"; isUnheard?: boolean }
+  | { kind: "start"; source: "startup" | "resume" | "clear" | "compact" }
   /** A turn begins. `text` is only ever the user's own words. */
   | { kind: "prompt"; text?: string }
   /** One of our MCP tools is about to be called. The server will be told the same `id`. */
@@ -45,6 +44,8 @@ export type HostHappening =
       /** Sub-agents work on in the background. */
       hasBackgroundWork?: boolean;
     }
+  /** What the agent said, from a host whose stop does not tell. */
+  | { kind: "message"; text: string }
   | { kind: "subagent"; id: string; isRunning: boolean }
   /** `losesBriefing`: no start follows, so the next hook that can must brief again. */
   | { kind: "compact"; summary?: string; losesBriefing?: boolean }
@@ -58,9 +59,15 @@ export type HostEvent = HostHappening & {
   conversation: string | undefined;
   cwd: string | undefined;
   isSubagent?: boolean;
+  /** What this hook injects is dropped, or reaches only a sub-agent. */
+  isUnheard?: boolean;
   isPlanMode?: boolean;
   /** The path of the host's transcript. */
   transcript?: string;
+  /** From a host whose payload tells. */
+  usage?: Usage;
+  /** In tokens, from a host whose transcript does not tell. */
+  contextWindow?: number;
 };
 
 /** What only a transcript tells, read from its end. */

@@ -1,7 +1,7 @@
 import { readSync } from "node:fs";
 import { errorCode } from "../base/errors";
-import { parseJsonObject } from "../base/json";
 import { sleepSync } from "../base/sleep";
+import { parsePayload } from "../hosts/payload";
 import { isTerminal, STDIN } from "./terminal";
 
 const TIMEOUT_MS = 2000;
@@ -23,7 +23,7 @@ export function readPayload(): string {
       if (count === 0) break;
       chunks.push(Buffer.from(buffer.subarray(0, count)));
       total += count;
-      if (/\}\s*$/.test(buffer.toString("latin1", Math.max(0, count - 8), count)) && parseJsonObject(text())) break;
+      if (/\}\s*$/.test(buffer.toString("latin1", Math.max(0, count - 8), count)) && parsePayload(text())) break;
     } catch (error) {
       if (errorCode(error) !== "EAGAIN") break;
       sleepSync(1);

@@ -1,20 +1,12 @@
 import { resolve } from "node:path";
 import { Failure } from "../base/failure";
 import type { HookEvent, Host } from "../base/hosts";
-import { parseJsonObject, type JsonObject } from "../base/json";
-import type { Environment, World } from "../base/world";
+import type { World } from "../base/world";
 import { beginTurn } from "../ops/agents/begin-turn";
 import { endTurn } from "../ops/agents/end-turn";
 import { logFailedHook, visit, type HookName } from "../ops/agents/visit";
-import type { HookAdapter } from "../hosts/hook-adapter";
-import { claude } from "../hosts/claude/hooks";
-import { codex } from "../hosts/codex/hooks";
-import { copilot } from "../hosts/copilot/hooks";
-import { cursor } from "../hosts/cursor/hooks";
-import { gemini } from "../hosts/gemini/hooks";
-import { opencode } from "../hosts/opencode/hooks";
-
-const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
+import { parsePayload } from "../hosts/payload";
+import { ADAPTERS, hostRunningHook, placeOfPayload } from "../hosts/list";
 
 /** The larger part of the code, which the hooks of every turn do without. */
 export type Briefer = typeof import("../ops/agents/brief-agent");
@@ -36,20 +28,23 @@ export async function answerHook(
   loadBriefer: () => Briefer | Promise<Briefer>,
 ): Promise<object | undefined> {
   const { event, input } = call;
-  const parsed = parseJsonObject(input);
+  const parsed = parsePayload(input);
   const payload = parsed ?? {};
-  const host = actualHost(call.host, payload, world.env);
+  const host = hostRunningHook(call.host, payload, world.env);
   const adapter = ADAPTERS[host];
-  const { sessionId = "", cwd = "", source = "", message, isForced, isAborted } = adapter.read(payload);
+  const read = adapter.read(payload, event, world.env);
+  if (read.isSubagent || !["start", "prompt", "stop"].includes(read.kind)) return undefined;
+  const { conversation: sessionId = "", cwd = "" } = read;
   const fault = parsed || input.trim() === "" ? undefined : unreadablePayload();
   const there = call.isPlaceFixed ? world : { ...world, cwd: resolve(world.cwd, cwd) };
 
   return visit(there, { host, sessionId, event, fault }, async (visited) => {
-    if (event === "stop") {
+    if (read.kind === "stop") {
+      const { message, isForced } = read;
       const reminder = await endTurn(visited, {
         message,
         isForced,
-        canRemind: adapter.remind !== undefined && parsed !== undefined && !isAborted,
+        canRemind: adapter.remind !== undefined && parsed !== undefined && read.why === "done",
         isUnattended: () => adapter.isUnattended?.(payload, world.env) ?? false,
       });
       return reminder === undefined ? undefined : adapter.remind?.(reminder);
@@ -60,26 +55,17 @@ export async function answerHook(
       ? briefLate(visited, adapter)
       : startAgent(visited, {
           ...adapter,
-          source,
-          isUnheard: adapter.unheardSources?.includes(source) ?? false,
+          source: read.kind === "start" ? read.source : "",
+          isUnheard: read.isUnheard ?? false,
         }));
-    return briefing === undefined ? undefined : adapter.inject(briefing, event);
+    return briefing === undefined ? undefined : adapter.inject(briefing, read);
   });
 }
 
 /** Logs a hook that could not be run, in the repository that its payload names. */
 export function reportUnanswered(world: World, name: HookName, input: string, failure: Failure): void {
-  // Cursor's adapter reads every host's way of naming the place.
-  const { cwd = "" } = cursor.read(parseJsonObject(input) ?? {});
+  const cwd = placeOfPayload(parsePayload(input) ?? {}) ?? "";
   logFailedHook({ ...world, cwd: resolve(world.cwd, cwd) }, name, failure);
-}
-
-/** Copilot and Cursor also run Claude Code's file. Their variables reach a Claude Code that was started inside them. */
-function actualHost(named: Host, payload: JsonObject, env: Environment): Host {
-  const isClaudeItself = env.CLAUDE_CODE_SESSION_ID !== undefined && env.CLAUDE_CODE_SESSION_ID === payload.session_id;
-  if (named !== "claude" || isClaudeItself) return named;
-  if (env.COPILOT_CLI) return "copilot";
-  return env.CURSOR_VERSION ? "cursor" : named;
 }
 
 function unreadablePayload(): Failure {

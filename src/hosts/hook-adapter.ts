@@ -1,55 +1,50 @@
+import type { HostEvent, TranscriptTail } from "../activity/host-event";
 import type { HookEvent } from "../base/hosts";
 import type { JsonObject } from "../base/json";
 import type { Environment } from "../base/world";
 
-/** What a host's payload says, in the same words for all hosts. */
-export interface NeutralEvent {
-  sessionId: string | undefined;
-  cwd: string | undefined;
-  /** At a start: `startup`, `resume`, `clear`, `compact` or another word of the host's. */
-  source?: string;
-  message?: string;
-  /** A stop hook asked for the turn that ends. */
-  isForced?: boolean;
-  /** The user broke the turn off, or it failed. */
-  isAborted?: boolean;
-}
-
-/** How one host's hooks are spoken to and answered. */
+/** How one host is recognised, started, listened to and answered. */
 export interface HookAdapter {
+  /** What it sets for the commands that its agent runs. */
+  markers: readonly string[];
+  /** The variable that gives those commands their conversation's id. */
+  conversationVariable?: string;
+  /** What a request to our MCP server says of who makes it. `env` is the server's. */
+  readMcpRequest?: (meta: JsonObject, env: Environment) => { conversation?: string; callId?: string };
+  /** Set by a host that also runs other hosts' hook files: whether it is the one that runs this hook. */
+  isBorrowingHook?: (env: Environment) => boolean;
+  /** Set by a host whose hook file others run: whether it runs this hook itself, for certain. */
+  isRunningOwnHook?: (payload: JsonObject, env: Environment) => boolean;
+
+  /** The program and arguments that open a chat with this first prompt. `own` are the user's arguments. */
+  commandLine: (prompt: string, own: string[]) => [string, ...string[]];
+
+  /** `verb` counts only where the payload does not name its event. */
+  read: (payload: JsonObject, verb: HookEvent, env: Environment) => HostEvent;
+  /** Bounded, and empty for a file that is missing or in an unknown format. */
+  readTranscriptTail?: (path: string, contextWindow?: number) => TranscriptTail;
+  isUnattended?: (payload: JsonObject, env: Environment) => boolean;
+
   /** The text to hand to the host, and the bytes that it comes to in the request to the model. */
   encode?: (briefing: string) => { text: string; bytes: number };
-  read: (payload: JsonObject) => NeutralEvent;
-  /** The output that puts text before the model. */
-  inject: (text: string, event: HookEvent) => object;
+  /** The output that puts text before the model, at a start, a prompt or a tool call. */
+  inject: (text: string, event: HostEvent) => object;
   /** The output that gives the agent one more turn; absent where a hook cannot. */
   remind?: (text: string) => object;
-  isUnattended?: (payload: JsonObject, env: Environment) => boolean;
-  /** The sources of a start whose output it drops. */
-  unheardSources?: readonly string[];
+  /** The lines of JSON that show the user a line that the model does not get, and then give `answer`. */
+  tellUser?: (line: string, answer?: object) => object[];
   /** It may run the same hook from each file that has it, if only when their commands differ. */
   mayRepeat: boolean;
 }
 
-export function textOf(value: unknown): string | undefined {
-  return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-/** The payload that Claude Code defined and others follow. */
-export function readCommonPayload(payload: JsonObject): NeutralEvent {
-  return {
-    sessionId: textOf(payload.session_id),
-    cwd: textOf(payload.cwd),
-    source: textOf(payload.source),
-    message: textOf(payload.last_assistant_message),
-    isForced: typeof payload.stop_hook_active === "boolean" ? payload.stop_hook_active : undefined,
-  };
-}
-
-export function additionalContext(hookEventName: string, text: string): object {
+export function additionalContext(hookEventName: string | undefined, text: string): object {
   return { hookSpecificOutput: { hookEventName, additionalContext: text } };
 }
 
 export function blockStop(reason: string): object {
   return { decision: "block", reason };
+}
+
+export function systemMessage(line: string, answer?: object): object[] {
+  return [{ ...answer, systemMessage: line }];
 }

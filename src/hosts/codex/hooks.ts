@@ -1,29 +1,48 @@
-import { closeSync, constants, openSync, readSync } from "node:fs";
-import { additionalContext, blockStop, readCommonPayload, textOf, type HookAdapter } from "../hook-adapter";
+import type { HostHappening } from "../../activity/host-event";
+import type { JsonObject } from "../../base/json";
+import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
+import { COMMON_EVENTS, commonEvent, commonHappening, NONE, objectAt, textOf } from "../payload";
+import { editOf, otherCall, patchOf, shellCall, todosOf } from "../payload";
+import { readEnd } from "../transcript";
+import { isPlanning, readTranscriptTail, typedWords } from "./transcript";
 
 const HEAD_BYTES = 4096;
 
 // Codex drops the whole of an output that has one key too many.
 export const codex: HookAdapter = {
-  read: readCommonPayload,
-  inject: (text) => additionalContext("SessionStart", text),
-  remind: blockStop,
+  markers: ["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
+  // A sub-agent has a thread of its own, in its parent's session.
+  conversationVariable: "CODEX_SESSION_ID",
+  readMcpRequest: (meta) => ({ conversation: textOf(meta.sessionId) }),
+  commandLine: (prompt, own) => ["codex", ...own, prompt],
+  read: (payload, verb) => {
+    const event = commonEvent(happening(payload.hook_event_name ?? COMMON_EVENTS[verb], payload), payload);
+    const isInPlan = event.kind === "stop" && event.transcript !== undefined && isPlanning(event.transcript);
+    return { ...event, isPlanMode: isInPlan || payload.permission_mode === "plan" };
+  },
+  readTranscriptTail,
   // Only the first line of the transcript tells `codex exec` from a terminal.
-  isUnattended: (payload) => /^[^\n]*"source":"exec"/.test(headOf(textOf(payload.transcript_path))),
+  isUnattended: ({ transcript_path: path }) =>
+    /^[^\n]*"source":"exec"/.test(readEnd(textOf(path) ?? "", "head", HEAD_BYTES).toString()),
+  inject: (text, { kind }) => additionalContext(COMMON_EVENTS[kind], text),
+  remind: blockStop,
+  tellUser: systemMessage,
   mayRepeat: true,
 };
 
-function headOf(path: string | undefined): string {
-  if (path === undefined) return "";
-  try {
-    const descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    try {
-      const head = Buffer.alloc(HEAD_BYTES);
-      return head.toString("utf8", 0, readSync(descriptor, head, 0, HEAD_BYTES, 0));
-    } finally {
-      closeSync(descriptor);
-    }
-  } catch {
-    return "";
+function happening(name: unknown, payload: JsonObject): HostHappening {
+  if (name === "Interrupt") return payload.agent_id ? NONE : { kind: "stop", why: "interrupted" };
+  if (name === "UserPromptSubmit" && !payload.agent_id) return { kind: "prompt", text: typedWords(payload.prompt) };
+  if (name !== "PostToolUse") return commonHappening(name, payload);
+  const input = objectAt(payload.tool_input);
+  switch (payload.tool_name) {
+    case "apply_patch":
+      return patchOf(input.command);
+    case "Bash":
+      return shellCall(payload.tool_response);
+    case "update_plan":
+      return { ...editOf(), todos: todosOf(input.plan, "step") };
+    default:
+      return otherCall(textOf(payload.tool_name) ?? "", payload.tool_response);
   }
 }

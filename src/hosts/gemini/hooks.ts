@@ -1,21 +1,70 @@
+import type { HostHappening } from "../../activity/host-event";
+import type { JsonObject } from "../../base/json";
 import { byteLength } from "../../base/text";
-import { additionalContext, blockStop, readCommonPayload, textOf, type HookAdapter } from "../hook-adapter";
+import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
+import { commonEvent, commonHappening, NONE, objectAt, stopOf, textOf, usersWords } from "../payload";
+import { editOf, otherCall, shellCall, todosOf } from "../payload";
+import { hasJustFilled, readTranscriptTail } from "./transcript";
 
 const ESCAPED = /[<>]/g;
 const BYTES_ADDED = "&lt;".length - 1;
 const LEGEND = "Your host has put &lt; and &gt; for the less-than and greater-than signs above. Read them as such.\n";
 
+const EVENTS: Record<string, string> = {
+  start: "SessionStart",
+  prompt: "BeforeAgent",
+  tool: "AfterTool",
+  stop: "AfterAgent",
+  compact: "PreCompress",
+};
+
 export const gemini: HookAdapter = {
-  read: (payload) => ({ ...readCommonPayload(payload), message: textOf(payload.prompt_response) }),
-  inject: (text, event) => additionalContext(event === "start" ? "SessionStart" : "BeforeAgent", text),
+  markers: ["GEMINI_CLI", "GEMINI_SESSION_ID"],
+  commandLine: (prompt, own) => ["gemini", "-i", prompt, ...own],
+  read: (payload, verb) => {
+    const event = commonEvent(happening(payload.hook_event_name ?? EVENTS[verb], payload), payload);
+    return { ...event, isUnheard: event.kind === "start" && event.source === "clear" };
+  },
+  readTranscriptTail,
   // Gemini turns both signs into entities. Look-alikes would get past it, and would be copied into code.
   encode: (briefing) => {
     const signs = briefing.match(ESCAPED)?.length ?? 0;
     const text = signs === 0 ? briefing : briefing + LEGEND;
     return { text, bytes: byteLength(text) + signs * BYTES_ADDED };
   },
+  inject: (text, { kind }) => additionalContext(EVENTS[kind], text),
   remind: blockStop,
-  unheardSources: ["clear"],
+  tellUser: systemMessage,
   // It runs a command that stands in two files only once.
   mayRepeat: false,
 };
+
+function happening(name: unknown, payload: JsonObject): HostHappening {
+  const transcript = textOf(payload.transcript_path) ?? "";
+  switch (name) {
+    case "BeforeAgent":
+      return { kind: "prompt", text: usersWords(payload.prompt) };
+    case "AfterTool":
+      return readTool(textOf(payload.tool_name) ?? "", objectAt(payload.tool_input), objectAt(payload.tool_response));
+    case "AfterAgent": {
+      // The payload has all that was said in the turn, narration first.
+      const all = textOf(payload.prompt_response);
+      const { message: last } = readTranscriptTail(transcript);
+      return { ...stopOf(payload), message: last && all?.trimEnd().endsWith(last.trim()) ? last : all };
+    }
+    case "PreCompress":
+      // It fires before every request, whether or not anything is then compacted.
+      return payload.trigger === "manual" || hasJustFilled(transcript)
+        ? { kind: "compact", losesBriefing: true }
+        : NONE;
+    default:
+      return commonHappening(name, payload);
+  }
+}
+
+function readTool(name: string, input: JsonObject, { llmContent: output, error }: JsonObject): HostHappening {
+  if (name === "run_shell_command") return shellCall(output);
+  if (error) return editOf();
+  if (name === "write_file" || name === "replace") return editOf(input.file_path);
+  return name === "write_todos" ? { ...editOf(), todos: todosOf(input.todos, "description") } : otherCall(name, output);
+}

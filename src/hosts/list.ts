@@ -1,0 +1,54 @@
+import type { Conversation } from "../base/conversation";
+import { HOSTS, type Host } from "../base/hosts";
+import type { JsonObject } from "../base/json";
+import type { Environment } from "../base/world";
+import { claude } from "./claude/hooks";
+import { codex } from "./codex/hooks";
+import { copilot } from "./copilot/hooks";
+import { cursor } from "./cursor/hooks";
+import { gemini } from "./gemini/hooks";
+import type { HookAdapter } from "./hook-adapter";
+import { opencode } from "./opencode/hooks";
+import { objectAt, textOf } from "./payload";
+
+export const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
+
+/** `named` is the host in whose file the hook stands. A host's variables also reach one that was started inside it. */
+export function hostRunningHook(named: Host, payload: JsonObject, env: Environment): Host {
+  if (ADAPTERS[named].isRunningOwnHook?.(payload, env) ?? true) return named;
+  return HOSTS.find((host) => ADAPTERS[host].isBorrowingHook?.(env)) ?? named;
+}
+
+/** The folder that a payload names, when its host is not known. */
+export function placeOfPayload(payload: JsonObject): string | undefined {
+  return HOSTS.map((host) => ADAPTERS[host].read(payload, "start", {}).cwd).find(Boolean);
+}
+
+/** Undefined also when one host was started from another: the variables do not tell which is the inner one. */
+export function hostOfEnvironment(env: Environment): Host | undefined {
+  const marked = HOSTS.filter((host) => ADAPTERS[host].markers.some((name) => env[name]));
+  return marked.length === 1 ? marked[0] : undefined;
+}
+
+/** For a command in an agent's shell. An MCP server outlives the conversation that its environment names. */
+export function conversationOfEnvironment(env: Environment): Conversation | undefined {
+  const host = hostOfEnvironment(env);
+  const id = host && textOf(env[ADAPTERS[host].conversationVariable ?? ""]);
+  return host && id ? { host, id } : undefined;
+}
+
+export interface McpCaller {
+  host?: Host;
+  conversation?: Conversation;
+  /** The `id` of the `call` event that a hook was given just before. */
+  callId?: string;
+}
+
+/** `meta` is the request's `_meta`, and `env` the server's environment. */
+export function callerOfMcpRequest(clientName: string | undefined, meta: unknown, env: Environment): McpCaller {
+  const words = clientName?.toLowerCase().split(/[^a-z\d]+/) ?? [];
+  const host = words.find((word): word is Host => Object.hasOwn(ADAPTERS, word));
+  if (!host) return {};
+  const { conversation: id, callId } = ADAPTERS[host].readMcpRequest?.(objectAt(meta), env) ?? {};
+  return { host, conversation: id === undefined ? undefined : { host, id }, callId };
+}

@@ -1,0 +1,45 @@
+// Transcripts are lines of JSON, undocumented, and can be hundreds of megabytes long.
+import { closeSync, constants } from "node:fs";
+import { parseJsonObject, type JsonObject } from "../base/json";
+import { openPlainFile, readRange } from "../system/read-files";
+
+const TAIL_BYTES = 1024 * 1024;
+const NEWLINE = 10;
+/** Of lines that hold a word but are not the one sought. */
+const MAX_PARSED = 50;
+
+/** At most `length` bytes from one end of a file; none if it cannot be read. */
+export function readEnd(path: string, end: "head" | "tail", length = TAIL_BYTES): Buffer {
+  try {
+    const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY);
+    try {
+      const count = Math.min(length, stats.size);
+      return readRange(descriptor, end === "head" ? 0 : stats.size - count, count);
+    } finally {
+      closeSync(descriptor);
+    }
+  } catch {
+    return Buffer.alloc(0);
+  }
+}
+
+/**
+ * What `pick` finds in the last line that has `word` as a whole key or value, and where that is: -1 for nowhere.
+ * Searching the bytes spares a hook the parsing of all other lines.
+ */
+export function findLast<T>(
+  bytes: Buffer,
+  word: string,
+  pick: (entry: JsonObject) => T | undefined | false,
+): { at: number; found?: T } {
+  for (let before = bytes.length, tries = 0; before > 0 && tries < MAX_PARSED; tries++) {
+    const at = bytes.lastIndexOf(`"${word}"`, before - 1);
+    if (at < 0) break;
+    before = bytes.lastIndexOf(NEWLINE, at) + 1;
+    const end = bytes.indexOf(NEWLINE, at);
+    const entry = parseJsonObject(bytes.toString("utf8", before, end < 0 ? bytes.length : end));
+    const found = entry && pick(entry);
+    if (found !== undefined && found !== false) return { at, found };
+  }
+  return { at: -1 };
+}
