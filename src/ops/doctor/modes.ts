@@ -1,16 +1,16 @@
 import { chmodSync, existsSync, lstatSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { counted } from "../../base/text";
-import { shownPath, type Store } from "../../store/layout";
+import { isWithin, shownPath, type Store } from "../../store/layout";
 import { HAS_FILE_MODES } from "../../system/platform";
 import { listFolder } from "../../system/read-files";
 import { FILE_MODE, FOLDER_MODE, giveToOwner } from "../../store/write-files";
 import type { Workspace } from "../workspace";
-import { fault, mendableFault, type Finding } from "./finding";
+import { fault, mendableFault, remark, type Finding } from "./finding";
 
 const MAX_NAMED = 10;
 
-interface Entry {
+interface StoreEntry {
   path: string;
   stats: Stats;
 }
@@ -19,21 +19,40 @@ interface Entry {
 export function checkModes({ store }: Workspace): Finding[] {
   if (!HAS_FILE_MODES) return [];
   const entries = ourEntries(store);
-  return [...modeFaults(store, entries.filter(hasWrongMode)), ...ownerFaults(store, entries)];
+  const wrong = entries.filter(hasWrongMode);
+  const byUmask = wrong.filter((entry) => mayBeShellToolMode(store, entry));
+  const faulty = wrong.filter((entry) => !mayBeShellToolMode(store, entry));
+  return [...modeFaults(store, faulty), ...umaskRemarks(store, byUmask), ...ownerFaults(store, entries)];
 }
 
-function ourEntries(store: Store): Entry[] {
+/** The shell tool makes its records private, and leaves its folders, tasks and ledger to the umask. */
+function mayBeShellToolMode(store: Store, { path, stats }: StoreEntry): boolean {
+  const shared = [store.local, store.state, store.handovers, store.task, store.ledger];
+  const usual = stats.isFile() ? [0o640, 0o644, 0o660, 0o664] : [0o750, 0o755, 0o770, 0o775];
+  return (shared.includes(path) || isWithin(path, store.archive)) && usual.includes(stats.mode & 0o777);
+}
+
+function umaskRemarks(store: Store, entries: StoreEntry[]): Finding[] {
+  const [first] = entries;
+  if (!first) return [];
+  const more = entries.length > 1 ? ` and ${counted(entries.length - 1, "more path")}` : "";
+  const message = `other users may read ${shownPath(store, first.path)}${more}, as the shell tool leaves them`;
+  const mend = (): void => entries.forEach((entry) => chmodSync(entry.path, wantedMode(entry)));
+  return [{ ...remark("wrong_mode", message, "none is needed; `majordomus doctor --fix` makes them private"), mend }];
+}
+
+function ourEntries(store: Store): StoreEntry[] {
   // Of the store only what is ours: the shell tool keeps other files beside them.
   const ours = [store.handovers, store.closings, store.archive, store.task, store.ledger, store.vault];
   return [...[store.local, store.state].flatMap(entryAt), ...ours.flatMap(entriesFrom)];
 }
 
-function entryAt(path: string): Entry[] {
+function entryAt(path: string): StoreEntry[] {
   const stats = existsSync(path) ? lstatSync(path, { throwIfNoEntry: false }) : undefined;
   return stats && (stats.isFile() || stats.isDirectory()) ? [{ path, stats }] : [];
 }
 
-function entriesFrom(path: string): Entry[] {
+function entriesFrom(path: string): StoreEntry[] {
   return entryAt(path).flatMap((entry) => {
     const names = entry.stats.isDirectory() ? readableNames(path) : [];
     // In a repository of git's the modes are git's, and its private folder shields them.
@@ -51,17 +70,17 @@ function readableNames(folder: string): string[] {
   }
 }
 
-function wantedMode({ stats }: Entry): number {
+function wantedMode({ stats }: StoreEntry): number {
   return stats.isFile() ? FILE_MODE : FOLDER_MODE;
 }
 
-function hasWrongMode(entry: Entry): boolean {
+function hasWrongMode(entry: StoreEntry): boolean {
   return (entry.stats.mode & 0o777) !== wantedMode(entry);
 }
 
-function modeFaults(store: Store, wrong: Entry[]): Finding[] {
+function modeFaults(store: Store, wrong: StoreEntry[]): Finding[] {
   const octal = (bits: number): string => (bits & 0o777).toString(8).padStart(4, "0");
-  const setMode = (entry: Entry): void => {
+  const setMode = (entry: StoreEntry): void => {
     chmodSync(entry.path, wantedMode(entry));
     // A closed folder hid what is in it.
     if (!entry.stats.isDirectory() || (entry.stats.mode & FOLDER_MODE) === FOLDER_MODE) return;
@@ -79,7 +98,7 @@ function modeFaults(store: Store, wrong: Entry[]): Finding[] {
 }
 
 /** What root leaves when it is killed between making a file and giving it away, and the shell tool always. */
-function ownerFaults(store: Store, entries: Entry[]): Finding[] {
+function ownerFaults(store: Store, entries: StoreEntry[]): Finding[] {
   const isUsers = store.owner !== undefined || process.geteuid?.() !== 0;
   const [first, ...others] = isUsers ? entries.filter(({ stats }) => stats.uid === 0) : [];
   // Some mounts show every file as root's, and let anyone in.
