@@ -3,44 +3,57 @@ import { join } from "node:path";
 import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { expect } from "vitest";
-import { PROJECT, test, type Repo } from "../support/sandbox";
+import { parse as parseYaml } from "yaml";
+import { BIN, HANDOVERS, LEDGER, note, test, type Repo } from "../support/sandbox";
+import { filesOf, findings, HOSTS, releasedFiles, SKILLS } from "./installed";
 
-const HOSTS = ["claude", "codex", "gemini", "copilot", "opencode", "cursor"];
-const FIXTURE = join(PROJECT, "test/fixtures/host-setup");
 const SERVER = { command: "majordomus", args: ["mcp"] };
 
-function filesOf(place: Repo) {
-  const names = place.exec(["find", ".", "-path", "./.git", "-prune", "-o", "-type", "f", "-printf", "%P\n"]).stdout;
-  return Object.fromEntries(
-    names
-      .split("\n")
-      .filter(Boolean)
-      .map((name) => [name, place.read(name)]),
-  );
-}
-
-/** The fixture's folders have `dot-` for a dot, so that no host loads them from this repository. */
-function releasedFiles(repo: Repo) {
-  const files = Object.entries(filesOf(repo.sandbox.at(FIXTURE)));
-  return Object.fromEntries(files.map(([name, text]) => [name.replace(/^dot-/, "."), text]));
-}
-
-test("setup writes the released files, names them, and says what is left to do", ({ sandbox }) => {
+test("setup names the files that it writes, keeps them portable, and says what is left to do", ({ sandbox }) => {
   const repo = sandbox.init();
   const { stdout } = repo.run("setup", ...HOSTS);
-  expect(filesOf(repo)).toEqual(releasedFiles(repo));
-  for (const name of Object.keys(filesOf(repo))) expect(stdout).toContain(`created ${name}\n`);
+  const files = filesOf(repo);
+  expect(Object.keys(files).sort()).toEqual([...Object.keys(releasedFiles(repo)), ...SKILLS].sort());
+  for (const name of Object.keys(files)) expect(stdout).toContain(`created ${name}\n`);
+  expect(stdout).toMatch(/prompts are kept.*another vendor's.*majordomus.prompts false/);
   expect(stdout).toMatch(/Codex: .*review the new hooks/);
   expect(stdout).toMatch(/other worktrees get them only once they are committed.*--user` reaches all/);
-  expect(Object.values(filesOf(repo)).join()).not.toMatch(/trust|permission|allow/i);
+  expect(Object.values(files).join()).not.toMatch(/trust|permission|allow/i);
+  for (const path of [process.execPath, BIN]) expect(Object.values(files).join()).not.toContain(path);
 });
 
-test("the released files count as set up, and --remove leaves nothing of them", ({ sandbox }) => {
+test("the released hooks are called old, and setup upgrades them to what it would write anew", ({ sandbox }) => {
+  const [repo, fresh] = [sandbox.init(), sandbox.init("fresh")];
+  repo.write(releasedFiles(repo));
+  expect(findings(repo).map(({ code, remedy }) => [code, remedy])).toEqual(
+    HOSTS.map((host) => ["old_hooks", `run \`majordomus setup ${host}\``]),
+  );
+  const { ino } = statSync(repo.path(".mcp.json"));
+  for (const each of [repo, fresh]) each.json("setup", ...HOSTS);
+  const parsed = (place: Repo) =>
+    Object.entries(filesOf(place))
+      .map(([name, text]) => [name, name.endsWith(".json") ? JSON.parse(text) : text])
+      .sort();
+  expect(parsed(repo)).toEqual(parsed(fresh));
+  expect(statSync(repo.path(".mcp.json")).ino).toBe(ino);
+  expect(findings(repo)).toEqual([]);
+  // Codex would ask for a new review of a hook that changed or moved.
+  expect(JSON.parse(repo.read(".codex/hooks.json"))).toMatchObject(
+    JSON.parse(releasedFiles(repo)[".codex/hooks.json"]),
+  );
+});
+
+test("an upgrade keeps a timeout and a Windows line that the user has set", ({ repo }) => {
+  const config = JSON.parse(releasedFiles(repo)[".codex/hooks.json"]);
+  Object.assign(config.hooks.Stop[0].hooks[0], { timeout: 99, commandWindows: "mine" });
+  repo.write({ ".codex/hooks.json": JSON.stringify(config) });
+  repo.json("setup", "codex");
+  expect(JSON.parse(repo.read(".codex/hooks.json")).hooks.Stop).toEqual(config.hooks.Stop);
+});
+
+test("--remove leaves nothing of the released files", ({ sandbox }) => {
   const repo = sandbox.init();
   repo.write(releasedFiles(repo));
-  const { ino } = statSync(repo.path(".mcp.json"));
-  expect(repo.json("setup", ...HOSTS).files).toEqual([]);
-  expect(statSync(repo.path(".mcp.json")).ino).toBe(ino);
   repo.json("setup", "--remove");
   expect(repo.list(".")).toEqual([".git"]);
   expect(repo.run("setup", "--remove").stdout).toBe("Nothing to remove in this project.\n");
@@ -120,7 +133,7 @@ test("another server of our name is neither replaced nor removed, and the user i
 test("the MCP file that two hosts share stays until both are removed", ({ repo }) => {
   repo.json("setup", "claude", "copilot");
   repo.json("setup", "claude", "--remove");
-  expect(repo.list(".")).toEqual([".git", ".github", ".mcp.json", "README.md"]);
+  expect(repo.list(".")).toEqual([".agents", ".git", ".github", ".mcp.json", "README.md"]);
   repo.json("setup", "copilot", "--remove");
   expect(repo.list(".")).toEqual([".git", "README.md"]);
 });
@@ -169,8 +182,10 @@ test("--user needs no repository, follows each host's variable, and makes privat
   const home = sandbox.at("home");
   home.json("setup", ...HOSTS, "--user", { env: { CODEX_HOME: home.path("elsewhere") } });
   expect(Object.keys(filesOf(home)).sort()).toEqual([
+    SKILLS[0],
     ".claude.json",
     ".claude/settings.json",
+    SKILLS[1],
     ".config/opencode/opencode.json",
     ".config/opencode/plugins/majordomus.js",
     ".copilot/hooks/majordomus.json",
@@ -210,18 +225,6 @@ test("--instructions touches only AGENTS.md, and renews its block in place", ({ 
   expect(repo.read("AGENTS.md")).toBe("A\n\nB\n");
 });
 
-test("every installed command is silent and succeeds without the tool, and briefs with it", ({ repo }) => {
-  repo.json("setup", ...HOSTS);
-  repo.handOver();
-  const commands = Object.values(filesOf(repo)).flatMap((text) => text.match(/command -v [^"]*/g) ?? []);
-  expect(commands).toHaveLength(14);
-  for (const command of commands) {
-    const absent = repo.exec(["/bin/sh", "-c", command], { env: { PATH: "/nowhere" } });
-    expect(absent).toMatchObject({ status: 0, stdout: "", stderr: "" });
-    if (command.includes("start")) expect(repo.exec(["sh", "-c", command]).stdout).toContain("finish it");
-  }
-});
-
 test("a trailing comma is refused where the host would not read it, and kept where it does", ({ repo }) => {
   repo.write({ ".mcp.json": '{"mcpServers":{},}', "opencode.json": '{"model":"m",}' });
   expect(repo.run("setup", "claude")).toMatchObject({ status: 10, stderr: expect.stringContaining(".mcp.json") });
@@ -235,4 +238,61 @@ test("a dry run does not print another server's token", ({ repo }) => {
   const { stdout } = repo.run("setup", "claude", "--dry-run");
   expect(stdout).toContain("(masked GitHub token)");
   expect(stdout).not.toContain(token);
+});
+
+test("each host gets the skill where it reads it, and it stays while a host needs it", ({ repo }) => {
+  const skills = () => SKILLS.filter((path) => repo.exists(path));
+  repo.json("setup", "codex", "gemini");
+  expect(skills()).toEqual([SKILLS[0]]);
+  const [, header, body] = repo.read(SKILLS[0]).split("---\n");
+  expect(parseYaml(header)).toEqual({ name: "handover", description: expect.stringContaining("majordomus") });
+  expect(body.split("\n").length).toBeLessThan(50);
+  repo.json("setup", "claude");
+  repo.json("setup", "codex", "--remove");
+  expect(skills()).toEqual(SKILLS);
+  repo.json("setup", "gemini", "--remove");
+  expect(skills()).toEqual([SKILLS[1]]);
+  // With no host named it is also for those that we have no hooks for.
+  repo.json("setup");
+  expect(skills()).toEqual(SKILLS);
+});
+
+test("a skill that is not ours, or lies outside the project, stays as it is and stops nothing", ({ repo, sandbox }) => {
+  const theirs = "---\nname: handover\n---\nRun majordomus my way.\n";
+  repo.write({ [SKILLS[0]]: theirs, ".claude/keep": "" });
+  symlinkSync(sandbox.home, repo.path(".claude/skills"));
+  const { hosts, next_steps: steps } = repo.json("setup", "claude", "codex");
+  expect(hosts).toEqual(["claude", "codex"]);
+  expect(steps.join("\n")).toMatch(/skill was left out.*symbolic link[^]*skill was left out.*did not write/);
+  repo.json("setup", "--remove");
+  expect([repo.read(SKILLS[0]), sandbox.at("home").exists("handover")]).toEqual([theirs, false]);
+});
+
+test("setup and doctor give the command that adopts a note, until there is a record", ({ repo }) => {
+  repo.write({ "Jo's handoff $1.md": note(), "handoff.py": "code", "HANDOVER.md": "", "sub/file": "" });
+  const [{ code, remedy }] = findings(repo, { cwd: "sub" });
+  expect(code).toBe("note_to_adopt");
+  expect(repo.run("setup", "claude", { cwd: "sub" }).stdout).toContain(`run: ${remedy}\n`);
+  expect(repo.exec(["sh", "-c", remedy], { cwd: "sub" }).status).toBe(0);
+  expect(findings(repo)).toEqual([]);
+  expect(repo.run("setup", "claude").stdout).not.toContain("--file");
+});
+
+test("doctor says when the hooks are turned off", ({ repo }) => {
+  expect(findings(repo, { env: { MAJORDOMUS_HOOKS: "off" } })).toMatchObject([{ code: "hooks_off" }]);
+  repo.git("config", "majordomus.hooks", "no");
+  const [{ code, remedy }] = findings(repo);
+  expect(code).toBe("hooks_off");
+  repo.exec(["sh", "-c", remedy.split("`")[1]]);
+  expect(findings(repo)).toEqual([]);
+});
+
+test("the modes that the shell tool leaves are no fault, but a readable record is", ({ repo }) => {
+  const { path } = repo.handOver();
+  for (const folder of [".ai/local", ".ai/local/state", HANDOVERS]) chmodSync(repo.path(folder), 0o775);
+  chmodSync(repo.path(LEDGER), 0o644);
+  expect(findings(repo)).toMatchObject([{ code: "wrong_mode", severity: "note" }]);
+  chmodSync(repo.path(path), 0o644);
+  expect(repo.run("doctor").status).toBe(10);
+  expect(repo.json("doctor", "--fix").findings).toEqual([]);
 });

@@ -1,7 +1,7 @@
 import { resolve } from "node:path";
 import { defineConfig } from "vitest/config";
 
-// These tests need zsh, fish and script(1).
+// These tests need zsh, fish, PowerShell (pwsh) and script(1).
 export default defineConfig({
   test: {
     root: resolve(import.meta.dirname, "../.."),

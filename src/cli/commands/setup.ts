@@ -1,16 +1,17 @@
 import { HOST_TITLES, type Host } from "../../base/hosts";
 import { safeLine, safeText } from "../../base/text";
-import { setUp, type SetupResult } from "../../ops/setup";
+import { setUp, type SetupResult } from "../../ops/setup/setup";
 import type { Invocation, Outcome } from "../spec";
 import { asLines } from "../terminal";
 
 const VERBS = { created: "create", changed: "change", removed: "remove" };
+const PLACES = { project: "in this project", local: "for you in this project", user: "for this user" };
 
 export function run({ world, flags, operands }: Invocation): Outcome {
   const [remove, dryRun] = [flags.has("remove"), flags.has("dry-run")];
   const result = setUp(world, {
     hosts: operands as Host[],
-    user: flags.has("user"),
+    scope: flags.has("user") ? "user" : flags.has("local") ? "local" : "project",
     instructions: flags.has("instructions"),
     remove,
     dryRun,
@@ -26,10 +27,11 @@ export function run({ world, flags, operands }: Invocation): Outcome {
 }
 
 function summary({ files, hosts, scope, dry_run: isDryRun }: SetupResult, remove: boolean): string {
-  const place = scope === "user" ? "for this user" : "in this project";
+  const place = PLACES[scope];
   if (files.length === 0 && remove) return `Nothing to remove ${place}.`;
   if (files.length > 0 && isDryRun) return "Nothing was written.";
   if (remove) return `Removed ${place}.`;
+  if (scope === "local" && hosts.length === 0) return `Nothing was set up ${place}.`;
   const what = hosts.length > 0 ? hosts.map((host) => HOST_TITLES[host]).join(", ") : "the instructions";
   return `${files.length === 0 ? "Already set" : "Set"} up ${place}: ${what}.`;
 }

@@ -1,23 +1,52 @@
-import { join } from "node:path";
-import { HOOK_TIMEOUT, type SetupAdapter } from "../config/adapter";
-import { groupedEntry, hooksEntry, mcpEntry } from "../config/json-entries";
+import { join, sep } from "node:path";
+import { HOOK_TIMEOUT, type ConfigEntry, type Place, type SetupAdapter } from "../config/adapter";
+import { eitherShellLine } from "../config/commands";
+import { groupedItem, hooksEntry, type Hook } from "../config/hooks-entry";
+import { mcpEntry } from "../config/mcp-entry";
+import { skillEntry } from "../config/skill";
+
+const OUR_TOOLS = "mcp__majordomus__.*";
+const TOOLS = "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|ExitPlanMode|TodoWrite|TaskCreate|TaskUpdate";
+const HOOKS: Record<string, Hook> = {
+  SessionStart: { event: "start" },
+  UserPromptSubmit: { event: "prompt" },
+  Stop: { event: "stop" },
+  PreToolUse: { event: "tool", matcher: OUR_TOOLS },
+  PostToolUse: { event: "tool", matcher: `^(${TOOLS}|${OUR_TOOLS})$`, async: true },
+  StopFailure: { event: "stop" },
+  SessionEnd: { event: "stop" },
+  PostCompact: { event: "compact" },
+};
 
 export const claude: SetupAdapter = {
   programs: ["claude"],
   traces: [".claude", "CLAUDE.md"],
+  hasLocalScope: true,
   entries: (place) => {
-    const moved = place.scope === "user" ? place.env.CLAUDE_CONFIG_DIR : undefined;
-    const base = place.scope === "user" ? place.home : place.root;
+    const { scope, root, env, program } = place;
+    const folder = (scope === "user" && env.CLAUDE_CONFIG_DIR) || join(root, ".claude");
     return [
       hooksEntry({
-        path: join(moved || join(base, ".claude"), "settings.json"),
+        path: join(folder, scope === "local" ? "settings.local.json" : "settings.json"),
         host: "claude",
-        events: { start: "SessionStart", prompt: "UserPromptSubmit", stop: "Stop" },
-        entry: groupedEntry(HOOK_TIMEOUT),
+        program,
+        hooks: HOOKS,
+        // On Windows it takes Git Bash if it finds one, and else PowerShell.
+        lines: { command: eitherShellLine },
+        item: groupedItem(HOOK_TIMEOUT),
       }),
-      mcpEntry(join(moved || base, place.scope === "user" ? ".claude.json" : ".mcp.json")),
+      serverEntry(place),
+      skillEntry(folder),
     ];
   },
   nextSteps: (scope) =>
     scope === "project" ? ["start it in the project's root, and approve the majordomus MCP server when it asks."] : [],
 };
+
+function serverEntry({ scope, root, home, env, program, mainRoot = root }: Place): ConfigEntry {
+  if (scope === "project") return mcpEntry(join(root, ".mcp.json"), program);
+  // As `claude mcp add --scope local` files it.
+  const project = scope === "local" ? ["projects", mainRoot.replaceAll(sep, "/")] : [];
+  const path = join(env.CLAUDE_CONFIG_DIR || home, ".claude.json");
+  return { ...mcpEntry(path, program, { servers: [...project, "mcpServers"] }), isInHome: true };
+}

@@ -1,22 +1,40 @@
 import { join } from "node:path";
 import { HOOK_TIMEOUT, type SetupAdapter } from "../config/adapter";
-import { groupedEntry, hooksEntry } from "../config/json-entries";
+import { posixLine, powershellLine } from "../config/commands";
+import { groupedItem, hooksEntry, type Hook } from "../config/hooks-entry";
+import { sharedSkillEntry } from "../config/skill";
 import { tomlMcpEntry } from "../config/toml-entry";
+
+const HOOKS: Record<string, Hook> = {
+  SessionStart: { event: "start" },
+  UserPromptSubmit: { event: "prompt" },
+  Stop: { event: "stop" },
+  PostToolUse: { event: "tool", matcher: "^(Bash|apply_patch|update_plan)$", async: true },
+  SubagentStart: { event: "tool" },
+  SubagentStop: { event: "stop" },
+  Interrupt: { event: "stop" },
+  SessionEnd: { event: "stop" },
+};
 
 export const codex: SetupAdapter = {
   programs: ["codex"],
   traces: [".codex"],
+  hasLocalScope: false,
   entries: (place) => {
-    const folder =
-      place.scope === "user" ? place.env.CODEX_HOME || join(place.home, ".codex") : join(place.root, ".codex");
+    const { scope, root, env, program } = place;
+    const folder = (scope === "user" && env.CODEX_HOME) || join(root, ".codex");
     return [
       hooksEntry({
         path: join(folder, "hooks.json"),
         host: "codex",
-        events: { start: "SessionStart", prompt: "UserPromptSubmit", stop: "Stop" },
-        entry: groupedEntry(HOOK_TIMEOUT),
+        program,
+        hooks: HOOKS,
+        // A review covers only the line for the system that it runs on.
+        lines: { command: posixLine, commandWindows: powershellLine },
+        item: groupedItem(HOOK_TIMEOUT),
       }),
-      tomlMcpEntry(join(folder, "config.toml")),
+      tomlMcpEntry(join(folder, "config.toml"), program),
+      sharedSkillEntry(place),
     ];
   },
   nextSteps: (scope) => [

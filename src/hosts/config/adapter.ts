@@ -1,19 +1,39 @@
-import type { HookEvent, Host } from "../../base/hosts";
 import type { Environment } from "../../base/world";
 
-export type Scope = "project" | "user";
+/** For the team, for this user in this repository, or for this user everywhere. */
+export type Scope = "project" | "local" | "user";
 
-export type Place = { scope: "project"; root: string } | { scope: "user"; home: string; env: Environment };
+/** One installation of ours, by absolute paths. */
+export interface Program {
+  node: string;
+  script: string;
+}
+
+export interface Place {
+  scope: Scope;
+  /** The worktree's root, or the home folder for the scope `user`. */
+  root: string;
+  home: string;
+  env: Environment;
+  /** Only personal configuration names it: what is committed must work on every machine. */
+  program?: Program;
+  /** In the scope `local`: the root of the repository's main worktree. */
+  mainRoot?: string;
+}
 
 /** Something of ours in one file. A file's text is undefined when there is no such file. */
 export interface ConfigEntry {
   path: string;
-  purpose: "hooks" | "mcp" | "instructions";
-  /** Leaves alone what is there already, also when the user has edited it. */
+  purpose: "hooks" | "mcp" | "instructions" | "skill";
+  /** It lies among the user's own files, whatever the scope. */
+  isInHome?: boolean;
+  /** Brings up to date what we wrote, and leaves alone what the user has edited. */
   add: (text: string | undefined) => string;
-  /** Takes out what `add` put in. */
+  /** Takes out what `add` put in, in this release or an earlier one. */
   remove: (text: string) => string | undefined;
   isIn: (text: string) => boolean;
+  /** The installation that it names there. */
+  programIn?: (text: string) => Program | undefined;
 }
 
 /** Where one host keeps its configuration, and what ours is in it. */
@@ -22,6 +42,8 @@ export interface SetupAdapter {
   programs: readonly string[];
   /** Paths that show that a project uses it. */
   traces: readonly string[];
+  /** Whether it reads a file of the project that is meant for one user. */
+  hasLocalScope: boolean;
   entries: (place: Place) => ConfigEntry[];
   /** What only the user can do. */
   nextSteps: (scope: Scope) => string[];
@@ -29,18 +51,6 @@ export interface SetupAdapter {
 
 /** In seconds. Generous, because `git status` is slow in a large repository with a cold cache. */
 export const HOOK_TIMEOUT = 30;
-
-export function hookCall(event: HookEvent, host: Host): string {
-  return `majordomus hook ${event} --host ${host}`;
-}
-
-/**
- * Silent and successful where we are not installed: Gemini takes exit 127 for a refusal, and tries again without end.
- * It reads the same in sh, zsh and fish. It must never change, because Codex would ask for a new review.
- */
-export function hookCommand(event: HookEvent, host: Host): string {
-  return `command -v majordomus >/dev/null && ${hookCall(event, host)} || true`;
-}
 
 /** The text of a file cannot take our entry. */
 export class UnfitFile extends Error {}

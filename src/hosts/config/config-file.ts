@@ -3,7 +3,7 @@ import { basename, dirname, join, sep } from "node:path";
 import { errorCode } from "../../base/errors";
 import { Failure } from "../../base/failure";
 import { replaceAtomically } from "../../system/write-files";
-import { UnfitFile, type Place } from "./adapter";
+import { UnfitFile } from "./adapter";
 
 const MAX_BYTES = 64 * 1024 * 1024;
 
@@ -24,12 +24,12 @@ export function readConfig(path: string): string | undefined {
   return text;
 }
 
-/** The file to write, so that a link, as into a folder of dotfiles, stays a link. */
-export function targetOf(path: string, place: Place): string {
+/** The file to write, so that a link, as into a folder of dotfiles, stays a link. `worktree` is one that holds it. */
+export function targetOf(path: string, worktree: string | undefined): string {
   const target = followLinks(path);
   // A repository that was just cloned must not steer a write to the user's own files, or to git's.
-  if (place.scope === "project") {
-    const root = fs.realpathSync(place.root);
+  if (worktree !== undefined) {
+    const root = fs.realpathSync(worktree);
     if (!target.startsWith(root + sep) || target.startsWith(join(root, ".git") + sep)) {
       throw new Failure("unsafe_path", `${path} is reached through a symbolic link that leads out of the worktree`, {
         hint: "replace the link with a real folder or file, or use `majordomus setup --user`",
@@ -47,8 +47,8 @@ function followLinks(path: string): string {
   return join(parent, basename(path));
 }
 
-/** Replaces the file in one step, and keeps its mode and owner. A new one of the user's is private. */
-export function writeConfig(path: string, text: string, { scope }: Place): void {
+/** Replaces the file in one step, and keeps its mode and owner. A new one in no worktree is private. */
+export function writeConfig(path: string, text: string, worktree: string | undefined): void {
   makeFolder(dirname(path));
   const old = fs.statSync(path, { throwIfNoEntry: false });
   const fill = (descriptor: number): void => {
@@ -56,14 +56,14 @@ export function writeConfig(path: string, text: string, { scope }: Place): void 
     giveTo(old ?? fs.statSync(dirname(path)), descriptor);
     if (old) fs.fchmodSync(descriptor, old.mode & 0o7777);
   };
-  replaceAtomically(path, { mode: old || scope === "user" ? 0o600 : 0o666, fill, flush: true });
+  replaceAtomically(path, { mode: old || worktree === undefined ? 0o600 : 0o666, fill, flush: true });
 }
 
-/** Also the folders that it leaves empty in a project: they would still count as a trace of the host. */
-export function removeConfig(path: string, place: Place): void {
+/** Also the folders that it leaves empty in a worktree, which would count as a trace of the host, and a skill's own. */
+export function removeConfig(path: string, worktree: string | undefined): void {
   fs.unlinkSync(path);
-  if (place.scope === "user") return;
-  for (let folder = dirname(path); folder.startsWith(place.root + sep); folder = dirname(folder)) {
+  const kept = worktree ?? dirname(basename(path) === "SKILL.md" ? dirname(path) : path);
+  for (let folder = dirname(path); folder.startsWith(kept + sep); folder = dirname(folder)) {
     if (fs.readdirSync(folder).length > 0) return;
     fs.rmdirSync(folder);
   }

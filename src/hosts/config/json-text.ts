@@ -1,6 +1,8 @@
 // Edits JSON with comments as text, so that all else stays byte for byte. The library's own editing reformats the
 // neighbours of a change, and drops the comments beside a value that it removes.
+import { isDeepStrictEqual } from "node:util";
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
+import { parseJsonObject, type JsonObject } from "../../base/json";
 import { UnfitFile } from "./adapter";
 
 export type JsonPath = readonly (string | number)[];
@@ -13,8 +15,11 @@ export function valueAt(text: string, path: JsonPath): unknown {
   return node && JSON.parse(JSON.stringify(getNodeValue(node)));
 }
 
-/** Adds a key that is not there yet, and the objects that lead to it. */
-export function setKey(text: string, path: readonly string[], value: unknown): string {
+/** Replaces a key's value where it differs, or adds the key and the objects that lead to it. */
+export function setKey(text: string, path: JsonPath, value: unknown): string {
+  const old = nodeAt(text, path);
+  if (old && isDeepStrictEqual(valueAt(text, path), value)) return text;
+  if (old) return text.slice(0, old.offset) + JSON.stringify(value) + text.slice(endOf(old));
   const [parentPath, key = ""] = [path.slice(0, -1), path.at(-1)];
   const parent = nodeAt(text, parentPath);
   if (!parent) return setKey(text, parentPath, { [key]: value });
@@ -55,6 +60,15 @@ export function removeAt(text: string, path: JsonPath): string {
 /** Of the hosts only OpenCode reads a comma before a closing bracket. */
 export function refuseTrailingCommas(text: string): void {
   parseRoot(text, false);
+}
+
+export function orEmpty(text = ""): string {
+  return text.trim() === "" ? "{}\n" : text;
+}
+
+/** Undefined, for no file, when a removal has left only `rest`. */
+export function unlessEmptied(before: string, after: string, rest: JsonObject): string | undefined {
+  return after !== before && isDeepStrictEqual(parseJsonObject(after), rest) ? undefined : after;
 }
 
 function parseRoot(text: string, allowTrailingComma = true): Node {

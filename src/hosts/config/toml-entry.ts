@@ -1,31 +1,41 @@
 // A TOML library would write the file anew, without its comments. So it is edited as text, and the library checks that
 // each edit changed our table and nothing else.
-import { isDeepStrictEqual } from "node:util";
 import { parse, TomlError } from "smol-toml";
 import { isJsonObject, type JsonObject } from "../../base/json";
-import { UnfitFile, type ConfigEntry } from "./adapter";
-import { STDIO_SERVER } from "./json-entries";
+import { UnfitFile, type ConfigEntry, type Program } from "./adapter";
+import { isOurServer, programInServer, serverCommand } from "./commands";
+import { wordsOfServer } from "./mcp-entry";
 import { appendBlock, withoutBlock } from "./text-blocks";
 
-const TABLE = ["[mcp_servers.majordomus]", 'command = "majordomus"', 'args = ["mcp"]'];
 /** Our table or one inside it: the header, and all up to the last line before the next that is no comment. */
 const OWN_TABLE = /^[ \t]*\[mcp_servers\.majordomus[\].].*(?:\r?\n(?![ \t]*\[).*)*(?:\r?\n|$)/m;
 
-export function tomlMcpEntry(path: string): ConfigEntry {
+export function tomlMcpEntry(path: string, program: Program | undefined): ConfigEntry {
+  const wanted = serverCommand(program);
+  // A string of JSON is one of TOML too.
+  const [command = "", ...args] = wanted.map((word) => JSON.stringify(word));
+  const [commandLine, argsLine] = [`command = ${command}`, `args = [${args.join(", ")}]`];
+  const wordsIn = (text: string): unknown[] => wordsOfServer(split(text).ours);
+  const isCurrent = (text: string): boolean => JSON.stringify(wordsIn(text)) === JSON.stringify(wanted);
+  const renew = (text: string): string => {
+    const edited = text.replace(OWN_TABLE, (table) =>
+      table.replace(/^command *=.*/m, () => commandLine).replace(/^args *=.*/m, () => argsLine),
+    );
+    return differsOnlyInOurs(text, edited) && isCurrent(edited) ? edited : text;
+  };
   return {
     path,
     purpose: "mcp",
     isIn: (text) => split(text).ours !== undefined,
+    programIn: (text) => programInServer(wordsIn(text)),
     add: (text = "") => {
-      if (split(text).ours !== undefined) return text;
-      const edited = appendBlock(text, TABLE);
+      if (split(text).ours !== undefined) return isOurServer(wordsIn(text)) && !isCurrent(text) ? renew(text) : text;
+      const edited = appendBlock(text, ["[mcp_servers.majordomus]", commandLine, argsLine]);
       if (differsOnlyInOurs(text, edited)) return edited;
       throw new UnfitFile("mcp_servers is written in a form that cannot take a [mcp_servers.majordomus] table");
     },
     remove: (text) => {
-      const { ours } = split(text);
-      if (!isJsonObject(ours) || !isDeepStrictEqual({ command: ours.command, args: ours.args }, STDIO_SERVER))
-        return text;
+      if (!isOurServer(wordsIn(text))) return text;
       let edited = text;
       for (let table = OWN_TABLE.exec(edited); table; table = OWN_TABLE.exec(edited)) {
         // Comments at its end are about what follows.

@@ -1,28 +1,47 @@
 import { join } from "node:path";
-import { HOOK_TIMEOUT, hookCall, type SetupAdapter } from "../config/adapter";
-import { hooksEntry, mcpEntry } from "../config/json-entries";
+import { HOOK_TIMEOUT, type SetupAdapter } from "../config/adapter";
+import { posixLine, powershellLine } from "../config/commands";
+import { hooksEntry, type Hook } from "../config/hooks-entry";
+import { mcpEntry } from "../config/mcp-entry";
+import { sharedSkillEntry } from "../config/skill";
+
+const HOOKS: Record<string, Hook> = {
+  sessionStart: { event: "start" },
+  userPromptSubmitted: { event: "prompt" },
+  agentStop: { event: "stop" },
+  postToolUse: { event: "tool", matcher: "create|edit|apply_patch|bash|powershell" },
+  errorOccurred: { event: "stop" },
+  sessionEnd: { event: "stop" },
+  preCompact: { event: "compact" },
+};
 
 export const copilot: SetupAdapter = {
   programs: ["copilot"],
   traces: [".github/copilot-instructions.md", ".github/copilot", ".github/hooks"],
+  hasLocalScope: true,
   entries: (place) => {
-    const folder =
-      place.scope === "user" ? place.env.COPILOT_HOME || join(place.home, ".copilot") : join(place.root, ".github");
+    const { scope, root, env, program } = place;
+    const folder = scope === "user" ? env.COPILOT_HOME || join(root, ".copilot") : join(root, ".github");
+    const servers = scope === "user" ? join(folder, "mcp-config.json") : join(root, ".mcp.json");
+    const isLocal = scope === "local";
     return [
       hooksEntry({
-        path: join(folder, "hooks/majordomus.json"),
+        path: join(folder, isLocal ? "copilot/settings.local.json" : "hooks/majordomus.json"),
         host: "copilot",
-        events: { start: "sessionStart", prompt: "userPromptSubmitted", stop: "agentStop" },
-        entry: (bash, event) => ({
-          type: "command",
-          bash,
-          powershell: `if (Get-Command majordomus -ErrorAction Ignore) { ${hookCall(event, "copilot")} }; exit 0`,
-          timeoutSec: HOOK_TIMEOUT,
-        }),
-        preamble: { version: 1 },
+        program,
+        hooks: HOOKS,
+        lines: { bash: posixLine, powershell: powershellLine },
+        item: (lines, { matcher }) => ({ type: "command", matcher, ...lines, timeoutSec: HOOK_TIMEOUT }),
+        preamble: isLocal ? {} : { version: 1 },
       }),
-      mcpEntry(place.scope === "user" ? join(folder, "mcp-config.json") : join(place.root, ".mcp.json")),
+      ...(isLocal ? [] : [mcpEntry(servers, program)]),
+      sharedSkillEntry(place),
     ];
   },
-  nextSteps: (scope) => (scope === "project" ? ["trust the folder when it asks."] : []),
+  nextSteps: (scope) => [
+    ...(scope === "user" ? [] : ["trust the folder when it asks."]),
+    ...(scope === "local"
+      ? ["it has no personal file for one project's MCP servers. `majordomus setup copilot --user` adds ours to all."]
+      : []),
+  ],
 };

@@ -1,22 +1,37 @@
 import { join } from "node:path";
 import type { SetupAdapter } from "../config/adapter";
-import { hooksEntry, mcpEntry } from "../config/json-entries";
+import { wrappedLine } from "../config/commands";
+import { hooksEntry, type Hook } from "../config/hooks-entry";
+import { mcpEntry } from "../config/mcp-entry";
+import { sharedSkillEntry } from "../config/skill";
+
+const HOOKS: Record<string, Hook> = {
+  sessionStart: { event: "start" },
+  stop: { event: "stop" },
+  beforeSubmitPrompt: { event: "prompt" },
+  afterFileEdit: { event: "tool" },
+  postToolUse: { event: "tool", matcher: "Shell|Write|MCP:.*" },
+  afterAgentResponse: { event: "tool" },
+  preCompact: { event: "compact" },
+  sessionEnd: { event: "stop" },
+};
 
 export const cursor: SetupAdapter = {
   programs: ["cursor", "cursor-agent"],
   traces: [".cursor", ".cursorrules"],
-  entries: (place) => {
-    const folder = join(place.scope === "user" ? place.home : place.root, ".cursor");
-    return [
-      hooksEntry({
-        path: join(folder, "hooks.json"),
-        host: "cursor",
-        events: { start: "sessionStart", stop: "stop" },
-        entry: (command) => ({ command }),
-        preamble: { version: 1 },
-      }),
-      mcpEntry(join(folder, "mcp.json")),
-    ];
-  },
+  hasLocalScope: false,
+  entries: (place) => [
+    hooksEntry({
+      path: join(place.root, ".cursor/hooks.json"),
+      host: "cursor",
+      program: place.program,
+      hooks: HOOKS,
+      lines: { command: wrappedLine },
+      item: (lines, { matcher }) => ({ ...lines, matcher }),
+      preamble: { version: 1 },
+    }),
+    mcpEntry(join(place.root, ".cursor/mcp.json"), place.program),
+    sharedSkillEntry(place),
+  ],
   nextSteps: () => ["enable the majordomus MCP server in its settings. This set-up has not been tested with Cursor."],
 };

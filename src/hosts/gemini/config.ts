@@ -1,16 +1,37 @@
 import { join } from "node:path";
 import { HOOK_TIMEOUT, type SetupAdapter } from "../config/adapter";
-import { groupedEntry, hooksEntry, mcpEntry } from "../config/json-entries";
+import { eitherShellLine } from "../config/commands";
+import { groupedItem, hooksEntry, type Hook } from "../config/hooks-entry";
+import { mcpEntry } from "../config/mcp-entry";
+import { skillEntry } from "../config/skill";
+
+// Only a tool's event takes a matcher: on any other, Gemini would compare it as plain text.
+const HOOKS: Record<string, Hook> = {
+  SessionStart: { event: "start" },
+  BeforeAgent: { event: "prompt" },
+  AfterAgent: { event: "stop" },
+  AfterTool: {
+    event: "tool",
+    matcher: "^(write_file|replace|run_shell_command|write_todos|exit_plan_mode|mcp_majordomus_.*)$",
+  },
+  PreCompress: { event: "compact" },
+  SessionEnd: { event: "stop" },
+};
 
 export const gemini: SetupAdapter = {
   programs: ["gemini"],
   traces: [".gemini", "GEMINI.md"],
-  entries: (place) => {
-    const base = place.scope === "user" ? place.env.GEMINI_CLI_HOME || place.home : place.root;
+  hasLocalScope: false,
+  entries: ({ scope, root, env, program }) => {
+    const base = (scope === "user" && env.GEMINI_CLI_HOME) || root;
     const path = join(base, ".gemini/settings.json");
-    const events = { start: "SessionStart", prompt: "BeforeAgent", stop: "AfterAgent" };
     // It alone counts milliseconds.
-    return [hooksEntry({ path, host: "gemini", events, entry: groupedEntry(HOOK_TIMEOUT * 1000) }), mcpEntry(path)];
+    const item = groupedItem(HOOK_TIMEOUT * 1000);
+    return [
+      hooksEntry({ path, host: "gemini", program, hooks: HOOKS, lines: { command: eitherShellLine }, item }),
+      mcpEntry(path, program),
+      skillEntry(join(base, ".agents")),
+    ];
   },
   nextSteps: (scope) => [
     ...(scope === "project" ? ["start it in the project's root, and trust the folder when it asks."] : []),

@@ -1,36 +1,48 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { UnfitFile, type ConfigEntry, type SetupAdapter } from "../config/adapter";
-import { mcpEntry } from "../config/json-entries";
+import { parseJsonObject } from "../../base/json";
+import type { ConfigEntry, Program, SetupAdapter } from "../config/adapter";
+import { mcpEntry, type McpFormat } from "../config/mcp-entry";
+import { ownFileEntry } from "../config/own-file";
+import { sharedSkillEntry } from "../config/skill";
 import { PLUGIN, PLUGIN_MARK } from "./plugin";
+
+/** The plugin's line that names the program. */
+const PROGRAM_LINE = /^const installed = (.*);$/m;
+const MCP_FORMAT: McpFormat = {
+  servers: ["mcp"],
+  server: (command) => ({ type: "local", command }),
+  allowsTrailingCommas: true,
+};
 
 export const opencode: SetupAdapter = {
   programs: ["opencode"],
   traces: [".opencode", "opencode.json", "opencode.jsonc"],
+  hasLocalScope: true,
   entries: (place) => {
+    const { scope, root, env, program } = place;
     const folder =
-      place.scope === "user" ? join(place.env.XDG_CONFIG_HOME || join(place.home, ".config"), "opencode") : place.root;
-    const config = ["opencode.json", "opencode.jsonc"].map((name) => join(folder, name)).find(existsSync);
+      scope === "user" ? join(env.XDG_CONFIG_HOME || join(root, ".config"), "opencode") : join(root, ".opencode");
+    const config = join(scope === "project" ? root : folder, "opencode.json");
     return [
-      pluginEntry(join(folder, place.scope === "user" ? "" : ".opencode", "plugins/majordomus.js")),
-      mcpEntry(config ?? join(folder, "opencode.json"), "mcp", { type: "local", command: ["majordomus", "mcp"] }),
+      pluginEntry(join(folder, "plugins", scope === "local" ? "majordomus.local.js" : "majordomus.js"), program),
+      mcpEntry([config, `${config}c`].find(existsSync) ?? config, program, MCP_FORMAT),
+      sharedSkillEntry(place),
     ];
   },
   nextSteps: () => [],
 };
 
-function pluginEntry(path: string): ConfigEntry {
-  const isIn = (text: string): boolean => text.startsWith(PLUGIN_MARK);
-  return {
+function pluginEntry(path: string, program: Program | undefined): ConfigEntry {
+  return ownFileEntry({
     path,
     purpose: "hooks",
-    isIn,
-    add: (text) => {
-      if (text !== undefined && !isIn(text))
-        throw new UnfitFile("it is a plugin that `majordomus setup` did not write");
-      // Git may have changed its line ends.
-      return text?.replaceAll("\r\n", "\n") === PLUGIN ? text : PLUGIN;
+    noun: "plugin",
+    content: PLUGIN.replace(PROGRAM_LINE, () => `const installed = ${JSON.stringify(program ?? null)};`),
+    isIn: (text) => text.startsWith(PLUGIN_MARK),
+    programIn: (text) => {
+      const { node, script } = parseJsonObject(PROGRAM_LINE.exec(text)?.[1] ?? "") ?? {};
+      return typeof node === "string" && typeof script === "string" ? { node, script } : undefined;
     },
-    remove: (text) => (isIn(text) ? undefined : text),
-  };
+  });
 }

@@ -1,0 +1,38 @@
+import { statSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { shellQuote } from "../../base/quote";
+import { fileNames, readCatalog } from "../../store/catalog";
+import type { Store } from "../../store/layout";
+import { listFolder } from "../../system/read-files";
+
+/** The likeliest first. */
+const NOTE_NAMES = [
+  /^hand[-_ ]?(?:off|over)$/i,
+  /(?<![a-z])hand[-_ ]?(?:off|over)(?!.*template)/i,
+  /^(?:next[-_ ]?(?:session|steps)|session[-_ ]?(?:notes|state|summary)|continue(?:[-_ ]here)?|progress)$/i,
+];
+const TEXT_ENDING = /\.(?:md|markdown|txt)$/i;
+
+export interface NoteToAdopt {
+  name: string;
+  /** To be run in `cwd`. */
+  command: string;
+}
+
+/** A note that was kept by hand at the root of a repository that has no record yet. */
+export function findNoteToAdopt(store: Store, cwd: string): NoteToAdopt | undefined {
+  const names = listFolder(store.root)
+    .filter((name) => TEXT_ENDING.test(name))
+    .sort();
+  const name = NOTE_NAMES.flatMap((pattern) =>
+    names.filter((candidate) => pattern.test(candidate.replace(TEXT_ENDING, ""))),
+  ).find((candidate) => hasText(join(store.root, candidate)));
+  if (name === undefined || !fileNames(readCatalog(store)).next().done) return undefined;
+  const path = relative(cwd, join(store.root, name)).replaceAll(sep, "/").replace(/^-/, "./-");
+  return { name, command: `majordomus handover --file ${shellQuote(path)}` };
+}
+
+function hasText(path: string): boolean {
+  const stats = statSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && stats.isFile() && stats.size > 0;
+}
