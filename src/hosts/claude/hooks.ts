@@ -27,7 +27,7 @@ export const claude: HookAdapter = {
   remind: (text) => additionalContext("Stop", text),
   tellUser: systemMessage,
   // It runs a command that stands in two files only once.
-  mayRepeat: true,
+  mayRepeat: false,
 };
 
 function happening(name: unknown, payload: JsonObject): HostHappening {

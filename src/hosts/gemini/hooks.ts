@@ -36,7 +36,7 @@ export const gemini: HookAdapter = {
   remind: blockStop,
   tellUser: systemMessage,
   // It runs a command that stands in two files only once.
-  mayRepeat: true,
+  mayRepeat: false,
 };
 
 function happening(name: unknown, payload: JsonObject): HostHappening {
