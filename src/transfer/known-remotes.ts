@@ -75,7 +75,7 @@ export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" 
   const name = `${keyOf(place)}.json`;
   const known = readKnown(store, name);
   if (known?.remote === place.remote && known[fact]) return;
-  ensureFolder(store, folderOf(store));
+  for (const folder of [folderOf(store), vaultDrafts(store)]) ensureFolder(store, folder);
   const text = `${JSON.stringify({ approved: false, seen: false, ...known, ...place, [fact]: true })}\n`;
   replaceFile(store, join(folderOf(store), name), text, { draftFolder: vaultDrafts(store) });
 }

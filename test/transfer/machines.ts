@@ -1,15 +1,16 @@
 // Clones of one bare remote, and ways to look into both.
-import { spawn } from "node:child_process";
+import { execFileSync, spawn } from "node:child_process";
 import { createHash } from "node:crypto";
 import * as fs from "node:fs";
 import { createServer, type AddressInfo } from "node:net";
 import { join } from "node:path";
-import { onTestFinished } from "vitest";
+import { expect, onTestFinished, vi } from "vitest";
 import { test as base, VAULT, type Repo, type Sandbox } from "../support/sandbox";
 
 export const sha256 = (content: string | Uint8Array) => createHash("sha256").update(content).digest("hex");
 export const refOf = (address: string) => `refs/majordomus/handovers/${sha256(address).slice(0, 16)}`;
 export const REF = refOf("tester@example.com");
+export const BRANCH = REF.replace("refs/", "refs/heads/");
 /** Put together here, so that no scanner takes this file for a leak. */
 export const TOKEN = ["ghp", "Zq7".repeat(12)].join("_");
 
@@ -25,6 +26,15 @@ export const test = base.extend<{ remote: Repo; a: Repo; b: Repo }>({
 });
 
 export const sync = (repo: Repo, ...args: string[]) => repo.json("sync", "--yes", ...args);
+
+/** Waits until no process has the sandbox's folder on its command line, as a background sync does. */
+export async function backgroundEnds({ sandbox }: Repo) {
+  const running = () =>
+    execFileSync("ps", ["-Awwo", "args"], { encoding: "utf8" })
+      .split("\n")
+      .filter((line) => line.includes(sandbox.dir) && !line.includes("sshd"));
+  await vi.waitFor(() => expect(running()).toEqual([]), { timeout: 90_000, interval: 200 });
+}
 
 export const idsOf = (repo: Repo): string[] =>
   repo
