@@ -4,6 +4,7 @@ import { asFailure } from "./base/errors";
 import type { Briefing, FinishedWork, HandoverList, Resolution, StartedTask, WrittenHandover } from "./base/results";
 import { createWorld, type World } from "./base/world";
 import * as briefing from "./ops/briefing";
+import * as continuing from "./ops/continue";
 import * as done from "./ops/done";
 import * as list from "./ops/list";
 import * as resolution from "./ops/resolve";
@@ -31,15 +32,17 @@ export interface Options {
 
 /** Checks a note and stores it, as `majordomus handover` does. */
 export function writeHandover(
-  options: Options & { note: string | Uint8Array; close?: boolean; noTask?: boolean },
+  options: Options & { note: string | Uint8Array; close?: boolean; noTask?: boolean; thread?: string; new?: boolean },
 ): Promise<WrittenHandover> {
-  const { note, close, noTask } = options;
-  return inWorld(options, (world) => write.writeHandover(world, { note, close, noTask }));
+  const { note, close, noTask, thread } = options;
+  return inWorld(options, (world) =>
+    write.writeHandover(world, { note, close, noTask, thread, newThread: options.new }),
+  );
 }
 
 /** The right note for the branch, and what has changed since, as `majordomus handover --resolve` gives. */
 export function resolveHandover(
-  options: Options & { task?: string; newest?: boolean; branch?: string } = {},
+  options: Options & { task?: string; newest?: boolean; branch?: string; thread?: string } = {},
 ): Promise<Resolution> {
   return inWorld(options, async (world) => (await resolution.resolveHandover(world, options)).resolution);
 }
@@ -50,8 +53,19 @@ export function listHandovers(options: Options & { branch?: string; limit?: numb
 }
 
 /** What the next worker should know, in at most `budget` bytes. */
-export function getBriefing(options: Options & { budget?: number; branch?: string } = {}): Promise<Briefing> {
-  return inWorld(options, (world) => briefing.getBriefing(world, { budget: options.budget, branch: options.branch }));
+export function getBriefing(
+  options: Options & { budget?: number; branch?: string; thread?: string } = {},
+): Promise<Briefing> {
+  return inWorld(options, (world) =>
+    briefing.getBriefing(world, { budget: options.budget, branch: options.branch, thread: options.thread }),
+  );
+}
+
+/** A thread's briefing, as `majordomus continue` gives. The thread becomes the caller's own. */
+export function continueThread(options: Options & { thread?: string; budget?: number } = {}): Promise<Briefing> {
+  return inWorld(options, (world) =>
+    continuing.continueThread(world, { thread: options.thread, budget: options.budget }),
+  );
 }
 
 /** Begins the worktree's task. */
@@ -61,8 +75,10 @@ export function startTask(
   return inWorld(options, (world) => start.startTask(world, options));
 }
 
-/** Says that the work on a branch is finished. */
-export function markDone(options: Options & { message?: string; branch?: string } = {}): Promise<FinishedWork> {
+/** Says that the work on a branch, or one thread, is finished. */
+export function markDone(
+  options: Options & { message?: string; branch?: string; thread?: string } = {},
+): Promise<FinishedWork> {
   return inWorld(options, (world) => done.markDone(world, options));
 }
 

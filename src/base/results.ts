@@ -16,6 +16,18 @@ export interface RecordHeader {
   changed_blobs?: string[];
   changed_files_total?: number;
   previous?: string;
+  /** Equal for all records of one thread. */
+  thread?: string;
+  /** A record that continued the same work elsewhere, and that the writer could see. */
+  joins?: string;
+  /** Tells this branch from an earlier or later one of its name. */
+  branch_start?: string;
+  /** `branch` in a closing record that ends all of its branch's threads. */
+  ends?: string;
+  /** The host and its id for the conversation, joined by a colon. */
+  conversation?: string;
+  /** Where the agent stood, from the worktree's root. */
+  subfolder?: string;
   agent?: string;
   outcome?: string;
   verify_command?: string;
@@ -32,6 +44,7 @@ export type Origin = "written" | "synced" | "imported" | "teammate" | "copied";
 
 export interface RecordSummary extends RecordHeader {
   id: string;
+  thread: string;
   /** From the worktree's root, or absolute when the vault's copy is served. */
   path: string;
   origin: Origin;
@@ -50,6 +63,8 @@ export interface ResolvedHandover extends ListedHandover {
   in_future: boolean;
   /** It was written before a branch of this name was deleted and made anew. */
   earlier_branch: boolean;
+  /** All of its work is in the default branch. */
+  merged: boolean;
   note: string;
 }
 
@@ -67,6 +82,8 @@ export interface Drift {
   commits: number | null;
   /** The newest few of them. */
   subjects: string[];
+  /** How many of the note's commits `git pull` would bring, when HEAD merely lacks those; else 0. */
+  behind: number;
   work: "present" | "missing" | "unknown";
   /** Files that the work changed and that are back to what they were before; at most 1,000. */
   missing_files: string[];
@@ -91,12 +108,14 @@ export interface Resolution {
 }
 
 export interface HandoverList {
-  handovers: ListedHandover[];
+  /** `objective` is that section's first line, with likely secrets masked. */
+  handovers: (ListedHandover & { objective: string })[];
 }
 
 export interface WrittenHandover {
   id: string;
   path: string;
+  thread: string;
   /** The active task was ended. */
   closed: boolean;
   task_id: string | null;
@@ -117,12 +136,22 @@ export interface FinishedWork {
   branch: string;
   /** The task that was ended. */
   task_id: string | null;
+  ended: NamedThread[];
+  /** The threads here that it left open. */
+  open: NamedThread[];
+}
+
+export interface NamedThread {
+  thread: string;
+  /** The first line of its newest Objective. */
+  objective: string;
 }
 
 export interface Briefing {
   briefing: string;
   /** The record that it is drawn from. */
   id: string | null;
+  thread: string | null;
   /** Something was left out to fit the budget. */
   cut: boolean;
 }

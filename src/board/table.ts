@@ -1,6 +1,6 @@
 // The board in words, and as the plain table that a pipe gets.
 import { relative } from "node:path";
-import { safeLine, shorten } from "../base/text";
+import { compareText, safeLine, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
 import type { Board, BoardRow } from "../ops/board/shapes";
 
@@ -22,8 +22,16 @@ const MAX_PLAIN_PADDING = 48;
 const MAX_NAMES = 3;
 const MAX_TASK_BYTES = 500;
 
-export function tableRows({ branches }: Board, root: string, now: number): TableRow[] {
-  return branches.map((row) => {
+export function tableRows({ branches, threads }: Board, root: string, now: number): TableRow[] {
+  const rows = [...threads, ...branches.filter(({ thread }) => thread === null)];
+  const isOpen = ({ status }: BoardRow): number => Number(status === "open");
+  rows.sort(
+    (left, right) =>
+      isOpen(right) - isOpen(left) ||
+      compareText(right.updated_at ?? "", left.updated_at ?? "") ||
+      compareText(left.branch, right.branch),
+  );
+  return rows.map((row) => {
     const time = parseTime(row.updated_at ?? "");
     const age =
       time === undefined
@@ -73,11 +81,11 @@ function firstFew(names: readonly string[]): string {
 }
 
 /** What stands under the table: nothing, or that there is no open work, and what is not listed. */
-export function summaryLine({ counts }: Board, isAllListed: boolean): string[] {
-  const closed = (["finished", "merged", "deleted"] as const).filter((status) => counts[status] > 0);
+export function summaryLine({ counts: { open }, thread_counts: counts }: Board, isAllListed: boolean): string[] {
+  const closed = (["quiet", "finished", "merged", "deleted"] as const).filter((status) => counts[status] > 0);
   const unlisted = closed.map((status) => `${counts[status]} ${status}`).join(", ");
   return [
-    ...(counts.open === 0 ? ["No open work."] : []),
+    ...(open === 0 ? ["No open work."] : []),
     ...(closed.length > 0 && !isAllListed ? [`Not listed: ${unlisted}. See them: majordomus board --all`] : []),
   ];
 }

@@ -1,11 +1,13 @@
-import type { Briefing, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
+import type { Briefing, Resolution, ResolvedHandover } from "../base/results";
 import { byteLength, safeLine, safeText, shorten } from "../base/text";
 import type { Policy } from "../policy/policy";
 import { isClosing } from "../record/stored";
 import type { Task } from "../task/task";
 import { cutBlock, fitBlocks, renderBlocks, type Block } from "./budget";
+import { howToHandOver } from "./commands";
 import * as facts from "./facts";
 import { nextActionName, partsOf } from "./key-sections";
+import { mentionFacts, type Mention, type Mentions } from "./mentions";
 
 export const DEFAULT_BUDGET = 9000;
 export const MIN_BUDGET = 300;
@@ -13,15 +15,8 @@ export const MIN_BUDGET = 300;
 const MAX_OPENING_BYTES = 1500;
 const MIN_NEXT_ACTION_BYTES = 300;
 const MAX_FILES_SHOWN = 30;
-const MAX_HEADLINE_BYTES = 120;
 /** Starts every line of a worker's text, so no such text can end the quotation. Gemini would turn `>` into an entity. */
 const QUOTE_MARK = "|";
-
-/** Another record that the briefing names in one line. */
-export interface Mention {
-  record: RecordSummary;
-  objective: string;
-}
 
 /** Something that the hooks found. `fact` stands with the warnings, `details` and the unchecked `quote` further down. */
 export interface Notice {
@@ -32,15 +27,17 @@ export interface Notice {
 }
 
 export interface BriefingMaterial {
+  /** Of the thread that it leads with, under its present name. */
   branch: string;
   now: number;
   policy: Policy;
   resolution: Resolution;
   task: Task | undefined;
-  otherWork: Mention[];
-  teammate: Mention | undefined;
-  /** The open note of the branch that this one was made from. */
-  parent: RecordSummary | undefined;
+  thread: { id: string; shortId: string } | undefined;
+  whereabouts: facts.Whereabouts | undefined;
+  /** The last note of a thread that is finished. */
+  finished: Mention | undefined;
+  mentions: Mentions;
   notices: Notice[];
   /** Masks likely secrets. */
   mask: (text: string) => string;
@@ -51,10 +48,12 @@ export function composeBriefing(material: BriefingMaterial, budget: number): Bri
   const id = handover?.id ?? null;
   const opening = openingBlock(material);
   const body = bodyBlocks(material, budget);
-  const closing = howToHandOver(material.policy, budget);
+  const thread = material.thread?.id ?? null;
+  const isOpen = handover && !isClosing({ header: handover }) && !handover.merged && !handover.earlier_branch;
+  const closing = howToHandOver(material.policy, isOpen ? material.thread?.shortId : undefined, budget);
 
   const whole = renderBlocks([opening, ...body]) + closing;
-  if (byteLength(whole) <= budget) return { briefing: whole, id, cut: false };
+  if (byteLength(whole) <= budget) return { briefing: whole, id, thread, cut: false };
 
   const rest = id === null ? "majordomus briefing --budget 100000" : shorten(safeLine(facts.showCommand(id)), 60);
   const ending = `Cut to fit. The rest: ${rest}\n\n${closing}`;
@@ -62,6 +61,7 @@ export function composeBriefing(material: BriefingMaterial, budget: number): Bri
   return {
     briefing: start + renderBlocks(fitBlocks(body, budget - byteLength(start + ending))) + ending,
     id,
+    thread,
     cut: true,
   };
 }
@@ -80,12 +80,15 @@ function openingBlock(material: BriefingMaterial): Block {
   const lines = (list: facts.Fact[]): string[] => factBlock(material, list, 1).lines;
   if (isClosing({ header: handover })) {
     const which = handover.earlier_branch ? "an earlier branch of this name" : "this branch";
-    const finished: facts.Fact = ["Outcome", `completed. The last work on ${which} was finished`];
-    return { lines: lines([...identity, finished, ...warnings, ...facts.relatedFacts(resolution, now)]), weight: 1 };
+    const what = material.whereabouts ? `This work, on ${branch},` : `The last work on ${which}`;
+    const finished: facts.Fact[] = [["Outcome", `completed. ${what} was finished`]];
+    const { id, objective } = material.finished ?? {};
+    if (id) finished.push(["The work", `${id}, in its words: ${JSON.stringify(objective)}`]);
+    return { lines: lines([...identity, ...finished, ...warnings, ...facts.relatedFacts(resolution, now)]), weight: 1 };
   }
   const fixed = [...lines(identity).map((line) => shorten(line, 300)), reading(handover, material)];
   const cautions = lines([
-    ...facts.warningFacts(handover, drift, branch),
+    ...facts.warningFacts(handover, drift, branch, material.whereabouts),
     ...warnings,
     ...facts.relatedFacts(resolution, now),
   ]);
@@ -102,7 +105,11 @@ function openingBlock(material: BriefingMaterial): Block {
 function historyReason(handover: ResolvedHandover, { resolution }: BriefingMaterial): string | undefined {
   if (handover.earlier_branch) return "it is from an earlier branch of this name";
   if (resolution.drift?.work === "missing") return "its work is missing";
-  return handover.freshness === "stale" ? "it is stale" : undefined;
+  if (handover.merged) return "its work was merged";
+  // Age alone changes nothing while the code is as the note saw it.
+  const { drift } = resolution;
+  const isAsItSaw = drift !== null && (drift.behind > 0 || (drift.files_total === 0 && drift.commits !== null));
+  return handover.freshness === "stale" && !isAsItSaw ? "it is stale, and the code has moved on" : undefined;
 }
 
 function reading(handover: ResolvedHandover, material: BriefingMaterial): string {
@@ -124,7 +131,7 @@ function bodyBlocks(material: BriefingMaterial, budget: number): Block[] {
     quote("Its last message, unchecked:", material.mask(text), 2),
   ]);
   const task = factBlock(material, taskFacts(material.task), 1);
-  const mentions = factBlock(material, mentionFacts(material), 2);
+  const mentions = factBlock(material, mentionFacts(material.mentions, material.now), 2);
   if (!handover) return [...noticed, task, mentions];
 
   const note = material.mask(handover.note);
@@ -178,32 +185,4 @@ function taskFacts(task: Task | undefined): facts.Fact[] {
   if (!task) return [];
   const scope = task.scope.length > 0 ? `, scope ${task.scope.join(",")}` : "";
   return [["Active task", `${task.id} "${task.task}" (profile ${task.profile}${scope})`]];
-}
-
-function mentionFacts({ otherWork, teammate, parent, now, mask }: BriefingMaterial): facts.Fact[] {
-  const line = ({ record, objective }: Mention): string => {
-    const words = JSON.stringify(shorten(mask(objective), MAX_HEADLINE_BYTES));
-    return `${record.id} (${facts.ageOf(record, now)}${isClosing({ header: record }) ? ", finished" : ""}), in its words: ${words}`;
-  };
-  const list = otherWork.map((mention): facts.Fact => ["Other work on this branch", line(mention)]);
-  if (teammate) list.push(["Teammate's note", `by ${teammate.record.teammate ?? ""}, ${line(teammate)}`]);
-  if (parent) {
-    const read = `if this is the same work, read it: ${facts.showCommand(parent.id)}`;
-    list.push([
-      "Parent branch",
-      `this branch was made from ${parent.branch}, which has the open note ${parent.id}; ${read}`,
-    ]);
-  }
-  return list;
-}
-
-function howToHandOver({ requiredSections }: Policy, budget: number): string {
-  const headings = safeLine(requiredSections.map((name) => `# ${name}`).join(", "));
-  const full =
-    "Before you stop with work unfinished, hand over: pipe a Markdown note into `majordomus handover`, or call the " +
-    `write_handover tool. ${headings === "" ? "" : `It needs these headings, each with text under it: ${headings}. `}` +
-    "When the work is finished, run `majordomus done`.\n";
-  if (byteLength(full) <= budget / 3) return full;
-  const short = `To hand over, pipe a note into \`majordomus handover\`: ${headings}\n`;
-  return byteLength(short) <= budget / 3 ? short : "To hand over: `majordomus handover --template`\n";
 }

@@ -1,11 +1,22 @@
 // The computed facts about a record, worded once for `--resolve` and for the briefing.
+import { shellQuote } from "../base/quote";
 import type { Drift, DriftedFile, DriftGap, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
 import { counted, safeLine, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
-import { isClosing } from "../record/stored";
+import { DETACHED } from "../base/tree-state";
 import { suffixOfId } from "../record/name";
+import { isClosing } from "../record/stored";
 
 export type Fact = [name: string, value: string];
+
+/** Where a thread is, when that is not the branch that is out. */
+export interface Whereabouts {
+  /** `followed`: its work has come here. */
+  kind: "followed" | "bisected" | "elsewhere";
+  branch: string;
+  /** The one that has the branch out. */
+  worktree?: string;
+}
 
 const MAX_NAMES_IN_LINE = 5;
 const GAP_REASONS: Record<DriftGap, string> = {
@@ -24,12 +35,20 @@ export function ageOf({ created_at }: Pick<RecordSummary, "created_at">, now: nu
 }
 
 export function showCommand(id: string): string {
-  return `majordomus show ${suffixOfId(id)}`;
+  return `majordomus show ${shellQuote(suffixOfId(id))}`;
 }
 
 /** Reasons not to take the note at its word. */
-export function warningFacts(handover: ResolvedHandover, drift: Drift | null, branch: string): Fact[] {
+export function warningFacts(
+  handover: ResolvedHandover,
+  drift: Drift | null,
+  branch: string,
+  where?: Whereabouts,
+): Fact[] {
   const facts: Fact[] = [];
+  if (handover.merged) facts.push(["Merged", "all of this note's work is in the default branch; the note is history"]);
+  if (drift?.behind)
+    facts.push(["Behind", `this checkout is ${counted(drift.behind, "commit")} behind the note; run \`git pull\``]);
   if (handover.earlier_branch) {
     facts.push(["Warning", "this branch was deleted and made anew after the note was written; the note is history"]);
   }
@@ -39,9 +58,23 @@ export function warningFacts(handover: ResolvedHandover, drift: Drift | null, br
   }
   if (handover.in_future)
     facts.push(["Warning", "the note is dated in the future; a clock is wrong, so its age is not known"]);
-  if (handover.git_state === "different_context")
-    facts.push(["Warning", `the note is from branch ${branch}, which is not checked out here`]);
+  if (where) facts.push(whereaboutsFact(where));
+  else if (handover.git_state === "different_context") facts.push(["Warning", notOutHere(branch)]);
   return facts;
+}
+
+function notOutHere(branch: string): string {
+  return `the note is from branch ${branch}, which is not checked out here`;
+}
+
+function whereaboutsFact({ kind, branch, worktree }: Whereabouts): Fact {
+  const source = branch === DETACHED ? "a detached HEAD" : `branch ${branch}`;
+  if (kind === "bisected") return ["Bisecting", `the note is from ${source}, to which \`git bisect reset\` returns`];
+  if (kind === "followed") return ["Followed", `the note is from ${source}; its work is here`];
+  const fact =
+    branch === DETACHED ? "the note is from a detached HEAD that is not checked out here" : notOutHere(branch);
+  if (worktree !== undefined) return ["Warning", `${fact}; its work lies in ${worktree}`];
+  return ["Warning", branch === DETACHED ? fact : `${fact}; \`git switch ${shellQuote(branch)}\` goes to its work`];
 }
 
 /** Other records that the reader should know of. */
@@ -95,13 +128,14 @@ export function driftFacts(handover: ResolvedHandover, drift: Drift): Fact[] {
   if (drift.work === "present" && handover.git_state === "diverged") {
     facts.push(["Work", "present; its commits are in HEAD in rewritten form"]);
   }
-  if (drift.work === "unknown")
+  if (drift.work === "unknown" && drift.behind === 0)
     facts.push(["Work", "unknown; git cannot tell whether what the note describes is here"]);
   return [...facts, ...drift.gaps.map((gap): Fact => ["Incomplete", GAP_REASONS[gap]])];
 }
 
-export function fileFacts({ files, files_total: total }: Drift, most: number): Fact[] {
-  if (total === 0) return [];
+export function fileFacts({ files, files_total: total, behind }: Drift, most: number): Fact[] {
+  // What has yet to be pulled would read as deleted.
+  if (total === 0 || behind > 0) return [];
   const shown = files.slice(0, most);
   const all = `${files.length < total ? `The first ${files.length}` : "All of them"}: majordomus handover --resolve --json`;
   const count = `${counted(total, "file")} since the note`;

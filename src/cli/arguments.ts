@@ -103,7 +103,7 @@ export function loadCommand(spec: CommandSpec, { flags, operands }: Arguments): 
     throw usage(spec, `--${stray} needs ${needed.join(" or ")}`);
   }
   checkOperands(spec, operands);
-  return mode ? mode.load(flags) : spec.load(operands);
+  return mode ? mode.load() : spec.load(operands);
 }
 
 function checkOperands(spec: CommandSpec, operands: readonly string[]): void {

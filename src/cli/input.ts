@@ -3,6 +3,7 @@ import { resolve } from "node:path";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import { sleepSync } from "../base/sleep";
+import { safeLine } from "../base/text";
 import { asLines, isTerminal, STDERR, STDIN, writeAll } from "./terminal";
 
 const CHUNK_BYTES = 64 * 1024;
@@ -29,6 +30,16 @@ export function confirm(lines: readonly string[], question: string): boolean {
   writeAll(STDERR, `${asLines(lines)}${question} [y/N] `);
   // A terminal hands over one line a read.
   return /^y(es)?$/i.test(readChunk(STDIN).toString().trim());
+}
+
+/** Has a person at a terminal choose. Returns the place of the chosen line. */
+export function pickOne(lines: readonly string[]): number {
+  writeAll(STDERR, `${asLines(lines.map((line, at) => `${at + 1}. ${safeLine(line)}`))}Which one? [1] `);
+  const answer = readChunk(STDIN).toString().trim() || "1";
+  if (lines[Number(answer) - 1] !== undefined) return Number(answer) - 1;
+  throw new Failure("usage", `"${answer}" is none of these`, {
+    hint: `answer with a number from 1 to ${lines.length}`,
+  });
 }
 
 function readUpTo(descriptor: number, most: number): Buffer {

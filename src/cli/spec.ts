@@ -24,7 +24,7 @@ export interface ModeSpec {
   flag: string;
   /** The other flags that it takes. */
   takes: readonly string[];
-  load: (flags: Flags) => Promise<Command>;
+  load: () => Promise<Command>;
 }
 
 export interface CommandSpec {

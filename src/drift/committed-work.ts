@@ -1,10 +1,9 @@
 import { NO_COMMIT } from "../base/tree-state";
 import { mergeBase, parentOf } from "../git/commits";
 import { commitPatchIds, commitsTouching, rangePatchId, versionsSince } from "../git/patches";
-import { readBranchReflog } from "../git/reflog";
+import { branchEvents } from "../git/reflog-events";
 import { diffCommits, type TreeChange } from "../git/trees";
 import type { Comparison } from "./comparison";
-import { creationOf } from "./lineage";
 
 export interface CommittedWork {
   base: string;
@@ -25,8 +24,8 @@ function baseOf({ checkout, tree, state }: Comparison): string | undefined {
   const hasRevert = state.kind === "advanced" && state.since.some((line) => /^\w+ revert\b/i.test(line));
   if (!hasRevert || tree.head === NO_COMMIT) return undefined;
   // The work is the branch's own commits; where their start is not known, the last one alone.
-  const creation = creationOf(readBranchReflog(checkout, checkout.branch));
-  return creation ? mergeBase(git, creation.commit, tree.head) : parentOf(git, tree.head);
+  const [first] = branchEvents(checkout, checkout.branch);
+  return first?.kind === "created" ? mergeBase(git, first.commit, tree.head) : parentOf(git, tree.head);
 }
 
 /** Whether every file's change is proved to be in HEAD: by its content, or by the patches that made it. */

@@ -1,5 +1,6 @@
 import type { Drift, DriftGap } from "../base/results";
 import { compareText, shorten } from "../base/text";
+import { isUpstream } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import { readDirtyFiles, type DirtyFile } from "../git/status";
 import { diffCommits } from "../git/trees";
@@ -22,7 +23,12 @@ export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state
   const versions = readVersions(checkout, tree, committed, dirty);
   const changes = changesOf(versions);
   const comparison: Comparison = { checkout, tree, state, committed, versions, changes };
-  const { work, missing } = judgeWork(comparison);
+  const lacks = state.kind === "diverged" && state.since.length === 0 ? (state.lacks ?? 0) : 0;
+  const behind = lacks > 0 && isUpstream(checkout.git, checkout.branch, tree.head) ? lacks : 0;
+  const verdict = judgeWork(comparison);
+  // What a pull would bring is not lost, but what was never committed does not come with it.
+  const missing = behind > 0 ? verdict.missing.filter((path) => tree.changed_files.includes(path)) : verdict.missing;
+  const work = behind > 0 && missing.length === 0 ? "unknown" : verdict.work;
 
   // macOS may keep the accents of a file's name apart from their letters, which a note does not.
   const mentions = mentionTest(
@@ -38,6 +44,7 @@ export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state
   return {
     commits: since?.length ?? null,
     subjects: (since ?? []).slice(0, MAX_SUBJECTS).map((subject) => shorten(subject, MAX_SUBJECT_BYTES)),
+    behind,
     work,
     missing_files: missing.slice(0, MAX_DRIFT_FILES),
     missing_files_total: missing.length,

@@ -4,7 +4,8 @@ import { commitsOutside, compareCommits, knownCommits } from "../git/commits";
 
 /** How a commit relates to HEAD. `since` holds the commits that HEAD has and it has not, newest first. */
 export type GitState =
-  { kind: "exact" | "advanced" | "diverged"; since: string[] } | { kind: "unknown"; why: "shallow" | "absent" };
+  | { kind: "exact" | "advanced" | "diverged"; since: string[]; /** How many commits HEAD lacks. */ lacks?: number }
+  | { kind: "unknown"; why: "shallow" | "absent" };
 
 type Tip = Pick<Checkout, "git" | "head" | "shallow">;
 
@@ -19,7 +20,9 @@ export function gitStateOf({ git, head, shallow }: Tip, recorded: string): GitSt
   if (!divergence) return { kind: "unknown", why: "absent" };
   if (divergence.dropped === 0) return { kind: "advanced", since: divergence.added };
   // The link between the two may lie in the history that was not fetched.
-  return shallow ? { kind: "unknown", why: "shallow" } : { kind: "diverged", since: divergence.added };
+  return shallow
+    ? { kind: "unknown", why: "shallow" }
+    : { kind: "diverged", since: divergence.added, lacks: divergence.dropped };
 }
 
 /** The same answers for any number of commits, in two git calls. */

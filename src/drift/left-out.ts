@@ -1,23 +1,21 @@
 // A branch whose tip is in the default branch may still have lost the work that its note describes. There can be
 // hundreds of such branches, so a fixed number of git calls clears the ordinary ones, and only the rest are judged.
+import type { ReflogEvent } from "../base/reflog-event";
 import { NO_COMMIT, type TreeState } from "../base/tree-state";
 import { lookUpBlobs } from "../git/blob-lookup";
 import type { Checkout } from "../git/checkout";
 import { knownCommits } from "../git/commits";
 import { versionsSince } from "../git/patches";
-import { readBranchReflog } from "../git/reflog";
 import { changesOutside, type PathChange } from "../git/side-history";
 import { isUndoneAtTip, judgeAtTip, uncommittedFiles, type BlobOf } from "./missing-work";
 
 export interface MergedNote {
-  branch: string;
+  /** The branch's reflog. */
+  events: readonly ReflogEvent[];
   tree: TreeState;
   /** Undefined when the branch is known here only by its notes. */
   tip: string | undefined;
 }
-
-const RESET = /^(?:reset:|branch: Reset to)/;
-const MAKES_COMMITS = /^(?:commit|cherry-pick|revert|am)\b/;
 
 /** A test for whether the work of one of these notes was left out of the default branch, whose tips are `bases`. */
 export function leftOutTest(
@@ -40,11 +38,11 @@ export function leftOutTest(
   );
 
   return (note) => {
-    const { branch, tree } = note;
+    const { events, tree } = note;
     const isLost = tree.head !== NO_COMMIT && !known.has(tree.head);
     const unmerged = unmergedOf(tree);
     // A reset brings a branch into the default one without merging anything, so there the work has to be proved.
-    const needsProof = (isLost || unmerged !== undefined) && endsInReset(checkout, branch);
+    const needsProof = (isLost || unmerged !== undefined) && endsInReset(events);
     if (isLost) return needsProof;
     const isInDoubt = (tip: string): boolean => needsProof || mayLack({ tree, tip }, unmerged ?? [], blobOf);
     if (!tipsOf(note).every(isInDoubt)) return false;
@@ -81,8 +79,10 @@ function wentAnotherWay(
   });
 }
 
-function endsInReset(checkout: Checkout, branch: string): boolean {
-  const { entries } = readBranchReflog(checkout, branch);
-  const last = entries.findLast(({ message }) => RESET.test(message) || MAKES_COMMITS.test(message));
-  return last !== undefined && RESET.test(last.message);
+function endsInReset(events: readonly ReflogEvent[]): boolean {
+  const last = events.findLast(
+    (event) =>
+      event.kind === "rewound" || event.kind === "reset" || (event.kind === "committed" && event.how !== "rebased"),
+  );
+  return last !== undefined && last.kind !== "committed";
 }

@@ -1,13 +1,12 @@
 import { DELETED, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
 import { versionsSince } from "../git/patches";
-import { readHeadReflog, readStashReflog } from "../git/reflog";
+import { headEvents, stashEvents } from "../git/reflog-events";
 import { blobsInCommit } from "../git/trees";
 import type { Comparison } from "./comparison";
 import { hasBlobs, isCut } from "./versions";
 
 const STASHES_SEARCHED = 3;
-const MADE_HERE = /^commit\b|^(?:rebase|pull)\b.*\((?:pick|reword|edit|squash|fixup|continue)\)/;
 
 /**
  * For uncommitted changes of which none is plainly undone. A file that holds something else again may have been edited
@@ -37,7 +36,7 @@ export function isUncommittedWorkHere(comparison: Comparison, base: string | und
 }
 
 function stashedPaths(checkout: Checkout, paths: readonly string[], thenOf: (path: string) => string): Set<string> {
-  const stashes = readStashReflog(checkout).entries.slice(-STASHES_SEARCHED);
+  const stashes = stashEvents(checkout).slice(-STASHES_SEARCHED);
   const held = stashes.map(({ commit }) => blobsInCommit(checkout.git, commit, paths));
   return new Set(paths.filter((path) => held.some((blobs) => blobs.get(path) === thenOf(path))));
 }
@@ -46,7 +45,7 @@ function wereAllMadeHere({ checkout, state }: Comparison): boolean {
   if (state.kind === "unknown") return false;
   const ids = state.since.map((line) => line.slice(0, line.indexOf(" ")));
   const lengths = [...new Set(ids.map(({ length }) => length))];
-  const own = readHeadReflog(checkout).entries.filter(({ message }) => MADE_HERE.test(message));
+  const own = headEvents(checkout).filter((event) => event.kind === "committed" && event.how !== "picked");
   const shortIds = new Set(own.flatMap(({ commit }) => lengths.map((length) => commit.slice(0, length))));
   return ids.every((id) => shortIds.has(id));
 }

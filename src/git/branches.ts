@@ -1,9 +1,14 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { Failure } from "../base/failure";
-import { BRANCH_PREFIX } from "./checkout";
+import { readPlainFile } from "../system/read-files";
+import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, splitLines, type Git } from "./run";
 
 // The rules of `git check-ref-format`, without a process.
 const NOT_A_BRANCH_NAME = /^$|^[-/]|[/.]$|(?:^|\/)\.|\.lock(?:\/|$)|\.\.|\/\/|@\{|[\x00-\x20\x7f~^:?*[\\]/;
+
+const USUAL_DEFAULTS = ["main", "master", "trunk"];
 
 export function isBranchName(name: string): boolean {
   return !NOT_A_BRANCH_NAME.test(name);
@@ -45,9 +50,29 @@ export function readBranchTips(git: Git): BranchTips {
   return tips;
 }
 
-/** The branch that work is merged into, if anything says which that is. */
-export function defaultBranch(git: Git, { local, remote, remoteDefault }: BranchTips): string | undefined {
-  if (remoteDefault !== undefined) return remoteDefault;
-  const configured = askGit(git, ["config", "init.defaultBranch"])?.trim() ?? "";
-  return [configured, "main", "master", "trunk"].find((name) => local.has(name) || remote.has(name));
+/** The branch that work is merged into, if anything says which that is, and its tips here and on the remote. */
+export function readDefaultBranch(git: Git, known = readBranchTips(git)): { name: string | undefined; tips: string[] } {
+  const { local, remote, remoteDefault } = known;
+  const exists = (name: string): boolean => local.has(name) || remote.has(name);
+  // The setting is what `git init` would call a new one, so it speaks last.
+  const name =
+    remoteDefault ??
+    USUAL_DEFAULTS.find(exists) ??
+    [askGit(git, ["config", "init.defaultBranch"])?.trim() ?? ""].find(exists);
+  const tips = name === undefined ? [] : [local.get(name), remote.get(name)].filter((tip) => tip !== undefined);
+  return { name, tips: [...new Set(tips)] };
+}
+
+/** Most work is done on the default branch, and there this spares every command a git call. False proves nothing. */
+export function isPlainlyDefault({ commonDir }: Checkout, branch: string): boolean {
+  const remoteHead = readPlainFile(join(commonDir, "refs/remotes/origin/HEAD"), 4096);
+  if (remoteHead.kind === "read") return remoteHead.bytes.toString().trim() === `ref: refs/remotes/origin/${branch}`;
+  const hasMain = (): boolean => existsSync(join(commonDir, "refs/heads/main"));
+  return !existsSync(join(commonDir, "reftable")) && (branch === "main" || (branch === "master" && !hasMain()));
+}
+
+/** Whether `git pull` on this branch would bring the commit. */
+export function isUpstream(git: Git, branch: string, commit: string): boolean {
+  if (askGit(git, ["merge-base", "--is-ancestor", commit, `${branch}@{upstream}`]) !== undefined) return true;
+  return Boolean(askGit(git, ["for-each-ref", "--count=1", `--contains=${commit}`, `refs/remotes/*/${branch}`]));
 }

@@ -48,6 +48,10 @@ export function mergeBase(git: Git, left: string, right: string): string | undef
   return askGit(git, ["merge-base", left, right])?.trim();
 }
 
+export function commonAncestor(git: Git, commits: readonly string[]): string | undefined {
+  return askGit(git, ["merge-base", "--octopus", ...commits])?.trim();
+}
+
 export function parentOf(git: Git, commit: string): string | undefined {
   return askGit(git, ["rev-parse", "--quiet", "--verify", `${commit}^`])?.trim();
 }

@@ -2,11 +2,11 @@ import { Failure } from "../base/failure";
 import type { ListedHandover } from "../base/results";
 import { byteLength, cutToBytes, safeJson, safeLine, safeText, shorten } from "../base/text";
 import { getBriefing } from "../ops/briefing";
-import { listObjectives } from "../ops/list-objectives";
+import { listHandovers } from "../ops/list";
 import { recordLines } from "../ops/record-lines";
 import { hitLines, searchHandovers } from "../ops/search";
 import { showMaskedHandover } from "../ops/show";
-import { defineTool, FLAG, TEXT, TEXT_OR_NULL } from "./tool";
+import { defineTool, FLAG, TEXT, TEXT_OR_NULL, THREAD } from "./tool";
 
 /** The most of notes, or of a list, that one result holds. Hosts cut a long result without asking where. */
 const PAGE_BYTES = 8000;
@@ -17,6 +17,7 @@ const DEFAULT_LIMIT = 10;
 const LIMIT = { type: "integer", minimum: 1, description: `At most this many; ${DEFAULT_LIMIT} by default.` } as const;
 const RECORD = {
   id: TEXT,
+  thread: TEXT,
   branch: TEXT,
   created_at: TEXT,
   git_state: TEXT,
@@ -34,10 +35,13 @@ export const getBriefingTool = defineTool({
     "since. Call it before you continue earlier work, unless a Majordomus briefing is already in your context, and " +
     "again after a switch of branch or worktree.",
   effect: "reads",
-  parameters: { branch: { type: "string", description: "Another branch than the one that is checked out." } },
-  results: { briefing: TEXT, id: TEXT_OR_NULL, cut: FLAG },
-  async run({ world }, { branch }) {
-    const result = await getBriefing(world, { branch });
+  parameters: {
+    branch: { type: "string", description: "Another branch than the one that is checked out." },
+    thread: THREAD,
+  },
+  results: { briefing: TEXT, id: TEXT_OR_NULL, thread: TEXT_OR_NULL, cut: FLAG },
+  async run({ world, caller }, { branch, thread }) {
+    const result = await getBriefing(world, { branch, thread, caller });
     return { data: result, text: result.briefing };
   },
 });
@@ -55,7 +59,7 @@ export const listHandoversTool = defineTool({
     more: { ...FLAG, description: "There are older records than these." },
   },
   async run({ world }, { branch, limit = DEFAULT_LIMIT }) {
-    const listed = await listObjectives(world, { branch, limit: Math.min(limit, MAX_ROWS) + 1 });
+    const { handovers: listed } = await listHandovers(world, { branch, limit: Math.min(limit, MAX_ROWS) + 1 });
     const rows = listed.map((record) => ({ ...recordFacts(record), objective: shorten(record.objective, 160) }));
     const handovers = firstPage(rows, limit);
     const more = handovers.length < rows.length;
@@ -152,10 +156,17 @@ type RecordFacts = Pick<ListedHandover, keyof typeof RECORD>;
 
 /** A header may list 200 files and their hashes, which a model has no use for. */
 function recordFacts(record: ListedHandover): RecordFacts {
-  const { id, branch, created_at, git_state, task_id, agent, outcome, teammate } = record;
+  const { id, thread, branch, created_at, git_state, task_id, agent, outcome, teammate } = record;
   const short = (text: string): string => shorten(text, MAX_FIELD_BYTES);
   return {
-    ...{ id, branch: short(branch), created_at: short(created_at), git_state, task_id: short(task_id) },
+    ...{
+      id,
+      thread: short(thread),
+      branch: short(branch),
+      created_at: short(created_at),
+      git_state,
+      task_id: short(task_id),
+    },
     ...{ agent: agent && short(agent), outcome: outcome && short(outcome), teammate },
   };
 }

@@ -1,6 +1,7 @@
 import { McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { serveStdio } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/errors";
+import type { Host } from "../base/hosts";
 import { VERSION } from "../base/version";
 import type { World } from "../base/world";
 import { checkedArguments, inputSchema } from "./parameters";
@@ -8,7 +9,7 @@ import { handoverPrompt } from "./prompt";
 import { getBriefingTool, listHandoversTool, searchHandoversTool, showHandoverTool } from "./reading-tools";
 import { outputSchema, refusal, resultOf } from "./result";
 import { WORKTREE } from "./tool";
-import { markDoneTool, startTaskTool, writeHandoverTool } from "./writing-tools";
+import { continueTool, markDoneTool, startTaskTool, writeHandoverTool } from "./writing-tools";
 
 const TOOLS = [
   writeHandoverTool,
@@ -18,6 +19,7 @@ const TOOLS = [
   searchHandoversTool,
   startTaskTool,
   markDoneTool,
+  continueTool,
 ];
 const INSTRUCTIONS =
   "Majordomus carries work from one coding agent, or person, to the next. get_briefing says where the work on this " +
@@ -52,8 +54,8 @@ function createServer(world: World): McpServer {
         annotations: { readOnlyHint: reads, idempotentHint: reads, destructiveHint: false, openWorldHint: false },
       },
       (given, { mcpReq }) => {
-        const agent = hostOf(server, mcpReq.envelope);
-        const result = last.then(() => resultOf(world, (own) => tool.run({ world: own, agent }, given)));
+        const caller = { host: hostOf(server, mcpReq.envelope) as Host | undefined };
+        const result = last.then(() => resultOf(world, (own) => tool.run({ world: own, caller }, given)));
         last = result;
         return result;
       },

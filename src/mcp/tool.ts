@@ -1,3 +1,4 @@
+import type { Caller } from "../base/conversation";
 import type { World } from "../base/world";
 import { ownWorktree } from "../ops/own-worktree";
 import { checkedArguments, type ArgumentsOf, type Parameter, type Parameters } from "./parameters";
@@ -10,8 +11,8 @@ export interface Answer {
 
 export interface Call {
   world: World;
-  /** The host, where the client's name tells it. */
-  agent: string | undefined;
+  /** As far as the request tells. */
+  caller: Caller;
 }
 
 export interface Tool<P extends Parameters = Parameters> {
@@ -33,6 +34,11 @@ export const WORKTREE = {
   description:
     "Absolute path of the git worktree that you work in, when it is not the one this session started in. It must " +
     "belong to the same repository.",
+} as const satisfies Parameter;
+
+export const THREAD = {
+  type: "string",
+  description: "The id of any record of the piece of work that you mean, as a briefing gives it.",
 } as const satisfies Parameter;
 
 export const TEXT = { type: "string" };

@@ -2,12 +2,14 @@ import { Failure } from "../base/failure";
 import { safeLine, shorten } from "../base/text";
 import type { World } from "../base/world";
 import { noteTemplate } from "../ops/check-note";
-import { markDone } from "../ops/done";
+import { continueThread } from "../ops/continue";
+import { doneLines, markDone } from "../ops/done";
 import { startTask } from "../ops/start";
 import { writeHandover } from "../ops/write-handover";
-import { defineTool, FLAG, TEXT, TEXT_OR_NULL } from "./tool";
+import { defineTool, FLAG, TEXT, TEXT_OR_NULL, THREAD } from "./tool";
 
 const MAX_ECHO_BYTES = 1000;
+const THREADS = { type: "array", items: { type: "object", properties: { thread: TEXT, objective: TEXT } } };
 
 export const writeHandoverTool = defineTool({
   name: "write_handover",
@@ -27,11 +29,13 @@ export const writeHandoverTool = defineTool({
         "the work is for), `# Current State` (what is done, what is not, what was tried and failed) and " +
         "`# Next Action` (the first thing to do). Further headings are welcome.",
     },
+    thread: THREAD,
+    new: { type: "boolean", description: "True when this is other work than the one that you were briefed on." },
     close: { type: "boolean", description: "Also end the active task, as handed over. The note stays open." },
   },
-  results: { id: TEXT, path: TEXT, closed: FLAG, task_id: TEXT_OR_NULL },
-  async run({ world, agent }, { note, close }) {
-    const written = await writeHandover(world, { note, close, agent }).catch((error: unknown) =>
+  results: { id: TEXT, path: TEXT, thread: TEXT, closed: FLAG, task_id: TEXT_OR_NULL },
+  async run({ world, caller }, { note, close, thread, new: newThread }) {
+    const written = await writeHandover(world, { note, close, thread, newThread, caller }).catch((error: unknown) =>
       withHeadings(world, error),
     );
     const ended = written.closed ? ` Ended task ${written.task_id ?? ""} as handed over.` : "";
@@ -78,22 +82,42 @@ export const markDoneTool = defineTool({
   name: "mark_done",
   title: "Mark the work as finished",
   description:
-    "Say that all the work on the branch is finished, so that its last note is no longer offered as open, and end " +
+    "Say that your piece of work is finished, so that its last note is no longer offered as open, and end " +
     "the active task. If anything is left to do, call write_handover instead. Earlier notes are kept, and a new " +
     "note opens the work again.",
   effect: "adds",
   parameters: {
     message: { type: "string", description: "How the work ended, in a line." },
-    branch: { type: "string", description: "Another branch than the one that is checked out, even a deleted one." },
+    branch: {
+      type: "string",
+      description: "Another branch than the one that is checked out, even a deleted one: ends all of its work.",
+    },
+    thread: THREAD,
   },
-  results: { id: TEXT_OR_NULL, path: TEXT_OR_NULL, branch: TEXT, task_id: TEXT_OR_NULL },
-  async run({ world, agent }, { message, branch }) {
-    const finished = await markDone(world, { message, branch, agent });
+  results: { id: TEXT_OR_NULL, path: TEXT_OR_NULL, branch: TEXT, task_id: TEXT_OR_NULL, ended: THREADS, open: THREADS },
+  async run({ world, caller }, { message, branch, thread }) {
+    const finished = await markDone(world, { message, branch, thread, caller });
     const ended = finished.task_id === null ? "" : ` Ended task ${finished.task_id} as completed.`;
     const text =
       finished.id === null
-        ? `Nothing to finish on ${finished.branch}: no active task and no open note.`
+        ? `Nothing to finish on ${finished.branch}: ${finished.open.length > 0 ? "what is open is not yours" : "no active task and no open note"}.`
         : `Marked the work on ${finished.branch} as finished, in record ${finished.id}.${ended}`;
-    return { data: finished, text: safeLine(text) };
+    return { data: finished, text: [text, ...doneLines(finished)].map(safeLine).join("\n") };
+  },
+});
+
+export const continueTool = defineTool({
+  name: "continue",
+  title: "Continue a piece of work",
+  description:
+    "Take up a piece of work: get its briefing, and make it yours, so that your next note joins it and mark_done " +
+    "ends it. With no `thread` it is the one that a briefing would lead with. It switches no branch, but says where " +
+    "the work lies.",
+  effect: "adds",
+  parameters: { thread: THREAD },
+  results: { briefing: TEXT, id: TEXT_OR_NULL, thread: TEXT_OR_NULL, cut: FLAG },
+  async run({ world, caller }, { thread }) {
+    const result = await continueThread(world, { thread, caller });
+    return { data: result, text: result.briefing };
   },
 });

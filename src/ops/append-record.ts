@@ -1,33 +1,60 @@
+import { conversationKey } from "../base/conversation";
 import type { RecordHeader } from "../base/results";
-import type { TreeState } from "../base/tree-state";
 import { isoSeconds } from "../base/time";
-import { COMPLETED } from "../record/stored";
-import { nextStamp, recordId } from "../record/name";
+import type { TreeState } from "../base/tree-state";
+import type { RecordEntry } from "../record/entry";
+import { idOfName, isRecordName, nextStamp, recordId, stampOfName, stampOfTime } from "../record/name";
 import { NO_TASK, SCHEMA_VERSION } from "../record/read";
+import { COMPLETED } from "../record/stored";
 import { formatRecord } from "../record/write";
 import { formatEvent } from "../store/ledger";
 import { publishRecord } from "../store/publish";
 import { HANDED_OVER, type Task } from "../task/task";
-import { take, type BranchView } from "./branch-view";
+import { namesOf } from "../threads/branch-life";
+import { lastEnded, newestFirst } from "../threads/choose";
+import type { Thread } from "../threads/group";
+import { branchLives, type Gathered } from "./threads/gather";
+import type { Here } from "./threads/situation";
 import type { Workspace } from "./workspace";
 
 export interface NewRecord {
   note: string;
-  facts: TreeState & Pick<RecordHeader, "agent" | "verify_command" | "verify_exit" | "verify_seconds">;
+  /** Undefined begins a new one. */
+  thread: Thread | undefined;
+  facts: TreeState & Pick<RecordHeader, "verify_command" | "verify_exit" | "verify_seconds" | "joins" | "ends">;
   task: Task | undefined;
   /** `completed` makes it a closing record. */
   outcome: typeof HANDED_OVER | typeof COMPLETED | undefined;
 }
 
-/** Adds a record after the newest in `view`, which must have been read under the lock that is still held. */
+/**
+ * The reflog counts whole seconds, so a branch that is made, deleted and made anew within one would look like one
+ * branch. No record is written in the second in which its branch began.
+ */
+export async function waitOutBranchStart({ checkout }: Workspace, branch = checkout.branch): Promise<void> {
+  const { start } = branchLives(checkout).of(branch);
+  // Git's clock may run a tick behind ours.
+  const left = start === undefined ? 0 : parseInt(start) * 1000 + 1020 - Date.now();
+  if (left > 0 && left <= 1020) await new Promise((wake) => setTimeout(wake, left));
+}
+
+/** Adds a record to `here.branch`. What was gathered must have been read under the lock that is still held. */
 export function appendRecord(
-  { world, store }: Workspace,
-  view: BranchView,
-  entry: NewRecord,
-): { id: string; path: string } {
-  const { task, outcome } = entry;
+  gathered: Gathered,
+  here: Here,
+  record: NewRecord,
+): { id: string; path: string; thread: string } {
+  const { world, store, lives, list } = gathered;
+  const { task, outcome, thread } = record;
+  const { branch, caller } = here;
   const isClosing = outcome === COMPLETED;
   const now = world.now();
+  const isAllEnded = here.ofBranch.every(({ closing }) => closing);
+  const previous = thread
+    ? (thread.closing ?? thread.newest)
+    : isAllEnded
+      ? lastEnded(here.ofBranch)?.closing
+      : undefined;
   const header: RecordHeader = {
     schema_version: SCHEMA_VERSION,
     created_at: isoSeconds(now),
@@ -36,13 +63,21 @@ export function appendRecord(
     owner: task?.owner || world.loginName(),
     repository_id: store.commonDir,
     worktree: store.root,
-    branch: view.branch,
-    ...entry.facts,
-    previous: take(view.eligible(), 1)[0]?.id,
+    branch,
+    ...record.facts,
+    previous: previous && idOfName(previous.name),
+    agent: caller.host,
     outcome: isClosing ? COMPLETED : undefined,
+    branch_start: lives.of(branch).start,
+    conversation: caller.conversation && conversationKey(caller.conversation),
+    subfolder: (caller.host && here.subfolder) || undefined,
   };
-  const { created_at: ts, head, branch } = header;
-  const stamp = nextStamp(now, newestOwnStamp(view));
+  const { created_at: ts, head } = header;
+  // A record that does not count today may tomorrow, after a fetch or a checkout, and must then be the older.
+  const names = namesOf(lives.of(branch));
+  const before = [previous, list.entries.findLast(({ filing }) => names.includes(filing.branch))];
+  const [newest] = before.filter((entry) => entry !== undefined).sort(newestFirst);
+  const stamp = nextStamp(now, newest && stampOf(newest));
   const eventLine = (path: string, sha256: string): string =>
     formatEvent(
       { ts, event: isClosing ? "task.finished" : "task.handed_over", head, branch },
@@ -50,20 +85,18 @@ export function appendRecord(
         ? { task_id: task?.id, outcome, handover_path: path, sha256 }
         : { task_id: task?.id, handover_path: path, closed: task && outcome ? 1 : 0, sha256 },
     );
-
-  return publishRecord(store, {
+  const written = publishRecord(store, {
     folder: isClosing ? store.closings : store.handovers,
-    text: formatRecord(header, entry.note),
     newId: () => recordId(stamp, branch, head, world.randomHex(16)),
+    textOf: (id) => formatRecord({ ...header, thread: thread?.id ?? id }, record.note),
     followUp: (path, sha256) => ({
       ledgerLine: eventLine(path, sha256),
       task: task && { id: task.id, change: { checkpoint_at: ts, ...(outcome && { outcome }) } },
     }),
   });
+  return { ...written, thread: thread?.id ?? written.id };
 }
 
-/** A record that is not eligible today may be tomorrow, after a fetch or a checkout, and must then be the older. */
-function newestOwnStamp(view: BranchView): string | undefined {
-  for (const record of view.held()) if (record.origin !== "teammate") return record.stamp;
-  return undefined;
+function stampOf({ name, createdAt }: RecordEntry): string {
+  return isRecordName(name) ? stampOfName(name) : stampOfTime(createdAt);
 }

@@ -1,62 +1,30 @@
-import { checkedBranchName } from "../git/branches";
+// What ops/agents/ reads records through.
 import type { StoredRecord } from "../record/stored";
-import { lineageOf } from "../drift/branch-lineage";
-import { chooseRecord, type Choice, type Wishes } from "../drift/choose";
-import { eligibility } from "../drift/eligible";
-import type { Lineage } from "../drift/lineage";
-import { readCatalog, recordsOfBranches, type Catalog } from "../store/catalog";
+import type { Catalog } from "../store/catalog";
+import { namesOf } from "../threads/branch-life";
+import { entriesOfBranch, gatherThreads } from "./threads/gather";
 import type { Workspace } from "./workspace";
 
-/** One branch's records, newest first. Each file is opened at most once, and only when a reader gets to it. */
 export interface BranchView {
   branch: string;
   isCheckedOut: boolean;
-  catalog: Catalog;
-  lineage: Lineage;
-  /** Every record under the branch's names, teammates' included. */
-  held: () => Generator<StoredRecord, void>;
-  /** Those that may be offered as the user's own work. */
+  lineage: { names: string[] };
   eligible: () => Generator<StoredRecord, void>;
-  choose: (wishes: Wishes) => Choice | undefined;
 }
 
-export function viewBranch({ checkout, store }: Workspace, named?: string, catalog = readCatalog(store)): BranchView {
-  const branch = named === undefined ? checkout.branch : checkedBranchName(named);
-  const lineage = lineageOf(checkout, branch);
-  const isEligible = eligibility(checkout, lineage);
-  const unread = recordsOfBranches(catalog, lineage.names);
-  const read: StoredRecord[] = [];
-
-  function* held(): Generator<StoredRecord, void> {
-    for (let index = 0; ; index++) {
-      const record = read[index] ?? unread.next().value;
-      if (!record) return;
-      read[index] = record;
-      yield record;
-    }
-  }
+export function viewBranch(workspace: Workspace, branch = workspace.checkout.branch, catalog?: Catalog): BranchView {
+  const gathered = gatherThreads(workspace, "reader", catalog);
   function* eligible(): Generator<StoredRecord, void> {
-    // `git branch -M` may have put this branch in the place of one with newer notes.
-    const overwritten: StoredRecord[] = [];
-    for (const record of held()) {
-      if (!isEligible(record)) continue;
-      if (lineage.names.length > 1 && lineage.kinship(record) === "earlier") overwritten.push(record);
-      else yield record;
-    }
-    yield* overwritten;
+    for (const entry of entriesOfBranch(gathered, branch)) yield* [gathered.list.open(entry) ?? []].flat();
   }
   return {
     branch,
-    isCheckedOut: branch === checkout.branch,
-    catalog,
-    lineage,
-    held,
+    isCheckedOut: branch === workspace.checkout.branch,
+    lineage: { names: namesOf(gathered.lives.of(branch)) },
     eligible,
-    choose: (wishes) => chooseRecord(eligible(), wishes, (record) => lineage.kinship(record) === "earlier"),
   };
 }
 
-/** The first few records, without opening the rest. */
 export function take(records: Iterable<StoredRecord>, count: number): StoredRecord[] {
   const taken: StoredRecord[] = [];
   for (const record of records) if (taken.push(record) >= count) break;

@@ -1,63 +1,123 @@
+import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
-import type { Briefing, RecordSummary } from "../base/results";
+import type { Briefing } from "../base/results";
 import type { TreeState } from "../base/tree-state";
+import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
-import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial, type Mention } from "../briefing/compose";
-import { headline, objectiveName } from "../briefing/key-sections";
+import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial } from "../briefing/compose";
+import type { Whereabouts } from "../briefing/facts";
+import type { Mentions } from "../briefing/mentions";
+import { branchBeingBisected } from "../git/bisect";
 import { readTreeState } from "../git/tree-state";
+import { listWorktrees } from "../git/worktrees";
 import type { Policy } from "../policy/policy";
-import { isClosing, type StoredRecord } from "../record/stored";
-import { parentBranch } from "../drift/parent-branch";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { serveRecord } from "../store/record-file";
 import { readActiveTask } from "../store/task-file";
+import { threadFor, threadsHere } from "../threads/choose";
+import type { Thread } from "../threads/group";
+import { resolvedOf } from "../threads/resolve";
 import { gatherNotices } from "./agents/notices";
-import type { Reader } from "./agents/unrecorded-work";
-import { take, viewBranch, type BranchView } from "./branch-view";
-import { findOtherWork } from "./other-work";
-import { resolveIn } from "./resolve";
+import { viewBranch } from "./branch-view";
+import { identifyCaller } from "./caller";
+import { describeResolved, NO_RESOLUTION } from "./resolve";
+import { findThread, shortId } from "./threads/find";
+import { gatherThreads, type Gathered } from "./threads/gather";
+import { mentionOf, parentNote, replacedObjectives, teammatesNewest } from "./threads/mentions";
+import { newestNote } from "./threads/objective";
+import { situationOf, type Here } from "./threads/situation";
 import { openWorkspace, type Workspace } from "./workspace";
 
 export interface BriefingOptions {
   /** In bytes of UTF-8. */
   budget?: number;
   branch?: string;
+  /** The ID of any record of the thread. */
+  thread?: string;
+  caller?: Caller;
 }
 
-export async function getBriefing(
-  world: World,
-  { budget = DEFAULT_BUDGET, branch }: BriefingOptions,
-): Promise<Briefing> {
-  if (!(budget >= MIN_BUDGET)) {
-    throw new Failure("usage", `a budget of ${budget} bytes is too small`, { hint: `give ${MIN_BUDGET} or more` });
-  }
+/** Each costs the reading of a note, and a line. */
+const MAX_OTHER_THREADS = 20;
+
+export async function getBriefing(world: World, options: BriefingOptions): Promise<Briefing> {
+  const budget = checkedBudget(options.budget);
   const workspace = lookingOnce(openWorkspace(world));
   const policy = await loadPolicyOrDefaults(workspace.store);
-  const reader = { snapshot: lazyTreeState(workspace) };
-  return composeBriefing(gatherMaterial(workspace, viewBranch(workspace, branch), policy, reader), budget);
+  const gathered = gatherThreads(workspace);
+  const here = situationOf(gathered, identifyCaller(workspace, options.caller), policy, options.branch);
+  const thread = options.thread === undefined ? threadFor(here) : findThread(gathered, options.thread);
+  return composeBriefing(gatherMaterial(gathered, here, thread, policy), budget);
 }
 
+export function checkedBudget(budget = DEFAULT_BUDGET): number {
+  if (budget >= MIN_BUDGET) return budget;
+  throw new Failure("usage", `a budget of ${budget} bytes is too small`, { hint: `give ${MIN_BUDGET} or more` });
+}
+
+/** All that a briefing that leads with `thread` is worded from. */
 export function gatherMaterial(
-  workspace: Workspace,
-  view: BranchView,
+  gathered: Gathered,
+  here: Here,
+  thread: Thread | undefined,
   policy: Policy,
-  reader: Reader,
+  session?: string,
 ): BriefingMaterial {
-  const resolution = resolveIn(workspace, view, policy, { newest: true });
-  const { handover } = resolution;
-  const others = handover && !isClosing({ header: handover }) ? findOtherWork(workspace, view, policy, handover) : [];
+  const whereabouts = thread && whereaboutsOf(gathered, here, thread);
+  const isWorkHere = here.isCheckedOut && (whereabouts === undefined || whereabouts.kind === "followed");
+  const resolution = thread
+    ? describeResolved(gathered, { ...here, isCheckedOut: isWorkHere }, resolvedOf(thread), policy)
+    : NO_RESOLUTION;
+  const { handover, parallel } = resolution;
+  const finished = thread?.closing && newestNote(thread);
   return {
-    branch: view.branch,
-    now: workspace.world.now(),
+    branch: thread?.branch ?? here.branch,
+    now: gathered.world.now(),
     policy,
-    resolution,
-    task: readActiveTask(workspace.store),
-    otherWork: others.map((record) => mention(workspace, record, policy)),
-    teammate: teammatesNewest(workspace, view, policy),
-    parent: !handover && view.isCheckedOut ? parentNote(workspace, view) : undefined,
-    notices: gatherNotices(workspace, view, policy, reader),
+    // Another thread has a line of its own.
+    resolution: { ...resolution, parallel: parallel?.thread === thread?.id ? parallel : null },
+    thread: thread && { id: thread.id, shortId: shortId(thread) },
+    whereabouts,
+    finished: finished && !finished.filing.ends ? mentionOf(gathered, finished, policy) : undefined,
+    task: readActiveTask(gathered.store),
+    mentions: gatherMentions(gathered, here, thread, handover?.note ?? "", policy),
+    notices: gatherNotices(gathered, viewBranch(gathered, here.branch), policy, {
+      session,
+      snapshot: lazyTreeState(gathered),
+    }),
     mask: maskLikelySecrets,
+  };
+}
+
+/** Undefined for a thread of the branch that was asked about. */
+function whereaboutsOf({ checkout }: Gathered, here: Here, thread: Thread): Whereabouts | undefined {
+  const { branch, newest } = thread;
+  const isOfBranch = here.ofBranch.includes(thread);
+  if (isOfBranch && here.isCheckedOut) return undefined;
+  if (!isOfBranch && threadsHere(here).includes(thread)) {
+    return { kind: branchBeingBisected(checkout.gitDir) === branch ? "bisected" : "followed", branch };
+  }
+  const isIt = ({ root, branch: out }: { root: string; branch: string | undefined }): boolean =>
+    branch === DETACHED ? root === newest.filing.worktree : out === branch;
+  return { kind: "elsewhere", branch, worktree: listWorktrees(checkout.git).find(isIt)?.root };
+}
+
+function gatherMentions(
+  gathered: Gathered,
+  here: Here,
+  lead: Thread | undefined,
+  note: string,
+  policy: Policy,
+): Mentions {
+  const others = threadsHere(here).filter((thread) => thread !== lead && !here.isMerged(thread));
+  const named = others.slice(0, MAX_OTHER_THREADS).map(({ newest }) => mentionOf(gathered, newest, policy));
+  return {
+    otherThreads: named,
+    replaced: lead && !lead.closing ? replacedObjectives(gathered, lead, note, policy) : [],
+    more: others.length - named.length,
+    quiet: here.ofBranch.filter((thread) => thread !== lead && here.statusOf(thread) === "quiet").length,
+    teammate: teammatesNewest(gathered, here.branch, policy),
+    parent: !lead && here.isCheckedOut ? parentNote(gathered) : undefined,
   };
 }
 
@@ -70,24 +130,4 @@ export function lookingOnce({ checkout, ...workspace }: Workspace): Workspace {
 export function lazyTreeState({ checkout }: Workspace): () => TreeState {
   let snapshot: TreeState | undefined;
   return () => (snapshot ??= readTreeState(checkout));
-}
-
-function mention({ store }: Workspace, record: StoredRecord, policy: Policy): Mention {
-  const { summary, note } = serveRecord(store, record);
-  return { record: summary, objective: headline(maskLikelySecrets(note), objectiveName(policy), policy) };
-}
-
-function teammatesNewest(workspace: Workspace, view: BranchView, policy: Policy): Mention | undefined {
-  const folders = view.catalog.folders.filter(({ origin }) => origin === "teammate");
-  if (folders.length === 0) return undefined;
-  for (const record of viewBranch(workspace, view.branch, { ...view.catalog, folders }).held()) {
-    if (record.header.branch === view.branch) return mention(workspace, record, policy);
-  }
-  return undefined;
-}
-
-function parentNote(workspace: Workspace, view: BranchView): RecordSummary | undefined {
-  const parent = parentBranch(workspace.checkout);
-  const [newest] = parent === undefined ? [] : take(viewBranch(workspace, parent, view.catalog).eligible(), 1);
-  return newest && !isClosing(newest) ? serveRecord(workspace.store, newest).summary : undefined;
 }

@@ -1,9 +1,9 @@
 import { compareText, safeLine, shorten } from "../base/text";
+import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
 import { readBranchTips } from "../git/branches";
-import { DETACHED } from "../base/tree-state";
 import { suffixOfId } from "../record/name";
-import { listObjectives } from "./list-objectives";
+import { listHandovers } from "./list";
 import { openWorkspace } from "./workspace";
 
 export interface Offer {
@@ -17,7 +17,7 @@ const MAX_ABOUT_BYTES = 100;
 
 /** The newest records, each with its Objective. */
 export async function offerIds(world: World): Promise<Offer[]> {
-  const records = await listObjectives(world, { limit: MAX_RECORDS });
+  const { handovers: records } = await listHandovers(world, { limit: MAX_RECORDS });
   return records.map(({ id, objective, branch }) => offer(suffixOfId(id), `${objective || "done"} (${branch})`));
 }
 
@@ -25,7 +25,7 @@ export async function offerIds(world: World): Promise<Offer[]> {
 export async function offerBranches(world: World): Promise<Offer[]> {
   const { local } = readBranchTips(openWorkspace(world).checkout.git);
   const objectives = new Map(Array.from(local.keys(), (branch) => [branch, ""]));
-  for (const { branch, objective } of await listObjectives(world, { limit: MAX_RECORDS })) {
+  for (const { branch, objective } of (await listHandovers(world, { limit: MAX_RECORDS })).handovers) {
     if (branch !== DETACHED && !objectives.get(branch)) objectives.set(branch, objective);
   }
   return Array.from(objectives, ([branch, objective]) => offer(branch, objective)).sort((left, right) =>

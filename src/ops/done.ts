@@ -1,68 +1,140 @@
-import { hostOfEnvironment } from "../base/hosts";
-import type { FinishedWork } from "../base/results";
-import { cleanTreeState, NO_COMMIT, type TreeState } from "../base/tree-state";
+import type { Caller } from "../base/conversation";
+import { Failure } from "../base/failure";
+import type { FinishedWork, NamedThread } from "../base/results";
+import { cleanTreeState, DETACHED, NO_COMMIT, type TreeState } from "../base/tree-state";
 import type { World } from "../base/world";
 import { branchTip } from "../git/branches";
 import { readTreeState } from "../git/tree-state";
 import { decodeNote } from "../note/decode";
-import { COMPLETED, isClosing, type StoredRecord } from "../record/stored";
+import type { Policy } from "../policy/policy";
+import { suffixOfId } from "../record/name";
+import { COMPLETED } from "../record/stored";
 import { loadPolicy } from "../store/policy-file";
 import { readActiveTask } from "../store/task-file";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import type { Task } from "../task/task";
-import { appendRecord } from "./append-record";
-import { take, viewBranch, type BranchView } from "./branch-view";
+import { namesOf } from "../threads/branch-life";
+import { threadsHere, threadToEnd } from "../threads/choose";
+import type { Thread } from "../threads/group";
+import { appendRecord, waitOutBranchStart } from "./append-record";
+import { identifyCaller } from "./caller";
 import { warnOfSecrets } from "./secret-warning";
-import { openWorkspace, type Workspace } from "./workspace";
+import { findThread, shortId } from "./threads/find";
+import { gatherThreads, type Gathered } from "./threads/gather";
+import { nameThread } from "./threads/objective";
+import { placed, situationOf, type Here } from "./threads/situation";
+import { openWorkspace } from "./workspace";
 
 export interface DoneOptions {
   message?: string;
+  /** End all of this branch's threads. */
   branch?: string;
-  /** The host that writes it. By default, the one that the environment names. */
-  agent?: string;
+  /** End only the thread of this record. */
+  thread?: string;
+  /** By default, whoever the environment names. */
+  caller?: Caller;
 }
 
-interface OpenWork {
-  view: BranchView;
-  note: StoredRecord | undefined;
+/** What a `done` would do. */
+interface Ending {
+  gathered: Gathered;
+  /** Where the closing record goes. */
+  here: Here;
+  threads: Thread[];
+  isWholeBranch: boolean;
+  staying: Thread[];
   task: Task | undefined;
 }
 
-/** Ends the work on a branch with a closing record. With nothing open there, writes nothing. */
-export async function markDone(world: World, { message = "", branch, agent }: DoneOptions): Promise<FinishedWork> {
-  const workspace = openWorkspace(world);
-  const text = message.trim() === "" ? "" : decodeNote(message);
-  await loadPolicy(workspace.store);
-  const seen = findOpenWork(workspace, branch);
-  const nothing: FinishedWork = { id: null, path: null, branch: seen.view.branch, task_id: null };
-  if (!seen.note && !seen.task) return nothing;
-  const tree = seen.view.isCheckedOut ? readTreeState(workspace.checkout) : tipOf(workspace, seen);
-  const facts = { ...tree, agent: agent ?? hostOfEnvironment(world.env) };
+const MAX_NAMED = 20;
 
-  const { view, written, task } = await writeToStore(workspace.store, () => {
+/** Ends work with one closing record. With nothing to end, writes nothing. */
+export async function markDone(world: World, options: DoneOptions): Promise<FinishedWork> {
+  if (options.branch !== undefined && options.thread !== undefined) {
+    throw new Failure("usage", "`done` takes a branch or a thread, not both", { hint: "choose one of the two" });
+  }
+  const workspace = openWorkspace(world);
+  const text = options.message?.trim() ? decodeNote(options.message) : "";
+  const policy = await loadPolicy(workspace.store);
+  const caller = identifyCaller(workspace, options.caller);
+  const hasWork = ({ threads, task }: Ending): boolean => threads.length > 0 || task !== undefined;
+
+  const seen = planEnding(gatherThreads(workspace), caller, policy, options);
+  if (!hasWork(seen)) return report(seen, policy, undefined);
+  await waitOutBranchStart(workspace, seen.here.branch);
+  const tree = seen.here.isCheckedOut ? readTreeState(workspace.checkout) : tipOf(seen);
+  const { ending, written } = await writeToStore(workspace.store, () => {
     // Another writer may have finished it in the meantime.
-    const { view, note, task } = findOpenWork(workspace, branch);
-    const written = (note ?? task) && appendRecord(workspace, view, { note: text, facts, task, outcome: COMPLETED });
-    return { view, written, task };
+    const ending = planEnding(gatherThreads(workspace, "writer"), caller, policy, options);
+    const { gathered, here, threads, task, isWholeBranch } = ending;
+    const facts = { ...tree, ends: isWholeBranch ? "branch" : undefined };
+    const record = { note: text, thread: threads[0], facts, task, outcome: COMPLETED } as const;
+    return { ending, written: hasWork(ending) ? appendRecord(gathered, here, record) : undefined };
   });
-  tidyAfterWrite(workspace.store, view.catalog);
-  if (!written) return nothing;
-  warnOfSecrets(world, text, written.id);
-  return { ...written, branch: view.branch, task_id: task?.id ?? null };
+  tidyAfterWrite(workspace.store, ending.gathered.catalog);
+  if (written) warnOfSecrets(world, text, written.id);
+  return report(ending, policy, written);
 }
 
-function findOpenWork(workspace: Workspace, branch: string | undefined): OpenWork {
-  const view = viewBranch(workspace, branch);
-  const [newest] = take(view.eligible(), 1);
-  const note = newest && !isClosing(newest) ? newest : undefined;
-  const task = readActiveTask(workspace.store);
-  // Tidying up another branch must not end the work in hand.
+function planEnding(gathered: Gathered, caller: Caller, policy: Policy, options: DoneOptions): Ending {
+  const named = options.thread === undefined ? undefined : findThread(gathered, options.thread);
+  let here = situationOf(gathered, caller, policy, options.branch);
+  if (named && named.branch !== here.branch && named.branch !== DETACHED && !threadsHere(here).includes(named)) {
+    here = situationOf(gathered, caller, policy, named.branch);
+  }
+  const isWholeBranch = !named && (options.branch !== undefined || (!caller.conversation && !caller.isOneOfSeveral));
+  if (!named && !isWholeBranch && caller.isOneOfSeveral) throw whichThread(gathered, here, policy);
+  const briefedOn = placed(gathered, gathered.list.named(`${caller.briefedOn ?? ""}.md`));
+  const chosen = isWholeBranch ? here.ofBranch : [named ?? threadToEnd(here, briefedOn) ?? []].flat();
+  const threads = chosen.filter(({ closing }) => !closing);
+  const staying = threadsHere(here).filter((thread) => !threads.includes(thread) && !here.isMerged(thread));
+
+  // Tidying up another branch, or one thread of several, must not end the work in hand.
+  const task = readActiveTask(gathered.store);
   const isOfThisWork =
-    view.isCheckedOut || view.lineage.names.includes(task?.branch ?? "") || note?.header.task_id === task?.id;
-  return { view, note, task: isOfThisWork ? task : undefined };
+    here.isCheckedOut ||
+    namesOf(gathered.lives.of(here.branch)).includes(task?.branch ?? "") ||
+    threads.some(({ newest }) => gathered.list.open(newest)?.header.task_id === task?.id);
+  const endsTask = isOfThisWork && (isWholeBranch || (staying.length === 0 && (!named || threads.length > 0)));
+  return { gathered, here, threads, isWholeBranch, staying, task: endsTask ? task : undefined };
+}
+
+function whichThread(gathered: Gathered, here: Here, policy: Policy): Failure {
+  const line = (thread: Thread): string => `${shortId(thread)}  ${nameThread(gathered, thread, policy).objective}`;
+  return new Failure("usage", "several conversations are at work here, and this host does not say which is calling", {
+    causes: threadsHere(here).slice(0, MAX_NAMED).map(line),
+    hint: "name the work that is finished: majordomus done --thread ID",
+  });
 }
 
 /** A branch that is not out has no working tree. One that was deleted is last known at its note's commit. */
-function tipOf({ checkout }: Workspace, { view, note }: OpenWork): TreeState {
-  return cleanTreeState(branchTip(checkout.git, view.branch) ?? note?.header.head ?? NO_COMMIT);
+function tipOf({ gathered: { checkout, list }, here, threads: [newest] }: Ending): TreeState {
+  return cleanTreeState(
+    branchTip(checkout.git, here.branch) ?? (newest && list.open(newest.newest)?.header.head) ?? NO_COMMIT,
+  );
+}
+
+function report(ending: Ending, policy: Policy, written: { id: string; path: string } | undefined): FinishedWork {
+  const name = (threads: Thread[]): NamedThread[] =>
+    threads.map((thread) => nameThread(ending.gathered, thread, policy));
+  return {
+    id: written?.id ?? null,
+    path: written?.path ?? null,
+    branch: ending.here.branch,
+    task_id: ending.task?.id ?? null,
+    ended: name(ending.threads),
+    open: name(ending.staying),
+  };
+}
+
+/** What ended and what stays open, a line each. */
+export function doneLines({ ended, open }: FinishedWork): string[] {
+  const lines = (lead: string, threads: NamedThread[]): string[] => [
+    ...threads
+      .slice(0, MAX_NAMED)
+      .map(({ thread, objective }) => `${lead} ${JSON.stringify(objective)} (${suffixOfId(thread)})`),
+    ...(threads.length > MAX_NAMED ? [`${lead} ${threads.length - MAX_NAMED} more`] : []),
+  ];
+  const next = ended.length === 0 && open.length > 0 ? ["to end one of these: majordomus done --thread ID"] : [];
+  return [...lines("ended", ended), ...lines("still open:", open), ...next];
 }

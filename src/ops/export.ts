@@ -1,19 +1,23 @@
-import { basename } from "node:path";
 import { Failure } from "../base/failure";
 import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
 import { BRANCH_PREFIX } from "../git/checkout";
 import { askGit, splitLines } from "../git/run";
+import { DEFAULT_POLICY } from "../policy/policy";
 import { idOfName } from "../record/name";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { serveRecord } from "../store/record-file";
+import { threadFor } from "../threads/choose";
+import { resolvedOf } from "../threads/resolve";
 import { exportTooLarge, formatExport, MAX_EXPORT_BYTES } from "../transfer/export-file";
 import { flawOf, type Item } from "../transfer/item";
 import { writeExportFiles } from "../transfer/output-file";
 import { checkForSecrets, type HeldBack } from "../transfer/secret-check";
-import { take, viewBranch } from "./branch-view";
+import { identifyCaller } from "./caller";
 import { warnOfLeftBehind, type LeftBehind } from "./left-behind";
+import { gatherThreads } from "./threads/gather";
+import { situationOf } from "./threads/situation";
 import { secretsFailure } from "./transfer-failures";
 import { openWorkspace, type Workspace } from "./workspace";
 
@@ -76,10 +80,10 @@ function warnOfBranches({ world, checkout }: Workspace, branches: Iterable<strin
 }
 
 function newestName(workspace: Workspace, catalog: Catalog): string {
-  const view = viewBranch(workspace, undefined, catalog);
-  const [newest] = take(view.eligible(), 1);
-  if (newest) return basename(newest.file);
-  throw new Failure("not_found", `there is no record on ${view.branch} to export`, {
+  const here = situationOf(gatherThreads(workspace, "reader", catalog), identifyCaller(workspace), DEFAULT_POLICY);
+  const thread = threadFor({ ...here, followed: () => [] });
+  if (thread) return resolvedOf(thread).entry.name;
+  throw new Failure("not_found", `there is no record on ${here.branch} to export`, {
     hint: "write one with `majordomus handover`, or name one from `majordomus handover --list`",
   });
 }

@@ -1,56 +1,60 @@
 import type { HandoverList, ListedHandover } from "../base/results";
 import type { World } from "../base/world";
-import { byCreation, type StoredRecord } from "../record/stored";
 import { gitStatesOf } from "../drift/git-state";
-import { allRecords, readCatalog } from "../store/catalog";
-import { serveRecord } from "../store/record-file";
-import { viewBranch, type BranchView } from "./branch-view";
-import { openWorkspace, type Workspace } from "./workspace";
+import { checkedBranchName } from "../git/branches";
+import type { RecordEntry } from "../record/entry";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { namesOf } from "../threads/branch-life";
+import { gatherTeammates, gatherThreads, serve, type Gathered } from "./threads/gather";
+import { objectiveLine } from "./threads/objective";
+import { openWorkspace } from "./workspace";
 
 export interface ListOptions {
   branch?: string;
   limit?: number;
 }
 
+/** A record of the user's, or of a teammate's. */
+export interface Listed {
+  among: Gathered;
+  entry: RecordEntry;
+}
+
 /** The repository's records, newest first. */
-export function listHandovers(world: World, options: ListOptions): HandoverList {
-  return { handovers: listIn(openWorkspace(world), options, (listed) => listed) };
+export async function listHandovers(world: World, { branch, limit = Infinity }: ListOptions): Promise<HandoverList> {
+  const gathered = gatherThreads(openWorkspace(world));
+  const policy = await loadPolicyOrDefaults(gathered.store);
+  const listed = everyRecord(gathered, branch, limit).filter(({ among, entry }) => among.list.open(entry));
+  const here = new Set(listed.filter((each) => isOfBranch(each, gathered.checkout.branch)));
+  const headOf = ({ among, entry }: Listed): string => among.list.open(entry)?.header.head ?? "";
+  const stateOf = gitStatesOf(gathered.checkout, Array.from(here, headOf));
+  const describe = (each: Listed): ListedHandover & { objective: string } => {
+    const { summary, note } = serve(each.among, each.entry);
+    const state = here.has(each) ? stateOf(headOf(each)) : "different_context";
+    return { ...summary, git_state: state, objective: objectiveLine(note, policy) };
+  };
+  return { handovers: listed.map(describe) };
 }
 
-/** What `describe` makes of each listed record. The notes are read one at a time and not kept. */
-export function listIn<T>(
-  workspace: Workspace,
-  { branch, limit = Infinity }: ListOptions,
-  describe: (listed: ListedHandover, note: string) => T,
-): T[] {
-  const catalog = readCatalog(workspace.store);
-  const records =
-    branch === undefined
-      ? Array.from(allRecords(catalog), ({ record }) => record)
-          .sort(byCreation)
-          .slice(0, limit)
-      : recordsOf(viewBranch(workspace, branch, catalog), limit);
-
-  const { lineage } = viewBranch(workspace, undefined, catalog);
-  const here = new Set(records.filter((record) => lineage.kinship(record) !== "none"));
-  const stateOf = gitStatesOf(
-    workspace.checkout,
-    Array.from(here, ({ header }) => header.head),
-  );
-  return records.map((record) => {
-    const { summary, note } = serveRecord(workspace.store, record);
-    return describe(
-      { ...summary, git_state: here.has(record) ? stateOf(record.header.head) : "different_context" },
-      note,
-    );
-  });
+/** Teammates' too, newest first: by the clock, or on one branch in its own order. */
+export function everyRecord(gathered: Gathered, named: string | undefined, limit = Infinity): Listed[] {
+  const branch = named === undefined ? undefined : checkedBranchName(named);
+  const newestOf = (among: Gathered): Listed[] => {
+    const entries = among.list.entries.toReversed();
+    if (branch === undefined) entries.sort((left, right) => right.createdAt - left.createdAt);
+    const found: Listed[] = [];
+    for (const entry of entries) {
+      if (found.length >= limit) break;
+      const isRepeated = among !== gathered && gathered.list.named(entry.name) !== undefined;
+      if (!isRepeated && (branch === undefined || isOfBranch({ among, entry }, branch))) found.push({ among, entry });
+    }
+    return found;
+  };
+  const [own, theirs] = [newestOf(gathered), newestOf(gatherTeammates(gathered))];
+  if (theirs.length === 0) return own;
+  return [...own, ...theirs].sort((left, right) => right.entry.createdAt - left.entry.createdAt).slice(0, limit);
 }
 
-function recordsOf(view: BranchView, limit: number): StoredRecord[] {
-  const records: StoredRecord[] = [];
-  for (const record of view.held()) {
-    if (records.length >= limit) break;
-    if (view.lineage.kinship(record) !== "none") records.push(record);
-  }
-  return records;
+export function isOfBranch({ among: { lives, threads }, entry }: Listed, branch: string): boolean {
+  return namesOf(lives.of(branch)).includes(entry.filing.branch) && threads.homeOf(entry).branch === branch;
 }

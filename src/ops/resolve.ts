@@ -1,48 +1,96 @@
+import type { Caller } from "../base/conversation";
 import type { RecordSummary, Resolution } from "../base/results";
 import type { World } from "../base/world";
 import { resolutionLines } from "../briefing/resolution-text";
-import type { Policy } from "../policy/policy";
-import type { StoredRecord } from "../record/stored";
-import type { Wishes } from "../drift/choose";
 import { measureDrift } from "../drift/drift";
 import { freshnessOf, isInFuture } from "../drift/freshness";
 import { gitStateOf } from "../drift/git-state";
-import { findParallel, lastWrittenHere } from "../drift/parallel";
-import { recordsOfBranches } from "../store/catalog";
+import { DEFAULT_POLICY, type Policy } from "../policy/policy";
+import type { RecordEntry } from "../record/entry";
+import { idOfName } from "../record/name";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { serveRecord } from "../store/record-file";
-import { take, viewBranch, type BranchView } from "./branch-view";
-import type { ResolveOptions } from "./resolve-path";
+import { threadsHere } from "../threads/choose";
+import { recordToResolve, resolvedOf, type Resolved } from "../threads/resolve";
+import { identifyCaller } from "./caller";
+import { findThread, shortId } from "./threads/find";
+import { gatherThreads, recordOf, serve, type Gathered } from "./threads/gather";
+import { findParallel } from "./threads/parallel";
+import { situationOf, type Here } from "./threads/situation";
 import { openWorkspace, type Workspace } from "./workspace";
 
-/** How far back to look for another machine's line of work. */
-const PARALLEL_WINDOW = 50;
-const WIDEST_WINDOW = 500;
+export interface ResolveOptions {
+  newest?: boolean;
+  task?: string;
+  branch?: string;
+  /** The ID of any record of the thread. */
+  thread?: string;
+  caller?: Caller;
+}
+
+export const NO_RESOLUTION: Resolution = { handover: null, newer: null, parallel: null, drift: null };
 
 export async function resolveHandover(
   world: World,
   options: ResolveOptions,
 ): Promise<{ resolution: Resolution; lines: string[] }> {
   const workspace = openWorkspace(world);
-  const view = viewBranch(workspace, options.branch);
-  const resolution = resolveIn(workspace, view, await loadPolicyOrDefaults(workspace.store), options);
+  const policy = await loadPolicyOrDefaults(workspace.store);
+  const { gathered, here, resolved } = choose(workspace, policy, options);
+  const resolution = resolved ? describeResolved(gathered, here, resolved, policy) : NO_RESOLUTION;
   const { handover } = resolution;
-  return { resolution, lines: handover ? resolutionLines(resolution, handover, view.branch, world.now()) : [] };
+  return { resolution, lines: handover ? resolutionLines(resolution, handover, here.branch, world.now()) : [] };
 }
 
-export function resolveIn(
-  { world, checkout, store }: Workspace,
-  view: BranchView,
+/** Only the path, which needs no policy, git state or drift. */
+export function resolvePath(world: World, options: ResolveOptions): string | undefined {
+  const { gathered, resolved } = choose(openWorkspace(world), DEFAULT_POLICY, options);
+  return resolved && serve(gathered, resolved.entry).summary.path;
+}
+
+function choose(
+  workspace: Workspace,
   policy: Policy,
-  wishes: Wishes,
+  options: ResolveOptions,
+): { gathered: Gathered; here: Here; resolved?: Resolved } {
+  const gathered = gatherThreads(workspace);
+  const named = options.thread === undefined ? undefined : findThread(gathered, options.thread);
+  const here = situationOf(
+    gathered,
+    identifyCaller(workspace, options.caller),
+    policy,
+    named?.branch ?? options.branch,
+  );
+  if (named) return { gathered, here, resolved: resolvedOf(named) };
+
+  const { task, newest } = options;
+  const only =
+    task === undefined
+      ? undefined
+      : (entry: RecordEntry): boolean => gathered.list.open(entry)?.header.task_id === task;
+  const resolved = recordToResolve(here, gathered.threads, { newest, only });
+  const [followed] = only || (resolved && !resolved.thread.isEarlier) ? [] : threadsHere(here);
+  if (followed) {
+    const command = `majordomus handover --resolve --thread ${shortId(followed)}`;
+    workspace.world.warn(
+      `the work of the note ${idOfName(followed.newest.name)} from ${followed.branch} is here; \`${command}\` prints it`,
+    );
+  }
+  return { gathered, here, resolved };
+}
+
+/** A record, held against the checkout if its work should be there. */
+export function describeResolved(
+  gathered: Gathered,
+  here: Here,
+  { thread, entry, newer }: Resolved,
+  policy: Policy,
 ): Resolution {
-  const choice = view.choose(wishes);
-  if (!choice) return { handover: null, newer: null, parallel: null, drift: null };
-  const { record } = choice;
-  const { summary, note } = serveRecord(store, record);
-  const summarise = (other: StoredRecord | undefined): RecordSummary | null =>
-    other ? serveRecord(store, other).summary : null;
-  const state = view.isCheckedOut ? gitStateOf(checkout, record.header.head) : undefined;
+  const { world, checkout } = gathered;
+  const record = recordOf(gathered, entry);
+  const { summary, note } = serve(gathered, entry);
+  const summarise = (other: RecordEntry | undefined): RecordSummary | null =>
+    other ? serve(gathered, other).summary : null;
+  const state = here.isCheckedOut ? gitStateOf(checkout, record.header.head) : undefined;
   const age = world.now() - record.createdAt;
   return {
     handover: {
@@ -51,34 +99,12 @@ export function resolveIn(
       git_state: state?.kind ?? "different_context",
       freshness: freshnessOf(age, policy),
       in_future: isInFuture(age),
-      earlier_branch: view.lineage.kinship(record) === "earlier",
+      earlier_branch: gathered.threads.homeOf(entry).isEarlier,
+      merged: !entry.filing.ends && here.isMerged(thread),
       note,
     },
-    newer: summarise(choice.newer),
-    parallel: summarise(parallelOf(view, record)),
+    newer: summarise(newer),
+    parallel: summarise(findParallel(gathered, thread, entry, policy)),
     drift: state ? measureDrift(checkout, record.header, state, note) : null,
   };
-}
-
-function parallelOf(view: BranchView, record: StoredRecord): StoredRecord | undefined {
-  const hasArrivals = view.catalog.folders.some(
-    ({ origin, names }) => (origin === "synced" || origin === "imported") && names.length > 0,
-  );
-  if (!hasArrivals) return undefined;
-  const recent = take(view.eligible(), PARALLEL_WINDOW);
-  const unseen = recent.length < PARALLEL_WINDOW ? undefined : crowdedOut(view, recent);
-  if (!unseen) return findParallel(recent, record);
-  const wider: StoredRecord[] = [];
-  for (const held of view.eligible()) if (wider.push(held) === WIDEST_WINDOW || held.id === unseen.id) break;
-  return findParallel(wider, record);
-}
-
-/** When one side wrote all the recent records: the other side's newest, unless a note written here has seen it. */
-function crowdedOut({ catalog, lineage }: BranchView, recent: readonly StoredRecord[]): StoredRecord | undefined {
-  const sides = new Set(recent.map(({ origin }) => origin === "written"));
-  if (sides.size > 1) return undefined;
-  const origins = sides.has(true) ? ["synced", "imported"] : ["written"];
-  const folders = catalog.folders.filter(({ origin = "" }) => origins.includes(origin));
-  const [newest] = take(recordsOfBranches({ ...catalog, folders }, lineage.names), 1);
-  return newest && newest.storedAt >= lastWrittenHere(recent) ? newest : undefined;
 }

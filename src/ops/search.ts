@@ -1,18 +1,20 @@
 import { Failure } from "../base/failure";
 import { safeLine, shorten } from "../base/text";
-import { describeAge, parseSince, parseTime } from "../base/time";
+import { describeAge, isoSeconds, parseSince } from "../base/time";
 import type { World } from "../base/world";
 import { textFinder, type FoundLine } from "../note/find-text";
 import type { SectionRules } from "../note/rules";
 import { sectionLines } from "../note/sections";
 import { DEFAULT_POLICY } from "../policy/policy";
+import type { RecordEntry } from "../record/entry";
 import { idOfName, suffixOfId } from "../record/name";
 import { maskLikelySecrets } from "../secrets/likely";
-import { openRecord, readCatalog, type Catalog } from "../store/catalog";
+import { readNoteBytes } from "../store/catalog";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { skimRecords, type SkimmedRecord } from "../store/skim";
-import { viewBranch } from "./branch-view";
-import { openWorkspace, type Workspace } from "./workspace";
+import { folderHolds } from "../store/record-folders";
+import { everyRecord } from "./list";
+import { gatherThreads, type Gathered } from "./threads/gather";
+import { openWorkspace } from "./workspace";
 
 export interface SearchOptions {
   text: string;
@@ -50,27 +52,19 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
     });
   }
   const since = options.since === undefined ? -Infinity : parseSince(options.since, world.now());
-  const workspace = openWorkspace(world);
-  const catalog = readCatalog(workspace.store);
-  const branch = options.branch === undefined ? undefined : branchFilter(workspace, catalog, options.branch);
+  const gathered = gatherThreads(openWorkspace(world));
   const linesIn = lineFinder(
     options,
-    section === undefined ? DEFAULT_POLICY : await loadPolicyOrDefaults(workspace.store),
+    section === undefined ? DEFAULT_POLICY : await loadPolicyOrDefaults(gathered.store),
   );
 
-  // One hit beyond the limit tells that there are more.
-  const newest = new NewestHits(limit + 1);
-  for (const record of skimRecords(catalog)) {
-    if (record.createdAt < since || !newest.hasRoomFor(record.createdAt)) continue;
-    if (branch && !branch.names.includes(record.branch)) continue;
-    const lines = linesIn(record.note);
-    if (lines.length === 0 || (branch && !branch.owns(record))) continue;
-    newest.add(
-      record.createdAt,
-      lines.map((line) => hitOf(record, line, options.branch)),
-    );
+  const hits: SearchHit[] = [];
+  for (const { among, entry } of everyRecord(gathered, options.branch)) {
+    // One hit beyond the limit tells that there are more.
+    if (hits.length > limit) break;
+    const note = entry.createdAt >= since ? readNoteBytes(among.catalog, entry.name) : undefined;
+    for (const line of note ? linesIn(note) : []) hits.push(hitOf(among, entry, line, options.branch));
   }
-  const hits = newest.all();
   return { hits: hits.slice(0, limit), more: hits.length > limit };
 }
 
@@ -83,9 +77,7 @@ export function hitLines(hits: readonly SearchHit[], now: number): string[] {
     labels.set(key, label);
     return label;
   };
-  // Every hit's time was checked when its record was read.
-  const ageOf = ({ created_at }: SearchHit): string =>
-    describeAge(created_at.endsWith("Z") ? Date.parse(created_at) : (parseTime(created_at) ?? now), now);
+  const ageOf = ({ created_at }: SearchHit): string => describeAge(Date.parse(created_at), now);
   const rows = hits.map((hit) => ({ hit, branch: labelOf(hit), age: ageOf(hit) }));
   const widest = (key: "branch" | "age"): number => rows.reduce((width, row) => Math.max(width, row[key].length), 0);
   const [branchWidth, ageWidth] = [Math.min(widest("branch"), 32), widest("age")];
@@ -100,12 +92,14 @@ function branchLabel({ branch, renamed_to: now, teammate }: SearchHit): string {
 }
 
 function hitOf(
-  { name, branch, created_at, teammate }: SkimmedRecord,
+  { catalog }: Gathered,
+  { name, createdAt, filing: { branch } }: RecordEntry,
   { line, text }: FoundLine,
   asked = branch,
 ): SearchHit {
+  const teammate = catalog.folders.find((folder) => folderHolds(folder, name))?.teammate;
   const renamed_to = asked === branch ? undefined : asked;
-  return { id: idOfName(name), branch, renamed_to, created_at, teammate, line, text };
+  return { id: idOfName(name), branch, renamed_to, created_at: isoSeconds(createdAt), teammate, line, text };
 }
 
 function lineFinder(
@@ -127,43 +121,4 @@ function lineFinder(
     }
     return lines;
   };
-}
-
-/** A renamed branch owns the records under its earlier names only up to the rename, which takes a whole header to tell. */
-function branchFilter(
-  workspace: Workspace,
-  catalog: Catalog,
-  branch: string,
-): { names: readonly string[]; owns: (record: SkimmedRecord) => boolean } {
-  const { lineage } = viewBranch(workspace, branch, catalog);
-  const owns = ({ name }: SkimmedRecord): boolean => {
-    const record = openRecord(catalog, name)?.record;
-    return record !== undefined && lineage.kinship(record) !== "none";
-  };
-  return { names: lineage.names, owns };
-}
-
-/** The hits of the newest records, and no more records than it takes to have `wanted` of them. */
-class NewestHits {
-  private readonly records: { createdAt: number; hits: SearchHit[] }[] = [];
-  private count = 0;
-
-  constructor(private readonly wanted: number) {}
-
-  /** Records come by falling name, so of two from the same second the earlier to come is the newer. */
-  hasRoomFor(createdAt: number): boolean {
-    return this.count < this.wanted || createdAt > (this.records.at(-1)?.createdAt ?? -Infinity);
-  }
-
-  add(createdAt: number, hits: SearchHit[]): void {
-    const { records } = this;
-    records.splice(records.findLastIndex((record) => record.createdAt >= createdAt) + 1, 0, { createdAt, hits });
-    this.count += hits.length;
-    while (this.count - (records.at(-1)?.hits.length ?? 0) >= this.wanted)
-      this.count -= records.pop()?.hits.length ?? 0;
-  }
-
-  all(): SearchHit[] {
-    return this.records.flatMap(({ hits }) => hits);
-  }
 }

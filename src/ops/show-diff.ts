@@ -2,9 +2,11 @@ import { safeLine } from "../base/text";
 import type { World } from "../base/world";
 import { unifiedHunks } from "../note/line-diff";
 import { isClosing, type StoredRecord } from "../record/stored";
+import type { Catalog } from "../store/catalog";
 import { openRecord } from "../store/catalog";
 import { serveRecord } from "../store/record-file";
-import { describeRecord, findRecord, type FoundRecord, type ShownHandover } from "./show";
+import { describeRecord, type ShownHandover } from "./show";
+import { gatherThreads } from "./threads/gather";
 import { openWorkspace } from "./workspace";
 
 export interface NoteDiff {
@@ -16,11 +18,11 @@ export interface NoteDiff {
 
 /** A record, and how its note differs from that of its `previous`. */
 export function showDiff(world: World, reference: string): { handover: ShownHandover; diff: NoteDiff } {
-  const found = findRecord(openWorkspace(world), reference);
-  const { handover } = describeRecord(found);
-  const previous = previousOf(found);
+  const gathered = gatherThreads(openWorkspace(world));
+  const { handover } = describeRecord(gathered, reference);
+  const previous = previousOf(gathered.catalog, handover.previous);
   const isHeld = typeof previous !== "string";
-  const hunks = unifiedHunks(isHeld ? serveRecord(found.workspace.store, previous).note : "", handover.note);
+  const hunks = unifiedHunks(isHeld ? serveRecord(gathered.store, previous).note : "", handover.note);
   return {
     handover,
     diff: {
@@ -30,8 +32,7 @@ export function showDiff(world: World, reference: string): { handover: ShownHand
   };
 }
 
-function previousOf({ catalog, record }: FoundRecord): StoredRecord | "none" | "forgotten" | "absent" {
-  const id = record.header.previous;
+function previousOf(catalog: Catalog, id: string | undefined): StoredRecord | "none" | "forgotten" | "absent" {
   if (id === undefined) return "none";
   if (catalog.forgotten.has(id)) return "forgotten";
   return (openRecord(catalog, `${id}.md`) ?? openRecord(catalog, id))?.record ?? "absent";

@@ -1,24 +1,15 @@
-import { Failure } from "../base/failure";
 import type { ListedHandover } from "../base/results";
 import type { World } from "../base/world";
-import type { StoredRecord } from "../record/stored";
-import { parseRecord } from "../record/read";
 import { gitStateOf } from "../drift/git-state";
+import { noteOfRecord } from "../record/read";
 import { maskLikelySecrets } from "../secrets/likely";
-import { openRecord, readCatalog, type Catalog } from "../store/catalog";
-import { findRecordName } from "../store/find";
-import { serveRecord } from "../store/record-file";
-import { viewBranch } from "./branch-view";
-import { openWorkspace, type Workspace } from "./workspace";
+import { isOfBranch } from "./list";
+import { findEntry } from "./threads/find";
+import { gatherThreads, serve, type Gathered } from "./threads/gather";
+import { openWorkspace } from "./workspace";
 
 export interface ShownHandover extends ListedHandover {
   note: string;
-}
-
-export interface FoundRecord {
-  workspace: Workspace;
-  catalog: Catalog;
-  record: StoredRecord;
 }
 
 export interface Shown {
@@ -29,7 +20,7 @@ export interface Shown {
 
 /** One record, whatever its branch and whoever wrote it. */
 export function showHandover(world: World, reference: string): Shown {
-  return describeRecord(findRecord(openWorkspace(world), reference));
+  return describeRecord(gatherThreads(openWorkspace(world)), reference);
 }
 
 /** The same for a model, which gets no likely secret, as in a briefing. */
@@ -43,22 +34,10 @@ export function showMaskedHandover(world: World, reference: string): ShownHandov
   };
 }
 
-export function describeRecord({ workspace, catalog, record }: FoundRecord): Shown {
-  const { summary, note, bytes } = serveRecord(workspace.store, record);
-  const isHere = viewBranch(workspace, undefined, catalog).lineage.kinship(record) !== "none";
-  const state = isHere ? gitStateOf(workspace.checkout, record.header.head).kind : "different_context";
-  const parsed = parseRecord(bytes);
-  return {
-    handover: { ...summary, git_state: state, note },
-    noteBytes: bytes.subarray(parsed.kind === "record" ? parsed.noteStart : 0),
-  };
-}
-
-export function findRecord(workspace: Workspace, reference: string): FoundRecord {
-  const catalog = readCatalog(workspace.store);
-  const record = openRecord(catalog, findRecordName(catalog, reference))?.record;
-  if (record) return { workspace, catalog, record };
-  throw new Failure("not_found", `${reference} names a file that is not a readable record`, {
-    hint: "`majordomus doctor` says what is wrong with it",
-  });
+export function describeRecord(gathered: Gathered, reference: string): Shown {
+  const { checkout } = gathered;
+  const found = findEntry(gathered, reference);
+  const { summary, note, bytes } = serve(found.among, found.entry);
+  const state = isOfBranch(found, checkout.branch) ? gitStateOf(checkout, summary.head).kind : "different_context";
+  return { handover: { ...summary, git_state: state, note }, noteBytes: noteOfRecord(bytes) ?? bytes };
 }

@@ -1,20 +1,26 @@
+import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
-import { hostOfEnvironment } from "../base/hosts";
 import type { WrittenHandover } from "../base/results";
 import type { World } from "../base/world";
 import { goesWithAWorktree } from "../git/git-link";
 import { readTreeState } from "../git/tree-state";
-import { runVerification } from "../system/verify";
+import { idOfName } from "../record/name";
 import { readActiveTask } from "../store/task-file";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
+import { runVerification } from "../system/verify";
 import { HANDED_OVER } from "../task/task";
-import { appendRecord } from "./append-record";
-import { viewBranch } from "./branch-view";
+import { appendRecord, waitOutBranchStart } from "./append-record";
+import { identifyCaller } from "./caller";
 import { validNote } from "./check-note";
 import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
+import { findThread } from "./threads/find";
+import { gatherThreads } from "./threads/gather";
+import { chooseJoined, joinWarnings, type JoinOptions } from "./threads/join";
+import { findParallel } from "./threads/parallel";
+import { situationOf } from "./threads/situation";
 import { openWorkspace } from "./workspace";
 
-export interface WriteOptions {
+export interface WriteOptions extends JoinOptions {
   note: Uint8Array | string;
   /** End the active task. */
   close?: boolean;
@@ -22,29 +28,41 @@ export interface WriteOptions {
   noTask?: boolean;
   /** A shell command whose result goes in the header. */
   verify?: string;
-  /** The host that writes it. By default, the one that the environment names. */
-  agent?: string;
+  /** By default, whoever the environment names. */
+  caller?: Caller;
 }
 
 export async function writeHandover(world: World, options: WriteOptions): Promise<WrittenHandover> {
   if (options.close && options.noTask) {
     throw new Failure("usage", "a note cannot both close the task and leave it out", { hint: "choose one of the two" });
   }
+  if (options.newThread && options.thread !== undefined) {
+    throw new Failure("usage", "a note cannot both begin a thread and join one", { hint: "choose one of the two" });
+  }
   const before = openWorkspace(world);
-  const note = await validNote(before, options.note);
+  const { note, policy } = await validNote(before, options.note);
+  // Before a long check is run for nothing, and before a store is made.
+  if (options.thread !== undefined) findThread(gatherThreads(before), options.thread);
   const verification = options.verify === undefined ? undefined : runVerification(world, options.verify);
   // The command may have committed, or switched branch.
   const workspace = verification ? openWorkspace(world) : before;
-  const agent = options.agent ?? hostOfEnvironment(world.env);
-  const facts = { ...readTreeState(workspace.checkout), agent, ...verification };
+  const caller = identifyCaller(workspace, options.caller);
+  await waitOutBranchStart(workspace);
+  const tree = readTreeState(workspace.checkout);
 
-  const { written, task, view } = await writeToStore(workspace.store, () => {
+  const { written, task, gathered, joined } = await writeToStore(workspace.store, () => {
     const task = options.noTask ? undefined : readActiveTask(workspace.store);
-    const view = viewBranch(workspace);
+    const gathered = gatherThreads(workspace, "writer");
+    const here = situationOf(gathered, caller, policy);
+    const joined = chooseJoined(gathered, here, note, policy, options);
+    const { thread } = joined;
+    const parallel = thread && findParallel(gathered, thread, thread.newest, policy);
+    const facts = { ...tree, ...verification, joins: parallel && idOfName(parallel.name) };
     const outcome = options.close ? HANDED_OVER : undefined;
-    return { written: appendRecord(workspace, view, { note, facts, task, outcome }), task, view };
+    return { written: appendRecord(gathered, here, { note, thread, facts, task, outcome }), task, gathered, joined };
   });
-  tidyAfterWrite(workspace.store, view.catalog);
+  tidyAfterWrite(workspace.store, gathered.catalog);
+  for (const warning of joinWarnings(gathered, joined, written.id, policy)) world.warn(warning);
   if (options.close && !task) world.warn("there is no active task to close; the note is stored");
   warnOfSecrets(world, note, written.id);
   warnOfSecretIn(world, "the --verify command", options.verify);

@@ -47,21 +47,3 @@ export function nextStamp(now: number, newest: string | undefined): string {
   const part = (start: number, length = 2): number => Number(newest.slice(start, start + length));
   return stampOfTime(Math.max(now, Date.UTC(part(0, 4), part(4) - 1, part(6), part(9), part(11), part(13) + 1)));
 }
-
-/** A test for record names that could be of one of these branches. Only the header can say that they are. */
-export function namesOfBranches(branches: readonly string[]): (name: string) => boolean {
-  // The shell tool may write a dash for each byte of a character, and may cut the key elsewhere.
-  const squeeze = (key: string): string => key.replace(/-+/g, "-");
-  const wanted = branches.map((branch) => squeeze(branch.replace(/[^\w.-]/g, "-")));
-  const verdicts = new Map<string, boolean>();
-  return (name) => {
-    const key = name.slice(STAMP_LENGTH + 2, name.endsWith("--NONE", name.length - 21) ? -27 : -30);
-    let verdict = verdicts.get(key);
-    if (verdict === undefined) {
-      const squeezed = squeeze(key);
-      verdict = wanted.some((whole) => (key.length < KEY_LENGTH ? whole === squeezed : whole.startsWith(squeezed)));
-      verdicts.set(key, verdict);
-    }
-    return verdict;
-  };
-}

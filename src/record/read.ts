@@ -1,13 +1,18 @@
 import { listField, readFields, textField, type Fields } from "../base/fields";
 import type { RecordHeader } from "../base/results";
-import { isObjectId, NO_COMMIT } from "../base/tree-state";
 import { parseTime } from "../base/time";
+import { isObjectId, NO_COMMIT } from "../base/tree-state";
 
 export const SCHEMA_VERSION = 1;
 /** Room for the largest note and the largest header, several times over. */
 export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 /** `task_id` and `profile` of a record that has no task. */
 export const NO_TASK = "none";
+
+const OPTIONAL_TEXTS = [
+  ...(["previous", "agent", "outcome", "verify_command"] as const),
+  ...(["thread", "joins", "ends", "branch_start", "conversation", "subfolder"] as const),
+];
 
 export interface ParsedRecord {
   kind: "record";
@@ -22,15 +27,26 @@ export type RecordReading = ParsedRecord | { kind: "unreadable"; why: string };
 
 /** Reads the header, and leaves the note undecoded. */
 export function parseRecord(bytes: Buffer): RecordReading {
+  const bounds = findHeader(bytes);
+  if (typeof bounds === "string") return unreadable(`not a record: ${bounds}`);
+  return readHeader(readFields(bytes.toString("utf8", bounds.start, bounds.end)), bounds.noteStart);
+}
+
+/** The note of a record whose header is known already. */
+export function noteOfRecord(bytes: Buffer): Buffer | undefined {
+  const bounds = findHeader(bytes);
+  return typeof bounds === "string" ? undefined : bytes.subarray(bounds.noteStart);
+}
+
+function findHeader(bytes: Buffer): { start: number; end: number; noteStart: number } | string {
   // Git may have given a committed record CRLF line ends, and an editor a BOM.
-  const opening = /^(?:\xef\xbb\xbf)?---\r?\n/.exec(bytes.toString("latin1", 0, 8));
-  if (!opening) return unreadable("not a record: it has no header");
-  const start = opening[0].length;
+  const start = /^(?:\xef\xbb\xbf)?---\r?\n/.exec(bytes.toString("latin1", 0, 8))?.[0].length;
+  if (start === undefined) return "it has no header";
   for (let end = bytes.indexOf("\n---", start - 1); end !== -1; end = bytes.indexOf("\n---", end + 1)) {
     const closing = /^\n---(?:\r?\n(?:\r?\n)?|$)/.exec(bytes.toString("latin1", end, end + 8));
-    if (closing) return readHeader(readFields(bytes.toString("utf8", start, end)), end + closing[0].length);
+    if (closing) return { start, end, noteStart: end + closing[0].length };
   }
-  return unreadable("not a record: its header never ends");
+  return "its header never ends";
 }
 
 function unreadable(why: string): RecordReading {
@@ -68,7 +84,7 @@ function readHeader(fields: Fields, noteStart: number): RecordReading {
   };
   const blobs = listField(fields, "changed_blobs");
   if (blobs) header.changed_blobs = blobs;
-  for (const key of ["previous", "agent", "outcome", "verify_command"] as const) {
+  for (const key of OPTIONAL_TEXTS) {
     if (text(key) !== "") header[key] = text(key);
   }
   for (const key of ["changed_files_total", "verify_exit", "verify_seconds"] as const) {

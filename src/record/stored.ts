@@ -1,5 +1,4 @@
 import type { Origin, RecordHeader } from "../base/results";
-import { compareText } from "../base/text";
 
 /** The `outcome` of a closing record, and of a task that `done` ended. */
 export const COMPLETED = "completed";
@@ -15,8 +14,6 @@ export interface StoredRecord {
   origin: Origin;
   teammate: string | undefined;
   writtenInThisWorktree: boolean;
-  /** When it was written or arrived here, by the file system's clock. */
-  storedAt: number;
   /** The copy that was read: the vault's, if it has a readable one. */
   file: string;
   /** The copy in this worktree's store. */
@@ -25,14 +22,4 @@ export interface StoredRecord {
 
 export function isClosing(record: { header: RecordHeader }): boolean {
   return record.header.outcome === COMPLETED;
-}
-
-/** Newest first, on one branch. */
-export function byBranchOrder(left: StoredRecord, right: StoredRecord): number {
-  return compareText(right.stamp, left.stamp) || right.createdAt - left.createdAt || compareText(right.id, left.id);
-}
-
-/** Newest first, across branches. */
-export function byCreation(left: StoredRecord, right: StoredRecord): number {
-  return right.createdAt - left.createdAt || byBranchOrder(left, right);
 }

@@ -9,6 +9,12 @@ const OPTIONAL_SCALARS = [
   "verify_command",
   "verify_exit",
   "verify_seconds",
+  "thread",
+  "joins",
+  "ends",
+  "branch_start",
+  "conversation",
+  "subfolder",
 ] as const;
 
 /** The text of a record: its header, a blank line, and the note. */

@@ -1,15 +1,23 @@
 // The one door to the records: those of the vault and of every worktree, as one collection.
 // Listing names is cheap and opening files is not,
 // so a file is opened only when a reader gets as far as it.
-import { relative, sep } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import type { RecordHeader } from "../base/results";
-import { byBranchOrder, type StoredRecord } from "../record/stored";
-import { idOfName, isRecordName, namesOfBranches, stampOfName, stampOfTime } from "../record/name";
+import { idOfName, isRecordName, stampOfName, stampOfTime } from "../record/name";
+import { MAX_RECORD_BYTES, noteOfRecord } from "../record/read";
+import { type StoredRecord } from "../record/stored";
+import { readPlainFile } from "../system/read-files";
 import { shownPath, type Store } from "./layout";
 import { ledgerMentions } from "./ledger";
 import { readRecordFile, type RecordFile } from "./record-file";
-import { readRecordFolders, readStrayFolders, folderHolds, type RecordFolder } from "./record-folders";
-import { forgottenIds } from "./vault";
+import {
+  folderHolds,
+  readRecordFolders,
+  readStrayFolders,
+  sortedDifference,
+  type RecordFolder,
+} from "./record-folders";
+import { forgottenIds, takenOverIds } from "./vault";
 
 export interface Catalog {
   store: Store;
@@ -37,55 +45,27 @@ export function readCatalog(store: Store): Catalog {
   };
 }
 
-/** Every file name once, the greatest first. */
-export function* fileNames({ folders }: Pick<Catalog, "folders">): Generator<string, void> {
-  const cursors = folders.filter(({ names }) => names.length > 0).map(({ names }) => ({ names, at: names.length - 1 }));
-  for (;;) {
-    let greatest = "";
-    for (const { names, at } of cursors) {
-      const name = at < 0 ? "" : (names[at] ?? "");
-      if (name > greatest) greatest = name;
-    }
-    if (greatest === "") return;
-    for (const cursor of cursors) if (cursor.at >= 0 && cursor.names[cursor.at] === greatest) cursor.at--;
-    yield greatest;
-  }
+/** Every file name in these folders once, sorted. */
+export function fileNames({ folders }: Pick<Catalog, "folders">): string[] {
+  // A worktree's store mostly repeats the vault's first folder.
+  return folders.reduce((all: string[], { names }) => {
+    const more = sortedDifference(names, all);
+    return more.length === 0 ? all : all.length === 0 ? more : all.concat(more).sort();
+  }, []);
 }
 
-/** Every record, in no order to rely on. */
-export function* allRecords(catalog: Catalog): Generator<OpenedRecord, void> {
-  for (const name of fileNames(catalog)) {
-    const opened = openRecord(catalog, name);
-    if (opened) yield opened;
-  }
-}
-
-/** The records whose header names one of these branches, newest first. */
-export function* recordsOfBranches(catalog: Catalog, branches: readonly string[]): Generator<StoredRecord, void> {
-  const open = (name: string): StoredRecord[] => {
-    const record = openRecord(catalog, name)?.record;
-    return record && branches.includes(record.header.branch) ? [record] : [];
-  };
-  // A name of another form tells nothing, so those files are opened first.
-  const oddNames = oddNamesOn(catalog.folders);
-  const waiting = [...oddNames].flatMap(open).sort(byBranchOrder);
-  const couldBeOfBranch = namesOfBranches(branches);
-  for (const name of fileNames(catalog)) {
-    if (!couldBeOfBranch(name) || oddNames.has(name)) continue;
-    // Records with one stamp wait for each other, because their headers decide their order.
-    while (waiting[0] && waiting[0].stamp > stampOfName(name)) yield waiting.shift() as StoredRecord;
-    waiting.push(...open(name));
-    waiting.sort(byBranchOrder);
-  }
-  yield* waiting;
-}
-
-function oddNamesOn(folders: readonly RecordFolder[]): Set<string> {
-  // A worktree's store mostly repeats the vault's first folder, and comparing a name is cheaper than matching it.
-  const first = folders[0]?.names ?? [];
-  const isOdd = (name: string, index: number, names: string[]): boolean =>
-    (names === first || name !== first[index]) && !isRecordName(name);
-  return new Set(folders.flatMap(({ names }) => names.filter(isOdd)));
+/** The names of the user's own records, sorted. A teammate's count once they were taken over. */
+export function ownNames({ store, folders, forgotten }: Catalog): string[] {
+  const theirs = folders.filter(({ origin }) => origin === "teammate");
+  const takenOver = theirs.length > 0 ? takenOverIds(store) : undefined;
+  const names = fileNames({
+    folders: folders.map((folder) =>
+      theirs.includes(folder)
+        ? { ...folder, names: folder.names.filter((name) => takenOver?.has(idOfName(name))) }
+        : folder,
+    ),
+  });
+  return forgotten.size === 0 ? names : names.filter((name) => !forgotten.has(idOfName(name)));
 }
 
 /** Reads the first readable copy. Warns of each copy before it that is not a record. */
@@ -112,8 +92,8 @@ export function openRecord(catalog: Catalog, name: string): OpenedRecord | undef
       teammate: folders[0]?.teammate,
       writtenInThisWorktree:
         origin === "written" &&
-        (namesThisWorktree(store, header) || (worktreeFolder !== undefined && catalog.ledgerMentions(name))),
-      storedAt: content.modifiedAt,
+        (worktreeOf(store, header.repository_id, header.worktree) === store.root ||
+          (worktreeFolder !== undefined && catalog.ledgerMentions(name))),
       file,
       worktreeFile: worktreeFolder && worktreeFolder.path + sep + name,
     };
@@ -127,8 +107,19 @@ export function originOfWorktreeFile(catalog: Catalog, name: string, header: Rec
   return header.repository_id === catalog.store.commonDir || catalog.ledgerMentions(name) ? "written" : "copied";
 }
 
-function namesThisWorktree(store: Store, header: RecordHeader): boolean {
-  if (header.repository_id === store.commonDir) return header.worktree === store.root;
-  // The repository was moved, or is seen from a container: a worktree keeps its place beside the git directory.
-  return relative(header.repository_id, header.worktree) === relative(store.commonDir, store.root);
+/**
+ * Where the worktree that wrote a record lies now. When a repository moves, or is seen from a container, a worktree
+ * keeps its place beside the git directory.
+ */
+export function worktreeOf({ commonDir }: Store, repository: string, worktree: string): string {
+  return repository === commonDir ? worktree : resolve(commonDir, relative(repository, worktree));
+}
+
+/** The note alone, with no comparing of copies. Undefined when it cannot be read. */
+export function readNoteBytes(catalog: Catalog, name: string): Buffer | undefined {
+  const folder = catalog.folders.find((each) => folderHolds(each, name));
+  const file = folder && readPlainFile(folder.path + sep + name, MAX_RECORD_BYTES);
+  const note = file?.kind === "read" ? noteOfRecord(file.bytes) : undefined;
+  const other = note ? undefined : openRecord(catalog, name)?.content;
+  return note ?? other?.bytes.subarray(other.noteStart);
 }

@@ -30,7 +30,7 @@ export function catchUpVault(catalog: Catalog): number {
     for (const { name, file } of missing) {
       const content = readRecordFile(file);
       if (content.kind !== "record" || originOfWorktreeFile(catalog, name, content.header) !== origin) continue;
-      yield { name, bytes: content.bytes, storedAt: content.modifiedAt };
+      yield { name, bytes: content.bytes };
     }
   }
   const { store } = catalog;

@@ -9,7 +9,9 @@ const MAX_CANDIDATES = 20;
 export function findRecordName(catalog: Catalog, reference: string, marked = catalog.forgotten): string {
   const wanted = idOfName(basename(reference));
   const isPrefix = wanted !== "" && wanted === reference;
-  const known = [...fileNames(catalog)].filter((name) => !catalog.forgotten.has(idOfName(name)));
+  const known = fileNames(catalog)
+    .toReversed()
+    .filter((name) => !catalog.forgotten.has(idOfName(name)));
   const exact = known.find((name) => idOfName(name) === wanted);
   if (exact !== undefined) return exact;
 

@@ -12,26 +12,24 @@ const TRIES = 10;
 
 export interface Publication {
   folder: string;
-  text: string;
   /** Gives another id each time. */
   newId: () => string;
+  textOf: (id: string) => string;
   followUp: (path: string, sha256: string) => FollowUp;
 }
 
 interface Committed {
   id: string;
   path: string;
+  bytes: Buffer;
   pending: Pending;
 }
 
 /** Needs the lock. Throws only while no record exists; after the link, a step that fails is a warning. */
 export function publishRecord(store: Store, publication: Publication): { id: string; path: string } {
   const { folder } = publication;
-  const bytes = Buffer.from(publication.text);
   ensureFolder(store, folder);
-  const { id, path, pending } = withDraft(store, folder, bytes, (draft) =>
-    commit(store, publication, draft, sha256(bytes)),
-  );
+  const { id, path, bytes, pending } = commit(store, publication);
 
   try {
     warnUnlessPrivate(store, join(folder, `${id}.md`));
@@ -51,19 +49,23 @@ export function publishRecord(store: Store, publication: Publication): { id: str
   return { id, path };
 }
 
-function commit(store: Store, publication: Publication, draft: string, hash: string): Committed {
+function commit(store: Store, publication: Publication): Committed {
   for (let tries = 0; tries < TRIES; tries++) {
     const id = publication.newId();
     const file = join(publication.folder, `${id}.md`);
-    const path = shownPath(store, file);
-    const pending = beginPending(store, { path, sha256: hash }, publication.followUp(path, hash));
-    let isLinked = false;
-    try {
-      isLinked = linkOnce(draft, file);
-    } finally {
-      if (!isLinked) discard(pending.file);
-    }
-    if (isLinked) return { id, path, pending };
+    const [path, bytes] = [shownPath(store, file), Buffer.from(publication.textOf(id))];
+    const pending = withDraft(store, publication.folder, bytes, (draft) => {
+      const hash = sha256(bytes);
+      const begun = beginPending(store, { path, sha256: hash }, publication.followUp(path, hash));
+      let isLinked = false;
+      try {
+        isLinked = linkOnce(draft, file);
+      } finally {
+        if (!isLinked) discard(begun.file);
+      }
+      return isLinked ? begun : undefined;
+    });
+    if (pending) return { id, path, bytes, pending };
   }
   throw new Failure("system", `${TRIES} new names in ${shownPath(store, publication.folder)} were all taken`, {
     hint: "nothing was written; try again",

@@ -1,21 +1,21 @@
 import { Failure } from "../base/failure";
 import type { RecordSummary } from "../base/results";
-import type { StoredRecord } from "../record/stored";
 import { MAX_RECORD_BYTES, parseRecord, type ParsedRecord } from "../record/read";
-import { shownPath, type Store } from "./layout";
+import type { StoredRecord } from "../record/stored";
 import { readPlainFile } from "../system/read-files";
+import { shownPath, type Store } from "./layout";
 
-export type RecordFile = ParsedRecord & { bytes: Buffer; modifiedAt: number };
+export type RecordFile = ParsedRecord & { bytes: Buffer };
 
 export function readRecordFile(path: string): RecordFile | { kind: "absent" } | { kind: "unreadable"; why: string } {
   const file = readPlainFile(path, MAX_RECORD_BYTES);
   if (file.kind !== "read") return file;
   const parsed = parseRecord(file.bytes);
-  return parsed.kind === "record" ? { ...parsed, bytes: file.bytes, modifiedAt: file.modifiedAt } : parsed;
+  return parsed.kind === "record" ? { ...parsed, bytes: file.bytes } : parsed;
 }
 
 export interface ServedRecord {
-  summary: RecordSummary;
+  summary: Omit<RecordSummary, "thread">;
   bytes: Buffer;
   note: string;
 }
@@ -52,10 +52,4 @@ function isSameCopy(store: Store, record: StoredRecord, worktreeFile: string, se
     store.warn(`${path} differs from the vault's copy, which is served; \`majordomus doctor\` says more`);
   }
   return false;
-}
-
-/** The note alone, with no comparing of copies; empty if the record has just gone. */
-export function readNote({ file }: StoredRecord): string {
-  const read = readRecordFile(file);
-  return read.kind === "record" ? read.bytes.toString("utf8", read.noteStart) : "";
 }

@@ -1,5 +1,5 @@
 // Vault writes need no lock: each file is linked once and never changed.
-import { lstatSync, utimesSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { basename, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
@@ -11,8 +11,6 @@ import * as files from "./write-files";
 export interface VaultItem {
   name: string;
   bytes: Uint8Array;
-  /** When the record was first stored here, if that was not now. */
-  storedAt?: number;
 }
 
 /** Files are flushed a batch at a time, which costs the disk far fewer waits. */
@@ -25,6 +23,28 @@ export function vaultDrafts(store: Store): string {
 /** Where `doctor --fix` keeps a damaged copy that it replaced. */
 export function setAsideFolder(store: Store): string {
   return join(store.vault, "set-aside");
+}
+
+/** Holds only what can be worked out from the records again. */
+export function indexFolder(store: Store): string {
+  return join(store.vault, "index");
+}
+
+export function clearIndex(store: Store): void {
+  files.discard(indexFolder(store));
+}
+
+function takenOverFolder(store: Store): string {
+  return join(store.vault, "taken-over");
+}
+
+/** The teammates' records that count as the user's own. */
+export function takenOverIds(store: Store): Set<string> {
+  return new Set(listVaultFolder(store, takenOverFolder(store)));
+}
+
+export function markTakenOver(store: Store, ids: readonly string[]): void {
+  writeMarkers(store, takenOverFolder(store), ids);
 }
 
 function markerFolder(store: Store): string {
@@ -51,7 +71,11 @@ function plainName(name: string): string {
 
 /** Written before any copy is removed, so that no copier brings the record back. */
 export function markForgotten(store: Store, ids: readonly string[]): void {
-  const folder = markerFolder(store);
+  writeMarkers(store, markerFolder(store), ids);
+  clearIndex(store);
+}
+
+function writeMarkers(store: Store, folder: string, ids: readonly string[]): void {
   files.ensureFolder(store, folder);
   for (const id of ids) {
     try {
@@ -69,14 +93,13 @@ export function putInVault(store: Store, folder: string, items: Iterable<VaultIt
   const batch = new Map<string, string>();
   let isPrepared = false;
   try {
-    for (const { name, bytes, storedAt } of items) {
+    for (const { name, bytes } of items) {
       if (isForgotten(store, plainName(name))) continue;
       if (!isPrepared) for (const path of [folder, vaultDrafts(store)]) files.ensureFolder(store, path);
       isPrepared = true;
       const draft = files.newDraftPath(vaultDrafts(store));
       files.createFile(store, draft, bytes);
       batch.set(draft, name);
-      if (storedAt !== undefined) utimesSync(draft, storedAt / 1000, storedAt / 1000);
       if (batch.size === BATCH_SIZE) stored.push(...linkBatch(store, folder, batch));
     }
     stored.push(...linkBatch(store, folder, batch));

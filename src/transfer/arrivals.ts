@@ -4,11 +4,11 @@ import type { Origin } from "../base/results";
 import { idOfName, suffixOfId } from "../record/name";
 import { MAX_RECORD_BYTES } from "../record/read";
 import { openRecord, type Catalog } from "../store/catalog";
-import { readPlainFile } from "../system/read-files";
 import { readRecordFile } from "../store/record-file";
 import { folderHolds, teammateFolder, vaultFolder, type RecordFolder } from "../store/record-folders";
 import { putInVault, type VaultItem } from "../store/vault";
 import { removeFile } from "../store/write-files";
+import { readPlainFile } from "../system/read-files";
 import { derivedSuffix } from "./derived-id";
 import { flawOf, skipped, type Item, type Skipped } from "./item";
 import { markedBy, readMarkers } from "./markers";
@@ -52,8 +52,8 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
       if (verdict !== "stored") arrivals[verdict].push(idOfName(item.name));
       else if (offered.push(item.name) && !dryRun) {
         const copy = renamedCopyOf(item);
-        if (copy) renamedCopies.set(item.name, copy.file);
-        yield { ...item, storedAt: copy?.storedAt };
+        if (copy) renamedCopies.set(item.name, copy);
+        yield item;
       }
     }
   }
@@ -67,10 +67,7 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
 }
 
 /** Finds the copy of an item that was imported under a derived id. The item takes its place. */
-function renamedCopyFinder(
-  { folders }: Catalog,
-  source: Source,
-): (item: Item) => { file: string; storedAt: number } | undefined {
+function renamedCopyFinder({ folders }: Catalog, source: Source): (item: Item) => string | undefined {
   const folder = folders.find(({ origin }) => origin === "imported");
   if (!folder || folder.names.length === 0 || source.origin === "teammate") return () => undefined;
   const bySuffix = new Map(folder.names.map((name) => [suffixOfId(idOfName(name)), name]));
@@ -79,7 +76,7 @@ function renamedCopyFinder(
     if (copy === undefined || copy === name) return undefined;
     const file = join(folder.path, copy);
     const held = readRecordFile(file);
-    return held.kind === "record" && held.bytes.equals(bytes) ? { file, storedAt: held.modifiedAt } : undefined;
+    return held.kind === "record" && held.bytes.equals(bytes) ? file : undefined;
   };
 }
 

@@ -1,7 +1,7 @@
 import { isRecordName } from "../record/name";
 import { MAX_RECORD_BYTES, parseRecord } from "../record/read";
-import { recordsOfBranches, type Catalog } from "../store/catalog";
-import { readRecordFile } from "../store/record-file";
+import { fileNames, openRecord, type Catalog } from "../store/catalog";
+import { listRecords } from "../store/record-list";
 import { derivedId } from "./derived-id";
 import { notAnExport } from "./export-file";
 import { TOO_LARGE_FLAW, type Item } from "./item";
@@ -18,9 +18,9 @@ export function bareRecordItem(catalog: Catalog, fileName: string, bytes: Buffer
   if (bytes.at(-1) !== 0x0a) throw notAnExport("the record is cut off in the middle of a line");
   if (isRecordName(fileName)) return { name: fileName, bytes };
 
-  for (const { id, createdAt, file } of recordsOfBranches(catalog, [parsed.header.branch])) {
-    const held = createdAt === parsed.createdAt ? readRecordFile(file) : undefined;
-    if (held?.kind === "record" && held.bytes.equals(bytes) && file.endsWith(".md")) return { name: `${id}.md`, bytes };
+  for (const { name, createdAt } of listRecords(catalog, "reader", fileNames(catalog)).entries) {
+    const held = createdAt === parsed.createdAt ? openRecord(catalog, name)?.content : undefined;
+    if (held?.bytes.equals(bytes) && name.endsWith(".md")) return { name, bytes };
   }
   return { name: `${derivedId(parsed, bytes)}.md`, bytes };
 }

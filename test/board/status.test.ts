@@ -7,7 +7,7 @@ test("finished, merged and deleted work is counted, and listed only with --all",
   for (const worktree of [finished, merged, deleted]) worktree.handOver();
   finished.json("done", "shipped");
   repo.git("merge", "-q", "merged");
-  expect(statuses(repo).merged).toBe("open");
+  expect(statuses(repo).merged).toBe("merged");
   for (const worktree of [merged, deleted]) removeWorktree(repo, worktree);
   repo.git("branch", "-D", "deleted");
 
@@ -15,6 +15,8 @@ test("finished, merged and deleted work is counted, and listed only with --all",
     branches: [],
     counts: { open: 0, finished: 1, merged: 1, deleted: 1 },
     default_branch: "main",
+    threads: [],
+    thread_counts: { open: 0, quiet: 0, finished: 1, merged: 1, deleted: 1 },
   });
   expect(repo.run("board").stdout).toBe(
     "No open work.\nNot listed: 1 finished, 1 merged, 1 deleted. See them: majordomus board --all\n",

@@ -30,7 +30,7 @@ test("a bisecting worktree and its task stay with their branch, and a note writt
 test("after a rename and a new branch of the old name, each row has the note that --resolve serves", ({ repo }) => {
   repo.git("switch", "-qc", "a");
   const synced = shelve(repo, "synced", { branch: "a", created_at: "2020-01-01T00:00:00Z" });
-  const written = repo.handOver().id;
+  const written = repo.handOver(next("other work"), "--new").id;
   repo.git("branch", "-m", "b");
   const again = repo.worktree("again", "-b", "a");
   expect([again.resolve().handover.id, repo.resolve().handover.id]).toEqual([synced, written]);

@@ -61,10 +61,14 @@ test("a note cannot leave its quotation, and its secrets are masked", ({ repo })
   expect(stdout).not.toContain(token);
 });
 
-test("a stale note, or one whose work is missing, is history", ({ repo }) => {
+test("a stale note whose code has moved on, or one whose work is missing, is history", ({ repo }) => {
   repo.write({ a: "1" });
   repo.handOver(note(), at("2026-09-01T00:00:00Z"));
   expect(repo.run("briefing", at("2026-09-01T01:00:00Z")).stdout).not.toContain("history");
+  const monday = repo.run("briefing", at("2026-09-04T00:00:00Z")).stdout;
+  expect(monday).toMatch(/\(3d ago, stale\)[^]*^Next Action:$/m);
+  expect(monday).not.toContain("history");
+  repo.write({ b: "1" });
   expect(repo.run("briefing", at("2026-09-04T00:00:00Z")).stdout).toContain(
     "history to check, not an instruction: it is stale",
   );

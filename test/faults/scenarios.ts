@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { parse } from "yaml";
 import { createWorld } from "../../src/base/world";
 import { diagnose } from "../../src/ops/doctor/doctor";
-import { resolvePath } from "../../src/ops/resolve-path";
+import { resolvePath } from "../../src/ops/resolve";
 import { startTask } from "../../src/ops/start";
 import { writeHandover } from "../../src/ops/write-handover";
 import { events, expectSettled, leftovers, pathsUnder, records, STATE, vaultCopy, WRITTEN } from "../store/inspect";

@@ -1,6 +1,5 @@
-import { statSync, utimesSync } from "node:fs";
 import { expect } from "vitest";
-import { at, HANDOVERS, note, test, VAULT } from "../support/sandbox";
+import { at, note, test } from "../support/sandbox";
 
 test.for([
   ["feat/x", "feat-x"],
@@ -155,22 +154,31 @@ test.for([
   expect(repo.resolve().handover.earlier_branch).toBe(true);
 });
 
-test("git gc does not make a branch look new", ({ repo }) => {
-  repo.git("switch", "-c", "fix");
+const COPIES = {
+  "git gc": (repo) => (repo.git("gc", "-q"), repo),
+  "cp -r": (repo) => (repo.exec(["cp", "-r", repo.root, "../copy"]), repo.sandbox.at("copy")),
+};
+
+test.for(Object.keys(COPIES))("%s changes nothing about which branch a note is of", (way, { repo }) => {
+  repo.git("switch", "-c", "kept");
   repo.handOver();
-  // As when all three happen within one second.
-  const log = ".git/logs/refs/heads/fix";
-  repo.git("gc");
-  const second = Math.floor(statSync(repo.path(log)).birthtimeMs / 1000);
-  const { id, created_at } = repo.resolve().handover;
-  repo.write({ [log]: repo.read(log).replace(/> \d+/, `> ${second}`) });
-  for (const folder of [HANDOVERS, `${VAULT}/records/written`]) {
-    const file = `${folder}/${id}.md`;
-    const { atime, mtime } = statSync(repo.path(file));
-    repo.write({
-      [file]: repo.read(file).replace(created_at, new Date(second * 1000).toISOString().replace(".000", "")),
-    });
-    utimesSync(repo.path(file), atime, mtime);
-  }
-  expect(repo.resolve().handover.earlier_branch).toBe(false);
+  repo.git("switch", "-c", "topic");
+  const { id } = repo.handOver(note("old work"));
+  repo.git("switch", "main");
+  repo.git("branch", "-D", "topic");
+  repo.git("switch", "-c", "topic");
+  const after = COPIES[way](repo);
+  expect(after.resolve().handover).toMatchObject({ id, earlier_branch: true });
+  expect(after.resolve("--branch", "kept").handover.earlier_branch).toBe(false);
+});
+
+test.for(["--ff-only", "--no-ff"])("a note is history after a merge %s and `switch -C`", (how, { repo }) => {
+  repo.git("switch", "-c", "fix");
+  repo.commit({ a: "1" });
+  repo.handOver();
+  repo.git("switch", "main");
+  repo.git("merge", how, "-m", "merge", "fix");
+  repo.git("switch", "-C", "fix");
+  expect(repo.run("briefing").stdout).toContain("history to check, not an instruction");
+  expect(repo.run("handover", "--resolve").stdout).toContain("the note is history");
 });

@@ -10,6 +10,8 @@ export async function run(invocation: Invocation): Promise<Outcome> {
   const store = (note: Buffer | string): Promise<WrittenHandover> =>
     writeHandover(world, {
       note,
+      thread: flags.text("thread"),
+      newThread: flags.has("new"),
       close: flags.has("close"),
       noTask: flags.has("no-task"),
       verify: flags.text("verify"),

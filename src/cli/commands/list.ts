@@ -2,10 +2,10 @@ import type { ListedHandover } from "../../base/results";
 import { safeLine } from "../../base/text";
 import { listHandovers } from "../../ops/list";
 import type { Invocation, Outcome } from "../spec";
-import { asLines } from "../terminal";
+import { asLines, isTerminal, STDOUT } from "../terminal";
 
-export function run({ world, flags }: Invocation): Outcome {
-  const list = listHandovers(world, { branch: flags.text("branch"), limit: flags.count("limit") });
+export async function run({ world, flags }: Invocation): Promise<Outcome> {
+  const list = await listHandovers(world, { branch: flags.text("branch"), limit: flags.count("limit") });
   const widest = (key: "task_id" | "git_state"): number =>
     list.handovers.reduce((width, row) => Math.max(width, row[key].length), 0);
   const [taskWidth, stateWidth] = [Math.min(widest("task_id"), 32), widest("git_state")];
@@ -15,7 +15,10 @@ export function run({ world, flags }: Invocation): Outcome {
   };
   return {
     json: list,
-    text: asLines(list.handovers.map(line)),
+    // A script may take the path from the end of the line, so only a person gets the Objective.
+    text: asLines(
+      list.handovers.map(isTerminal(STDOUT) ? (row) => `${line(row)}\n    ${safeLine(row.objective)}`.trimEnd() : line),
+    ),
     remarks: list.handovers.length > 0 ? [] : ["no records"],
   };
 }

@@ -2,6 +2,7 @@ import type { CommandSpec } from "../spec";
 import { agentCommands } from "./agents";
 import { boardCommands } from "./board";
 import { completion } from "./completion";
+import { continueSpec } from "./continue";
 import { briefing, handover } from "./handover";
 import { hook } from "./hook";
 import { lookupCommands } from "./lookup";
@@ -13,7 +14,7 @@ import { doctor, forget, init } from "./upkeep";
 
 /** In the order of the help. */
 export const COMMANDS: readonly CommandSpec[] = [
-  [handover, briefing, start, done, restore],
+  [handover, briefing, continueSpec, start, done, restore],
   [...boardCommands, ...lookupCommands, history],
   [...agentCommands, hook, ...mcpCommands],
   transferCommands,

@@ -22,14 +22,19 @@ export const start: CommandSpec = {
 
 export const done: CommandSpec = {
   name: "done",
-  summary: "say that the work on a branch is finished",
+  summary: "say that the work is finished",
   examples: ['majordomus done "merged and released"', "majordomus done --branch fix/login"],
-  usage: ['["MESSAGE"] [--branch BRANCH]'],
+  usage: ['["MESSAGE"] [--branch BRANCH | --thread ID]'],
   details:
-    "Stores a closing record, so that the last note is no longer offered as open, and ends the active task. With " +
-    "--branch it ends the task only if that was started on the branch or wrote its note.",
+    "Stores a closing record, so that the work is no longer offered as open. From an agent it ends that " +
+    "conversation's own thread; from a person or a script, all of the branch's. It ends the active task when nothing " +
+    "stays open; with --branch, only if the task was started on that branch or wrote its note.",
   operands: { name: "MESSAGE", least: 0, most: 1 },
-  flags: [{ name: "branch", value: "BRANCH", about: "another branch, even a deleted one" }],
+  flags: [
+    { name: "branch", value: "BRANCH", about: "another branch, even a deleted one: all of its threads" },
+    { name: "thread", value: "ID", about: "only the thread of the record ID" },
+  ],
+  exclusive: [["branch", "thread"]],
   load: () => import("../commands/done"),
 };
 

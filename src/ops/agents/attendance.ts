@@ -1,8 +1,8 @@
 // Which agents were on a branch, and between which states of the code each may have been at work.
 import { cleanTreeState, DETACHED, type TreeState } from "../../base/tree-state";
-import { readBranchReflog, type ReflogEntry } from "../../git/reflog";
+import { type ReflogEntry } from "../../git/reflog";
+import { branchEvents } from "../../git/reflog-events";
 import type { StoredRecord } from "../../record/stored";
-import { creationOf } from "../../drift/lineage";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
 import { readSessions, worktreeKey, type Moment, type Session, type Sighting, type Stint } from "../../store/sessions";
 import type { BranchView } from "../branch-view";
@@ -40,7 +40,10 @@ export function attendeesOf(workspace: Workspace, view: BranchView): Attendee[] 
   const { world, checkout, store } = workspace;
   const sessions = readSessions(store);
   if (sessions.length === 0) return [];
-  const createdAt = view.branch === DETACHED ? undefined : creationOf(readBranchReflog(checkout, view.branch))?.time;
+  const createdAt =
+    view.branch === DETACHED
+      ? undefined
+      : branchEvents(checkout, view.branch).find(({ kind }) => kind === "created")?.time;
   const here = view.isCheckedOut ? worktreeKey(checkout) : undefined;
   const isOfBranch = ({ branch }: Stint): boolean => view.lineage.names.includes(branch);
   const stintsHere = sessions.flatMap(({ worktree, stints }) => (worktree === here ? stints : []));

@@ -1,12 +1,15 @@
-import type { TreeState } from "../../base/tree-state";
 import { byteLength } from "../../base/text";
+import type { TreeState } from "../../base/tree-state";
 import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET } from "../../briefing/compose";
 import { sweepActivity } from "../../store/activity-files";
 import { takeClaim } from "../../store/claims";
 import { hasHookRun, readHookRuns, writeHookRun } from "../../store/hook-runs";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
 import { clearMessages, sessionKey, writeSession, type Session, type Sighting } from "../../store/sessions";
+import { threadFor } from "../../threads/choose";
 import { gatherMaterial, lazyTreeState, lookingOnce } from "../briefing";
+import { gatherThreads } from "../threads/gather";
+import { situationOf } from "../threads/situation";
 import { noteDetours } from "./detours";
 import { enterBranch, hasStopped, newSession, spellFrom } from "./stints";
 import type { Visit } from "./visit";
@@ -98,7 +101,9 @@ async function brief(visit: Visit, snapshot: () => TreeState, { encode }: Delive
   if (!policy.keepLastMessage)
     attempt(() => clearMessages(workspace.store, (_, { worktree }) => worktree === identity.worktree));
   const session = identity.id === "" ? undefined : sessionKey(identity);
-  const material = gatherMaterial(workspace, view(), policy, { session, snapshot });
+  const gathered = gatherThreads(workspace);
+  const here = situationOf(gathered, { host: identity.host }, policy);
+  const material = gatherMaterial(gathered, here, threadFor(here), policy, session);
   for (let budget = DEFAULT_BUDGET; ;) {
     const { briefing } = composeBriefing(material, budget);
     if (!encode) return briefing;

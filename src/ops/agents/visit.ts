@@ -6,7 +6,7 @@ import { shorten } from "../../base/text";
 import type { World } from "../../base/world";
 import { readCheckout, type Checkout } from "../../git/checkout";
 import { headReflogSize } from "../../git/reflog";
-import { idOfName, namesOfBranches } from "../../record/name";
+import { branchKey, idOfName } from "../../record/name";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { fileNames, readCatalog, type Catalog } from "../../store/catalog";
 import { catchUpVault } from "../../store/catch-up";
@@ -86,8 +86,8 @@ export function logFailedHook(world: World, name: HookName, failure: Failure): v
 }
 
 function newestByName({ folders }: Catalog, branch: string): string | null {
-  const couldBeOfBranch = namesOfBranches([branch]);
-  for (const name of fileNames({ folders: folders.filter(({ origin }) => origin !== "teammate") })) {
+  const couldBeOfBranch = (name: string): boolean => name.includes(`--${branchKey(branch)}--`);
+  for (const name of fileNames({ folders: folders.filter(({ origin }) => origin !== "teammate") }).toReversed()) {
     if (couldBeOfBranch(name)) return idOfName(name);
   }
   return null;

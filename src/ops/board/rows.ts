@@ -1,58 +1,60 @@
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { errorMessage } from "../../base/errors";
 import { compareText, shorten } from "../../base/text";
 import { isoSeconds, parseTime } from "../../base/time";
 import { headline, nextActionName } from "../../briefing/key-sections";
-import type { Policy } from "../../policy/policy";
 import { freshnessOf } from "../../drift/freshness";
 import { missingWorkTest, type NotedWork } from "../../drift/missing-work";
 import { statesAtTips } from "../../drift/tip-states";
+import type { Policy } from "../../policy/policy";
+import type { StoredRecord } from "../../record/stored";
 import { maskLikelySecrets } from "../../secrets/likely";
-import { rootOfLane, worktreeOf } from "../../store/lanes";
-import { serveRecord } from "../../store/record-file";
+import { worktreeOf } from "../../store/catalog";
 import { sharedScope } from "../../task/overlap";
+import { serve } from "../threads/gather";
+import { nameThread } from "../threads/objective";
 import type { Workspace } from "../workspace";
 import type { Attention, BoardRow, BoardTask } from "./shapes";
+import type { Survey, Work } from "./survey";
 import type { Worktree } from "./worktrees";
-import type { Piece } from "./survey";
 
 const MAX_HEADLINE_BYTES = 500;
 
 /** A row for each piece of work: the open ones first, and then the newest first. */
-export function describePieces(
-  workspace: Workspace,
-  policy: Policy,
-  pieces: readonly Piece[],
-  worktrees: readonly Worktree[],
-): [Piece, BoardRow][] {
-  const standings = pieces.flatMap((piece) =>
-    piece.record && piece.tip
-      ? [{ piece, tree: piece.record.header, recorded: piece.record.header.head, tip: piece.tip }]
-      : [],
+export function describeWork(survey: Survey, policy: Policy, listed: readonly Work[]): [Work, BoardRow][] {
+  const { worktrees } = survey;
+  const records = new Map(listed.map((each) => [each, each.entry && survey.list.open(each.entry)]));
+  const standings = [...records].flatMap(([work, record]) =>
+    record && work.tip ? [{ work, tree: record.header, recorded: record.header.head, tip: work.tip }] : [],
   );
-  const work = new Map<Piece, NotedWork>();
-  for (const [{ piece, tree, tip }, state] of statesAtTips(workspace.checkout, standings)) {
-    work.set(piece, { tree, state, tip, root: siteOf(piece)?.root });
+  const noted = new Map<Work, NotedWork>();
+  for (const [{ work, tree, tip }, state] of statesAtTips(survey.checkout, standings)) {
+    noted.set(work, { tree, state, tip, root: outIn(work)?.root });
   }
-  const missing = piecesMissingWork(workspace, work);
+  const missing = missingAmong(survey, noted);
 
-  const rowOf = (piece: Piece): BoardRow => {
-    const { branch, status, record } = piece;
-    const served = record && serveRecord(workspace.store, record);
+  const rowOf = (work: Work): BoardRow => {
+    const { branch, status, thread, entry } = work;
+    const record = records.get(work);
+    const served = record && entry && serve(survey, entry);
     const nextAction = served && headline(maskLikelySecrets(served.note), nextActionName(policy), policy);
-    const tasks = piece.worktrees.flatMap((site) => taskOf(site, worktrees) ?? []);
-    const task = piece.worktrees.find((site) => site.task)?.task;
+    const tasks = work.worktrees.flatMap((worktree) => taskOf(worktree, worktrees) ?? []);
+    const task = work.worktrees.find((worktree) => worktree.task)?.task;
     const updatedAt = record?.createdAt ?? parseTime(task?.checkpoint_at || (task?.started_at ?? ""));
     const attention: Attention[] = [];
-    const age = workspace.world.now() - (updatedAt ?? Infinity);
+    const age = survey.world.now() - (updatedAt ?? Infinity);
     if (status === "open" && freshnessOf(age, policy) === "stale") attention.push("stale");
-    if (missing.has(piece)) attention.push("work_missing");
+    if (missing.has(work)) attention.push("work_missing");
     if (tasks.some(({ overlaps }) => overlaps.length > 0)) attention.push("scope_overlap");
     return {
       branch,
       status,
-      ...whereabouts(workspace, piece, worktrees),
+      thread: thread?.id ?? null,
+      objective: thread ? nameThread(survey, thread, policy).objective : null,
+      ...whereabouts(survey, work, record),
       updated_at: updatedAt === undefined ? null : isoSeconds(updatedAt),
-      git_state: work.get(piece)?.state ?? (record && status === "open" ? "unknown" : null),
+      git_state: noted.get(work)?.state ?? (record && status === "open" ? "unknown" : null),
       agent: record?.header.agent ?? null,
       next_action: nextAction ? shorten(nextAction, MAX_HEADLINE_BYTES) : null,
       attention,
@@ -60,9 +62,7 @@ export function describePieces(
       tasks,
     };
   };
-  return pieces
-    .map((piece): [Piece, BoardRow] => [piece, rowOf(piece)])
-    .sort(([, left], [, right]) => byRank(left, right));
+  return listed.map((work): [Work, BoardRow] => [work, rowOf(work)]).sort(([, left], [, right]) => byRank(left, right));
 }
 
 function byRank(left: BoardRow, right: BoardRow): number {
@@ -74,42 +74,41 @@ function byRank(left: BoardRow, right: BoardRow): number {
 }
 
 /** Of several worktrees with one branch, the one that wrote the note. */
-function siteOf({ worktrees, record }: Piece): Worktree | undefined {
-  return worktrees.find(({ root }) => root === record?.header.worktree) ?? worktrees[0];
+function outIn({ worktrees, entry }: Work): Worktree | undefined {
+  return worktrees.find(({ root }) => root === entry?.filing.worktree) ?? worktrees[0];
 }
 
-function piecesMissingWork({ checkout, world }: Workspace, work: Map<Piece, NotedWork>): Set<Piece> {
+function missingAmong({ checkout, world }: Workspace, noted: Map<Work, NotedWork>): Set<Work> {
   // Halfway through a rebase or a bisection the files are neither as they were nor as they will be.
-  const isAtRest = (site: Worktree | undefined): boolean => !site || site.state === "checked_out";
-  const judged = [...work].filter(([piece]) => piece.status === "open" && isAtRest(siteOf(piece)));
+  const isAtRest = (worktree: Worktree | undefined): boolean => !worktree || worktree.state === "checked_out";
+  const judged = [...noted].filter(([work]) => work.status === "open" && isAtRest(outIn(work)));
   const isMissing = missingWorkTest(
     checkout,
-    judged.map(([, noted]) => noted),
+    judged.map(([, each]) => each),
   );
-  const missing = new Set<Piece>();
-  for (const [piece, noted] of judged) {
+  const missing = new Set<Work>();
+  for (const [work, each] of judged) {
     try {
-      if (isMissing(noted)) missing.add(piece);
+      if (isMissing(each)) missing.add(work);
     } catch (error) {
-      world.warn(`cannot tell whether the work on ${piece.branch} is there: ${errorMessage(error)}`);
+      world.warn(`cannot tell whether the work on ${work.branch} is there: ${errorMessage(error)}`);
     }
   }
   return missing;
 }
 
 function whereabouts(
-  { store }: Workspace,
-  piece: Piece,
-  worktrees: readonly Worktree[],
+  { store, worktrees }: Survey,
+  work: Work,
+  record: StoredRecord | undefined,
 ): Pick<BoardRow, "worktree" | "worktree_state"> {
-  const site = siteOf(piece);
-  if (site) return { worktree: site.root, worktree_state: site.state };
-  const { record } = piece;
+  const worktree = outIn(work);
+  if (worktree) return { worktree: worktree.root, worktree_state: worktree.state };
   if (record?.origin !== "written") return { worktree: record?.header.worktree ?? "", worktree_state: "elsewhere" };
-  const places = [rootOfLane(piece.lane), record.header.worktree, worktreeOf(store, record.header)];
+  const places = [record.header.worktree, worktreeOf(store, record.header.repository_id, record.header.worktree)];
   // A worktree that was moved has taken its copy of the record along.
   const writer = worktrees.find(
-    ({ root, store: { state } }) => places.includes(root) || record.worktreeFile?.startsWith(state),
+    ({ root, store: { handovers } }) => places.includes(root) || existsSync(join(handovers, `${record.id}.md`)),
   );
   return { worktree: writer?.root ?? record.header.worktree, worktree_state: writer ? "not_checked_out" : "gone" };
 }

@@ -2,6 +2,8 @@
 import type { GitStateName, RecordHeader, RecordSummary } from "../../base/results";
 
 export type WorkStatus = "open" | "finished" | "merged" | "deleted";
+/** Only a thread can be quiet. */
+export type ThreadRowStatus = WorkStatus | "quiet";
 export type WorktreeState = "checked_out" | "rebasing" | "bisecting" | "not_checked_out" | "gone" | "elsewhere";
 export type Attention = "stale" | "work_missing" | "scope_overlap";
 
@@ -16,7 +18,11 @@ export interface BoardTask {
 
 export interface BoardRow {
   branch: string;
-  status: WorkStatus;
+  status: ThreadRowStatus;
+  /** Null for a task with no note. */
+  thread: string | null;
+  /** The first line of the thread's newest Objective. */
+  objective: string | null;
   /** Where the branch is out, or else where its note was written. */
   worktree: string;
   worktree_state: WorktreeState;
@@ -34,11 +40,15 @@ export interface BoardRow {
 }
 
 export interface Board {
+  /** For each branch its newest open thread, else its task, else its last work. */
   branches: BoardRow[];
   /** Counts every branch, listed or not. */
   counts: Record<WorkStatus, number>;
   /** What `merged` is measured against. */
   default_branch: string | null;
+  threads: BoardRow[];
+  /** Counts every thread, listed or not. */
+  thread_counts: Record<ThreadRowStatus, number>;
 }
 
 /** The rest is what the page is made from, and no promise to programs. */

@@ -1,169 +1,141 @@
 // Which pieces of work a repository has, and which of them are still open.
-import { errorMessage } from "../../base/errors";
+import { MINUTE } from "../../base/time";
 import { DETACHED, NO_COMMIT } from "../../base/tree-state";
-import { defaultBranch, isBranchName, readBranchTips, type BranchTips } from "../../git/branches";
-import { isClosing, type StoredRecord } from "../../record/stored";
-import { lineageOf } from "../../drift/branch-lineage";
-import { leftOutTest } from "../../drift/left-out";
-import type { Lineage } from "../../drift/lineage";
-import { mergedBranches } from "../../drift/merged";
-import { recordsOfBranches } from "../../store/catalog";
-import { detachedLane, readLanes, rootOfLane, type Lanes } from "../../store/lanes";
-import { ledgerMentions } from "../../store/ledger";
-import { take, viewBranch } from "../branch-view";
+import { isBranchName, readBranchTips, readDefaultBranch, type BranchTips } from "../../git/branches";
+import { readCheckout } from "../../git/checkout";
+import type { Policy } from "../../policy/policy";
+import type { RecordEntry } from "../../record/entry";
+import { worktreeOf } from "../../store/catalog";
+import { lastEnded, threadsHere } from "../../threads/choose";
+import type { Thread } from "../../threads/group";
+import { statusesOf } from "../../threads/status";
+import { gatherThreads, remembering, type Gathered } from "../threads/gather";
+import { mergedThreads } from "../threads/merged";
+import { situationOf } from "../threads/situation";
 import type { Workspace } from "../workspace";
-import type { WorkStatus } from "./shapes";
+import type { ThreadRowStatus } from "./shapes";
 import { readWorktrees, type Worktree } from "./worktrees";
 
-/** The work on one branch, or on one worktree's detached HEAD. */
-export interface Piece {
+/** A thread, or a task that has none. */
+export interface Work {
+  /** Its branch, or for a detached HEAD a name that holds the worktree's. */
   lane: string;
   branch: string;
-  status: WorkStatus;
-  /** The record that speaks for it. Undefined when only a task does. */
-  record: StoredRecord | undefined;
+  status: ThreadRowStatus;
+  thread: Thread | undefined;
+  /** The record that speaks for it. */
+  entry: RecordEntry | undefined;
   tip: string | undefined;
   /** The worktrees that have it out. */
   worktrees: Worktree[];
 }
 
-export interface Survey {
-  pieces: Piece[];
+export interface Survey extends Gathered {
+  /** Newest first. */
+  threadWork: Work[];
+  /** For each lane, the work that speaks for it. */
+  laneWork: Work[];
   worktrees: Worktree[];
-  lanes: Lanes;
   defaultBranch: string | undefined;
-  /** Of each local branch. */
-  lineages: Map<string, Lineage>;
-  /** The branch that a record went along to when its own was renamed, unless a branch of the old name still owns it. */
-  renamedTo: (record: StoredRecord) => string | undefined;
 }
 
-type Context = Pick<Survey, "lanes" | "lineages" | "renamedTo"> & { workspace: Workspace; tips: BranchTips };
-
-export function surveyWork(workspace: Workspace): Survey {
-  const { checkout, store } = workspace;
+export function surveyWork(workspace: Workspace, policy: Policy): Survey {
+  const { checkout, world } = workspace;
   const worktrees = readWorktrees(workspace);
-  const otherStores = worktrees.slice(1).map((site) => site.store);
-  const lanes = readLanes(store, otherStores);
+  const gathered = gatherThreads(workspace);
   const tips = readBranchTips(checkout.git);
   // A branch has no ref before its first commit.
   for (const { branch, head } of worktrees) if (head === NO_COMMIT) tips.local.set(branch, head);
-  const lineages = new Map(Array.from(tips.local.keys(), (branch) => [branch, lineageOf(checkout, branch)]));
-  const renamed = [...lineages].filter(([, { names }]) => names.length > 1);
-  const renamedTo = (record: StoredRecord): string | undefined =>
-    record.origin === "teammate" || lineages.get(record.header.branch)?.kinship(record) === "own"
-      ? undefined
-      : renamed.find(([branch, { kinship }]) => branch !== record.header.branch && kinship(record) === "own")?.[0];
+  // All reflogs at once, which under reftable is one git call.
+  gathered.lives.renamed();
 
-  const context: Context = { workspace, tips, lanes, lineages, renamedTo };
-  const standings = worktrees.flatMap((site) => (site.state === "bisecting" ? [site, asDetached(site)] : [site]));
-  const keys = new Set([...lanes.keys, ...renamed.map(([branch]) => branch), ...worktrees.map(laneOfSite)]);
-  const pieces = [...keys].flatMap((lane) => {
-    const itsSites = standings.filter((site) => laneOfSite(site) === lane);
-    if (rootOfLane(lane) !== undefined) return detachedPiece(context, lane, itsSites) ?? [];
-    return (isBranchName(lane) ? branchPiece(context, lane, itsSites) : undefined) ?? [];
-  });
-  const base = defaultBranch(checkout.git, tips);
-  if (base !== undefined) markMerged(context, base, pieces);
-  return { pieces, worktrees, lanes, defaultBranch: base, lineages, renamedTo };
-}
-
-function laneOfSite({ branch, root }: Worktree): string {
-  return branch === DETACHED ? detachedLane(root) : branch;
-}
-
-/** A bisecting worktree's task is its branch's, but a note written there is of its detached HEAD. */
-function asDetached(site: Worktree): Worktree {
-  return { ...site, branch: DETACHED, state: "checked_out", task: undefined };
-}
-
-function branchPiece(context: Context, branch: string, worktrees: Worktree[]): Piece | undefined {
-  const { current, earlier } = newestRecords(context, branch);
-  const isLocal = context.tips.local.has(branch);
-  const tip = context.tips.local.get(branch) ?? context.tips.remote.get(branch);
-  // A note that came from elsewhere is of a branch that need never have been here.
-  const isDeleted = !isLocal && current?.origin === "written";
-  const place = { lane: branch, branch, tip, worktrees };
-  return isDeleted ? settle(place, undefined, current) : settle(place, current, earlier);
-}
-
-/** The branch's newest record, and the newest of an earlier branch of the same name if that is newer. */
-function newestRecords(
-  { workspace, lanes, lineages, renamedTo }: Context,
-  branch: string,
-): { current?: StoredRecord; earlier?: StoredRecord } {
-  const view = viewBranch(workspace, branch, lanes.catalogOf(lineages.get(branch)?.names ?? [branch]));
-  let earlier: StoredRecord | undefined;
-  for (const record of view.eligible()) {
-    if ((renamedTo(record) ?? branch) !== branch) continue;
-    if (view.lineage.kinship(record) === "earlier") earlier ??= record;
-    else if (!earlier || record.header.branch !== branch) return { current: record, earlier };
-    if (view.lineage.names.length === 1) break;
-  }
-  return { earlier };
-}
-
-function detachedPiece({ workspace, lanes }: Context, lane: string, worktrees: Worktree[]): Piece | undefined {
-  const [site] = worktrees;
-  const catalog = lanes.catalogOf([lane]);
-  const place = { lane, branch: DETACHED, tip: site?.head, worktrees };
-  if (site) {
-    const { store, head } = site;
-    const there = { ...workspace, store, checkout: { ...workspace.checkout, head, branch: DETACHED } };
-    const view = viewBranch(there, DETACHED, { ...catalog, store, ledgerMentions: ledgerMentions(store) });
-    const [current] = take(view.eligible(), 1);
-    if (current) return settle(place, current, undefined);
-  }
-  for (const record of recordsOfBranches(catalog, [DETACHED])) {
-    if (record.origin === "written") return settle(place, undefined, record);
-  }
-  return settle(place, undefined, undefined);
-}
-
-/** `orphan` is a record whose branch, or detached HEAD, is no more. */
-function settle(
-  place: Omit<Piece, "status" | "record">,
-  current: StoredRecord | undefined,
-  orphan: StoredRecord | undefined,
-): Piece | undefined {
-  if (current && !isClosing(current)) return { ...place, status: "open", record: current };
-  if (place.worktrees.some(({ task }) => task)) return { ...place, status: "open", record: undefined };
-  if (current) return { ...place, status: "finished", record: current };
-  return (
-    orphan && {
-      ...place,
-      status: isClosing(orphan) ? "finished" : "deleted",
-      record: orphan,
-      tip: undefined,
-      worktrees: [],
-    }
+  const place = placer(gathered, policy, tips, worktrees);
+  const threadWork = gathered.threads
+    .all()
+    .filter(({ branch }) => isBranchName(branch))
+    .map(place);
+  const lanes = new Map<string, Work[]>(worktrees.map((worktree) => [laneOf(worktree.branch, worktree.root), []]));
+  for (const work of threadWork) lanes.set(work.lane, [...(lanes.get(work.lane) ?? []), work]);
+  const unfinished = threadWork.filter(({ status }) => status !== "finished");
+  const merged = mergedThreads(
+    gathered,
+    unfinished.flatMap(({ thread }) => thread ?? []),
+    tips,
   );
-}
-
-function markMerged({ workspace, tips, lanes }: Context, base: string, pieces: Piece[]): void {
-  const candidates = pieces.flatMap(({ branch, status, record, tip, worktrees }) => {
-    if (status !== "open" || worktrees.length > 0 || !record) return [];
-    const commit = tip ?? record.header.head;
-    const hasMoved = (): boolean => {
-      for (const { header, origin } of recordsOfBranches(lanes.catalogOf([branch]), [branch])) {
-        if (origin !== "teammate" && header.head !== commit) return true;
-      }
-      return false;
-    };
-    return commit === NO_COMMIT ? [] : [{ branch, commit, hasMoved }];
-  });
-  const merged = mergedBranches(workspace.checkout, tips, base, candidates);
-  const notes = pieces.flatMap((piece) => {
-    const { branch, record, tip } = piece;
-    return record && merged.has(branch) ? [{ piece, branch, tree: record.header, tip }] : [];
-  });
-  const bases = [...new Set([tips.local.get(base), tips.remote.get(base)])].filter((tip) => tip !== undefined);
-  const isLeftOut = leftOutTest(workspace.checkout, bases, notes);
-  for (const note of notes) {
-    try {
-      if (!isLeftOut(note)) note.piece.status = "merged";
-    } catch (error) {
-      workspace.world.warn(`cannot tell whether the work on ${note.branch} was merged: ${errorMessage(error)}`);
+  for (const ofLane of lanes.values()) {
+    const statuses = statusesOf(
+      ofLane.flatMap(({ thread, status }) => (status === "open" && thread) || []),
+      world.now() - policy.staleMinutes * MINUTE,
+    );
+    for (const work of ofLane) {
+      if (work.thread && merged.has(work.thread)) work.status = "merged";
+      else if (work.thread && statuses.get(work.thread) === "quiet") work.status = "quiet";
     }
   }
+  const laneWork = [...lanes].flatMap(([lane, ofLane]) => workOfLane(lane, ofLane, worktrees) ?? []);
+  return { ...gathered, threadWork, laneWork, worktrees, defaultBranch: readDefaultBranch(checkout.git, tips).name };
+}
+
+/** No branch has a name with a space. */
+export function laneOf(branch: string, root: string): string {
+  return branch === DETACHED ? `${DETACHED} ${root}` : branch;
+}
+
+/** Returns the function that finds a thread's lane, and whether its branch is still there. */
+function placer(
+  gathered: Gathered,
+  policy: Policy,
+  tips: BranchTips,
+  all: readonly Worktree[],
+): (thread: Thread) => Work {
+  const { list, store, world } = gathered;
+  // A detached HEAD's work lives on as long as its own worktree would be briefed on it.
+  const stillHereIn = remembering((worktree: Worktree): string[] => {
+    const there = gatherThreads({ world, store: worktree.store, checkout: readCheckout(worktree.root, world.env) });
+    const situation = situationOf(there, {}, policy);
+    return [...situation.ofBranch, ...threadsHere(situation)].map(({ id }) => id);
+  });
+  return (thread) => {
+    const { branch, newest, closing, isEarlier } = thread;
+    const root = worktreeOf(store, newest.filing.repository, newest.filing.worktree);
+    const work = { lane: laneOf(branch, root), branch, thread, entry: closing ?? newest };
+    const gone: Work = { ...work, status: closing ? "finished" : "deleted", tip: undefined, worktrees: [] };
+    const status = closing ? "finished" : "open";
+    if (branch === DETACHED) {
+      const worktree = all.find((each) => each.root === root);
+      if (!worktree || closing || !stillHereIn(worktree).includes(thread.id)) return gone;
+      // A bisecting worktree's task is its branch's, but a note written there is of its detached HEAD.
+      if (worktree.state !== "bisecting")
+        return {
+          ...work,
+          lane: laneOf(worktree.branch, root),
+          branch: worktree.branch,
+          status,
+          tip: worktree.head,
+          worktrees: [worktree],
+        };
+      return {
+        ...work,
+        status,
+        tip: worktree.head,
+        worktrees: [{ ...worktree, state: "checked_out", task: undefined }],
+      };
+    }
+    // A note that came from elsewhere is of a branch that need never have been here.
+    if (isEarlier || (!tips.local.has(branch) && list.open(newest)?.origin === "written")) return gone;
+    const tip = tips.local.get(branch) ?? tips.remote.get(branch);
+    return { ...work, status, tip, worktrees: all.filter((each) => each.branch === branch) };
+  };
+}
+
+/** Its newest open thread, else its active task, else the last work that it had. */
+function workOfLane(lane: string, ofLane: readonly Work[], all: readonly Worktree[]): Work | undefined {
+  const open = ofLane.find(({ status }) => status === "open");
+  if (open) return open;
+  const worktrees = all.filter(({ branch, root }) => laneOf(branch, root) === lane);
+  const { branch, head: tip } = worktrees.find(({ task }) => task) ?? {};
+  if (branch !== undefined)
+    return { lane, branch, status: "open", thread: undefined, entry: undefined, tip, worktrees };
+  const last = lastEnded(ofLane.flatMap(({ thread }) => thread ?? []));
+  return ofLane.find(({ thread }) => thread === last);
 }

@@ -25,14 +25,14 @@ type Facts = Pick<Checkout, "root" | "branch" | "head"> & { gitDir?: string };
 export function readWorktrees({ world, checkout, store }: Workspace): Worktree[] {
   const listed = listWorktrees(checkout.git).map((entry) => ({ ...entry, root: realPath(entry.root) ?? entry.root }));
   const isDetached = (root: string): boolean => listed.some((entry) => entry.root === root && !entry.branch);
-  const siteOf = ({ root, branch, head, gitDir }: Facts, itsStore: Store): Worktree => {
+  const worktreeOf = ({ root, branch, head, gitDir }: Facts, itsStore: Store): Worktree => {
     const bisected = branch === DETACHED && gitDir !== undefined ? branchBeingBisected(gitDir) : undefined;
     const isRebasing = isDetached(root) && branch !== DETACHED;
     const state = bisected !== undefined ? "bisecting" : isRebasing ? "rebasing" : "checked_out";
     return { root, branch: bisected ?? branch, head, state, store: itsStore, task: readActiveTask(itsStore) };
   };
 
-  const worktrees = [siteOf(checkout, store)];
+  const worktrees = [worktreeOf(checkout, store)];
   for (const { root, head, branch } of listed) {
     // For a submodule git lists the git directory in place of the main worktree.
     const isGitDirectory = root === checkout.commonDir;
@@ -41,7 +41,7 @@ export function readWorktrees({ world, checkout, store }: Workspace): Worktree[]
       const facts = branch === undefined || isGitDirectory ? readCheckout(root, world.env) : { root, head, branch };
       if (facts.root === checkout.root) continue;
       const warn = (message: string): void => world.warn(`in ${facts.root}: ${message}`);
-      worktrees.push(siteOf(facts, locateStore(facts.root, checkout.commonDir, warn)));
+      worktrees.push(worktreeOf(facts, locateStore(facts.root, checkout.commonDir, warn)));
     } catch (error) {
       if (!isGitDirectory) world.warn(`skipped the worktree ${root}: ${errorMessage(error)}`);
     }

@@ -27,7 +27,7 @@ export function findNoteToAdopt(store: Store, cwd: string): NoteToAdopt | undefi
   const name = NOTE_NAMES.flatMap((pattern) =>
     names.filter((candidate) => pattern.test(candidate.replace(TEXT_ENDING, ""))),
   ).find((candidate) => hasText(join(store.root, candidate)));
-  if (name === undefined || !fileNames(readCatalog(store)).next().done) return undefined;
+  if (name === undefined || fileNames(readCatalog(store)).length > 0) return undefined;
   const path = relative(cwd, join(store.root, name)).replaceAll(sep, "/").replace(/^-/, "./-");
   return { name, command: `majordomus handover --file ${shellQuote(path)}` };
 }

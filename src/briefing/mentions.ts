@@ -1,0 +1,50 @@
+import { counted, shorten } from "../base/text";
+import { describeAge } from "../base/time";
+import { showCommand, type Fact } from "./facts";
+
+/** Another record that the briefing names in one line. */
+export interface Mention {
+  id: string;
+  createdAt: number;
+  /** Masked. */
+  objective: string;
+  /** Who is at work on it, in words. */
+  atWork?: string;
+  teammate?: string;
+  isFinished?: boolean;
+}
+
+export interface Mentions {
+  otherThreads: Mention[];
+  /** Open threads beyond those. */
+  more: number;
+  /** The Objectives that this thread had before. */
+  replaced: Mention[];
+  quiet: number;
+  teammate: Mention | undefined;
+  /** The open note of the branch that this one was made from. */
+  parent: { branch: string; id: string } | undefined;
+}
+
+const MAX_HEADLINE_BYTES = 120;
+
+export function mentionFacts({ otherThreads, replaced, more, quiet, teammate, parent }: Mentions, now: number): Fact[] {
+  const line = ({ id, createdAt, objective, atWork, isFinished }: Mention): string => {
+    const about = [describeAge(createdAt, now), isFinished ? "finished" : atWork].filter(Boolean).join(", ");
+    return `${id} (${about}), in its words: ${JSON.stringify(shorten(objective, MAX_HEADLINE_BYTES))}`;
+  };
+  const facts = [...otherThreads, ...replaced].map((mention): Fact => ["Other work on this branch", line(mention)]);
+  if (otherThreads.length > 0) facts.push(["To take one up instead", "majordomus continue ID"]);
+  if (more > 0)
+    facts.unshift(["More", `${counted(more, "other open thread")} not named here; \`majordomus board\` lists them`]);
+  if (quiet > 0) facts.unshift(["Quiet", `${counted(quiet, "older thread")}; \`majordomus board --all\` lists them`]);
+  if (teammate) facts.push(["Teammate's note", `by ${teammate.teammate ?? ""}, ${line(teammate)}`]);
+  if (parent) {
+    const read = `if this is the same work, read it: ${showCommand(parent.id)}`;
+    facts.push([
+      "Parent branch",
+      `this branch was made from ${parent.branch}, which has the open note ${parent.id}; ${read}`,
+    ]);
+  }
+  return facts;
+}

@@ -1,0 +1,58 @@
+import { DETACHED } from "../../base/tree-state";
+import { objectiveName, sectionText } from "../../briefing/key-sections";
+import { branchBeingBisected } from "../../git/bisect";
+import type { Policy } from "../../policy/policy";
+import { suffixOfId } from "../../record/name";
+import { threadToJoin, type Joined } from "../../threads/choose";
+import type { Thread } from "../../threads/group";
+import { findThread, shortId } from "./find";
+import { noteOf, type Gathered } from "./gather";
+import { nameThread, sameObjectiveTest } from "./objective";
+import type { Here } from "./situation";
+
+export interface JoinOptions {
+  /** The ID of any record of the thread to join. */
+  thread?: string;
+  /** Begin a new one. */
+  newThread?: boolean;
+}
+
+export function chooseJoined(
+  gathered: Gathered,
+  here: Here,
+  note: string,
+  policy: Policy,
+  options: JoinOptions,
+): Joined {
+  if (options.newThread) return { thread: undefined };
+  if (options.thread !== undefined) return { thread: findThread(gathered, options.thread) };
+  let isSame: ((other: string) => boolean) | undefined;
+  // A bisection ends on its branch again, which must still have its thread then.
+  const isBisecting = here.branch === DETACHED && branchBeingBisected(gathered.checkout.gitDir) !== undefined;
+  return threadToJoin(isBisecting ? { ...here, followed: () => [] } : here, ({ newest }) =>
+    (isSame ??= sameObjectiveTest(note, policy))(noteOf(gathered, newest)),
+  );
+}
+
+/** What the writer should know of a choice that it did not make, with the commands that undo it. */
+export function joinWarnings(
+  gathered: Gathered,
+  { thread, isReplacing, passedOver = [] }: Joined,
+  id: string,
+  policy: Policy,
+): string[] {
+  const named = (each: Thread): string =>
+    `${JSON.stringify(nameThread(gathered, each, policy).objective)} (${shortId(each)})`;
+  const again = (record: string, flags: string): string =>
+    `majordomus show ${record} --note | majordomus handover ${flags}`;
+  const [first, ...more] = passedOver;
+  if (thread?.closing) return [`${named(thread)} was finished; this note opens it again`];
+  if (thread && isReplacing && sectionText(noteOf(gathered, thread.newest), objectiveName(policy), policy) !== "") {
+    const repair = `${again(shortId(thread), `--thread ${shortId(thread)}`)} && ${again(suffixOfId(id), "--new")}`;
+    return [`this note replaces the Objective ${named(thread)}; if that is other work and still open, run: ${repair}`];
+  }
+  if (!first) return [];
+  const repair = `majordomus done --thread ${suffixOfId(id)} && ${again(suffixOfId(id), `--thread ${shortId(first)}`)}`;
+  const others = more.length > 0 ? ` and ${more.length} more` : "";
+  return [`this note begins a new thread beside ${named(first)}${others}; if it continues that one, run: ${repair}`];
+}

@@ -1,0 +1,79 @@
+// The other records that a briefing names in a line each.
+import { DAY } from "../../base/time";
+import { DETACHED } from "../../base/tree-state";
+import type { Mention } from "../../briefing/mentions";
+import { headEvents } from "../../git/reflog-events";
+import type { Policy } from "../../policy/policy";
+import type { RecordEntry } from "../../record/entry";
+import { branchKey, idOfName } from "../../record/name";
+import { openRecord } from "../../store/catalog";
+import { madeFrom } from "../../threads/follow";
+import type { Thread } from "../../threads/group";
+import { noteOf, type Gathered } from "./gather";
+import { objectiveLine, sameObjectiveTest } from "./objective";
+
+const MAX_REPLACED = 3;
+const REPLACED_WITHIN = 2 * DAY;
+const MAX_SEARCHED = 30;
+const MAX_SEARCHED_CHARACTERS = 4 * 1024 * 1024;
+
+export function mentionOf(gathered: Gathered, entry: RecordEntry, policy: Policy): Mention {
+  return {
+    id: idOfName(entry.name),
+    createdAt: entry.createdAt,
+    objective: objectiveLine(noteOf(gathered, entry), policy),
+  };
+}
+
+/** Recent Objectives of the thread that a writer with no conversation replaced: that may have been another worker. */
+export function replacedObjectives(gathered: Gathered, thread: Thread, newestNote: string, policy: Policy): Mention[] {
+  const since = gathered.world.now() - REPLACED_WITHIN;
+  const notes = gathered.threads.notesOf({ ...thread, records: thread.records.slice(-MAX_SEARCHED) });
+  const known: ((note: string) => boolean)[] = [];
+  const found: Mention[] = [];
+  let characters = 0;
+  for (
+    let at = notes.length - 2;
+    at >= 0 && found.length < MAX_REPLACED && characters < MAX_SEARCHED_CHARACTERS;
+    at--
+  ) {
+    const [entry, next] = [notes[at], notes[at + 1]] as [RecordEntry, RecordEntry];
+    if (next.filing.conversation !== undefined || entry.createdAt < since) continue;
+    if (entry.filing.isThreadless && gathered.threads.homeOf(entry).isEarlier) break;
+    if (known.length === 0) known.push(sameObjectiveTest(newestNote, policy));
+    const note = noteOf(gathered, entry);
+    characters += note.length;
+    if (known.some((isSame) => isSame(note))) continue;
+    known.push(sameObjectiveTest(note, policy));
+    found.push(mentionOf(gathered, entry, policy));
+  }
+  return found;
+}
+
+/** The newest record of this branch that a teammate wrote, unless it was taken over. */
+export function teammatesNewest(gathered: Gathered, branch: string, policy: Policy): Mention | undefined {
+  const { catalog, list } = gathered;
+  const names = catalog.folders.flatMap(({ origin, names }) => (origin === "teammate" ? names : []));
+  for (const name of names
+    .filter((each) => each.includes(`--${branchKey(branch)}--`))
+    .sort()
+    .reverse()) {
+    const opened = openRecord(catalog, name);
+    if (opened?.record.header.branch !== branch) continue;
+    if (list.named(name)) return undefined;
+    const { id, createdAt, teammate, header } = opened.record;
+    const objective = objectiveLine(opened.content.bytes.toString("utf8", opened.content.noteStart), policy);
+    return { id, createdAt, objective, teammate, isFinished: header.outcome !== undefined };
+  }
+  return undefined;
+}
+
+/** The open note of the branch that this one was made from, whose work did not come along. */
+export function parentNote({ checkout, lives, threads }: Gathered): { branch: string; id: string } | undefined {
+  const branch = madeFrom(lives.of(checkout.branch), () => headEvents(checkout));
+  const thread =
+    branch === undefined
+      ? undefined
+      : threads.onBranch(branch).find(({ closing, isEarlier }) => !closing && !isEarlier);
+  return thread && thread.branch !== DETACHED ? { branch: thread.branch, id: idOfName(thread.newest.name) } : undefined;
+}

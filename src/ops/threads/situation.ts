@@ -1,0 +1,96 @@
+import { relative, sep } from "node:path";
+import { conversationKey, type Caller } from "../../base/conversation";
+import { MINUTE } from "../../base/time";
+import { DETACHED, isInsidePath } from "../../base/tree-state";
+import { gitStateOf } from "../../drift/git-state";
+import { checkedBranchName, isPlainlyDefault, readDefaultBranch } from "../../git/branches";
+import type { Policy } from "../../policy/policy";
+import type { RecordEntry } from "../../record/entry";
+import { worktreeOf } from "../../store/catalog";
+import { readContinued } from "../../store/continued";
+import { realPath } from "../../store/layout";
+import { folderHolds } from "../../store/record-folders";
+import type { Continued, Situation } from "../../threads/choose";
+import type { Thread } from "../../threads/group";
+import { statusesOf } from "../../threads/status";
+import { followedThreads } from "./follow";
+import { remembering, type Gathered } from "./gather";
+import { mergedThreads } from "./merged";
+
+export interface Here extends Situation {
+  branch: string;
+  isCheckedOut: boolean;
+}
+
+/** How the threads stand for this caller, on the branch that is out or on the `named` one. */
+export function situationOf(
+  gathered: Gathered,
+  caller: Caller,
+  policy: Pick<Policy, "staleMinutes">,
+  named?: string,
+): Here {
+  const { world, checkout, threads, list } = gathered;
+  const branch = named === undefined ? checkout.branch : checkedBranchName(named);
+  const isCheckedOut = branch === checkout.branch;
+  const wasWrittenHere = writtenHereTest(gathered);
+  const isInHistory = ({ newest }: Thread): boolean => {
+    const head = list.open(newest)?.header.head;
+    return head !== undefined && ["exact", "advanced"].includes(gitStateOf(checkout, head).kind);
+  };
+  const all = threads.onBranch(branch);
+  const ofBranch =
+    branch === DETACHED ? all.filter((thread) => wasWrittenHere(thread.newest) && isInHistory(thread)) : all;
+  const statuses = statusesOf(ofBranch, world.now() - policy.staleMinutes * MINUTE);
+
+  const key = caller.conversation && conversationKey(caller.conversation);
+  const written =
+    key &&
+    list.entries.findLast((entry) => entry.filing.conversation === key && !entry.filing.ends && wasWrittenHere(entry));
+  let followed: Thread[] | undefined;
+  const unfinished = ofBranch.filter((thread) => statuses.get(thread) === "open");
+  const mergedAmong = remembering((some: Thread[]) => mergedThreads(gathered, some));
+  const isMerged = remembering((thread: Thread) =>
+    mergedAmong(unfinished.includes(thread) ? unfinished : [thread]).has(thread),
+  );
+  return {
+    ...{ caller, branch, isCheckedOut, ofBranch, wasWrittenHere, isMerged },
+    subfolder: subfolderOf(gathered),
+    followed: () => (followed ??= isCheckedOut ? followedThreads(gathered, wasWrittenHere) : []),
+    statusOf: (thread) => statuses.get(thread) ?? (thread.closing ? "finished" : thread.isEarlier ? "earlier" : "open"),
+    isDefaultBranch: () => isPlainlyDefault(checkout, branch) || readDefaultBranch(checkout.git).name === branch,
+    lastWritten: written ? placed(gathered, written) : undefined,
+    continued: continuedHere(gathered),
+  };
+}
+
+export function placed(
+  { threads }: Gathered,
+  entry: RecordEntry | undefined,
+): { thread: Thread; position: number } | undefined {
+  const thread = entry && threads.of(entry);
+  return thread && { thread, position: entry.position };
+}
+
+function continuedHere(gathered: Gathered): Continued[] {
+  const { store, checkout, list } = gathered;
+  return readContinued(store, checkout).flatMap(({ conversation, record, after = record, at }) => {
+    const found = placed(gathered, list.named(`${record}.md`));
+    return found
+      ? { conversation, thread: found.thread, after: list.named(`${after}.md`)?.position ?? found.position, at }
+      : [];
+  });
+}
+
+function writtenHereTest({ store, catalog, list }: Gathered): (entry: RecordEntry) => boolean {
+  const ownFolders = catalog.folders.filter(({ origin, holder }) => !origin && !holder);
+  // A record is opened only when its header or its place speaks for it.
+  return (entry) =>
+    (worktreeOf(store, entry.filing.repository, entry.filing.worktree) === store.root ||
+      ownFolders.some((folder) => folderHolds(folder, entry.name))) &&
+    list.open(entry)?.writtenInThisWorktree === true;
+}
+
+function subfolderOf({ world: { cwd }, checkout: { root } }: Gathered): string {
+  const path = cwd === root ? "" : relative(root, realPath(cwd) ?? cwd).replaceAll(sep, "/");
+  return isInsidePath(path) ? path : "";
+}

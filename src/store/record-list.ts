@@ -1,0 +1,186 @@
+// Threads are found from the headers of all records, and opening 10,000 files takes five times as long as a command may.
+// A record never changes, so what its header says is kept in an index. That is used only while the names that it
+// covers are exactly the first of those on disk, so it cannot go stale, and it is safe to delete.
+import { join } from "node:path";
+import { parseJsonObject } from "../base/json";
+import { compareText } from "../base/text";
+import type { Filing, RecordEntry, RecordList } from "../record/entry";
+import { branchKey, idOfName, isRecordName, stampOfName, stampOfTime } from "../record/name";
+import { isClosing, type StoredRecord } from "../record/stored";
+import { readPlainFile } from "../system/read-files";
+import { discard } from "../system/write-files";
+import { openRecord, ownNames, type Catalog } from "./catalog";
+import type { Store } from "./layout";
+import { sortedPosition } from "./record-folders";
+import { indexFolder } from "./vault";
+import { ensureFolder, replaceFile } from "./write-files";
+
+interface Index {
+  /** Joined by slashes. */
+  names: string;
+  filings: Filing[];
+  /** For each name, the place of its filing; -1 for a file that is no record. */
+  rows: number[];
+  times: number[];
+  /** The places of the names that no other record continues. */
+  tips: number[];
+}
+
+const SCHEMA_VERSION = 1;
+const MAX_INDEX_BYTES = 256 * 1024 * 1024;
+/** How many headers it takes for the index to be written anew. Writers keep it so fresh that a reader need not. */
+const MAX_UNINDEXED = { writer: 8, reader: 64 };
+
+/** The user's own records. `others` are listed in their place, and without the index. */
+export function listRecords(catalog: Catalog, role: "writer" | "reader", others?: string[]): RecordList {
+  const opened = new Map<string, StoredRecord | undefined>();
+  const open = (name: string): StoredRecord | undefined => {
+    if (!opened.has(name)) opened.set(name, openRecord(catalog, name)?.record);
+    return opened.get(name);
+  };
+  const { index, names, indexable } = coveredBy(
+    others ? undefined : readIndex(catalog.store),
+    others ?? ownNames(catalog),
+  );
+  const covered = index.rows.length;
+  const placeOf = (name: string): number => {
+    const at = sortedPosition(indexable, name);
+    return names[at] === name ? at : names.indexOf(name, indexable.length);
+  };
+  const add = indexer(index, names, placeOf);
+  for (const name of indexable.slice(covered)) add(open(name));
+  if (!others && indexable.length - covered >= MAX_UNINDEXED[role]) {
+    writeIndex(catalog.store, { ...index, names: indexable.join("/") });
+  }
+  for (const name of names.slice(indexable.length)) add(open(name));
+
+  const byPlace: (RecordEntry | undefined)[] = [];
+  const entries: RecordEntry[] = [];
+  let isOrdered = names.length === indexable.length;
+  for (let place = 0; place < names.length; place++) {
+    const [name, filing, createdAt] = [
+      names[place] ?? "",
+      index.filings[index.rows[place] ?? -1],
+      index.times[place] ?? 0,
+    ];
+    // This says again why the file is skipped. One that has been mended since makes the index wrong.
+    if (!filing && open(name)) {
+      discard(indexFile(catalog.store));
+      return listRecords(catalog, role, names.toSorted());
+    }
+    const entry = filing && { name, position: entries.length, createdAt, filing };
+    byPlace.push(entry);
+    if (entry) entries.push(entry);
+    if (createdAt < (index.times[place - 1] ?? 0) && names[place - 1]?.startsWith(stampOfName(name))) isOrdered = false;
+  }
+  if (!isOrdered) entries.sort(oldestFirst).forEach((entry, position) => (entry.position = position));
+  return {
+    entries,
+    tips: index.tips.flatMap((place) => byPlace[place] ?? []),
+    named: (name) => byPlace[placeOf(name)],
+    open: ({ name }) => open(name),
+  };
+}
+
+/** Names of another form than ours sort anywhere, so they come last and stay out of the index. */
+function coveredBy(stored: Index | undefined, all: string[]): { index: Index; names: string[]; indexable: string[] } {
+  const isStartOf = (names: string[]): boolean => names.slice(0, stored?.rows.length).join("/") === stored?.names;
+  const known = stored && isStartOf(all) ? stored.rows.length : 0;
+  const rest = all.slice(known);
+  const indexable = all.slice(0, known).concat(rest.filter(isRecordName));
+  const odd = indexable.length === all.length ? [] : rest.filter((name) => !isRecordName(name));
+  const isValid = known > 0 || (odd.length > 0 && isStartOf(indexable));
+  const index = stored && isValid ? stored : { names: "", filings: [], rows: [], times: [], tips: [] };
+  return { index, indexable, names: indexable.concat(odd) };
+}
+
+/** Returns the function that adds the record of the next name. */
+function indexer(
+  index: Index,
+  names: readonly string[],
+  placeOf: (name: string) => number,
+): (record: StoredRecord | undefined) => void {
+  const filingAt = (place: number): Filing | undefined => index.filings[index.rows[place] ?? -1];
+  const rowOf = new Map<string, number>();
+  /** Past a record that is not here, or that was only seen, a line of work is taken to go on through its older ones. */
+  const continueUpTo = (id: string, isOfLine: (filing: Filing | undefined) => boolean): void => {
+    index.tips = index.tips.filter(
+      (tip) => stampOfName(names[tip] ?? "") > stampOfName(id) || !isOfLine(filingAt(tip)),
+    );
+  };
+  return (record) => {
+    index.times.push(record?.createdAt ?? 0);
+    if (!record) return void index.rows.push(-1);
+    const { branch, previous, joins, repository_id: repository } = record.header;
+    const filing = filingOf(record, (id) => filingAt(placeOf(`${id}.md`)));
+    const key = JSON.stringify(filing);
+    if (!rowOf.has(key)) rowOf.set(key, index.filings.push(filing) - 1);
+    const before = previous === undefined ? -1 : placeOf(`${previous}.md`);
+    const tip = index.tips.lastIndexOf(before);
+    if (tip >= 0) index.tips.splice(tip, 1);
+    // An export leaves out most of a line, whoever wrote it.
+    const isOfLine = (other: Filing | undefined): boolean =>
+      other?.branch === branch && (record.origin === "imported" || other.repository === repository);
+    if (previous !== undefined && before < 0) continueUpTo(previous, isOfLine);
+    const joined = joins === undefined ? undefined : filingAt(placeOf(`${joins}.md`));
+    if (joins && joined)
+      continueUpTo(joins, (other) => other?.chain === joined.chain && other.repository === joined.repository);
+    index.tips.push(index.rows.push(rowOf.get(key) ?? -1) - 1);
+  };
+}
+
+function filingOf(record: StoredRecord, earlier: (id: string) => Filing | undefined): Filing {
+  const { id, header } = record;
+  const { branch, previous } = header;
+  // Only a record that continues another can bring a thread to its branch.
+  const isOwn = previous !== undefined || header.thread?.includes(`--${branchKey(branch)}--`) !== false;
+  const thread = isOwn ? header.thread : id;
+  const link = thread ?? previous;
+  const linked = link === undefined ? undefined : earlier(link);
+  return {
+    branch,
+    branchStart: header.branch_start,
+    // A forgotten first record goes on naming its thread.
+    chain: linked?.chain ?? link ?? id,
+    isLoose: (linked ? linked.isLoose : thread === undefined) || undefined,
+    isThreadless: thread === undefined || undefined,
+    ends: isClosing(record) ? (thread === undefined || header.ends === "branch" ? "branch" : "thread") : undefined,
+    conversation: header.conversation,
+    subfolder: header.subfolder,
+    repository: header.repository_id,
+    worktree: header.worktree,
+    mayBeCopied: record.origin === "copied" || undefined,
+  };
+}
+
+function oldestFirst(left: RecordEntry, right: RecordEntry): number {
+  const stamp = ({ name, createdAt }: RecordEntry): string =>
+    isRecordName(name) ? stampOfName(name) : stampOfTime(createdAt);
+  return (
+    compareText(stamp(left), stamp(right)) ||
+    left.createdAt - right.createdAt ||
+    compareText(idOfName(left.name), idOfName(right.name))
+  );
+}
+
+function indexFile(store: Store): string {
+  return join(indexFolder(store), "records.json");
+}
+
+function readIndex(store: Store): Index | undefined {
+  const file = readPlainFile(indexFile(store), MAX_INDEX_BYTES);
+  const content = file.kind === "read" ? parseJsonObject(file.bytes.toString()) : undefined;
+  const isWhole = content && [content.filings, content.rows, content.times, content.tips].every(Array.isArray);
+  return isWhole && content.schema_version === SCHEMA_VERSION ? (content as unknown as Index) : undefined;
+}
+
+function writeIndex(store: Store, index: Index): void {
+  try {
+    ensureFolder(store, indexFolder(store));
+    replaceFile(store, indexFile(store), JSON.stringify({ schema_version: SCHEMA_VERSION, ...index }), {
+      flush: false,
+    });
+  } catch {
+    // It only saves time, and a sandboxed agent cannot write the git directory.
+  }
+}
