@@ -2,6 +2,7 @@ import type { HostEvent, TranscriptTail } from "../activity/host-event";
 import type { HookEvent } from "../base/hosts";
 import type { JsonObject } from "../base/json";
 import type { Environment } from "../base/world";
+import type { TranscriptReader } from "./history";
 
 /** How one host is recognised, started, listened to and answered. */
 export interface HookAdapter {
@@ -23,6 +24,8 @@ export interface HookAdapter {
   read: (payload: JsonObject, verb: HookEvent, env: Environment) => HostEvent;
   /** Bounded, and empty for a file that is missing or in an unknown format. */
   readTranscriptTail?: (path: string, contextWindow?: number) => TranscriptTail;
+  /** For `continue --from`, and loaded only then. */
+  loadTranscriptReader?: () => Promise<{ reader: TranscriptReader }>;
   isUnattended?: (payload: JsonObject, env: Environment) => boolean;
 
   /** The text to hand to the host, and the bytes that it comes to in the request to the model. */

@@ -113,7 +113,7 @@ export function commonHappening(name: unknown, payload: JsonObject): HostHappeni
     case "Stop":
       return stopOf(payload);
     case "PostCompact":
-      return { kind: "compact", summary: textOf(payload.compact_summary) };
+      return { kind: "compact" };
     case "SubagentStart":
     case "SubagentStop":
       return { kind: "subagent", id: textOf(payload.agent_id) ?? "", isRunning: name === "SubagentStart" };

@@ -20,6 +20,7 @@ export const claude: HookAdapter = {
     contextWindow: numberOf(objectAt(payload.context_window).context_window_size),
   }),
   readTranscriptTail,
+  loadTranscriptReader: () => import("./history"),
   isUnattended: (_, { CLAUDE_CODE_SESSION_ATTENDED: attended, CLAUDE_CODE_ENTRYPOINT: entry }) =>
     attended ? attended === "0" : entry?.startsWith("sdk-") === true,
   inject: (text, { kind }) => additionalContext(COMMON_EVENTS[kind], text),
@@ -46,6 +47,11 @@ function happening(name: unknown, payload: JsonObject): HostHappening {
     case "StopFailure":
       // Its last message is the text of the error.
       return payload.agent_id ? NONE : { kind: "stop", why: endingOfError(payload.error) };
+    case "PostCompact": {
+      // The model's analysis comes before it.
+      const text = textOf(payload.compact_summary);
+      return { kind: "compact", summary: /<summary>([^]*)<\/summary>/.exec(text ?? "")?.[1] ?? text };
+    }
     default:
       return commonHappening(name, payload);
   }

@@ -21,6 +21,7 @@ export const codex: HookAdapter = {
     return { ...event, isPlanMode: isInPlan || payload.permission_mode === "plan" };
   },
   readTranscriptTail,
+  loadTranscriptReader: () => import("./history"),
   // Only the first line of the transcript tells `codex exec` from a terminal.
   isUnattended: ({ transcript_path: path }) =>
     /^[^\n]*"source":"exec"/.test(readEnd(textOf(path) ?? "", "head", HEAD_BYTES).toString()),

@@ -1,0 +1,158 @@
+import { expect } from "vitest";
+import { HOOK_EVENTS, HOSTS, type HookEvent, type Host } from "../../src/base/hosts";
+import { ADAPTERS, callerOfMcpRequest, conversationOfEnvironment } from "../../src/hosts/list";
+import { usersWords } from "../../src/hosts/payload";
+import { note, test } from "../support/sandbox";
+import { fixture, linesOf } from "./captured";
+
+const VERBS: [RegExp, HookEvent][] = [
+  [/sessionStart/i, "start"],
+  [/prompt|BeforeAgent/i, "prompt"],
+  [/tool/i, "tool"],
+  [/compact|compress/i, "compact"],
+];
+
+function played(host: Host, name = `${host}-hooks`) {
+  return linesOf(name).map((line) => {
+    const [event, payload] = JSON.parse(line);
+    const verb = VERBS.find(([pattern]) => pattern.test(event))?.[1] ?? "stop";
+    const transcript = { transcript_path: fixture(`${host}-transcript`), transcriptPath: undefined };
+    return ADAPTERS[host].read({ ...payload, ...transcript }, verb, {});
+  });
+}
+
+const read = (host: Host, verb: HookEvent, payload: object) => ADAPTERS[host].read({ ...payload }, verb, {});
+const asked = (text: string | undefined) => ({ kind: "prompt", text });
+const START = { kind: "start", source: "startup", cwd: "/repo" };
+const EDIT = { kind: "tool", edited: ["/repo/z.txt"] };
+const SHELL = { kind: "tool", edited: [], isShell: true, output: expect.stringContaining("majordomus 0.1.0") };
+const DONE = { kind: "stop", why: "done", message: "all done", isForced: false };
+const [NONE, END] = [{ kind: "none" }, { kind: "end" }];
+
+test("Claude Code's events", () => {
+  expect(played("claude")).toMatchObject([
+    START,
+    asked("make the zebra"),
+    { todo: { id: "1", text: "one" } },
+    { todo: { id: "1", text: undefined, isDone: true } },
+    { ...EDIT, contextWindow: 1_000_000 },
+    { ...DONE, message: "ALPHA", hasBackgroundWork: false },
+    { kind: "subagent", isRunning: false },
+    { kind: "start", source: "compact" },
+    { kind: "compact", summary: "SUMM" },
+    asked("/fix the okapi"),
+    { kind: "stop", why: "limit" },
+    { kind: "subagent", isRunning: false },
+    asked(undefined),
+  ]);
+});
+
+test("an agent in Claude Code's background prolongs its turn, and a shell there does not", () => {
+  const prolongs = (type: string) => read("claude", "stop", { background_tasks: [{ type, status: "running" }] });
+  expect(["subagent", "shell"].map(prolongs)).toMatchObject([
+    { hasBackgroundWork: true },
+    { hasBackgroundWork: false },
+  ]);
+});
+
+test("Codex's events", () => {
+  const subagent = [{ kind: "subagent", isRunning: true }, NONE];
+  expect(played("codex")).toMatchObject([START, asked("make the zebra"), EDIT, SHELL, DONE, END, ...subagent]);
+});
+
+test("a patch names every file that it adds, changes, moves or deletes, and none that it quotes", () => {
+  const command =
+    "*** Begin Patch\n*** Update File: a b.ts\n*** Move to: c.ts\n+*** Add File: quoted\n*** Delete File: d\r\n*** End Patch";
+  const event = read("codex", "tool", { tool_name: "apply_patch", tool_input: { command } });
+  expect(event).toMatchObject({ edited: ["a b.ts", "c.ts", "d"] });
+});
+
+test("Gemini's events: its last message lacks the narration, and most of its PreCompress calls mean nothing", () => {
+  expect(played("gemini")).toMatchObject([START, asked("make the zebra"), NONE, EDIT, NONE, SHELL, NONE, DONE, END]);
+  expect(read("gemini", "compact", { trigger: "manual" })).toMatchObject({ kind: "compact", losesBriefing: true });
+});
+
+test("Copilot's events: its last message is its transcript's, and its sub-agents belong to their parent", () => {
+  const events = played("copilot");
+  expect(events).toMatchObject([
+    ...[START, asked("make the zebra"), EDIT, SHELL, DONE, END, { kind: "stop", why: "limit" }],
+    ...[NONE, { edited: ["/repo/s.txt"], isUnheard: true }, NONE, { kind: "compact", losesBriefing: true }],
+  ]);
+  const [, { parentAgentId }] = JSON.parse(linesOf("copilot-hooks")[8]);
+  expect(events[8].conversation).toBe(parentAgentId);
+});
+
+test("Copilot's events through Claude Code's file", () => {
+  const events = played("copilot", "copilot-as-claude-hooks");
+  expect(events).toMatchObject([START, asked("carry on"), NONE, EDIT, NONE, SHELL, DONE, END]);
+  expect(new Set(events.map(({ conversation }) => conversation)).size).toBe(1);
+});
+
+test.for([
+  ["beforeSubmitPrompt", { prompt: "do it" }, { ...asked("do it"), isUnheard: true }],
+  ["afterFileEdit", { file_path: "/repo/z.txt" }, { ...EDIT, isUnheard: true }],
+  ["postToolUse", { tool_name: "Shell", tool_output: "majordomus 0.1.0" }, { ...SHELL, isUnheard: false }],
+  ["afterAgentResponse", { text: "so far" }, { kind: "message", text: "so far" }],
+  ["stop", { status: "aborted", loop_count: 1 }, { kind: "stop", why: "interrupted", isForced: true }],
+  ["preCompact", {}, { kind: "compact", losesBriefing: true }],
+] as const)("Cursor's %s, as its documentation has it", ([hook_event_name, payload, expected]) => {
+  const common = { hook_event_name, conversation_id: "c", workspace_roots: ["/c:/repo"] };
+  expect(read("cursor", "tool", { ...common, ...payload })).toMatchObject({
+    ...expected,
+    conversation: "c",
+    cwd: "c:/repo",
+  });
+});
+
+test("OpenCode's prompt is what the user typed, and only a limit ends a turn that it retries", () => {
+  const parts = [{ text: '"say \\"hi\\" twice"' }, { text: "a file's content", synthetic: true }];
+  expect(read("opencode", "prompt", { parts })).toMatchObject(asked('say "hi" twice'));
+  const retry = (message: string) => read("opencode", "stop", { is_retrying: true, error: { message } });
+  expect([retry("Too Many Requests"), retry("Overloaded")]).toMatchObject([{ why: "limit" }, NONE]);
+});
+
+test.for([
+  ["<hook_context>our briefing</hook_context>\n\nfix it", "fix it"],
+  ["<ide_opened_file>a.ts</ide_opened_file>\nfix it\n<system-reminder>x</system-reminder>", "fix it"],
+  ["Majordomus: the code has changed", undefined],
+  ["why is <system-reminder> in the log?", "why is <system-reminder> in the log?"],
+  ["<div>centre this</div>", "<div>centre this</div>"],
+])("the user's words in %j", ([prompt, words]) => expect(usersWords(prompt)).toBe(words));
+
+test("no adapter fails on fields of the wrong type", () => {
+  const names = ["claude", "codex", "gemini", "copilot"].flatMap((host) => linesOf(`${host}-hooks`));
+  for (const [, payload] of names.map((line) => JSON.parse(line))) {
+    for (const wrong of [null, 7, [null], { a: 1 }]) {
+      const kept = { hook_event_name: payload.hook_event_name, tool_name: payload.tool_name, timestamp: undefined };
+      const spoilt = { ...Object.fromEntries(Object.keys(payload).map((key) => [key, wrong])), ...kept };
+      for (const host of HOSTS) for (const verb of HOOK_EVENTS) expect(read(host, verb, spoilt).cwd).toBeUndefined();
+    }
+  }
+});
+
+test("a shell names its conversation, unless it is inside two hosts", () => {
+  const codex = { CODEX_THREAD_ID: "sub-agent", CODEX_SESSION_ID: "parent" };
+  expect(conversationOfEnvironment(codex)).toEqual({ host: "codex", id: "parent" });
+  expect(conversationOfEnvironment({ ...codex, CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: "a" })).toBeUndefined();
+  expect(conversationOfEnvironment({ GEMINI_CLI: "1" })).toBeUndefined();
+});
+
+test("an MCP request names its conversation or its call, and Claude Code's variable is not believed", () => {
+  const env = { CLAUDE_CODE_SESSION_ID: "stale", COPILOT_AGENT_SESSION_ID: "p" };
+  const meta = { "claudecode/toolUseId": "t", sessionId: "s" };
+  const callers = ["claude-code", "codex-mcp-client", "github-copilot-developer", "precursor"].map((name) =>
+    callerOfMcpRequest(name, meta, env),
+  );
+  expect(callers).toEqual([
+    { host: "claude", callId: "t" },
+    { host: "codex", conversation: { host: "codex", id: "s" } },
+    { host: "copilot", conversation: { host: "copilot", id: "p" } },
+    {},
+  ]);
+});
+
+test.for(["\uFEFF", "\uFEFF\uFEFF", "ï»¿"])("a payload may begin with %j", (marks, { repo }) => {
+  repo.handOver(note());
+  const input = marks + JSON.stringify({ conversation_id: "c", workspace_roots: [repo.root] });
+  expect(repo.run("hook", "start", "--host", "cursor", { input, cwd: ".." }).stdout).toContain("finish it");
+});

@@ -1,0 +1,85 @@
+import { appendFileSync, truncateSync } from "node:fs";
+import { expect } from "vitest";
+import type { Host } from "../../src/base/hosts";
+import { ADAPTERS } from "../../src/hosts/list";
+import { test, type Sandbox } from "../support/sandbox";
+import { jsonLines, linesOf } from "./captured";
+
+const KEPT = ["claude", "codex", "gemini", "copilot"] as const;
+
+/** The captured transcript, up to the last line that holds `until`, and then `more`. */
+function transcript(sandbox: Sandbox, host: Host, until = "", ...more: object[]) {
+  const lines = linesOf(`${host}-transcript`);
+  const kept = lines.slice(0, lines.findLastIndex((line) => line.includes(until)) + 1);
+  sandbox.at(".").write({ "t.jsonl": `${kept.join("\n")}\n${jsonLines(more)}` });
+  return sandbox.at(".").path("t.jsonl");
+}
+
+const tailOf = (host: Host, path: string) => ADAPTERS[host].readTranscriptTail!(path, 200_000);
+const codexEvent = (payload: object) => ({ type: "event_msg", payload });
+
+test.for([
+  ["claude", "limit", "ALPHA"],
+  ["codex", "limit", "all done"],
+  ["gemini", "failed", "all done"],
+  ["copilot", "limit", "all done"],
+] as const)("%s's transcript tells of a 429, and of the message before it", ([host, ending, message], { sandbox }) => {
+  expect(tailOf(host, transcript(sandbox, host))).toMatchObject({ ending, message });
+});
+
+test.for([
+  ["claude", "the okapi"],
+  ["codex", '"second"'],
+  ["gemini", '"second"'],
+  ["copilot", "assistant.turn_start"],
+] as const)("a turn of %s that is under way has no ending", ([host, until], { sandbox }) => {
+  expect(tailOf(host, transcript(sandbox, host, until)).ending).toBeUndefined();
+});
+
+test.for([
+  ["codex", "CommandExecution", { context: 6001 / 258_400, limit: 0.93 }],
+  ["gemini", "all done", { context: 7000 / 524_288 }],
+  ["copilot", "all done", { context: 7000 / 128_000 }],
+  ["claude", "ALPHA", { context: 2 / 200_000 }],
+  // Compaction has emptied the context since its last answer.
+  ["claude", "the okapi", undefined],
+] as const)("%s's usage at %j", ([host, until, usage], { sandbox }) => {
+  expect(tailOf(host, transcript(sandbox, host, until)).usage).toEqual(usage);
+});
+
+test("Codex's plan counts once the user has left plan mode", ({ sandbox }) => {
+  const planning = [
+    codexEvent({ type: "task_started", collaboration_mode_kind: "plan" }),
+    codexEvent({ type: "item_completed", item: { type: "Plan", text: "1. dig" } }),
+  ];
+  const path = transcript(sandbox, "codex", "", ...planning, { long: "x".repeat(2 ** 21) });
+  expect(ADAPTERS.codex.read({ transcript_path: path }, "stop", {}).isPlanMode).toBe(true);
+  expect(tailOf("codex", transcript(sandbox, "codex", "", ...planning)).plan).toBeUndefined();
+  const working = codexEvent({ type: "task_started", collaboration_mode_kind: "default" });
+  expect(tailOf("codex", transcript(sandbox, "codex", "", ...planning, working)).plan).toBe("1. dig");
+});
+
+test("Gemini is taken to compact once, when its context crosses the mark", ({ sandbox }) => {
+  const full = (id: string) => ({ id, type: "gemini", tokens: { input: 600_000 } });
+  const kindAfter = (...answers: object[]) =>
+    ADAPTERS.gemini.read({ transcript_path: transcript(sandbox, "gemini", "", ...answers) }, "compact", {}).kind;
+  expect([kindAfter(full("a"), full("a")), kindAfter(full("a"), full("b"))]).toEqual(["compact", "none"]);
+});
+
+test.for(KEPT)("only the end of %s's transcript is read, and half a line does no harm", (host, { sandbox }) => {
+  const path = transcript(sandbox, host);
+  const whole = tailOf(host, path);
+  // Sparse, and more than a buffer can hold.
+  truncateSync(path, 5 * 2 ** 30);
+  appendFileSync(path, `\n${linesOf(`${host}-transcript`).join("\n")}\n{"type":"assistant","role":"tok`);
+  expect(tailOf(host, path)).toEqual(whole);
+});
+
+test.for(KEPT)("what is no transcript of %s tells nothing", (host, { sandbox }) => {
+  const here = sandbox.at(".");
+  here.write({ other: '["assistant","tokens"]\nnot "token_count"\n' });
+  for (const name of ["other", "missing", "."]) {
+    const { usage, ...rest } = tailOf(host, here.path(name));
+    expect({ ...usage, ...rest }).toEqual({});
+  }
+});
