@@ -1,9 +1,9 @@
 import { asFailure, errorMessage } from "../../base/errors";
 import type { World } from "../../base/world";
-import { openWorkspace, type Workspace } from "../workspace";
+import { openWorkspace } from "../workspace";
 import { worktreeStores } from "../worktree-stores";
 import { checkIgnored, checkLeftovers, checkModes, checkPolicy, checkTask } from "./files";
-import { fault, type Check, type Finding } from "./finding";
+import { fault, type Check, type Examined, type Finding } from "./finding";
 import { checkHookRuns, checkHosts, hostStatuses, type HostStatus } from "./hosts";
 import { checkCopies, checkForgotten, checkVault } from "./records";
 import { checkSnapshots, measureSnapshots, type SnapshotsSize } from "./snapshots";
@@ -36,7 +36,8 @@ const CHECKS: Check[] = [
 ];
 
 export async function diagnose(world: World, { fix = false }: { fix?: boolean }): Promise<Diagnosis> {
-  const workspace = openWorkspace(world);
+  const opened = openWorkspace(world);
+  const workspace = { ...opened, worktrees: worktreeStores(opened) };
   const { store } = workspace;
   const findings: Finding[] = [];
   const fixed: Finding[] = [];
@@ -55,7 +56,7 @@ export async function diagnose(world: World, { fix = false }: { fix?: boolean })
     ok: findings.every(({ severity }) => severity !== "fault"),
     locations: {
       policy: store.policy,
-      stores: worktreeStores(workspace).map(({ local }) => local),
+      stores: workspace.worktrees.map(({ local }) => local),
       vault: store.vault,
     },
     snapshots: measureSnapshots(store),
@@ -66,7 +67,7 @@ export async function diagnose(world: World, { fix = false }: { fix?: boolean })
 }
 
 /** One check that cannot run must not hide the others. */
-async function runCheck(check: Check, workspace: Workspace): Promise<Finding[]> {
+async function runCheck(check: Check, workspace: Examined): Promise<Finding[]> {
   try {
     return await check(workspace);
   } catch (error) {

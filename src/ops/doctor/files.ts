@@ -1,4 +1,4 @@
-import { appendFileSync, existsSync } from "node:fs";
+import { appendFileSync, existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { Failure } from "../../base/failure";
 import { isIgnored } from "../../git/ignored";
@@ -61,6 +61,8 @@ export function checkIgnored({ store, checkout }: Workspace): Finding[] {
 export function checkLeftovers({ store }: Workspace): Finding[] {
   const findings = [...draftFolders(store, [store]), dirname(store.policy)]
     .flatMap((folder) => abandonedDrafts(folder, listFolder(folder)))
+    // A writer may have finished, and ended, since the listing.
+    .filter((path) => lstatSync(path, { throwIfNoEntry: false }))
     .map((path) =>
       mendableFault("leftover", `${shownPath(store, path)} was left by a killed writer`, "removes it", () =>
         discard(path),
@@ -68,7 +70,8 @@ export function checkLeftovers({ store }: Workspace): Finding[] {
     );
   // Any write does both: it takes over a dead writer's lock, and finishes what that one began.
   const write = (): Promise<void> => writeToStore(store, () => undefined);
-  const isAbandoned = isLockAbandoned(store);
+  // Twice, since a holder that ends well between the listing and the look at its process seems killed.
+  const isAbandoned = isLockAbandoned(store) && isLockAbandoned(store);
   if (isAbandoned) {
     findings.push(
       mendableFault("leftover", `${shownPath(store, lockPath(store))} is held by a killed writer`, "frees it", write),

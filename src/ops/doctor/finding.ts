@@ -1,3 +1,4 @@
+import type { Store } from "../../store/layout";
 import type { Workspace } from "../workspace";
 
 export interface Finding {
@@ -11,7 +12,12 @@ export interface Finding {
   mend?: () => void | Promise<void>;
 }
 
-export type Check = (workspace: Workspace) => Finding[] | Promise<Finding[]>;
+export interface Examined extends Workspace {
+  /** This one's first. Finding them is dear where there are hundreds, so it is done once. */
+  worktrees: readonly Store[];
+}
+
+export type Check = (workspace: Examined) => Finding[] | Promise<Finding[]>;
 
 export function fault(code: string, message: string, remedy: string, mend?: Finding["mend"]): Finding {
   return { code, severity: "fault", message, remedy, mend };

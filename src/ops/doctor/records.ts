@@ -1,24 +1,26 @@
-import { dirname, join } from "node:path";
+import { existsSync, lstatSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
 import { asFailure } from "../../base/errors";
 import { sha256 } from "../../base/sha256";
+import { sleepSync } from "../../base/sleep";
 import { counted } from "../../base/text";
 import { idOfName } from "../../record/name";
 import { MAX_RECORD_BYTES, parseRecord } from "../../record/read";
-import { fileNames, readCatalog } from "../../store/catalog";
-import { catchUpVault, unvaultedFiles } from "../../store/catch-up";
+import { readCatalog } from "../../store/catalog";
+import { catchUpVault } from "../../store/catch-up";
 import { shownPath, type Store } from "../../store/layout";
 import { linesFromEnd, recordNamedIn } from "../../store/ledger";
+import { isLockAbandoned, isLocked } from "../../store/lock";
 import { readPlainFile } from "../../system/read-files";
 import { readRecordFile } from "../../store/record-file";
 import { copiesOf } from "../../store/remove";
-import { readWorktreeFolders, folderHolds } from "../../store/record-folders";
-import { setAsideFolder } from "../../store/vault";
+import { readRecordFolders, readWorktreeFolders, type RecordFolder } from "../../store/record-folders";
+import { forgottenAt, forgottenIds, setAsideFolder } from "../../store/vault";
 import { ensureFolder, replaceFile } from "../../store/write-files";
-import type { Workspace } from "../workspace";
-import { worktreeStores } from "../worktree-stores";
-import { fault, mendableFault, remark, type Finding } from "./finding";
+import { fault, mendableFault, remark, type Examined, type Finding } from "./finding";
 
 const NEWLINE = 0x0a;
+const FORGET_MS = 1000;
 
 interface Copy {
   file: string;
@@ -29,22 +31,29 @@ interface Copy {
 }
 
 /** Every copy of every record, in each worktree and the vault, is readable and is what was written. */
-export function checkCopies(workspace: Workspace): Finding[] {
-  const { store } = workspace;
-  const worktrees = worktreeStores(workspace);
-  const { forgotten, folders: near } = readCatalog(store);
+export function checkCopies({ store, worktrees }: Examined): Finding[] {
+  const folders = [...vaultFolders(store), ...worktrees.flatMap(readWorktreeFolders)];
+  const forgotten = forgottenIds(store);
+  const holders = new Map<string, string[]>();
+  for (const { path, names } of folders) {
+    for (const name of names)
+      if (!forgotten.has(idOfName(name))) holders.set(name, [...(holders.get(name) ?? []), path]);
+  }
   // Only the worktree that wrote a record has its hash, without which a damaged vault would pass for right.
-  const folders = [...near, ...worktrees.slice(1).flatMap(readWorktreeFolders)];
-  const hashes = new Map<string, string | undefined>();
-  for (const name of fileNames({ folders })) if (!forgotten.has(idOfName(name))) hashes.set(name, undefined);
+  const hashes = new Map<string, string | undefined>([...holders.keys()].map((name) => [name, undefined]));
   const ofLedgers = worktrees.flatMap((worktree) => readLedgerHashes(worktree, hashes, forgotten));
-  const ofCopies = [...hashes].flatMap(([name, hash]) => {
-    const copies = folders
-      .filter((folder) => folderHolds(folder, name))
-      .flatMap(({ path: folder }) => readCopy(join(folder, name)));
-    return judgeCopies(store, name, copies, hash);
-  });
+  const ofCopies = [...holders.keys()]
+    .sort()
+    .reverse()
+    .flatMap((name) => {
+      const copies = (holders.get(name) ?? []).flatMap((folder) => readCopy(join(folder, name)));
+      return judgeCopies(store, name, copies, hashes.get(name));
+    });
   return [...ofCopies, ...ofLedgers];
+}
+
+function vaultFolders(store: Store): RecordFolder[] {
+  return readRecordFolders(store).filter(({ origin }) => origin !== undefined);
 }
 
 /** Fills in the hashes that this worktree's ledger has, and returns what is amiss with the ledger. */
@@ -57,7 +66,9 @@ function readLedgerHashes(store: Store, hashes: Map<string, string | undefined>,
       const hash = hashes.has(name) ? /"sha256": ?"([0-9a-f]{64})"/.exec(line)?.[1] : undefined;
       // Copied, since a part of a string keeps the whole in memory.
       if (hash !== undefined) hashes.set(name, Buffer.from(hash).toString());
-      if (unheld === undefined && !hashes.has(name) && !forgotten.has(idOfName(name))) unheld = name;
+      if (unheld !== undefined || hashes.has(name) || forgotten.has(idOfName(name))) continue;
+      // It may have been written since the folders were listed.
+      if (![store.handovers, store.closings].some((folder) => existsSync(join(folder, name)))) unheld = name;
     }
   } catch (error) {
     const { message, hint } = asFailure(error);
@@ -126,26 +137,40 @@ function restoreCopy(store: Store, name: string, changedFile: string, rightFile:
 }
 
 /** The vault has every record of every worktree. */
-export function checkVault(workspace: Workspace): Finding[] {
-  return worktreeStores(workspace).flatMap((store) => {
-    const catalog = readCatalog(store);
-    const missing = unvaultedFiles(catalog).filter(({ file }) => readRecordFile(file).kind === "record");
+export function checkVault(examined: Examined): Finding[] {
+  // A write fills the worktree's store and then the vault, under its lock. Looking in that order misses none.
+  const listed = examined.worktrees.map((store) => ({ store, folders: readWorktreeFolders(store) }));
+  const idle = listed.filter(({ store }) => !isLocked(store) || isLockAbandoned(store));
+  const inVault = new Set(vaultFolders(examined.store).flatMap(({ names }) => names));
+  const forgotten = forgottenIds(examined.store);
+  const isMissing = (name: string): boolean => !inVault.has(name) && !forgotten.has(idOfName(name));
+  return idle.flatMap(({ store, folders }) => {
+    const missing = folders
+      .flatMap(({ path, names }) => names.filter(isMissing).map((name) => join(path, name)))
+      .filter((file) => readRecordFile(file).kind === "record");
     if (missing.length === 0) return [];
-    const examples = missing.slice(-3).map(({ file }) => shownPath(workspace.store, file));
+    const examples = missing.slice(-3).map((file) => shownPath(examined.store, file));
     const message = `${counted(missing.length, "record")} missing from the vault would not survive \`git clean\`: ${examples.join(", ")}`;
     const more = missing.length > examples.length ? ` and ${missing.length - examples.length} more` : "";
-    return [mendableFault("not_in_vault", message + more, "copies them in", () => void catchUpVault(catalog))];
+    return [
+      mendableFault("not_in_vault", message + more, "copies them in", () => void catchUpVault(readCatalog(store))),
+    ];
   });
 }
 
 /** No copy of a forgotten record is left. `doctor` removes no record, so this one is not mended. */
-export function checkForgotten(workspace: Workspace): Finding[] {
-  const { store } = workspace;
-  return copiesOf(store, worktreeStores(workspace), readCatalog(store).forgotten).map((file) =>
-    fault(
-      "forgotten_copy",
-      `${shownPath(store, file)} is a copy of a forgotten record`,
-      "`majordomus forget` with that path removes it",
-    ),
-  );
+export function checkForgotten({ store, worktrees }: Examined): Finding[] {
+  const left = copiesOf(store, worktrees, forgottenIds(store));
+  // `forget` holds no lock, so one that has only just begun is given a moment to finish.
+  const isFresh = (file: string): boolean => Date.now() - (forgottenAt(store, basename(file)) ?? 0) < FORGET_MS;
+  if (left.some(isFresh)) sleepSync(FORGET_MS);
+  return left
+    .filter((file) => lstatSync(file, { throwIfNoEntry: false }))
+    .map((file) =>
+      fault(
+        "forgotten_copy",
+        `${shownPath(store, file)} is a copy of a forgotten record`,
+        "`majordomus forget` with that path removes it",
+      ),
+    );
 }
