@@ -96,6 +96,21 @@ function untracked(bench) {
   report(bench, "`handover --resolve`, 20,000 untracked files", resolved);
 }
 
+function floods(bench) {
+  const cwd = makeRepository("limits-import", { files: 10, records: 0 });
+  for (const [name, values] of [
+    ["`{},`", `${"{},".repeat(1e7)}{}`],
+    ["nested arrays", "[".repeat(1.5e7) + "]".repeat(1.5e7)],
+  ]) {
+    write(cwd, "flood.json", `{"format":"majordomus-export","version":1,"records":[${values}]}`);
+    report(
+      bench,
+      `\`import\` refusing 30 MB of ${name}`,
+      cost(cwd, ["import", "flood.json"], { expect: /far more than/ }),
+    );
+  }
+}
+
 function killedHolder(bench) {
   const cwd = makeRepository("limits-lock", { files: 10, records: 1 });
   const dieAtLink = join(scratch, "die-at-link.js");
@@ -109,5 +124,5 @@ function killedHolder(bench) {
 }
 
 export default function limits(bench) {
-  for (const part of [notes, ledger, untracked, killedHolder]) part(bench);
+  for (const part of [notes, ledger, untracked, floods, killedHolder]) part(bench);
 }
