@@ -39,6 +39,8 @@ export interface BriefingMaterial {
   finished: Mention | undefined;
   mentions: Mentions;
   notices: Notice[];
+  /** That the last automatic sync failed, or is old. */
+  sync?: string;
   /** Masks likely secrets. */
   mask: (text: string) => string;
 }
@@ -70,6 +72,7 @@ function openingBlock(material: BriefingMaterial): Block {
   const { branch, now, resolution, notices } = material;
   const { handover, drift } = resolution;
   const warnings = notices.map(({ fact }) => fact);
+  if (material.sync !== undefined) warnings.push(["Sync", material.sync]);
   if (!handover) return factBlock(material, warnings, 1);
 
   const identity: facts.Fact[] = [

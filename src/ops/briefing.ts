@@ -21,6 +21,7 @@ import { gatherNotices } from "./agents/notices";
 import { viewBranch } from "./branch-view";
 import { identifyCaller } from "./caller";
 import { describeResolved, NO_RESOLUTION } from "./resolve";
+import { syncNotice } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { mentionOf, parentNote, replacedObjectives, teammatesNewest } from "./threads/mentions";
@@ -85,6 +86,7 @@ export function gatherMaterial(
       session,
       snapshot: lazyTreeState(gathered),
     }),
+    sync: syncNotice(gathered),
     mask: maskLikelySecrets,
   };
 }

@@ -19,6 +19,7 @@ import type { Thread } from "../threads/group";
 import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
 import { warnOfSecrets } from "./secret-warning";
+import { syncInBackground } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { nameThread } from "./threads/objective";
@@ -72,6 +73,7 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
     return { ending, written: hasWork(ending) ? appendRecord(gathered, here, record) : undefined };
   });
   tidyAfterWrite(workspace.store, ending.gathered.catalog);
+  if (written) syncInBackground(workspace);
   if (written) warnOfSecrets(world, text, written.id);
   return report(ending, policy, written);
 }

@@ -1,6 +1,7 @@
 import type { World } from "../base/world";
 import { historyNotice, syncedRefs, type SyncedRef } from "../transfer/known-remotes";
 import { purgeStaleRepositories } from "../transfer/private-repository";
+import { syncInBackground } from "./sync/triggers";
 import { openWorkspace } from "./workspace";
 
 /** What follows `forget` where `sync` is used: its caches go, and the user is told what only they can remove. */
@@ -8,6 +9,7 @@ export function forgetSynced(world: World): { remotes: SyncedRef[]; remarks: str
   const { store } = openWorkspace(world);
   purgeStaleRepositories(store);
   const remotes = syncedRefs(store);
-  const next = remotes.length > 0 ? ["the next `majordomus sync` tells your other machines to forget it too"] : [];
+  const sync = syncInBackground({ world, store }) ? "the automatic sync" : "the next `majordomus sync`";
+  const next = remotes.length > 0 ? [`${sync} tells your other machines to forget it too`] : [];
   return { remotes, remarks: [...next, ...remotes.flatMap(historyNotice)] };
 }

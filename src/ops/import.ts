@@ -5,6 +5,7 @@ import { takeIn } from "../transfer/arrivals";
 import { bareRecordItem, looksLikeRecord } from "../transfer/bare-record";
 import { MAX_EXPORT_BYTES, parseExport } from "../transfer/export-file";
 import type { Skipped } from "../transfer/item";
+import { refreshIndex } from "./threads/gather";
 import { arrivalFailures } from "./transfer-failures";
 import { openWorkspace } from "./workspace";
 
@@ -32,6 +33,7 @@ export function importRecords(world: World, options: ImportOptions): { result: I
     ? { items: [bareRecordItem(catalog, options.fileName, input)], skipped: [] }
     : parseExport(input);
   const { stored, alreadyHere, forgotten, conflicts, ...rest } = takeIn(catalog, { origin: "imported" }, offer.items);
+  if (stored.length > 0) refreshIndex(workspace.store);
   const skipped = [...offer.skipped, ...rest.skipped];
   return {
     result: { imported: stored, already_here: alreadyHere, forgotten, conflicts, skipped },

@@ -13,6 +13,7 @@ import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
 import { validNote } from "./check-note";
 import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
+import { syncInBackground } from "./sync/triggers";
 import { findThread } from "./threads/find";
 import { gatherThreads } from "./threads/gather";
 import { chooseJoined, joinWarnings, type JoinOptions } from "./threads/join";
@@ -62,6 +63,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
     return { written: appendRecord(gathered, here, { note, thread, facts, task, outcome }), task, gathered, joined };
   });
   tidyAfterWrite(workspace.store, gathered.catalog);
+  syncInBackground(workspace);
   for (const warning of joinWarnings(gathered, joined, written.id, policy)) world.warn(warning);
   if (options.close && !task) world.warn("there is no active task to close; the note is stored");
   warnOfSecrets(world, note, written.id);

@@ -63,7 +63,7 @@ const exportSpec: CommandSpec = {
   ],
   usage: ["[ID...] --output FILE [--allow-secrets]", "--all --output FILE [--allow-secrets]"],
   details:
-    "With no ID it takes the branch's newest record. It replaces an earlier export, but no other file. " +
+    "With no ID it takes the newest record of the thread that this branch's briefing leads with. It replaces an earlier export, but no other file. " +
     "What one file cannot hold goes on in FILE-2, FILE-3 and so on, with the number before the extension; import each.",
   operands: { name: "ID", least: 0, most: Infinity },
   flags: [

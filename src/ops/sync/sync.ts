@@ -8,6 +8,7 @@ import { configuredIdentity, noIdentity, type Identity } from "../../transfer/id
 import { reasonToAsk, rememberRemote } from "../../transfer/known-remotes";
 import { placesOf, withRemote, type OpenRemote, type RemoteAccess } from "../../transfer/open-remote";
 import { clearMessagesOf } from "../forget-messages";
+import { refreshIndex } from "../threads/gather";
 import { prepareSync, type AccessOptions, type SyncContext } from "./access";
 import { reportOf, type SyncReport } from "./report";
 
@@ -52,7 +53,9 @@ export async function syncIdentity(
       clearMessagesOf(open, catalog, branches);
     },
   };
-  return reportOf(open, exchange, await exchangeRecords(open, exchange));
+  const exchanged = await exchangeRecords(open, exchange);
+  if (sending && !open.dryRun && exchanged.stored.length + exchanged.removed.length > 0) refreshIndex(open.store);
+  return reportOf(open, exchange, exchanged);
 }
 
 /** For a choice that is remembered: the user is asked now, whether or not there is anything to send. */

@@ -3,7 +3,6 @@ import { statSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../base/errors";
 import { sleepSync } from "../../base/sleep";
-import { safeLine } from "../../base/text";
 import { DAY, describeAge } from "../../base/time";
 import type { World } from "../../base/world";
 import { keepLastSync, readAutoSync, readLastSync, requestSync } from "../../store/auto-sync";
@@ -61,8 +60,6 @@ export function syncNotice({ world, store }: Place): string | undefined {
   if (!last || (last.failure === undefined && world.now() - last.endedAt < DAY)) return undefined;
   const age = describeAge(last.endedAt, world.now());
   const outcome = last.failure === undefined ? `was ${age}` : `failed ${age} (${last.failure})`;
-  return safeLine(
-    `The last sync with ${auto.remote} ${outcome}, so a newer note may be missing here or on another machine. ` +
-      "Run `majordomus sync`, then `majordomus briefing`.",
-  );
+  const advice = "a newer note may be missing: run `majordomus sync`, then `majordomus briefing`";
+  return `the last sync with ${auto.remote} ${outcome}, so ${advice}`;
 }
