@@ -2,16 +2,19 @@
 import { resolve } from "node:path";
 import { asFailure } from "./base/errors";
 import type { Briefing, FinishedWork, HandoverList, Resolution, StartedTask, WrittenHandover } from "./base/results";
+import type { Log } from "./base/log";
 import { createWorld, type World } from "./base/world";
 import * as briefing from "./ops/briefing";
 import * as continuing from "./ops/continue";
 import * as done from "./ops/done";
 import * as list from "./ops/list";
+import * as log from "./ops/log";
 import * as resolution from "./ops/resolve";
 import * as start from "./ops/start";
 import * as write from "./ops/write-handover";
 
 export { Failure } from "./base/failure";
+export type { Log, LoggedNote } from "./base/log";
 export type {
   Briefing,
   Drift,
@@ -66,6 +69,11 @@ export function continueThread(options: Options & { thread?: string; budget?: nu
   return inWorld(options, (world) =>
     continuing.continueThread(world, { thread: options.thread, budget: options.budget }),
   );
+}
+
+/** A thread's notes and lasting items, or the notes about `path`, as `majordomus log` gives. */
+export function getLog(options: Options & { path?: string; thread?: string } = {}): Promise<Log> {
+  return inWorld(options, (world) => log.getLog(world, { path: options.path, thread: options.thread }));
 }
 
 /** Begins the worktree's task. */

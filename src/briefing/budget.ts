@@ -4,12 +4,20 @@ import { byteLength, cutToBytes } from "../base/text";
 export interface Block {
   title?: string;
   lines: string[];
-  /** Its share of the room when not all fits. At 0 it gets only what the others leave. */
+  /** When not all fits, a lower rank is served first. By default it is `Rank.Facts`. */
+  rank?: number;
+  /** Its share of its rank's room. At 0 it gets only what the others leave. */
   weight: number;
-  /** Bytes that it gets before any other block gets one. */
+  /** Bytes that it gets even when those before it could use them all. By default a small part of the room. */
   least?: number;
 }
 
+export const Rank = { First: 0, Required: 1, Lasting: 2, Facts: 3, Rest: 4 } as const;
+
+/** By rank, the part of the room that a block keeps, so that one long section cannot crowd out all else. */
+const KEPT_PARTS = [1 / 3, 1 / 8, 1 / 8, 1 / 16, 0];
+/** Less holds hardly more than a title. */
+const MIN_KEPT_BYTES = 100;
 const ELLIPSIS = "…";
 const SEPARATOR = "\n";
 /** A shorter start of a line tells nothing. */
@@ -25,24 +33,33 @@ export function renderBlocks(blocks: readonly Block[]): string {
 
 /** The blocks, each cut so that together they render in at most `bytes`. */
 export function fitBlocks(blocks: readonly Block[], bytes: number): Block[] {
-  const fitted = new Map<Block, Block>();
-  const sized = blocks.map((block) => ({ block, size: byteLength(textOf(block)) }));
-  // Small blocks go first and whole, and what they do not need is shared among the others.
+  const rankOf = ({ rank = Rank.Facts }: Block): number => rank;
+  let reserved = 0;
+  const sized = blocks
+    .toSorted((left, right) => rankOf(left) - rankOf(right))
+    .map((block) => {
+      const size = byteLength(textOf(block));
+      const least = Math.floor(Math.min(block.least ?? bytes * (KEPT_PARTS[rankOf(block)] ?? 0), bytes - reserved));
+      const claim = size <= least ? size : least < MIN_KEPT_BYTES ? 0 : least;
+      reserved += claim;
+      return { block, size, claim };
+    });
+  // Within a rank small blocks go first and whole, and what they do not need is shared among the others.
   const need = ({ block, size }: { block: Block; size: number }): number =>
     block.weight ? size / block.weight : Number.MAX_VALUE;
-  let weights = blocks.reduce((sum, { weight }) => sum + weight, 0);
+  sized.sort((left, right) => rankOf(left.block) - rankOf(right.block) || need(left) - need(right));
+  const fitted = new Map<Block, Block>();
   let room = bytes;
-  let reserved = sized.reduce((sum, { block, size }) => sum + Math.min(block.least ?? 0, size), 0);
-  for (const { block, size } of sized.sort((left, right) => need(left) - need(right))) {
-    const claim = Math.min(block.least ?? 0, size);
+  sized.forEach(({ block, size, claim }, index) => {
+    const peers = sized.slice(index).filter((other) => rankOf(other.block) === rankOf(block));
+    const weights = peers.reduce((sum, peer) => sum + peer.block.weight, 0);
+    const rankRoom = peers.reduce((sum, peer) => sum + peer.claim, room - reserved);
     reserved -= claim;
-    const fairShare = block.weight ? Math.floor((room * block.weight) / weights) : room;
-    const share = Math.min(Math.max(fairShare, claim), Math.max(0, room - reserved));
-    const cut = size <= share ? block : cutBlock(block, share);
+    const fairShare = block.weight ? Math.floor((rankRoom * block.weight) / weights) : rankRoom;
+    const cut = size === 0 ? block : cutBlock(block, Math.min(Math.max(fairShare, claim), room - reserved));
     fitted.set(block, cut);
     room -= byteLength(textOf(cut));
-    weights -= block.weight;
-  }
+  });
   return blocks.map((block) => fitted.get(block) ?? block);
 }
 

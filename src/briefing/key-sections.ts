@@ -1,5 +1,5 @@
 import type { SectionRules } from "../note/rules";
-import { firstLine, splitNote, type SplitNote } from "../note/sections";
+import { firstLine, splitNote } from "../note/sections";
 
 /** Under a policy with sections of its own, the last one stands for Next Action and the first for Objective. */
 export function nextActionName({ requiredSections: names }: SectionRules): string | undefined {
@@ -10,17 +10,9 @@ export function objectiveName({ requiredSections: names }: SectionRules): string
   return names.find((name) => /objective|goal/i.test(name)) ?? names[0];
 }
 
-let lastSplit: { note: string; rules: SectionRules; parts: SplitNote } | undefined;
-
-/** A briefing asks for the same note's parts more than once. */
-export function partsOf(note: string, rules: SectionRules): SplitNote {
-  if (lastSplit?.rules !== rules || lastSplit.note !== note) lastSplit = { note, rules, parts: splitNote(note, rules) };
-  return lastSplit.parts;
-}
-
 /** The text of one required section; empty when the note lacks it. */
 export function sectionText(note: string, name: string | undefined, rules: SectionRules): string {
-  return partsOf(note, rules).sections.find((section) => section.name === name)?.text ?? "";
+  return splitNote(note, rules).sections.find((section) => section.name === name)?.text ?? "";
 }
 
 /** A section in one line; for a note without that section, its first line. */

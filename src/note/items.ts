@@ -17,6 +17,8 @@ const TABLE_RULE = /^\|?[ :]*-[-|: ]*$/;
 const LABEL = /^(?:\*\*[^*]{1,60}\*\*[:：]?|[^.:：]{1,60}[:：])$/;
 /** A checkbox, a strike, or the end of a label. */
 const MAY_MATTER = /\[.?\]|~~|[:：*]\s*?$/m;
+/** Only a note of very short lines has more. */
+const MAX_READ = 50_000;
 const MAX_HEADING_LENGTH = 100;
 
 export interface Item {
@@ -59,7 +61,7 @@ function readItems(
   /** The item that further lines may belong to. */
   let open: { item: Item; indent: number; isListed: boolean; end: number } | undefined;
   let inLead = false;
-  for (let line = 0; line < lines.count; line++) {
+  for (let line = 0; line < lines.count && items.length < MAX_READ; line++) {
     const heading = headings.get(line);
     const kind = lines.kinds[line];
     const followsText = lines.kinds[line - 1] === LineKind.Text;

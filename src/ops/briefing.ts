@@ -24,6 +24,7 @@ import { describeResolved, NO_RESOLUTION } from "./resolve";
 import { syncNotice } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
+import { lastingItemsOf } from "./threads/lasting";
 import { mentionOf, parentNote, replacedObjectives, teammatesNewest } from "./threads/mentions";
 import { newestNote } from "./threads/objective";
 import { situationOf, type Here } from "./threads/situation";
@@ -70,6 +71,7 @@ export function gatherMaterial(
     ? describeResolved(gathered, { ...here, isCheckedOut: isWorkHere }, resolvedOf(thread), policy)
     : NO_RESOLUTION;
   const { handover, parallel } = resolution;
+  const hasEarlierNotes = thread && !thread.closing && thread.records.length > 1;
   const finished = thread?.closing && newestNote(thread);
   return {
     branch: thread?.branch ?? here.branch,
@@ -80,6 +82,8 @@ export function gatherMaterial(
     thread: thread && { id: thread.id, shortId: shortId(thread) },
     whereabouts,
     finished: finished && !finished.filing.ends ? mentionOf(gathered, finished, policy) : undefined,
+    carried:
+      thread && hasEarlierNotes ? lastingItemsOf(gathered, thread, policy).filter(({ inNewest }) => !inNewest) : [],
     task: readActiveTask(gathered.store),
     mentions: gatherMentions(gathered, here, thread, handover?.note ?? "", policy),
     notices: gatherNotices(gathered, viewBranch(gathered, here.branch), policy, {

@@ -6,6 +6,7 @@ import type { World } from "../base/world";
 import { branchTip } from "../git/branches";
 import { readTreeState } from "../git/tree-state";
 import { decodeNote } from "../note/decode";
+import { hasTypedLineEnd, TYPED_LINE_END } from "../note/warnings";
 import type { Policy } from "../policy/policy";
 import { suffixOfId } from "../record/name";
 import { COMPLETED } from "../record/stored";
@@ -75,6 +76,7 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   tidyAfterWrite(workspace.store, ending.gathered.catalog);
   if (written) syncInBackground(workspace);
   if (written) warnOfSecrets(world, text, written.id);
+  if (written && hasTypedLineEnd(text)) world.warn(`the message ${TYPED_LINE_END}`);
   return report(ending, policy, written);
 }
 

@@ -12,11 +12,13 @@ import { HANDED_OVER } from "../task/task";
 import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
 import { validNote } from "./check-note";
+import { copyWarnings, droppedWarnings } from "./note-warnings";
 import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
 import { syncInBackground } from "./sync/triggers";
 import { findThread } from "./threads/find";
 import { gatherThreads } from "./threads/gather";
 import { chooseJoined, joinWarnings, type JoinOptions } from "./threads/join";
+import { carryThrough } from "./threads/lasting";
 import { findParallel } from "./threads/parallel";
 import { situationOf } from "./threads/situation";
 import { openWorkspace } from "./workspace";
@@ -51,7 +53,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   await waitOutBranchStart(workspace);
   const tree = readTreeState(workspace.checkout);
 
-  const { written, task, gathered, joined } = await writeToStore(workspace.store, () => {
+  const { written, task, gathered, joined, dropped } = await writeToStore(workspace.store, () => {
     const task = options.noTask ? undefined : readActiveTask(workspace.store);
     const gathered = gatherThreads(workspace, "writer");
     const here = situationOf(gathered, caller, policy);
@@ -60,11 +62,23 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
     const parallel = thread && findParallel(gathered, thread, thread.newest, policy);
     const facts = { ...tree, ...verification, joins: parallel && idOfName(parallel.name) };
     const outcome = options.close ? HANDED_OVER : undefined;
-    return { written: appendRecord(gathered, here, { note, thread, facts, task, outcome }), task, gathered, joined };
+    const written = appendRecord(gathered, here, { note, thread, facts, task, outcome });
+    return {
+      written,
+      task,
+      gathered,
+      joined,
+      dropped: carryThrough(gathered, thread, { id: written.id, note }, policy),
+    };
   });
   tidyAfterWrite(workspace.store, gathered.catalog);
   syncInBackground(workspace);
-  for (const warning of joinWarnings(gathered, joined, written.id, policy)) world.warn(warning);
+  const warnings = [
+    ...joinWarnings(gathered, joined, written.id, policy),
+    ...droppedWarnings(dropped, written.id),
+    ...copyWarnings(gathered, joined.thread, note, tree),
+  ];
+  for (const warning of warnings) world.warn(warning);
   if (options.close && !task) world.warn("there is no active task to close; the note is stored");
   warnOfSecrets(world, note, written.id);
   warnOfSecretIn(world, "the --verify command", options.verify);

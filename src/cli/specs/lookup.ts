@@ -45,4 +45,19 @@ const search: CommandSpec = {
   load: () => import("../commands/search"),
 };
 
-export const lookupCommands: CommandSpec[] = [show, search];
+const log: CommandSpec = {
+  name: "log",
+  summary: "tell a thread's story, or list the notes about a path",
+  examples: ["majordomus log", "majordomus log --thread c0ffee12", "majordomus log src/auth/login.ts"],
+  usage: ["[PATH] [--thread ID]"],
+  details:
+    "It lists a thread's notes, newest first, with age, agent and Next Action, and then its lasting items. With PATH, " +
+    "a file or a folder, it lists the notes of any thread that changed or name it.",
+  operands: { name: "PATH", least: 0, most: 1 },
+  flags: [
+    { name: "thread", value: "ID", about: "the thread of the record ID, not the one that a briefing leads with" },
+  ],
+  load: () => import("../commands/log"),
+};
+
+export const lookupCommands: CommandSpec[] = [log, show, search];

@@ -1,0 +1,191 @@
+// The note and the thread's lasting items as blocks of a briefing, and what is said when they are cut.
+import { byteLength, counted, safeLine, safeText, shorten } from "../base/text";
+import { findHeadings } from "../note/heading";
+import { carryOn, type LastingItem } from "../note/lasting";
+import type { SectionRules } from "../note/rules";
+import { scanExcerpt } from "../note/scan";
+import { splitNote } from "../note/sections";
+import { suffixOfId } from "../record/name";
+import { fitBlocks, Rank, renderBlocks, type Block } from "./budget";
+import { nextActionName } from "./key-sections";
+
+/** Starts every line of a worker's text, so no such text can end the quotation. Gemini would turn `>` into an entity. */
+export const QUOTE_MARK = "|";
+const MIN_NEXT_ACTION_BYTES = 300;
+const MAX_CUT_HEADINGS_BYTES = 500;
+
+/** A part of the note. `text` is all of it, and `lines` as much as the budget could hold. */
+interface Quotation extends Block {
+  name?: string;
+  text: string;
+}
+
+export interface NoteMaterial {
+  /** Masked. */
+  note: string;
+  rules: SectionRules;
+  isHistory: boolean;
+  /** The lasting items of earlier notes that this one lacks, oldest first. */
+  carried: readonly LastingItem[];
+  /** The command that lists all of them. */
+  log: string;
+}
+
+export interface Body {
+  blocks: Block[];
+  /** The blocks in at most `bytes`, with what was left out named. */
+  fit: (bytes: number) => string;
+}
+
+export function quote(title: string | undefined, text: string, weight: number, budget: number): Block {
+  return {
+    title: title === undefined ? undefined : shorten(safeLine(title), 100),
+    // What lies beyond the budget is never shown. One byte more than it shows that there was more.
+    lines: text.trim() === "" ? [] : quoteLines(text.slice(0, budget + 1)),
+    weight,
+  };
+}
+
+/** The note's blocks around `facts`, with `last` after them. */
+export function noteBody(material: NoteMaterial, facts: Block[], last: Block, budget: number): Body {
+  const { note, rules, carried, log } = material;
+  const { sections, rest } = splitNote(note, rules);
+  const required = sections
+    .map(({ name, text: whole }): Quotation => {
+      if (name !== nextActionName(rules))
+        return { ...quote(`${name}:`, whole, 1, budget), name, text: whole, rank: Rank.Required };
+      const [title, text] = [`${name}${material.isHistory ? ", as it was then" : ""}:`, withoutOpeningComments(whole)];
+      return {
+        ...quote(title, text, 1, budget),
+        name,
+        text,
+        rank: Rank.First,
+        least: Math.max(MIN_NEXT_ACTION_BYTES, budget / 3),
+      };
+    })
+    .sort((left, right) => Number(right.rank === Rank.First) - Number(left.rank === Rank.First));
+  const others: Quotation =
+    sections.length > 0
+      ? { ...quote("The rest of the note:", rest, 0, budget), text: rest, rank: Rank.Rest }
+      : { ...quote("The note:", rest, 1, budget), text: rest, rank: Rank.Required };
+  // Where not all fit, what is still to do matters most, and then what is recent.
+  const places = new Map(carried.map(({ note: id }, index) => [id, index]));
+  const placeOf = ({ note: id }: LastingItem): number => places.get(id) ?? 0;
+  const byWorth = carried.toSorted(
+    (left, right) => Number(right.unticked) - Number(left.unticked) || placeOf(right) - placeOf(left),
+  );
+  const earlier = itemsBlock(
+    "From earlier notes of this thread; where they disagree, the newer word wins:",
+    byWorth,
+    budget,
+  );
+  const around = (own: Block[]): Block[] => [...required, ...own, earlier, ...facts, others, last];
+
+  const fit = (bytes: number): string => {
+    const own = carryOn([], [{ id: "", note }], rules);
+    const onlyInLog = (count: number): string =>
+      count > 0 ? `${counted(count, "more lasting item")} only in: ${log}\n` : "";
+    const spare = Math.max(0, Math.floor((bytes - MIN_NEXT_ACTION_BYTES / 2) / 2));
+    const countRoom = byteLength(onlyInLog(own.length + carried.length));
+    const room = bytes - Math.min(spare, countRoom + Math.min(MAX_CUT_HEADINGS_BYTES, Math.floor(budget / 10)));
+    const fitWith = (
+      items: readonly LastingItem[],
+    ): { rescued: ItemsBlock; cutOf: (block: Block) => Block; all: Block[] } => {
+      const rescued = itemsBlock("From the parts of the note that are cut:", items, budget);
+      const blocks = around([rescued]);
+      const all = fitBlocks(blocks, room);
+      return { rescued, all, cutOf: (block) => all[blocks.indexOf(block)] ?? block };
+    };
+    // The note's own lasting items are quoted apart only where their place in the note does not fit.
+    const trial = fitWith(own);
+    const inPlace = new Set([...required, others].flatMap((block) => trial.cutOf(block).lines.map(unquoted)));
+    const { rescued, all, cutOf } = fitWith(
+      own.filter(({ text }) => !quoteLines(text).every((line) => inPlace.has(unquoted(line)))),
+    );
+
+    const hidden = [rescued, earlier].flatMap((block) =>
+      block.items.slice(block.ends.filter((end) => end <= wholeLines(block, cutOf(block))).length),
+    );
+    const kept = new Set(rescued.items.map(({ heading }) => heading));
+    for (const { heading, note: id } of hidden) if (id === "") kept.delete(heading);
+    const headings = [...required, others]
+      .flatMap((block) => cutHeadings(block, cutOf(block)))
+      .filter((name) => !kept.has(name));
+    const text = renderBlocks(all);
+    const count = byteLength(text + onlyInLog(hidden.length)) <= bytes ? onlyInLog(hidden.length) : "";
+    return text + headingsLine(headings, Math.min(MAX_CUT_HEADINGS_BYTES, bytes - byteLength(text + count))) + count;
+  };
+  return { blocks: around([]), fit };
+}
+
+interface ItemsBlock extends Block {
+  items: readonly LastingItem[];
+  /** For each item that the budget could hold, how many lines it takes to show it whole. */
+  ends: number[];
+}
+
+function itemsBlock(title: string, items: readonly LastingItem[], budget: number): ItemsBlock {
+  const block: ItemsBlock = { title, lines: [], weight: 1, rank: Rank.Lasting, items, ends: [] };
+  for (let [index, size] = [0, 0]; index < items.length && size <= budget; index++) {
+    const item = items[index] as LastingItem;
+    const lines = [...itemLabel(item, items[index - 1]), ...quoteLines(item.text.slice(0, budget + 1))];
+    for (const line of lines) block.lines.push(line);
+    block.ends.push(block.lines.length);
+    size += lines.join("\n").length;
+  }
+  return block;
+}
+
+type Placed = Pick<LastingItem, "note" | "heading">;
+
+/** The line that says where an item stood; none if the one before it stood there too. */
+export function itemLabel({ note, heading }: Placed, before: Placed | undefined): string[] {
+  if (before?.note === note && before.heading === heading) return [];
+  const under = heading && `${note ? ", under" : "Under"} ${JSON.stringify(heading)}`;
+  return [safeLine(`${(note && `In ${suffixOfId(note)}`) + under || "At its start"}:`)];
+}
+
+/** How many of a block's lines stand uncut. A cut block's last line is, or ends in, the mark of the cut. */
+function wholeLines(block: Block, cut: Block): number {
+  return cut === block ? block.lines.length : Math.max(0, cut.lines.length - 1);
+}
+
+/** The heading in whose text the cut falls, and those after it, the shallowest first. */
+function cutHeadings(block: Quotation, cut: Block): string[] {
+  if (cut === block || block.lines.length === 0) return [];
+  const headings = [...findHeadings(scanExcerpt(block.text).lines).values()];
+  const first = headings.findLastIndex(({ line }) => line <= wholeLines(block, cut));
+  const later = headings.slice(Math.max(0, first)).sort((left, right) => left.level - right.level);
+  return [...(block.name === undefined ? [] : [block.name]), ...later.map(({ text }) => text)];
+}
+
+function headingsLine(headings: readonly string[], bytes: number): string {
+  const names = [...new Set(headings)];
+  let line = "";
+  for (let count = 1; count <= names.length; count++) {
+    const listed = names.slice(0, count).map((name) => JSON.stringify(shorten(name, 60)));
+    const longer = `${safeLine(`Cut: ${listed.join(", ")}`)}${count < names.length ? ` and ${names.length - count} more` : ""}\n`;
+    if (byteLength(longer) > bytes) break;
+    line = longer;
+  }
+  return line;
+}
+
+/** A template's instructions must not push the step itself out of the briefing's start. */
+function withoutOpeningComments(text: string): string {
+  let start = 0;
+  while (text.startsWith("<!--", start) && text.includes("-->", start)) {
+    start = text.indexOf("-->", start) + "-->".length;
+    while (/\s/.test(text.charAt(start))) start++;
+  }
+  return text.slice(start);
+}
+
+export function quoteLines(text: string): string[] {
+  const lines = safeText(text.replaceAll("\r\n", "\n")).trimEnd().split("\n");
+  return lines.map((line) => (line === "" ? QUOTE_MARK : `${QUOTE_MARK} ${line}`));
+}
+
+function unquoted(line: string): string {
+  return line.slice(QUOTE_MARK.length).trim();
+}

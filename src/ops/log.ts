@@ -1,0 +1,135 @@
+import { isAbsolute, relative, resolve, sep } from "node:path";
+import type { Caller } from "../base/conversation";
+import { Failure } from "../base/failure";
+import type { Log, LoggedNote } from "../base/log";
+import { shorten } from "../base/text";
+import { isObjectId } from "../base/tree-state";
+import type { World } from "../base/world";
+import { headline, nextActionName } from "../briefing/key-sections";
+import { mentionTest } from "../drift/named";
+import { spansChanging } from "../git/path-changes";
+import type { Policy } from "../policy/policy";
+import type { RecordEntry } from "../record/entry";
+import { maskLikelySecrets } from "../secrets/likely";
+import { realPath } from "../store/layout";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { threadFor } from "../threads/choose";
+import { identifyCaller } from "./caller";
+import { findAnyThread } from "./threads/find";
+import { gatherTeammates, gatherThreads, noteOf, recordOf, type Gathered } from "./threads/gather";
+import { lastingItemsOf } from "./threads/lasting";
+import { nameThread, objectiveLine } from "./threads/objective";
+import { situationOf } from "./threads/situation";
+import { openWorkspace } from "./workspace";
+
+export { logLines } from "../briefing/log-text";
+
+const MAX_LINE_BYTES = 300;
+
+export interface LogOptions {
+  /** A file or folder, from `world.cwd`. */
+  path?: string;
+  /** The ID of any record of the thread. */
+  thread?: string;
+  caller?: Caller;
+}
+
+/** A thread's story, by default that of the one which a briefing leads with; or with `path`, the notes about that. */
+export async function getLog(world: World, options: LogOptions): Promise<Log> {
+  const workspace = openWorkspace(world);
+  const policy = await loadPolicyOrDefaults(workspace.store);
+  const gathered = gatherThreads(workspace);
+  const named = options.thread === undefined ? undefined : findAnyThread(gathered, options.thread);
+  const empty: Log = { thread: null, objective: null, path: null, notes: [], items: [] };
+  if (options.path !== undefined) {
+    const path = pathInWorktree(gathered, options.path);
+    const teammates = gatherTeammates(gathered);
+    const notes = named
+      ? notesAbout(named.among, named.thread.records, path, policy)
+      : [
+          ...notesAbout(
+            teammates,
+            teammates.list.entries.filter(({ name }) => !gathered.list.named(name)),
+            path,
+            policy,
+          ),
+          ...notesAbout(gathered, gathered.list.entries, path, policy),
+        ].sort((left, right) => Date.parse(left.created_at) - Date.parse(right.created_at));
+    return {
+      ...empty,
+      ...(named && nameThread(named.among, named.thread, policy)),
+      path: path || ".",
+      notes: notes.reverse(),
+    };
+  }
+  const among = named?.among ?? gathered;
+  const thread = named?.thread ?? threadFor(situationOf(gathered, identifyCaller(workspace, options.caller), policy));
+  if (!thread) return empty;
+  const records = new Set([...thread.records, ...(thread.closing ? [thread.closing] : [])]);
+  return {
+    ...empty,
+    ...nameThread(among, thread, policy),
+    notes: [...records].map((entry) => logged(among, entry, noteOf(among, entry), policy)).reverse(),
+    items: lastingItemsOf(among, thread, policy).map(({ note, heading, text, unticked }) => ({
+      note,
+      heading,
+      text,
+      unticked,
+    })),
+  };
+}
+
+function logged(gathered: Gathered, entry: RecordEntry, note: string, policy: Policy): LoggedNote {
+  const { id, header, teammate } = recordOf(gathered, entry);
+  const line = shorten(maskLikelySecrets(headline(note, nextActionName(policy), policy)), MAX_LINE_BYTES);
+  return {
+    ...{ id, thread: gathered.threads.idOf(entry), branch: header.branch, created_at: header.created_at },
+    ...{ agent: header.agent ?? null, teammate },
+    ...(entry.filing.ends
+      ? { objective: null, next_action: null, outcome: header.outcome, message: line }
+      : { objective: objectiveLine(note, policy), next_action: line }),
+  };
+}
+
+/** A note changed what it lists as uncommitted, and what was committed since the record before it or its branch's start. */
+function notesAbout(gathered: Gathered, entries: readonly RecordEntry[], path: string, policy: Policy): LoggedNote[] {
+  const { list, checkout } = gathered;
+  const records = entries.flatMap((entry) => {
+    const header = list.open(entry)?.header;
+    if (!header) return [];
+    const isBefore = ({ position, filing }: RecordEntry): boolean =>
+      position < entry.position && filing.branch === header.branch && filing.branchStart === header.branch_start;
+    const previous = list.named(`${header.previous ?? ""}.md`) ?? list.entries.findLast(isBefore);
+    const from = (previous && list.open(previous)?.header.head) ?? header.branch_start?.split(" ")[1] ?? "";
+    return { entry, header, from, to: header.head };
+  });
+  const spans = records.filter(({ from, to }) => from !== to && /^[0-9a-f]+$/.test(from) && isObjectId(to));
+  const committed = new Set(spansChanging(checkout.git, spans, path));
+  return records.flatMap((record) => {
+    const { entry, header } = record;
+    const note = noteOf(gathered, entry);
+    const changed =
+      committed.has(record) || header.changed_files.some((file) => `/${file}/`.startsWith(path ? `/${path}/` : "/"));
+    const named = path !== "" && isNamed(note, header.worktree, path);
+    return changed || named ? { ...logged(gathered, entry, note, policy), changed, named } : [];
+  });
+}
+
+function isNamed(note: string, worktree: string, path: string): boolean {
+  const name = path.slice(path.lastIndexOf("/") + 1);
+  const text = note.replaceAll("\\", "");
+  if (!text.includes(name)) return false;
+  if (text.split(/[\s`'"([]/).some((word) => word.replace(/^\.\//, "").startsWith(`${path}/`))) return true;
+  // A folder's bare name, such as `auth`, is an everyday word.
+  return (name.includes(".") || text.includes(path)) && mentionTest(note, worktree)(path);
+}
+
+/** From the root, which is "". The file need not exist any more. */
+function pathInWorktree({ world, checkout: { root } }: Gathered, given: string): string {
+  const absolute = resolve(realPath(world.cwd) ?? world.cwd, given);
+  const path = [absolute, realPath(absolute) ?? absolute]
+    .map((each) => relative(root, each).replaceAll(sep, "/"))
+    .find((each) => !isAbsolute(each) && !`${each}/`.startsWith("../"));
+  if (path !== undefined) return path;
+  throw new Failure("usage", `${given} is outside this worktree`, { hint: `give a path in ${root}` });
+}
