@@ -1,11 +1,11 @@
 import { safeLine, safeText } from "../base/text";
 import type { World } from "../base/world";
 import { noteTemplate } from "../ops/check-note";
-import { inWorktree } from "./tool";
+import { inWorktree, type Start } from "../ops/own-worktree";
 
 /** Asks the model for a note, in the form that the project's policy requires. */
-export async function handoverPrompt(world: World, worktree: string | undefined): Promise<string> {
-  const there = inWorktree(world, worktree);
+export async function handoverPrompt(world: World, start: Start, worktree: string | undefined): Promise<string> {
+  const there = inWorktree(world, start, worktree);
   const template = safeText(await noteTemplate(there)).trimEnd();
   return [
     "Write a handover note for whoever continues this work, and store it with the write_handover tool" +

@@ -1,9 +1,12 @@
 import { McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
-import { serveStdio } from "@modelcontextprotocol/server/stdio";
+import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/errors";
 import type { Host } from "../base/hosts";
 import { VERSION } from "../base/version";
 import type { World } from "../base/world";
+import { startOf, type Start } from "../ops/own-worktree";
+import { boundedLines, TOO_LARGE } from "./bounded-lines";
+import { getLogTool } from "./log-tool";
 import { checkedArguments, inputSchema } from "./parameters";
 import { handoverPrompt } from "./prompt";
 import { getBriefingTool, listHandoversTool, searchHandoversTool, showHandoverTool } from "./reading-tools";
@@ -20,20 +23,30 @@ const TOOLS = [
   startTaskTool,
   markDoneTool,
   continueTool,
+  getLogTool,
 ];
 const INSTRUCTIONS =
   "Majordomus carries work from one coding agent, or person, to the next. get_briefing says where the work on this " +
   "branch stands. Before you stop with work unfinished, store a note with write_handover; when all of it is " +
   "finished, call mark_done.";
+const INVALID_REQUEST = -32600;
 const HOST_IN_CLIENT_NAME = /\b(?:claude|codex|gemini|copilot|opencode|cursor)\b/;
 
-/** Serves until stdin ends. Nothing is read from the repository before a call, and nothing is kept between two. */
+/** Serves until stdin ends. Only where it began is kept between two calls. */
 export function serveOnStdio(world: World, report: (message: string) => void): void {
+  const start = startOf(world);
+  const lines = boundedLines((id) => {
+    report(TOO_LARGE);
+    if (id === undefined) return;
+    transport.send({ jsonrpc: "2.0", id, error: { code: INVALID_REQUEST, message: TOO_LARGE } }).catch(() => undefined);
+  });
+  const transport = new StdioServerTransport(lines);
+  process.stdin.on("error", () => lines.end()).pipe(lines);
   // Unlike a server connected by hand, this answers `server/discover` and still takes an `initialize` after it.
-  serveStdio(() => createServer(world), { onerror: ({ message }) => report(message.slice(0, 300)) });
+  serveStdio(() => createServer(world, start), { transport, onerror: ({ message }) => report(message.slice(0, 300)) });
 }
 
-function createServer(world: World): McpServer {
+function createServer(world: World, start: Start): McpServer {
   const server = new McpServer(
     { name: "majordomus", version: VERSION },
     { instructions: INSTRUCTIONS, capabilities: { tools: { listChanged: false }, prompts: { listChanged: false } } },
@@ -55,17 +68,17 @@ function createServer(world: World): McpServer {
       },
       (given, { mcpReq }) => {
         const caller = { host: hostOf(server, mcpReq.envelope) as Host | undefined };
-        const result = last.then(() => resultOf(world, (own) => tool.run({ world: own, caller }, given)));
+        const result = last.then(() => resultOf(world, (own) => tool.run({ world: own, start, caller }, given)));
         last = result;
         return result;
       },
     );
   }
-  addHandoverPrompt(server, world);
+  addHandoverPrompt(server, world, start);
   return server;
 }
 
-function addHandoverPrompt(server: McpServer, world: World): void {
+function addHandoverPrompt(server: McpServer, world: World, start: Start): void {
   const parameters = { worktree: WORKTREE };
   server.registerPrompt(
     "handover",
@@ -76,7 +89,7 @@ function addHandoverPrompt(server: McpServer, world: World): void {
     },
     async (given) => {
       try {
-        const text = await handoverPrompt(world, checkedArguments(parameters, given).worktree);
+        const text = await handoverPrompt(world, start, checkedArguments(parameters, given).worktree);
         return { messages: [{ role: "user", content: { type: "text", text } }] };
       } catch (error) {
         throw new Error(refusal(asFailure(error)).text, { cause: error });

@@ -1,6 +1,6 @@
 import type { Caller } from "../base/conversation";
 import type { World } from "../base/world";
-import { ownWorktree } from "../ops/own-worktree";
+import { inWorktree, type Start } from "../ops/own-worktree";
 import { checkedArguments, type ArgumentsOf, type Parameter, type Parameters } from "./parameters";
 
 /** Some hosts show the model only `text` and others only `data`, so each says everything. */
@@ -11,6 +11,7 @@ export interface Answer {
 
 export interface Call {
   world: World;
+  start: Start;
   /** As far as the request tells. */
   caller: Caller;
 }
@@ -21,6 +22,8 @@ export interface Tool<P extends Parameters = Parameters> {
   /** Claude Code cuts it at 2 KB. */
   description: string;
   effect: "reads" | "adds";
+  /** Any worktree gives much the same answer. */
+  spansRepository?: true;
   parameters: P;
   /** The JSON Schema of each key of `data`. */
   results: Record<string, object>;
@@ -54,11 +57,7 @@ export function defineTool<const P extends Parameters>(tool: Tool<P>): ServedToo
     run: async (call, given) => {
       const checked = checkedArguments<P>(parameters, given);
       const { worktree } = checked as { worktree?: string };
-      return tool.run({ ...call, world: inWorktree(call.world, worktree) }, checked);
+      return tool.run({ ...call, world: inWorktree(call.world, call.start, worktree, tool.spansRepository) }, checked);
     },
   };
-}
-
-export function inWorktree(world: World, worktree: string | undefined): World {
-  return worktree ? { ...world, cwd: ownWorktree(world, worktree) } : world;
 }
