@@ -146,3 +146,13 @@ test("--local --remove in one worktree keeps another's files hidden", ({ repo })
   repo.json("setup", "--local", "--remove");
   expect([side.exists(SKILLS[0]), side.git("status", "--porcelain")]).toEqual([true, ""]);
 });
+
+test("git's exclude file, when it cannot be edited, stops --local and nothing else", ({ repo }) => {
+  repo.write({ ".git/info/exclude": Buffer.from("# caf\xe9\n", "latin1") });
+  expect(repo.run("setup", "claude", "--local")).toMatchObject({
+    status: 10,
+    stderr: expect.stringContaining("exclude"),
+  });
+  expect(repo.exists(".claude")).toBe(false);
+  expect(repo.run("setup", "claude").status).toBe(0);
+});

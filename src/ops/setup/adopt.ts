@@ -1,4 +1,4 @@
-import { statSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { shellQuote } from "../../base/quote";
 import { fileNames, readCatalog } from "../../store/catalog";
@@ -32,7 +32,8 @@ export function findNoteToAdopt(store: Store, cwd: string): NoteToAdopt | undefi
   return { name, command: `majordomus handover --file ${shellQuote(path)}` };
 }
 
+/** Not a link: in a cloned repository it could lead to any file of the user's. */
 function hasText(path: string): boolean {
-  const stats = statSync(path, { throwIfNoEntry: false });
+  const stats = lstatSync(path, { throwIfNoEntry: false });
   return stats !== undefined && stats.isFile() && stats.size > 0;
 }

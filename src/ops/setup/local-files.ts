@@ -16,7 +16,14 @@ export interface SetupPlan {
 
 /** Keeps the project's files and the personal ones apart. A skill has one path in both, and is personal if hidden. */
 export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean, plans: FilePlan[]): SetupPlan {
-  const excludes = planText(join(checkout.commonDir, "info/exclude"));
+  let excludes: FilePlan;
+  try {
+    excludes = planText(join(checkout.commonDir, "info/exclude"));
+  } catch (error) {
+    // Then `--local` has hidden nothing there.
+    if (scope === "project") return { files: plans, remarks: [] };
+    throw error;
+  }
   let rules = excludes.before ?? "";
   const { files, remarks }: SetupPlan = { files: [], remarks: [] };
   for (const plan of plans) {
