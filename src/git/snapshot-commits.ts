@@ -6,6 +6,7 @@ import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
 import { gitBytes } from "./scratch";
 import { parseRawChanges, treeish } from "./trees";
+import { REMOTE_BRANCHES } from "./unpushed";
 
 /** `ahead`: the checkout's branch can be fast-forwarded to them. `elsewhere`: git has them, but that cannot be done. */
 export type Commits = { kind: "here" } | { kind: "gone" } | { kind: "ahead" | "elsewhere"; count: number };
@@ -57,7 +58,7 @@ export function committedSince(git: Git, from: string, to: string): Map<string, 
 /** The objects up to `head` that no remote-tracking branch has, each with its path, if it has one. */
 export function unpushedObjects(git: Git, head: string): Map<string, string> {
   const lines =
-    head === NO_COMMIT ? [] : splitLines(runGit(git, ["rev-list", "--objects", head, "--not", "--remotes"]));
+    head === NO_COMMIT ? [] : splitLines(runGit(git, ["rev-list", "--objects", head, "--not", ...REMOTE_BRANCHES]));
   return new Map(lines.map((line) => [line.split(" ", 1)[0] ?? "", line.replace(/^\S+ ?/, "")]));
 }
 

@@ -1,9 +1,13 @@
+import { lstatSync, readlinkSync } from "node:fs";
+import { join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { counted } from "../base/text";
 import { readDirtyFiles } from "../git/status";
 import { countUnpushed } from "../git/unpushed";
 import { listWorktrees } from "../git/worktrees";
 import type { Store } from "../store/layout";
+import { checksum, MAX_FILE_BYTES, type Manifest, type SnapshotFile } from "../store/snapshot-format";
+import { readPlainFile } from "../system/read-files";
 import type { Workspace } from "./workspace";
 
 export interface LeftBehind {
@@ -12,16 +16,19 @@ export interface LeftBehind {
   unpushed_commits: number;
 }
 
-/** A record carries no code. `heads` are the commits that the leaving records were written at. */
+/** A record carries no code. `heads` are the commits that the leaving records were written at; `carried` went by `--code`. */
 export function warnOfLeftBehind(
   { world, checkout, store }: Workspace,
   heads: Iterable<string>,
   otherWorktrees: readonly Store[] = [],
+  carried: readonly Pick<Manifest, "head" | "files">[] = [],
 ): LeftBehind {
+  const sent = new Set(carried.flatMap(({ files }) => files.map(fileKey)));
   let files = 0;
   for (const { root } of [store, ...otherWorktrees]) {
     try {
-      const count = readDirtyFiles({ ...checkout.git, cwd: root, memory: undefined }, "--no-renames").size;
+      const dirty = [...readDirtyFiles({ ...checkout.git, cwd: root, memory: undefined }, "--no-renames").keys()];
+      const count = dirty.filter((path) => sent.size === 0 || !sent.has(keyOnDisk(root, path))).length;
       const changes = `uncommitted changes in ${counted(count, "file")}${root === store.root ? "" : ` of ${root}`}`;
       if (count > 0) world.warn(`${changes} stay behind; commit and push them to take them along`);
       files += count;
@@ -31,9 +38,24 @@ export function warnOfLeftBehind(
     }
   }
   const otherHeads = otherWorktrees.length === 0 ? [] : listWorktrees(checkout.git).map(({ head }) => head);
-  const commits = countUnpushed(checkout.git, [checkout.head, ...otherHeads, ...heads]);
+  const commits = countUnpushed(
+    checkout.git,
+    [checkout.head, ...otherHeads, ...heads],
+    carried.map(({ head }) => head),
+  );
   if (commits > 0) {
     world.warn(`${counted(commits, "unpushed commit")} ${commits === 1 ? "stays" : "stay"} behind; use \`git push\``);
   }
   return { uncommitted_files: files, unpushed_commits: commits };
+}
+
+function fileKey({ path, kind, checksum }: SnapshotFile): string {
+  return `${kind === "deleted" ? "absent" : checksum} ${path}`;
+}
+
+function keyOnDisk(root: string, path: string): string {
+  const reading = readPlainFile(join(root, path), MAX_FILE_BYTES);
+  if (reading.kind === "read") return `${checksum(reading.bytes)} ${path}`;
+  const isLink = reading.kind === "unreadable" && lstatSync(join(root, path)).isSymbolicLink();
+  return `${isLink ? checksum(readlinkSync(join(root, path), "buffer")) : reading.kind} ${path}`;
 }

@@ -42,6 +42,8 @@ export interface Manifest {
   left_out_total: number;
   /** It came by `sync`: its files are as git would commit them, not as they lay in a worktree. */
   received?: boolean;
+  /** In one that travels: when it was taken, by the sender's clock. */
+  taken_at?: number;
 }
 
 /** Undefined for one that is damaged, over the limits, or of a later release. Its paths are not judged here. */

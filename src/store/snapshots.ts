@@ -53,7 +53,11 @@ export function sourceOf(store: Store): string {
 }
 
 export function ownerKey(owner: SnapshotOwner): string {
-  return "record" in owner ? `note.${owner.record}` : `turn.${checksum(conversationKey(owner.conversation))}`;
+  return "record" in owner ? `note.${owner.record}` : turnKey(conversationKey(owner.conversation));
+}
+
+export function turnKey(conversation: string): string {
+  return `turn.${checksum(conversation)}`;
 }
 
 /** Newest first, of all worktrees. */

@@ -16,8 +16,13 @@ export type RefStep = (git: Git, repository: PrivateRepository) => Promise<strin
 const MAX_ROUNDS = 40;
 const MAX_ROUNDS_WITHOUT_CHANGE = 5;
 
-/** Returns why the push needed a yes, if it did not get one. */
-export function exchangeRef(open: OpenRemote, place: SyncedRef, step: RefStep): Promise<ReasonToAsk | undefined> {
+/** Returns why the push needed a yes, if it did not get one. One that `onlyTakesAway` needs none, and is none. */
+export function exchangeRef(
+  open: OpenRemote,
+  place: SyncedRef,
+  step: RefStep,
+  onlyTakesAway = (): boolean => false,
+): Promise<ReasonToAsk | undefined> {
   const { store } = open;
   const agreed = new Set<ReasonToAsk>();
   return throughRepository(open, place, async (repository) => {
@@ -27,10 +32,10 @@ export function exchangeRef(open: OpenRemote, place: SyncedRef, step: RefStep): 
       const commit = await step(sending.git, repository);
       if (commit === undefined) return undefined;
       const parent = repository.tip;
-      const whyAsk = reasonToAsk(store, place, parent !== undefined);
+      const whyAsk = onlyTakesAway() ? undefined : reasonToAsk(store, place, parent !== undefined);
       if (whyAsk && !agreed.has(whyAsk) && !open.confirm(pushNotice(place, whyAsk))) return whyAsk;
       if (whyAsk) agreed.add(whyAsk);
-      rememberRemote(store, place, "approved");
+      if (!onlyTakesAway()) rememberRemote(store, place, "approved");
 
       const push = await pushCommit(sending, place.ref, commit, parent);
       if (push.kind === "pushed") open.refs.set(place.ref, commit);

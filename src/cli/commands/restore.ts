@@ -6,7 +6,7 @@ import { asLines } from "../terminal";
 
 export function run({ world, flags, operands: [id] }: Invocation): Outcome {
   const dryRun = flags.has("dry-run");
-  const restored = restoreSnapshot(world, { id, dryRun });
+  const restored = restoreSnapshot(world, { id, thread: flags.text("thread"), dryRun });
   const { fast_forward: moved, branch } = restored;
   const [move, write, remove] = dryRun
     ? ["would fast-forward", "would restore", "would delete"]

@@ -2,6 +2,7 @@ import { Failure } from "../../base/failure";
 import { counted, safeLine } from "../../base/text";
 import type { World } from "../../base/world";
 import { turnAutoOff, turnAutoOn } from "../../ops/sync/auto";
+import type { SyncedCode } from "../../ops/sync/code";
 import type { Synced, SyncReport } from "../../ops/sync/report";
 import { syncRecords, type SyncOptions } from "../../ops/sync/sync";
 import { syncTeam, syncTeammate, type TeamSynced } from "../../ops/sync/team";
@@ -23,6 +24,7 @@ export async function run({ world, cwd, flags, operands: [remote] }: Invocation)
     dryRun: flags.has("dry-run"),
     asBranch: flags.has("as-branch"),
     allowSecrets: flags.has("allow-secrets"),
+    code: flags.has("code"),
     isBackground: false,
     progress: progress.show,
     confirm: (notice) => {
@@ -96,5 +98,11 @@ function countLines(result: Synced): string[] {
       ? [count("Forgotten there", "Would forget there", result.forgotten_sent)]
       : []),
     ...(result.held_back.length > 0 ? [`Held back: ${counted(result.held_back.length, "record")}`] : []),
+    ...(result.code ? [codeLine(result.code, result.dry_run)] : []),
   ];
+}
+
+function codeLine({ sent, received, forgotten_sent: forgotten }: SyncedCode, isDryRun: boolean): string {
+  const counts = `${counted(received.length, "snapshot")} received, ${sent.length} sent`;
+  return `Code${isDryRun ? " (dry run)" : ""}: ${counts}${forgotten.length > 0 ? `, ${forgotten.length} forgotten there` : ""}`;
 }

@@ -7,13 +7,14 @@ const sync: CommandSpec = {
   summary: "exchange your records with your other machines through a git remote",
   examples: [
     "majordomus sync",
+    "majordomus sync --code",
     "majordomus sync --auto on",
     "majordomus sync backup --dry-run",
     "majordomus sync --team",
     "majordomus sync --from teammate@example.com",
   ],
   usage: [
-    "[REMOTE] [--as-branch] [--yes] [--allow-secrets] [--dry-run]",
+    "[REMOTE] [--code] [--as-branch] [--yes] [--allow-secrets] [--dry-run]",
     "[REMOTE] --auto on|off [--as-branch] [--yes]",
     "[REMOTE] --team [--dry-run]",
     "[REMOTE] --from EMAIL [--dry-run]",
@@ -25,6 +26,10 @@ const sync: CommandSpec = {
     "nobody, set `git config majordomus.commitAsSelf true`. No branch, tag or file of the project is touched.",
   operands: { name: "REMOTE", least: 0, most: 1 },
   flags: [
+    {
+      name: "code",
+      about: "also send each open thread's newest snapshot and unpushed commits; any sync receives them",
+    },
     {
       name: "auto",
       value: "MODE",
@@ -48,6 +53,7 @@ const sync: CommandSpec = {
     ["from", "team", "yes"],
     ["from", "team", "as-branch"],
     ["from", "team", "auto", "allow-secrets"],
+    ["from", "team", "auto", "code"],
     ["auto", "dry-run"],
   ],
   load: () => import("../commands/sync"),

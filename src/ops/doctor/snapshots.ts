@@ -2,6 +2,7 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { parseJsonObject } from "../../base/json";
 import type { Store } from "../../store/layout";
+import { copiesOf } from "../../store/remove";
 import { MANIFEST, MAX_MANIFEST_BYTES, SNAPSHOT_VERSION } from "../../store/snapshot-format";
 import * as snapshots from "../../store/snapshots";
 import type { Snapshot, WholeSnapshot } from "../../store/snapshots";
@@ -35,6 +36,8 @@ export function checkSnapshots({ store }: Workspace): Finding[] {
   return snapshots.listSnapshots(store).flatMap((snapshot) => {
     const { id, record, folder } = snapshot;
     if (record !== undefined && forgotten.has(record)) {
+      // A copy that is left has its own finding, and goes last.
+      if (copiesOf(store, [store], new Set([record])).length > 0) return [];
       const remove = (): void => snapshots.removeRecordSnapshots(store, new Set([record]));
       return mendableFault(
         "forgotten_snapshot",

@@ -1,45 +1,65 @@
 import { Failure } from "../../base/failure";
+import { DETACHED } from "../../base/tree-state";
+import { DEFAULT_POLICY } from "../../policy/policy";
 import { idOfName } from "../../record/name";
-import { openRecord, readCatalog } from "../../store/catalog";
 import { findRecordName } from "../../store/find";
-import type { Manifest } from "../../store/snapshot-format";
-import { listSnapshots, readManifest, RECEIVED, type Snapshot } from "../../store/snapshots";
-import type { Workspace } from "../workspace";
+import { listSnapshots, readManifest, RECEIVED, sourceOf, type Snapshot } from "../../store/snapshots";
+import { namesOf } from "../../threads/branch-life";
+import { newestSnapshot } from "../thread-snapshots";
+import { findAnyThread } from "../threads/find";
+import type { Gathered } from "../threads/gather";
+import { situationOf } from "../threads/situation";
 
 /** The snapshot of a turn or a record. */
-export function namedSnapshot({ store }: Workspace, reference: string): Snapshot {
+export function namedSnapshot({ store, catalog }: Gathered, reference: string): Snapshot {
   const all = listSnapshots(store);
-  const turns = all.filter(({ id, record }) => !record && reference.length >= 7 && id.startsWith(reference));
-  if (turns.length === 1 && turns[0]) return turns[0];
-  const id = idOfName(findRecordName(readCatalog(store), reference));
-  const snapshot = all.find(({ record }) => record === id);
-  if (snapshot) return snapshot;
-  throw new Failure("not_found", `record ${reference} has no snapshot here`, {
-    hint: "a thread keeps only its newest five; for a note from another machine, run `majordomus sync --code` there",
+  const turn = all.find(({ id, record }) => !record && reference.length >= 7 && id.startsWith(reference));
+  if (turn) return turn;
+  const id = idOfName(findRecordName(catalog, reference));
+  return all.find(({ record }) => record === id) ?? noSnapshot(`record ${reference}`);
+}
+
+export function threadSnapshot(gathered: Gathered, reference: string): Snapshot {
+  const { among, thread } = findAnyThread(gathered, reference);
+  return (
+    newestSnapshot(among, thread, listSnapshots(gathered.store))?.snapshot ?? noSnapshot(`the thread of ${reference}`)
+  );
+}
+
+function noSnapshot(what: string): never {
+  throw new Failure("not_found", `${what} has no snapshot here`, {
+    hint: "a thread keeps its newest five; for a note from another machine, run `majordomus sync --code` there",
   });
 }
 
 /** This branch's snapshots, newest first, less those whose files a newer one carries on. */
-export function branchSnapshots(workspace: Workspace): Snapshot[] {
-  const { store, checkout } = workspace;
-  const catalog = readCatalog(store);
+export function branchSnapshots(gathered: Gathered): Snapshot[] {
+  const { store, checkout, catalog, list, threads, lives } = gathered;
   const all = listSnapshots(store).flatMap((snapshot) => {
     const manifest = readManifest(snapshot);
-    return manifest && !catalog.forgotten.has(snapshot.record ?? "") ? { snapshot, manifest } : [];
+    return manifest && !catalog.forgotten.has(snapshot.record ?? "") ? { snapshot, ...manifest } : [];
   });
-  const isHere = ({ snapshot, manifest }: { snapshot: Snapshot; manifest: Manifest }): boolean =>
-    manifest.branch === checkout.branch &&
-    (snapshot.source !== RECEIVED || openRecord(catalog, `${snapshot.record}.md`)?.record.origin !== "teammate");
-  const here = all.filter(isHere);
+  const here = all.filter(({ snapshot: { record, source }, branch }) => {
+    const entry = list.named(`${record}.md`);
+    // A teammate's work is the user's only after `continue`. Each worktree has a detached HEAD of its own.
+    if ((!entry && source === RECEIVED) || (branch === DETACHED && source !== sourceOf(store))) return false;
+    if (!entry) return namesOf(lives.of(checkout.branch)).includes(branch);
+    return threads.homeOf(entry).branch === checkout.branch;
+  });
   if (here.length === 0) {
-    const others = new Map(all.reverse().map(({ snapshot, manifest }) => [manifest.branch, snapshot.id]));
+    const [continued] = situationOf(gathered, {}, DEFAULT_POLICY).continued.toSorted(
+      (left, right) => right.at - left.at,
+    );
+    const taken = continued && newestSnapshot(gathered, continued.thread, listSnapshots(store));
+    if (taken) return [taken.snapshot];
+    const others = new Map(all.reverse().map(({ snapshot, branch }) => [branch, snapshot.id]));
     throw new Failure("not_found", `there is no snapshot of your work on ${checkout.branch}`, {
       causes: Array.from(others, ([branch, id]) => `${id} is the newest of ${branch}`).slice(-10),
       hint: others.size > 0 ? "name one: `majordomus restore ID`" : "one is taken with each note and each agent's turn",
     });
   }
   const carriedOn = new Set<string>();
-  return here.flatMap(({ snapshot, manifest: { files } }) => {
+  return here.flatMap(({ snapshot, files }) => {
     const isSuperseded = files.some(({ path }) => carriedOn.has(path));
     for (const { path } of files) carriedOn.add(path);
     return isSuperseded ? [] : snapshot;

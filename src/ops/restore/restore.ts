@@ -4,6 +4,7 @@ import { compareText, counted } from "../../base/text";
 import { isoSeconds } from "../../base/time";
 import { DETACHED } from "../../base/tree-state";
 import type { World } from "../../base/world";
+import { isBranchName, readBranchTips } from "../../git/branches";
 import { scratchGit } from "../../git/scratch";
 import { fastForward, hasCommit, unpackObjects } from "../../git/snapshot-commits";
 import { prepareStore } from "../../store/prepare";
@@ -11,10 +12,12 @@ import type { LeftOut } from "../../store/snapshot-format";
 import { readWholeSnapshot, type Snapshot, type WholeSnapshot } from "../../store/snapshots";
 import { vaultDrafts } from "../../store/vault";
 import { discard, ensureFolder, newDraftPath, sweepDrafts } from "../../store/write-files";
+import { namesOf } from "../../threads/branch-life";
 import { nameLeftOut } from "../take-snapshot";
+import { gatherThreads } from "../threads/gather";
 import { openWorkspace, type Workspace } from "../workspace";
 import { applySteps } from "./apply";
-import { branchSnapshots, namedSnapshot } from "./choose";
+import { branchSnapshots, namedSnapshot, threadSnapshot } from "./choose";
 import { planRestore, type Plan } from "./plan";
 
 export interface RestoreOptions {
@@ -35,10 +38,19 @@ export interface Restored {
   left_out: LeftOut[];
 }
 
-export function restoreSnapshot(world: World, { id, dryRun = false }: RestoreOptions): Restored {
-  const workspace = openWorkspace(world);
+export function restoreSnapshot(world: World, { id, thread, dryRun = false }: RestoreOptions): Restored {
+  const workspace = gatherThreads(openWorkspace(world));
   const { store, checkout } = workspace;
-  const candidates = id === undefined ? branchSnapshots(workspace) : [namedSnapshot(workspace, id)];
+  if (id !== undefined && thread !== undefined) {
+    throw new Failure("usage", "restore takes an ID or --thread, not both", { hint: "choose one of the two" });
+  }
+  const named =
+    id !== undefined
+      ? namedSnapshot(workspace, id)
+      : thread !== undefined
+        ? threadSnapshot(workspace, thread)
+        : undefined;
+  const candidates = named ? [named] : branchSnapshots(workspace);
   // New files are renamed into place, so they must begin on the worktree's file system.
   const drafts = dryRun ? vaultDrafts(store) : store.state;
   if (!dryRun) prepareStore(store);
@@ -47,15 +59,18 @@ export function restoreSnapshot(world: World, { id, dryRun = false }: RestoreOpt
   let isLatestWork = true;
   for (const snapshot of candidates) {
     const whole = readSound(snapshot);
+    // The branch may have been renamed since.
+    if (namesOf(workspace.lives.of(checkout.branch)).includes(whole.manifest.branch))
+      whole.manifest.branch = checkout.branch;
     const folder = newDraftPath(drafts);
     try {
       ensureFolder(store, folder);
-      const plan = planRestore(workspace, scratchGit(checkout, folder), whole, id !== undefined);
+      const plan = planRestore(workspace, scratchGit(checkout, folder), whole, named !== undefined);
       const restored = describe(workspace, snapshot, whole, plan, dryRun);
       const isMissing = plan.steps.length > 0 || plan.commits.kind === "ahead";
       // Older work of which nothing is simply absent has been changed on purpose.
       const isInDoubt = isLatestWork && (plan.conflicts.length > 0 || plan.commits.kind !== "here");
-      if (isMissing || isInDoubt || id !== undefined) {
+      if (isMissing || isInDoubt || named) {
         carryOut(workspace, snapshot, whole, plan, dryRun);
         return restored;
       }
@@ -88,9 +103,12 @@ function carryOut(workspace: Workspace, { id }: Snapshot, whole: WholeSnapshot, 
   if (commits.kind === "gone")
     world.warn(`git no longer has the snapshot's commit ${head}, so no commit can be restored`);
   if (commits.kind === "elsewhere") {
-    const isOther = manifest.branch !== checkout.branch && manifest.branch !== DETACHED;
-    const way = isOther ? `restore on the branch ${shellQuote(manifest.branch)}, or run` : "run";
-    world.warn(`this checkout lacks ${counted(commits.count, "commit")} of the snapshot: ${way} \`git merge ${head}\``);
+    const branch = shellQuote(manifest.branch);
+    const isOther =
+      manifest.branch !== checkout.branch && manifest.branch !== DETACHED && isBranchName(manifest.branch);
+    const goThere = readBranchTips(checkout.git).local.has(manifest.branch) ? branch : `-c ${branch} ${head}`;
+    const way = isOther ? `\`git switch ${goThere}\` and restore again` : `\`git merge ${head}\``;
+    world.warn(`this checkout lacks ${counted(commits.count, "commit")} of the snapshot: run ${way}`);
   }
   if (conflicts.length > 0) {
     throw new Failure("restore_conflict", `${counted(conflicts.length, "file")} in the way; nothing was changed`, {

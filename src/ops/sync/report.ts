@@ -10,6 +10,7 @@ import type { HeldBack } from "../../transfer/secret-check";
 import type { Outgoing } from "../../transfer/send";
 import { warnOfLeftBehind, type LeftBehind } from "../left-behind";
 import { arrivalFailures, secretsFailure } from "../transfer-failures";
+import type { CodeReport, SyncedCode } from "./code";
 
 export interface Synced extends SyncedRef {
   identity: string;
@@ -26,6 +27,7 @@ export interface Synced extends SyncedRef {
   conflicts: string[];
   skipped: Skipped[];
   left_behind: LeftBehind | null;
+  code?: SyncedCode;
 }
 
 export interface SyncReport<Result = Synced> {
@@ -34,7 +36,7 @@ export interface SyncReport<Result = Synced> {
   failures: Failure[];
 }
 
-export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchanged): SyncReport {
+export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchanged, code: CodeReport): SyncReport {
   const { dryRun, isBackground } = open;
   const { identity, isTeammate, worktrees } = exchange;
   const { place, stored, removed, conflicts, skipped, outgoing, whyAsk } = exchanged;
@@ -45,6 +47,7 @@ export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchan
   if (heldBack.length > 0) failures.unshift(secretsFailure(heldBack, "only those are held back"));
   if (isDeclined && outgoing) failures.unshift(notConfirmed(whyAsk, notSent(outgoing)));
   const isHistoryNews = !dryRun && (gone?.withdrawn.length ?? 0) > 0;
+  const remarks = dryRun && whyAsk ? [pushNotice(place, whyAsk)] : isHistoryNews ? historyNotice(place) : [];
   return {
     result: {
       ...place,
@@ -59,10 +62,12 @@ export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchan
       held_back: heldBack,
       conflicts,
       skipped,
-      left_behind: outgoing && !isBackground ? warnOfLeftBehind(open, outgoing.heads, worktrees.slice(1)) : null,
+      left_behind:
+        outgoing && !isBackground ? warnOfLeftBehind(open, outgoing.heads, worktrees.slice(1), code.carried) : null,
+      code: code.result,
     },
-    remarks: dryRun && whyAsk ? [pushNotice(place, whyAsk)] : isHistoryNews ? historyNotice(place) : [],
-    failures,
+    remarks: [...remarks, ...code.remarks],
+    failures: [...failures, ...code.failures],
   };
 }
 

@@ -10,10 +10,13 @@ import { placesOf, withRemote, type OpenRemote, type RemoteAccess } from "../../
 import { clearMessagesOf } from "../forget-messages";
 import { refreshIndex } from "../threads/gather";
 import { prepareSync, type AccessOptions, type SyncContext } from "./access";
+import { syncCode } from "./code";
 import { reportOf, type SyncReport } from "./report";
 
 export interface SyncOptions extends AccessOptions {
   allowSecrets: boolean;
+  /** Also send the newest snapshot of each open thread. */
+  code?: boolean;
 }
 
 /** Exchanges the user's own records. */
@@ -55,7 +58,7 @@ export async function syncIdentity(
   };
   const exchanged = await exchangeRecords(open, exchange);
   if (sending && !open.dryRun && exchanged.stored.length + exchanged.removed.length > 0) refreshIndex(open.store);
-  return reportOf(open, exchange, exchanged);
+  return reportOf(open, exchange, exchanged, await syncCode(open, exchange, exchanged, sending?.code === true));
 }
 
 /** For a choice that is remembered: the user is asked now, whether or not there is anything to send. */

@@ -1,0 +1,90 @@
+// The code's part of a sync, and of its report.
+import { Failure } from "../../base/failure";
+import { counted } from "../../base/text";
+import { fileNames, readCatalog } from "../../store/catalog";
+import { listSnapshots, RECEIVED, removeSnapshot } from "../../store/snapshots";
+import { exchangeCode, type CodeExchanged } from "../../transfer/code";
+import { notConfirmed } from "../../transfer/consent";
+import type { Exchange, Exchanged } from "../../transfer/exchange";
+import { historyNotice } from "../../transfer/known-remotes";
+import type { OpenRemote } from "../../transfer/open-remote";
+import { parseRef } from "../../transfer/ref-names";
+import { describeHeldBack, type HeldBack } from "../../transfer/secret-check";
+import { gatherThreads } from "../threads/gather";
+import { threadCodes } from "../thread-snapshots";
+import { arrivalFailures, firstFew } from "../transfer-failures";
+
+/** Each list names the records whose snapshots are meant. */
+export interface SyncedCode {
+  sent: string[];
+  received: string[];
+  forgotten_sent: string[];
+  held_back: HeldBack[];
+}
+
+export interface CodeReport {
+  carried?: CodeExchanged["carried"];
+  /** Undefined when no code was asked for, and none moved. */
+  result?: SyncedCode;
+  remarks: string[];
+  failures: Failure[];
+}
+
+/** The records have been exchanged by now, so a failure here comes beside their result. */
+export async function syncCode(
+  open: OpenRemote,
+  exchange: Exchange,
+  records: Exchanged,
+  isAsked: boolean,
+): Promise<CodeReport> {
+  if (exchange.isTeammate && !open.dryRun && records.removed.length > 0) dropWithdrawn(open, records.removed);
+  // Code is of no use without its note.
+  const sends = isAsked && (open.dryRun || records.whyAsk === undefined);
+  const heldBack = records.outgoing?.heldBack.map(({ id }) => id) ?? [];
+  try {
+    const threads = sends ? threadCodes(gatherThreads(open), heldBack) : [];
+    const exchanged = await exchangeCode(open, {
+      ...exchange,
+      arrived: records.stored,
+      removed: records.removed,
+      threads,
+    });
+    return reportOf(open, exchanged, isAsked);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { remarks: [], failures: [error] };
+  }
+}
+
+/** A teammate's `forget` reaches no further than what came from them. */
+function dropWithdrawn({ store }: OpenRemote, ids: readonly string[]): void {
+  const held = fileNames(readCatalog(store));
+  for (const snapshot of listSnapshots(store)) {
+    const { record = "", source } = snapshot;
+    if (source === RECEIVED && ids.includes(record) && !held.includes(`${record}.md`)) removeSnapshot(snapshot);
+  }
+}
+
+function reportOf({ dryRun }: OpenRemote, exchanged: CodeExchanged, isAsked: boolean): CodeReport {
+  const { place, received, heldBack, skipped, whyAsk } = exchanged;
+  const { sent, withdrawn, carried } = whyAsk ? { sent: [], withdrawn: [], carried: [] } : exchanged;
+  const failures = arrivalFailures([], skipped);
+  if (heldBack.length > 0) {
+    const count = counted(new Set(heldBack.map(({ id }) => id)).size, "snapshot");
+    const causes = firstFew(heldBack.map(describeHeldBack));
+    const hint = "take it out or have git ignore the file, and write a new note; or let it go with --allow-secrets";
+    failures.unshift(
+      new Failure("secret_found", `a likely secret is in ${count}; only those are held back`, { causes, hint }),
+    );
+  }
+  if (whyAsk) failures.unshift(notConfirmed(whyAsk, "the code was not sent"));
+  const remarks =
+    received.length > 0 && !dryRun ? ["code has arrived; `majordomus restore` puts it in the worktree"] : [];
+  if (withdrawn.length > 0 && !dryRun) {
+    const unreachable = `${place.remote} keeps the forgotten code, out of any ref, until git there collects its garbage`;
+    remarks.push(...(parseRef(place.ref)?.isBranch ? historyNotice(place) : [unreachable]));
+  }
+  const isNews = isAsked || received.length + withdrawn.length > 0;
+  const result = { sent, received, forgotten_sent: withdrawn, held_back: heldBack };
+  return { result: isNews ? result : undefined, carried, remarks, failures };
+}

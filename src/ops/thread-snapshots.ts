@@ -1,0 +1,112 @@
+// What threads mean for snapshots: which are kept, which travel, and which has work that is missing.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import type { Drift } from "../base/results";
+import { DAY } from "../base/time";
+import { idOfName } from "../record/name";
+import { fileNames } from "../store/catalog";
+import { attempt } from "../store/pending";
+import { COMMITS } from "../store/snapshot-format";
+import { KEPT_SNAPSHOTS, THREADLESS_LIFE } from "../store/snapshot-take";
+import { findSnapshot, listSnapshots, readManifest, removeSnapshot, turnKey, type Snapshot } from "../store/snapshots";
+import type { Thread } from "../threads/group";
+import type { ThreadCode } from "../transfer/code";
+import type { Gathered } from "./threads/gather";
+import { mergedThreads } from "./threads/merged";
+
+const LIFE_AFTER_END = 30 * DAY;
+
+/** The snapshots of a thread's notes, the newest note's first. */
+export function snapshotsOf({ records }: Thread, all: readonly Snapshot[]): Snapshot[] {
+  const byName = new Map(all.map((snapshot) => [`${snapshot.record}.md`, snapshot]));
+  return records.flatMap(({ name }) => byName.get(name) ?? []).reverse();
+}
+
+/** The newest of a thread's notes', or that of a later turn of the conversation that wrote that note. */
+export function newestSnapshot({ list }: Gathered, thread: Thread, all: readonly Snapshot[]): ThreadCode["newest"] {
+  const [noted] = snapshotsOf(thread, all);
+  if (noted?.record === undefined) return undefined;
+  const entry = list.named(`${noted.record}.md`);
+  const { conversation = "", branch } = entry?.filing ?? {};
+  const isItsLastNote = list.entries.findLast(({ filing }) => filing.conversation === conversation) === entry;
+  const turn = all.find(({ owner, source }) => owner === turnKey(conversation) && source === noted.source);
+  const isLater = turn && isItsLastNote && turn.takenAt > noted.takenAt && readManifest(turn)?.branch === branch;
+  return { record: noted.record, snapshot: isLater ? turn : noted };
+}
+
+/** Follows a note in `joined`. What was gathered is from before that note. Never throws. */
+export function pruneSnapshots(gathered: Gathered, joined: Thread | undefined): void {
+  const { store, world, list } = gathered;
+  attempt(store, "remove old snapshots", () => {
+    const all = listSnapshots(store);
+    if (joined)
+      snapshotsOf(joined, all)
+        .slice(KEPT_SNAPSHOTS - 1)
+        .forEach(removeSnapshot);
+    // Telling which threads have ended may ask git, so only a day's first note does it.
+    const dayOf = (time: number): number => Math.floor(time / DAY);
+    if (dayOf(list.entries.at(-1)?.createdAt ?? 0) !== dayOf(world.now()))
+      expired(gathered, all, joined).forEach(removeSnapshot);
+  });
+}
+
+function expired(gathered: Gathered, all: readonly Snapshot[], joined: Thread | undefined): Snapshot[] {
+  const { world, list, threads, catalog } = gathered;
+  const isOlder = (time: number, life: number): boolean => world.now() - time > life;
+  const owners = new Set<Thread>();
+  const strays = all.filter(({ record, takenAt }) => {
+    const entry = list.named(`${record}.md`);
+    const thread = entry && threads.of(entry);
+    if (thread && thread !== joined) owners.add(thread);
+    if (thread || !isOlder(takenAt, THREADLESS_LIFE)) return false;
+    // A record that is held, but in none of the user's threads, is a teammate's.
+    return isOlder(takenAt, LIFE_AFTER_END) || !fileNames(catalog).includes(`${record}.md`);
+  });
+  const idle = [...owners].filter(({ closing, newest }) => isOlder((closing ?? newest).createdAt, LIFE_AFTER_END));
+  const merged = mergedThreads(
+    gathered,
+    idle.filter(({ closing }) => !closing),
+  );
+  const isOver = (thread: Thread): boolean =>
+    idle.includes(thread) && (thread.closing !== undefined || merged.has(thread));
+  return [
+    ...strays,
+    ...[...owners].flatMap((thread) => snapshotsOf(thread, all).slice(isOver(thread) ? 0 : KEPT_SNAPSHOTS)),
+  ];
+}
+
+/** Each thread's code, for `sync --code`. The records that are `heldBack` send none. */
+export function threadCodes(gathered: Gathered, heldBack: readonly string[]): ThreadCode[] {
+  const all = listSnapshots(gathered.store);
+  const threads = gathered.threads.all();
+  const unfinished = threads.filter(
+    (thread) => !thread.closing && !thread.isEarlier && snapshotsOf(thread, all).length > 0,
+  );
+  const merged = mergedThreads(gathered, unfinished);
+  return threads.map((thread) => {
+    const newest =
+      unfinished.includes(thread) && !merged.has(thread) ? newestSnapshot(gathered, thread, all) : undefined;
+    return {
+      records: thread.records.map(({ name }) => idOfName(name)).reverse(),
+      hasEnded: thread.closing !== undefined || merged.has(thread),
+      newest: newest && !heldBack.includes(newest.record) ? newest : undefined,
+    };
+  });
+}
+
+/** The id of the record's snapshot, if that has work which the checkout lacks. With no drift, its branch is not out. */
+export function restorableId({ store, checkout }: Gathered, record: string, drift: Drift | null): string | undefined {
+  const snapshot = drift?.work === "present" ? undefined : findSnapshot(store, { record });
+  let id: string | undefined;
+  attempt(store, "read the note's snapshot", () => {
+    const manifest = snapshot && readManifest(snapshot);
+    if (!snapshot || !manifest) return;
+    const { head, files, received } = manifest;
+    const hasWork =
+      drift?.work === "missing"
+        ? head !== checkout.head || files.some(({ path }) => drift.missing_files.includes(path))
+        : (!drift || drift.behind > 0 || received) && (files.length > 0 || existsSync(join(snapshot.folder, COMMITS)));
+    if (hasWork) id = snapshot.id;
+  });
+  return id;
+}
