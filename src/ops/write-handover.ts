@@ -3,6 +3,7 @@ import { Failure } from "../base/failure";
 import type { WrittenHandover } from "../base/results";
 import type { World } from "../base/world";
 import { goesWithAWorktree } from "../git/git-link";
+import { readDirtyFiles } from "../git/status";
 import { readTreeState } from "../git/tree-state";
 import { idOfName } from "../record/name";
 import { readActiveTask } from "../store/task-file";
@@ -15,6 +16,8 @@ import { validNote } from "./check-note";
 import { copyWarnings, droppedWarnings } from "./note-warnings";
 import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
 import { syncInBackground } from "./sync/triggers";
+import { takeSnapshot } from "./take-snapshot";
+import { pruneSnapshots } from "./thread-snapshots";
 import { findThread } from "./threads/find";
 import { gatherThreads } from "./threads/gather";
 import { chooseJoined, joinWarnings, type JoinOptions } from "./threads/join";
@@ -51,7 +54,8 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   const workspace = verification ? openWorkspace(world) : before;
   const caller = identifyCaller(workspace, options.caller);
   await waitOutBranchStart(workspace);
-  const tree = readTreeState(workspace.checkout);
+  const dirty = readDirtyFiles(workspace.checkout.git, "--no-renames");
+  const tree = readTreeState(workspace.checkout, dirty);
 
   const { written, task, gathered, joined, dropped } = await writeToStore(workspace.store, () => {
     const task = options.noTask ? undefined : readActiveTask(workspace.store);
@@ -71,6 +75,8 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
       dropped: carryThrough(gathered, thread, { id: written.id, note }, policy),
     };
   });
+  takeSnapshot(workspace, policy, dirty, { record: written.id });
+  pruneSnapshots(gathered, joined.thread);
   tidyAfterWrite(workspace.store, gathered.catalog);
   syncInBackground(workspace);
   const warnings = [
