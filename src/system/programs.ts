@@ -1,8 +1,9 @@
 // Every program is started here, by its full path. Left to itself Windows looks in the current folder first, and so
 // does any system whose PATH has an empty or relative entry: a project that was just cloned could supply our `git`.
 import type { ChildProcess, SpawnOptions, SpawnSyncOptions, SpawnSyncReturns } from "node:child_process";
+import * as processes from "node:child_process";
+import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
-import { spawn, sync as spawnSync } from "cross-spawn";
 import { sync as which } from "which";
 import { loadOs } from "../base/builtins";
 import { errorCode } from "../base/errors";
@@ -19,7 +20,11 @@ export type RunOptions = Launch & Pick<SpawnSyncOptions, "cwd" | "stdio" | "inpu
 export type StartOptions = Launch & Pick<SpawnOptions, "cwd" | "stdio" | "detached">;
 export type RunResult = Pick<SpawnSyncReturns<Buffer>, "status" | "signal" | "error" | "stdout" | "stderr">;
 
+const NATIVE = { spawn: processes.spawn, sync: processes.spawnSync };
 const NO_OUTPUT = Buffer.alloc(0);
+// Node refuses to start a `.cmd` file. The library that can takes a millisecond to load, which other systems are spared.
+// eslint-disable-next-line @typescript-eslint/no-require-imports
+const { spawn, sync: spawnSync } = IS_WINDOWS ? (require("cross-spawn") as typeof NATIVE) : NATIVE;
 
 /** The full path of a program on PATH, or of one that is given by its full path. */
 export function findProgram(name: string, env: Environment): string | undefined {
@@ -29,6 +34,8 @@ export function findProgram(name: string, env: Environment): string | undefined 
   const candidates = name === basename(name) ? folders.map((folder) => join(folder, name)) : [name];
   // One at a time, since the library's own search looks in the current folder too.
   for (const candidate of candidates.filter((each) => isAbsolute(each))) {
+    // It learns of each miss by an exception, which is slow.
+    if (!IS_WINDOWS && !existsSync(candidate)) continue;
     const found = which(candidate, { nothrow: true, pathExt: ".exe;.com;.cmd;.bat" });
     if (found !== null) return found;
   }
