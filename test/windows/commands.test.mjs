@@ -263,6 +263,21 @@ describe("on Windows alone", { skip: process.platform !== "win32" }, () => {
     assert.doesNotMatch(printed, /Put majordomus on PATH/);
   });
 
+  test("a personal set-up starts the MCP server with no PATH, leaves nothing to commit, and is undone", () => {
+    const repo = repository();
+    repo.say(["setup", "claude", "opencode", "--local"]);
+    assert.equal(repo.git("status", "--porcelain"), "");
+    const { projects } = JSON.parse(fs.readFileSync(join(scratch, ".claude.json"), "utf8"));
+    const { command, args } = projects[repo.root.replaceAll("\\", "/")].mcpServers.majordomus;
+    const input = '{"jsonrpc":"2.0","id":1,"method":"ping"}\n';
+    const served = spawnSync(command, args, { cwd: repo.root, env: { ...env, [PATH_KEY]: "" }, input });
+    assert.match(served.stdout.toString(), /"result"/);
+    assert.deepEqual(repo.json(["doctor"]).findings, []);
+    repo.say(["setup", "--local", "--remove"]);
+    assert.deepEqual(fs.readdirSync(repo.root).sort(), [".git", "src"]);
+    assert.ok(!fs.existsSync(join(scratch, ".claude.json")));
+  });
+
   test("a file that a reader holds open is replaced once it lets go", async () => {
     const repo = repository();
     repo.say(["start", "held"]);
