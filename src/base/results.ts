@@ -28,6 +28,8 @@ export interface RecordHeader {
   conversation?: string;
   /** Where the agent stood, from the worktree's root. */
   subfolder?: string;
+  /** The id of the jj change that it belongs to. */
+  change?: string;
   agent?: string;
   outcome?: string;
   verify_command?: string;

@@ -1,5 +1,5 @@
-import { existsSync, readFileSync, statSync } from "node:fs";
-import { join, normalize } from "node:path";
+import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, normalize } from "node:path";
 import { Failure } from "../base/failure";
 import { DETACHED, NO_COMMIT } from "../base/tree-state";
 import type { Environment } from "../base/world";
@@ -43,6 +43,7 @@ export function readCheckout(cwd: string, env: Environment, deadline?: number): 
   const [root = "", commonDir = "", gitDir = "", shallow, format, head = "", ref = ""] = isPlain
     ? lines
     : askOneByOne(git, result);
+  refuseJjWorkspace(cwd, normalize(root));
   const branch = branchOf(ref) ?? branchBeingRebased(gitDir);
   return {
     git: { ...git, cwd: root, commonDir, objectFormat: format === "sha256" ? format : "sha1" },
@@ -58,6 +59,7 @@ export function readCheckout(cwd: string, env: Environment, deadline?: number): 
 /** For a repository with no commit yet, or with a line break in its path. */
 function askOneByOne(git: Git, first: GitResult): string[] {
   if (/not a git repository|must be run in a work tree/.test(first.stderr)) {
+    refuseJjWorkspace(git.cwd, undefined);
     throw new Failure("not_a_worktree", `not in a git worktree: ${git.cwd}`, {
       hint: "run it inside one, name one with --repo PATH, or make one with `git init`",
     });
@@ -68,6 +70,17 @@ function askOneByOne(git: Git, first: GitResult): string[] {
     askGit(git, ["rev-parse", "--quiet", "--verify", "HEAD"])?.trim() ?? NO_COMMIT,
     askGit(git, ["symbolic-ref", "--quiet", "HEAD"])?.slice(0, -1) ?? "HEAD",
   ];
+}
+
+/** Git does not see a jj workspace that has no checkout of its own, and would answer for one around it. */
+function refuseJjWorkspace(cwd: string, root: string | undefined): void {
+  if (cwd === root) return;
+  for (let folder = realpathSync.native(cwd); folder !== root && folder !== dirname(folder); folder = dirname(folder)) {
+    if (!existsSync(join(folder, ".jj"))) continue;
+    throw new Failure("not_a_worktree", `${folder} is a jj workspace with no git checkout, which notes need`, {
+      hint: "work in the workspace that is colocated with git; `jj git colocation enable` makes the main one so",
+    });
+  }
 }
 
 function isFolder(path: string): boolean {

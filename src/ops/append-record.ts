@@ -70,6 +70,8 @@ export function appendRecord(
     outcome: isClosing ? COMPLETED : undefined,
     branch_start: lives.of(branch).start,
     conversation: caller.conversation && conversationKey(caller.conversation),
+    // Finishing work does not move it.
+    change: isClosing && thread ? thread.newest.filing.change : gathered.jj()?.current(),
     subfolder: (caller.host && here.subfolder) || undefined,
   };
   const { created_at: ts, head } = header;

@@ -14,6 +14,7 @@ export interface Filing {
   ends?: "thread" | "branch";
   conversation?: string;
   subfolder?: string;
+  change?: string;
   repository: string;
   worktree: string;
   mayBeCopied?: boolean;

@@ -11,7 +11,7 @@ export const NO_TASK = "none";
 
 const OPTIONAL_TEXTS = [
   ...(["previous", "agent", "outcome", "verify_command"] as const),
-  ...(["thread", "joins", "ends", "branch_start", "conversation", "subfolder"] as const),
+  ...(["thread", "joins", "ends", "branch_start", "conversation", "subfolder", "change"] as const),
 ];
 
 export interface ParsedRecord {

@@ -15,6 +15,7 @@ const OPTIONAL_SCALARS = [
   "branch_start",
   "conversation",
   "subfolder",
+  "change",
 ] as const;
 
 /** The text of a record: its header, a blank line, and the note. */

@@ -147,6 +147,7 @@ function filingOf(record: StoredRecord, earlier: (id: string) => Filing | undefi
     ends: isClosing(record) ? (thread === undefined || header.ends === "branch" ? "branch" : "thread") : undefined,
     conversation: header.conversation,
     subfolder: header.subfolder,
+    change: header.change,
     repository: header.repository_id,
     worktree: header.worktree,
     mayBeCopied: record.origin === "copied" || undefined,

@@ -1,6 +1,7 @@
 import type { ReflogEvent } from "../base/reflog-event";
 import { DETACHED, isObjectId } from "../base/tree-state";
 import type { BranchLife } from "./branch-life";
+import type { Thread } from "./group";
 
 /** What this worktree made its branch from, if it did: a branch, `DETACHED`, or the name of a tag. */
 export function madeFrom(life: BranchLife, ofHead: () => readonly ReflogEvent[]): string | undefined {
@@ -19,4 +20,27 @@ export function madeFrom(life: BranchLife, ofHead: () => readonly ReflogEvent[])
   if (arrival?.kind !== "switched") return undefined;
   const source = isFromHead ? arrival.from : first.source.replace(/^refs\/heads\//, "");
   return isObjectId(source) ? DETACHED : source === name ? undefined : source;
+}
+
+/**
+ * In a jj checkout a note belongs to its change and that change's descendants, and the nearest change that has any
+ * speaks. `byGit` are the threads that git's HEAD alone would have.
+ */
+export function threadsOfChange(
+  all: readonly Thread[],
+  byGit: readonly Thread[],
+  jj: { distanceOf: (change: string) => number | undefined; exists: (change: string) => boolean },
+  hasHeadMoved: (thread: Thread) => boolean,
+): Thread[] {
+  const distanceOf = ({ newest: { filing } }: Thread): number =>
+    (filing.change ? jj.distanceOf(filing.change) : undefined) ?? Infinity;
+  const nearest = all.reduce((least, thread) => Math.min(least, distanceOf(thread)), Infinity);
+  // jj detaches HEAD to move it. So a branch that has moved was committed to with git, and the note stays that branch's.
+  const goesByGit = (thread: Thread): boolean => {
+    const { change } = thread.newest.filing;
+    return !change || (thread.branch !== DETACHED && (!jj.exists(change) || hasHeadMoved(thread)));
+  };
+  return all.filter(
+    (thread) => (nearest < Infinity && distanceOf(thread) === nearest) || (byGit.includes(thread) && goesByGit(thread)),
+  );
 }

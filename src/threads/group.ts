@@ -38,6 +38,7 @@ export function groupThreads(list: RecordList, lives: BranchLives, counts: (entr
   );
 
   const ends = (closing: RecordEntry, entry: RecordEntry): boolean => {
+    if (closing.filing.change ?? entry.filing.change) return closing.filing.change === entry.filing.change;
     const { branch } = home(entry);
     if (branch === DETACHED) return placeOf(closing.filing) === placeOf(entry.filing);
     return namesOf(lives.of(branch)).includes(closing.filing.branch) && home(closing).branch === branch;

@@ -101,6 +101,10 @@ function placer(
     const work = { lane: laneOf(branch, root), branch, thread, entry: closing ?? newest };
     const gone: Work = { ...work, status: closing ? "finished" : "deleted", tip: undefined, worktrees: [] };
     const status = closing ? "finished" : "open";
+    const { change } = newest.filing;
+    if (change && gathered.jj()?.exists(change) && !stillHereIn(all[0] as Worktree).includes(thread.id)) {
+      return { ...gone, lane: `${DETACHED} ${change}`, status };
+    }
     if (branch === DETACHED) {
       const worktree = all.find((each) => each.root === root);
       if (!worktree || closing || !stillHereIn(worktree).includes(thread.id)) return gone;

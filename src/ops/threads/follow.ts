@@ -21,7 +21,11 @@ export function followedThreads(gathered: Gathered, wasWrittenHere: (entry: Reco
     threads
       .onBranch(branch)
       .filter(
-        ({ closing, isEarlier, newest }) => !closing && !isEarlier && (branch !== DETACHED || wasWrittenHere(newest)),
+        ({ closing, isEarlier, newest }) =>
+          !closing &&
+          !isEarlier &&
+          !(newest.filing.change && gathered.jj()) &&
+          (branch !== DETACHED || wasWrittenHere(newest)),
       );
   const cameAlong = (thread: Thread): boolean => hasOwnWork(gathered, thread) && isWorkHere(gathered, thread);
 

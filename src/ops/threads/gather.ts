@@ -6,6 +6,7 @@ import { DETACHED, NO_COMMIT } from "../../base/tree-state";
 import { isBranchName } from "../../git/branches";
 import type { Checkout } from "../../git/checkout";
 import { knownCommits } from "../../git/commits";
+import { isJjCheckout, readJjChanges, type JjChanges } from "../../git/jj";
 import { allBranchEvents, branchEvents } from "../../git/reflog-events";
 import type { RecordEntry, RecordList } from "../../record/entry";
 import type { StoredRecord } from "../../record/stored";
@@ -23,7 +24,12 @@ export interface Gathered extends Workspace {
   list: RecordList;
   threads: Threads;
   lives: BranchLives;
+  /** Undefined outside a jj checkout. */
+  jj: () => JjChanges | undefined;
 }
+
+/** Their ids go on a command line. */
+const MAX_JJ_CHANGES = 200;
 
 export interface Served {
   summary: RecordSummary;
@@ -64,7 +70,21 @@ function grouped(
     const record = list.open(entry);
     return record !== undefined && (record.origin !== "copied" || isKnown(record.header.head));
   };
-  return { world, checkout, store, catalog, list, lives, threads: groupThreads(list, lives, counts) };
+  const askJj = remembering((): JjChanges | undefined => {
+    if (!isJjCheckout(checkout)) return undefined;
+    const changes = new Set(list.entries.flatMap(({ filing }) => filing.change ?? []));
+    return readJjChanges(checkout, [...changes].slice(-MAX_JJ_CHANGES), world.warn);
+  });
+  return {
+    world,
+    checkout,
+    store,
+    catalog,
+    list,
+    lives,
+    jj: () => askJj(undefined),
+    threads: groupThreads(list, lives, counts),
+  };
 }
 
 export function branchLives(checkout: Checkout): BranchLives {

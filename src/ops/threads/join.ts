@@ -3,7 +3,7 @@ import { objectiveName, sectionText } from "../../briefing/key-sections";
 import { branchBeingBisected } from "../../git/bisect";
 import type { Policy } from "../../policy/policy";
 import { suffixOfId } from "../../record/name";
-import { threadToJoin, type Joined } from "../../threads/choose";
+import { threadsHere, threadToJoin, type Joined } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { findThread, shortId } from "./find";
 import { noteOf, type Gathered } from "./gather";
@@ -29,7 +29,14 @@ export function chooseJoined(
   let isSame: ((other: string) => boolean) | undefined;
   // A bisection ends on its branch again, which must still have its thread then.
   const isBisecting = here.branch === DETACHED && branchBeingBisected(gathered.checkout.gitDir) !== undefined;
-  return threadToJoin(isBisecting ? { ...here, followed: () => [] } : here, ({ newest }) =>
+  // As on a stacked branch, a note on a later jj change does not take an earlier change's thread by default.
+  const change = gathered.jj()?.current();
+  const distanceOf = (id: string | undefined): number => gathered.jj()?.distanceOf(id ?? change ?? "") ?? 0;
+  const isStacked =
+    here.ofBranch.length > 0 &&
+    here.ofBranch.every(({ newest }) => distanceOf(newest.filing.change) > distanceOf(change));
+  const situation = isStacked ? { ...here, ofBranch: [], followed: () => threadsHere(here) } : here;
+  return threadToJoin(isBisecting ? { ...here, followed: () => [] } : situation, ({ newest }) =>
     (isSame ??= sameObjectiveTest(note, policy))(noteOf(gathered, newest)),
   );
 }

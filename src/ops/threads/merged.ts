@@ -5,13 +5,24 @@ import type { Thread } from "../../threads/group";
 import type { Gathered } from "./gather";
 
 /** Those of these unfinished threads whose work is all in the default branch. */
-export function mergedThreads(
+export function mergedThreads(gathered: Gathered, threads: readonly Thread[], known?: BranchTips): Set<Thread> {
+  const jj = gathered.jj();
+  const ofChanges = threads.filter(({ newest: { filing } }) => filing.change && jj?.exists(filing.change));
+  const byGit = mergedByGit(
+    gathered,
+    threads.filter((thread) => !ofChanges.includes(thread)),
+    known,
+  );
+  return new Set([...byGit, ...ofChanges.filter(({ newest }) => jj?.isMerged(newest.filing.change ?? ""))]);
+}
+
+function mergedByGit(
   { checkout, list, lives, world }: Gathered,
   threads: readonly Thread[],
   known?: BranchTips,
-): Set<Thread> {
+): Thread[] {
   const offDefault = threads.filter(({ branch }) => known ?? !isPlainlyDefault(checkout, branch));
-  if (offDefault.length === 0) return new Set();
+  if (offDefault.length === 0) return [];
   const tips = known ?? readBranchTips(checkout.git);
   const candidates = offDefault.flatMap((thread) => {
     const { branch, isEarlier, newest, records } = thread;
@@ -26,5 +37,5 @@ export function mergedThreads(
     const tip = isGone ? undefined : (tips.local.get(branch) ?? tips.remote.get(branch));
     return { thread, branch, tree, tip, hasMoved, events: isGone ? [] : lives.of(branch).events };
   });
-  return new Set(mergedWork(checkout, tips, candidates, world.warn).map(({ thread }) => thread));
+  return mergedWork(checkout, tips, candidates, world.warn).map(({ thread }) => thread);
 }

@@ -11,6 +11,7 @@ import { readContinued } from "../../store/continued";
 import { realPath } from "../../store/layout";
 import { folderHolds } from "../../store/record-folders";
 import type { Continued, Situation } from "../../threads/choose";
+import { threadsOfChange } from "../../threads/follow";
 import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
 import { followedThreads } from "./follow";
@@ -38,8 +39,11 @@ export function situationOf(
     return head !== undefined && ["exact", "advanced"].includes(gitStateOf(checkout, head).kind);
   };
   const all = threads.onBranch(branch);
-  const ofBranch =
+  const byGit =
     branch === DETACHED ? all.filter((thread) => wasWrittenHere(thread.newest) && isInHistory(thread)) : all;
+  const jj = isCheckedOut ? gathered.jj() : undefined;
+  const hasHeadMoved = ({ newest }: Thread): boolean => list.open(newest)?.header.head !== checkout.head;
+  const ofBranch = jj ? threadsOfChange(threads.all(), byGit, jj, hasHeadMoved) : byGit;
   const statuses = statusesOf(ofBranch, world.now() - policy.staleMinutes * MINUTE);
 
   const key = caller.conversation && conversationKey(caller.conversation);
