@@ -9,6 +9,9 @@ export const DELETED = "deleted";
 /** In place of a blob id: the file is too large, or not a plain file. */
 export const UNHASHED = "unhashed";
 
+/** `working_tree` when git failed to tell. No file is listed then. */
+export const UNKNOWN_TREE = "unknown";
+
 /** A working tree at one moment: a commit, and the files that differed from it. */
 export type TreeState = Pick<
   RecordHeader,

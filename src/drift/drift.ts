@@ -1,8 +1,10 @@
+import { Failure } from "../base/failure";
 import type { Drift, DriftGap } from "../base/results";
 import { compareText, shorten } from "../base/text";
+import { UNKNOWN_TREE } from "../base/tree-state";
 import { isUpstream } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import { readDirtyFiles, type DirtyFile } from "../git/status";
+import { tryDirtyFiles, type DirtyFile } from "../git/status";
 import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
 import type { Comparison } from "./comparison";
@@ -18,8 +20,10 @@ const MAX_SUBJECT_BYTES = 200;
 /** How the working tree differs from a tree of it. Files that `note` names come first. */
 export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state: GitState, note: string): Drift {
   const isAbsent = state.kind === "unknown" && state.why === "absent";
-  const committed = isAbsent ? undefined : diffCommits(checkout.git, tree.head, checkout.head);
-  const dirty = committed ? readDirtyFiles(checkout.git, "--renames") : new Map<string, DirtyFile>();
+  const sinceCommit = isAbsent ? undefined : diffCommits(checkout.git, tree.head, checkout.head);
+  const status = sinceCommit && tryDirtyFiles(checkout.git, "--renames");
+  // Without a status, as without the commit, only the files that the tree lists can be compared.
+  const [committed, dirty] = status instanceof Map ? [sinceCommit, status] : [undefined, new Map<string, DirtyFile>()];
   const versions = readVersions(checkout, tree, committed, dirty);
   const changes = changesOf(versions);
   const comparison: Comparison = { checkout, tree, state, committed, versions, changes };
@@ -40,7 +44,7 @@ export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state
     .map((change) => ({ ...change, named: isNamed(change.path) || (change.to !== null && isNamed(change.to)) }))
     .sort((left, right) => Number(right.named) - Number(left.named) || compareText(left.path, right.path));
   const since = state.kind === "unknown" ? undefined : state.since;
-  const gaps = gapsOf(comparison);
+  const gaps = gapsOf(comparison, status);
   return {
     commits: since?.length ?? null,
     subjects: (since ?? []).slice(0, MAX_SUBJECTS).map((subject) => shorten(subject, MAX_SUBJECT_BYTES)),
@@ -55,11 +59,14 @@ export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state
   };
 }
 
-function gapsOf({ tree, committed, versions }: Comparison): DriftGap[] {
+function gapsOf({ tree, versions }: Comparison, status: Map<string, DirtyFile> | Failure | undefined): DriftGap[] {
   const gaps: DriftGap[] = [];
-  if (committed === undefined) gaps.push("commit_absent");
+  const wasUnknown = tree.working_tree === UNKNOWN_TREE;
+  if (status === undefined) gaps.push("commit_absent");
   if (isCut(tree)) gaps.push("list_cut");
-  if (!hasBlobs(tree)) gaps.push("no_blobs");
+  if (!hasBlobs(tree) && !wasUnknown) gaps.push("no_blobs");
+  if (status instanceof Failure || wasUnknown) gaps.push("status_failed");
+  if (status instanceof Map && [...status.values()].some(({ isUntold }) => isUntold)) gaps.push("filtered_files");
   if (gaps.length === 0 && [...versions.values()].some(({ isUncertain }) => isUncertain)) gaps.push("unhashed_files");
   return gaps;
 }

@@ -1,6 +1,6 @@
 // For each file that may have changed since a tree: what it held then, and what it holds now.
 // A version is a blob id, `deleted`, or `unhashed` (it exists, or may, with content that we cannot name).
-import { DELETED, isInsidePath, isObjectId, UNHASHED, type TreeState } from "../base/tree-state";
+import { DELETED, isInsidePath, isObjectId, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
 import { hashFiles } from "../git/blobs";
 import type { Checkout } from "../git/checkout";
 import type { Git } from "../git/run";
@@ -109,7 +109,7 @@ function hashRenameTargets(git: Git, versions: Map<string, FileVersions>, untrac
 }
 
 export function hasBlobs({ changed_files: paths, changed_blobs: blobs = [], working_tree }: TreeState): boolean {
-  return paths.length === blobs.length && (paths.length > 0 || working_tree !== "dirty");
+  return paths.length === blobs.length && (paths.length > 0 || (working_tree !== "dirty" && working_tree !== UNKNOWN_TREE));
 }
 
 export function isCut({ changed_files: paths, changed_files_total: total = 0 }: TreeState): boolean {
@@ -131,6 +131,7 @@ function listedVersions(tree: TreeState): Map<string, string> {
 /** A test for whether a file that the tree does not list may still have been dirty then. */
 function cutOffTest(tree: TreeState, wasTracked: (path: string) => boolean): (path: string) => boolean {
   const paths = tree.changed_files;
+  if (tree.working_tree === UNKNOWN_TREE) return () => true;
   if (!isCut(tree)) {
     const folders = paths.filter((path) => path.endsWith("/"));
     return (path) => folders.some((folder) => path.startsWith(folder));

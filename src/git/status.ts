@@ -1,3 +1,4 @@
+import { Failure } from "../base/failure";
 import { DELETED } from "../base/tree-state";
 import { configuredFilters, filtersInAttributes, judgeFiltered, withoutFilters } from "./filters";
 import { gitFailure, tryGit, type Git, type GitResult } from "./run";
@@ -31,6 +32,16 @@ export function blobOrDeleted(id: string | undefined): string {
 export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"): Map<string, DirtyFile> {
   // With renames it lists the same paths, so that answer serves both kinds of caller.
   return parseStatus(git.memory ? (git.memory.status ??= readStatus(git, "--renames")) : readStatus(git, renames));
+}
+
+/** For those who can do without: git's failure, as over a damaged index, is an answer. Being out of time is not. */
+export function tryDirtyFiles(git: Git, renames: "--renames" | "--no-renames"): Map<string, DirtyFile> | Failure {
+  try {
+    return readDirtyFiles(git, renames);
+  } catch (error) {
+    if (error instanceof Failure && error.code === "git_failed") return error;
+    throw error;
+  }
 }
 
 /** Git's status without filters. The entry of a file that only its filter could judge has `?` for its second letter. */

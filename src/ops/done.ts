@@ -4,7 +4,6 @@ import type { FinishedWork, NamedThread } from "../base/results";
 import { cleanTreeState, DETACHED, NO_COMMIT, type TreeState } from "../base/tree-state";
 import type { World } from "../base/world";
 import { branchTip } from "../git/branches";
-import { readTreeState } from "../git/tree-state";
 import { decodeNote } from "../note/decode";
 import { hasTypedLineEnd, TYPED_LINE_END } from "../note/warnings";
 import type { Policy } from "../policy/policy";
@@ -19,6 +18,7 @@ import { threadsHere, threadToEnd } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
+import { treeForRecord } from "./record-tree";
 import { warnOfSecrets } from "./secret-warning";
 import { syncInBackground } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
@@ -64,7 +64,7 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   const seen = planEnding(gatherThreads(workspace), caller, policy, options);
   if (!hasWork(seen)) return report(seen, policy, undefined);
   await waitOutBranchStart(workspace, seen.here.branch);
-  const tree = seen.here.isCheckedOut ? readTreeState(workspace.checkout) : tipOf(seen);
+  const tree = seen.here.isCheckedOut ? treeForRecord(workspace).tree : tipOf(seen);
   const { ending, written } = await writeToStore(workspace.store, () => {
     // Another writer may have finished it in the meantime.
     const ending = planEnding(gatherThreads(workspace, "writer"), caller, policy, options);

@@ -1,10 +1,10 @@
 import { isAbsolute, posix, relative, sep } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
-import { isInsidePath } from "../base/tree-state";
+import { isInsidePath, UNKNOWN_TREE } from "../base/tree-state";
 import { isoSeconds } from "../base/time";
 import type { World } from "../base/world";
-import { readDirtyFiles } from "../git/status";
+import { tryDirtyFiles } from "../git/status";
 import { shownPath, type Store } from "../store/layout";
 import { formatEvent } from "../store/ledger";
 import { beginPending, finishPending } from "../store/pending";
@@ -30,6 +30,7 @@ export async function startTask(world: World, options: StartOptions): Promise<St
   const policy = await loadPolicy(store);
   const profile = checkedProfile(store, options.profile ?? policy.defaultProfile);
   const now = isoSeconds(world.now());
+  const dirty = tryDirtyFiles(checkout.git, "--no-renames");
   const task: Task = {
     id: `t-${now.replace(/\D/g, "")}-${world.randomHex(4)}`,
     task: options.task,
@@ -43,7 +44,7 @@ export async function startTask(world: World, options: StartOptions): Promise<St
     worktree: store.root,
     branch: checkout.branch,
     head: checkout.head,
-    working_tree: readDirtyFiles(checkout.git, "--no-renames").size > 0 ? "dirty" : "clean",
+    working_tree: dirty instanceof Failure ? UNKNOWN_TREE : dirty.size > 0 ? "dirty" : "clean",
   };
   if (task.task.trim() === "" || formatTask(task).length > MAX_TASK_LENGTH) {
     throw new Failure("usage", `the task's description is empty, or longer than ${MAX_TASK_LENGTH} characters`, {

@@ -3,8 +3,6 @@ import { Failure } from "../base/failure";
 import type { WrittenHandover } from "../base/results";
 import type { World } from "../base/world";
 import { goesWithAWorktree } from "../git/git-link";
-import { readDirtyFiles } from "../git/status";
-import { readTreeState } from "../git/tree-state";
 import { idOfName } from "../record/name";
 import { readActiveTask } from "../store/task-file";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
@@ -14,6 +12,7 @@ import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
 import { validNote } from "./check-note";
 import { copyWarnings, droppedWarnings } from "./note-warnings";
+import { treeForRecord } from "./record-tree";
 import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
 import { syncInBackground } from "./sync/triggers";
 import { takeSnapshot } from "./take-snapshot";
@@ -54,8 +53,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   const workspace = verification ? openWorkspace(world) : before;
   const caller = identifyCaller(workspace, options.caller);
   await waitOutBranchStart(workspace);
-  const dirty = readDirtyFiles(workspace.checkout.git, "--no-renames");
-  const tree = readTreeState(workspace.checkout, dirty);
+  const { tree, dirty } = treeForRecord(workspace);
 
   const { written, task, gathered, joined, dropped } = await writeToStore(workspace.store, () => {
     const task = options.noTask ? undefined : readActiveTask(workspace.store);

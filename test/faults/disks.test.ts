@@ -17,7 +17,7 @@ function leaveFree(repo: Repo, blocks: number) {
 test("a disk that fills up at any block of a write gives a whole record or none", async ({ repo: plain, skip }) => {
   const repo = await inMountNamespace(plain, skip);
   repo.shell(ON_SMALL_DISK);
-  const text = note("a note of three blocks", "x".repeat(statfsSync(repo.root).bsize * 2));
+  const text = note("a note of three blocks", "it works".repeat(statfsSync(repo.root).bsize / 4));
   const outcomes = new Set<string>();
   for (let blocks = 0; !outcomes.has("stored"); blocks++) {
     const task = repo.json("start", "a task").id;

@@ -82,7 +82,7 @@ test("no command runs a filter, and edits to filtered files are still seen", asy
   repo.write({ "data/same.bin": "two", "data/grown.bin": "three", "new.bin": "new", "crlf.bin": "new\r\n" });
   hook(repo, "stop");
   expect(changes(repo)).toEqual(["added crlf.bin", "modified data/grown.bin", "added new.bin"]);
-  expect(repo.resolve().drift.complete).toBe(false);
+  expect(repo.resolve().drift.gaps).toEqual(["filtered_files"]);
 
   repo.handOver();
   expect(repo.resolve().handover.changed_files).toEqual(["data/grown.bin", "data/same.bin", "crlf.bin", "new.bin"]);
@@ -100,13 +100,34 @@ test.for([".gitattributes", "data/.gitattributes"])(
     repo.write({ "data/same.bin": "two" });
     expect(repo.exec(["git", "status"]).status).toBe(128);
     expect(repo.run("start", "a task").status).toBe(0);
-    repo.handOver(note("the aim"));
+    const warned = { status: 0, stderr: expect.stringMatching(/filter git could not tell .*: data.same.bin/) };
+expect(repo.run("handover", { input: note("the aim") })).toMatchObject(warned);
     expect(repo.resolve().handover.changed_files).toEqual(["data/same.bin"]);
     for (const { stdout } of [repo.run("handover", "--resolve"), repo.run("briefing"), hook(repo, "start")]) {
       expect(stdout).toContain("the aim");
+expect(stdout).toContain("git could not tell whether some files changed");
     }
   },
 );
+
+test("a damaged index costs no note, and nothing is called missing or changed for it", ({ repo }) => {
+  repo.write({ "README.md": "edited\n" });
+  repo.handOver(note("the aim"));
+  repo.write({ ".git/index": "damaged" });
+  const untold = { gaps: ["status_failed"], files: [], work: "unknown" };
+  expect(repo.resolve().drift).toMatchObject(untold);
+  expect(repo.run("start", "a task").status).toBe(0);
+  const warned = { status: 0, stderr: expect.stringMatching(/could not tell which files .*index/) };
+  expect(repo.run("handover", { input: note("the aim", "further") })).toMatchObject(warned);
+  for (const { stdout } of [repo.run("briefing"), hook(repo, "start")]) expect(stdout).toMatch(/could not tell[^]*the aim|the aim[^]*could not tell/);
+  expect(repo.run("board").status).toBe(0);
+
+  repo.write({ ".git/index": null });
+  repo.git("reset", "-q");
+  expect(repo.resolve()).toMatchObject({ handover: { working_tree: "unknown" }, drift: untold });
+  repo.write({ ".git/index": "damaged" });
+  expect(repo.run("done").status).toBe(0);
+});
 
 function withPolicy(repo: Repo) {
   const policy = "handover:\n  required_sections: [Objective, Risks]\n";
