@@ -25,7 +25,8 @@ const GAP_REASONS: Record<DriftGap, string> = {
   no_blobs: "the record has no hashes of its uncommitted files, so edits to those cannot be seen",
   unhashed_files: "some uncommitted files were too large, or not plain files, and could not be compared",
   filtered_files: "without running their filter, git could not tell whether some files changed",
-  status_failed: "git could not tell which files were uncommitted, then or now; `git status` says why if it still fails",
+  status_failed:
+    "git could not tell which files were uncommitted, then or now; `git status` says why if it still fails",
 };
 
 export function factLine([name, value]: Fact): string {

@@ -109,7 +109,9 @@ function hashRenameTargets(git: Git, versions: Map<string, FileVersions>, untrac
 }
 
 export function hasBlobs({ changed_files: paths, changed_blobs: blobs = [], working_tree }: TreeState): boolean {
-  return paths.length === blobs.length && (paths.length > 0 || (working_tree !== "dirty" && working_tree !== UNKNOWN_TREE));
+  return (
+    paths.length === blobs.length && (paths.length > 0 || (working_tree !== "dirty" && working_tree !== UNKNOWN_TREE))
+  );
 }
 
 export function isCut({ changed_files: paths, changed_files_total: total = 0 }: TreeState): boolean {

@@ -17,7 +17,9 @@ export function treeForRecord(workspace: Workspace): { tree: TreeState; dirty: M
   const untold = [...dirty].filter(([, file]) => file.isUntold).map(([path]) => path);
   if (untold.length > 0) {
     const names = untold.slice(0, MAX_NAMED).join(", ") + (untold.length > MAX_NAMED ? " and others" : "");
-    world.warn(`without running a filter git could not tell whether these changed, so they count as uncommitted: ${names}`);
+    world.warn(
+      `without running a filter git could not tell whether these changed, so they count as uncommitted: ${names}`,
+    );
   }
   return { tree: readTreeState(checkout, dirty), dirty };
 }

@@ -101,11 +101,11 @@ test.for([".gitattributes", "data/.gitattributes"])(
     expect(repo.exec(["git", "status"]).status).toBe(128);
     expect(repo.run("start", "a task").status).toBe(0);
     const warned = { status: 0, stderr: expect.stringMatching(/filter git could not tell .*: data.same.bin/) };
-expect(repo.run("handover", { input: note("the aim") })).toMatchObject(warned);
+    expect(repo.run("handover", { input: note("the aim") })).toMatchObject(warned);
     expect(repo.resolve().handover.changed_files).toEqual(["data/same.bin"]);
     for (const { stdout } of [repo.run("handover", "--resolve"), repo.run("briefing"), hook(repo, "start")]) {
       expect(stdout).toContain("the aim");
-expect(stdout).toContain("git could not tell whether some files changed");
+      expect(stdout).toContain("git could not tell whether some files changed");
     }
   },
 );
@@ -119,7 +119,8 @@ test("a damaged index costs no note, and nothing is called missing or changed fo
   expect(repo.run("start", "a task").status).toBe(0);
   const warned = { status: 0, stderr: expect.stringMatching(/could not tell which files .*index/) };
   expect(repo.run("handover", { input: note("the aim", "further") })).toMatchObject(warned);
-  for (const { stdout } of [repo.run("briefing"), hook(repo, "start")]) expect(stdout).toMatch(/could not tell[^]*the aim|the aim[^]*could not tell/);
+  for (const { stdout } of [repo.run("briefing"), hook(repo, "start")])
+    expect(stdout).toMatch(/could not tell[^]*the aim|the aim[^]*could not tell/);
   expect(repo.run("board").status).toBe(0);
 
   repo.write({ ".git/index": null });

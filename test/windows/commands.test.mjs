@@ -199,6 +199,16 @@ test("sync carries notes both ways, and what was forgotten", () => {
   );
 });
 
+test("sync --code brings uncommitted work to another clone", () => {
+  const [a, b] = twoClones();
+  a.write({ "src/a.txt": "one\r\ntwo\r\n", "new.txt": "new\r\n" });
+  a.handOver("travelling");
+  a.say(["sync", "--code", "--yes"]);
+  b.say(["sync", "--yes"]);
+  b.say(["restore"]);
+  assert.deepEqual([b.read("src/a.txt"), b.read("new.txt")], ["one\r\ntwo\r\n", "new\r\n"]);
+});
+
 test("export and import carry a note in a file", () => {
   const [a, b] = twoClones();
   const { id } = a.handOver("in a file");

@@ -1,11 +1,10 @@
-import { closeSync, openSync, renameSync, writeFileSync } from "node:fs";
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import type { World } from "../../base/world";
 import { isIgnored } from "../../git/ignored";
 import { isWithin } from "../../store/layout";
 import { checkedOutputFile } from "../../store/output-file";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
-import { discard, FILE_MODE, makePrivate, newDraftPath, warnUnlessPrivate } from "../../store/write-files";
+import { replaceFile, warnUnlessPrivate } from "../../store/write-files";
 import { openWorkspace } from "../workspace";
 import type { Timeline } from "./shapes";
 import { readTimeline } from "./timeline";
@@ -22,19 +21,7 @@ export async function writePage(world: World, given: string, format: PageFormat)
   const { checkout, store } = workspace;
   const path = checkedOutputFile(store, given, { opening: format.opening, name: "a page that `board` wrote" });
   const timeline = readTimeline(workspace, await loadPolicyOrDefaults(store));
-  const draft = newDraftPath(dirname(path));
-  const descriptor = openSync(draft, "wx", FILE_MODE);
-  try {
-    try {
-      makePrivate(store, descriptor);
-      for (const part of format.render(timeline)) writeFileSync(descriptor, part);
-    } finally {
-      closeSync(descriptor);
-    }
-    renameSync(draft, path);
-  } finally {
-    discard(draft);
-  }
+  replaceFile(store, path, format.render(timeline), { flush: false });
   warnUnlessPrivate(store, path);
   if (isWithin(path, store.root) && !isWithin(path, store.commonDir) && !isIgnored(checkout.git, path)) {
     world.warn(`${basename(path)} holds every note and git does not ignore it; take care not to commit it`);
