@@ -98,7 +98,8 @@ export interface Drift {
   gaps: DriftGap[];
 }
 
-export type DriftGap = "list_cut" | "no_blobs" | "commit_absent" | "unhashed_files";
+export type DriftGap =
+  "list_cut" | "no_blobs" | "commit_absent" | "unhashed_files" | "filtered_files" | "status_failed";
 
 export interface Resolution {
   handover: ResolvedHandover | null;
