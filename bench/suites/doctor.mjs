@@ -9,12 +9,11 @@ const ROUNDS = Math.min(7, Number(process.env.BENCH_ROUNDS ?? 7));
 
 export default function doctor(bench) {
   const alone = makeRepository("doctor-alone", { files: 10, records: RECORDS });
-  const spread = makeRepository("doctor-spread", { files: 10, records: RECORDS - WORKTREES });
-  for (let index = 0; index < WORKTREES; index++) {
-    const root = join(scratch, `doctor-worktree-${index}`);
-    git(spread, "worktree", "add", "-q", root);
-    addRecords(root, 1);
-  }
+  const spread = makeRepository("doctor-spread", { files: 10, records: 0 });
+  const roots = Array.from({ length: WORKTREES }, (_, index) => join(scratch, `doctor-worktree-${index}`));
+  for (const root of roots) git(spread, "worktree", "add", "-q", root);
+  for (const root of roots) addRecords(root, 1);
+  addRecords(spread, RECORDS - WORKTREES);
   // A doctor that finds a fault fails, and is not counted.
   const rounds = Array.from({ length: ROUNDS }, () =>
     [alone, spread].map((cwd) => timeOf([process.execPath, BIN, "doctor"], { cwd })),

@@ -32,3 +32,39 @@ test("--team takes everyone's records, names those who have committed, and sends
   expect(a.run("sync", "--team").stdout).toMatch(/Teammate: unknown@example.com .*\nReceived: 0 records/);
   expect(a.list(`${VAULT}/records/teammates`)).toEqual(["author%40example.com", "unknown%40example.com"]);
 });
+
+test("a teammate's thread becomes one's own only by continue with its id", ({ a, remote }) => {
+  const { repo: theirs, id } = teammate(remote, "author");
+  a.json("sync", "--team");
+  for (const command of ["briefing", "continue"]) expect(a.json(command).id).toBeNull();
+  expect(a.run("handover", "--thread", id, { input: note() }).status).not.toBe(0);
+  const { thread } = theirs.json("show", id).handover;
+  expect(a.json("continue", id)).toMatchObject({ id, thread });
+  const own = a.handOver(note("taken further"));
+  expect(a.resolve().handover).toMatchObject({ id: own.id, previous: id, thread });
+  expect(sync(a).sent).toEqual([own.id]);
+});
+
+test("a record that a cloud agent commits on its branch is the user's briefing there", ({ a, remote }) => {
+  const cloud = remote.clone("cloud", "--depth=1", "-c", "user.email=agent@example.com");
+  cloud.git("switch", "-qc", "agent/login");
+  cloud.commit({ "login.ts": "half\n" });
+  const { id, path } = cloud.handOver(note("fix the login", "half done", "test the redirect"));
+  cloud.git("add", "-f", path);
+  cloud.git("commit", "-qm", "Hand over");
+  cloud.git("push", "-q", "origin", "HEAD");
+
+  a.git("fetch", "-q");
+  a.git("switch", "-q", "agent/login");
+  const { briefing, ...given } = a.json("briefing");
+  expect(given.id).toBe(id);
+  expect(briefing).toContain("Next Action:\n| test the redirect");
+  expect(briefing).toContain(`copied from ${cloud.root}`);
+  expect(briefing).toContain("no file since the note");
+  const own = a.handOver(note("fix the login", "redirect tested"));
+  a.git("rm", "-q", path);
+  a.git("commit", "-qm", "Take the note out");
+  expect(a.resolve().handover).toMatchObject({ id: own.id, previous: id });
+  expect(a.run("show", id).stdout).toContain("test the redirect");
+  expect(sync(a).sent).toEqual([own.id]);
+});
