@@ -4,7 +4,7 @@ import { compareText, shorten } from "../base/text";
 import { UNKNOWN_TREE } from "../base/tree-state";
 import { isUpstream } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import { tryDirtyFiles, type DirtyFile } from "../git/status";
+import { STORE_PREFIX, tryDirtyFiles, type DirtyFile } from "../git/status";
 import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
 import type { Comparison } from "./comparison";
@@ -25,7 +25,8 @@ export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state
   // Without a status, as without the commit, only the files that the tree lists can be compared.
   const [committed, dirty] = status instanceof Map ? [sinceCommit, status] : [undefined, new Map<string, DirtyFile>()];
   const versions = readVersions(checkout, tree, committed, dirty);
-  const changes = changesOf(versions);
+  // A record that was committed on purpose is no change to the code.
+  const changes = changesOf(versions).filter(({ path }) => !path.startsWith(STORE_PREFIX));
   const comparison: Comparison = { checkout, tree, state, committed, versions, changes };
   const lacks = state.kind === "diverged" && state.since.length === 0 ? (state.lacks ?? 0) : 0;
   const behind = lacks > 0 && isUpstream(checkout.git, checkout.branch, tree.head) ? lacks : 0;

@@ -18,7 +18,7 @@ export interface DirtyFile {
 }
 
 // Until the store's own .gitignore is whole, git reports our files as untracked.
-const STORE_PREFIX = ".ai/local/";
+export const STORE_PREFIX = ".ai/local/";
 /** By the kind of line: how many fields stand before the path, and which of them is the blob in HEAD. */
 const LAYOUTS: Record<string, [number, number]> = { "1": [8, 6], "2": [9, 6], u: [10, 8] };
 
