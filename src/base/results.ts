@@ -67,6 +67,8 @@ export interface ResolvedHandover extends ListedHandover {
   earlier_branch: boolean;
   /** All of its work is in the default branch. */
   merged: boolean;
+  /** What `restore` takes, when a snapshot has work of this note that the checkout lacks. */
+  restorable?: string;
   note: string;
 }
 

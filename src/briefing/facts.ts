@@ -59,6 +59,11 @@ export function warningFacts(
     const files = namesInLine(drift.missing_files, drift.missing_files_total);
     facts.push(["Work", `missing; back to what it was before the work (reset, stashed or left elsewhere): ${files}`]);
   }
+  // Work that lies in another worktree is not lost.
+  if (handover.restorable !== undefined && !handover.merged && (drift || (where && where.worktree === undefined))) {
+    const command = `\`majordomus restore ${shellQuote(handover.restorable)}\``;
+    facts.push(["Restore", `a snapshot has this work: ${command} puts it back${drift ? "" : ", on its branch"}`]);
+  }
   if (handover.in_future)
     facts.push(["Warning", "the note is dated in the future; a clock is wrong, so its age is not known"]);
   if (where) facts.push(whereaboutsFact(where));

@@ -12,6 +12,7 @@ import { loadPolicyOrDefaults } from "../store/policy-file";
 import { threadsHere } from "../threads/choose";
 import { recordToResolve, resolvedOf, type Resolved } from "../threads/resolve";
 import { identifyCaller } from "./caller";
+import { restorableId } from "./thread-snapshots";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, recordOf, serve, type Gathered } from "./threads/gather";
 import { findParallel } from "./threads/parallel";
@@ -91,6 +92,7 @@ export function describeResolved(
   const summarise = (other: RecordEntry | undefined): RecordSummary | null =>
     other ? serve(gathered, other).summary : null;
   const state = here.isCheckedOut ? gitStateOf(checkout, record.header.head) : undefined;
+  const drift = state ? measureDrift(checkout, record.header, state, note) : null;
   const age = world.now() - record.createdAt;
   return {
     handover: {
@@ -101,10 +103,11 @@ export function describeResolved(
       in_future: isInFuture(age),
       earlier_branch: gathered.threads.homeOf(entry).isEarlier,
       merged: !entry.filing.ends && here.isMerged(thread),
+      restorable: restorableId(gathered, record.id, drift),
       note,
     },
     newer: summarise(newer),
     parallel: summarise(findParallel(gathered, thread, entry, policy)),
-    drift: state ? measureDrift(checkout, record.header, state, note) : null,
+    drift,
   };
 }
