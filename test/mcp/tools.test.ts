@@ -18,6 +18,8 @@ test("the tools are listed outside a repository, short and annotated, and there 
     search_handovers: true,
     start_task: false,
     mark_done: false,
+    continue: false,
+    get_log: true,
   });
   for (const { name, description, annotations, inputSchema, outputSchema } of tools) {
     expect(Buffer.byteLength(description)).toBeLessThan(2000);
@@ -50,7 +52,7 @@ test("a task goes from start to done, from a subfolder, as the command line sees
   });
   const briefing = await call("get_briefing");
   expect(briefing.text).toBe(repo.run("briefing").stdout);
-  expect(briefing.data).toEqual({ briefing: briefing.text, id: written.data.id, cut: false });
+  expect(briefing.data).toEqual({ briefing: briefing.text, id: written.data.id, thread: written.data.id, cut: false });
 
   expect((await call("mark_done", { message: "merged" })).data).toMatchObject({ task_id: started.data.id });
   const { text, data } = await call("list_handovers");
