@@ -1,8 +1,9 @@
 // The board on a terminal: no line is wider than the window, counted in cells.
 import stringWidth from "string-width";
+import type { Remark } from "./page-data";
 import { GAP, HEADINGS, type TableRow } from "./table";
 
-type Style = "bold" | "dim" | "red" | "yellow";
+type Style = "bold" | "dim" | "red" | "yellow" | "green";
 type Paint = (style: Style, text: string) => string;
 
 const [BRANCH, WORKTREE, AGE, AGENT] = [0, 1, 2, 4];
@@ -13,6 +14,7 @@ const ROOMY = [24, 14, Infinity, Infinity, 11];
 const TIGHT = [16, 8, Infinity, Infinity, 5];
 const LEAST_NEXT = 24;
 const WANTED_NEXT = 48;
+const TONES = { alert: "red", warning: "yellow", active: "green", quiet: undefined } as const;
 const graphemes = new Intl.Segmenter();
 
 export function fittedTable(rows: readonly TableRow[], summary: string[], columns: number, paint: Paint): string[] {
@@ -54,8 +56,17 @@ export function fittedTable(rows: readonly TableRow[], summary: string[], column
     ...factParts(HEADINGS, () => "dim"),
     [isStacked ? "" : (HEADINGS.at(-1) ?? ""), "dim"],
   ]);
+  /** A command that was cut could not be copied, so one that is too long goes below. */
+  const detailLines = ({ tone, text, command }: Remark, usual: Style | undefined): string[] => {
+    const said: [string, Style?][] = [[INDENT], [text, usual ?? TONES[tone]]];
+    if (command === undefined) return [line(said)];
+    if (stringWidth(`${INDENT}${text}  → ${command}`) <= columns) return [line([...said, [`  → ${command}`, "dim"]])];
+    const isLong = stringWidth(`${INDENT}→ ${command}`) > columns;
+    const below = `→ ${isLong ? command.replace(" --repo ", " \\\n  --repo ") : command}`.split("\n");
+    return [line(said), ...below.map((part) => line([[INDENT], [part, "dim"]]))];
+  };
   const body = rows.flatMap((row) => {
-    const { next, isOpen, isStale, alerts } = row;
+    const { next, isOpen, isStale, alerts, details } = row;
     const usual = isOpen ? undefined : "dim";
     const styleOf = (column: number): Style | undefined =>
       usual ?? (column === BRANCH ? "bold" : column === AGE && isStale ? "yellow" : undefined);
@@ -63,7 +74,7 @@ export function fittedTable(rows: readonly TableRow[], summary: string[], column
     return [
       line([mark, ...factParts(cellsOf(row), styleOf), [isStacked ? "" : next, usual]]),
       ...(isStacked ? [line([[INDENT], [next, usual]])] : []),
-      ...alerts.map((alert) => line([[INDENT], [alert, "red"]])),
+      ...details.flatMap((detail) => detailLines(detail, usual)),
     ];
   });
   return [heading, ...body, ...footer.map((text) => paint("dim", text))];

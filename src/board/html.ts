@@ -1,12 +1,11 @@
 // The page is fixed markup and inert JSON. No text from a repository ever stands in the markup itself.
 import { loadCrypto } from "../base/builtins";
-import { compareText, safeText } from "../base/text";
+import { byteLength, compareText, counted, safeText } from "../base/text";
 import { parseTime } from "../base/time";
 import type { Timeline, TimelineLane } from "../ops/board/shapes";
 import type { PageFormat } from "../ops/board/write-page";
-import { stampOfTime } from "../record/name";
-import type { IndexData, LaneData, MarkData, RecordData } from "./page-data";
-import { remarksOf } from "./remarks";
+import { entryOfTask, entryOfUnrecorded, laneOfThread, type PageEntry } from "./lanes";
+import type { LaneData, MarkData } from "./page-data";
 
 /** The files of page/, which the build bundles and sets here as JSON. */
 declare const BOARD_PAGE: string;
@@ -14,10 +13,19 @@ declare const BOARD_PAGE: string;
 const { script, style, body } = JSON.parse(BOARD_PAGE) as Record<"script" | "style" | "body", string>;
 const OPENING = "<!doctype html>\n<!-- majordomus board -->\n";
 
-export const PAGE_FORMAT: PageFormat = { opening: OPENING, render };
+/** A browser opens this much in a second or two. */
+const MAX_MEGABYTES = 20;
+/** For the index's own keys, and the line on what was left out. */
+const SPARE_BYTES = 2000;
 
-function* render({ project, now, lanes, records }: Timeline): Generator<string, void> {
-  yield `${OPENING}<html lang="en">
+/** `onCut` hears what did not fit. With `all` everything does. */
+export function pageFormat(all: boolean, onCut: (line: string) => void): PageFormat {
+  return { opening: OPENING, render: (timeline) => render(timeline, all ? Infinity : MAX_MEGABYTES * 1e6, onCut) };
+}
+
+function* render(timeline: Timeline, maxBytes: number, onCut: (line: string) => void): Generator<string, void> {
+  const { project, now, total, tasks, unrecorded } = timeline;
+  const head = `${OPENING}<html lang="en">
 <head>
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${contentSecurityPolicy()}">
@@ -29,45 +37,47 @@ function* render({ project, now, lanes, records }: Timeline): Generator<string, 
 </head>
 <body>
 ${body}<div id="records" hidden>\n`;
-  const marks: (MarkData & { stamp: string })[] = [];
-  for (const { origin, header, note, ...mark } of records) {
-    marks.push({ ...mark, time: parseTime(header.created_at) ?? now, position: marks.length });
-    yield dataElement("", { header: { id: mark.id, origin, ...header }, note: note.replaceAll("\r\n", "\n") });
+  const tail = `<script>${script}</script>\n</body>\n</html>\n`;
+  yield head;
+  let room = maxBytes - byteLength(head + tail) - SPARE_BYTES;
+  let leftOut = "";
+  const lanes = new Map<LaneData, number>();
+  const entries: (Omit<PageEntry, "data"> & Pick<MarkData, "position">)[] = [];
+  for (const { data, lane, ...entry } of entriesOf(timeline)) {
+    const element = dataElement("", data);
+    const placed = { ...entry, position: entries.length };
+    room -= byteLength(element + inert(placed) + (lanes.has(lane) ? "" : inert(lane)));
+    if (room < 0) {
+      const older = counted(total + tasks.length + unrecorded.length - entries.length, "older record");
+      leftOut = `Left out to keep the page within ${MAX_MEGABYTES} MB: ${older}. \`--all\` writes every one.`;
+      onCut(leftOut);
+      break;
+    }
+    lanes.set(lane, Math.max(entry.time, lanes.get(lane) ?? 0));
+    entries.push({ ...placed, lane });
+    yield element;
   }
-  for (const [lane, { row }] of lanes.entries()) {
-    const [task] = row?.handover ? [] : (row?.tasks ?? []);
-    if (!task) continue;
-    const time = parseTime(row?.updated_at ?? "") ?? now;
-    marks.push({
-      id: task.id,
-      lane,
-      kind: "task",
-      title: task.task,
-      time,
-      stamp: stampOfTime(time),
-      position: marks.length,
-    });
-    yield dataElement("", { header: { id: task.id, scope: task.scope, worktree: task.worktree }, note: task.task });
-  }
-  marks.sort(
-    (left, right) => compareText(left.stamp, right.stamp) || left.time - right.time || compareText(left.id, right.id),
+  const ordered = [...lanes].sort(
+    ([left, leftTime], [right, rightTime]) => Number(right.isOpen) - Number(left.isOpen) || rightTime - leftTime,
   );
-  const titles = new Map(marks.map(({ id, title }) => [id, title]));
-  const index = { project, now, lanes: lanes.map((lane) => laneData(lane, titles)), marks, leftOut: "" };
-  yield `</div>\n${dataElement(' id="index"', index)}<script>${script}</script>\n</body>\n</html>\n`;
+  const positions = new Map(ordered.map(([lane], position) => [lane, position]));
+  const marks = entries
+    .sort((left, right) => left.order - right.order || left.time - right.time || compareText(left.id, right.id))
+    .map((entry) => ({ ...entry, lane: positions.get(entry.lane), order: undefined }));
+  const index = { project, now, lanes: [...positions.keys()], marks, leftOut };
+  yield `</div>\n${dataElement(' id="index"', index)}${tail}`;
 }
 
-function laneData({ branch, row }: TimelineLane, titles: Map<string, string>): LaneData {
-  const leading = row?.handover?.id ?? row?.tasks[0]?.id;
-  return {
-    branch,
-    objective: titles.get(leading ?? "") ?? "",
-    next: row?.next_action ?? "",
-    isOpen: row?.status === "open",
-    leading,
-    remarks: row ? remarksOf(row) : [{ tone: "quiet", badge: "not yours", text: "not yours" }],
-    lasting: [],
-  };
+function* entriesOf({ tasks, unrecorded, records, root, now }: Timeline): Generator<PageEntry, void> {
+  yield* unrecorded.map((row) => entryOfUnrecorded(row, root));
+  yield* tasks.flatMap((row) => entryOfTask(row, root));
+  const lanes = new Map<TimelineLane, LaneData>();
+  for (const { lane: thread, origin, header, note, ...mark } of records) {
+    const lane = lanes.get(thread) ?? laneOfThread(thread, root);
+    lanes.set(thread, lane);
+    const data = { header: { id: mark.id, origin, ...header }, note: note.replaceAll("\r\n", "\n") };
+    yield { ...mark, lane, data, time: parseTime(header.created_at) ?? now };
+  }
 }
 
 function contentSecurityPolicy(): string {
@@ -84,9 +94,13 @@ function contentSecurityPolicy(): string {
   ].join("; ");
 }
 
-function dataElement(attributes: string, data: IndexData | RecordData): string {
+function dataElement(attributes: string, data: object): string {
+  return `<script type="application/json"${attributes}>${inert(data)}</script>\n`;
+}
+
+function inert(data: object): string {
   // Marks that reorder text are spelt out, so that a name cannot pass for another.
   const json = JSON.stringify(data, (_, value: unknown) => (typeof value === "string" ? safeText(value) : value));
   // Without a `<` nothing can end the element early.
-  return `<script type="application/json"${attributes}>${json.replaceAll("<", "\\u003c")}</script>\n`;
+  return json.replaceAll("<", "\\u003c");
 }

@@ -1,5 +1,13 @@
 // What the page's script finds in the page. Both are written together, so this is no stored format.
-import type { Remark } from "./remarks";
+
+export interface Remark {
+  tone: "alert" | "warning" | "active" | "quiet";
+  text: string;
+  /** A word or two that stand for it where room is short. */
+  badge?: string;
+  /** What deals with it. */
+  command?: string;
+}
 
 /** One piece of work, in words. */
 export interface LaneData {
@@ -7,7 +15,7 @@ export interface LaneData {
   objective: string;
   next: string;
   isOpen: boolean;
-  /** The mark that speaks for the lane, since its newest may be a teammate's. */
+  /** The mark that speaks for the lane; otherwise its newest does. */
   leading: string | undefined;
   remarks: Remark[];
   lasting: { heading: string; text: string; id: string }[];

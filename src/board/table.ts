@@ -1,8 +1,9 @@
 // The board in words, and as the plain table that a pipe gets.
-import { relative } from "node:path";
 import { compareText, safeLine, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
-import type { Board, BoardRow } from "../ops/board/shapes";
+import type { Board, BoardRow, UnrecordedRow } from "../ops/board/shapes";
+import type { Remark } from "./page-data";
+import { continuing, remarksOf, remarksOfUnrecorded, shortPath } from "./remarks";
 
 /** All of its text is safe to print. */
 export interface TableRow {
@@ -11,53 +12,63 @@ export interface TableRow {
   next: string;
   isOpen: boolean;
   isStale: boolean;
-  /** What else needs attention. */
+  /** What else needs attention, in few words. */
   alerts: string[];
+  /** What stands under the row: the Objective, and then all else that there is to say. */
+  details: Remark[];
 }
+
+type Row = BoardRow | UnrecordedRow;
 
 export const HEADINGS = ["BRANCH", "WORKTREE", "AGE", "GIT STATE", "AGENT", "NEXT ACTION"];
 export const GAP = "  ";
 const NONE = "-";
 const MAX_PLAIN_PADDING = 48;
-const MAX_NAMES = 3;
 const MAX_TASK_BYTES = 500;
 
-export function tableRows({ branches, threads }: Board, root: string, now: number): TableRow[] {
-  const rows = [...threads, ...branches.filter(({ thread }) => thread === null)];
-  const isOpen = ({ status }: BoardRow): number => Number(status === "open");
+export function tableRows({ branches, threads, unrecorded }: Board, root: string, now: number): TableRow[] {
+  const rows = [...threads, ...branches.filter(({ thread }) => thread === null), ...unrecorded];
+  const isOpen = (row: Row): boolean => !("handover" in row) || row.status === "open";
   rows.sort(
     (left, right) =>
-      isOpen(right) - isOpen(left) ||
+      Number(isOpen(right)) - Number(isOpen(left)) ||
       compareText(right.updated_at ?? "", left.updated_at ?? "") ||
       compareText(left.branch, right.branch),
   );
   return rows.map((row) => {
     const time = parseTime(row.updated_at ?? "");
-    const age =
-      time === undefined
-        ? NONE
-        : describeAge(time, now)
-            .replace(" ago", "")
-            .replace(/.* in the /, "");
+    const age = time === undefined ? NONE : describeAge(time, now).replace(/ ago|.* in the /, "");
+    const isNoted = "handover" in row;
+    const remarks = isNoted ? remarksOf(row, root) : remarksOfUnrecorded(row, root);
+    const command = isOpen(row) || row.status === "quiet" ? continuing(row) : undefined;
+    const objective: Remark[] =
+      row.objective || command ? [{ tone: "quiet", text: row.objective || "to go on", command }] : [];
+    const isAlert = ({ tone, badge }: Remark): boolean => tone === "alert" || (tone === "warning" && badge !== "stale");
     return {
-      cells: [row.branch, worktreeCell(row, root), age, row.git_state ?? NONE, row.agent ?? NONE].map(safeLine),
-      next: safeLine(nextCell(row)),
-      isOpen: row.status === "open",
-      isStale: row.attention.includes("stale"),
-      alerts: alertsOf(row, root).map(safeLine),
+      cells: [
+        row.branch,
+        worktreeCell(row, root),
+        age,
+        (isNoted ? row.git_state : null) ?? NONE,
+        row.agent ?? NONE,
+      ].map(safeLine),
+      next: safeLine(isNoted ? nextCell(row) : `(no note) ${row.next_action ?? row.objective ?? ""}`.trimEnd()),
+      isOpen: isOpen(row),
+      isStale: isNoted && row.attention.includes("stale"),
+      alerts: remarks.filter(isAlert).map(({ badge = "", text }) => safeLine(badge === "overlap" ? text : badge)),
+      details: [...objective, ...remarks].map((each) => ({
+        ...each,
+        text: safeLine(each.text),
+        command: each.command && safeLine(each.command),
+      })),
     };
   });
 }
 
-function worktreeCell({ worktree, worktree_state: state }: BoardRow, root: string): string {
+function worktreeCell({ worktree, worktree_state: state }: Row, root: string): string {
   if (state === "checked_out") return shortPath(worktree, root);
   if (state === "rebasing" || state === "bisecting") return `${shortPath(worktree, root)} (${state})`;
   return { gone: "(gone)", elsewhere: "(elsewhere)", not_checked_out: "(none)" }[state];
-}
-
-function shortPath(path: string, root: string): string {
-  const near = relative(root, path) || ".";
-  return near.length <= path.length ? near : path;
 }
 
 function nextCell({ status, next_action: next, tasks: [task], handover }: BoardRow): string {
@@ -65,27 +76,15 @@ function nextCell({ status, next_action: next, tasks: [task], handover }: BoardR
   return handover || !task ? (next ?? NONE) : `(no note yet) ${shorten(task.task, MAX_TASK_BYTES)}`;
 }
 
-function alertsOf({ attention, tasks }: BoardRow, root: string): string[] {
-  const overlaps = tasks.flatMap((task) => task.overlaps);
-  const others = overlaps.map(({ branch, worktree }) => (branch === "DETACHED" ? shortPath(worktree, root) : branch));
-  const paths = [...new Set(overlaps.flatMap((overlap) => overlap.paths))];
-  return [
-    ...(attention.includes("work_missing") ? ["work missing"] : []),
-    ...(overlaps.length > 0 ? [`scope overlaps ${firstFew(others)} in ${firstFew(paths)}`] : []),
-  ];
-}
-
-function firstFew(names: readonly string[]): string {
-  const more = names.length - MAX_NAMES;
-  return names.slice(0, MAX_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
-}
-
 /** What stands under the table: nothing, or that there is no open work, and what is not listed. */
-export function summaryLine({ counts: { open }, thread_counts: counts }: Board, isAllListed: boolean): string[] {
+export function summaryLine(
+  { counts: { open }, thread_counts: counts, unrecorded }: Board,
+  isAllListed: boolean,
+): string[] {
   const closed = (["quiet", "finished", "merged", "deleted"] as const).filter((status) => counts[status] > 0);
   const unlisted = closed.map((status) => `${counts[status]} ${status}`).join(", ");
   return [
-    ...(open === 0 ? ["No open work."] : []),
+    ...(open + unrecorded.length === 0 ? ["No open work."] : []),
     ...(closed.length > 0 && !isAllListed ? [`Not listed: ${unlisted}. See them: majordomus board --all`] : []),
   ];
 }
@@ -105,4 +104,14 @@ export function plainTable(rows: readonly TableRow[]): string[] {
     const padded = cells.map((cell, column) => (column < cells.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell));
     return `${mark} ${padded.join(GAP)}`;
   });
+}
+
+/** A script may read the table line by line, so in a pipe the rows' details follow it, after an empty line. */
+export function plainDetails(rows: readonly TableRow[]): string[] {
+  const lines = rows.flatMap(({ cells: [branch = ""], details }) =>
+    details.map(
+      ({ text, command }, at) => `${at === 0 ? `${branch}: ` : "    "}${text}${command ? ` -> ${command}` : ""}`,
+    ),
+  );
+  return lines.length > 0 ? ["", ...lines] : [];
 }

@@ -22,8 +22,8 @@ export interface NotedWork {
 type WorkAtTip = Pick<NotedWork, "tree" | "tip">;
 export type BlobOf = (commit: string, path: string) => string;
 
-/** A test for whether the work of one of these notes is missing. */
-export function missingWorkTest(checkout: Checkout, notes: readonly NotedWork[]): (work: NotedWork) => boolean {
+/** Returns the function that names the files whose changes are missing, for one of these notes. */
+export function missingFilesFinder(checkout: Checkout, notes: readonly NotedWork[]): (work: NotedWork) => string[] {
   const files = notes.flatMap(({ tree, tip, root }) =>
     uncommittedFiles(tree).flatMap(([path]) =>
       (root === undefined ? [tree.head, tip] : [tree.head]).map((commit) => ({ commit, path })),
@@ -34,11 +34,13 @@ export function missingWorkTest(checkout: Checkout, notes: readonly NotedWork[])
     const isPlain = work.state === "exact" || work.state === "advanced";
     if (work.root === undefined) {
       const isRuledOut = isPlain && !uncommittedFiles(work.tree).some((file) => isUndoneAtTip(work, file, blobOf));
-      return !isRuledOut && judgeAtTip(checkout, work, blobOf).work === "missing";
+      const verdict = isRuledOut ? undefined : judgeAtTip(checkout, work, blobOf);
+      return verdict?.work === "missing" ? verdict.missing : [];
     }
-    if (isPlain && !mayBeUndone(checkout, work, work.root, blobOf)) return false;
+    if (isPlain && !mayBeUndone(checkout, work, work.root, blobOf)) return [];
     const there = readCheckout(work.root, checkout.git.env);
-    return measureDrift(there, work.tree, gitStateOf(there, work.tree.head), "").work === "missing";
+    const drift = measureDrift(there, work.tree, gitStateOf(there, work.tree.head), "");
+    return drift.work === "missing" ? drift.missing_files : [];
   };
 }
 

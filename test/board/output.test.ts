@@ -21,7 +21,7 @@ function busy(repo) {
   return wide;
 }
 
-test("a pipe gets one whole plain line for each row", ({ repo }) => {
+test("a pipe gets one whole plain line for each row, and the details after them", ({ repo }) => {
   removeWorktree(repo, busy(repo));
   shelve(repo, "synced", {
     branch: "laptop",
@@ -30,6 +30,7 @@ test("a pipe gets one whole plain line for each row", ({ repo }) => {
     created_at: "2026-01-10T10:00:00Z",
   });
   repo.json("done", "--branch", "機能/ログイン画面をもっと速くする");
+  const [laptop, old] = repo.json("board").threads.map(({ handover }) => handover.id.slice(-16));
   expect(repo.run("board", { env: { ...NOW.env, COLUMNS: "20" } })).toMatchObject({
     status: 0,
     stderr: "",
@@ -38,7 +39,12 @@ test("a pipe gets one whole plain line for each row", ({ repo }) => {
       "  main    .            5m   -          -      (no note yet) tidy the imports",
       "  laptop  (elsewhere)  2h   unknown    codex  finish it",
       "! old     (gone)       9d   exact      -      [stale; work missing] commit the draft",
-      "Not listed: 1 finished. See them: majordomus board --all\n",
+      "Not listed: 1 finished. See them: majordomus board --all",
+      "",
+      `laptop: fix it -> majordomus continue ${laptop}`,
+      `old: fix it -> majordomus continue ${old}`,
+      `    work missing: draft; with old checked out -> majordomus restore ${old}`,
+      `    stale; if it is over -> majordomus done --thread ${old}\n`,
     ].join("\n"),
   });
 });
@@ -75,7 +81,8 @@ test("no note, task, agent or folder can drive the terminal or forge a row", ({ 
   shelve(repo, "synced", { branch: "far", agent: "x\x1b[5m\ny" });
   for (const stdout of [repo.run("board").stdout, repo.onTerminal("NO_COLOR=1 COLUMNS=200 majordomus board").stdout]) {
     expect(stdout).not.toMatch(/[\x1b\x07\x9b\u202e]/);
-    expect(stdout.trimEnd().split("\n")).toHaveLength(4);
+    expect(stdout).toContain("one\\n! forged");
+    expect(stdout).not.toMatch(/^(?:! forged|break|y)/m);
   }
 });
 

@@ -2,7 +2,8 @@ import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { HANDOVERS, test, VAULT } from "../support/sandbox";
-import { next } from "./scene";
+import { script } from "../transfer/machines";
+import { next, shelve } from "./scene";
 
 test("the page is private whatever the umask, and replaces an earlier page", ({ sandbox, repo }) => {
   const path = join(sandbox.dir, "page.html");
@@ -31,11 +32,11 @@ test("any other file, a folder and a link are refused, and stay as they are", ({
   expect(repo.list(".")).toEqual([".git", "README.md", "link.html"]);
 });
 
-test("a missing folder, stdout as FILE and --all are errors that say why", ({ repo }) => {
+test("a missing folder, stdout as FILE and --open beside it are errors that say why", ({ repo }) => {
   const refusal = (status, words) => ({ status, stderr: expect.stringContaining(words) });
   expect(repo.run("board", "--html", "no/page.html")).toMatchObject(refusal(12, "there is no folder"));
   expect(repo.run("board", "--html", "-")).toMatchObject(refusal(2, "not to stdout"));
-  expect(repo.run("board", "--html", "page.html", "--all")).toMatchObject(refusal(2, "do not go together"));
+  expect(repo.run("board", "--html", "page.html", "--open")).toMatchObject(refusal(2, "do not go together"));
 });
 
 test("a page that git could commit gets a warning", ({ repo }) => {
@@ -50,6 +51,39 @@ test("a write that fails leaves the earlier page and no draft", ({ repo }) => {
   expect(repo.exec(["sh", "-c", "trap '' XFSZ; ulimit -f 20; majordomus board --html page.html"]).status).toBe(13);
   expect(repo.read("page.html")).toBe(before);
   expect(repo.list(".")).toEqual([".git", "README.md", "page.html"]);
+});
+
+test("--open hands a private page to the browser, and forget takes that page away", async ({ sandbox, repo }) => {
+  const { id } = repo.handOver(next("a secret"));
+  const opened = sandbox.at("home").path("opened");
+  const browser = script(sandbox.at("home"), "browser", `echo "$1" > ${opened}`);
+  const { path } = repo.json("board", "--open", { env: { BROWSER: browser } });
+  await expect.poll(() => repo.exists(opened) && repo.read(opened), { timeout: 20_000 }).toBe(`${path}\n`);
+  expect([repo.mode(path), repo.read(path).includes("a secret")]).toEqual([0o600, true]);
+  expect([repo.git("status", "--porcelain"), repo.run("doctor").status]).toEqual(["", 0]);
+  repo.json("forget", id, "--yes");
+  expect(repo.exists(path)).toBe(false);
+});
+
+test("--open with no browser still writes the page, and says what to do", ({ sandbox, repo }) => {
+  symlinkSync(repo.exec(["sh", "-c", "command -v git"]).stdout.trim(), join(sandbox.bin, "git"));
+  const { status, stdout, stderr } = repo.run("board", "--open", { env: { PATH: sandbox.bin } });
+  expect([status, repo.exists(stdout.trim()), stderr]).toEqual([0, true, expect.stringContaining("set BROWSER")]);
+});
+
+test("the page holds open work and the newest records that fit 20 MB, and --all holds the rest", ({ repo }) => {
+  const head = repo.git("rev-parse", "HEAD");
+  shelve(repo, "synced", { branch: "old", head, created_at: "2025-01-01T00:00:00Z" }, next("old and open"));
+  // Each `<` takes six bytes in the page.
+  for (const day of [1, 2, 3, 4, 5, 6])
+    shelve(repo, "synced", { branch: "big", head, created_at: `2026-01-0${day}T00:00:00Z` }, `${next(`day ${day}`)}# Log\n${"<".repeat(750_000)}`);
+  const { stderr } = repo.run("board", "--html", "../page.html");
+  const page = repo.read("../page.html");
+  expect(Buffer.byteLength(page)).toBeLessThanOrEqual(20e6);
+  expect([...new Set(page.match(/old and open|day \d/g))].sort()).toEqual(["day 3", "day 4", "day 5", "day 6", "old and open"]);
+  for (const text of [stderr, page]) expect(text).toContain("within 20 MB: 2 older records. `--all` writes every one.");
+  expect(repo.run("board", "--html", "../page.html", "--all").stderr).toBe("");
+  expect(repo.read("../page.html")).toContain("day 1");
 });
 
 for (const command of [

@@ -1,6 +1,5 @@
 import { describeAge } from "../../base/time";
-import type { LaneData, RecordData } from "../page-data";
-import type { Remark } from "../remarks";
+import type { LaneData, RecordData, Remark } from "../page-data";
 import { changesOf } from "./changes";
 import { index, isRecord, laneOf, leadingMark, recordOf, type Mark } from "./data";
 import { byId, element, fill, usersText } from "./dom";
@@ -67,11 +66,11 @@ function remarkItem({ tone, text, command }: Remark): HTMLElement {
 
 function history(mark: Mark, { origin }: RecordData["header"], isLeading: boolean): Remark[] {
   const text = {
-    note: isLeading && laneOf(mark).isOpen ? "" : "History: this is not an open note",
+    note: isLeading ? "" : "History: its thread has a newer record",
     closing: "The work was marked as done here",
     teammate: `From ${String(origin)}`,
     earlier: "Of an earlier branch that had this name",
-    task: "A task that has no note yet",
+    task: "",
     unrecorded: "",
   }[mark.kind];
   return text === "" ? [] : [{ tone: "quiet", text }];

@@ -1,5 +1,5 @@
 import type { Environment } from "../../base/world";
-import { plainTable, summaryLine, tableRows } from "../../board/table";
+import { plainDetails, plainTable, summaryLine, tableRows } from "../../board/table";
 import { readBoard } from "../../ops/board/board";
 import type { Invocation, Outcome } from "../spec";
 import { asLines, isTerminal, painter, STDOUT } from "../terminal";
@@ -12,7 +12,7 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const rows = tableRows(board, root, world.now());
   const summary = summaryLine(board, all);
   if (flags.has("json") || !isTerminal(STDOUT))
-    return { json: board, text: asLines([...plainTable(rows), ...summary]) };
+    return { json: board, text: asLines([...plainTable(rows), ...summary, ...plainDetails(rows)]) };
 
   // Measuring wide characters loads Intl, which only a terminal is worth.
   const { fittedTable } = await import("../../board/fitted-table");

@@ -27,6 +27,7 @@ export async function readBoard(world: World, { all }: { all: boolean }): Promis
     default_branch: survey.defaultBranch ?? null,
     threads: rows(({ thread }) => thread !== undefined),
     thread_counts: { ...countsOf(threadWork), quiet: count(threadWork, "quiet") },
+    unrecorded: [],
   };
   return { board, root: workspace.checkout.root };
 }

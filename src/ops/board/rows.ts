@@ -3,14 +3,15 @@ import { join } from "node:path";
 import { errorMessage } from "../../base/errors";
 import { compareText, shorten } from "../../base/text";
 import { isoSeconds, parseTime } from "../../base/time";
-import { headline, nextActionName } from "../../briefing/key-sections";
+import { headline, nextActionName, sectionText } from "../../briefing/key-sections";
 import { freshnessOf } from "../../drift/freshness";
-import { missingWorkTest, type NotedWork } from "../../drift/missing-work";
+import { missingFilesFinder, type NotedWork } from "../../drift/missing-work";
 import { statesAtTips } from "../../drift/tip-states";
 import type { Policy } from "../../policy/policy";
 import type { StoredRecord } from "../../record/stored";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { worktreeOf } from "../../store/catalog";
+import { findSnapshot } from "../../store/snapshots";
 import { sharedScope } from "../../task/overlap";
 import { serve } from "../threads/gather";
 import { nameThread } from "../threads/objective";
@@ -19,7 +20,8 @@ import type { Attention, BoardRow, BoardTask } from "./shapes";
 import type { Survey, Work } from "./survey";
 import type { Worktree } from "./worktrees";
 
-const MAX_HEADLINE_BYTES = 500;
+export const MAX_HEADLINE_BYTES = 500;
+export const MAX_FILES = 20;
 
 /** A row for each piece of work: the open ones first, and then the newest first. */
 export function describeWork(survey: Survey, policy: Policy, listed: readonly Work[]): [Work, BoardRow][] {
@@ -38,7 +40,7 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
     const { branch, status, thread, entry } = work;
     const record = records.get(work);
     const served = record && entry && serve(survey, entry);
-    const nextAction = served && headline(maskLikelySecrets(served.note), nextActionName(policy), policy);
+    const nextAction = served && nextStep(maskLikelySecrets(served.note), policy);
     const tasks = work.worktrees.flatMap((worktree) => taskOf(worktree, worktrees) ?? []);
     const task = work.worktrees.find((worktree) => worktree.task)?.task;
     const updatedAt = record?.createdAt ?? parseTime(task?.checkpoint_at || (task?.started_at ?? ""));
@@ -60,9 +62,27 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
       attention,
       handover: served?.summary ?? null,
       tasks,
+      missing_files: missing.get(work)?.slice(0, MAX_FILES) ?? [],
+      missing_files_total: missing.get(work)?.length ?? 0,
+      snapshot: (record && missing.has(work) ? findSnapshot(survey.store, { record: record.id })?.id : null) ?? null,
+      at_work: [],
     };
   };
   return listed.map((work): [Work, BoardRow] => [work, rowOf(work)]).sort(([, left], [, right]) => byRank(left, right));
+}
+
+/** A first line such as "Run these:" says nothing without those that follow. */
+function nextStep(note: string, policy: Policy): string {
+  const first = headline(note, nextActionName(policy), policy);
+  if (!/[:：][*_]*$/.test(first)) return first;
+  const text = sectionText(note, nextActionName(policy), policy);
+  const following = text
+    .slice(text.indexOf(first) + first.length)
+    .slice(0, 4 * MAX_HEADLINE_BYTES)
+    .split("\n")
+    .slice(1);
+  const steps = following.map((line) => line.trim().replace(/^(?:[-+*]|\d+[.)]) +(?:\[ \] +)?/, ""));
+  return `${first} ${steps.filter((step) => !/^(?:```|~~~|$)/.test(step)).join("; ")}`.trim();
 }
 
 function byRank(left: BoardRow, right: BoardRow): number {
@@ -78,18 +98,19 @@ function outIn({ worktrees, entry }: Work): Worktree | undefined {
   return worktrees.find(({ root }) => root === entry?.filing.worktree) ?? worktrees[0];
 }
 
-function missingAmong({ checkout, world }: Workspace, noted: Map<Work, NotedWork>): Set<Work> {
+function missingAmong({ checkout, world }: Workspace, noted: Map<Work, NotedWork>): Map<Work, string[]> {
   // Halfway through a rebase or a bisection the files are neither as they were nor as they will be.
   const isAtRest = (worktree: Worktree | undefined): boolean => !worktree || worktree.state === "checked_out";
   const judged = [...noted].filter(([work]) => work.status === "open" && isAtRest(outIn(work)));
-  const isMissing = missingWorkTest(
+  const missingFilesOf = missingFilesFinder(
     checkout,
     judged.map(([, each]) => each),
   );
-  const missing = new Set<Work>();
+  const missing = new Map<Work, string[]>();
   for (const [work, each] of judged) {
     try {
-      if (isMissing(each)) missing.add(work);
+      const files = missingFilesOf(each);
+      if (files.length > 0) missing.set(work, files);
     } catch (error) {
       world.warn(`cannot tell whether the work on ${work.branch} is there: ${errorMessage(error)}`);
     }

@@ -1,4 +1,7 @@
 // What `board --json` prints. Programs depend on these shapes: keys are only ever added.
+import type { TurnEnding } from "../../activity/host-event";
+import type { Conversation } from "../../base/conversation";
+import type { Host } from "../../base/hosts";
 import type { GitStateName, RecordHeader, RecordSummary } from "../../base/results";
 
 export type WorkStatus = "open" | "finished" | "merged" | "deleted";
@@ -31,12 +34,41 @@ export interface BoardRow {
   /** Of the note against the branch's tip; null when either is lacking. */
   git_state: Exclude<GitStateName, "different_context"> | null;
   agent: string | null;
-  /** The first line of Next Action, or of a closing record's message. */
+  /** The first line of Next Action, or of a closing record's message; with what follows, if it ends in a colon. */
   next_action: string | null;
   attention: Attention[];
   handover: RecordSummary | null;
   /** More than one only where a branch was forced into several worktrees. */
   tasks: BoardTask[];
+  /** The first few of the files whose changes are missing. */
+  missing_files: string[];
+  missing_files_total: number;
+  /** What `restore` takes to bring those back. */
+  snapshot: string | null;
+  /** The conversations whose own thread it is, and that are in a turn now. */
+  at_work: Conversation[];
+}
+
+/** What a conversation changed after its last note. */
+export interface UnrecordedRow extends Pick<
+  BoardRow,
+  "branch" | "worktree" | "worktree_state" | "snapshot" | "at_work"
+> {
+  /** What `continue` takes. */
+  id: string;
+  agent: Host;
+  /** `committed`: all is, and its last turn ended normally. `unbegun`: it met a usage limit before it changed a file. */
+  status: "open" | "committed" | "gone" | "unbegun";
+  ending: TurnEnding | null;
+  updated_at: string;
+  /** The request, and its start in one line. Null when prompts are not kept. */
+  request: string | null;
+  objective: string | null;
+  /** The first item of its to-do list that is not done. */
+  next_action: string | null;
+  last_message: string | null;
+  files: string[];
+  files_total: number;
 }
 
 export interface Board {
@@ -49,21 +81,26 @@ export interface Board {
   threads: BoardRow[];
   /** Counts every thread, listed or not. */
   thread_counts: Record<ThreadRowStatus, number>;
+  unrecorded: UnrecordedRow[];
 }
 
 /** The rest is what the page is made from, and no promise to programs. */
 export interface TimelineLane {
   branch: string;
-  /** Null for a branch with none of the user's own work. */
-  row: BoardRow | null;
+  status: ThreadRowStatus | "not yours";
+  objective: string;
+  /** The first line of what `done` said. */
+  message: string;
+  /** Only open work has one, since it takes git calls. */
+  row: BoardRow | undefined;
+  lasting: { heading: string; text: string; id: string }[];
 }
 
 export interface TimelineRecord {
   id: string;
-  /** An index into the lanes. */
-  lane: number;
-  /** Its place in its branch's order. */
-  stamp: string;
+  lane: TimelineLane;
+  /** The time in its name. */
+  order: number;
   kind: "note" | "closing" | "teammate" | "earlier";
   /** The first line of its objective. */
   title: string;
@@ -75,7 +112,12 @@ export interface TimelineRecord {
 export interface Timeline {
   project: string;
   now: number;
-  lanes: TimelineLane[];
+  root: string;
+  /** Those with no note. */
+  tasks: BoardRow[];
+  unrecorded: UnrecordedRow[];
+  /** How many records there are. */
+  total: number;
   /** Read one by one, because a year of notes need not fit in memory. */
   records: Iterable<TimelineRecord>;
 }

@@ -1,48 +1,81 @@
 import { basename, dirname } from "node:path";
 import type { Policy } from "../../policy/policy";
-import { openRecord, worktreeOf } from "../../store/catalog";
-import { everyRecord } from "../list";
-import { objectiveLine } from "../threads/objective";
+import { openRecord } from "../../store/catalog";
+import type { Thread } from "../../threads/group";
+import { everyRecord, type Listed } from "../list";
+import { noteOf, type Gathered } from "../threads/gather";
+import { nameThread, objectiveLine } from "../threads/objective";
 import type { Workspace } from "../workspace";
 import { describeWork } from "./rows";
 import type { Timeline, TimelineLane, TimelineRecord } from "./shapes";
-import { laneOf, surveyWork } from "./survey";
+import { surveyWork } from "./survey";
 
-/** Every record, newest first, each in the lane of its branch. A lane with no row is added when its first record is read. */
+/** A lane for each thread. The newest note of each open one comes first, and then every other record, newest first. */
 export function readTimeline(workspace: Workspace, policy: Policy): Timeline {
   const survey = surveyWork(workspace, policy);
-  const described = describeWork(survey, policy, survey.laneWork);
-  const lanes = described.map(([{ branch }, row]): TimelineLane => ({ branch, row }));
-  const positions = new Map(described.map(([{ lane }], position) => [lane, position]));
+  const works = new Map(survey.threadWork.map((work) => [work.thread, work]));
+  const open = [...new Set([...survey.laneWork, ...survey.threadWork])].filter(({ status }) => status === "open");
+  const rows = new Map(describeWork(survey, policy, open));
+  const lanes = new Map<Thread, TimelineLane>();
 
+  const laneOf = (among: Gathered, thread: Thread): TimelineLane => {
+    const work = works.get(thread);
+    const lane = lanes.get(thread) ?? {
+      branch: work?.branch ?? thread.branch,
+      status: work?.status ?? "not yours",
+      objective: nameThread(among, thread, policy).objective,
+      message: thread.closing ? objectiveLine(noteOf(among, thread.closing), policy) : "",
+      row: work && rows.get(work),
+      lasting: [],
+    };
+    lanes.set(thread, lane);
+    return lane;
+  };
+
+  const leading = new Set(Array.from(rows.keys(), ({ entry }) => entry).filter((entry) => entry !== undefined));
+  const listed: Listed[] = [
+    ...Array.from(leading, (entry) => ({ among: survey, entry })),
+    ...everyRecord(survey, undefined).filter(({ entry }) => !leading.has(entry)),
+  ];
   function* records(): Generator<TimelineRecord, void> {
-    for (const { among, entry } of everyRecord(survey, undefined)) {
+    for (const { among, entry } of listed) {
       const opened = openRecord(survey.catalog, entry.name);
       if (!opened) continue;
       const { id, stamp, header, origin, teammate } = opened.record;
-      const { branch, isEarlier } = among === survey ? survey.threads.homeOf(entry) : { ...header, isEarlier: false };
-      const key = laneOf(branch, worktreeOf(survey.store, header.repository_id, header.worktree));
-      const lane = positions.get(key) ?? lanes.push({ branch, row: null }) - 1;
-      positions.set(key, lane);
+      // Another repository's file that was put in the store is in no thread.
+      const alone = {
+        id,
+        records: [entry],
+        newest: entry,
+        closing: undefined,
+        branch: header.branch,
+        isEarlier: false,
+      };
       const note = opened.content.bytes.toString("utf8", opened.content.noteStart);
-      // A copy, because a slice of the note would keep all of it in memory.
-      const title = Buffer.from(objectiveLine(note, policy)).toString();
-      const kind = entry.filing.ends ? "closing" : among !== survey ? "teammate" : isEarlier ? "earlier" : "note";
-      const from = teammate === undefined ? origin : `${origin} ${teammate}`;
+      const kindOfNote = among !== survey ? "teammate" : survey.threads.homeOf(entry).isEarlier ? "earlier" : "note";
       yield {
         id,
-        lane,
-        stamp,
-        kind,
-        title,
-        origin: from,
-        header: { ...header, thread: among.threads.idOf(entry) },
+        order: Date.parse(stamp.replace(/^(.{4})(..)(..T..)(..)/, "$1-$2-$3:$4:")),
         note,
+        lane: laneOf(among, among.threads.of(entry) ?? alone),
+        kind: entry.filing.ends ? "closing" : kindOfNote,
+        // A copy, because a slice of the note would keep all of it in memory.
+        title: Buffer.from(objectiveLine(note, policy)).toString(),
+        origin: teammate === undefined ? origin : `${origin} ${teammate}`,
+        header: { ...header, thread: among.threads.idOf(entry) },
       };
     }
   }
 
-  return { project: projectName(workspace.store.commonDir), now: workspace.world.now(), lanes, records: records() };
+  return {
+    project: projectName(workspace.store.commonDir),
+    root: workspace.checkout.root,
+    now: workspace.world.now(),
+    tasks: [...rows.values()].filter(({ thread }) => thread === null),
+    unrecorded: [],
+    records: records(),
+    total: listed.length,
+  };
 }
 
 function projectName(commonDir: string): string {

@@ -1,11 +1,13 @@
-import { basename } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { World } from "../../base/world";
 import { isIgnored } from "../../git/ignored";
 import { isWithin } from "../../store/layout";
 import { checkedOutputFile } from "../../store/output-file";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
-import { replaceFile, warnUnlessPrivate } from "../../store/write-files";
-import { openWorkspace } from "../workspace";
+import { indexFolder } from "../../store/vault";
+import { ensureFolder, replaceFile, warnUnlessPrivate } from "../../store/write-files";
+import { openInBrowser } from "../../system/browser";
+import { openWorkspace, type Workspace } from "../workspace";
 import type { Timeline } from "./shapes";
 import { readTimeline } from "./timeline";
 
@@ -20,11 +22,26 @@ export async function writePage(world: World, given: string, format: PageFormat)
   const workspace = openWorkspace(world);
   const { checkout, store } = workspace;
   const path = checkedOutputFile(store, given, { opening: format.opening, name: "a page that `board` wrote" });
-  const timeline = readTimeline(workspace, await loadPolicyOrDefaults(store));
-  replaceFile(store, path, format.render(timeline), { flush: false });
-  warnUnlessPrivate(store, path);
+  await write(workspace, path, format);
   if (isWithin(path, store.root) && !isWithin(path, store.commonDir) && !isIgnored(checkout.git, path)) {
     world.warn(`${basename(path)} holds every note and git does not ignore it; take care not to commit it`);
   }
   return { path };
+}
+
+/** The page lies with what is derived from the records, so `forget` takes it away, and its address stays the same. */
+export async function openPage(world: World, format: PageFormat): Promise<{ path: string; opened: boolean }> {
+  const workspace = openWorkspace(world);
+  const path = join(indexFolder(workspace.store), "board.html");
+  ensureFolder(workspace.store, dirname(path));
+  await write(workspace, path, format);
+  const opened = openInBrowser(path, world.env);
+  if (!opened) world.warn("found no program that opens a browser; open the page yourself, or set BROWSER to one");
+  return { path, opened };
+}
+
+async function write(workspace: Workspace, path: string, format: PageFormat): Promise<void> {
+  const timeline = readTimeline(workspace, await loadPolicyOrDefaults(workspace.store));
+  replaceFile(workspace.store, path, format.render(timeline), { flush: false });
+  warnUnlessPrivate(workspace.store, path);
 }
