@@ -76,11 +76,22 @@ test("the page holds open work and the newest records that fit 20 MB, and --all 
   shelve(repo, "synced", { branch: "old", head, created_at: "2025-01-01T00:00:00Z" }, next("old and open"));
   // Each `<` takes six bytes in the page.
   for (const day of [1, 2, 3, 4, 5, 6])
-    shelve(repo, "synced", { branch: "big", head, created_at: `2026-01-0${day}T00:00:00Z` }, `${next(`day ${day}`)}# Log\n${"<".repeat(750_000)}`);
+    shelve(
+      repo,
+      "synced",
+      { branch: "big", head, created_at: `2026-01-0${day}T00:00:00Z` },
+      `${next(`day ${day}`)}# Log\n${"<".repeat(750_000)}`,
+    );
   const { stderr } = repo.run("board", "--html", "../page.html");
   const page = repo.read("../page.html");
   expect(Buffer.byteLength(page)).toBeLessThanOrEqual(20e6);
-  expect([...new Set(page.match(/old and open|day \d/g))].sort()).toEqual(["day 3", "day 4", "day 5", "day 6", "old and open"]);
+  expect([...new Set(page.match(/old and open|day \d/g))].sort()).toEqual([
+    "day 3",
+    "day 4",
+    "day 5",
+    "day 6",
+    "old and open",
+  ]);
   for (const text of [stderr, page]) expect(text).toContain("within 20 MB: 2 older records. `--all` writes every one.");
   expect(repo.run("board", "--html", "../page.html", "--all").stderr).toBe("");
   expect(repo.read("../page.html")).toContain("day 1");

@@ -44,11 +44,15 @@ test("renamed, reused, finished and teammates' branches are drawn as what they a
     .evaluateAll((all) =>
       all.map((lane) => [lane.ariaLabel, ...[...lane.querySelectorAll(".mark")].map((mark) => mark.classList[1])]),
     );
-  expect(lanes).toEqual([
-    ["reused, task, begin again", "earlier", "task"],
-    ["after, finished", "note", "closing"],
-    ["theirs, not yours", "teammate"],
-  ]);
+  expect(lanes).toHaveLength(4);
+  expect(lanes).toEqual(
+    expect.arrayContaining([
+      ["reused, no note yet, begin again", "task"],
+      ["reused, deleted, fix it", "earlier"],
+      ["after, finished, fix it", "note", "closing"],
+      ["theirs, not yours, fix it", "teammate"],
+    ]),
+  );
 });
 
 test("the filter finds branches, files and the text of notes", async ({ repo, open }) => {

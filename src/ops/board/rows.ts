@@ -60,7 +60,7 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
       agent: record?.header.agent ?? null,
       next_action: nextAction ? shorten(nextAction, MAX_HEADLINE_BYTES) : null,
       attention,
-      handover: served?.summary ?? null,
+      handover: served ? { ...served.summary, path: fileIn(worktrees.slice(1), record) ?? served.summary.path } : null,
       tasks,
       missing_files: missing.get(work)?.slice(0, MAX_FILES) ?? [],
       missing_files_total: missing.get(work)?.length ?? 0,
@@ -83,6 +83,12 @@ function nextStep(note: string, policy: Policy): string {
     .slice(1);
   const steps = following.map((line) => line.trim().replace(/^(?:[-+*]|\d+[.)]) +(?:\[ \] +)?/, ""));
   return `${first} ${steps.filter((step) => !/^(?:```|~~~|$)/.test(step)).join("; ")}`.trim();
+}
+
+/** A record's own file, which the board names rather than the vault's copy. */
+function fileIn(worktrees: readonly Worktree[], { id, header }: StoredRecord): string | undefined {
+  const { store } = worktrees.find(({ root }) => root === header.worktree) ?? {};
+  return store && [store.handovers, store.closings].map((folder) => join(folder, `${id}.md`)).find(existsSync);
 }
 
 function byRank(left: BoardRow, right: BoardRow): number {
