@@ -1,8 +1,15 @@
 // The public library. Whatever is exported here must keep working in every later release.
 import { resolve } from "node:path";
 import { asFailure } from "./base/errors";
-import type { Briefing, FinishedWork, HandoverList, Resolution, StartedTask, WrittenHandover } from "./base/results";
-import type { Log } from "./base/log";
+import type {
+  Briefing,
+  FinishedWork,
+  HandoverList,
+  Log,
+  Resolution,
+  StartedTask,
+  WrittenHandover,
+} from "./base/results";
 import { createWorld, type World } from "./base/world";
 import * as briefing from "./ops/briefing";
 import * as continuing from "./ops/continue";
@@ -14,12 +21,13 @@ import * as start from "./ops/start";
 import * as write from "./ops/write-handover";
 
 export { Failure } from "./base/failure";
-export type { Log, LoggedNote } from "./base/log";
 export type {
   Briefing,
   Drift,
   FinishedWork,
   HandoverList,
+  Log,
+  LoggedNote,
   RecordHeader,
   Resolution,
   StartedTask,

@@ -1,4 +1,4 @@
-import type { Log, LoggedNote } from "../base/log";
+import type { Log, LoggedNote } from "../base/results";
 import { safeLine, shorten } from "../base/text";
 import { suffixOfId } from "../record/name";
 import { ageOf } from "./facts";

@@ -1,7 +1,7 @@
 import { isAbsolute, relative, resolve, sep } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
-import type { Log, LoggedNote } from "../base/log";
+import type { Log, LoggedNote } from "../base/results";
 import { shorten } from "../base/text";
 import { isObjectId } from "../base/tree-state";
 import type { World } from "../base/world";
