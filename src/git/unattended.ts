@@ -75,7 +75,9 @@ export function runUnattended(git: Git, args: readonly string[], { timeoutMs, on
         finish();
         reject(timeoutFailure(args));
       } else if (silence > timeoutMs) {
+        // Git gets a moment to remove its lock files. An ssh wrapper may ignore the first signal.
         endGroup(child.pid, "SIGTERM");
+        setTimeout(() => endGroup(child.pid, "SIGKILL"), TICK);
         output.stderr += `\nno answer for ${timeoutMs / 1000} s\n`;
         settle();
       }
