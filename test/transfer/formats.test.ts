@@ -1,8 +1,8 @@
-// The fixtures are what version 0.1 wrote. They never change.
+// The fixtures are what version 1 of each format holds. They never change.
 import * as fs from "node:fs";
 import { join, relative } from "node:path";
 import { expect } from "vitest";
-import { HANDOVERS, PROJECT, VAULT, type Repo } from "../support/sandbox";
+import { at, HANDOVERS, PROJECT, VAULT, type Repo } from "../support/sandbox";
 import { pathsUnder, recordText, REF, sync, test } from "./machines";
 
 const FIXTURES = join(PROJECT, "test/fixtures/transfer");
@@ -48,4 +48,10 @@ test("a remote noted by version 1 is named by forget", ({ a }) => {
   a.write({ [`${HANDOVERS}/${nameOf(RECORDS[0])}`]: fs.readFileSync(RECORDS[0]) });
   const { remotes } = a.json("forget", nameOf(RECORDS[0]), "--yes");
   expect(remotes).toEqual([{ remote: "origin", url: "/tmp/fixture/remote.git", ref: REF }]);
+});
+
+test("what automatic sync keeps in version 1 is read", ({ a }) => {
+  fs.cpSync(join(FIXTURES, "auto-1"), a.path(`${VAULT}/sync/auto`), { recursive: true });
+  const { briefing } = a.json("briefing", at("2026-09-03T22:15:00Z"));
+  expect(briefing).toContain("the last sync with origin failed 2h ago (cannot reach origin)");
 });
