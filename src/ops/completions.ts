@@ -3,7 +3,11 @@ import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
 import { readBranchTips } from "../git/branches";
 import { suffixOfId } from "../record/name";
+import { loadPolicyOrDefaults } from "../store/policy-file";
 import { listHandovers } from "./list";
+import { shortId } from "./threads/find";
+import { gatherThreads } from "./threads/gather";
+import { nameThread } from "./threads/objective";
 import { openWorkspace } from "./workspace";
 
 export interface Offer {
@@ -19,6 +23,16 @@ const MAX_ABOUT_BYTES = 100;
 export async function offerIds(world: World): Promise<Offer[]> {
   const { handovers: records } = await listHandovers(world, { limit: MAX_RECORDS });
   return records.map(({ id, objective, branch }) => offer(suffixOfId(id), `${objective || "done"} (${branch})`));
+}
+
+/** One id for each thread that is not finished. */
+export async function offerThreads(world: World): Promise<Offer[]> {
+  const gathered = gatherThreads(openWorkspace(world));
+  const policy = await loadPolicyOrDefaults(gathered.store);
+  const unfinished = gathered.threads.all().filter(({ closing }) => !closing);
+  return unfinished
+    .slice(0, MAX_RECORDS)
+    .map((thread) => offer(shortId(thread), `${nameThread(gathered, thread, policy).objective} (${thread.branch})`));
 }
 
 /** The local branches, and those that only a record still names, each with its newest Objective. */

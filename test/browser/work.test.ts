@@ -81,3 +81,16 @@ test("changes are never shown against another thread, or an earlier branch of th
       "This is the first note of its thread.",
     );
 });
+
+test("a thread's lasting items stand with its newest note, each with a way to its own", async ({ repo, open }) => {
+  const first = repo.handOver(
+    `${note("fix it", "begun")}# Decisions\n- keep **cookies**\n- use JWT\n`,
+    at(minute(1)),
+  ).id;
+  repo.handOver(`${note("fix it", "nearly")}# Decisions\n- ~~use JWT~~\n`, at(minute(2)));
+  const page = await open();
+  expect(await page.locator("#lasting :is(h3, li, p)").allTextContents()).toEqual(["Decisions", "keep cookies"]);
+  await page.locator("#lasting a").click();
+  await expect.poll(() => page.locator("dt:text-is('id') + dd").textContent()).toBe(first);
+  expect(await page.locator("#lasting").isVisible()).toBe(false);
+});

@@ -94,4 +94,13 @@ export function showsObjectives(listed: (place: Repo, typed: string) => string) 
     expect(shown).toMatch(new RegExp(`${ids[0]}[\\s-]+fix: the login \\(main\\)`));
     expect(shown).toMatch(new RegExp(`${ids[1]}[\\s-]+write the guide \\(main\\)`));
   });
+
+  test("where a thread is meant, each unfinished one is listed once", ({ repo }) => {
+    const ids = ["one", "one", "two", "three"].map((objective, at) =>
+      repo.handOver(note(objective), ...(at > 1 ? ["--new"] : [])).id.slice(-16),
+    );
+    repo.json("done", "--thread", ids[3]);
+    for (const shown of [listed(repo, "continue "), listed(repo, "done --thread ")])
+      expect(ids.map((id) => shown.includes(id))).toEqual([false, true, true, false]);
+  });
 }

@@ -4,6 +4,7 @@ const OFFERS = {
   files: "-F",
   folders: `-f -a ${quoted("(__fish_complete_directories (commandline -ct | string replace -r -- '^--[^=]*=' ''))")}`,
   ids: "-f -k -a '(__majordomus_ids)'",
+  threads: "-f -k -a '(__majordomus_threads)'",
   branches: "-f -a '(__majordomus_branches)'",
   remotes: "-f -a '(__majordomus_remotes)'",
   text: "-f",

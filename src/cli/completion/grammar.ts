@@ -27,8 +27,8 @@ const KINDS: Record<string, Values> = {
   PATH: "folders",
   BRANCH: "branches",
   REMOTE: "remotes",
-  ID: "ids",
 };
+const KINDS_OF_ID: Record<string, Values> = { task: "text", thread: "threads", continue: "threads" };
 /** More operands than anyone types, for a shell that has no infinity. */
 const MANY = 999;
 
@@ -45,7 +45,7 @@ export function grammarOf(specs: readonly CommandSpec[]): Grammar {
     command: name,
     summary,
     flags: [...flags, ...COMMON_FLAGS].map(flagOf),
-    operands: operands ? valuesOf(operands.name, operands.choices) : "text",
+    operands: operands ? valuesOf(name, operands.name, operands.choices) : "text",
     most: Math.min(operands?.most ?? 0, MANY),
   }));
   const flags = [...COMMON_FLAGS, { name: "version", short: "V", about: "print the version" }].map(flagOf);
@@ -56,13 +56,13 @@ export function grammarOf(specs: readonly CommandSpec[]): Grammar {
 }
 
 function flagOf({ name, short, about, value, choices }: FlagSpec): Flag {
-  // A task's ID is no record's.
-  const values = value === undefined ? undefined : name === "task" ? "text" : valuesOf(value, choices);
+  const values = value === undefined ? undefined : valuesOf(name, value, choices);
   return { name, short, about, values };
 }
 
-function valuesOf(name: string, choices: readonly string[] | undefined): Values {
-  return choices ?? KINDS[name] ?? "text";
+/** `owner` is the flag or the command that takes the value. */
+function valuesOf(owner: string, name: string, choices: readonly string[] | undefined): Values {
+  return choices ?? (name === "ID" ? (KINDS_OF_ID[owner] ?? "ids") : KINDS[name]) ?? "text";
 }
 
 /**
@@ -71,6 +71,7 @@ function valuesOf(name: string, choices: readonly string[] | undefined): Values 
  */
 export const LISTINGS = {
   ids: 'command majordomus completion ids --repo "$repo" 2>/dev/null',
+  threads: 'command majordomus completion threads --repo "$repo" 2>/dev/null',
   branches: 'command majordomus completion branches --repo "$repo" 2>/dev/null',
   remotes: 'git -C "$repo" remote 2>/dev/null',
 };

@@ -4,6 +4,7 @@ const ACTIONS = {
   files: "_files",
   folders: "_files -/",
   ids: "_majordomus_ids",
+  threads: "_majordomus_threads",
   branches: "_majordomus_branches",
   remotes: "_majordomus_remotes",
   text: " ",
@@ -15,6 +16,8 @@ export function zshScript({ top, commands }: Grammar): string {
 # Completion of majordomus for zsh. In ~/.zshrc, after compinit: eval "$(majordomus completion zsh)"
 
 ${listing("ids")}
+
+${listing("threads")}
 
 ${listing("branches")}
 

@@ -4,6 +4,7 @@ import { openRecord } from "../../store/catalog";
 import type { Thread } from "../../threads/group";
 import { everyRecord, type Listed } from "../list";
 import { noteOf, type Gathered } from "../threads/gather";
+import { lastingItemsOf } from "../threads/lasting";
 import { nameThread, objectiveLine } from "../threads/objective";
 import type { Workspace } from "../workspace";
 import { describeWork } from "./rows";
@@ -26,7 +27,9 @@ export function readTimeline(workspace: Workspace, policy: Policy): Timeline {
       objective: nameThread(among, thread, policy).objective,
       message: thread.closing ? objectiveLine(noteOf(among, thread.closing), policy) : "",
       row: work && rows.get(work),
-      lasting: [],
+      lasting: thread.closing
+        ? []
+        : lastingItemsOf(among, thread, policy).map(({ heading, text, note }) => ({ heading, text, id: note })),
     };
     lanes.set(thread, lane);
     return lane;
