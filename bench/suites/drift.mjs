@@ -1,9 +1,14 @@
 import { median, timeOf } from "../measure.mjs";
-import { git, makeRepository, sourceFile, write } from "../repository.mjs";
+import { git, majordomus, makeRepository, NOTE, sourceFile, write } from "../repository.mjs";
 
 /** A repository whose newest note is three commits old. */
 export function makeMovedOnRepository(name, files = 1000) {
-  const cwd = makeRepository(name, { files });
+  return moveOn(makeRepository(name, { files, records: 99 }));
+}
+
+export function moveOn(cwd) {
+  // The others were put there as files. A real write also leaves the indexes that readers rely on.
+  majordomus(cwd, ["handover"], NOTE);
   for (const index of [10, 20, 30]) {
     write(cwd, sourceFile(index), "export const value = 0;\n");
     git(cwd, "commit", "-qm", `Change file ${index}`, sourceFile(index));

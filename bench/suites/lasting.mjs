@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { git, majordomus, makeRepository, NOTE, sourceFile, write } from "../repository.mjs";
+import { makeRepository } from "../repository.mjs";
+import { moveOn } from "./drift.mjs";
 
 const NOTES = 500;
 
@@ -16,12 +17,7 @@ function makeLongThread() {
       );
     });
   }
-  majordomus(cwd, ["handover"], NOTE);
-  for (const index of [10, 20, 30]) {
-    write(cwd, sourceFile(index), "export const value = 0;\n");
-    git(cwd, "commit", "-qm", `Change file ${index}`, sourceFile(index));
-  }
-  return cwd;
+  return moveOn(cwd);
 }
 
 export default function lasting(bench) {

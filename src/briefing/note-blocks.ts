@@ -99,9 +99,8 @@ export function noteBody(material: NoteMaterial, facts: Block[], last: Block, bu
     // The note's own lasting items are quoted apart only where their place in the note does not fit.
     const trial = fitWith(own);
     const inPlace = new Set([...required, others].flatMap((block) => trial.cutOf(block).lines.map(unquoted)));
-    const { rescued, all, cutOf } = fitWith(
-      own.filter(({ text }) => !quoteLines(text).every((line) => inPlace.has(unquoted(line)))),
-    );
+    const displaced = own.filter(({ text }) => !quoteLines(text).every((line) => inPlace.has(unquoted(line))));
+    const { rescued, all, cutOf } = displaced.length === own.length ? trial : fitWith(displaced);
 
     const hidden = [rescued, earlier].flatMap((block) =>
       block.items.slice(block.ends.filter((end) => end <= wholeLines(block, cutOf(block))).length),

@@ -1,6 +1,6 @@
 // Reads a note as list items, table rows and paragraphs, and tells which of them outlive it.
 import { shownText } from "./content";
-import { findHeadings, readHeading, type Heading } from "./heading";
+import { findHeadings, readHeading, withoutClosingHashes, type Heading } from "./heading";
 import { meansLasting } from "./lasting-headings";
 import { LineKind, type Lines } from "./lines";
 import { findSections } from "./outline";
@@ -15,8 +15,9 @@ const CHECKBOX = /^\[([\sxX✓✔]?)\](?=\s)/;
 const TABLE_RULE = /^\|?[ :]*-[-|: ]*$/;
 /** A line such as `**Decisions**` or `Gotchas:`, which people use as a heading. */
 const LABEL = /^(?:\*\*[^*]{1,60}\*\*[:：]?|[^.:：]{1,60}[:：])$/;
-/** A checkbox, a strike, or the end of a label. */
-const MAY_MATTER = /\[.?\]|~~|[:：*]\s*?$/m;
+/** A checkbox, a strike, the end of a label, or a heading's underline. */
+const MAY_MATTER = /\[.?\]|~~|[-=:：*]\s*?$/m;
+const HASH_HEADING = /^ {0,3}#{1,6}[ \t].*/gm;
 /** Only a note of very short lines has more. */
 const MAX_READ = 50_000;
 const MAX_HEADING_LENGTH = 100;
@@ -37,15 +38,25 @@ interface Place {
   isUnderLastingHeading: boolean;
 }
 
-/** Most notes of a long thread have nothing that lasts or retires, and `"if any matters"` gives no items for those. */
-export function itemReader(rules: SectionRules): (note: string, wanted: "all" | "if any matters") => Item[] {
+export interface ItemReader {
+  /** False for a note that has nothing that lasts or retires, as most have not. Far cheaper than reading it. */
+  mayMatter: (note: string) => boolean;
+  read: (note: string) => Item[];
+}
+
+export function itemReader(rules: SectionRules): ItemReader {
   const [isLasting, vocabulary] = [meansLasting(rules), new Vocabulary(rules)];
-  return (note, wanted) => {
-    const { lines } = scanNote(note);
-    const headings = findHeadings(lines);
-    const matters =
-      wanted === "all" || MAY_MATTER.test(note) || [...headings.values()].some(({ text }) => isLasting(text));
-    return matters ? readItems(lines, headings, placesOf(lines, headings, vocabulary, isLasting), isLasting) : [];
+  return {
+    mayMatter: (note) =>
+      MAY_MATTER.test(note) ||
+      (note.match(HASH_HEADING) ?? []).some((line) =>
+        isLasting(withoutClosingHashes(line.replace(/^ *#+/, "").trim())),
+      ),
+    read: (note) => {
+      const { lines } = scanNote(note);
+      const headings = findHeadings(lines);
+      return readItems(lines, headings, placesOf(lines, headings, vocabulary, isLasting), isLasting);
+    },
   };
 }
 

@@ -36,12 +36,14 @@ export function carryOn(
   earlier: readonly LastingItem[],
   notes: Iterable<{ id: string; note: string }>,
   rules: SectionRules,
+  mask = (note: string): string => note,
 ): LastingItem[] {
-  const itemsOf = itemReader(rules);
+  const { mayMatter, read } = itemReader(rules);
   const carried = new Map(earlier.map((item) => [item.key, item]));
   let newest: { id: string; note: string } | undefined;
   for (newest of notes) {
-    const items = itemsOf(newest.note, "if any matters");
+    if (!mayMatter(newest.note)) continue;
+    const items = read(mask(newest.note));
     const retired = new Set(items.flatMap(retiredBy).slice(0, MAX_ITEMS).map(keyOf));
     for (const { key, leadKey = key } of retired.size > 0 ? carried.values() : []) {
       if (retired.has(key) || retired.has(leadKey)) carried.delete(key);
@@ -56,7 +58,7 @@ export function carryOn(
   const items = [...carried.values()];
   if (!newest || items.every(({ note }) => note === newest.id)) return items;
   const present = new Set(
-    itemsOf(newest.note, "all")
+    read(mask(newest.note))
       .slice(0, MAX_ITEMS)
       .map(({ text }) => keyOf(text)),
   );

@@ -26,7 +26,7 @@ export function carryThrough(
   if (!thread || thread.closing) return [];
   const earlier = gathered.threads.notesOf(thread);
   const before = itemsOf(gathered, earlier, policy);
-  const after = carryOn(before, [{ id, note: maskLikelySecrets(note) }], policy);
+  const after = carryOn(before, [{ id, note }], policy, maskLikelySecrets);
   const names = [...earlier.map(({ name }) => name), `${id}.md`];
   if (names.length >= MIN_INDEXED) writeLastingIndex(gathered.store, coverage(names, policy), after);
   return droppedItems(before, after);
@@ -34,11 +34,11 @@ export function carryThrough(
 
 function itemsOf(gathered: Gathered, entries: readonly RecordEntry[], policy: Policy): LastingItem[] {
   function* notes(): Generator<{ id: string; note: string }> {
-    for (const entry of entries) yield { id: idOfName(entry.name), note: maskLikelySecrets(noteOf(gathered, entry)) };
+    for (const entry of entries) yield { id: idOfName(entry.name), note: noteOf(gathered, entry) };
   }
   const names = entries.map(({ name }) => name);
   const indexed = names.length >= MIN_INDEXED ? readLastingIndex(gathered.store, coverage(names, policy)) : undefined;
-  return indexed ?? carryOn([], notes(), policy);
+  return indexed ?? carryOn([], notes(), policy, maskLikelySecrets);
 }
 
 function coverage(notes: string[], { requiredSections, aliases, lastingSections }: Policy): Coverage {
