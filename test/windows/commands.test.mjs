@@ -91,9 +91,10 @@ test("a task's notes are written, given, found, closed and forgotten", () => {
   assert.deepEqual([handover.id, handover.git_state, handover.verify_exit], [id, "exact", 3]);
   assert.equal(handover.changed_blobs[0], repo.git("hash-object", "src/a.txt"));
   assert.deepEqual([drift.work, drift.files.map((file) => file.path)], ["present", ["src/b.txt"]]);
-  for (const args of [["briefing"], ["search", "größe"], ["show", id], ["handover", "--list"]]) {
+  for (const args of [["briefing"], ["search", "größe"], ["show", id]]) {
     assert.match(repo.say(args), /Größe ändern/, args.join(" "));
   }
+  assert.ok(repo.say(["handover", "--list"]).includes(id));
   assert.match(repo.say(["board"]), /main .*exact/);
   repo.say(["board", "--html", join(scratch, "board.html")]);
   repo.say(["done"]);
@@ -199,6 +200,18 @@ test("sync carries notes both ways, and what was forgotten", () => {
   );
 });
 
+test("sync --auto sends a note from a process that outlives the command", async () => {
+  const [a, b] = twoClones();
+  a.handOver("first");
+  a.say(["sync", "--auto", "on", "--yes"]);
+  const refs = () => b.git("ls-remote", "origin");
+  const before = refs();
+  const { id } = a.handOver("first");
+  for (let tries = 0; tries < 100 && refs() === before; tries++) await sleep(500);
+  b.say(["sync", "--yes"]);
+  assert.equal(b.resolve().handover.id, id);
+});
+
 test("sync --code brings uncommitted work to another clone", () => {
   const [a, b] = twoClones();
   a.write({ "src/a.txt": "one\r\ntwo\r\n", "new.txt": "new\r\n" });
@@ -248,7 +261,7 @@ test("the MCP server answers over a pipe", () => {
 test("writers at once all succeed", async () => {
   const repo = repository();
   repo.say(["start", "busy"]);
-  const statuses = await Promise.all([1, 2, 3, 4].map((count) => repo.start(["handover"], note(`note ${count}`))));
+  const statuses = await Promise.all([1, 2, 3, 4].map(() => repo.start(["handover"], note("the same work"))));
   assert.deepEqual(statuses, [0, 0, 0, 0]);
   assert.equal(repo.json(["handover", "--list"]).handovers.length, 4);
 });
