@@ -1,5 +1,5 @@
 // The vault's snapshots. A folder's name says whose it is, so most questions cost one listing and no reading.
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { conversationKey, type Conversation } from "../base/conversation";
 import { Failure } from "../base/failure";
@@ -148,7 +148,12 @@ export function publishSnapshot(
     const manifest = fill(draft);
     createFile(store, join(draft, MANIFEST), JSON.stringify(manifest));
     ensureFolder(store, snapshotsFolder(store));
-    moveFile(draft, folder);
+    try {
+      moveFile(draft, folder);
+    } catch (error) {
+      // Two syncs at once receive the same one.
+      if (!existsSync(folder)) throw error;
+    }
     // After the rename: `forget` may have marked the record, and looked for its snapshot, in between.
     if (owner.startsWith("note.") && forgottenAt(store, owner.slice(5)) !== undefined) removeSnapshot({ folder });
     return manifest;

@@ -32,7 +32,7 @@ function noSnapshot(what: string): never {
   });
 }
 
-/** This branch's snapshots, newest first, less those whose files a newer one carries on. */
+/** This branch's snapshots, newest first, less those of which a newer one has changed a file further. */
 export function branchSnapshots(gathered: Gathered): Snapshot[] {
   const { store, checkout, catalog, list, threads, lives } = gathered;
   const all = listSnapshots(store).flatMap((snapshot) => {
@@ -58,10 +58,15 @@ export function branchSnapshots(gathered: Gathered): Snapshot[] {
       hint: others.size > 0 ? "name one: `majordomus restore ID`" : "one is taken with each note and each agent's turn",
     });
   }
-  const carriedOn = new Set<string>();
+  // A note speaks for all the work before it; a turn only for its own conversation's.
+  const later = new Map<string, string>();
   return here.flatMap(({ snapshot, files }) => {
-    const isSuperseded = files.some(({ path }) => carriedOn.has(path));
-    for (const { path } of files) carriedOn.add(path);
+    const speaker = snapshot.record === undefined ? snapshot.owner : "note";
+    const isSuperseded = files.some(({ path, checksum }) =>
+      ["note", speaker].some((who) => (later.get(`${who} ${path}`) ?? checksum) !== checksum),
+    );
+    for (const { path, checksum } of files)
+      later.set(`${speaker} ${path}`, later.get(`${speaker} ${path}`) ?? checksum);
     return isSuperseded ? [] : snapshot;
   });
 }
