@@ -100,7 +100,8 @@ export function markDone(
 
 async function inWorld<T>({ repo = "", onWarning }: Options, operation: (world: World) => T | Promise<T>): Promise<T> {
   try {
-    return await operation(createWorld(resolve(repo), process.env, (message) => onWarning?.(message)));
+    const world = createWorld(resolve(repo), process.env, (message) => onWarning?.(message));
+    return await operation({ ...world, isPlaceNamed: repo !== "" });
   } catch (error) {
     throw asFailure(error);
   }

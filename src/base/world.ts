@@ -8,6 +8,8 @@ export type Environment = Readonly<Record<string, string | undefined>>;
 export interface World {
   /** A folder inside the worktree to work on. */
   readonly cwd: string;
+  /** The user asked for `cwd`, and does not merely stand in it. */
+  readonly isPlaceNamed?: boolean;
   readonly env: Environment;
   /** Milliseconds since the epoch. */
   readonly now: () => number;

@@ -36,7 +36,12 @@ async function execute(spec: CommandSpec, args: string[]): Promise<Outcome | und
   const command = await loadCommand(spec, parsed);
   const cwd = spec === hook ? folderOfHook() : workingFolder();
   const world = createWorld(resolve(cwd, parsed.flags.text("repo") ?? ""), process.env, warn);
-  return command.run({ world, cwd, commands: COMMANDS, ...parsed });
+  return command.run({
+    world: { ...world, isPlaceNamed: parsed.flags.has("repo") },
+    cwd,
+    commands: COMMANDS,
+    ...parsed,
+  });
 }
 
 function workingFolder(): string {

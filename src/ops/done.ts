@@ -19,6 +19,7 @@ import type { Thread } from "../threads/group";
 import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
 import { treeForRecord } from "./record-tree";
+import { atOwnThread } from "./repositories";
 import { warnOfSecrets } from "./secret-warning";
 import { syncInBackground } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
@@ -55,7 +56,7 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   if (options.branch !== undefined && options.thread !== undefined) {
     throw new Failure("usage", "`done` takes a branch or a thread, not both", { hint: "choose one of the two" });
   }
-  const workspace = openWorkspace(world);
+  const workspace = openWorkspace(options.branch === undefined ? atOwnThread(world, options.caller) : world);
   const text = options.message?.trim() ? decodeNote(options.message) : "";
   const policy = await loadPolicy(workspace.store);
   const caller = identifyCaller(workspace, options.caller);
@@ -90,7 +91,9 @@ function planEnding(gathered: Gathered, caller: Caller, policy: Policy, options:
   if (!named && !isWholeBranch && caller.isOneOfSeveral) throw whichThread(gathered, here, policy);
   const briefedOn = placed(gathered, gathered.list.named(`${caller.briefedOn ?? ""}.md`));
   const chosen = isWholeBranch ? here.ofBranch : [named ?? threadToEnd(here, briefedOn) ?? []].flat();
-  const threads = chosen.filter(({ closing }) => !closing);
+  const unfinished = chosen.filter(({ closing }) => !closing);
+  // One record can end the threads of only one jj change.
+  const threads = unfinished.filter(({ newest }) => newest.filing.change === unfinished[0]?.newest.filing.change);
   const staying = threadsHere(here).filter((thread) => !threads.includes(thread) && !here.isMerged(thread));
 
   // Tidying up another branch, or one thread of several, must not end the work in hand.

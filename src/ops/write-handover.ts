@@ -13,6 +13,7 @@ import { identifyCaller } from "./caller";
 import { validNote } from "./check-note";
 import { copyWarnings, droppedWarnings } from "./note-warnings";
 import { treeForRecord } from "./record-tree";
+import { atOwnThread } from "./repositories";
 import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
 import { syncInBackground } from "./sync/triggers";
 import { takeSnapshot } from "./take-snapshot";
@@ -44,13 +45,13 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   if (options.newThread && options.thread !== undefined) {
     throw new Failure("usage", "a note cannot both begin a thread and join one", { hint: "choose one of the two" });
   }
-  const before = openWorkspace(world);
+  const before = openWorkspace(options.newThread ? world : atOwnThread(world, options.caller));
   const { note, policy } = await validNote(before, options.note);
   // Before a long check is run for nothing, and before a store is made.
   if (options.thread !== undefined) findThread(gatherThreads(before), options.thread);
   const verification = options.verify === undefined ? undefined : runVerification(world, options.verify);
   // The command may have committed, or switched branch.
-  const workspace = verification ? openWorkspace(world) : before;
+  const workspace = verification ? openWorkspace(before.world) : before;
   const caller = identifyCaller(workspace, options.caller);
   await waitOutBranchStart(workspace);
   const { tree, dirty } = treeForRecord(workspace);

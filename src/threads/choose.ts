@@ -58,10 +58,15 @@ export function threadFor(situation: Situation): Thread | undefined {
   return threadsHere(situation).find((thread) => !isMerged(thread)) ?? preferred ?? lastEnded(ofBranch);
 }
 
+export function ownThreadHere(situation: Situation): Thread | undefined {
+  const own = ownThread(situation, () => situation.ofBranch[0]?.newest);
+  return own && isHere(situation, own) ? own : undefined;
+}
+
 /** The caller's own, or else the newest from the subfolder that it stands in. */
 export function preferredThread(situation: Situation): Thread | undefined {
-  const own = ownThread(situation, () => situation.ofBranch[0]?.newest);
-  if (own && isHere(situation, own)) return own;
+  const own = ownThreadHere(situation);
+  if (own) return own;
   const depthOf = ({ newest: { filing } }: Thread): number =>
     filing.subfolder && `${situation.subfolder}/`.startsWith(`${filing.subfolder}/`) ? filing.subfolder.length : 0;
   if (situation.subfolder === "") return undefined;

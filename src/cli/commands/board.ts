@@ -1,6 +1,11 @@
-import type { Environment } from "../../base/world";
+import { relative } from "node:path";
+import { shellQuote } from "../../base/quote";
+import { safeLine } from "../../base/text";
+import type { Environment, World } from "../../base/world";
 import { plainDetails, plainTable, summaryLine, tableRows } from "../../board/table";
 import { readBoard } from "../../ops/board/board";
+import type { Board } from "../../ops/board/shapes";
+import { inEachBelow } from "../../ops/repositories";
 import type { Invocation, Outcome } from "../spec";
 import { asLines, isTerminal, painter, STDOUT } from "../terminal";
 
@@ -8,15 +13,29 @@ const USUAL_COLUMNS = 80;
 
 export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const all = flags.has("all");
-  const { board, root } = await readBoard(world, { all });
+  const isFitted = !flags.has("json") && isTerminal(STDOUT);
+  const below = await inEachBelow(world, (there) => readBoard(there, { all }));
+  if (below.length === 0) {
+    const { board, root } = await readBoard(world, { all });
+    return { json: board, text: asLines(await linesOf(world, board, root, all, isFitted)) };
+  }
+  const parts = below.map(async ({ root, result: { board } }) => {
+    const repo = shellQuote(relative(world.cwd, root).replace(/^-/, "./-"));
+    const title = safeLine(`${repo} (to take one up: majordomus continue ID --repo ${repo})`);
+    return asLines([title, ...(await linesOf(world, board, world.cwd, all, isFitted))]);
+  });
+  const repositories = below.map(({ root, result: { board } }) => ({ path: root, ...board }));
+  return { json: { repositories }, text: (await Promise.all(parts)).join("\n") };
+}
+
+async function linesOf(world: World, board: Board, root: string, all: boolean, isFitted: boolean): Promise<string[]> {
   const rows = tableRows(board, root, world.now());
   const summary = summaryLine(board, all);
-  if (flags.has("json") || !isTerminal(STDOUT))
-    return { json: board, text: asLines([...plainTable(rows), ...summary, ...plainDetails(rows)]) };
+  if (!isFitted) return [...plainTable(rows), ...summary, ...plainDetails(rows)];
 
   // Measuring wide characters loads Intl, which only a terminal is worth.
   const { fittedTable } = await import("../../board/fitted-table");
-  return { json: board, text: asLines(fittedTable(rows, summary, columnsOf(world.env), painter(STDOUT, world.env))) };
+  return fittedTable(rows, summary, columnsOf(world.env), painter(STDOUT, world.env));
 }
 
 function columnsOf({ COLUMNS = "" }: Environment): number {
