@@ -27,7 +27,8 @@ export const writeHandoverTool = defineTool({
       description:
         "Markdown with text under each of these headings, unless the project names others: `# Objective` (what " +
         "the work is for), `# Current State` (what is done, what is not, what was tried and failed) and " +
-        "`# Next Action` (the first thing to do). Further headings are welcome.",
+        "`# Next Action` (the first thing to do). Further headings are welcome: the items under `# Decisions`, " +
+        "`# Dead Ends` and `# Open Questions` are carried on until a later note strikes them through.",
     },
     thread: THREAD,
     new: { type: "boolean", description: "True when this is other work than the one that you were briefed on." },

@@ -59,6 +59,7 @@ function expectLibrary(repo: Repo, prefix: string) {
         note: (await resolveHandover({ repo, task: task.id })).handover.note,
         listed: (await listHandovers({ repo, limit: 2 })).handovers.length,
         briefed: (await getBriefing({ repo })).briefing.includes("| again"),
+        logged: (await library.getLog({ repo })).notes[0].objective,
         done: (await markDone({ repo })).branch,
         refusal: [refusal instanceof Failure, refusal.code, refusal.exitCode],
       }));`,
@@ -66,12 +67,23 @@ function expectLibrary(repo: Repo, prefix: string) {
   const { stdout, stderr } = program.exec(["node", "use.mjs", repo.root]);
   expect(stderr).toBe("");
   expect(JSON.parse(stdout)).toEqual({
-    exports: ["Failure", "getBriefing", "listHandovers", "markDone", "resolveHandover", "startTask", "writeHandover"],
+    exports: [
+      "Failure",
+      "continueThread",
+      "getBriefing",
+      "getLog",
+      "listHandovers",
+      "markDone",
+      "resolveHandover",
+      "startTask",
+      "writeHandover",
+    ],
     closed: true,
     warnings: 1,
     note: note("by library"),
     listed: 2,
     briefed: true,
+    logged: "again",
     done: "main",
     refusal: [true, "missing_sections", 10],
   });
