@@ -1,9 +1,10 @@
 // Whether the work of many notes is missing. Measuring drift takes several git calls a note, so blob ids first rule
 // out the notes whose work cannot be missing. The verdict on the others is the one that `--resolve` gives.
 import { DELETED, isInsidePath, isObjectId, UNHASHED, type TreeState } from "../base/tree-state";
-import { lookUpBlobs, unfilteredBlob } from "../git/blob-lookup";
+import { lookUpBlobs } from "../git/blob-lookup";
 import { hashFiles } from "../git/blobs";
 import { readCheckout, type Checkout } from "../git/checkout";
+import { filtersInAttributes } from "../git/filters";
 import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
 import { measureDrift } from "./drift";
@@ -38,7 +39,7 @@ export function missingFilesFinder(checkout: Checkout, notes: readonly NotedWork
       return verdict?.work === "missing" ? verdict.missing : [];
     }
     if (isPlain && !mayBeUndone(checkout, work, work.root, blobOf)) return [];
-    const there = readCheckout(work.root, checkout.git.env);
+    const there = readCheckout(work.root, checkout.git.env, checkout.git.deadline);
     const drift = measureDrift(there, work.tree, gitStateOf(there, work.tree.head), "");
     return drift.work === "missing" ? drift.missing_files : [];
   };
@@ -53,16 +54,24 @@ export function uncommittedFiles(tree: TreeState): [path: string, then: string][
 }
 
 /** False when each dirty file is as the note left it, or has content that the note's commit does not have. */
-function mayBeUndone({ git }: Checkout, { tree, tip }: NotedWork, root: string, blobOf: BlobOf): boolean {
-  const edited: string[] = [];
-  for (const [path, then] of uncommittedFiles(tree)) {
-    const now = unfilteredBlob(`${root}/${path}`, tip);
-    if (now === then && then !== UNHASHED) continue;
-    if (!isObjectId(now) || now === blobOf(tree.head, path)) return true;
-    edited.push(path);
-  }
-  // Line-end conversion or a filter may yet make it the committed blob.
-  return [...hashFiles({ ...git, cwd: root }, edited)].some(([path, now]) => now === blobOf(tree.head, path));
+function mayBeUndone({ git }: Checkout, { tree }: NotedWork, root: string, blobOf: BlobOf): boolean {
+  const there = { ...git, cwd: root, memory: undefined };
+  const files = new Map(uncommittedFiles(tree));
+  const isAsCommitted = ([path, now]: [string, string]): boolean => now === blobOf(tree.head, path);
+  const raw = hashFiles(there, [...files.keys()], { isRaw: true });
+  const edited = [...raw].filter(([path, now]) => now !== files.get(path) || now === UNHASHED);
+  if (edited.length === 0) return false;
+  if (edited.some((file) => !isObjectId(file[1]) || isAsCommitted(file))) return true;
+  // A filter or line-end conversion may yet make it the committed blob.
+  return (
+    filtersInAttributes(there).length > 0 ||
+    [
+      ...hashFiles(
+        there,
+        edited.map(([path]) => path),
+      ),
+    ].some(isAsCommitted)
+  );
 }
 
 export function isUndoneAtTip({ tree, tip }: WorkAtTip, [path, then]: [string, string], blobOf: BlobOf): boolean {

@@ -61,7 +61,9 @@ export function readVersions(
     const inHead = changeOf(path)?.after ?? inCommit;
     // A file that is absent and yet not dirty lies outside a sparse checkout.
     const isSparse = hashed.get(path) === DELETED && committed !== undefined && !dirty.has(path);
-    const now = isSparse ? inHead : (hashed.get(path) ?? (dirty.has(path) ? UNHASHED : inHead));
+    // The first release hashed a file through its filter, as a commit does.
+    const isCommittedAsListed = committed?.has(path) === true && !dirty.has(path) && then === inHead;
+    const now = isSparse || isCommittedAsListed ? inHead : (hashed.get(path) ?? (dirty.has(path) ? UNHASHED : inHead));
     // A file that is clean and not in the commit, yet exists, is ignored: that undoes nothing.
     const isAsInCommit = now === inCommit || (isAsCommitted(path) && inCommit !== DELETED);
     const wasOutOfTime = needsHash(path) && !hashed.has(path);

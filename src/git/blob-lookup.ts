@@ -1,13 +1,7 @@
 // Blob ids for many worktrees and commits at once, where a git call for each would be too slow.
-import { lstatSync, readFileSync } from "node:fs";
-import { loadCrypto } from "../base/builtins";
-import { errorCode } from "../base/errors";
-import { DELETED, isObjectId, UNHASHED } from "../base/tree-state";
+import { DELETED, isObjectId } from "../base/tree-state";
 import { askGit, type Git } from "./run";
 import { blobsInCommit } from "./trees";
-
-const MAX_HASHED_BYTES = 8 * 1024 * 1024;
-const SHA1_DIGITS = 40;
 
 export interface FileInCommit {
   commit: string;
@@ -28,17 +22,4 @@ export function lookUpBlobs(git: Git, files: readonly FileInCommit[]): (commit: 
     const blob = blobs.get(`${commit}:${path}`) ?? blobsInCommit(git, commit, [path]).get(path) ?? "";
     return isObjectId(blob) ? blob : DELETED;
   };
-}
-
-/** The blob id of a file's bytes, with no filter applied, by the hash function that made `sampleId`. */
-export function unfilteredBlob(file: string, sampleId: string): string {
-  try {
-    const stats = lstatSync(file);
-    if (!stats.isFile() || stats.size > MAX_HASHED_BYTES) return UNHASHED;
-    const bytes = readFileSync(file);
-    const hash = loadCrypto().createHash(sampleId.length > SHA1_DIGITS ? "sha256" : "sha1");
-    return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
-  } catch (error) {
-    return errorCode(error) === "ENOENT" ? DELETED : UNHASHED;
-  }
 }

@@ -7,6 +7,7 @@ import { gitStateOf } from "../../src/drift/git-state";
 import { hashFiles } from "../../src/git/blobs";
 import { readTreeState } from "../../src/git/tree-state";
 import { openWorkspace, withHashCache } from "../../src/ops/workspace";
+import { released } from "../release/released";
 import { note, test, VAULT, type Repo } from "../support/sandbox";
 
 const CACHE = `${VAULT}/worktree/hashes.json`;
@@ -90,6 +91,23 @@ test("no command runs a filter, and edits to filtered files are still seen", asy
   expect(changes(repo)).toEqual(["modified data/same.bin"]);
   for (const command of ["briefing", "board", "doctor"]) expect(repo.run(command).status).toBe(0);
   expect(repo.exists(".git/lfs")).toBe(false);
+});
+
+test("a filtered file's edit is missing once undone, and present once committed, also by a released note", ({
+  repo,
+  skip,
+}) => {
+  withStoringFilter(repo);
+  repo.write({ "data/grown.bin": "three" });
+  repo.handOver();
+  repo.git("-c", "filter.store.smudge=printf one", "checkout", "data");
+  expect(repo.resolve().drift).toMatchObject({ work: "missing", missing_files: ["data/grown.bin"] });
+  expect(repo.run("board").stdout).toContain("missing");
+
+  repo.write({ "data/grown.bin": "three" });
+  const { id } = released(repo, skip).handOver();
+  repo.commit({});
+  expect(repo.resolve()).toMatchObject({ handover: { id }, drift: { work: "present", files: [] } });
 });
 
 test.for([".gitattributes", "data/.gitattributes"])(
