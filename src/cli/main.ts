@@ -1,4 +1,3 @@
-#!/usr/bin/env node
 import { resolve } from "node:path";
 import { asFailure, errorMessage, failureDocument } from "../base/errors";
 import { Failure } from "../base/failure";
