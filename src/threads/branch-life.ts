@@ -40,6 +40,8 @@ export function traceLife(branch: string, all: readonly ReflogEvent[], isLocal: 
     if (!isRename && !isMade && !(event.kind === "copied" && event.to === name)) continue;
     life.namedAt ??= event.time;
     const later = life.formerNames.at(-1);
+    // After a rename over another branch a reftable holds both logs as one, and either beginning may be this one's.
+    if (later && event.kind === "created" && at > 0) return life;
     if (later) later.from = event.time;
     if (!isRename)
       return { ...life, events: all.slice(at), start: `${event.time / 1000} ${event.commit.slice(0, 12)} ${name}` };
@@ -69,6 +71,8 @@ export function homeOf(entry: RecordEntry, list: RecordList, lives: BranchLives)
   const hasMark = (): boolean => !isThreadless && isLocal();
   const isLater = entry.createdAt > (life.namedAt ?? life.events[0]?.time ?? Infinity);
   if (isLater && (life.start === undefined || !hasMark())) return { branch, isEarlier: false };
+  // Another machine may still use the name, so its record follows a rename only while no branch here has that name.
+  if (life.events.length > 0 && !isLocal()) return { branch, isEarlier: false };
 
   const tookIt = ({ start, formerNames }: BranchLife): boolean =>
     formerNames.some(({ name, from, until }) => {

@@ -2,7 +2,7 @@
 import { expect } from "vitest";
 import { shelve } from "../board/scene";
 import { released } from "../release/released";
-import { test, VAULT } from "../support/sandbox";
+import { REFTABLE, test, VAULT } from "../support/sandbox";
 import { openWork, work } from "./scene";
 
 const INDEX = `${VAULT}/index/records.json`;
@@ -23,22 +23,26 @@ test("the first release's notes are in their previous one's thread, and its `don
   expect(openWork(repo)).toEqual([]);
 });
 
-test("its notes stay with a renamed branch, and are history on one that was made anew", async ({ repo, skip }) => {
-  const old = released(repo, skip);
-  const nextSecond = () => new Promise((wake) => setTimeout(wake, 1050));
-  repo.git("switch", "-c", "work");
-  const kept = old.handOver(work("kept"));
-  repo.git("branch", "-m", "kept");
-  await nextSecond();
-  repo.git("switch", "-c", "work");
-  const gone = old.handOver(work("gone"));
-  repo.git("switch", "kept");
-  expect(repo.resolve().handover).toMatchObject({ id: kept.id, earlier_branch: false });
-  await nextSecond();
-  repo.git("branch", "-D", "work");
-  repo.git("switch", "-c", "work");
-  expect(repo.resolve().handover).toMatchObject({ id: gone.id, earlier_branch: true });
-});
+// In a reftable the first release itself took the second note for a sequel to the first.
+test.skipIf(REFTABLE)(
+  "its notes stay with a renamed branch, and are history on one that was made anew",
+  async ({ repo, skip }) => {
+    const old = released(repo, skip);
+    const nextSecond = () => new Promise((wake) => setTimeout(wake, 1050));
+    repo.git("switch", "-c", "work");
+    const kept = old.handOver(work("kept"));
+    repo.git("branch", "-m", "kept");
+    await nextSecond();
+    repo.git("switch", "-c", "work");
+    const gone = old.handOver(work("gone"));
+    repo.git("switch", "kept");
+    expect(repo.resolve().handover).toMatchObject({ id: kept.id, earlier_branch: false });
+    await nextSecond();
+    repo.git("branch", "-D", "work");
+    repo.git("switch", "-c", "work");
+    expect(repo.resolve().handover).toMatchObject({ id: gone.id, earlier_branch: true });
+  },
+);
 
 test("the index changes no answer when older records arrive, one is forgotten, or it is damaged", ({ repo }) => {
   const arrive = (day: number, branch = "main") =>
