@@ -1,4 +1,4 @@
-import { utimesSync } from "node:fs";
+import { statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { peakMemory, timeOf } from "../measure.mjs";
 import { addRecords, BIN, git, majordomus, makeRepository, scratch, sourceFile, write } from "../repository.mjs";
@@ -50,4 +50,9 @@ export default function board(bench) {
     unit: " MB",
     milliseconds,
   });
+
+  const large = makeRepository("board-large", { files: 10, records: 100_000 });
+  const time = timeOf(page, { cwd: large });
+  const value = statSync(page.at(-1)).size / 1e6;
+  bench.figure("`board --html`, 100,000 records, the page", { value, limit: 20, unit: " MB", milliseconds: time });
 }
