@@ -55,7 +55,7 @@ function expectLibrary(repo: Repo, prefix: string) {
       console.log(JSON.stringify({
         exports: Object.keys(library).filter((name) => !["default", "module.exports"].includes(name)),
         closed: written.closed,
-        warnings: warnings.length,
+        warnings,
         note: (await resolveHandover({ repo, task: task.id })).handover.note,
         listed: (await listHandovers({ repo, limit: 2 })).handovers.length,
         briefed: (await getBriefing({ repo })).briefing.includes("| again"),
@@ -79,7 +79,7 @@ function expectLibrary(repo: Repo, prefix: string) {
       "writeHandover",
     ],
     closed: true,
-    warnings: 1,
+    warnings: [expect.stringContaining("replaces the Objective"), expect.stringContaining("no active task")],
     note: note("by library"),
     listed: 2,
     briefed: true,
