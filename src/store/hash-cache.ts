@@ -6,7 +6,7 @@ import { isObjectId } from "../base/tree-state";
 import type { HashCache } from "../git/run";
 import { readPlainFile } from "../system/read-files";
 import type { Store } from "./layout";
-import { ensureFolder, replaceFile, sweepDrafts } from "./write-files";
+import { replaceInGitDirectory } from "./vault";
 
 const SCHEMA_VERSION = 1;
 const MAX_ENTRIES = 2000;
@@ -29,10 +29,8 @@ export function openHashCache(store: Store, folder: string, access: "read" | "up
     const fresh = settled.map((file): [string, unknown] => [keyOf(file.path, file.stats), file.blob]);
     loaded = new Map([...others, ...fresh].slice(-MAX_ENTRIES));
     try {
-      ensureFolder(store, folder);
-      sweepDrafts(folder);
       const text = JSON.stringify({ schema_version: SCHEMA_VERSION, blobs: Object.fromEntries(loaded) });
-      replaceFile(store, path, text, { flush: false });
+      replaceInGitDirectory(store, path, text);
     } catch {
       // The next command hashes them again.
     }

@@ -1,11 +1,12 @@
 import { existsSync, lstatSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import { wasEverSparse } from "../git/sparse";
 import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "../task/task";
 import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
 import { readPlainFile, type Unreadable } from "../system/read-files";
 import { moveFile } from "../system/write-files";
-import { discard, ensureFolder, linkOnce, replaceFile, sweepDrafts, withDraft } from "./write-files";
+import { replaceInGitDirectory } from "./vault";
+import { discard, ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
 
 const MAX_TASK_BYTES = 1024 * 1024;
 
@@ -29,9 +30,7 @@ export function writeTask(store: Store, content: Uint8Array | string): void {
   const copy = copyPath(store);
   if (copy === undefined) return;
   try {
-    ensureFolder(store, dirname(copy));
-    sweepDrafts(dirname(copy));
-    replaceFile(store, copy, content, { flush: false });
+    replaceInGitDirectory(store, copy, content);
   } catch {
     // The task is written, even if the git directory is not ours to write in. An older copy must not come back.
     discard(copy);

@@ -1,6 +1,6 @@
 // Vault writes need no lock: each file is linked once and never changed.
 import { lstatSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import { idOfName } from "../record/name";
@@ -18,6 +18,12 @@ const BATCH_SIZE = 256;
 
 export function vaultDrafts(store: Store): string {
   return join(store.vault, "drafts");
+}
+
+/** For a spare copy or a cache, which is not flushed. Its draft lies where the next write sweeps. */
+export function replaceInGitDirectory(store: Store, path: string, content: Uint8Array | string): void {
+  for (const folder of [dirname(path), vaultDrafts(store)]) files.ensureFolder(store, folder);
+  files.replaceFile(store, path, content, { flush: false, draftFolder: vaultDrafts(store) });
 }
 
 /** Where `doctor --fix` keeps a damaged copy that it replaced. */
