@@ -142,6 +142,8 @@ export interface FinishedWork {
   /** The task that was ended. */
   task_id: string | null;
   ended: NamedThread[];
+  /** The ids of the unrecorded work that it ended, if any. */
+  ended_unrecorded?: string[];
   /** The threads here that it left open. */
   open: NamedThread[];
 }
@@ -153,6 +155,8 @@ export interface NamedThread {
 }
 
 export interface Briefing {
+  /** From `continue`: the id of the unrecorded work that it took up. */
+  unrecorded?: string;
   briefing: string;
   /** The record that it is drawn from. */
   id: string | null;

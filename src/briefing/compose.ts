@@ -16,14 +16,6 @@ export const MIN_BUDGET = 300;
 const MAX_OPENING_BYTES = 1500;
 const MAX_FILES_SHOWN = 30;
 
-/** Something that the hooks found. `fact` stands with the warnings, `details` and the unchecked `quote` further down. */
-export interface Notice {
-  fact: facts.Fact;
-  title?: string;
-  details?: facts.Fact[];
-  quote?: string;
-}
-
 export interface BriefingMaterial {
   /** Of the thread that it leads with, under its present name. */
   branch: string;
@@ -38,7 +30,8 @@ export interface BriefingMaterial {
   /** The lasting items of its earlier notes that the newest lacks. */
   carried: LastingItem[];
   mentions: Mentions;
-  notices: Notice[];
+  /** What the hooks found, which stands with the warnings. */
+  notices?: facts.Fact[];
   /** That the last automatic sync failed, or is old. */
   sync?: string;
   /** Masks likely secrets. */
@@ -69,9 +62,9 @@ export function composeBriefing(material: BriefingMaterial, budget: number): Bri
 }
 
 function openingBlock(material: BriefingMaterial): Block {
-  const { branch, now, resolution, notices } = material;
+  const { branch, now, resolution, notices = [] } = material;
   const { handover, drift } = resolution;
-  const warnings = notices.map(({ fact }) => fact);
+  const warnings = [...notices];
   if (material.sync !== undefined) warnings.push(["Sync", material.sync]);
   if (!handover) return factBlock(material, warnings, 1);
 
@@ -127,29 +120,20 @@ function reading(handover: ResolvedHandover, material: BriefingMaterial): string
 
 function bodyOf(material: BriefingMaterial, budget: number): Body {
   const { handover, drift } = material.resolution;
-  const noticed = material.notices.flatMap(({ title, details = [], quote: text = "" }) => [
-    { ...factBlock(material, details, 2), title },
-    quote("Its last message, unchecked:", material.mask(text), 2, budget),
-  ]);
   const task = factBlock(material, taskFacts(material.task), 1);
   const mentions = factBlock(material, mentionFacts(material.mentions, material.now), 2);
-  if (!handover) return plainBody([...noticed, task, mentions]);
+  if (!handover) return plainBody([task, mentions]);
 
   const note = material.mask(handover.note);
   if (isClosing({ header: handover }))
-    return plainBody([
-      quote("The closing message, in an earlier worker's words:", note, 1, budget),
-      ...noticed,
-      task,
-      mentions,
-    ]);
+    return plainBody([quote("The closing message, in an earlier worker's words:", note, 1, budget), task, mentions]);
 
   const about = [...facts.originFacts(handover, material.branch), ...facts.verifyFacts(handover, drift)];
   if (drift) about.push(...facts.driftFacts(handover, drift), ...facts.fileFacts(drift, MAX_FILES_SHOWN));
   if (drift?.complete && drift.files_total === 0) about.push(["Changed", "no file since the note"]);
   const { policy: rules, carried } = material;
   const isHistory = historyReason(handover, material) !== undefined;
-  const computed = [factBlock(material, about, 3), ...noticed, task];
+  const computed = [factBlock(material, about, 3), task];
   return noteBody({ note, rules, isHistory, carried, log: logCommand(material) }, computed, mentions, budget);
 }
 

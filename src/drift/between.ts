@@ -1,4 +1,4 @@
-// Compares two snapshots, neither of which need be the working tree of now. Committing a file does not change it.
+// Compares two states of a tree, neither of which need be the working tree of now. Committing a file does not change it.
 import { DELETED, UNHASHED, type TreeState } from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
 import type { Git } from "../git/run";
@@ -52,7 +52,7 @@ export function settleDifferences({ git, head }: Checkout, commit: string, diffe
   return new Map(settled);
 }
 
-function listedVersions(tree: TreeState): Map<string, string> {
+export function listedVersions(tree: TreeState): Map<string, string> {
   const blobs = hasBlobs(tree) ? tree.changed_blobs : undefined;
   return new Map(tree.changed_files.map((path, index) => [path, blobs?.[index] ?? UNHASHED]));
 }

@@ -2,17 +2,15 @@ import { resolve } from "node:path";
 import { Failure } from "../base/failure";
 import type { HookEvent, Host } from "../base/hosts";
 import type { World } from "../base/world";
-import { beginTurn } from "../ops/agents/begin-turn";
-import { endTurn } from "../ops/agents/end-turn";
-import { logFailedHook, visit, type HookName } from "../ops/agents/visit";
-import { parsePayload } from "../hosts/payload";
 import { ADAPTERS, hostRunningHook, placeOfPayload } from "../hosts/list";
+import { parsePayload } from "../hosts/payload";
+import type { HookAnswer, HookCall } from "../ops/hooks/call";
+import { boundsTurn } from "../ops/hooks/keep";
+import { logUnstartedRun } from "../ops/hooks/log-run";
+import { noteWithinTurn } from "../ops/hooks/tool";
 
-/** The larger part of the code, which the hooks of every turn do without. */
-export type Briefer = typeof import("../ops/agents/brief-agent");
-
-export interface HookCall {
-  event: HookEvent;
+export interface HookInput {
+  verb: HookEvent;
   /** The host whose file the hook stands in. */
   host: Host;
   /** What came on stdin. */
@@ -21,51 +19,44 @@ export interface HookCall {
   isPlaceFixed: boolean;
 }
 
-/** What to print for the host, if anything. Never throws. */
-export async function answerHook(
-  world: World,
-  call: HookCall,
-  loadBriefer: () => Briefer | Promise<Briefer>,
-): Promise<object | undefined> {
-  const { event, input } = call;
+/** What to print for the host, one line of JSON each. */
+export async function answerHook(world: World, { verb, input, isPlaceFixed, ...named }: HookInput): Promise<object[]> {
   const parsed = parsePayload(input);
   const payload = parsed ?? {};
-  const host = hostRunningHook(call.host, payload, world.env);
+  const host = hostRunningHook(named.host, payload, world.env);
   const adapter = ADAPTERS[host];
-  const read = adapter.read(payload, event, world.env);
-  if (read.isSubagent || !["start", "prompt", "stop"].includes(read.kind)) return undefined;
-  const { conversation: sessionId = "", cwd = "" } = read;
-  const fault = parsed || input.trim() === "" ? undefined : unreadablePayload();
-  const there = call.isPlaceFixed ? world : { ...world, cwd: resolve(world.cwd, cwd) };
-
-  return visit(there, { host, sessionId, event, fault }, async (visited) => {
-    if (read.kind === "stop") {
-      const { message, isForced } = read;
-      const reminder = await endTurn(visited, {
-        message,
-        isForced,
-        canRemind: adapter.remind !== undefined && parsed !== undefined && read.why === "done",
-        isUnattended: () => adapter.isUnattended?.(payload, world.env) ?? false,
-      });
-      return reminder === undefined ? undefined : adapter.remind?.(reminder);
-    }
-    if (event === "prompt" && !beginTurn(visited).isBriefingOwed) return undefined;
-    const { briefLate, startAgent } = await loadBriefer();
-    const briefing = await (event === "prompt"
-      ? briefLate(visited, adapter)
-      : startAgent(visited, {
-          ...adapter,
-          source: read.kind === "start" ? read.source : "",
-          isUnheard: read.isUnheard ?? false,
-        }));
-    return briefing === undefined ? undefined : adapter.inject(briefing, read);
+  const event = adapter.read(payload, verb, world.env);
+  if (event.kind === "none") return [];
+  const { context, reminder, forUser } = await answer({
+    ...{ verb, host, adapter, event },
+    world: isPlaceFixed ? world : { ...world, cwd: resolve(world.cwd, event.cwd ?? "") },
+    moment: { at: world.now(), clock: Date.now() },
+    fault: parsed || input.trim() === "" ? undefined : unreadablePayload(),
+    isUnattended: () => adapter.isUnattended?.(payload, world.env) ?? false,
   });
+  const output = reminder ? adapter.remind?.(reminder) : context ? adapter.inject(context, event) : undefined;
+  return (forUser && adapter.tellUser?.(forUser, output)) || (output ? [output] : []);
+}
+
+/** The more often a hook comes, the less code it loads. */
+async function answer(call: HookCall): Promise<HookAnswer> {
+  const noted = !boundsTurn(call.event)
+    ? noteWithinTurn(call)
+    : call.event.kind === "start"
+      ? { isBriefingOwed: true }
+      : await (await import("../ops/hooks/turn")).noteTurn(call);
+  return noted.isBriefingOwed ? { ...noted, ...(await (await import("../ops/hooks/start")).briefAgent(call)) } : noted;
 }
 
 /** Logs a hook that could not be run, in the repository that its payload names. */
-export function reportUnanswered(world: World, name: HookName, input: string, failure: Failure): void {
+export function reportUnanswered(
+  world: World,
+  name: { host: string; verb: string },
+  input: string,
+  failure: Failure,
+): void {
   const cwd = placeOfPayload(parsePayload(input) ?? {}) ?? "";
-  logFailedHook({ ...world, cwd: resolve(world.cwd, cwd) }, name, failure);
+  logUnstartedRun({ ...name, world: { ...world, cwd: resolve(world.cwd, cwd) } }, failure);
 }
 
 function unreadablePayload(): Failure {

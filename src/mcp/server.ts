@@ -1,9 +1,10 @@
 import { McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/errors";
-import type { Host } from "../base/hosts";
 import { VERSION } from "../base/version";
 import type { World } from "../base/world";
+import { callerOfMcpRequest } from "../hosts/list";
+import { findCall } from "../ops/caller";
 import { startOf, type Start } from "../ops/own-worktree";
 import { boundedLines, TOO_LARGE } from "./bounded-lines";
 import { getLogTool } from "./log-tool";
@@ -30,7 +31,6 @@ const INSTRUCTIONS =
   "branch stands. Before you stop with work unfinished, store a note with write_handover; when all of it is " +
   "finished, call mark_done.";
 const INVALID_REQUEST = -32600;
-const HOST_IN_CLIENT_NAME = /\b(?:claude|codex|gemini|copilot|opencode|cursor)\b/;
 
 /** Serves until stdin ends. Only where it began is kept between two calls. */
 export function serveOnStdio(world: World, report: (message: string) => void): void {
@@ -67,8 +67,14 @@ function createServer(world: World, start: Start): McpServer {
         annotations: { readOnlyHint: reads, idempotentHint: reads, destructiveHint: false, openWorldHint: false },
       },
       (given, { mcpReq }) => {
-        const caller = { host: hostOf(server, mcpReq.envelope) as Host | undefined };
-        const result = last.then(() => resultOf(world, (own) => tool.run({ world: own, start, caller }, given)));
+        const { callId, ...told } = callerOfMcpRequest(clientName(server, mcpReq.envelope), mcpReq._meta, world.env);
+        // The conversation may have moved to another worktree since the server was started.
+        const { caller = told, cwd } = (told.host && callId && findCall(world, told.host, callId)) || {};
+        const result = last.then(() =>
+          resultOf(world, (own) =>
+            tool.run({ world: cwd === undefined ? own : { ...own, cwd }, start, caller }, given),
+          ),
+        );
         last = result;
         return result;
       },
@@ -99,13 +105,12 @@ function addHandoverPrompt(server: McpServer, world: World, start: Start): void 
 }
 
 /** The protocol of 2026 names the client in each request, and earlier ones once, in `initialize`. */
-function hostOf({ server }: McpServer, envelope: object | undefined): string | undefined {
+function clientName({ server }: McpServer, envelope: object | undefined): string | undefined {
   const named = (envelope as Record<string, { name?: string } | undefined> | undefined)?.[
     "io.modelcontextprotocol/clientInfo"
   ];
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else has the name from `initialize`
-  const name = (named ?? server.getClientVersion())?.name ?? "";
-  return HOST_IN_CLIENT_NAME.exec(name.toLowerCase().replaceAll("_", "-"))?.[0];
+  return (named ?? server.getClientVersion())?.name;
 }
 
 /** A schema that the SDK lists and does not enforce: a bad argument is refused by us, in the form of any refusal. */

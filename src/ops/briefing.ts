@@ -1,25 +1,24 @@
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { Briefing } from "../base/results";
-import type { TreeState } from "../base/tree-state";
 import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
-import { composeBriefing, DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial } from "../briefing/compose";
+import { DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial } from "../briefing/compose";
 import type { Whereabouts } from "../briefing/facts";
+import { composeWithLead } from "../briefing/lead";
 import type { Mentions } from "../briefing/mentions";
 import { branchBeingBisected } from "../git/bisect";
-import { readTreeState } from "../git/tree-state";
 import { listWorktrees } from "../git/worktrees";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { readActiveTask } from "../store/task-file";
-import { threadFor, threadsHere } from "../threads/choose";
+import { threadsHere } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { resolvedOf } from "../threads/resolve";
-import { gatherNotices } from "./agents/notices";
-import { viewBranch } from "./branch-view";
 import { identifyCaller } from "./caller";
+import { gatherLead } from "./hooks/lead";
+import { lookingOnce } from "./hooks/looking-once";
 import { describeResolved, NO_RESOLUTION } from "./resolve";
 import { syncNotice } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
@@ -28,7 +27,7 @@ import { lastingItemsOf } from "./threads/lasting";
 import { mentionOf, parentNote, replacedObjectives, teammatesNewest } from "./threads/mentions";
 import { newestNote } from "./threads/objective";
 import { situationOf, type Here } from "./threads/situation";
-import { openWorkspace, type Workspace } from "./workspace";
+import { openWorkspace } from "./workspace";
 
 export interface BriefingOptions {
   /** In bytes of UTF-8. */
@@ -48,8 +47,9 @@ export async function getBriefing(world: World, options: BriefingOptions): Promi
   const policy = await loadPolicyOrDefaults(workspace.store);
   const gathered = gatherThreads(workspace);
   const here = situationOf(gathered, identifyCaller(workspace, options.caller), policy, options.branch);
-  const thread = options.thread === undefined ? threadFor(here) : findThread(gathered, options.thread);
-  return composeBriefing(gatherMaterial(gathered, here, thread, policy), budget);
+  const thread = options.thread === undefined ? undefined : findThread(gathered, options.thread);
+  const lead = gatherLead(gathered, here, policy, { thread });
+  return composeWithLead(gatherMaterial(gathered, here, lead.thread, policy), lead, budget);
 }
 
 export function checkedBudget(budget = DEFAULT_BUDGET): number {
@@ -63,7 +63,6 @@ export function gatherMaterial(
   here: Here,
   thread: Thread | undefined,
   policy: Policy,
-  session?: string,
 ): BriefingMaterial {
   const whereabouts = thread && whereaboutsOf(gathered, here, thread);
   const isWorkHere = here.isCheckedOut && (whereabouts === undefined || whereabouts.kind === "followed");
@@ -86,10 +85,6 @@ export function gatherMaterial(
       thread && hasEarlierNotes ? lastingItemsOf(gathered, thread, policy).filter(({ inNewest }) => !inNewest) : [],
     task: readActiveTask(gathered.store),
     mentions: gatherMentions(gathered, here, thread, handover?.note ?? "", policy),
-    notices: gatherNotices(gathered, viewBranch(gathered, here.branch), policy, {
-      session,
-      snapshot: lazyTreeState(gathered),
-    }),
     sync: syncNotice(gathered),
     mask: maskLikelySecrets,
   };
@@ -125,15 +120,4 @@ function gatherMentions(
     teammate: teammatesNewest(gathered, here.branch, policy),
     parent: !lead && here.isCheckedOut ? parentNote(gathered) : undefined,
   };
-}
-
-/** The drift and a snapshot both read the working tree. */
-export function lookingOnce({ checkout, ...workspace }: Workspace): Workspace {
-  return { ...workspace, checkout: { ...checkout, git: { ...checkout.git, memory: { blobs: new Map() } } } };
-}
-
-/** Asks git once, and only if asked. */
-export function lazyTreeState({ checkout }: Workspace): () => TreeState {
-  let snapshot: TreeState | undefined;
-  return () => (snapshot ??= readTreeState(checkout));
 }

@@ -1,8 +1,70 @@
-import type { Caller } from "../base/conversation";
-import { hostOfEnvironment } from "../base/hosts";
+import { foldJournal, type Activity } from "../activity/fold";
+import { conversationKey, type Caller } from "../base/conversation";
+import type { Host } from "../base/hosts";
+import { MINUTE } from "../base/time";
+import type { World } from "../base/world";
+import { findPlace } from "../git/git-link";
+import { conversationOfEnvironment, hostOfEnvironment } from "../hosts/list";
+import { keyPrefix, readJournals, worktreeKey } from "../store/journals";
+import { locateStore, type Store } from "../store/layout";
 import type { Workspace } from "./workspace";
 
+/** A turn that was never seen to end is taken to be over after this much silence. */
+const SILENCE = 30 * MINUTE;
+
 /** `told` is what a hook's payload or an MCP request says, which outranks the environment. */
-export function identifyCaller({ world }: Workspace, told?: Caller): Caller {
-  return told ?? { host: hostOfEnvironment(world.env) };
+export function identifyCaller({ world, checkout, store }: Workspace, told?: Caller): Caller {
+  const given = told ?? { host: hostOfEnvironment(world.env), conversation: conversationOfEnvironment(world.env) };
+  const host = given.conversation?.host ?? given.host;
+  if (!host) return given;
+  const isHere = ({ journal }: Activity): boolean => journal.worktree === worktreeKey(checkout);
+  const key = given.conversation && conversationKey(given.conversation);
+  const known = given.conversation
+    ? activities(store, world, keyPrefix(given.conversation)).filter((each) => each.key === key)
+    : [];
+  // The shell of a Copilot sub-agent has an id that no hook is ever given.
+  const isNamed = given.conversation && (known.length > 0 || host !== "copilot");
+  const inTurn = isNamed
+    ? []
+    : activities(store, world, `${host}-`, SILENCE).filter((each) => isHere(each) && isAtWork(each, world.now()));
+  if (inTurn.length > 1) return { host, isOneOfSeveral: true };
+  const own = [...known, ...inTurn];
+  const id = inTurn[0]?.journal.id || given.conversation?.id;
+  return {
+    ...given,
+    host,
+    conversation: id ? { host, id } : undefined,
+    beganAt: own.length > 0 ? Math.min(...own.map(({ began }) => began.at)) : undefined,
+    briefedOn: own.find(isHere)?.briefings.at(-1)?.about,
+  };
+}
+
+export function isAtWork({ atWork, seen }: Activity, now: number): boolean {
+  return atWork !== "no" && now - seen.at <= SILENCE;
+}
+
+/** Whose hook was told of this MCP call, and the worktree that it is in, which the server need not be. */
+export function findCall(world: World, host: Host, callId: string): { caller: Caller; cwd?: string } | undefined {
+  const place = findPlace(world.cwd);
+  const store = place && locateStore(place.commonDir, place.commonDir, world.warn);
+  const journal = (store ? activities(store, world, `${host}-`, SILENCE) : [])
+    .map((activity) => activity.journal)
+    .find(({ events }) => events.some((event) => event.kind === "call" && event.id === callId));
+  const call = journal?.events.findLast((event) => event.kind === "call" && event.id === callId);
+  return (
+    journal && {
+      caller: { host, conversation: { host, id: journal.id } },
+      cwd: call?.kind === "call" ? call.cwd : undefined,
+    }
+  );
+}
+
+/** A note is never refused because the journals cannot be read. */
+function activities(store: Store, world: World, prefix: string, within?: number): Activity[] {
+  const now = { at: world.now(), clock: Date.now() };
+  try {
+    return readJournals(store, prefix, within && now.at - within).map((journal) => foldJournal(journal, now));
+  } catch {
+    return [];
+  }
 }

@@ -3,15 +3,18 @@ import { errorMessage } from "../base/errors";
 import type { Briefing } from "../base/results";
 import { describeAge } from "../base/time";
 import type { World } from "../base/world";
-import { composeBriefing } from "../briefing/compose";
+import { composeWithLead } from "../briefing/lead";
 import { idOfName } from "../record/name";
 import { markContinued } from "../store/continued";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { markTakenOver } from "../store/vault";
 import { newestFirst, threadFor, threadsHere } from "../threads/choose";
 import type { Thread } from "../threads/group";
-import { checkedBudget, gatherMaterial, lookingOnce } from "./briefing";
+import { checkedBudget, gatherMaterial } from "./briefing";
 import { identifyCaller } from "./caller";
+import { gatherLead, threadOfWork } from "./hooks/lead";
+import { lookingOnce } from "./hooks/looking-once";
+import { findWork, takeOver } from "./hooks/take-over";
 import { findAnyThread, findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { nameThread } from "./threads/objective";
@@ -19,7 +22,7 @@ import { situationOf, type Here } from "./threads/situation";
 import { openWorkspace } from "./workspace";
 
 export interface ContinueOptions {
-  /** The ID of any record of the thread. With none, what a briefing would lead with. */
+  /** The ID of any record of the thread, or of unrecorded work. With none, what a briefing would lead with. */
   thread?: string;
   budget?: number;
   caller?: Caller;
@@ -33,20 +36,28 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
   const workspace = lookingOnce(openWorkspace(world));
   const policy = await loadPolicyOrDefaults(workspace.store);
   const caller = identifyCaller(workspace, options.caller);
-  const gathered = takingOver(gatherThreads(workspace), options.thread);
+  const own = gatherThreads(workspace);
+  const named = findWork(own, options.thread);
+  const gathered = named ? own : takingOver(own, options.thread);
   const here = situationOf(gathered, caller, policy);
 
   const chosen = (): Thread | undefined => {
     const lead = threadFor(here);
     const others = threadsHere(here).filter((thread) => thread !== lead && !here.isMerged(thread));
-    if (!lead || others.length === 0 || !options.pick || caller.host) return lead;
+    if (!lead || others.length === 0 || !options.pick || caller.host) return undefined;
     const line = (thread: Thread): string =>
       `${shortId(thread)}  ${describeAge(thread.newest.createdAt, world.now())}  ${nameThread(gathered, thread, policy).objective}`;
     return [lead, ...others][options.pick([lead, ...others].map(line))];
   };
-  const thread = options.thread === undefined ? chosen() : findThread(gathered, options.thread);
+  const asked = named ? undefined : options.thread === undefined ? chosen() : findThread(gathered, options.thread);
+  const lead = gatherLead(gathered, here, policy, { thread: asked, taking: named, isWhole: true });
+  const [work] = lead.works;
+  // A note that merely stands behind unrecorded work may be about something else.
+  const thread = asked ?? (work ? threadOfWork(gathered, here, work) : lead.thread);
   if (thread && !thread.closing) makeOwn(gathered, here, thread);
-  return composeBriefing(gatherMaterial(gathered, here, thread, policy), budget);
+  takeOver(gathered, caller, lead.works);
+  const briefing = composeWithLead(gatherMaterial(gathered, here, thread ?? lead.thread, policy), lead, budget);
+  return work ? { ...briefing, unrecorded: work.id } : briefing;
 }
 
 /** A teammate's records of the thread count as the user's own from now on. Their later ones do not. */

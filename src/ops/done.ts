@@ -18,6 +18,7 @@ import { threadsHere, threadToEnd } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
+import { takeOver, workToEnd } from "./hooks/take-over";
 import { treeForRecord } from "./record-tree";
 import { atOwnThread } from "./repositories";
 import { warnOfSecrets } from "./secret-warning";
@@ -60,10 +61,12 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   const text = options.message?.trim() ? decodeNote(options.message) : "";
   const policy = await loadPolicy(workspace.store);
   const caller = identifyCaller(workspace, options.caller);
-  const hasWork = ({ threads, task }: Ending): boolean => threads.length > 0 || task !== undefined;
 
   const seen = planEnding(gatherThreads(workspace), caller, policy, options);
+  const works = workToEnd(seen.gathered, seen.here, seen.isWholeBranch);
+  const hasWork = ({ threads, task }: Ending): boolean => threads.length > 0 || task !== undefined || works.length > 0;
   if (!hasWork(seen)) return report(seen, policy, undefined);
+  if (!seen.isWholeBranch) takeOver(workspace, caller, works);
   await waitOutBranchStart(workspace, seen.here.branch);
   const tree = seen.here.isCheckedOut ? treeForRecord(workspace).tree : tipOf(seen);
   const { ending, written } = await writeToStore(workspace.store, () => {
@@ -78,7 +81,10 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   if (written) syncInBackground(workspace);
   if (written) warnOfSecrets(world, text, written.id);
   if (written && hasTypedLineEnd(text)) world.warn(`the message ${TYPED_LINE_END}`);
-  return report(ending, policy, written);
+  return {
+    ...report(ending, policy, written),
+    ...(works.length > 0 && { ended_unrecorded: works.map(({ id }) => id) }),
+  };
 }
 
 function planEnding(gathered: Gathered, caller: Caller, policy: Policy, options: DoneOptions): Ending {
@@ -135,13 +141,19 @@ function report(ending: Ending, policy: Policy, written: { id: string; path: str
 }
 
 /** What ended and what stays open, a line each. */
-export function doneLines({ ended, open }: FinishedWork): string[] {
+export function doneLines({ ended, open, ended_unrecorded: works = [] }: FinishedWork): string[] {
   const lines = (lead: string, threads: NamedThread[]): string[] => [
     ...threads
       .slice(0, MAX_NAMED)
       .map(({ thread, objective }) => `${lead} ${JSON.stringify(objective)} (${suffixOfId(thread)})`),
     ...(threads.length > MAX_NAMED ? [`${lead} ${threads.length - MAX_NAMED} more`] : []),
   ];
-  const next = ended.length === 0 && open.length > 0 ? ["to end one of these: majordomus done --thread ID"] : [];
-  return [...lines("ended", ended), ...lines("still open:", open), ...next];
+  const next =
+    ended.length + works.length === 0 && open.length > 0 ? ["to end one of these: majordomus done --thread ID"] : [];
+  return [
+    ...lines("ended", ended),
+    ...works.map((id) => `ended unrecorded work (${id})`),
+    ...lines("still open:", open),
+    ...next,
+  ];
 }

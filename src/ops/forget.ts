@@ -13,7 +13,7 @@ import { folderHolds } from "../store/record-folders";
 import { markForgotten } from "../store/vault";
 import { derivedId } from "../transfer/derived-id";
 import { keepMarkers, markerOf } from "../transfer/markers";
-import { clearMessagesOf } from "./forget-messages";
+import { forgetJournalsOf } from "./forget-journals";
 import { openWorkspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
 
@@ -55,13 +55,9 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
     store,
     marks.flatMap(({ marker }) => marker ?? []),
   );
+  forgetJournalsOf(workspace, own, names);
   markForgotten(store, doomed);
   const removed = removeCopies(store, worktrees, new Set(doomed));
-  clearMessagesOf(
-    workspace,
-    own,
-    forgotten.map(({ branch }) => branch),
-  );
   for (const file of removed) {
     const root = worktrees.find(({ local }) => isWithin(file, local))?.root;
     if (root !== undefined && isTracked({ ...checkout.git, cwd: root }, relative(root, file))) {

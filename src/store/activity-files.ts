@@ -1,7 +1,8 @@
 // What the hooks remember lies beside the vault, where every worktree finds it. None of it is a record: it is never
 // synced or exported, a damaged file counts as absent, and it is not flushed, because a hook runs on every turn.
 import { existsSync, lstatSync, renameSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
+import { errorCode } from "../base/errors";
 import { parseJsonObject, type JsonObject } from "../base/json";
 import { DAY, MINUTE } from "../base/time";
 import type { Store } from "./layout";
@@ -13,7 +14,8 @@ const SCHEMA_VERSION = 1;
 const MAX_FILE_BYTES = 4 * 1024 * 1024;
 const MAX_FILES_KEPT = 200;
 
-export type ActivityFolder = "sessions" | "claims" | "runs";
+const FOLDERS = ["journals", "sessions", "claims", "runs", "running"] as const;
+export type ActivityFolder = (typeof FOLDERS)[number];
 
 export function activityFolder(store: Store, kind: ActivityFolder): string {
   return join(store.vault, "agents", kind);
@@ -54,13 +56,26 @@ export function writeActivity(
   }
 }
 
+/** Notes that the user is told that prompts are kept. False when they have been already. */
+export function markPromptsTold(store: Store): boolean {
+  const marker = join(store.vault, "agents", "told-of-prompts");
+  ensureFolder(store, dirname(marker));
+  try {
+    createFile(store, marker, "");
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}
+
 export function removeActivity(store: Store, kind: ActivityFolder, name: string): void {
   discard(join(activityFolder(store, kind), name));
 }
 
 /** Removes what is old, and the oldest of too many. */
 export function sweepActivity(store: Store, now: number): void {
-  for (const kind of ["sessions", "claims", "runs"] as const) {
+  for (const kind of FOLDERS) {
     const folder = activityFolder(store, kind);
     listFolder(folder)
       .map((name) => ({ name, time: lstatSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))

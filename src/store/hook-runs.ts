@@ -1,7 +1,11 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { isJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
-import { listActivity, readActivity, writeActivity } from "./activity-files";
+import { isAbandoned, newProcessTag } from "../system/process-tag";
+import { activityFolder, listActivity, readActivity, removeActivity, writeActivity } from "./activity-files";
 import type { Store } from "./layout";
+import { createFile, ensureFolder } from "./write-files";
 
 /** The latest run of one hook of one host. Either name is `unknown` when the command line did not give it. */
 export interface HookRun {
@@ -21,10 +25,38 @@ export interface HookFailure {
   is_latest: boolean;
 }
 
+const KILLED = {
+  message: "it was killed before it finished, probably by its host's timeout",
+  hint: "see what makes `git status` slow here, or raise the hook's timeout in the host's settings",
+};
+
 const nameOf = ({ host, event }: Pick<HookRun, "host" | "event">): string => `${host}-${event}.json`;
 
 export function readHookRuns(store: Store): HookRun[] {
-  return listActivity(store, "runs").flatMap((name) => readRun(store, name) ?? []);
+  const runs = listActivity(store, "runs").flatMap((name) => readRun(store, name) ?? []);
+  return [...new Map([...runs, ...killedRuns(store).values()].map((run) => [nameOf(run), run])).values()];
+}
+
+/** Leaves a mark that outlasts a hook that is killed. Returns what removes it. */
+export function markRunning(store: Store, { host, event }: Pick<HookRun, "host" | "event">): () => void {
+  const [folder, name] = [activityFolder(store, "running"), `${host}-${event}-${newProcessTag()}`];
+  ensureFolder(store, folder);
+  createFile(store, join(folder, name), "");
+  return () => removeActivity(store, "running", name);
+}
+
+/** By the names of their marks. */
+function killedRuns(store: Store): Map<string, HookRun> {
+  const killed = new Map<string, HookRun>();
+  for (const name of listActivity(store, "running")) {
+    const path = join(activityFolder(store, "running"), name);
+    const [host = "", event = ""] = name.split("-");
+    // In this order: a hook that ends removes its mark first.
+    const at = isAbandoned(path, MINUTE) ? lstatSync(path, { throwIfNoEntry: false })?.mtimeMs : undefined;
+    if (at !== undefined)
+      killed.set(name, { host, event, at, failure: { ...KILLED, at, is_told: false, is_latest: true } });
+  }
+  return killed;
 }
 
 export function hasHookRun(store: Store, hook: Pick<HookRun, "host" | "event">): boolean {
@@ -33,10 +65,14 @@ export function hasHookRun(store: Store, hook: Pick<HookRun, "host" | "event">):
 
 export function writeHookRun(store: Store, run: HookRun): void {
   writeActivity(store, "runs", nameOf(run), { content: run, at: run.at });
+  for (const [name, killed] of killedRuns(store))
+    if (nameOf(killed) === nameOf(run)) removeActivity(store, "running", name);
 }
 
 export function logHookRun(store: Store, run: HookRun): void {
-  const earlier = run.failure ? undefined : readRun(store, nameOf(run));
+  const earlier = run.failure
+    ? undefined
+    : ([...killedRuns(store).values()].find((killed) => nameOf(killed) === nameOf(run)) ?? readRun(store, nameOf(run)));
   const failure = earlier?.failure;
   // Ages are shown in minutes, so a second good run within one is not worth a write.
   if (earlier && !failure && Math.abs(run.at - earlier.at) < MINUTE) return;

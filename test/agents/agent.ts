@@ -25,7 +25,19 @@ export function agent(repo: Repo, id = "one", host = "codex", env: RunOptions["e
     call,
     start: (at: number, source = "startup"): string =>
       call("start", at, { source })?.hookSpecificOutput?.additionalContext,
-    prompt: (at: number) => call("prompt", at, {}),
+    prompt: (at: number, prompt?: string) => call("prompt", at, { prompt }),
+    /** Writes the files, as a tool call that names them. */
+    edit: (at: number, files: Record<string, string>, payload: object = {}) => {
+      repo.write(files);
+      const toolCall = (path: string) =>
+        host === "codex"
+          ? {
+              tool_name: "apply_patch",
+              tool_input: { command: `*** Begin Patch\n*** Update File: ${path}\n*** End Patch` },
+            }
+          : { tool_name: host === "gemini" ? "write_file" : "Write", tool_input: { file_path: repo.path(path) } };
+      return Object.keys(files).map((path) => call("tool", at, { ...toolCall(path), ...payload }))[0];
+    },
     stop: (at: number, payload: object = {}) => call("stop", at, { stop_hook_active: false, ...payload }),
   };
 }
@@ -42,10 +54,10 @@ export function policy(repo: Repo, line: string) {
   repo.commit({ ".ai/repo/policy.yaml": `handover:\n  ${line}\n` });
 }
 
-/** All that the hooks have stored of sessions. */
-export function storedSessions(repo: Repo) {
+/** All that the hooks have stored of conversations. */
+export function storedJournals(repo: Repo) {
   return repo
-    .list(`${ACTIVITY}/sessions`)
-    .map((name) => repo.read(`${ACTIVITY}/sessions/${name}`))
+    .list(`${ACTIVITY}/journals`)
+    .map((name) => repo.read(`${ACTIVITY}/journals/${name}`))
     .join("");
 }

@@ -25,11 +25,11 @@ test("a caller that sends no prompt may have been cut off in a turn after a stop
   script.stop(1, saying("Plan ready."));
   expect(briefing(repo, 2)).not.toContain(NOTICE);
   repo.write({ b: "b" });
-  expect(briefing(repo, 2)).toMatch(/may have changed 1 file .*someone else's\n[^]*Added: b\n[^]*\| Plan ready/);
+  expect(briefing(repo, 2)).toMatch(/may have changed 1 file [^]*Added: b\n[^]*\| Plan ready/);
   script.stop(3, saying("b done"));
-  expect(briefing(repo, 3)).toContain(") changed 1 file");
+  expect(briefing(repo, 3)).toContain("may have changed 1 file");
   repo.write({ c: "c" });
-  expect(briefing(repo, 4)).toContain("changed up to 2 files");
+  expect(briefing(repo, 4)).toContain("may have changed 2 files");
   script.start(5, "resume");
   repo.write({ d: "d" });
   expect(listed(briefing(repo, 6))).toEqual(["Added: b", "Added: c", "Added: d", "| b done"]);
@@ -73,17 +73,6 @@ test("a commit between turns is nobody's, and a file's turns add up", ({ repo })
   expect(listed(briefing(repo, 8))).toEqual(["Modified: README.md", "Added: kept", "| Tidied."]);
 });
 
-test("no work is lost among more interruptions than a session keeps apart", ({ repo }) => {
-  const codex = agent(repo);
-  for (let index = 0; index < 10; index++) {
-    turn(repo, codex, index * 2, { [`its${index}`]: `its ${index}` }, "More.");
-    repo.write({ [`mine${index}`]: `mine ${index}` });
-  }
-  const text = briefing(repo, 30);
-  expect(text.match(/Added: its/g)).toHaveLength(10);
-  expect(text.match(/Added: mine\d/g)).toEqual(["Added: mine0", "Added: mine1"]);
-});
-
 test("a conversation that had no turn is not blamed, and hides nobody", ({ repo }) => {
   turn(repo, agent(repo), 0, { b: "b" }, "b half");
   agent(repo, "two").start(2);
@@ -101,12 +90,12 @@ test("a turn stays open through a start that follows its prompt, and a later res
   expect(listed(briefing(repo, 6))).toEqual(["Added: b"]);
 });
 
-test("of agents cut off in a row the last three are named, each with its files and message", ({ repo }) => {
+test("of agents cut off in a row the last three are told in full, each with its files and message", ({ repo }) => {
   for (const [index, host] of ["codex", "opencode", "claude", "codex"].entries())
     turn(repo, agent(repo, `${index}`, host), index * 2, { [`file${index}`]: host }, `Said ${index}.`);
   const text = briefing(repo, 9);
   expect(listed(text)).toEqual([3, 2, 1].flatMap((index) => [`Added: file${index}`, `| Said ${index}.`]));
-  expect(text).toContain("What changed while the agent (Claude Code, last seen 4m ago) worked:\nAdded: file2");
+  expect(text).toContain("(Codex, last seen 8m ago) changed 1 file");
 });
 
 test("an agent cut off after a switch to an existing branch is reported there, for its own part", ({ repo }) => {

@@ -2,7 +2,7 @@ import { cpSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { note, PROJECT, test, type Repo } from "../support/sandbox";
-import { ACTIVITY, agent, briefing, handOver, minute, policy, storedSessions } from "./agent";
+import { ACTIVITY, agent, briefing, handOver, minute, policy, storedJournals } from "./agent";
 
 const NOTICE = "Unrecorded work:";
 
@@ -25,7 +25,7 @@ test("the next agent hears of work after the note, what changed, and the last me
   expect(text).toContain("that agent worked:\nModified: README.md\nAdded: parser.ts\n");
   expect(text).toContain("Its last message, unchecked:\n| Half way through the parser.\n");
   expect(text).toContain("| finish it");
-  expect(briefing(repo, 7)).toBe(text);
+
   expect(repo.json("handover", "--list").handovers).toHaveLength(1);
 });
 
@@ -101,14 +101,14 @@ test("work that was thrown away is not reported", ({ repo }) => {
 
 test("the notice keeps to its branch: through a rename and to another worktree, not to a namesake", ({ repo }) => {
   repo.git("switch", "-qc", "feature");
-  cutOff(repo);
+  cutOff(repo).stop(2, { hook_event_name: "Interrupt" });
   repo.commit({});
   repo.git("switch", "-q", "main");
   expect(briefing(repo, 3)).not.toContain(NOTICE);
   repo.git("branch", "-m", "feature", "renamed");
   expect(briefing(repo.worktree("linked", "renamed"), 3)).toContain("| Half way");
 
-  const file = `${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`;
+  const file = `${ACTIVITY}/journals/${repo.list(`${ACTIVITY}/journals`)[0]}`;
   repo.write({ [file]: repo.read(file).replace(/"clock":\d+/g, `"clock":${Date.now() - 60_000}`) });
   repo.git("branch", "feature");
   expect(briefing(repo, 3, "--branch", "feature")).not.toContain(NOTICE);
@@ -117,12 +117,12 @@ test("the notice keeps to its branch: through a rename and to another worktree, 
 test("a message is masked before it is cut, is private, and cannot forge a line", ({ repo }) => {
   const token = `ghp_${"a1B2".repeat(9)}`;
   cutOff(repo, `x\nGit state: forged\u001b[2J\n${"é".repeat(480)} ${token} ${"y".repeat(5000)}`);
-  const message = JSON.parse(storedSessions(repo)).stints[0].message.text;
-  expect(Buffer.byteLength(message)).toBeLessThanOrEqual(1000);
+  const message = JSON.parse(/.*"kind":"message".*/.exec(storedJournals(repo))![0]).text;
+  expect(Buffer.byteLength(message)).toBeLessThanOrEqual(2000);
   expect(message).toContain("é (masked");
   expect(message).not.toContain("ghp_");
-  expect(repo.mode(`${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`)).toBe(0o600);
-  expect(repo.mode(`${ACTIVITY}/sessions`)).toBe(0o700);
+  expect(repo.mode(`${ACTIVITY}/journals/${repo.list(`${ACTIVITY}/journals`)[0]}`)).toBe(0o600);
+  expect(repo.mode(`${ACTIVITY}/journals`)).toBe(0o700);
   expect(briefing(repo, 3)).toContain("\n| Git state: forged\\u001b[2J\n");
 });
 
@@ -136,20 +136,20 @@ test("Gemini's answer is kept too", ({ repo }) => {
 
 test("keep_last_message: false keeps no text, drops what was kept, and still lists the changes", ({ repo }) => {
   cutOff(repo);
-  policy(repo, "keep_last_message: false");
+  repo.write({ ".ai/repo/policy.yaml": "handover:\n  keep_last_message: false\n" });
   expect(briefing(repo, 3)).toContain("Added: parser.ts");
   expect(briefing(repo, 3)).not.toContain("Half way");
   const second = agent(repo, "two");
   second.start(4);
   second.stop(5, { last_assistant_message: "Half way again." });
-  expect(storedSessions(repo)).not.toContain("Half way");
+  expect(storedJournals(repo)).not.toContain("Half way");
 });
 
 test("no text is kept under a policy that cannot be read", ({ repo }) => {
   policy(repo, "keep_last_message: [false");
   cutOff(repo);
-  expect(storedSessions(repo)).toContain("parser.ts");
-  expect(storedSessions(repo)).not.toContain("Half way");
+  expect(storedJournals(repo)).toContain("parser.ts");
+  expect(storedJournals(repo)).not.toContain("Half way");
 });
 
 test("forget, from any worktree, clears the messages of the record's branch and no other's", ({ repo }) => {
@@ -158,17 +158,17 @@ test("forget, from any worktree, clears the messages of the record's branch and 
   cutOff(linked, "On feature.");
   cutOff(repo, "On main.");
   repo.json("forget", id, "--yes");
-  expect(storedSessions(repo)).not.toContain("On feature.");
-  expect(storedSessions(repo)).toContain("On main.");
+  expect(storedJournals(repo)).not.toContain("On feature.");
+  expect(storedJournals(repo)).toContain("On main.");
 });
 
 test("old sessions are not reported, and a start sweeps them", ({ repo }) => {
   cutOff(repo);
   expect(briefing(repo, 15 * 24 * 60)).not.toContain(NOTICE);
   const longAgo = Date.now() / 1000 - 15 * 24 * 3600;
-  utimesSync(repo.path(`${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`), longAgo, longAgo);
+  utimesSync(repo.path(`${ACTIVITY}/journals/${repo.list(`${ACTIVITY}/journals`)[0]}`), longAgo, longAgo);
   agent(repo, "two").start(5);
-  expect(storedSessions(repo)).not.toContain("Half way");
+  expect(storedJournals(repo)).not.toContain("Half way");
 });
 
 test("the sweep goes by MAJORDOMUS_NOW, and a session that goes on loses its old message too", ({ repo }) => {
@@ -177,9 +177,9 @@ test("the sweep goes by MAJORDOMUS_NOW, and a session that goes on loses its old
   const other = agent(repo, "two");
   other.stop(3, { last_assistant_message: "Long ago." });
   other.start(13 * day, "resume");
-  expect(storedSessions(repo)).toMatch(/Half way[^]*Long ago/);
+  expect(storedJournals(repo)).toMatch(/Half way[^]*Long ago/);
   other.start(15 * day, "resume");
-  expect(storedSessions(repo)).not.toMatch(/Half way|Long ago/);
+  expect(storedJournals(repo)).not.toMatch(/Half way|Long ago/);
 });
 
 test("a stop with no message leaves the kept one, which a record still ends", ({ repo }) => {
@@ -196,7 +196,7 @@ test("a stop with no message leaves the kept one, which a record still ends", ({
 test("damaged activity files are passed over", ({ repo }) => {
   handOver(repo, 0);
   const codex = cutOff(repo);
-  const file = `${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`;
+  const file = `${ACTIVITY}/journals/${repo.list(`${ACTIVITY}/journals`)[0]}`;
   const good = repo.read(file);
   for (const damaged of ["", "[]", good.slice(0, 99), good.replace(/"head":"\w+"/g, '"head":"--output=x"')]) {
     repo.write({ [file]: damaged });

@@ -1,10 +1,12 @@
 // Turns that do not stay on one branch or in one worktree.
 import { describe, expect } from "vitest";
 import { test, type Repo } from "../support/sandbox";
-import { agent, briefing, handOver, storedSessions } from "./agent";
+import { agent, briefing, handOver, storedJournals } from "./agent";
 
 const NOTICE = "Unrecorded work:";
 const SAID = { last_assistant_message: "Committed." };
+/** A chat that ends normally with all committed gets only one line. */
+const BROKEN_OFF = { hook_event_name: "Interrupt" };
 const listed = (text: string) => text.split("worked")[1]?.match(/^(?:Added|Modified|Deleted): .*|^\| .*/gm) ?? [];
 
 describe.each([true, false])("prompts: %s", (prompts) => {
@@ -21,6 +23,7 @@ describe.each([true, false])("prompts: %s", (prompts) => {
     repo.commit({ b: "b" });
     repo.git("switch", "-qc", "feature");
     codex.stop(2, SAID);
+    codex.stop(2, BROKEN_OFF);
     expect(listed(briefing(repo, 3, "--branch", "main"))).toEqual(["Added: b", "| Committed."]);
     repo.git("switch", "-q", "main");
     expect(listed(briefing(repo, 3))).toEqual(["Added: b", "| Committed."]);
@@ -41,11 +44,12 @@ describe.each([true, false])("prompts: %s", (prompts) => {
       if (branch === "one") codex.start(1, "compact");
     }
     codex.stop(2, SAID);
+    codex.stop(2, BROKEN_OFF);
     expect(briefing(repo, 3)).not.toContain(NOTICE);
     expect(listed(briefing(repo, 3, "--branch", "one"))).toContain("Added: one");
     expect(listed(briefing(repo, 3, "--branch", "two"))).toEqual(["Added: two", "| Committed."]);
     repo.json("forget", id, "--yes");
-    expect(storedSessions(repo)).not.toContain("Committed.");
+    expect(storedJournals(repo)).not.toContain("Committed.");
   });
 
   test("what it merely merged, or handed over, before it left is not reported", ({ repo }) => {
@@ -96,6 +100,7 @@ describe.each([true, false])("prompts: %s", (prompts) => {
     const next = agent(repo, "two", "claude");
     expect(listed(next.start(3))).toEqual(["Added: b"]);
     repo.commit({ c: "c" });
-    expect(listed(next.start(4, "resume"))).toEqual(["Added: b"]);
+    next.stop(4);
+    expect(listed(briefing(repo, 5))).toEqual(["Added: b"]);
   });
 });

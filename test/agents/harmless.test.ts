@@ -55,7 +55,7 @@ test("a payload that is empty or not JSON still gets the briefing, and never a r
 
 test("a session id is never a path", ({ repo }) => {
   agent(repo, `../../../../x\n${"y".repeat(999)}`).start(0);
-  expect(repo.list(`${ACTIVITY}/sessions`)).toEqual([expect.stringMatching(/^codex-[\w-]{1,80}\.json$/)]);
+  expect(repo.list(`${ACTIVITY}/journals`)).toEqual([expect.stringMatching(/^codex-[\w-]{1,80}\.jsonl$/)]);
 });
 
 test("a hook whose working folder was deleted goes by its payload", ({ repo }) => {

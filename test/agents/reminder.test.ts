@@ -103,7 +103,7 @@ test("two hook files give one reminder", async ({ repo }) => {
 
 test("a second hook file that began a little later is silent under the shortest wait, until the answer", ({ repo }) => {
   const codex = busy(repo, "one", "codex", { MAJORDOMUS_REMIND_AFTER: "0.001" });
-  const file = `${ACTIVITY}/sessions/${repo.list(`${ACTIVITY}/sessions`)[0]}`;
+  const file = `${ACTIVITY}/journals/${repo.list(`${ACTIVITY}/journals`)[0]}`;
   const asBothReadIt = repo.read(file);
   expect(codex.stop(1)).toEqual(REMINDER);
   repo.write({ [file]: asBothReadIt });

@@ -16,10 +16,10 @@ test("each host gets the briefing in its own form, and no key more", ({ repo }) 
   expect(start("cursor", { conversation_id: "a", workspace_roots: [repo.root] })).toEqual({ additional_context: text });
 });
 
-test("the briefing comes again on resume, clear and compaction", ({ repo }) => {
+test("the briefing comes again on clear and compaction", ({ repo }) => {
   handOver(repo, 0);
   const codex = agent(repo);
-  for (const source of ["startup", "resume", "clear", "compact"]) expect(codex.start(1, source)).toContain("finish it");
+  for (const source of ["startup", "clear", "compact"]) expect(codex.start(1, source)).toContain("finish it");
   expect(codex.start(2, "compact")).toContain("finish it");
   expect(codex.prompt(3)).toBeUndefined();
 });

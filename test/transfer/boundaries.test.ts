@@ -1,6 +1,6 @@
 // What must not cross from one project, person or machine to another.
 import { expect } from "vitest";
-import { agent, storedSessions } from "../agents/agent";
+import { agent, storedJournals } from "../agents/agent";
 import { note, VAULT } from "../support/sandbox";
 import { holdsText, idsOf, REF, refOf, remoteIds, sync, test } from "./machines";
 
@@ -134,7 +134,7 @@ test("a forget that arrives clears what agents last said on the record's branch"
   a.json("forget", id, "--yes");
   sync(a);
   sync(b, "--dry-run");
-  expect(storedSessions(b)).toContain("regretted");
+  expect(storedJournals(b)).toContain("regretted");
   sync(b);
-  expect(storedSessions(b)).not.toContain("regretted");
+  expect(storedJournals(b)).not.toContain("regretted");
 });

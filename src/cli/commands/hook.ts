@@ -3,7 +3,7 @@ import { Failure } from "../../base/failure";
 import { HOOK_EVENTS, isHost, type HookEvent, type Host } from "../../base/hosts";
 import { safeJson } from "../../base/text";
 import { createWorld, type Environment } from "../../base/world";
-import { answerHook, reportUnanswered, type Briefer } from "../../hooks/answer";
+import { answerHook, reportUnanswered } from "../../hooks/answer";
 import { readPayload } from "../payload";
 import type { Invocation } from "../spec";
 import { STDOUT, writeAll } from "../terminal";
@@ -13,22 +13,14 @@ const isOff = (env: Environment): boolean => env.MAJORDOMUS_HOOKS === "off";
 const ignore = (): void => undefined;
 let payload: string | undefined;
 
-export function run(invocation: Invocation): Promise<undefined> {
-  return runHook(invocation, () => import("../../ops/agents/brief-agent"));
-}
-
-export async function runHook(
-  { world, flags, operands: [event] }: Invocation,
-  loadBriefer: () => Briefer | Promise<Briefer>,
-): Promise<undefined> {
+export async function run({ world, flags, operands: [verb] }: Invocation): Promise<undefined> {
   const host = flags.text("host");
   if (host === undefined) throw new Failure("usage", "--host is missing", { hint: "see `majordomus hook --help`" });
   // Read even when hooks are off: a host may report a pipe that was closed on it.
   const input = (payload ??= readPayload());
   if (isOff(world.env)) return;
-  const call = { event: event as HookEvent, host: host as Host, input, isPlaceFixed: flags.has("repo") };
-  const answer = await answerHook({ ...world, warn: ignore }, call, loadBriefer);
-  if (answer) writeAll(STDOUT, `${safeJson(answer)}\n`);
+  const call = { verb: verb as HookEvent, host: host as Host, input, isPlaceFixed: flags.has("repo") };
+  for (const answer of await answerHook({ ...world, warn: ignore }, call)) writeAll(STDOUT, `${safeJson(answer)}\n`);
 }
 
 /** Leaves word, for the next briefing and for `doctor`, of a hook that could not be run. */
@@ -37,7 +29,7 @@ export function logFailure(failure: Failure, args: string[], cwd: string, env: E
   const words = args.flatMap((word) => word.split("="));
   const name = {
     host: words.find(isHost) ?? UNKNOWN,
-    event: HOOK_EVENTS.find((event) => words.includes(event)) ?? UNKNOWN,
+    verb: HOOK_EVENTS.find((event) => words.includes(event)) ?? UNKNOWN,
   };
   // The clock may be what is wrong.
   const world = createWorld(cwd, { ...env, MAJORDOMUS_NOW: undefined }, ignore);

@@ -13,5 +13,5 @@ export const hook: CommandSpec = {
     "`majordomus doctor` reports a hook that failed.",
   operands: { name: "EVENT", least: 1, most: 1, choices: HOOK_EVENTS },
   flags: [{ name: "host", value: "HOST", about: "the host that calls", choices: HOSTS }],
-  load: ([event]) => (event === "start" ? import("../commands/hook-start") : import("../commands/hook")),
+  load: () => import("../commands/hook"),
 };

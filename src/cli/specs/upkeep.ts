@@ -23,9 +23,12 @@ export const forget: CommandSpec = {
   name: "forget",
   summary: "remove a record for good, from every worktree and the vault",
   examples: ["majordomus forget c0ffee12", "majordomus forget c0ffee12 0b7d11aa --yes"],
-  usage: ["ID... [--yes]"],
+  usage: ["ID... [--yes]", "--unrecorded [--yes]"],
   details: "An ID is a record's file name without .md, a unique prefix of its random suffix, or its path.",
-  operands: { name: "ID", least: 1, most: Infinity },
-  flags: [{ name: "yes", about: "do not ask first; needed when stdin is not a terminal" }],
+  operands: { name: "ID", least: 0, most: Infinity },
+  flags: [
+    { name: "unrecorded", about: "remove all that hooks kept of conversations, and the snapshots that have no record" },
+    { name: "yes", about: "do not ask first; needed when stdin is not a terminal" },
+  ],
   load: () => import("../commands/forget"),
 };

@@ -1,13 +1,12 @@
 import type { World } from "../../base/world";
 import { keepLastSync, readAutoSync } from "../../store/auto-sync";
-import { openRecord } from "../../store/catalog";
 import type { Store } from "../../store/layout";
 import { notConfirmed, pushNotice } from "../../transfer/consent";
 import { exchangeRecords, type Exchange } from "../../transfer/exchange";
 import { configuredIdentity, noIdentity, type Identity } from "../../transfer/identity";
 import { reasonToAsk, rememberRemote } from "../../transfer/known-remotes";
 import { placesOf, withRemote, type OpenRemote, type RemoteAccess } from "../../transfer/open-remote";
-import { clearMessagesOf } from "../forget-messages";
+import { forgetJournalsOf } from "../forget-journals";
 import { refreshIndex } from "../threads/gather";
 import { prepareSync, type AccessOptions, type SyncContext } from "./access";
 import { syncCode } from "./code";
@@ -51,10 +50,7 @@ export async function syncIdentity(
 ): Promise<SyncReport> {
   const exchange: Exchange = {
     ...{ identity, worktrees, isTeammate: !sending, allowSecrets: sending?.allowSecrets ?? false },
-    beforeForgetting: (catalog, names) => {
-      const branches = names.map((name) => openRecord(catalog, name)?.record.header.branch ?? null);
-      clearMessagesOf(open, catalog, branches);
-    },
+    beforeForgetting: (catalog, names) => forgetJournalsOf(open, catalog, names),
   };
   const exchanged = await exchangeRecords(open, exchange);
   if (sending && !open.dryRun && exchanged.stored.length + exchanged.removed.length > 0) refreshIndex(open.store);

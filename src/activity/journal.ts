@@ -1,0 +1,144 @@
+// What the hooks saw of one conversation in one worktree. This is a stored format: see `isJournalEvent`.
+import type { Conversation } from "../base/conversation";
+import { isJsonObject } from "../base/json";
+import { isObjectId, NO_COMMIT, type TreeState } from "../base/tree-state";
+import type { Todo, TurnEnding } from "./host-event";
+
+export interface Moment {
+  /** Milliseconds since the epoch. */
+  at: number;
+  /** The same by the machine's clock, which files and git's reflog share, and MAJORDOMUS_NOW does not move. */
+  clock: number;
+}
+
+/** A worktree's code at one moment. */
+export interface CodeState {
+  branch: string;
+  tree: TreeState;
+  /** The size of the reflog of HEAD, which marks a place in it. */
+  reflogSize?: number;
+}
+
+/** Each version is a blob id, `deleted` or `unhashed`. */
+export interface Change {
+  branch: string;
+  path: string;
+  then: string;
+  now: string;
+  renamedTo?: string;
+  isCommitted?: boolean;
+}
+
+/** What changed between two looks at the code. */
+export interface Turn extends Moment {
+  since: Moment;
+  /** No hook saw it begin, or none saw it end: someone else may have made its changes. */
+  isLoose?: boolean;
+  changes: Change[];
+}
+
+/** What may be stored. A tool hook runs no git, so it trusts these while `stamp` is the same. */
+export interface Settings {
+  isOn: boolean;
+  keepsPrompts: boolean;
+  keepsText: boolean;
+  stamp: string;
+}
+
+export type Happening =
+  | ({ kind: "settings"; transcript?: string } & Settings)
+  /** Without `tree`, that is as it was. */
+  | ({ kind: "code" } & Omit<CodeState, "tree"> & { tree?: TreeState })
+  | ({ kind: "turn" } & Omit<Turn, keyof Moment>)
+  /** A turn of the first release, which stored the code on both sides of it. */
+  | { kind: "earlier"; since: Moment; from: CodeState; to: CodeState }
+  /** `isAtWork`: no prompt will say when a turn begins. */
+  | { kind: "start"; source: string; isAtWork?: boolean }
+  | { kind: "prompt"; text?: string }
+  | { kind: "tool"; paths: string[] }
+  | { kind: "call"; id: string; cwd: string }
+  | { kind: "message" | "plan" | "summary"; text: string }
+  | { kind: "todos"; todos: (Partial<Todo> & { id: string })[]; isWhole?: boolean }
+  | { kind: "subagent"; id: string; isRunning: boolean }
+  /** Without `why`, the host closed the conversation. */
+  | { kind: "stop"; why?: TurnEnding; hasBackgroundWork?: boolean; isAnswer?: boolean }
+  | { kind: "compact" | "owed" }
+  | { kind: "reminded"; times: number }
+  /** `about` is the record that it led with, and `works` the conversations whose unrecorded work it told of. */
+  | { kind: "briefed"; about?: string; works: string[] }
+  | { kind: "continued"; works: string[] }
+  /** One of its tool calls printed that this record was stored. */
+  | { kind: "noted"; id: string }
+  /** It was asked to hand over because of its usage, or that usage has fallen again. */
+  | { kind: "asked" | "relieved"; id: "context" | "limit" };
+
+export type JournalEvent = Moment & Happening;
+
+export interface JournalName extends Conversation {
+  /** The worktree's git directory, from the common one: the same after a move, and in a container. */
+  worktree: string;
+}
+
+export interface Journal extends JournalName {
+  /** Where the worktree was when the journal began. */
+  root?: string;
+  events: JournalEvent[];
+}
+
+/** MAJORDOMUS_NOW may stand still. */
+export function compareMoments(left: Moment, right: Moment): number {
+  return left.at - right.at || left.clock - right.clock;
+}
+
+type Test = (value: unknown) => boolean;
+const isText: Test = (value) => typeof value === "string";
+const isNumber: Test = (value) => typeof value === "number";
+const maybe =
+  (test: Test): Test =>
+  (value) =>
+    value === undefined || test(value);
+const listOf =
+  (test: Test): Test =>
+  (value) =>
+    Array.isArray(value) && value.every(test);
+const shaped = (shape: Record<string, Test>): Test => {
+  const fields = Object.entries(shape);
+  return (value) => isJsonObject(value) && fields.every(([key, test]) => test(value[key]));
+};
+const isMoment = shaped({ at: isNumber, clock: isNumber });
+const isTree = shaped({
+  // It goes on git's command line.
+  head: (head) => typeof head === "string" && (head === NO_COMMIT || isObjectId(head)),
+  changed_files: listOf(isText),
+  changed_blobs: maybe(listOf(isText)),
+});
+const isCode = shaped({ branch: isText, tree: isTree });
+const [hasId, hasText, hasWorks] = [
+  shaped({ id: isText }),
+  shaped({ text: isText }),
+  shaped({ works: listOf(isText) }),
+];
+const SHAPES = new Map<unknown, Test>(
+  Object.entries({
+    settings: shaped({ stamp: isText, transcript: maybe(isText) }),
+    code: shaped({ branch: isText, tree: maybe(isTree), reflogSize: maybe(isNumber) }),
+    turn: shaped({
+      since: isMoment,
+      changes: listOf(shaped({ branch: isText, path: isText, then: isText, now: isText })),
+    }),
+    earlier: shaped({ since: isMoment, from: isCode, to: isCode }),
+    prompt: shaped({ text: maybe(isText) }),
+    reminded: shaped({ times: isNumber }),
+    tool: shaped({ paths: listOf(isText) }),
+    todos: shaped({ todos: listOf(shaped({ id: isText, text: maybe(isText) })) }),
+    call: shaped({ id: isText, cwd: isText }),
+    ...{ subagent: hasId, noted: hasId, asked: hasId, relieved: hasId },
+    ...{ message: hasText, plan: hasText, summary: hasText, briefed: hasWorks, continued: hasWorks },
+    ...{ start: isMoment, stop: isMoment, compact: isMoment, owed: isMoment },
+  } satisfies Record<Happening["kind"], Test>),
+);
+
+/** A line that is damaged, or of a kind that a later release added, is passed over. */
+export function isJournalEvent(value: unknown): value is JournalEvent {
+  return isJsonObject(value) && isMoment(value) && SHAPES.get(value.kind)?.(value) === true;
+}

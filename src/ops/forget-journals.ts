@@ -1,0 +1,59 @@
+import { join } from "node:path";
+import { foldJournal } from "../activity/fold";
+import { Failure } from "../base/failure";
+import type { World } from "../base/world";
+import { idOfName } from "../record/name";
+import { activityFolder } from "../store/activity-files";
+import type { Catalog } from "../store/catalog";
+import { readContinued } from "../store/continued";
+import { readJournals, rewriteJournal } from "../store/journals";
+import { removeTurnSnapshots } from "../store/snapshots";
+import { listFolder } from "../system/read-files";
+import { removeFile } from "../system/write-files";
+import { namesOf } from "../threads/branch-life";
+import { gatherThreads } from "./threads/gather";
+import { openWorkspace, type Workspace } from "./workspace";
+
+/** The journals of a record's thread may repeat it. To be called while the records are still there. */
+export function forgetJournalsOf(workspace: Workspace, catalog: Catalog, names: readonly string[]): void {
+  const { store, checkout, world } = workspace;
+  const journals = readJournals(store);
+  if (journals.length === 0) return;
+  const { list, threads, lives } = gatherThreads(workspace, "reader", catalog);
+  const entries = names
+    .flatMap((name) => list.named(name) ?? [])
+    .flatMap((entry) => threads.of(entry)?.records ?? entry);
+  const ids = new Set([...names, ...entries.map(({ name }) => name)].map(idOfName));
+  const writers = new Set(entries.map(({ filing }) => filing.conversation));
+  for (const { record, conversation } of readContinued(store, checkout)) if (ids.has(record)) writers.add(conversation);
+  const branches = entries
+    .filter(({ filing }) => !filing.conversation)
+    .flatMap((entry) => namesOf(lives.of(threads.homeOf(entry).branch)));
+
+  for (const journal of journals) {
+    const { key, noted, briefings, looks } = foldJournal(journal, { at: world.now(), clock: 0 });
+    const hasThread = noted.length > 0 || list.entries.some(({ filing }) => filing.conversation === key);
+    const given = briefings.flatMap(({ about }) => about ?? []);
+    // One with no thread of its own is of the one that it was given. A record that names no writer may be its own.
+    const mayBeOfIt = given.some((id) => ids.has(id)) || looks.some(({ branch }) => branches.includes(branch));
+    if (writers.has(key) || noted.some((id) => ids.has(id)) || (!hasThread && mayBeOfIt))
+      rewriteJournal(store, { ...journal, events: [] });
+  }
+}
+
+/** Removes every journal, and the snapshots that have no record. */
+export function forgetUnrecorded(world: World, confirm: () => boolean): { journals: number; snapshots: number } {
+  const { store } = openWorkspace(world);
+  if (!confirm()) {
+    throw new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", {
+      hint: "add --yes to go ahead",
+    });
+  }
+  const journals = readJournals(store).length;
+  // By name, so that damaged files and drafts go too.
+  for (const kind of ["journals", "sessions"] as const) {
+    const folder = activityFolder(store, kind);
+    for (const name of listFolder(folder)) removeFile(join(folder, name));
+  }
+  return { journals, snapshots: removeTurnSnapshots(store) };
+}

@@ -1,0 +1,69 @@
+import { join } from "node:path";
+import { foldJournal, type Activity } from "../../activity/fold";
+import type { HostEvent } from "../../activity/host-event";
+import type { Happening, Journal, JournalName, Moment, Settings } from "../../activity/journal";
+import { withoutForbidden } from "../../activity/trim";
+import type { Failure } from "../../base/failure";
+import type { HookEvent, Host } from "../../base/hosts";
+import type { World } from "../../base/world";
+import type { Place } from "../../git/git-link";
+import type { HookAdapter } from "../../hosts/hook-adapter";
+import { appendEvents, worktreeKey } from "../../store/journals";
+import type { Store } from "../../store/layout";
+import { readPlainFile } from "../../system/read-files";
+import { boundedId } from "./keep";
+
+/** One run of a hook. */
+export interface HookCall {
+  /** Its `cwd` is the payload's. */
+  world: World;
+  verb: HookEvent;
+  host: Host;
+  adapter: HookAdapter;
+  event: HostEvent;
+  moment: Moment;
+  /** What has gone wrong with this run already. */
+  fault: Failure | undefined;
+  /** A script reads the answer. */
+  isUnattended: () => boolean;
+}
+
+export interface HookAnswer {
+  /** For the model, along with whatever it does next. */
+  context?: string;
+  /** For the model, which gets one more turn for it. */
+  reminder?: string;
+  forUser?: string;
+  /** The host lost the briefing, and this hook can give it again. */
+  isBriefingOwed?: boolean;
+}
+
+const SWITCH_LINE = /^.*(?:\[majordomus|\[include|\b(?:hooks|prompts)\s*=|keep_prompts|keep_last_message).*$/gim;
+const MAX_CONFIG_BYTES = 1024 * 1024;
+
+export function journalName({ host, event }: HookCall, place: Omit<Place, "root">): JournalName {
+  return { host, id: boundedId(event.conversation ?? ""), worktree: worktreeKey(place) };
+}
+
+/** Stores what the settings allow of these, and returns the conversation as it then stands. */
+export function record(
+  store: Store,
+  journal: Journal,
+  moment: Moment,
+  settings: Pick<Settings, "keepsPrompts" | "keepsText">,
+  happenings: readonly Happening[],
+): Activity {
+  const events = happenings.map(({ ...happening }) => ({ ...happening, ...moment }));
+  appendEvents(store, journal, withoutForbidden(events, settings));
+  return foldJournal(journal, moment);
+}
+
+/** Changes when one of our switches does in the usual files, and is 0 while they hold none. It decides nothing else. */
+export function settingsStamp({ env }: World, store: Store): string {
+  const files = [join(store.commonDir, "config"), join(env.HOME ?? env.USERPROFILE ?? "", ".gitconfig"), store.policy];
+  const lines = files.flatMap((path) => {
+    const file = readPlainFile(path, MAX_CONFIG_BYTES, "follow");
+    return (file.kind === "read" && file.bytes.toString().match(SWITCH_LINE)) || [];
+  });
+  return String([...lines.join()].reduce((hash, character) => Math.imul(hash, 31) + character.charCodeAt(0), 0));
+}

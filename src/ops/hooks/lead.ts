@@ -1,0 +1,179 @@
+// What the hooks know that belongs in a briefing. A fault here never keeps the note from its reader.
+import type { Activity } from "../../activity/fold";
+import type { UnrecordedWork, Words } from "../../activity/work";
+import { conversationKey } from "../../base/conversation";
+import { errorMessage } from "../../base/errors";
+import { HOST_TITLES } from "../../base/hosts";
+import type { Fact } from "../../briefing/facts";
+import type { Lead } from "../../briefing/lead";
+import { failedHookNotice } from "../../briefing/notices";
+import { ownRequestText, unrecordedFact, unrecordedText } from "../../briefing/unrecorded";
+import { isGitTimeout } from "../../git/run";
+import { switchedOff } from "../../git/settings";
+import type { Policy } from "../../policy/policy";
+import { idOfName } from "../../record/name";
+import { ACTIVITY_LIFETIME } from "../../store/activity-files";
+
+import { readHookRuns } from "../../store/hook-runs";
+import { findSnapshot } from "../../store/snapshots";
+import { threadFor, threadsHere } from "../../threads/choose";
+import type { Thread } from "../../threads/group";
+import { isAtWork } from "../caller";
+import { shortId } from "../threads/find";
+import type { Gathered } from "../threads/gather";
+import type { Here } from "../threads/situation";
+import type { Workspace } from "../workspace";
+import { findUnrecordedWork, ownWords, readActivities } from "./unrecorded";
+
+export interface Reader {
+  /** The thread that it asked for. */
+  thread?: Thread;
+  /** Its context was compacted, so its own request comes first. */
+  isCompacted?: boolean;
+  /** Where a hook has asked git already. */
+  keepsPrompts?: boolean;
+  /** Leaves out the work that it knows of. */
+  knows?: (work: UnrecordedWork) => boolean;
+  /** The work that it asked for. */
+  taking?: UnrecordedWork;
+  /** It gets all that was kept of what leads, whatever the budget. */
+  isWhole?: boolean;
+}
+
+export interface GatheredLead extends Lead {
+  /** The thread whose note follows. */
+  thread: Thread | undefined;
+  /** The open work of other conversations, of which `text` tells. */
+  works: UnrecordedWork[];
+  /** What got one line. */
+  others: UnrecordedWork[];
+}
+
+const MAX_NAMED = 3;
+
+export function gatherLead(gathered: Gathered, here: Here, policy: Policy, reader: Reader): GatheredLead {
+  const { world, store } = gathered;
+  const now = world.now();
+  const guarded = <T>(gather: () => T[]): T[] => {
+    try {
+      return gather();
+    } catch (error) {
+      if (isGitTimeout(error)) throw error;
+      world.warn(`skipped what the hooks recorded: ${errorMessage(error)}`);
+      return [];
+    }
+  };
+  const key = here.caller.conversation && conversationKey(here.caller.conversation);
+  const all = guarded(() => readActivities(gathered));
+  const found = guarded(() =>
+    allowedWords(gathered, policy, findUnrecordedWork(gathered, here.branch, all), reader.keepsPrompts),
+  );
+  const mine = found.find(({ conversations }) => conversations[0] === key);
+  const news = found.filter((work) => work !== mine && work.id !== reader.taking?.id && !reader.knows?.(work));
+
+  const self = reader.isCompacted ? all.find((each) => each.key === key) : undefined;
+  const [words] = guarded(() =>
+    self ? allowedWords(gathered, policy, [ownWords(gathered, self, all)], reader.keepsPrompts) : [],
+  );
+  const lead = reader.thread ?? (reader.taking && threadOfWork(gathered, here, reader.taking)) ?? threadFor(here);
+  const isOwn = lead !== undefined && key !== undefined && workersOn(gathered, here, lead).has(key);
+  // A conversation with a job of its own must not take another's for it.
+  const thread = words?.prompts.length && !isOwn ? undefined : lead;
+  const isOfThread = ({ conversations }: UnrecordedWork): boolean =>
+    lead !== undefined && conversations.some((each) => workersOn(gathered, here, lead).has(each));
+  const hasJob = reader.thread !== undefined || (isOwn && !lead.closing) || mine !== undefined || self !== undefined;
+  const open = news.filter((work) => work.status === "open" && (!hasJob || isOfThread(work)));
+  const works = reader.taking
+    ? allowedWords(gathered, policy, [reader.taking], reader.keepsPrompts)
+    : self
+      ? []
+      : open.slice(0, reader.isWhole ? 1 : MAX_NAMED);
+  const others = news
+    .filter((work) => !works.includes(work))
+    .toSorted((left, right) => Number(right.status === "open") - Number(left.status === "open"));
+
+  const line = (work: UnrecordedWork): Fact => {
+    if (work.status === "open")
+      return [
+        unrecordedFact(work, now)[0],
+        `${unrecordedFact(work, now)[1]}; \`majordomus continue ${work.id}\` takes it up`,
+      ];
+    const snapshot = work.status === "gone" ? findSnapshot(store, { conversation: work.conversation }) : undefined;
+    return unrecordedFact(work, now, snapshot?.id);
+  };
+  const text = (budget: number): string => {
+    if (words && self?.hasPrompted)
+      return ownRequestText(
+        words,
+        mine?.files ?? [],
+        lead && !isOwn && !lead.closing ? shortId(lead) : undefined,
+        budget,
+      );
+    return unrecordedText(works, now, reader.isWhole ? Infinity : budget);
+  };
+  return {
+    ...{ thread, works, others, text },
+    atWork: whoIsAtWork(
+      gathered,
+      here,
+      all.filter((each) => each.key !== key && isAtWork(each, now)),
+    ),
+    notices: [...others.slice(0, MAX_NAMED).map(line), ...guarded(() => failureNotices(gathered))],
+  };
+}
+
+/** The open thread that this work goes on with. */
+export function threadOfWork(gathered: Gathered, here: Here, { conversations }: UnrecordedWork): Thread | undefined {
+  return threadsHere(here).find((thread) => conversations.some((key) => workersOn(gathered, here, thread).has(key)));
+}
+
+/** The conversations that wrote to the thread, or continued it in this worktree. */
+function workersOn(gathered: Gathered, { continued }: Here, thread: Thread): Set<string | undefined> {
+  const writers = gathered.threads.notesOf(thread).map(({ filing }) => filing.conversation);
+  return new Set([
+    ...writers,
+    ...continued.filter((each) => each.thread === thread).map(({ conversation }) => conversation),
+  ]);
+}
+
+/** By the id of each thread's newest record. A conversation is at work on the last thread that it turned to. */
+function whoIsAtWork({ list, threads }: Gathered, { continued }: Here, busy: readonly Activity[]): Map<string, string> {
+  return new Map(
+    busy.flatMap(({ key, journal }) => {
+      const written = list.entries.findLast(({ filing }) => filing.conversation === key);
+      const taken = continued.find(
+        ({ conversation, after }) => conversation === key && after >= (written?.position ?? -1),
+      );
+      const thread = taken?.thread ?? (written && threads.of(written));
+      return thread ? [[idOfName(thread.newest.name), `${HOST_TITLES[journal.host]} is at work on it`] as const] : [];
+    }),
+  );
+}
+
+/** An opt-out holds from the moment that it is made, before any hook has cleared what was kept. */
+export function allowedWords<Each extends Words>(
+  { checkout }: Workspace,
+  policy: Policy,
+  works: Each[],
+  keepsPrompts?: boolean,
+): Each[] {
+  const hasWords = works.some(
+    ({ prompts, plan, todos, summary }) => prompts.length + todos.length > 0 || (plan ?? summary),
+  );
+  const isAllowed =
+    policy.keepPrompts &&
+    policy.keepLastMessage &&
+    (keepsPrompts ?? (!hasWords || switchedOff(checkout.git, ["prompts"]).length === 0));
+  if (isAllowed) return works;
+  const none = { prompts: [], plan: undefined, todos: [], summary: undefined };
+  return works.map((work) => ({ ...work, ...none, message: policy.keepLastMessage ? work.message : undefined }));
+}
+
+function failureNotices({ world, store }: Workspace): Fact[] {
+  const now = world.now();
+  const [newest, ...others] = readHookRuns(store)
+    .flatMap(({ host, event, failure }) => (failure?.is_told === false ? [{ host, event, ...failure }] : []))
+    .filter(({ at }) => now - at <= ACTIVITY_LIFETIME)
+    .sort((left, right) => right.at - left.at);
+  return newest ? [failedHookNotice(newest, others.length, now)] : [];
+}

@@ -1,0 +1,36 @@
+import type { Failure } from "../../base/failure";
+import { shorten } from "../../base/text";
+import type { World } from "../../base/world";
+import { findPlace } from "../../git/git-link";
+import { maskLikelySecrets } from "../../secrets/likely";
+import { logHookRun } from "../../store/hook-runs";
+import { locateStore, type Store } from "../../store/layout";
+
+const MAX_FAILURE_BYTES = 300;
+
+/** What failed may be the worktree's own store. One that is rooted in the git directory has the same vault. */
+export function vaultOnly({ warn }: World, { commonDir }: { commonDir: string }): Store {
+  return locateStore(commonDir, commonDir, warn);
+}
+
+/** Leaves word for `doctor`, and of a failure for the next briefing. Never throws. */
+export function logRun(
+  { world, host, verb }: { world: World; host: string; verb: string },
+  place: { commonDir: string },
+  failed: Failure | undefined,
+): void {
+  const at = world.now();
+  const message = shorten(maskLikelySecrets(failed?.message ?? ""), MAX_FAILURE_BYTES);
+  const failure = failed && { at, message, hint: failed.hint, is_told: false, is_latest: true };
+  try {
+    logHookRun(vaultOnly(world, place), { host, event: verb, at, failure });
+  } catch {
+    // The git directory cannot be written, and the host must hear nothing.
+  }
+}
+
+/** For a hook that could not even begin. */
+export function logUnstartedRun(call: Parameters<typeof logRun>[0], failure: Failure): void {
+  const place = findPlace(call.world.cwd);
+  if (place) logRun(call, place, failure);
+}

@@ -1,0 +1,115 @@
+// What every hook that runs git does around its own work.
+import { foldJournal, type Activity } from "../../activity/fold";
+import type { Happening, Settings } from "../../activity/journal";
+import { asFailure } from "../../base/errors";
+import { Failure } from "../../base/failure";
+import { findPlace } from "../../git/git-link";
+import { switchedOff } from "../../git/settings";
+import { DEFAULT_POLICY, type Policy } from "../../policy/policy";
+import { readCatalog, type Catalog } from "../../store/catalog";
+import { catchUpVault } from "../../store/catch-up";
+import { markRunning } from "../../store/hook-runs";
+import { readJournal } from "../../store/journals";
+import type { Store } from "../../store/layout";
+import { loadPolicy } from "../../store/policy-file";
+import { receiveAtStart, syncIfBehind } from "../sync/triggers";
+import { openWorkspace, withHashCache, type Workspace } from "../workspace";
+import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
+import { MAX_PATH_LENGTH } from "./keep";
+import { lookingOnce } from "./looking-once";
+import { logRun, vaultOnly } from "./log-run";
+
+export interface HookRun extends HookCall {
+  workspace: Workspace;
+  catalog: Catalog;
+  policy: Policy;
+  settings: Settings;
+  /** The conversation as the hook found it. */
+  before: Activity;
+  /** Appends to its journal. */
+  record: (happenings: readonly Happening[]) => Activity;
+  /** Runs a step that the agent can do without. If it throws, the run is logged as failed, and goes on. */
+  attempt: <T>(step: () => T) => T | undefined;
+}
+
+/** Leaves time, within the 5 s that we promise, to word what there is. It counts from the start of the process. */
+const DEADLINE_MS = 4300;
+
+/** Never throws, and does nothing outside a worktree or where hooks are off. */
+export async function withHookRun(call: HookCall, work: (run: HookRun) => HookAnswer): Promise<HookAnswer> {
+  const { world, event, moment } = call;
+  const place = findPlace(world.cwd);
+  if (!place) return {};
+  const failures = call.fault ? [call.fault] : [];
+  const attempt = <T>(step: () => T): T | undefined => {
+    try {
+      return step();
+    } catch (error) {
+      failures.push(asFailure(error));
+      return undefined;
+    }
+  };
+  let isLogged = true;
+  let unmark: (() => void) | undefined;
+  try {
+    const workspace = lookingOnce(
+      withHashCache(openWorkspace({ ...world, deadline: startOfProcess() + DEADLINE_MS }), "update"),
+    );
+    const { checkout, store } = workspace;
+    const name = journalName(call, checkout);
+    const journal = attempt(() => readJournal(store, name)) ?? { ...name, events: [] };
+    const before = foldJournal(journal, moment);
+
+    const stamp = settingsStamp(world, store);
+    const known = before.settings;
+    // A stop stores none of the user's words that its prompt did not get leave for.
+    const isKnown = known?.stamp === stamp && event.kind !== "start" && event.kind !== "prompt";
+    const off = isKnown ? [] : (attempt(() => switchedOff(checkout.git, ["hooks", "prompts"])) ?? ["prompts"]);
+    const policy = await loadCautiously(store);
+    const settings: Settings = {
+      isOn: isKnown ? known.isOn : !off.includes("hooks"),
+      keepsPrompts:
+        policy.keepPrompts && policy.keepLastMessage && (isKnown ? known.keepsPrompts : !off.includes("prompts")),
+      keepsText: policy.keepLastMessage,
+      stamp,
+    };
+    const transcript = (event.transcript?.length ?? Infinity) <= MAX_PATH_LENGTH ? event.transcript : known?.transcript;
+    const wanted = { ...settings, transcript };
+    const isNew = Object.entries(wanted).some(([key, value]) => known?.[key as keyof typeof wanted] !== value);
+    if (isNew && (settings.isOn || known))
+      attempt(() => record(store, journal, moment, settings, [{ kind: "settings", ...wanted }]));
+    if (!(isLogged = settings.isOn)) return {};
+
+    // Hosts cut the hooks of a closing conversation short as a matter of course.
+    if (event.kind !== "end")
+      unmark = attempt(() => markRunning(vaultOnly(world, checkout), { host: call.host, event: call.verb }));
+    if (event.kind === "start" && event.source !== "compact") attempt(() => receiveAtStart(workspace));
+    const catalog = readCatalog(store);
+    attempt(() => catchUpVault(catalog));
+    if (event.kind === "stop") attempt(() => syncIfBehind(workspace));
+    const append = (happenings: readonly Happening[]): Activity => record(store, journal, moment, settings, happenings);
+    return work({ ...call, workspace, catalog, policy, settings, before, record: append, attempt });
+  } catch (error) {
+    failures.unshift(asFailure(error));
+    isLogged = failures[0]?.code !== "not_a_worktree";
+    return {};
+  } finally {
+    unmark?.();
+    if (isLogged) logRun(call, place, failures[0]);
+  }
+}
+
+/** By the machine's clock. */
+export function startOfProcess(): number {
+  return Date.now() - process.uptime() * 1000;
+}
+
+/** A policy that cannot be read may be one that says to keep nothing. */
+async function loadCautiously(store: Store): Promise<Policy> {
+  try {
+    return await loadPolicy(store);
+  } catch (error) {
+    if (!(error instanceof Failure)) throw error;
+    return { ...DEFAULT_POLICY, keepLastMessage: false, keepCode: false };
+  }
+}

@@ -1,0 +1,156 @@
+// The briefing that a hook gives: when a conversation begins or goes on, or later if the host lost that one.
+import type { Activity } from "../../activity/fold";
+import { compareMoments } from "../../activity/journal";
+import type { UnrecordedWork } from "../../activity/work";
+import { byteLength } from "../../base/text";
+import { DEFAULT_BUDGET, MIN_BUDGET } from "../../briefing/compose";
+import { composeWithLead } from "../../briefing/lead";
+import { resumeText } from "../../briefing/notices";
+import { differencesBetween } from "../../drift/between";
+import { isGitTimeout } from "../../git/run";
+import { readDirtyFiles } from "../../git/status";
+import { readTreeState } from "../../git/tree-state";
+import { idOfName } from "../../record/name";
+import { sweepActivity } from "../../store/activity-files";
+import { takeClaim, type Claim } from "../../store/claims";
+import { hasHookRun, readHookRuns, writeHookRun } from "../../store/hook-runs";
+import { journalKey } from "../../store/journals";
+
+import { gatherMaterial } from "../briefing";
+import { takeSnapshot } from "../take-snapshot";
+import { findThread } from "../threads/find";
+import { gatherThreads, type Gathered } from "../threads/gather";
+import { situationOf } from "../threads/situation";
+import { briefWithoutGit, type HookBriefing } from "./bare-briefing";
+import type { HookAnswer, HookCall } from "./call";
+import { gatherLead, type Reader } from "./lead";
+import { lookAtCode } from "./look";
+import { dropForbiddenText, tellOfPrompts } from "./privacy";
+import { startOfProcess, withHookRun, type HookRun } from "./run";
+import { startingWork } from "./starting-work";
+import { findWork } from "./take-over";
+
+/** Two runs this close are two hook files answering one event. */
+const REPEAT_WINDOW = 5000;
+
+export function briefAgent(call: HookCall): Promise<HookAnswer> {
+  return withHookRun(call, (run) => {
+    const { event, attempt } = run;
+    if (event.kind !== "start") return { context: deliver(run, run.before.isCompacted ? "compact" : "late") };
+    attempt(() => noteStart(run, event.source));
+    const forUser = attempt(() => tellOfPrompts(run));
+    return { forUser, context: event.isUnheard ? undefined : deliver(run, event.source) };
+  });
+}
+
+function noteStart(run: HookRun, source: string): void {
+  const { workspace, host, event, before, moment, attempt } = run;
+  run.record([
+    ...(attempt(() => lookAtCode(run, source === "compact" && before.atWork === "yes")) ?? []),
+    { kind: "start", source, isAtWork: !hasHookRun(workspace.store, { host, event: "prompt" }) },
+    ...(event.isUnheard ? [{ kind: "owed" as const }] : []),
+  ]);
+  dropForbiddenText(run);
+  sweepActivity(workspace.store, moment.at);
+}
+
+/** Nothing when the conversation has just had the same. */
+function deliver(run: HookRun, source: string): string | undefined {
+  const { workspace, adapter, before, moment, policy, attempt } = run;
+  const { store, checkout } = workspace;
+  const briefing = gather(run, source);
+  const text = fitted(briefing, adapter);
+
+  // A start that follows a turn is a new one, however soon.
+  const stopped = before.journal.events.findLast(({ kind }) => kind === "stop")?.clock;
+  const claim = {
+    at: moment.at,
+    clock: Date.now(),
+    about: [source, checkout.branch, briefing.about, stopped].join(" "),
+  };
+  const isFree = ({ at, about, clock = 0 }: Claim): boolean =>
+    about !== claim.about ||
+    (adapter.mayRepeat ? Math.abs(moment.at - at) > REPEAT_WINDOW : !(clock >= startOfProcess()));
+  const key = `${journalKey(before.journal)}.briefing`;
+  if (before.journal.id !== "" && attempt(() => takeClaim(store, key, claim, isFree)) === false) return undefined;
+
+  attempt(() => {
+    run.record([
+      { kind: "briefed", about: briefing.about, works: briefing.works.flatMap(({ conversations }) => conversations) },
+    ]);
+    for (const { failure, ...logged } of readHookRuns(store)) {
+      if (failure?.is_told === false) writeHookRun(store, { ...logged, failure: { ...failure, is_told: true } });
+    }
+    // The agent that begins may overwrite what the last one left.
+    const left = briefing.works.find(({ root }) => root === checkout.root);
+    if (left)
+      takeSnapshot(workspace, policy, readDirtyFiles(checkout.git, "--no-renames"), {
+        conversation: left.conversation,
+      });
+  });
+  return text;
+}
+
+function gather(run: HookRun, source: string): HookBriefing {
+  const { workspace, catalog, policy, before, settings } = run;
+  const isResumed = source === "resume" && before.briefings.length > 0 && !before.isBriefingOwed;
+  try {
+    const gathered = gatherThreads(workspace, "reader", catalog);
+    // Without an id, a fresh start is all that tells one conversation from the next.
+    const conversation = before.journal.id === "" && source !== "compact" ? undefined : before.journal;
+    const here = situationOf(gathered, { host: run.host, conversation }, policy);
+    const lead = gatherLead(gathered, here, policy, {
+      ...(source === "startup" && run.attempt(() => askedFor(gathered))),
+      isCompacted: source === "compact",
+      keepsPrompts: settings.keepsPrompts,
+      knows: isResumed ? (work) => knows(before, work) : undefined,
+    });
+    const entry = lead.thread && (lead.thread.closing ?? lead.thread.newest);
+    const about = entry && idOfName(entry.name);
+    const isKnown =
+      about === undefined ||
+      entry?.filing.conversation === before.key ||
+      [...before.noted, ...before.briefings.map((briefing) => briefing.about)].includes(about);
+    if (isResumed && isKnown) {
+      const news = resumeText(changedSince(run), lead.notices, lead.works.length > 0);
+      return { text: (budget) => lead.text(budget - byteLength(news)) + news, about, works: lead.works };
+    }
+    const material = gatherMaterial(gathered, here, lead.thread, policy);
+    return { text: (budget) => composeWithLead(material, lead, budget).briefing, about, works: lead.works };
+  } catch (error) {
+    if (!isGitTimeout(error)) throw error;
+    run.attempt(() => {
+      throw error;
+    });
+    return briefWithoutGit(run, error);
+  }
+}
+
+/** The work for which `continue --in` started the host. */
+function askedFor(gathered: Gathered): Pick<Reader, "thread" | "taking"> {
+  const reference = startingWork(gathered.world);
+  const taking = findWork(gathered, reference);
+  return taking || reference === undefined ? { taking } : { thread: findThread(gathered, reference) };
+}
+
+/** It has been briefed since that conversation was last seen. */
+function knows({ briefings }: Activity, { seen }: UnrecordedWork): boolean {
+  return briefings.some((briefing) => compareMoments(briefing, seen) > 0);
+}
+
+function changedSince({ workspace, before }: HookRun): string[] {
+  const last = before.looks.at(-1);
+  return last
+    ? [...differencesBetween(workspace.checkout.git, last.tree, readTreeState(workspace.checkout)).keys()]
+    : [];
+}
+
+function fitted({ text: textWithin }: HookBriefing, { encode }: HookRun["adapter"]): string {
+  for (let budget = DEFAULT_BUDGET; ;) {
+    const briefing = textWithin(budget);
+    if (!encode) return briefing;
+    const { text, bytes } = encode(briefing);
+    if (bytes <= DEFAULT_BUDGET || budget === MIN_BUDGET) return text;
+    budget = Math.max(MIN_BUDGET, Math.floor((byteLength(briefing) * DEFAULT_BUDGET) / bytes) - 100);
+  }
+}

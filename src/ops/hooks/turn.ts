@@ -1,0 +1,106 @@
+// The hooks at the two ends of a turn.
+import { ANSWER_WINDOW, type Activity } from "../../activity/fold";
+import type { Happening, Journal } from "../../activity/journal";
+import { Failure } from "../../base/failure";
+import { MINUTE } from "../../base/time";
+import { reminderText } from "../../briefing/notices";
+import { takeClaim, type Claim } from "../../store/claims";
+import { journalKey, keyPrefix, readJournals } from "../../store/journals";
+import { threadFor } from "../../threads/choose";
+import { shortId } from "../threads/find";
+import { gatherThreads } from "../threads/gather";
+import { situationOf } from "../threads/situation";
+import type { HookAnswer, HookCall } from "./call";
+import { happeningsOf, said } from "./keep";
+import { lookAtCode, unseenEnd } from "./look";
+import { tellOfPrompts } from "./privacy";
+import { withHookRun, type HookRun } from "./run";
+import { ownChanges } from "./unrecorded";
+
+/** A host that denies that any turn answers a reminder is believed only so long. */
+const MAX_REMINDERS_IN_A_ROW = 3;
+
+export async function noteTurn(call: HookCall): Promise<HookAnswer> {
+  return withHookRun(call, (run) => (call.event.kind === "prompt" ? beginTurn(run) : endTurn(run)));
+}
+
+function beginTurn(run: HookRun): HookAnswer {
+  const { workspace, world, event, before, attempt } = run;
+  // A turn was only supposed to be running, for want of this hook.
+  const looked = attempt(() =>
+    lookAtCode(before.hasPrompted ? run : { ...run, before: { ...before, atWork: "no" } }, false),
+  );
+  run.record([...(looked ?? []), ...happeningsOf(event, workspace.checkout.root, world.cwd)]);
+  return { forUser: attempt(() => tellOfPrompts(run)), isBriefingOwed: before.isBriefingOwed && !event.isUnheard };
+}
+
+function endTurn(run: HookRun): HookAnswer {
+  const { workspace, world, event, adapter, before, moment, attempt } = run;
+  const stop = event.kind === "stop" ? event : undefined;
+  const tail = (event.transcript && adapter.readTranscriptTail?.(event.transcript)) || {};
+  const { reminded } = before;
+  const isEcho = reminded !== undefined && stop?.isForced === false && moment.at - reminded.at < ANSWER_WINDOW;
+  const isAnswer = stop !== undefined && !isEcho && (stop.isForced ?? reminded !== undefined);
+  const isNew = (happening: Happening): boolean =>
+    "text" in happening && happening.kind !== "prompt" && happening.text !== before[happening.kind]?.text;
+  const fromTranscript = [
+    ...said("plan", tail.plan),
+    ...said("summary", tail.summary),
+    ...said("message", stop?.message ? undefined : tail.message),
+  ];
+
+  const endsTurn = stop
+    ? stop.why === "done" || before.atWork !== "no"
+    : event.kind === "subagent" && before.atWork !== "no";
+  const activity = run.record([
+    ...(attempt(() => lookAtCode(run, endsTurn)) ?? []),
+    ...fromTranscript.filter(isNew),
+    ...happeningsOf(event, workspace.checkout.root, world.cwd).map((happening) =>
+      happening.kind === "stop"
+        ? { ...happening, why: happening.why ?? unseenEnd(before)?.ending, isAnswer }
+        : happening,
+    ),
+  ]);
+  const canRemind = stop?.why === "done" && adapter.remind && !run.fault && !(event.isPlanMode ?? tail.isPlanMode);
+  return canRemind && !isAnswer && !isEcho ? { reminder: remind(run, activity) } : {};
+}
+
+function remind(run: HookRun, activity: Activity): string | undefined {
+  const { workspace, world, policy, moment, before } = run;
+  const override = run.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
+  const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
+  const hasWaited = (since: number): boolean => moment.at - since >= wait;
+  // An agent that only reads is spared the opening of a record on every turn.
+  if (wait === 0 || activity.turns.length + activity.earlierTurns.length === 0) return undefined;
+  // It may have begun in another worktree.
+  const hasWaitedThere = ({ id, events: [first] }: Journal): boolean =>
+    id === activity.journal.id && hasWaited(first?.at ?? Infinity);
+  if (!hasWaited(activity.began.at) && !readJournals(workspace.store, keyPrefix(activity.journal)).some(hasWaitedThere))
+    return undefined;
+  if (override === undefined && run.isUnattended()) return undefined;
+  const gathered = gatherThreads(workspace, "reader", run.catalog);
+  const { count, notedAt } = ownChanges(gathered, activity);
+  if (count === 0 || !hasWaited(notedAt ?? 0)) return undefined;
+
+  // A second hook file may have read the journal before the first stored its reminder, however short the wait is.
+  const isSpent = ({ at }: Claim): boolean =>
+    hasWaited(at) && (moment.at - at >= ANSWER_WINDOW || (activity.answeredAt ?? 0) >= at);
+  // A reminder that cannot be stored is not given, or it would be given on every turn.
+  if (!takeClaim(workspace.store, `${journalKey(activity.journal)}.reminder`, { at: moment.at }, isSpent))
+    return undefined;
+  const times = (before.reminded?.times ?? 0) + 1;
+  // After the claim, so that a second hook file keeps silent too.
+  if (times > MAX_REMINDERS_IN_A_ROW) return undefined;
+  run.record([{ kind: "reminded", times }]);
+  const here = situationOf(gathered, { host: run.host, conversation: activity.journal }, policy);
+  const thread = threadFor(here);
+  return reminderText(policy, thread && here.statusOf(thread) === "open" ? shortId(thread) : undefined);
+}
+
+function overridingMinutes(text: string | undefined): number | undefined {
+  if (!text) return undefined;
+  if (/^\d+(?:\.\d+)?$/.test(text)) return Number(text);
+  throw new Failure("usage", `MAJORDOMUS_REMIND_AFTER is not a number of minutes: "${text}"`, {
+    hint: "unset it, or give a number such as 30, or 0 for never",
+  });
+}

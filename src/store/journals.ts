@@ -1,0 +1,123 @@
+// A journal is a file of JSON lines: one that names it, then its events. Hooks may append to it at the same time.
+import { closeSync, constants, lstatSync, utimesSync, writeFileSync } from "node:fs";
+import { join, relative } from "node:path";
+import { isJournalEvent, type Journal, type JournalEvent, type JournalName } from "../activity/journal";
+import { trimmed } from "../activity/trim";
+import { isHost } from "../base/hosts";
+import { parseJsonObject } from "../base/json";
+import { MINUTE } from "../base/time";
+import { openPlainFile, readPlainFile } from "../system/read-files";
+import { ACTIVITY_LIFETIME, activityFolder, listActivity, removeActivity } from "./activity-files";
+import type { Store } from "./layout";
+import { readSession } from "./sessions";
+import { ensureFolder, FILE_MODE, makePrivate, replaceFile } from "./write-files";
+
+const SCHEMA_VERSION = 1;
+/** A journal that has grown beyond this is trimmed. */
+const FULL_BYTES = 1024 * 1024;
+const MAX_BYTES = 8 * FULL_BYTES;
+const APPEND = constants.O_WRONLY | constants.O_APPEND | constants.O_CREAT | constants.O_NOFOLLOW;
+
+export function worktreeKey({ commonDir, gitDir }: { commonDir: string; gitDir: string }): string {
+  return relative(commonDir, gitDir).replaceAll("\\", "/");
+}
+
+/** Short, and good enough to tell 200 journals apart. Loading node:crypto would slow every turn. */
+export function journalId({ id, worktree }: JournalName): string {
+  const text = `${id}\0${worktree}`;
+  let hash = 0x811c9dc5;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return (hash >>> 0).toString(16);
+}
+
+/** The name of its file, without the ending. */
+export function journalKey(name: JournalName): string {
+  return `${keyPrefix(name)}${journalId(name)}`;
+}
+
+/** What the keys of one conversation's journals begin with. */
+export function keyPrefix({ host, id }: Pick<JournalName, "host" | "id">): string {
+  return `${host}-${id.replace(/[^\w-]/g, "_").slice(0, 64)}-`;
+}
+
+export function hasJournalWithId(store: Store, id: string): boolean {
+  return [...listActivity(store, "journals"), ...listActivity(store, "sessions")].some((name) =>
+    name.includes(`-${id}.json`),
+  );
+}
+
+/** Has no events when no hook has seen the conversation here. */
+export function readJournal(store: Store, name: JournalName): Journal {
+  return { root: store.root, events: [], ...readKeyed(store, journalKey(name)), ...name };
+}
+
+/** Those of every worktree whose keys begin so, and which were written to since `oldestTime`. */
+export function readJournals(store: Store, prefix = "", oldestTime = 0): Journal[] {
+  const keys = (["journals", "sessions"] as const).flatMap((kind) =>
+    listActivity(store, kind)
+      .filter((name) => name.startsWith(prefix))
+      .filter((name) => oldestTime === 0 || modifiedAt(join(activityFolder(store, kind), name)) >= oldestTime)
+      .map((name) => name.replace(/\.jsonl?$/, "")),
+  );
+  return [...new Set(keys)].flatMap((key) => readKeyed(store, key) ?? []);
+}
+
+/** Adds the events to the file, and to `journal`. */
+export function appendEvents(store: Store, journal: Journal, events: readonly JournalEvent[]): void {
+  const at = events.at(-1)?.at;
+  if (at === undefined) return;
+  journal.events.push(...events);
+  ensureFolder(store, activityFolder(store, "journals"));
+  const { descriptor, stats } = openPlainFile(pathOf(store, journalKey(journal)), APPEND, FILE_MODE);
+  try {
+    if (stats.size === 0) makePrivate(store, descriptor);
+    // One write, so that two hooks' lines never mix. It begins a line, in case the one before was cut short.
+    writeFileSync(descriptor, stats.size === 0 ? lines([headerOf(journal), ...events]) : `\n${lines(events)}`);
+  } finally {
+    closeSync(descriptor);
+  }
+  const oldest = journal.events.find(({ kind }) => kind !== "code")?.at ?? at;
+  if (stats.size > FULL_BYTES || at - oldest > ACTIVITY_LIFETIME)
+    rewriteJournal(store, { ...journal, events: trimmed(journal.events, at - ACTIVITY_LIFETIME) });
+  else setTime(store, journal, at);
+}
+
+/** Only to take something out. A journal that is left with no event is removed. */
+export function rewriteJournal(store: Store, journal: Journal): void {
+  const key = journalKey(journal);
+  const at = journal.events.at(-1)?.at;
+  if (at === undefined) removeActivity(store, "journals", `${key}.jsonl`);
+  else {
+    ensureFolder(store, activityFolder(store, "journals"));
+    replaceFile(store, pathOf(store, key), lines([headerOf(journal), ...journal.events]));
+    setTime(store, journal, at);
+  }
+  removeActivity(store, "sessions", `${key}.json`);
+}
+
+function readKeyed(store: Store, key: string): Journal | undefined {
+  const earlier = readSession(store, `${key}.json`);
+  const file = readPlainFile(pathOf(store, key), MAX_BYTES);
+  const rows = file.kind === "read" ? file.bytes.toString().split("\n") : [];
+  const [header, ...events] = rows.filter((row) => row !== "").map(parseJsonObject);
+  const { schema_version: version, host, id, worktree, root } = header ?? {};
+  if (version !== SCHEMA_VERSION || !isHost(host) || typeof id !== "string" || typeof worktree !== "string")
+    return earlier;
+  return {
+    ...{ host, id, worktree, root: typeof root === "string" ? root : undefined },
+    events: [...(earlier?.events ?? []), ...(events as unknown[]).filter(isJournalEvent)],
+  };
+}
+
+const pathOf = (store: Store, key: string): string => join(activityFolder(store, "journals"), `${key}.jsonl`);
+const lines = (rows: readonly object[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
+const modifiedAt = (path: string): number => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+
+function headerOf({ host, id, worktree, root }: Journal): object {
+  return { schema_version: SCHEMA_VERSION, host, id, worktree, root };
+}
+
+/** The sweep opens no file, so the file's own time must tell its age. */
+function setTime(store: Store, journal: Journal, at: number): void {
+  if (Math.abs(at - Date.now()) > MINUTE) utimesSync(pathOf(store, journalKey(journal)), new Date(at), new Date(at));
+}
