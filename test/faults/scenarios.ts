@@ -17,7 +17,7 @@ interface Scenario extends Command {
   check: (ran: Ran) => Promise<boolean>;
 }
 
-const TEXT = note("the interrupted note");
+const TEXT = note("fix it", "the interrupted note");
 const EARLIER = at("2020-01-01T00:00:00Z");
 
 /** The checks call the operations in this process, which is five times as quick as starting the binary. */
@@ -30,7 +30,7 @@ function quietWorld(repo: Repo) {
 async function writeAgain(repo: Repo, how: "handover" | "start" = "handover") {
   const { world, warnings } = quietWorld(repo);
   if (how === "start") await startTask(world, { task: "the next task" });
-  else await writeHandover(world, { note: note("the next note"), noTask: true });
+  else await writeHandover(world, { note: note("fix it", "the next note"), noTask: true });
   expect((await diagnose(world, {})).findings).toEqual([]);
   expect(warnings).toEqual([]);
 }
@@ -75,7 +75,7 @@ function firstWrite(repo: Repo): Scenario {
 
 function endingTheTask(repo: Repo, command: Command, text: string, outcome: string): Scenario {
   repo.json("start", "the task", EARLIER);
-  repo.handOver(note("the earlier note"), EARLIER);
+  repo.handOver(note("fix it", "the earlier note"), EARLIER);
   const [before, task] = [records(repo), parse(repo.read(TASK))];
   return {
     ...command,
@@ -117,7 +117,7 @@ function start(repo: Repo): Scenario {
 }
 
 function forget(repo: Repo): Scenario {
-  const kept = repo.handOver(note("the kept note"));
+  const kept = repo.handOver(note("fix it", "the kept note"));
   const { id, path } = repo.handOver(TEXT);
   const other = repo.worktree("other", "-b", "other");
   other.handOver();
