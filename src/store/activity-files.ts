@@ -1,12 +1,13 @@
 // What the hooks remember lies beside the vault, where every worktree finds it. None of it is a record: it is never
 // synced or exported, a damaged file counts as absent, and it is not flushed, because a hook runs on every turn.
-import { existsSync, lstatSync, renameSync, utimesSync } from "node:fs";
+import { existsSync, lstatSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { parseJsonObject, type JsonObject } from "../base/json";
 import { DAY, MINUTE } from "../base/time";
 import type { Store } from "./layout";
 import { listFolder, readPlainFile } from "../system/read-files";
+import { moveFile } from "../system/write-files";
 import { createFile, discard, ensureFolder, linkOnce } from "./write-files";
 
 export const ACTIVITY_LIFETIME = 14 * DAY;
@@ -49,7 +50,7 @@ export function writeActivity(
     // The sweep opens no file, so the file's own time must tell its age.
     if (Math.abs(at - Date.now()) > MINUTE) utimesSync(draft, new Date(at), new Date(at));
     if (once) return linkOnce(draft, join(folder, name));
-    renameSync(draft, join(folder, name));
+    moveFile(draft, join(folder, name));
     return true;
   } finally {
     if (existsSync(draft)) discard(draft);
