@@ -5,8 +5,47 @@ import * as m from "./machines";
 import { backgroundEnds, remoteIds, sync, test } from "./machines";
 
 const briefing = (repo: Repo, options = {}) => repo.run("briefing", options).stdout;
+const hook = (repo: Repo, verb: string, id: string, options = {}) => {
+  const input = JSON.stringify({ session_id: id, cwd: repo.root, source: "startup" });
+  return repo.run("hook", verb, "--host", "claude", { input, ...options }).stdout;
+};
 
-test("once agreed to, each note, done and forget is sent with nothing typed, until it is off", async ({ a, remote }) => {
+test("the desk's note is in the laptop's next briefing, and a slow remote's in the one after", async ({ a, b }) => {
+  for (const repo of [a, b]) sync(repo, "--auto", "on");
+  a.handOver(note("from the desk"));
+  await backgroundEnds(a);
+  // A crowded machine may need more than the hook waits, and must then say so.
+  expect(hook(b, "start", "one")).toMatch(/from the desk|no answer within 2 s/);
+  await backgroundEnds(b);
+  expect(briefing(b)).toContain("from the desk");
+
+  a.handOver(note("from the desk", "later that day"));
+  await backgroundEnds(a);
+  const gate = b.path("../gate");
+  const slow = m.withGitShim(b, `while [ "$1" = fetch ] && [ ! -e ${gate} ]; do sleep 0.1; done\nexec $GIT "$@"`);
+  const given = hook(b, "start", "two", slow);
+  b.write({ [gate]: "" });
+  expect(given).toContain("no answer within 2 s");
+  expect(given).not.toContain("later that day");
+  await backgroundEnds(b);
+  expect(briefing(b)).toContain("later that day");
+  expect(briefing(b)).not.toContain("last sync");
+});
+
+test("a note that a sandbox kept from the network is sent when the turn ends", async ({ a, remote }) => {
+  sync(a, "--auto", "on");
+  const { id } = a.handOver(note(), { env: { GIT_ALLOW_PROTOCOL: "none" } });
+  await backgroundEnds(a);
+  expect(briefing(a)).toContain("cannot reach origin");
+  hook(a, "stop", "one");
+  await backgroundEnds(a);
+  expect(remoteIds(remote)).toEqual([id]);
+});
+
+test("once agreed to, each note, done and forget is sent with nothing typed, until it is off", async ({
+  a,
+  remote,
+}) => {
   expect(a.run("sync", "--auto", "on")).toMatchObject({ status: 15, stderr: expect.stringContaining("everyone who") });
   const unsent = a.handOver().id;
   await backgroundEnds(a);
