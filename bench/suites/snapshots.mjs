@@ -14,6 +14,7 @@ export default function snapshots(bench) {
   const handover = { cwd, args: ["handover"], input: NOTE, expect: /\.md\n$/ };
   bench.time("`hook stop`, a snapshot of five changed files", { ...stop, reset: edit(5), limit: 2.3 });
   bench.time("`handover`, a snapshot of five changed files", { ...handover, reset: edit(5), limit: 3.0 });
+  majordomus(cwd, ["handover"], NOTE);
   const lose = () => git(cwd, "checkout", "-q", ".");
   bench.time("`restore`, five files", { cwd, args: ["restore"], reset: lose, expect: /^restored /, limit: 5.0 });
 

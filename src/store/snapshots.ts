@@ -9,7 +9,7 @@ import { moveFile } from "../system/write-files";
 import type { Store } from "./layout";
 import { listVaultFolder } from "./record-folders";
 import { checksum, COMMITS, MANIFEST, MAX_MANIFEST_BYTES, MAX_TOTAL_BYTES, parseManifest } from "./snapshot-format";
-import type { Manifest } from "./snapshot-format";
+import type { Manifest, SnapshotFile } from "./snapshot-format";
 import { forgottenAt, vaultDrafts } from "./vault";
 import { createFile, discard, ensureFolder, newDraftPath, removeFile } from "./write-files";
 
@@ -172,21 +172,26 @@ export function removeSnapshot({ folder }: Pick<Snapshot, "folder">): void {
   }
 }
 
-/** Removes these records' snapshots, and those of turns that hold one of the same files. */
+/** Removes these records' snapshots, and those of turns that hold one of their files, as it was then or before. */
 export function removeRecordSnapshots(store: Store, ids: ReadonlySet<string>): void {
   const all = listSnapshots(store);
-  const doomed = all.filter(({ record }) => record !== undefined && ids.has(record));
-  const contents = (snapshot: Snapshot): string[] =>
-    readManifest(snapshot)?.files.flatMap((file) => (file.size > 0 ? file.checksum : [])) ?? [];
-  const forgotten = new Set(doomed.flatMap(contents));
-  const isCopy = (turn: Snapshot): boolean => !turn.record && contents(turn).some((sum) => forgotten.has(sum));
-  [...(forgotten.size > 0 ? all.filter(isCopy) : []), ...doomed].forEach(removeSnapshot);
+  const filesOf = (snapshot: Snapshot): SnapshotFile[] =>
+    readManifest(snapshot)?.files.filter(({ size }) => size > 0) ?? [];
+  for (const note of all.filter(({ record }) => record !== undefined && ids.has(record))) {
+    const forgotten = new Map(filesOf(note).map((file) => [file.path, file.checksum]));
+    for (const turn of all.filter(({ record }) => record === undefined)) {
+      const ledToIt = turn.source === note.source && turn.takenAt < note.takenAt;
+      const isCopy = (file: SnapshotFile): boolean =>
+        ledToIt ? forgotten.has(file.path) : forgotten.get(file.path) === file.checksum;
+      if (filesOf(turn).some(isCopy)) removeSnapshot(turn);
+    }
+    removeSnapshot(note);
+  }
 }
 
-/** Removes the snapshots that have no record: all, or those of these conversations. Returns how many. */
-export function removeTurnSnapshots(store: Store, conversations?: readonly Conversation[]): number {
-  const owners = conversations?.map((conversation) => ownerKey({ conversation }));
-  const doomed = listSnapshots(store).filter(({ record, owner }) => !record && (owners?.includes(owner) ?? true));
+/** Removes the snapshots that have no record. Returns how many. */
+export function removeTurnSnapshots(store: Store): number {
+  const doomed = listSnapshots(store).filter(({ record }) => record === undefined);
   doomed.forEach(removeSnapshot);
   return doomed.length;
 }

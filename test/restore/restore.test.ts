@@ -17,11 +17,14 @@ test("brings back edits, new files, deletions, renames, links and modes, byte fo
   fs.chmodSync(repo.path("run.sh"), 0o755);
   fs.chmodSync(repo.path("private"), 0o600);
   const [before, objects] = [filesOf(repo), repo.git("count-objects")];
-  repo.handOver();
+  const { id } = repo.handOver();
   expect(repo.git("count-objects")).toBe(objects);
   wipe(repo);
 
   const wiped = filesOf(repo);
+  for (const command of [["briefing"], ["handover", "--resolve"], ["continue"]]) {
+    expect(repo.run(...command).stdout).toContain(`majordomus restore ${id.slice(-16)}`);
+  }
   expect(repo.run("restore", "--dry-run").stdout).toContain("would restore README.md\n");
   expect(filesOf(repo)).toEqual(wiped);
   expect(repo.json("restore").deleted).toEqual(["gone", "linked/in", "old", "was-file", "was-folder/in"]);
@@ -112,12 +115,13 @@ test("with no id it takes the newest work that is missing, not what was carried 
   repo.write({ tried: null, a: "2" });
   const { id } = repo.handOver();
   wipe(repo);
-  repo.handOver(note("after the loss"));
+  const last = repo.handOver(note("after the loss"));
   expect(repo.json("restore")).toMatchObject({ record: id, written: ["a"] });
   repo.commit({});
   repo.commit({ a: null });
   expect(repo.json("restore").written).toEqual([]);
   expect(repo.json("restore", id).written).toEqual(["a"]);
+  expect(repo.json("restore", "--thread", id).record).toBe(last.id);
 });
 
 test("serves a removed worktree, and a repository with no commit whose ids are SHA-256", ({ repo, sandbox }) => {

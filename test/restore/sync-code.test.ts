@@ -107,7 +107,7 @@ test("the ref holds each open thread's newest, and a forget on any machine reach
   expect(b.run("sync", "--code").status).toBe(15);
 });
 
-test("a teammate's code is restored only by name, goes with their forget, and cannot stand under another's note", ({
+test("a teammate's code is restored only after continue, goes with their forget, and cannot stand under another's note", ({
   a,
   b,
   remote,
@@ -127,7 +127,8 @@ test("a teammate's code is restored only by name, goes with their forget, and ca
   expect(b.json("sync", "--team").teammates[0].code.received).toEqual([id]);
   b.git("switch", "-q", "-c", "feature");
   expect(b.run("restore").status).toBe(12);
-  expect(b.json("restore", id).written).toEqual(["added", "committed"]);
+  expect(b.run("continue", id).stdout).toContain(`majordomus restore ${id.slice(-16)}`);
+  expect(b.json("restore").written).toEqual(["added", "committed"]);
   a.json("forget", id, "--yes");
   sync(a);
   b.json("sync", "--team");
