@@ -64,6 +64,8 @@ export type HostEvent = HostHappening & {
   isPlanMode?: boolean;
   /** The path of the host's transcript. */
   transcript?: string;
+  /** The last one, from a host that tells only in its transcript. The briefing was lost in it. */
+  compaction?: { clock: number; summary: string };
   /** From a host whose payload tells. */
   usage?: Usage;
   /** In tokens, from a host whose transcript does not tell. */

@@ -1,5 +1,3 @@
-import type { Environment } from "./world";
-
 export const HOSTS = ["claude", "codex", "gemini", "copilot", "opencode", "cursor"] as const;
 export type Host = (typeof HOSTS)[number];
 
@@ -15,22 +13,6 @@ export const HOST_TITLES: Record<Host, string> = {
   opencode: "OpenCode",
   cursor: "Cursor",
 };
-
-/** What each host sets for the commands that its agent runs. */
-const MARKERS: Record<Host, string[]> = {
-  claude: ["CLAUDECODE"],
-  codex: ["CODEX_THREAD_ID"],
-  gemini: ["GEMINI_CLI", "GEMINI_SESSION_ID"],
-  copilot: ["COPILOT_CLI"],
-  opencode: ["OPENCODE"],
-  cursor: ["CURSOR_AGENT"],
-};
-
-/** Undefined also when one host was started from another: the variables do not tell which is the inner one. */
-export function hostOfEnvironment(env: Environment): Host | undefined {
-  const marked = HOSTS.filter((host) => MARKERS[host].some((name) => env[name]));
-  return marked.length === 1 ? marked[0] : undefined;
-}
 
 export function isHost(name: unknown): name is Host {
   return HOSTS.includes(name as Host);

@@ -7,6 +7,7 @@ import { COMMANDS } from "./specs/all";
 export interface Arguments {
   flags: Flags;
   operands: string[];
+  passedOn: string[];
 }
 
 /** The command's name, which flags may stand before, and the other arguments. */
@@ -43,10 +44,11 @@ export function findCommand(name: string): CommandSpec {
   );
 }
 
-export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: string[]): Arguments {
+export function parseArguments(spec: Pick<CommandSpec, "name" | "flags" | "passesOn">, args: string[]): Arguments {
   const known = [...spec.flags, ...COMMON_FLAGS];
   const values = new Map<string, string[]>();
   const operands: string[] = [];
+  const end = spec.passesOn && args.includes("--") ? args.indexOf("--") : args.length;
   const options = Object.fromEntries(
     known.map(({ name, value, short }) => [
       name,
@@ -54,7 +56,7 @@ export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: 
     ]),
   );
   // Not strict, so that the messages can be ours.
-  for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+  for (const token of parseArgs({ args: args.slice(0, end), options, strict: false, tokens: true }).tokens) {
     if (token.kind === "positional") operands.push(token.value);
     if (token.kind !== "option") continue;
     const flag = known.find(({ name }) => name === token.name);
@@ -84,7 +86,7 @@ export function parseArguments(spec: Pick<CommandSpec, "name" | "flags">, args: 
     list: (name) => values.get(name) ?? [],
     count,
   };
-  return { flags, operands };
+  return { flags, operands, passedOn: args.slice(end + 1) };
 }
 
 /** Refuses flags and operands that do not go together, and loads what runs the rest. */

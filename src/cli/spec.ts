@@ -36,6 +36,8 @@ export interface CommandSpec {
   details?: string;
   operands?: OperandSpec;
   flags: readonly FlagSpec[];
+  /** What follows `--` is not operands, but for a program that it starts. */
+  passesOn?: boolean;
   /** Flags of which at most one may be given. */
   exclusive?: readonly (readonly string[])[];
   modes?: readonly ModeSpec[];
@@ -58,6 +60,7 @@ export interface Invocation {
   cwd: string;
   flags: Flags;
   operands: string[];
+  passedOn: string[];
   /** Every command there is. */
   commands: readonly CommandSpec[];
 }

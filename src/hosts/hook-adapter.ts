@@ -6,6 +6,8 @@ import type { TranscriptReader } from "./history";
 
 /** How one host is recognised, started, listened to and answered. */
 export interface HookAdapter {
+  /** The names that its command line may have on PATH. */
+  programs: readonly string[];
   /** What it sets for the commands that its agent runs. */
   markers: readonly string[];
   /** The variable that gives those commands their conversation's id. */
@@ -17,8 +19,8 @@ export interface HookAdapter {
   /** Set by a host whose hook file others run: whether it runs this hook itself, for certain. */
   isRunningOwnHook?: (payload: JsonObject, env: Environment) => boolean;
 
-  /** The program and arguments that open a chat with this first prompt. `own` are the user's arguments. */
-  commandLine: (prompt: string, own: string[]) => [string, ...string[]];
+  /** The arguments that open a chat with this first prompt. `own` are the user's arguments. */
+  chatArguments: (prompt: string, own: readonly string[]) => string[];
 
   /** `verb` counts only where the payload does not name its event. */
   read: (payload: JsonObject, verb: HookEvent, env: Environment) => HostEvent;

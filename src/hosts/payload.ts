@@ -9,7 +9,7 @@ export type Stop = Extract<HostHappening, { kind: "stop" }>;
 export const NONE: HostHappening = { kind: "none" };
 /** How all that we say to an agent begins. Some hosts hand it back as a prompt. */
 export const OUR_VOICE = "Majordomus: ";
-export const LIMIT_WORDS = /\b429\b|quota|(rate|usage).?limit|too many requests|allowance/i;
+export const LIMIT_WORDS = /\b429\b|quota|(rate|usage).?limit|too many requests/i;
 
 /** Blocks that a host puts around or beside the user's words. */
 const HOST_BLOCKS =

@@ -24,16 +24,16 @@ export function readEnd(path: string, end: "head" | "tail", length = TAIL_BYTES)
 }
 
 /**
- * What `pick` finds in the last line that has `word` as a whole key or value, and where that is: -1 for nowhere.
- * Searching the bytes spares a hook the parsing of all other lines.
+ * What `pick` finds in the last line that has `word`, and where that is: -1 for nowhere. A string must be a whole key
+ * or value. Searching the bytes spares a hook the parsing of all other lines.
  */
 export function findLast<T>(
   bytes: Buffer,
-  word: string,
+  word: string | Buffer,
   pick: (entry: JsonObject) => T | undefined | false,
 ): { at: number; found?: T } {
   for (let before = bytes.length, tries = 0; before > 0 && tries < MAX_PARSED; tries++) {
-    const at = bytes.lastIndexOf(`"${word}"`, before - 1);
+    const at = bytes.lastIndexOf(typeof word === "string" ? `"${word}"` : word, before - 1);
     if (at < 0) break;
     before = bytes.lastIndexOf(NEWLINE, at) + 1;
     const end = bytes.indexOf(NEWLINE, at);

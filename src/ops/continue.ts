@@ -1,3 +1,4 @@
+import type { UnrecordedWork } from "../activity/work";
 import { conversationKey, type Caller } from "../base/conversation";
 import { errorMessage } from "../base/errors";
 import type { Briefing } from "../base/results";
@@ -24,6 +25,8 @@ import { openWorkspace } from "./workspace";
 export interface ContinueOptions {
   /** The ID of any record of the thread, or of unrecorded work. With none, what a briefing would lead with. */
   thread?: string;
+  /** In place of an ID: work that no hook need have seen. */
+  work?: UnrecordedWork;
   budget?: number;
   caller?: Caller;
   /** Asks a person which of several it is to be. Returns its place among the lines. */
@@ -37,7 +40,7 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
   const policy = await loadPolicyOrDefaults(workspace.store);
   const caller = identifyCaller(workspace, options.caller);
   const own = gatherThreads(workspace);
-  const named = findWork(own, options.thread);
+  const named = options.work ?? findWork(own, options.thread);
   const gathered = named ? own : takingOver(own, options.thread);
   const here = situationOf(gathered, caller, policy);
 

@@ -104,11 +104,11 @@ test.for([
   });
 });
 
-test("OpenCode's prompt is what the user typed, and only a limit ends a turn that it retries", () => {
+test("OpenCode's prompt is what the user typed, and a request that it must try again ends the turn", () => {
   const parts = [{ text: '"say \\"hi\\" twice"' }, { text: "a file's content", synthetic: true }];
   expect(read("opencode", "prompt", { parts })).toMatchObject(asked('say "hi" twice'));
-  const retry = (message: string) => read("opencode", "stop", { is_retrying: true, error: { message } });
-  expect([retry("Too Many Requests"), retry("Overloaded")]).toMatchObject([{ why: "limit" }, NONE]);
+  const retry = (message: string) => read("opencode", "stop", { error: { message } });
+  expect([retry("Too Many Requests"), retry("Overloaded")]).toMatchObject([{ why: "limit" }, { why: "failed" }]);
 });
 
 test.for([

@@ -59,11 +59,13 @@ test("Codex's plan counts once the user has left plan mode", ({ sandbox }) => {
   expect(tailOf("codex", transcript(sandbox, "codex", "", ...planning, working)).plan).toBe("1. dig");
 });
 
-test("Gemini is taken to compact once, when its context crosses the mark", ({ sandbox }) => {
-  const full = (id: string) => ({ id, type: "gemini", tokens: { input: 600_000 } });
-  const kindAfter = (...answers: object[]) =>
-    ADAPTERS.gemini.read({ transcript_path: transcript(sandbox, "gemini", "", ...answers) }, "compact", {}).kind;
-  expect([kindAfter(full("a"), full("a")), kindAfter(full("a"), full("b"))]).toEqual(["compact", "none"]);
+test("Gemini's compaction is known from its summary, and not from a prompt that speaks of one", ({ sandbox }) => {
+  const after = (text: string) => {
+    const message = { type: "user", timestamp: "2026-01-01T00:00:00Z", content: [{ text }] };
+    return ADAPTERS.gemini.read({ transcript_path: transcript(sandbox, "gemini", "", message) }, "tool", {}).compaction;
+  };
+  expect(after("<state_snapshot>so far</state_snapshot>")).toEqual({ clock: Date.UTC(2026, 0), summary: "so far" });
+  expect(after("what is <state_snapshot>x</state_snapshot> for?")).toBeUndefined();
 });
 
 test.for(KEPT)("only the end of %s's transcript is read, and half a line does no harm", (host, { sandbox }) => {

@@ -7,13 +7,14 @@ import { readTool } from "./tools";
 import { endingOfError, readTranscriptTail } from "./transcript";
 
 export const claude: HookAdapter = {
+  programs: ["claude"],
   markers: ["CLAUDECODE"],
   conversationVariable: "CLAUDE_CODE_SESSION_ID",
   // The server keeps the id that it was started with, which is wrong after `/clear` and `--continue`.
   readMcpRequest: (meta) => ({ callId: textOf(meta["claudecode/toolUseId"]) }),
   isRunningOwnHook: (payload, { CLAUDE_CODE_SESSION_ID: id }) => id !== undefined && id === payload.session_id,
   // First, because some of its flags take every word that follows them.
-  commandLine: (prompt, own) => ["claude", prompt, ...own],
+  chatArguments: (prompt, own) => [prompt, ...own],
   read: (payload, verb) => ({
     ...commonEvent(happening(payload.hook_event_name ?? COMMON_EVENTS[verb], payload), payload),
     isPlanMode: payload.permission_mode === "plan",

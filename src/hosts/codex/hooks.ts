@@ -10,11 +10,12 @@ const HEAD_BYTES = 4096;
 
 // Codex drops the whole of an output that has one key too many.
 export const codex: HookAdapter = {
+  programs: ["codex"],
   markers: ["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
   // A sub-agent has a thread of its own, in its parent's session.
   conversationVariable: "CODEX_SESSION_ID",
   readMcpRequest: (meta) => ({ conversation: textOf(meta.sessionId) }),
-  commandLine: (prompt, own) => ["codex", ...own, prompt],
+  chatArguments: (prompt, own) => [...own, prompt],
   read: (payload, verb) => {
     const event = commonEvent(happening(payload.hook_event_name ?? COMMON_EVENTS[verb], payload), payload);
     const isInPlan = event.kind === "stop" && event.transcript !== undefined && isPlanning(event.transcript);

@@ -10,11 +10,12 @@ import { awaitLastMessage, readTranscriptTail } from "./transcript";
 
 // To the hooks in Claude Code's file it speaks as Claude Code does, so most fields have two spellings.
 export const copilot: HookAdapter = {
+  programs: ["copilot"],
   markers: ["COPILOT_CLI"],
   conversationVariable: "COPILOT_AGENT_SESSION_ID",
   readMcpRequest: (_, env) => ({ conversation: textOf(env.COPILOT_AGENT_SESSION_ID) }),
   isBorrowingHook: (env) => Boolean(env.COPILOT_CLI),
-  commandLine: (prompt, own) => ["copilot", "-i", prompt, ...own],
+  chatArguments: (prompt, own) => ["-i", prompt, ...own],
   read: (payload, verb, env) => {
     const parent = textOf(payload.parentAgentId ?? payload.parent_agent_id);
     const conversation = parent ?? textOf(payload.sessionId ?? payload.session_id);

@@ -14,10 +14,11 @@ const EVENTS: Record<string, string> = {
 };
 
 export const cursor: HookAdapter = {
+  programs: ["cursor-agent", "agent"],
   markers: ["CURSOR_AGENT"],
   conversationVariable: "CURSOR_CONVERSATION_ID",
   isBorrowingHook: (env) => Boolean(env.CURSOR_VERSION),
-  commandLine: (prompt, own) => ["cursor-agent", ...own, prompt],
+  chatArguments: (prompt, own) => [...own, prompt],
   read: (payload, verb) => {
     const name = textOf(payload.hook_event_name) ?? EVENTS[verb] ?? "";
     const roots: unknown[] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];

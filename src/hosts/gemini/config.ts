@@ -14,7 +14,8 @@ const HOOKS: Record<string, Hook> = {
     event: "tool",
     matcher: "^(write_file|replace|run_shell_command|write_todos|exit_plan_mode|mcp_majordomus_.*)$",
   },
-  PreCompress: { event: "compact" },
+  // It also fires before every request, as `auto`.
+  PreCompress: { event: "compact", matcher: "manual" },
   SessionEnd: { event: "stop" },
 };
 

@@ -1,10 +1,11 @@
+import { existsSync } from "node:fs";
 import type { HostHappening } from "../../activity/host-event";
 import type { JsonObject } from "../../base/json";
 import { byteLength } from "../../base/text";
 import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
 import { commonEvent, commonHappening, NONE, objectAt, stopOf, textOf, usersWords } from "../payload";
 import { editOf, otherCall, shellCall, todosOf } from "../payload";
-import { hasJustFilled, readTranscriptTail } from "./transcript";
+import { lastCompaction, readTranscriptTail } from "./transcript";
 
 const ESCAPED = /[<>]/g;
 const BYTES_ADDED = "&lt;".length - 1;
@@ -19,11 +20,16 @@ const EVENTS: Record<string, string> = {
 };
 
 export const gemini: HookAdapter = {
+  programs: ["gemini"],
   markers: ["GEMINI_CLI", "GEMINI_SESSION_ID"],
-  commandLine: (prompt, own) => ["gemini", "-i", prompt, ...own],
+  chatArguments: (prompt, own) => ["-i", prompt, ...own],
   read: (payload, verb) => {
     const event = commonEvent(happening(payload.hook_event_name ?? EVENTS[verb], payload), payload);
-    return { ...event, isUnheard: event.kind === "start" && event.source === "clear" };
+    return {
+      ...event,
+      isUnheard: event.kind === "start" && event.source === "clear",
+      compaction: event.kind === "prompt" || event.kind === "tool" ? lastCompaction(event.transcript ?? "") : undefined,
+    };
   },
   readTranscriptTail,
   // Gemini turns both signs into entities. Look-alikes would get past it, and would be copied into code.
@@ -53,10 +59,8 @@ function happening(name: unknown, payload: JsonObject): HostHappening {
       return { ...stopOf(payload), message: last && all?.trimEnd().endsWith(last.trim()) ? last : all };
     }
     case "PreCompress":
-      // It fires before every request, whether or not anything is then compacted.
-      return payload.trigger === "manual" || hasJustFilled(transcript)
-        ? { kind: "compact", losesBriefing: true }
-        : NONE;
+      // It fires before every request. Only the transcript tells, afterwards, whether anything was compacted.
+      return payload.trigger === "auto" && existsSync(transcript) ? NONE : { kind: "compact", losesBriefing: true };
     default:
       return commonHappening(name, payload);
   }

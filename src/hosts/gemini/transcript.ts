@@ -1,29 +1,17 @@
-import type { TranscriptTail } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
+import type { HostEvent, TranscriptTail } from "../../activity/host-event";
 import { fraction, objectAt, textOfContent } from "../payload";
 import { findLast, readEnd } from "../transcript";
 
 /** Gemini compacts at half of its models' window unless told otherwise, so that is where its context is full. */
 const FULL_TOKENS = 1_048_576 / 2;
+const SUMMARY = /<state_snapshot>([^]*)<\/state_snapshot>\W*$/;
 
-/** An answer is written again whenever one of its tool calls moves on. */
-function lastAnswer(tail: Buffer, butNot?: JsonObject): { at: number; found?: JsonObject } {
-  const isOther = ({ id }: JsonObject): boolean => butNot === undefined || id !== butNot.id;
-  return findLast(
-    tail,
-    "tokens",
-    (entry) => entry.type === "gemini" && Boolean(entry.tokens) && isOther(entry) && entry,
-  );
-}
-
-const fillOf = (answer: JsonObject | undefined): number | undefined =>
-  fraction(objectAt(answer, "tokens").input, FULL_TOKENS);
-
-/** Only the answer that crossed the mark counts, or a user who has raised it would be briefed at every call. */
-export function hasJustFilled(path: string): boolean {
-  const tail = readEnd(path, "tail");
-  const { found: answer } = lastAnswer(tail);
-  return fillOf(answer) === 1 && fillOf(lastAnswer(tail, answer).found) !== 1;
+/** The summary takes the place of the history, as a message of the user's. */
+export function lastCompaction(path: string): HostEvent["compaction"] {
+  return findLast(readEnd(path, "tail"), Buffer.from("</state_snapshot>"), ({ type, content, timestamp }) => {
+    const summary = SUMMARY.exec((type === "user" && textOfContent(content)) || "")?.[1];
+    return summary !== undefined && { clock: Date.parse(String(timestamp)), summary };
+  }).found;
 }
 
 export function readTranscriptTail(path: string): TranscriptTail {
@@ -31,8 +19,9 @@ export function readTranscriptTail(path: string): TranscriptTail {
   // It takes back the message that a request failed on, and does not say why.
   const takenBack = findLast(tail, "$rewindTo", (entry) => entry.$rewindTo !== undefined);
   const said = findLast(tail, "content", ({ type }) => type === "user" || type === "gemini");
+  const tokens = findLast(tail, "tokens", (entry) => entry.type === "gemini" && objectAt(entry.tokens).input);
   return {
-    usage: { context: fillOf(lastAnswer(tail).found) },
+    usage: { context: fraction(tokens.found, FULL_TOKENS) },
     ending: takenBack.at > said.at ? "failed" : undefined,
     message: findLast(tail, "gemini", ({ type, content }) => type === "gemini" && textOfContent(content)).found,
   };

@@ -2,14 +2,15 @@ import type { HostHappening, TurnEnding } from "../../activity/host-event";
 import type { HookEvent } from "../../base/hosts";
 import type { JsonObject } from "../../base/json";
 import { systemMessage, type HookAdapter } from "../hook-adapter";
-import { commonEvent, fraction, LIMIT_WORDS, NONE, numberOf, objectAt, objectsOf, startOf, textOf } from "../payload";
+import { commonEvent, fraction, LIMIT_WORDS, numberOf, objectAt, objectsOf, startOf, textOf } from "../payload";
 import { editOf, otherCall, patchOf, shellCall, textOfContent, todosOf, usersWords } from "../payload";
 
 /** OpenCode has no hooks. The plugin that `setup` installs calls ours, and cannot hold the agent back from stopping. */
 export const opencode: HookAdapter = {
+  programs: ["opencode"],
   markers: ["OPENCODE"],
   conversationVariable: "OPENCODE_SESSION_ID",
-  commandLine: (prompt, own) => ["opencode", "--prompt", prompt, ...own],
+  chatArguments: (prompt, own) => ["--prompt", prompt, ...own],
   read: (payload, verb) => {
     const event = commonEvent(happening(verb, payload), payload);
     const { total, input, cache } = objectAt(payload.tokens);
@@ -45,12 +46,9 @@ function happening(verb: HookEvent, payload: JsonObject): HostHappening {
       return readTool(textOf(payload.tool) ?? "", objectAt(payload.args), payload.output);
     case "compact":
       return { kind: "compact", summary: textOf(payload.summary) };
-    case "stop": {
-      const why = endingOf(payload.error);
-      // It tries again after any error, and only a limit is likely to last.
-      if (payload.is_retrying && why !== "limit") return NONE;
-      return { kind: "stop", why, message: textOf(payload.last_assistant_message) };
-    }
+    case "stop":
+      // Also when it tries again, which after a usage limit it does for hours.
+      return { kind: "stop", why: endingOf(payload.error), message: textOf(payload.last_assistant_message) };
   }
 }
 

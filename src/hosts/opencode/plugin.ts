@@ -77,7 +77,7 @@ export const Majordomus = async ({ directory, client }) => {
         Object.assign(known, { start: undefined, source: "compact", tokens: undefined, isCompacting: false });
         hook("compact", id, { summary: known.summary });
       }
-      if (type === "session.status" && status?.type === "retry") stop({ error: status, is_retrying: true });
+      if (type === "session.status" && status?.type === "retry") stop({ error: status });
       if (type === "session.error") known.error = error;
       if (type === "session.idle") stop({ error: known.error });
     },

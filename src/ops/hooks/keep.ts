@@ -1,6 +1,7 @@
 // The only way from a host's words into a journal: masked, bounded, and no more than the user allows.
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { bothEnds } from "../../activity/excerpt";
+import type { Activity } from "../../activity/fold";
 import type { HostEvent, HostHappening, Todo } from "../../activity/host-event";
 import type { Happening } from "../../activity/journal";
 import { isInsidePath } from "../../base/tree-state";
@@ -64,6 +65,12 @@ export function happeningsOf(event: HostHappening, root: string, cwd: string): H
     default:
       return [];
   }
+}
+
+/** A compaction that no hook announced, and which the conversation has not been briefed after. */
+export function unannouncedCompaction({ compaction }: HostEvent, { briefings, began }: Activity): Happening[] {
+  if (!compaction || !(compaction.clock > (briefings.at(-1) ?? began).clock)) return [];
+  return happeningsOf({ kind: "compact", summary: compaction.summary, losesBriefing: true }, "", "");
 }
 
 /** Whether the code must be looked at: a turn begins or ends. */

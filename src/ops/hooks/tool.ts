@@ -11,7 +11,7 @@ import { markContinued } from "../../store/continued";
 import { journalKey, keyPrefix, readJournal, readJournals } from "../../store/journals";
 import { locateStore, type Store } from "../../store/layout";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
-import { happeningsOf } from "./keep";
+import { happeningsOf, unannouncedCompaction } from "./keep";
 import { logRun } from "./log-run";
 
 /** Asked at the first, and again only after usage has fallen below the second. */
@@ -36,7 +36,11 @@ export function noteWithinTurn(call: HookCall): HookAnswer {
     const settings = known?.settings ?? NO_TEXT;
     if (!settings.isOn || settings.stamp !== settingsStamp(world, store)) return {};
 
-    const happenings = [...happeningsOf(event, place.root, world.cwd), ...notedRecords(call, before)];
+    const happenings = [
+      ...unannouncedCompaction(event, before),
+      ...happeningsOf(event, place.root, world.cwd),
+      ...notedRecords(call, before),
+    ];
     const activity = record(store, journal, moment, settings, happenings);
     for (const noted of happenings.filter((happening) => happening.kind === "noted")) {
       if (journal.id !== "")

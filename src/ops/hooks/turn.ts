@@ -11,7 +11,7 @@ import { shortId } from "../threads/find";
 import { gatherThreads } from "../threads/gather";
 import { situationOf } from "../threads/situation";
 import type { HookAnswer, HookCall } from "./call";
-import { happeningsOf, said } from "./keep";
+import { happeningsOf, said, unannouncedCompaction } from "./keep";
 import { lookAtCode, unseenEnd } from "./look";
 import { tellOfPrompts } from "./privacy";
 import { withHookRun, type HookRun } from "./run";
@@ -30,8 +30,12 @@ function beginTurn(run: HookRun): HookAnswer {
   const looked = attempt(() =>
     lookAtCode(before.hasPrompted ? run : { ...run, before: { ...before, atWork: "no" } }, false),
   );
-  run.record([...(looked ?? []), ...happeningsOf(event, workspace.checkout.root, world.cwd)]);
-  return { forUser: attempt(() => tellOfPrompts(run)), isBriefingOwed: before.isBriefingOwed && !event.isUnheard };
+  const { isBriefingOwed } = run.record([
+    ...(looked ?? []),
+    ...unannouncedCompaction(event, before),
+    ...happeningsOf(event, workspace.checkout.root, world.cwd),
+  ]);
+  return { forUser: attempt(() => tellOfPrompts(run)), isBriefingOwed: isBriefingOwed && !event.isUnheard };
 }
 
 function endTurn(run: HookRun): HookAnswer {

@@ -1,0 +1,135 @@
+// `continue --from HOST`: makes, from a host's transcript, the journal that its hooks would have kept.
+import { lstatSync } from "node:fs";
+import { join, relative } from "node:path";
+import { foldJournal } from "../activity/fold";
+import type { Journal, JournalEvent, Moment } from "../activity/journal";
+import { trimmed, withoutForbidden } from "../activity/trim";
+import type { UnrecordedWork } from "../activity/work";
+import { Failure } from "../base/failure";
+import { HOST_TITLES, HOSTS, type Host } from "../base/hosts";
+import { MINUTE } from "../base/time";
+import { cleanTreeState } from "../base/tree-state";
+import type { World } from "../base/world";
+import { changesBetween } from "../drift/turn-changes";
+import type { Checkout } from "../git/checkout";
+import { findPlace } from "../git/git-link";
+import { headEvents } from "../git/reflog-events";
+import { switchedOff } from "../git/settings";
+import { findHistory, type History } from "../hosts/history";
+import { ADAPTERS, conversationOfEnvironment } from "../hosts/list";
+import type { Policy } from "../policy/policy";
+import { ACTIVITY_LIFETIME } from "../store/activity-files";
+import { readJournal, rewriteJournal, worktreeKey } from "../store/journals";
+import { realPath } from "../store/layout";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { boundedId, happeningsOf } from "./hooks/keep";
+import { readCode } from "./hooks/look";
+import { lookingOnce } from "./hooks/looking-once";
+import { namedWork } from "./hooks/named-work";
+import { findUnrecordedWork, ownWords, readActivities } from "./hooks/unrecorded";
+import { gatherThreads, type Gathered } from "./threads/gather";
+import { openWorkspace, type Workspace } from "./workspace";
+
+export interface TranscriptWork {
+  work: UnrecordedWork;
+  /** Its id finds it again. */
+  isKept: boolean;
+}
+
+/** The work of the newest conversation in this worktree, other than the caller's own. */
+export async function workInTranscript(world: World, host: Host): Promise<TranscriptWork> {
+  const workspace = lookingOnce(openWorkspace(world));
+  const history = await readHistory(workspace, host);
+  return workOfHistory(gatherThreads(workspace), await loadPolicyOrDefaults(workspace.store), host, history);
+}
+
+async function readHistory({ world, checkout }: Workspace, host: Host): Promise<History> {
+  const title = HOST_TITLES[host];
+  const readable = HOSTS.filter((each) => ADAPTERS[each].loadTranscriptReader);
+  const reader = (await ADAPTERS[host].loadTranscriptReader?.())?.reader;
+  if (!reader) {
+    throw new Failure("not_found", `no transcript of ${title} can be read, only those of ${readable.join(" and ")}`, {
+      hint: `after \`majordomus setup ${host}\` its hooks keep what \`majordomus continue\` needs`,
+    });
+  }
+  const own = conversationOfEnvironment(world.env)?.id;
+  // A folder below the root may be another worktree's, or may be gone.
+  const isHere = (cwd: string): boolean =>
+    !/^\.\.|^\w:/.test(relative(checkout.root, cwd)) && (findPlace(cwd)?.root ?? checkout.root) === checkout.root;
+  const found = findHistory(
+    reader,
+    checkout.root,
+    world.env,
+    ({ id, cwd }) => id !== own && isHere(realPath(cwd) ?? cwd),
+  );
+  if (found.kind === "none") {
+    throw new Failure("not_found", `${title} has no transcript of this worktree in ${found.folder}`, {
+      hint: "run this in the worktree where it worked; `majordomus continue` gives what notes and hooks have kept",
+    });
+  }
+  const unknown = (path: string): string => `${path} holds no conversation, or its format is not known`;
+  if (found.kind === "unknown format")
+    throw new Failure("not_found", unknown(found.path), { hint: "a newer majordomus may be able to read it" });
+  if (found.passedOver) world.warn(`${unknown(found.passedOver)}, so an older transcript was read`);
+  if (found.isCut) world.warn(`${found.path} is long, so only its beginning and its end were read`);
+  return found;
+}
+
+function workOfHistory(gathered: Gathered, policy: Policy, host: Host, history: History): TranscriptWork {
+  const { world, store, checkout } = gathered;
+  const now = { at: world.now(), clock: Date.now() };
+  const name = { host, id: boundedId(history.id), worktree: worktreeKey(checkout) };
+  const hooked = foldJournal(readJournal(store, name), now);
+  const isHooked = hooked.settings !== undefined;
+  const journal: Journal = { ...name, root: checkout.root, events: eventsOf(checkout, history) };
+  // The hooks saw more than a transcript tells, if they were there from its first words.
+  const read = foldJournal(journal, now);
+  const own = isHooked && hooked.prompts[0]?.text === read.prompts[0]?.text ? hooked : read;
+
+  const off = switchedOff(checkout.git, ["hooks", "prompts"]);
+  const keepsText = policy.keepLastMessage;
+  const keepsPrompts = keepsText && policy.keepPrompts && !off.includes("prompts");
+  if (!keepsPrompts) world.warn("the user's words are left out, as the policy or `git config majordomus.prompts` asks");
+  const events = trimmed(withoutForbidden(journal.events, { keepsText, keepsPrompts }), now.at - ACTIVITY_LIFETIME);
+  const isStored = !isHooked && !off.includes("hooks") && now.at - own.seen.at < ACTIVITY_LIFETIME;
+  if (isStored) rewriteJournal(store, { ...journal, events });
+
+  const others = readActivities(gathered).filter(
+    (each) => each.key !== own.key || each.journal.worktree !== name.worktree,
+  );
+  const all = [own, ...others];
+  const found = findUnrecordedWork(gathered, checkout.branch, all).find(({ conversations }) =>
+    conversations.includes(own.key),
+  );
+  return {
+    // What was asked matters also when no file has changed yet, or a note covers all that did.
+    work: found ?? { ...namedWork(own, ownWords(gathered, own, all), checkout), files: [] },
+    isKept: found?.status === "open" && (isStored || own === hooked),
+  };
+}
+
+function eventsOf(checkout: Checkout, { events: past, cwd }: History): JournalEvent[] {
+  const momentOf = (at: number): Moment => ({ at, clock: at });
+  const events = past.flatMap(({ at, event }) =>
+    happeningsOf(event, checkout.root, cwd).map((happening) => ({ ...happening, ...momentOf(at) })),
+  );
+  const [began, ended] = [(events[0]?.at ?? 0) - 1, (events.at(-1)?.at ?? 0) + 1];
+  const calls = events.filter((event) => event.kind === "tool");
+  const named = new Set(calls.flatMap(({ paths }) => paths));
+  // A shell command names no file, so the time of an uncommitted one is the only sign.
+  const hasRunShell = calls.some(({ paths }) => paths.length === 0);
+  const isOfItsTime = (path: string): boolean => {
+    const time = lstatSync(join(checkout.root, path), { throwIfNoEntry: false })?.mtimeMs ?? ended;
+    return time >= began && time <= ended + MINUTE;
+  };
+  const code = readCode(checkout);
+  const head = headEvents(checkout).findLast(({ time }) => time <= began)?.commit ?? checkout.head;
+  const changes = changesBetween(checkout, { branch: code.branch, tree: cleanTreeState(head) }, code).filter(
+    ({ path, isCommitted }) => named.has(path) || (hasRunShell && !isCommitted && isOfItsTime(path)),
+  );
+  return [
+    ...events,
+    { kind: "turn", since: momentOf(began), changes, isLoose: true, ...momentOf(ended) },
+    { kind: "code", ...code, ...momentOf(ended) },
+  ];
+}
