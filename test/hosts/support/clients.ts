@@ -181,6 +181,8 @@ export const create = (client: Client, path: string, content = "new") => PROFILE
 /** One answer of the model: see mock-model.mjs. */
 export interface Step {
   when?: string;
+  opening?: string;
+  delay?: number;
   edit?: Record<string, string>;
   waitFor?: string;
   say?: string;
@@ -206,7 +208,7 @@ export interface Conversation {
   /** In place of the client and its arguments: a command that starts it. */
   command?: string[];
   /** Runs the client on a terminal. It ends when an entry without a `line` has been seen. */
-  keys?: { after: string; line?: string }[];
+  keys?: { after: string; line?: string; wait?: number }[];
 }
 
 export interface Transcript {

@@ -76,7 +76,7 @@ export const dialectOf = (url) => ROUTES.find(([pattern]) => pattern.test(url))?
 
 /** The body of a 429 that says "your allowance is used up", so that the client does not try again. */
 export function limitReached(url) {
-  const message = "the mock's allowance is used up";
+  const message = "the mock's usage limit is reached";
   if (/\/messages/.test(url)) return { type: "error", error: { type: "rate_limit_error", message } };
   if (/\/responses/.test(url)) return { error: { type: "usage_limit_reached", message } };
   if (/\/chat\//.test(url)) return { error: { type: "insufficient_quota", code: "insufficient_quota", message } };

@@ -23,9 +23,9 @@ for (const name of ["stdout", "stderr"]) client[name].setEncoding("utf8").on("da
 async function type() {
   const squeezed = (text) => stripVTControlCharacters(text).replace(/\s/g, "");
   let from = 0;
-  for (const { after, line } of keys) {
+  for (const { after, line, wait = 1500 } of keys) {
     while (!squeezed(seen.stdout.slice(from)).includes(squeezed(after))) await sleep(100);
-    await sleep(1500);
+    await sleep(wait);
     if (line === undefined) break;
     client.stdin.write(line);
     // Enter in the same write would be taken for part of a paste.
@@ -36,8 +36,15 @@ async function type() {
   return 0;
 }
 
+/** OpenCode tries again without end after a 429, until its user closes it. */
+async function giveUp() {
+  while (requests.length <= script.length) await sleep(100);
+  return "closed";
+}
+
+const closed = script.at(-1)?.refuse === 429 ? [giveUp()] : [];
 const ended = new Promise((end) => client.on("close", end));
-const status = await Promise.race([ended, sleep(PATIENCE, "timed out"), ...(keys ? [type()] : [])]);
+const status = await Promise.race([ended, sleep(PATIENCE, "timed out"), ...(keys ? [type()] : closed)]);
 const report = { status, requests, stdout: stripVTControlCharacters(seen.stdout), stderr: seen.stderr };
 // This is the first process of its PID namespace, so whatever the client left running ends with it.
 process.stdout.write(JSON.stringify(report), () => process.exit(0));

@@ -11,10 +11,10 @@ export const PLAIN_ANSWER = "The mock model has nothing to add.";
 
 /**
  * Answers the agent's requests with `script`, a step each, and then with PLAIN_ANSWER. A step may `edit` files, as a
- * shell would, and `waitFor` one to exist. Then it will `say` something, `call` the tool whose name ends so with
- * `input`, or `refuse` for good with that status. It may report `tokens` and send `headers`. A step with `when` is
- * only for a request whose last message holds that text, which keeps a sub-agent's steps apart from its parent's.
- * Returns the list that gathers the agent's requests.
+ * shell would, `waitFor` one to exist, and `delay`. Then it will `say` something, `call` the tool whose name ends so
+ * with `input`, or `refuse` for good with that status. It may report `tokens` and send `headers`.
+ * A step with `when` is for a request whose newest messages hold that text. One with `opening` is for the sub-agent
+ * that was given that prompt, and such a sub-agent takes no other step. Returns the list that gathers the requests.
  */
 export async function serveModel(script, aside = PLAIN_ANSWER) {
   const requests = [];
@@ -25,11 +25,16 @@ export async function serveModel(script, aside = PLAIN_ANSWER) {
     // A client also asks for titles and summaries, and offers no tools then.
     if (tools.length === 0) return { text: aside };
     requests.push(JSON.stringify(request));
-    const newest = JSON.stringify((request.messages ?? request.input ?? request.contents).slice(-2));
-    const step = steps.find(({ when }) => when && newest.includes(when)) ?? steps.find(({ when }) => !when) ?? {};
+    const messages = request.messages ?? request.input ?? request.contents;
+    const newest = JSON.stringify(messages.slice(-2));
+    const prompts = JSON.stringify(messages.filter(({ role }) => role === "user"));
+    const subagent = script.find(({ opening }) => opening && prompts.includes(opening))?.opening;
+    const own = steps.filter(({ opening }) => opening === subagent);
+    const step = own.find(({ when }) => when && newest.includes(when)) ?? own.find(({ when }) => !when) ?? {};
     if (!step.refuse && steps.includes(step)) steps.splice(steps.indexOf(step), 1);
     for (const [path, text] of Object.entries(step.edit ?? {})) writeFileSync(path, text);
     while (step.waitFor && !existsSync(step.waitFor)) await sleep(50);
+    await sleep(step.delay ?? 0);
     if (!step.call) return { ...step, text: step.say ?? PLAIN_ANSWER };
     const tool = tools.find(({ tool }) => tool === step.call) ?? tools.find(({ tool }) => tool.endsWith(step.call));
     return tool ? { ...step, ...tool, text: step.say } : { text: `No tool ${step.call} was offered.` };

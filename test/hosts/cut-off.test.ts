@@ -1,0 +1,125 @@
+// Work that changes hands with no note.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { describe, expect } from "vitest";
+import { note, test, type Repo } from "../support/sandbox";
+import {
+  CLIENTS,
+  connect,
+  converse,
+  create,
+  occurrences,
+  shell,
+  signIn,
+  type Client,
+  type Step,
+} from "./support/clients";
+import { programOf } from "./support/install.mjs";
+
+const JOB = "Teach the zebra parser to count stripes";
+const ASKED = "and no handover covers your latest work";
+/** Over 80% of each client's context, and short of where it compacts. */
+const NEARLY_FULL = { claude: 820_000, codex: 215_000, gemini: 450_000, copilot: 104_000, opencode: 160_000 };
+
+const cutOff = (client: Client, repo: Repo) =>
+  converse(client, repo, { prompt: JOB, script: [create(client, repo.path("zebra.txt")), { refuse: 429 }] });
+/** Gives a hook that the client does not wait for the time to end. */
+const pause = (client: Client): Step => shell(client, "majordomus --version");
+
+describe.each(CLIENTS)("%s", (client) => {
+  const next = CLIENTS[(CLIENTS.indexOf(client) + 1) % CLIENTS.length];
+
+  test(`edits a file and meets its limit, and ${next} is told what was asked`, async ({ repo }) => {
+    connect(client, repo);
+    connect(next, repo);
+    await cutOff(client, repo);
+    repo.write({ "by-hand.txt": "the user's own" });
+    const { briefing } = repo.json("briefing");
+    // Gemini tells nobody why it stopped.
+    expect(briefing).toContain(client === "gemini" ? "it was interrupted" : "it met a usage limit");
+    expect(briefing).not.toContain("by-hand.txt");
+
+    const [request] = (await converse(next, repo)).requests;
+    expect([`| ${JOB}\\n`, "Added: zebra.txt"].map((text) => occurrences(request, text))).toEqual([1, 1]);
+  });
+
+  test("is asked for a handover once, in the middle of its turn, when its context is nearly full", async ({ repo }) => {
+    connect(client, repo);
+    const full = (step: Step) => ({ ...step, tokens: NEARLY_FULL[client], delay: 1000 });
+    const script = [create(client, repo.path("a.txt")), ...[1, 2, 3].map(() => full(pause(client)))];
+    const { requests } = await converse(client, repo, { script: [...script, { delay: 1000 }] });
+    expect([requests[1], requests.at(-1)!].map((request) => occurrences(request, ASKED))).toEqual([0, 1]);
+  });
+});
+
+test("Codex is asked for a handover before its usage limit", async ({ repo }) => {
+  connect("codex", repo);
+  const headers = { "x-codex-primary-used-percent": "93", "x-codex-primary-window-minutes": "300" };
+  const script = [1, 2, 3].map(() => ({ ...pause("codex"), headers, delay: 1000 }));
+  const { requests } = await converse("codex", repo, { script });
+  expect(occurrences(requests.at(-1)!, "93% of the usage limit")).toBe(1);
+});
+
+const SUBAGENTS = {
+  claude: { call: "Agent", input: { description: "help", prompt: "SUB-JOB", subagent_type: "general-purpose" } },
+  codex: { call: "spawn_agent", input: { message: "SUB-JOB" } },
+  copilot: {
+    call: "task",
+    input: { description: "help", name: "h", prompt: "SUB-JOB", agent_type: "general-purpose" },
+  },
+  opencode: { call: "task", input: { description: "help", prompt: "SUB-JOB", subagent_type: "general" } },
+};
+
+test.for(["claude", "codex", "copilot", "opencode"] as const)(
+  "what a sub-agent of %s edits is its parent's work, and its prompt is not the user's",
+  async (client, { repo }) => {
+    connect(client, repo);
+    // In the background it edits after its parent has stopped.
+    const edit = client === "codex" ? shell(client, "echo new > sub.txt") : create(client, repo.path("sub.txt"));
+    const script = [SUBAGENTS[client], { ...edit, opening: "SUB-JOB", delay: 2500 }, { say: "ALPHA" }];
+    // Only at a terminal does Codex outlive its turn.
+    const keys = client === "codex" ? [{ after: "ALPHA", wait: 6000 }] : undefined;
+    const args = keys && ["--dangerously-bypass-hook-trust", JOB];
+    await converse(client, repo, { prompt: JOB, script, keys, args });
+    const { briefing } = repo.json("briefing");
+    expect(
+      ["Unrecorded work", `| ${JOB}`, "Added: sub.txt", "SUB-JOB"].map((text) => occurrences(briefing, text)),
+    ).toEqual([1, 1, 1, 0]);
+  },
+);
+
+test("Claude Code is not reminded in plan mode, and is in the turn after it", async ({ repo }) => {
+  connect("claude", repo);
+  const env = { MAJORDOMUS_REMIND_AFTER: "0.0001" };
+  const script = [{ edit: { [repo.path("a.txt")]: "changed" } }];
+  const planned = await converse("claude", repo, { env, script, flags: ["--permission-mode", "plan"] });
+  const after = await converse("claude", repo, { env, resume: true, flags: ["--permission-mode", "default"] });
+  expect([planned, after].map(({ requests }) => occurrences(requests.at(-1)!, "no handover covers it"))).toEqual([
+    0, 1,
+  ]);
+});
+
+test.for(["claude", "codex"] as const)(
+  "continue --from %s needs no set-up before the limit",
+  async (client, { repo }) => {
+    signIn(client, repo);
+    await cutOff(client, repo);
+    const { stdout } = repo.run("continue", "--from", client);
+    for (const part of [`| ${JOB}\n`, "Added: zebra.txt", "it met a usage limit"]) expect(stdout).toContain(part);
+  },
+);
+
+test.for(CLIENTS)("continue --in %s starts it on the work that was named", async (client, { repo, sandbox }) => {
+  connect(client, repo);
+  symlinkSync(programOf(client), join(sandbox.bin, client));
+  const { id } = repo.handOver(note("the parser", "half done", "Count the stripes"));
+  repo.handOver(note("the help", "begun", "Translate the help"), "--new");
+  const own = client === "codex" ? ["--", "--dangerously-bypass-hook-trust"] : [];
+  const { requests } = await converse(client, repo, {
+    command: ["majordomus", "continue", id, "--in", client, ...own],
+    keys: [{ after: "ALPHA" }],
+    script: [{ say: "ALPHA" }],
+  });
+  expect(requests[0]).toMatch(/Majordomus: run `majordomus continue \w+`/);
+  expect(["Count the stripes", "Translate the help"].map((text) => occurrences(requests[0], text))).toEqual([1, 0]);
+});
