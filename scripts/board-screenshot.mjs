@@ -10,13 +10,13 @@ import { launchChromium } from "../test/browser/chromium.mjs";
 const NOW = Date.parse("2026-09-18T16:00:00Z");
 const shop = join(scratch, "shop");
 
-function run(cwd, hoursAgo, args, input = "") {
+function run(cwd, hoursAgo, args, input = "", more = {}) {
   const clock = { MAJORDOMUS_NOW: new Date(NOW - hoursAgo * 3_600_000).toISOString(), USER: "dev" };
-  execFileSync(process.execPath, [BIN, ...args], { cwd, input, env: { ...env, ...clock }, stdio: "pipe" });
+  execFileSync(process.execPath, [BIN, ...args], { cwd, input, env: { ...env, ...clock, ...more }, stdio: "pipe" });
 }
 
 /** A branch in a worktree of its own, with a commit and a note at each of these times. */
-function work(branch, objective, hours, next, states = ["Begun."]) {
+function work(branch, objective, hours, next, states = ["Begun."], decision) {
   const cwd = join(scratch, branch.split("/").at(-1));
   git(shop, "worktree", "add", "-q", "-b", branch, cwd);
   hours.forEach((hoursAgo, step) => {
@@ -29,7 +29,8 @@ function work(branch, objective, hours, next, states = ["Begun."]) {
       "Next Action": next[left] ?? next[0],
     };
     const note = Object.entries(sections).map(([name, text]) => `# ${name}\n${text}\n`);
-    run(cwd, hoursAgo, ["handover"], note.join(""));
+    if (step === 1 && decision) note.push(`# Decisions\n- ${decision}\n`);
+    run(cwd, hoursAgo, ["handover"], note.join(""), { CODEX_THREAD_ID: branch.split("/").at(-1) });
   });
   return cwd;
 }
@@ -39,38 +40,32 @@ git(shop, "commit", "-q", "--allow-empty", "-m", "first");
 const oauth = work(
   "fix/oauth-callback",
   "Keep the session after the OAuth callback",
-  [122, 101, 76, 52, 29, 7, 1],
+  [101, 76, 52, 29, 1],
   ["Run `npm test -- oauth`, then open the pull request.", "Find out why the refresh fails."],
   [
     "- The redirect keeps its `state`.\n- The token is refreshed before it expires.",
     "- The redirect keeps its `state`.",
   ],
+  "Keep the token in a cookie: `localStorage` is open to scripts.",
 );
-const limits = work(
-  "feat/rate-limits",
-  "Limit login attempts",
-  [98, 74, 49, 26, 4],
-  ["Send Retry-After with each 429."],
-);
-work(
-  "feat/search-filters",
-  "Filter products by size",
-  [190, 168, 146, 120, 96, 28, 22],
-  ["Keep the filters in the URL."],
-);
+work("feat/rate-limits", "Limit login attempts", [74, 49, 4], ["Send Retry-After with each 429."]);
+work("feat/search-filters", "Filter products by size", [146, 120, 96, 22], ["Keep the filters in the URL."]);
 git(work("perf/image-cache", "Cache thumbnails", [72, 47, 31], ["Measure the hit rate."]), "stash", "-qu");
-work("docs/webhooks", "Describe the webhooks", [215, 170, 144], ["Add a retry example."]);
-run(work("fix/tax-rounding", "Round tax once", [240, 218, 196], ["Review."]), 172, ["done", "Released in 2.4."]);
-git(
-  shop,
-  "worktree",
-  "remove",
-  "--force",
-  work("chore/node-22", "Move to Node 22", [264, 243], ["Update the images."]),
-);
+work("docs/webhooks", "Describe the webhooks", [170, 144], ["Add a retry example."]);
+run(work("fix/tax-rounding", "Round tax once", [200, 188, 176], ["Review."]), 172, ["done", "Released in 2.4."]);
+const node = work("chore/node-22", "Move to Node 22", [186, 165], ["Update the images."]);
+git(node, "add", "-A");
+git(node, "commit", "-qm", "Move to Node 22");
+git(shop, "worktree", "remove", "--force", node);
 git(shop, "merge", "-q", "chore/node-22");
-run(oauth, 1, ["start", "Fix the callback", "--scope", "src/auth"]);
-run(limits, 4, ["start", "Limit logins", "--scope", "src/auth/login.ts"]);
+
+const hook = (cwd, host, session_id, hoursAgo, event, payload) =>
+  run(cwd, hoursAgo, ["hook", event, "--host", host], JSON.stringify({ session_id, cwd, ...payload }));
+hook(oauth, "codex", "oauth-callback", 0.1, "prompt", { prompt: "Go on." });
+hook(shop, "claude", "cart", 3, "start", { source: "startup" });
+hook(shop, "claude", "cart", 3, "prompt", { prompt: "Keep the cart when a guest signs in" });
+write(shop, "src/cart.ts", "export const cart = [];\n");
+hook(shop, "claude", "cart", 2, "stop", { hook_event_name: "StopFailure", error: "rate_limit" });
 
 const file = join(scratch, "board.html");
 run(shop, 0, ["board", "--html", file]);

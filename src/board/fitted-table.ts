@@ -18,7 +18,7 @@ const TONES = { alert: "red", warning: "yellow", active: "green", quiet: undefin
 const graphemes = new Intl.Segmenter();
 
 export function fittedTable(rows: readonly TableRow[], summary: string[], columns: number, paint: Paint): string[] {
-  const footer = summary.flatMap((line) => wrap(line, columns));
+  const footer = summary.flatMap((line) => wrap(line, columns)).map((line) => cutEnd(line, columns));
   if (rows.length === 0) return footer;
   const cellsOf = ({ cells, isStale }: TableRow): string[] =>
     isStale ? cells.with(AGE, `${cells[AGE] ?? ""} stale`) : cells;
@@ -118,7 +118,7 @@ function fitting(characters: readonly string[], width: number): string[] {
   return characters.slice(0, overflow === -1 ? undefined : overflow);
 }
 
-/** For our own words, which are all narrow. */
+/** Counts every character as narrow, as our own words are. */
 function wrap(text: string, columns: number): string[] {
   return (text.match(new RegExp(`\\S.{0,${columns - 1}}(?= |$)|\\S{${columns}}`, "g")) ?? []).map((line) =>
     line.trimEnd(),

@@ -2,7 +2,7 @@
 import { parseTime } from "../base/time";
 import type { BoardRow, TimelineLane, UnrecordedRow } from "../ops/board/shapes";
 import type { LaneData, MarkData, RecordData, Remark } from "./page-data";
-import { continuing, remarksOf, remarksOfUnrecorded, shortPath } from "./remarks";
+import { continuing, remarksOf, remarksOfUnrecorded } from "./remarks";
 
 /** A mark, with all that it brings to the page. */
 export interface PageEntry extends Omit<MarkData, "lane" | "position"> {
@@ -31,7 +31,7 @@ export function laneOfThread(
   root: string,
 ): LaneData {
   const lane = { branch, objective, lasting, isOpen: status === "open", leading: row?.handover?.id };
-  if (row) return { ...lane, next: row.next_action ?? "", remarks: [...remarksOf(row, root), standing(row, root)] };
+  if (row) return { ...lane, next: row.next_action ?? "", remarks: [...remarksOf(row, root), standing(row)] };
   return {
     ...lane,
     next: message,
@@ -40,7 +40,7 @@ export function laneOfThread(
 }
 
 export function entryOfTask(row: BoardRow, root: string): PageEntry[] {
-  const remarks: Remark[] = [...remarksOf(row, root), { ...standing(row, root), badge: "no note yet" }];
+  const remarks: Remark[] = [...remarksOf(row, root), { ...standing(row), badge: "no note yet" }];
   const time = parseTime(row.updated_at ?? "") ?? 0;
   return row.tasks.slice(0, 1).map(({ id, task, scope, worktree }) => ({
     ...{ id, kind: "task", title: task, time, order: time },
@@ -53,7 +53,7 @@ export function entryOfUnrecorded(row: UnrecordedRow, root: string): PageEntry {
   const { id, branch, agent, worktree, files } = row;
   const time = parseTime(row.updated_at) ?? 0;
   const objective = row.objective ?? "Unrecorded work";
-  const remarks = [...remarksOfUnrecorded(row, root), standing(row, root)];
+  const remarks = [...remarksOfUnrecorded(row, root), standing(row)];
   const parts = {
     "What was asked": row.request,
     "Next on its to-do list": row.next_action,
@@ -62,13 +62,21 @@ export function entryOfUnrecorded(row: UnrecordedRow, root: string): PageEntry {
   const note = Object.entries(parts).flatMap(([title, text]) => (text ? `# ${title}\n\n${text}\n` : []));
   return {
     ...{ id, kind: "unrecorded", title: objective, time, order: time },
-    lane: { branch, objective, next: row.next_action ?? "", isOpen: true, leading: id, remarks, lasting: [] },
+    lane: {
+      branch,
+      objective,
+      next: row.next_action ?? "",
+      isOpen: row.status !== "gone",
+      leading: id,
+      remarks,
+      lasting: [],
+    },
     data: { header: { id, agent, branch, worktree, changed_files: files }, note: note.join("\n") },
   };
 }
 
-function standing(row: BoardRow | UnrecordedRow, root: string): Remark {
-  const path = row.worktree === root ? root : shortPath(row.worktree, root);
+function standing(row: BoardRow | UnrecordedRow): Remark {
+  const path = row.worktree;
   const place = {
     checked_out: `checked out in ${path}`,
     bisecting: `being bisected in ${path}`,

@@ -27,7 +27,11 @@ const MAX_PLAIN_PADDING = 48;
 const MAX_TASK_BYTES = 500;
 
 export function tableRows({ branches, threads, unrecorded }: Board, root: string, now: number): TableRow[] {
-  const rows = [...threads, ...branches.filter(({ thread }) => thread === null), ...unrecorded];
+  const rows = [
+    ...threads,
+    ...branches.filter(({ thread }) => thread === null),
+    ...unrecorded.filter(({ status }) => status !== "gone"),
+  ];
   const isOpen = (row: Row): boolean => !("handover" in row) || row.status === "open";
   rows.sort(
     (left, right) =>
@@ -76,6 +80,17 @@ function nextCell({ status, next_action: next, tasks: [task], handover }: BoardR
   return handover || !task ? (next ?? NONE) : `(no note yet) ${shorten(task.task, MAX_TASK_BYTES)}`;
 }
 
+/** Unrecorded work whose changes went away has ended, and leaves one line. */
+export function goneLines({ unrecorded }: Board, root: string): string[] {
+  return unrecorded
+    .filter(({ status }) => status === "gone")
+    .flatMap((row) =>
+      remarksOfUnrecorded(row, root).map(({ text, command }) =>
+        safeLine(`On ${row.branch}, unrecorded ${text}${command ? ` -> ${command}` : ""}`),
+      ),
+    );
+}
+
 /** What stands under the table: nothing, or that there is no open work, and what is not listed. */
 export function summaryLine(
   { counts: { open }, thread_counts: counts, unrecorded }: Board,
@@ -84,7 +99,9 @@ export function summaryLine(
   const closed = (["quiet", "finished", "merged", "deleted"] as const).filter((status) => counts[status] > 0);
   const unlisted = closed.map((status) => `${counts[status]} ${status}`).join(", ");
   return [
-    ...(open + unrecorded.length === 0 ? ["No open work."] : []),
+    ...(open === 0 && unrecorded.every(({ status }) => status === "gone" || status === "committed")
+      ? ["No open work."]
+      : []),
     ...(closed.length > 0 && !isAllListed ? [`Not listed: ${unlisted}. See them: majordomus board --all`] : []),
   ];
 }

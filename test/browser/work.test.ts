@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { agent } from "../agents/agent";
 import { branchOut, shelve } from "../board/scene";
 import { at, note } from "../support/sandbox";
 import { minute, test, title } from "./page";
@@ -93,4 +94,21 @@ test("a thread's lasting items stand with its newest note, each with a way to it
   await page.locator("#lasting a").click();
   await expect.poll(() => page.locator("dt:text-is('id') + dd").textContent()).toBe(first);
   expect(await page.locator("#lasting").isVisible()).toBe(false);
+});
+
+test("unrecorded work has a lane, with what was asked and the command that takes it up", async ({ repo, open }) => {
+  const now = { MAJORDOMUS_NOW: new Date().toISOString() };
+  const chat = agent(repo, "one", "claude", now);
+  chat.start(0);
+  chat.prompt(0, "Add a <b>rate limit</b>");
+  chat.edit(0, { "limit.ts": "1" });
+  chat.stop(0, { hook_event_name: "StopFailure", error: "rate_limit" });
+  const page = await open();
+  expect([await title(page), await page.locator(".badge").textContent()]).toEqual([
+    "Add a <b>rate limit</b>",
+    "unrecorded",
+  ]);
+  expect(await page.locator("#remarks").innerText()).toMatch(
+    /changed limit.ts; it met a usage limit[^]*majordomus continue \w+/,
+  );
 });

@@ -2,7 +2,7 @@ import { relative } from "node:path";
 import { shellQuote } from "../../base/quote";
 import { safeLine } from "../../base/text";
 import type { Environment, World } from "../../base/world";
-import { plainDetails, plainTable, summaryLine, tableRows } from "../../board/table";
+import { goneLines, plainDetails, plainTable, summaryLine, tableRows } from "../../board/table";
 import { readBoard } from "../../ops/board/board";
 import type { Board } from "../../ops/board/shapes";
 import { inEachBelow } from "../../ops/repositories";
@@ -30,7 +30,7 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
 
 async function linesOf(world: World, board: Board, root: string, all: boolean, isFitted: boolean): Promise<string[]> {
   const rows = tableRows(board, root, world.now());
-  const summary = summaryLine(board, all);
+  const summary = [...summaryLine(board, all), ...goneLines(board, root)];
   if (!isFitted) return [...plainTable(rows), ...summary, ...plainDetails(rows)];
 
   // Measuring wide characters loads Intl, which only a terminal is worth.

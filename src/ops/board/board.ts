@@ -4,6 +4,7 @@ import { openWorkspace } from "../workspace";
 import { describeWork } from "./rows";
 import type { Board, BoardRow } from "./shapes";
 import { surveyWork, type Work } from "./survey";
+import { describeUnrecorded } from "./unrecorded";
 
 /** Where each piece of work stands, across all worktrees, and the root of the one that asks. */
 export async function readBoard(world: World, { all }: { all: boolean }): Promise<{ board: Board; root: string }> {
@@ -27,7 +28,7 @@ export async function readBoard(world: World, { all }: { all: boolean }): Promis
     default_branch: survey.defaultBranch ?? null,
     threads: rows(({ thread }) => thread !== undefined),
     thread_counts: { ...countsOf(threadWork), quiet: count(threadWork, "quiet") },
-    unrecorded: [],
+    unrecorded: describeUnrecorded(survey, policy, all),
   };
   return { board, root: workspace.checkout.root };
 }

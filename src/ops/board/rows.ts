@@ -13,6 +13,7 @@ import { maskLikelySecrets } from "../../secrets/likely";
 import { worktreeOf } from "../../store/catalog";
 import { findSnapshot } from "../../store/snapshots";
 import { sharedScope } from "../../task/overlap";
+import { lastThreadOf } from "../threads/at-work";
 import { serve } from "../threads/gather";
 import { nameThread } from "../threads/objective";
 import type { Workspace } from "../workspace";
@@ -20,7 +21,7 @@ import type { Attention, BoardRow, BoardTask } from "./shapes";
 import type { Survey, Work } from "./survey";
 import type { Worktree } from "./worktrees";
 
-export const MAX_HEADLINE_BYTES = 500;
+const MAX_HEADLINE_BYTES = 500;
 export const MAX_FILES = 20;
 
 /** A row for each piece of work: the open ones first, and then the newest first. */
@@ -35,6 +36,7 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
     noted.set(work, { tree, state, tip, root: outIn(work)?.root });
   }
   const missing = missingAmong(survey, noted);
+  const workers = survey.atWork.map((activity) => ({ ...activity.journal, thread: lastThreadOf(survey, activity) }));
 
   const rowOf = (work: Work): BoardRow => {
     const { branch, status, thread, entry } = work;
@@ -65,7 +67,10 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
       missing_files: missing.get(work)?.slice(0, MAX_FILES) ?? [],
       missing_files_total: missing.get(work)?.length ?? 0,
       snapshot: (record && missing.has(work) ? findSnapshot(survey.store, { record: record.id })?.id : null) ?? null,
-      at_work: [],
+      at_work:
+        status === "open" && thread
+          ? workers.filter((each) => each.thread === thread).map(({ host, id }) => ({ host, id }))
+          : [],
     };
   };
   return listed.map((work): [Work, BoardRow] => [work, rowOf(work)]).sort(([, left], [, right]) => byRank(left, right));

@@ -1,4 +1,5 @@
 // Which pieces of work a repository has, and which of them are still open.
+import type { Activity } from "../../activity/fold";
 import { MINUTE } from "../../base/time";
 import { DETACHED, NO_COMMIT } from "../../base/tree-state";
 import { isBranchName, readBranchTips, readDefaultBranch, type BranchTips } from "../../git/branches";
@@ -9,6 +10,8 @@ import { worktreeOf } from "../../store/catalog";
 import { lastEnded, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
+import { isAtWork } from "../caller";
+import { readActivities } from "../hooks/unrecorded";
 import { gatherThreads, remembering, type Gathered } from "../threads/gather";
 import { mergedThreads } from "../threads/merged";
 import { situationOf } from "../threads/situation";
@@ -37,6 +40,8 @@ export interface Survey extends Gathered {
   laneWork: Work[];
   worktrees: Worktree[];
   defaultBranch: string | undefined;
+  /** The conversations that are in a turn now. */
+  atWork: Activity[];
 }
 
 export function surveyWork(workspace: Workspace, policy: Policy): Survey {
@@ -73,7 +78,15 @@ export function surveyWork(workspace: Workspace, policy: Policy): Survey {
     }
   }
   const laneWork = [...lanes].flatMap(([lane, ofLane]) => workOfLane(lane, ofLane, worktrees) ?? []);
-  return { ...gathered, threadWork, laneWork, worktrees, defaultBranch: readDefaultBranch(checkout.git, tips).name };
+  const atWork = readActivities(workspace).filter((activity) => isAtWork(activity, world.now()));
+  return {
+    ...gathered,
+    atWork,
+    threadWork,
+    laneWork,
+    worktrees,
+    defaultBranch: readDefaultBranch(checkout.git, tips).name,
+  };
 }
 
 /** No branch has a name with a space. */

@@ -10,6 +10,7 @@ import type { Workspace } from "../workspace";
 import { describeWork } from "./rows";
 import type { Timeline, TimelineLane, TimelineRecord } from "./shapes";
 import { surveyWork } from "./survey";
+import { describeUnrecorded } from "./unrecorded";
 
 /** A lane for each thread. The newest note of each open one comes first, and then every other record, newest first. */
 export function readTimeline(workspace: Workspace, policy: Policy): Timeline {
@@ -75,7 +76,7 @@ export function readTimeline(workspace: Workspace, policy: Policy): Timeline {
     root: workspace.checkout.root,
     now: workspace.world.now(),
     tasks: [...rows.values()].filter(({ thread }) => thread === null),
-    unrecorded: [],
+    unrecorded: describeUnrecorded(survey, policy, false),
     records: records(),
     total: listed.length,
   };

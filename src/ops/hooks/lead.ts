@@ -19,6 +19,7 @@ import { findSnapshot } from "../../store/snapshots";
 import { threadFor, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { isAtWork } from "../caller";
+import { lastThreadOf } from "../threads/at-work";
 import { shortId } from "../threads/find";
 import type { Gathered } from "../threads/gather";
 import type { Here } from "../threads/situation";
@@ -115,7 +116,6 @@ export function gatherLead(gathered: Gathered, here: Here, policy: Policy, reade
     ...{ thread, works, others, text },
     atWork: whoIsAtWork(
       gathered,
-      here,
       all.filter((each) => each.key !== key && isAtWork(each, now)),
     ),
     notices: [...others.slice(0, MAX_NAMED).map(line), ...guarded(() => failureNotices(gathered))],
@@ -137,15 +137,13 @@ function workersOn(gathered: Gathered, { continued }: Here, thread: Thread): Set
 }
 
 /** By the id of each thread's newest record. A conversation is at work on the last thread that it turned to. */
-function whoIsAtWork({ list, threads }: Gathered, { continued }: Here, busy: readonly Activity[]): Map<string, string> {
+function whoIsAtWork(gathered: Gathered, busy: readonly Activity[]): Map<string, string> {
   return new Map(
-    busy.flatMap(({ key, journal }) => {
-      const written = list.entries.findLast(({ filing }) => filing.conversation === key);
-      const taken = continued.find(
-        ({ conversation, after }) => conversation === key && after >= (written?.position ?? -1),
-      );
-      const thread = taken?.thread ?? (written && threads.of(written));
-      return thread ? [[idOfName(thread.newest.name), `${HOST_TITLES[journal.host]} is at work on it`] as const] : [];
+    busy.flatMap((activity) => {
+      const thread = lastThreadOf(gathered, activity);
+      return thread
+        ? [[idOfName(thread.newest.name), `${HOST_TITLES[activity.journal.host]} is at work on it`] as const]
+        : [];
     }),
   );
 }
