@@ -32,7 +32,11 @@ function placeAt(root: string): Place | undefined {
   const link = join(root, ".git");
   const stats = statSync(link, { throwIfNoEntry: false });
   if (!stats) return undefined;
-  const gitDir = realpathSync.native(stats.isDirectory() ? link : resolve(root, firstLine(link).replace(/^gitdir: /, "")));
+  const gitDir = realpathSync.native(
+    stats.isDirectory() ? link : resolve(root, firstLine(link).replace(/^gitdir: /, "")),
+  );
+  // Git passes over an empty `.git` too, such as a sandbox leaves.
+  if (!statSync(join(gitDir, "HEAD"), { throwIfNoEntry: false })) return undefined;
   const pointer = join(gitDir, "commondir");
   const isLinked = statSync(pointer, { throwIfNoEntry: false }) !== undefined;
   return { root, gitDir, commonDir: isLinked ? realpathSync.native(resolve(gitDir, firstLine(pointer))) : gitDir };

@@ -19,6 +19,8 @@ export interface DirtyFile {
 
 // Until the store's own .gitignore is whole, git reports our files as untracked.
 export const STORE_PREFIX = ".ai/local/";
+// Claude Code makes its worktrees inside the project, and git lists each as one untracked folder.
+const AGENT_WORKTREE = /^\? (?:.*\/)?\.claude\/worktrees\/.+\/$/;
 /** By the kind of line: how many fields stand before the path, and which of them is the blob in HEAD. */
 const LAYOUTS: Record<string, [number, number]> = { "1": [8, 6], "2": [9, 6], u: [10, 8] };
 
@@ -91,7 +93,8 @@ function parseStatus(status: string): Map<string, DirtyFile> {
       const path = entry.slice(2).replace(/\/$/, "");
       const known = files.get(path);
       if (known) delete known.goneFrom;
-      else if (!path.startsWith(STORE_PREFIX)) files.set(path, { tracked: false, committed: DELETED });
+      else if (!path.startsWith(STORE_PREFIX) && !AGENT_WORKTREE.test(entry))
+        files.set(path, { tracked: false, committed: DELETED });
     }
   }
   return files;

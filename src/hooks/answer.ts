@@ -15,12 +15,10 @@ export interface HookInput {
   host: Host;
   /** What came on stdin. */
   input: string;
-  /** `world.cwd` was asked for, and outranks the payload's. */
-  isPlaceFixed: boolean;
 }
 
 /** What to print for the host, one line of JSON each. */
-export async function answerHook(world: World, { verb, input, isPlaceFixed, ...named }: HookInput): Promise<object[]> {
+export async function answerHook(world: World, { verb, input, ...named }: HookInput): Promise<object[]> {
   const parsed = parsePayload(input);
   const payload = parsed ?? {};
   const host = hostRunningHook(named.host, payload, world.env);
@@ -29,7 +27,7 @@ export async function answerHook(world: World, { verb, input, isPlaceFixed, ...n
   if (event.kind === "none") return [];
   const { context, reminder, forUser } = await answer({
     ...{ verb, host, adapter, event },
-    world: isPlaceFixed ? world : { ...world, cwd: resolve(world.cwd, event.cwd ?? "") },
+    world: world.isPlaceNamed ? world : { ...world, cwd: resolve(world.cwd, event.cwd ?? "") },
     moment: { at: world.now(), clock: Date.now() },
     fault: parsed || input.trim() === "" ? undefined : unreadablePayload(),
     isUnattended: () => adapter.isUnattended?.(payload, world.env) ?? false,
@@ -45,7 +43,9 @@ async function answer(call: HookCall): Promise<HookAnswer> {
     : call.event.kind === "start"
       ? { isBriefingOwed: true }
       : await (await import("../ops/hooks/turn")).noteTurn(call);
-  return noted.isBriefingOwed ? { ...noted, ...(await (await import("../ops/hooks/start")).briefAgent(call)) } : noted;
+  return noted.isBriefingOwed
+    ? { ...noted, ...(await (await import("../ops/hooks/start-place")).briefInPlace(call)) }
+    : noted;
 }
 
 /** Logs a hook that could not be run, in the repository that its payload names. */

@@ -19,6 +19,7 @@ import { resolvedOf } from "../threads/resolve";
 import { identifyCaller } from "./caller";
 import { gatherLead } from "./hooks/lead";
 import { lookingOnce } from "./hooks/looking-once";
+import { atOwnThread, worktreesBelow } from "./repositories";
 import { describeResolved, NO_RESOLUTION } from "./resolve";
 import { syncNotice } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
@@ -43,7 +44,13 @@ const MAX_OTHER_THREADS = 20;
 
 export async function getBriefing(world: World, options: BriefingOptions): Promise<Briefing> {
   const budget = checkedBudget(options.budget);
-  const workspace = lookingOnce(openWorkspace(world));
+  const isAsked = options.thread !== undefined || options.branch !== undefined;
+  const there = options.branch === undefined ? atOwnThread(world, options.caller) : world;
+  if (!isAsked && worktreesBelow(there).length > 0) {
+    const ofFolder = await (await import("./folder-briefing")).briefFolder(there, budget);
+    if (ofFolder) return ofFolder;
+  }
+  const workspace = lookingOnce(openWorkspace(there));
   const policy = await loadPolicyOrDefaults(workspace.store);
   const gathered = gatherThreads(workspace);
   const here = situationOf(gathered, identifyCaller(workspace, options.caller), policy, options.branch);

@@ -19,7 +19,7 @@ export async function run({ world, flags, operands: [verb] }: Invocation): Promi
   // Read even when hooks are off: a host may report a pipe that was closed on it.
   const input = (payload ??= readPayload());
   if (isOff(world.env)) return;
-  const call = { verb: verb as HookEvent, host: host as Host, input, isPlaceFixed: flags.has("repo") };
+  const call = { verb: verb as HookEvent, host: host as Host, input };
   for (const answer of await answerHook({ ...world, warn: ignore }, call)) writeAll(STDOUT, `${safeJson(answer)}\n`);
 }
 

@@ -16,8 +16,8 @@ import { receiveAtStart, syncIfBehind } from "../sync/triggers";
 import { openWorkspace, withHashCache, type Workspace } from "../workspace";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { MAX_PATH_LENGTH } from "./keep";
-import { lookingOnce } from "./looking-once";
 import { logRun, vaultOnly } from "./log-run";
+import { lookingOnce } from "./looking-once";
 
 export interface HookRun extends HookCall {
   workspace: Workspace;
@@ -33,7 +33,7 @@ export interface HookRun extends HookCall {
 }
 
 /** Leaves time, within the 5 s that we promise, to word what there is. It counts from the start of the process. */
-const DEADLINE_MS = 4300;
+export const DEADLINE_MS = 4300;
 
 /** Never throws, and does nothing outside a worktree or where hooks are off. */
 export async function withHookRun(call: HookCall, work: (run: HookRun) => HookAnswer): Promise<HookAnswer> {
