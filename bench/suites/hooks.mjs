@@ -1,7 +1,10 @@
+import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { majordomus, sourceFile, write } from "../repository.mjs";
 import { makeMovedOnRepository } from "./drift.mjs";
 
 const EARLIER_SESSIONS = 20;
+const TRANSCRIPT_BYTES = 100 * 1024 * 1024;
 
 export default function hooks(bench) {
   const cwd = makeMovedOnRepository("hooks");
@@ -11,10 +14,12 @@ export default function hooks(bench) {
       session_id: id,
       cwd,
       stop_hook_active: isAnswer,
+      prompt: "Make the importer faster, and keep its output as it is.",
       last_assistant_message: "It works. ".repeat(200),
     });
   const call = (event, ...about) => majordomus(cwd, argsOf(event), payload(...about));
-  for (let index = 0; index < EARLIER_SESSIONS; index++) for (const event of ["start", "stop"]) call(event, `${index}`);
+  for (let index = 0; index < EARLIER_SESSIONS; index++)
+    for (const event of ["start", "prompt", "stop"]) call(event, `${index}`);
 
   // Without an id each start is a new conversation's, which is the slow kind.
   const start = { cwd, args: argsOf("start"), input: payload(undefined), limit: 3.2 };
@@ -35,5 +40,14 @@ export default function hooks(bench) {
     // The turn that answers it.
     reset: () => call("stop", "busy", true),
   });
+  const transcript = join(cwd, ".git/transcript.jsonl");
+  const reply = { type: "assistant", message: { content: "x".repeat(1000), usage: { input_tokens: 1000 } } };
+  writeFileSync(transcript, Buffer.alloc(TRANSCRIPT_BYTES, `${JSON.stringify(reply)}\n`));
+  const edit = { session_id: "busy", cwd, tool_name: "Edit", tool_input: { file_path: join(cwd, sourceFile(50)) } };
+  const usage = { transcript_path: transcript, context_window: { context_window_size: 200_000 } };
+  const tool = { cwd, args: argsOf("tool"), limit: 1.6, expect: /^$/ };
+  bench.time("`hook tool`", { ...tool, input: JSON.stringify(edit) });
+  bench.time("`hook tool`, with a transcript of 100 MB", { ...tool, input: JSON.stringify({ ...edit, ...usage }) });
+  rmSync(transcript);
   bench.time("`hook start`, after an agent that left no note", { ...start, expect: /Unrecorded work/ });
 }

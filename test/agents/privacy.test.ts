@@ -1,0 +1,99 @@
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { expect } from "vitest";
+import { note, test, VAULT, type Repo } from "../support/sandbox";
+import { ACTIVITY, agent, briefing, handOver, minute, policy, storedJournals } from "./agent";
+
+const TOKEN = `ghp_${"a1B2".repeat(9)}`;
+
+/** Sends `words` in every field that is kept, and `message` as its last. */
+function talk(repo: Repo, words: string, message = words, id = "a") {
+  const claude = agent(repo, id, "claude");
+  const told = claude.prompt(1, words);
+  claude.call("tool", 2, { tool_name: "ExitPlanMode", tool_response: { plan: words } });
+  claude.call("tool", 2, {
+    tool_name: "TaskCreate",
+    tool_input: { subject: words },
+    tool_response: { task: { id: "1" } },
+  });
+  claude.call("compact", 2, { compact_summary: words });
+  repo.write({ [id]: "changed" });
+  claude.stop(3, { last_assistant_message: message });
+  return told;
+}
+
+function everythingStored(repo: Repo) {
+  return readdirSync(repo.path(VAULT), { recursive: true, withFileTypes: true })
+    .filter((entry) => entry.isFile())
+    .map((entry) => readFileSync(join(entry.parentPath, entry.name), "utf8"))
+    .join("");
+}
+
+test("every field is masked and bounded, the user is told once, and nothing leaves by export or sync", ({
+  repo,
+  sandbox,
+}) => {
+  handOver(repo, 0);
+  const told = talk(repo, `private ${TOKEN} ${"é ".repeat(500_000)} ${TOKEN}`);
+  expect(told.systemMessage).toContain("another vendor's");
+  expect(agent(repo, "b", "claude").prompt(4, "again")).toBeUndefined();
+  expect(storedJournals(repo).match(/private \(masked/g)).toHaveLength(5);
+  expect(Buffer.byteLength(storedJournals(repo))).toBeLessThan(30_000);
+  expect(everythingStored(repo)).not.toContain("ghp_");
+
+  expect(repo.run("export", "--all", "--output", "-").stdout).toSatisfy(
+    (text: string) => text.includes("finish it") && !text.includes("private"),
+  );
+  const remote = sandbox.init("remote", "--bare");
+  repo.git("remote", "add", "origin", remote.root);
+  repo.json("sync", "--yes");
+  const objects = remote.git("cat-file", "--batch-all-objects", "--batch");
+  expect(objects).toContain("finish it");
+  expect(objects).not.toContain("private (masked");
+});
+
+test.for([
+  ["keep_prompts", (repo: Repo) => policy(repo, "keep_prompts: false"), true],
+  ["git config", (repo: Repo) => repo.git("config", "majordomus.prompts", "off"), true],
+  ["keep_last_message", (repo: Repo) => policy(repo, "keep_last_message: false"), false],
+] as const)("under %s the user's words never reach the disk", ([, optOut, keepsMessage], { repo }) => {
+  optOut(repo);
+  expect(talk(repo, "my words", "its answer")).toBeUndefined();
+  expect(everythingStored(repo)).not.toContain("my words");
+  expect(everythingStored(repo).includes("its answer")).toBe(keepsMessage);
+  expect(briefing(repo, 4)).toContain("Added: a");
+});
+
+test("an opt-out in the middle of a turn holds at once, and the next start clears what was kept", ({ repo }) => {
+  const claude = agent(repo, "a", "claude");
+  claude.prompt(1, "my words");
+  claude.edit(1, { a: "a" });
+  repo.git("config", "majordomus.prompts", "false");
+  claude.call("compact", 2, { compact_summary: "a summary" });
+  expect(storedJournals(repo)).not.toContain("a summary");
+  expect(briefing(repo, 3)).not.toContain("my words");
+  agent(repo).start(4);
+  expect(everythingStored(repo)).not.toContain("my words");
+});
+
+test("with majordomus.hooks false no hook says or stores anything", ({ repo }) => {
+  repo.git("config", "majordomus.hooks", "false");
+  expect(agent(repo).start(0)).toBeUndefined();
+  talk(repo, "my words");
+  expect(repo.exists(ACTIVITY)).toBe(false);
+});
+
+test("forget clears the journals of the record's thread, and --unrecorded all of them", ({ repo }) => {
+  const ids = ["a", "b"].map((id) => {
+    const claude = agent(repo, id, "claude");
+    claude.prompt(1, `words of ${id}`);
+    repo.write({ work: id });
+    claude.stop(2);
+    return handOver(repo, 3, note(`job ${id}`), { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: id }).id;
+  });
+  repo.json("forget", ids[0], "--yes");
+  expect(storedJournals(repo).match(/words of \w/g)).toEqual(["words of b"]);
+  expect(repo.run("forget", "--unrecorded").status).toBe(15);
+  expect(repo.json("forget", "--unrecorded", "--yes", { env: minute(4) })).toEqual({ journals: 1, snapshots: 1 });
+  expect(everythingStored(repo)).not.toContain("words of");
+});
