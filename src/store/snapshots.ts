@@ -1,5 +1,5 @@
 // The vault's snapshots. A folder's name says whose it is, so most questions cost one listing and no reading.
-import { existsSync, rmSync } from "node:fs";
+import { existsSync, rmdirSync } from "node:fs";
 import { join } from "node:path";
 import { conversationKey, type Conversation } from "../base/conversation";
 import { Failure } from "../base/failure";
@@ -158,7 +158,7 @@ export function publishSnapshot(
     if (owner.startsWith("note.") && forgottenAt(store, owner.slice(5)) !== undefined) removeSnapshot({ folder });
     return manifest;
   } finally {
-    discard(draft);
+    if (existsSync(draft)) discard(draft);
   }
 }
 
@@ -166,7 +166,8 @@ export function publishSnapshot(
 export function removeSnapshot({ folder }: Pick<Snapshot, "folder">): void {
   try {
     for (const name of listFolder(folder)) if (name !== MANIFEST) removeFile(join(folder, name));
-    rmSync(folder, { recursive: true });
+    removeFile(join(folder, MANIFEST));
+    rmdirSync(folder);
   } catch (error) {
     if (!isAbsence(error)) throw error;
   }
