@@ -5,6 +5,7 @@ import { createWorld } from "../../src/base/world";
 import { restoreSnapshot } from "../../src/ops/restore/restore";
 import { filesOf, LINES } from "../restore/scene";
 import { test, type Repo } from "../support/sandbox";
+import { inMountNamespace } from "./machine";
 import { discoverPoints, runWithFault, type Fault } from "./strace";
 
 function lostWork(repo: Repo) {
@@ -72,3 +73,29 @@ for (const [name, prepare] of Object.entries(SCENARIOS)) {
     },
   );
 }
+
+// Here git's own writes fail too.
+test("restore on a disk that fills at any page is finished once there is room", async ({ repo, sandbox, skip }) => {
+  repo.git("reset", "-q", "--hard", lostWork(repo));
+  fs.cpSync(repo.root, sandbox.at("saved").root, { recursive: true });
+  const before = filesOf(repo);
+  repo.json("restore");
+  const [after, gitAfter] = [filesOf(repo), repo.git("status", "--porcelain=v2", "--branch")];
+  const mounted = await inMountNamespace(repo, skip);
+  mounted.shell('mount -t tmpfs -o size=4m none "$PWD"');
+
+  let pages = 0;
+  for (let status: number | null = 13; status !== 0; pages++) {
+    mounted.shell(`find . -mindepth 1 -delete; cp -a ../saved/. .
+      cat /dev/zero > .git/filler || truncate -s -${pages * 4096} .git/filler`);
+    const ran = mounted.run("restore");
+    status = ran.status;
+    expect([0, 13], ran.stderr).toContain(status);
+    const now = filesOf(mounted);
+    for (const path of Object.keys({ ...before, ...now })) expect([before[path], after[path]]).toContain(now[path]);
+    mounted.shell("rm .git/filler");
+    mounted.json("restore");
+    expect([filesOf(mounted), mounted.git("status", "--porcelain=v2", "--branch")]).toEqual([after, gitAfter]);
+  }
+  expect(pages).toBeGreaterThan(5);
+});
