@@ -171,11 +171,12 @@ test("forget travels, leaves the text in no private repository, and no sync brin
 });
 
 test("a record with a secret is held back while the others go, until it is allowed", ({ a, remote }) => {
-  const secret = a.handOver(note(m.TOKEN)).id;
+  const { id: secret, path } = a.handOver(note(m.TOKEN));
+  const line = a.read(path).split("\n").indexOf(m.TOKEN) + 1;
   const clean = a.handOver().id;
   const { status, stdout, stderr } = a.run("sync", "--yes", "--json");
   expect(status).toBe(15);
-  expect(stderr).toMatch(new RegExp(`held back .*${secret}.md: line 16 \\(GitHub token\\)`));
+  expect(stderr).toMatch(new RegExp(`held back .*${secret}.md: line ${line} \\(GitHub token\\)`));
   expect(JSON.parse(stdout)).toMatchObject({ sent: [clean], held_back: [{ id: secret }] });
   expect(stdout + stderr + remote.git("cat-file", "--batch-all-objects", "--batch")).not.toContain(m.TOKEN);
   expect(sync(a, "--allow-secrets").sent).toEqual([secret]);
