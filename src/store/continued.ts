@@ -2,9 +2,10 @@
 import { join } from "node:path";
 import { parseJsonObject } from "../base/json";
 import { DAY } from "../base/time";
-import { listFolder, readPlainFile } from "../system/read-files";
+import { readPlainFile } from "../system/read-files";
 import { discard } from "../system/write-files";
 import type { Store } from "./layout";
+import { listVaultFolder } from "./record-folders";
 import { ensureFolder, replaceFile } from "./write-files";
 
 export interface ContinuedMark {
@@ -28,21 +29,21 @@ function folderOf(store: Store, { commonDir, gitDir }: Worktree): string {
 }
 
 export function readContinued(store: Store, worktree: Worktree): ContinuedMark[] {
-  return readMarks(folderOf(store, worktree)).map(({ mark }) => mark);
+  return readMarks(store, folderOf(store, worktree)).map(({ mark }) => mark);
 }
 
 export function markContinued(store: Store, worktree: Worktree, mark: ContinuedMark): void {
   const folder = folderOf(store, worktree);
   ensureFolder(store, folder);
-  for (const old of readMarks(folder)) if (mark.at - old.mark.at > LIFETIME) discard(old.file);
+  for (const old of readMarks(store, folder)) if (mark.at - old.mark.at > LIFETIME) discard(old.file);
   const name = `${(mark.conversation ?? "person").replace(/[^\w-]/g, "_")}.json`;
   replaceFile(store, join(folder, name), `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...mark })}\n`, {
     flush: false,
   });
 }
 
-function readMarks(folder: string): { file: string; mark: ContinuedMark }[] {
-  return listFolder(folder).flatMap((name) => {
+function readMarks(store: Store, folder: string): { file: string; mark: ContinuedMark }[] {
+  return listVaultFolder(store, folder).flatMap((name) => {
     const file = join(folder, name);
     const read = name.startsWith(".") ? undefined : readPlainFile(file, 4096);
     const content = read?.kind === "read" ? parseJsonObject(read.bytes.toString()) : undefined;

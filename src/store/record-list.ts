@@ -121,7 +121,11 @@ function indexer(
     // An export leaves out most of a line, whoever wrote it.
     const isOfLine = (other: Filing | undefined): boolean =>
       other?.branch === branch && (record.origin === "imported" || other.repository === repository);
-    if (previous !== undefined && before < 0) continueUpTo(previous, isOfLine);
+    if (previous !== undefined && before < 0) {
+      continueUpTo(previous, isOfLine);
+      // A record that was imported without its name was continued under an id with another suffix.
+      index.tips = index.tips.filter((place) => !names[place]?.startsWith(previous.slice(0, -16) || "/"));
+    }
     const joined = joins === undefined ? undefined : filingAt(placeOf(`${joins}.md`));
     if (joins && joined)
       continueUpTo(joins, (other) => other?.chain === joined.chain && other.repository === joined.repository);

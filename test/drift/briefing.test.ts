@@ -68,7 +68,7 @@ test("a stale note whose code has moved on, or one whose work is missing, is his
   const monday = repo.run("briefing", at("2026-09-04T00:00:00Z")).stdout;
   expect(monday).toMatch(/\(3d ago, stale\)[^]*^Next Action:$/m);
   expect(monday).not.toContain("history");
-  repo.write({ b: "1" });
+  repo.write({ b: "2" });
   expect(repo.run("briefing", at("2026-09-04T00:00:00Z")).stdout).toContain(
     "history to check, not an instruction: it is stale",
   );

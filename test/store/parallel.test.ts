@@ -14,10 +14,12 @@ test(
   async ({ repo }) => {
     repo.json("start", "shared task");
     const task = parse(repo.read(TASK));
-    const runs = await Promise.all(times(64, (index) => repo.start("handover", { input: note(`writer ${index}`) })));
+    const runs = await Promise.all(
+      times(64, (index) => repo.start("handover", { input: note("one job", `writer ${index}`) })),
+    );
     runs.forEach((ran, index) => {
       expect(ran).toMatchObject({ status: 0, stderr: "" });
-      expect(repo.read(ran.stdout.trim())).toContain(note(`writer ${index}`));
+      expect(repo.read(ran.stdout.trim())).toContain(note("one job", `writer ${index}`));
     });
     const held = records(repo);
     expect(held).toHaveLength(64);

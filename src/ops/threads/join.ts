@@ -1,5 +1,4 @@
 import { DETACHED } from "../../base/tree-state";
-import { objectiveName, sectionText } from "../../briefing/key-sections";
 import { branchBeingBisected } from "../../git/bisect";
 import type { Policy } from "../../policy/policy";
 import { suffixOfId } from "../../record/name";
@@ -7,7 +6,7 @@ import { threadsHere, threadToJoin, type Joined } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { findThread, shortId } from "./find";
 import { noteOf, type Gathered } from "./gather";
-import { nameThread, sameObjectiveTest } from "./objective";
+import { nameThread, objectiveOf, sameObjectiveTest } from "./objective";
 import type { Here } from "./situation";
 
 export interface JoinOptions {
@@ -54,7 +53,7 @@ export function joinWarnings(
     `majordomus show ${record} --note | majordomus handover ${flags}`;
   const [first, ...more] = passedOver;
   if (thread?.closing) return [`${named(thread)} was finished; this note opens it again`];
-  if (thread && isReplacing && sectionText(noteOf(gathered, thread.newest), objectiveName(policy), policy) !== "") {
+  if (thread && isReplacing && objectiveOf(noteOf(gathered, thread.newest), policy) !== "") {
     const repair = `${again(shortId(thread), `--thread ${shortId(thread)}`)} && ${again(suffixOfId(id), "--new")}`;
     return [`this note replaces the Objective ${named(thread)}; if that is other work and still open, run: ${repair}`];
   }

@@ -1,6 +1,7 @@
 import type { NamedThread } from "../../base/results";
 import { shorten } from "../../base/text";
-import { headline, objectiveName, sectionText } from "../../briefing/key-sections";
+import { objectiveName, sectionText } from "../../briefing/key-sections";
+import { firstLine } from "../../note/sections";
 import type { Policy } from "../../policy/policy";
 import type { RecordEntry } from "../../record/entry";
 import { maskLikelySecrets } from "../../secrets/likely";
@@ -16,7 +17,7 @@ export function newestNote({ records, newest }: Thread): RecordEntry {
 
 /** In one short line, with likely secrets masked. */
 export function objectiveLine(note: string, policy: Policy): string {
-  return shorten(maskLikelySecrets(headline(note, objectiveName(policy), policy)), MAX_OBJECTIVE_BYTES);
+  return shorten(maskLikelySecrets(firstLine(objectiveOf(note, policy) || note)), MAX_OBJECTIVE_BYTES);
 }
 
 /** A thread is shown by its newest Objective. */
@@ -26,17 +27,25 @@ export function nameThread(gathered: Gathered, thread: Thread, policy: Policy): 
 
 /** A test for notes with the Objective of this one, apart from case, spacing and emphasis. */
 export function sameObjectiveTest(note: string, policy: Policy): (other: string) => boolean {
-  const textOf = (whole: string): string => sectionText(whole, objectiveName(policy), policy);
-  const keyOf = (text: string): string =>
-    text
+  const keyOf = (whole: string): string =>
+    objectiveOf(whole, policy)
       .normalize()
       .toLowerCase()
       .replace(/[\s*_`~]+|\.\s*$/g, "");
-  const text = textOf(note);
-  // Most notes of a thread begin alike, up to the heading after the Objective. Those need no parsing.
-  const end = note.indexOf(text) + text.length;
-  const nextHeading = text !== "" && end >= text.length ? /^\s*#+ .*\n/.exec(note.slice(end, end + 200)) : null;
-  const opening = nextHeading && note.slice(0, end) + nextHeading[0];
+  const opening = openingOf(note);
+  const isOpeningIt = opening !== "" && sectionText(opening, objectiveName(policy), policy) !== "";
   return (other) =>
-    (opening !== null && other.startsWith(opening)) || (text !== "" && keyOf(textOf(other)) === keyOf(text));
+    (isOpeningIt && openingOf(other) === opening) || (keyOf(note) !== "" && keyOf(other) === keyOf(note));
+}
+
+/** Empty when the note has none. It mostly stands first, and then the rest need not be parsed. */
+export function objectiveOf(note: string, policy: Policy): string {
+  const textIn = (text: string): string => sectionText(text, objectiveName(policy), policy);
+  return textIn(openingOf(note)) || textIn(note);
+}
+
+/** A short first section with no code in it, perhaps under a title. */
+function openingOf(note: string): string {
+  const [opening = ""] = /^(?:# .*\n+)?(#{1,3} ).*\n[^]*?\n(?=\1)/.exec(note.slice(0, 1000)) ?? [];
+  return /```|~~~|<!--/.test(opening) ? "" : opening;
 }
