@@ -301,6 +301,20 @@ describe("on Windows alone", { skip: process.platform !== "win32" }, () => {
     assert.ok(!fs.existsSync(join(scratch, ".claude.json")));
   });
 
+  test("continue --in starts a host's .cmd file from PATH, with its arguments whole, and not the project's", () => {
+    const [repo, tools] = [repository(), folder("host")];
+    repo.handOver("go on");
+    repo.write({ "claude.cmd": "@exit /b 9\r\n" });
+    tools.write({
+      "claude.cmd": '@node "%~dp0host.js" %*\r\n',
+      "host.js": "console.log(JSON.stringify(process.argv.slice(2))); process.exit(7);",
+    });
+    const ran = repo.run(["continue", "--in", "claude", "--", "--name", "a & b"], { env: onPath(tools.root) });
+    assert.equal(ran.status, 7, ran.stderr);
+    const words = JSON.parse(ran.stdout);
+    assert.ok(words.includes("a & b") && words.some((word) => /`majordomus continue \w+`/.test(word)), ran.stdout);
+  });
+
   test("a file that a reader holds open is replaced once it lets go", async () => {
     const repo = repository();
     repo.say(["start", "held"]);
