@@ -7,9 +7,8 @@ import { howToHandOver } from "./commands";
 import { factLine, type Fact } from "./facts";
 
 export const PROMPTS_ARE_KEPT: string =
-  "Majordomus keeps your prompts in this repository's git folder for 14 days, with likely secrets masked. When an " +
-  "agent leaves no handover they reach the next one, which may be another vendor's. " +
-  "To keep none: git config majordomus.prompts false";
+  "Your prompts are kept in the repository's git folder for 14 days, with likely secrets masked. After a cut-off they " +
+  "reach the next agent, which may be another vendor's. `git config majordomus.prompts false` keeps none.";
 
 export function failedHookNotice(
   { host, event, at, message }: { host: string; event: string; at: number; message: string },

@@ -76,6 +76,11 @@ test("an opt-out in the middle of a turn holds at once, and the next start clear
   expect(everythingStored(repo)).not.toContain("my words");
 });
 
+test("one whom `setup` has told is not told again", ({ repo }) => {
+  expect(repo.run("setup", "claude").stdout).toContain("another vendor's");
+  expect(agent(repo, "a", "claude").prompt(1, "my words")).toBeUndefined();
+});
+
 test("with majordomus.hooks false no hook says or stores anything", ({ repo }) => {
   repo.git("config", "majordomus.hooks", "false");
   expect(agent(repo).start(0)).toBeUndefined();

@@ -38,7 +38,8 @@ export interface HookAnswer {
   isBriefingOwed?: boolean;
 }
 
-const SWITCH_LINE = /^.*(?:\[majordomus|\[include|\b(?:hooks|prompts)\s*=|keep_prompts|keep_last_message).*$/gim;
+const SWITCH_LINE =
+  /^.*(?:\[majordomus|\[include|worktreeConfig|\b(?:hooks|prompts)\s*=|keep_prompts|keep_last_message).*$/gim;
 const MAX_CONFIG_BYTES = 1024 * 1024;
 
 export function journalName({ host, event }: HookCall, place: Omit<Place, "root">): JournalName {
@@ -60,7 +61,12 @@ export function record(
 
 /** Changes when one of our switches does in the usual files, and is 0 while they hold none. It decides nothing else. */
 export function settingsStamp({ env }: World, store: Store): string {
-  const files = [join(store.commonDir, "config"), join(env.HOME ?? env.USERPROFILE ?? "", ".gitconfig"), store.policy];
+  const home = env.HOME ?? env.USERPROFILE ?? "";
+  const personal = [
+    env.GIT_CONFIG_GLOBAL ?? join(home, ".gitconfig"),
+    join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "git/config"),
+  ];
+  const files = [join(store.commonDir, "config"), ...personal, store.policy];
   const lines = files.flatMap((path) => {
     const file = readPlainFile(path, MAX_CONFIG_BYTES, "follow");
     return (file.kind === "read" && file.bytes.toString().match(SWITCH_LINE)) || [];

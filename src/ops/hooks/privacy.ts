@@ -14,7 +14,7 @@ export function tellOfPrompts({
 }: HookRun): string | undefined {
   if (!settings.keepsPrompts || !adapter.tellUser || event.isUnheard) return undefined;
   const isDue = event.kind === "prompt" ? Boolean(event.text) : listActivity(store, "sessions").length > 0;
-  return isDue && !isUnattended() && markPromptsTold(store) ? PROMPTS_ARE_KEPT : undefined;
+  return isDue && !isUnattended() && markPromptsTold(store) ? `Majordomus: ${PROMPTS_ARE_KEPT}` : undefined;
 }
 
 /** An opt-out also takes out what this worktree kept before it. */

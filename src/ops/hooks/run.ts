@@ -36,7 +36,10 @@ export interface HookRun extends HookCall {
 export const DEADLINE_MS = 4300;
 
 /** Never throws, and does nothing outside a worktree or where hooks are off. */
-export async function withHookRun(call: HookCall, work: (run: HookRun) => HookAnswer): Promise<HookAnswer> {
+export async function withHookRun(
+  call: HookCall,
+  work: (run: HookRun) => HookAnswer | Promise<HookAnswer>,
+): Promise<HookAnswer> {
   const { world, event, moment } = call;
   const place = findPlace(world.cwd);
   if (!place) return {};
@@ -62,14 +65,15 @@ export async function withHookRun(call: HookCall, work: (run: HookRun) => HookAn
 
     const stamp = settingsStamp(world, store);
     const known = before.settings;
-    // A stop stores none of the user's words that its prompt did not get leave for.
-    const isKnown = known?.stamp === stamp && event.kind !== "start" && event.kind !== "prompt";
-    const off = isKnown ? [] : (attempt(() => switchedOff(checkout.git, ["hooks", "prompts"])) ?? ["prompts"]);
+    // Git is asked at each start, and at each prompt once the stamped files hold a switch or lead to others that may.
+    const isKnown = known?.stamp === stamp && event.kind !== "start" && (event.kind !== "prompt" || stamp === "0");
+    const off = isKnown
+      ? [known.isOn ? "" : "hooks", known.keepsPrompts ? "" : "prompts"]
+      : (attempt(() => switchedOff(checkout.git, ["hooks", "prompts"])) ?? ["prompts"]);
     const policy = await loadCautiously(store);
     const settings: Settings = {
-      isOn: isKnown ? known.isOn : !off.includes("hooks"),
-      keepsPrompts:
-        policy.keepPrompts && policy.keepLastMessage && (isKnown ? known.keepsPrompts : !off.includes("prompts")),
+      isOn: !off.includes("hooks"),
+      keepsPrompts: policy.keepPrompts && policy.keepLastMessage && !off.includes("prompts"),
       keepsText: policy.keepLastMessage,
       stamp,
     };
@@ -88,7 +92,7 @@ export async function withHookRun(call: HookCall, work: (run: HookRun) => HookAn
     attempt(() => catchUpVault(catalog));
     if (event.kind === "stop") attempt(() => syncIfBehind(workspace));
     const append = (happenings: readonly Happening[]): Activity => record(store, journal, moment, settings, happenings);
-    return work({ ...call, workspace, catalog, policy, settings, before, record: append, attempt });
+    return await work({ ...call, workspace, catalog, policy, settings, before, record: append, attempt });
   } catch (error) {
     failures.unshift(asFailure(error));
     isLogged = failures[0]?.code !== "not_a_worktree";

@@ -3,22 +3,12 @@ import { ANSWER_WINDOW, type Activity } from "../../activity/fold";
 import type { Happening, Journal } from "../../activity/journal";
 import { Failure } from "../../base/failure";
 import { MINUTE } from "../../base/time";
-import { reminderText } from "../../briefing/notices";
-import { takeClaim, type Claim } from "../../store/claims";
-import { journalKey, keyPrefix, readJournals } from "../../store/journals";
-import { threadFor } from "../../threads/choose";
-import { shortId } from "../threads/find";
-import { gatherThreads } from "../threads/gather";
-import { situationOf } from "../threads/situation";
+import { keyPrefix, readJournals } from "../../store/journals";
 import type { HookAnswer, HookCall } from "./call";
 import { happeningsOf, said, unannouncedCompaction } from "./keep";
 import { lookAtCode, unseenEnd } from "./look";
 import { tellOfPrompts } from "./privacy";
 import { withHookRun, type HookRun } from "./run";
-import { ownChanges } from "./unrecorded";
-
-/** A host that denies that any turn answers a reminder is believed only so long. */
-const MAX_REMINDERS_IN_A_ROW = 3;
 
 export async function noteTurn(call: HookCall): Promise<HookAnswer> {
   return withHookRun(call, (run) => (call.event.kind === "prompt" ? beginTurn(run) : endTurn(run)));
@@ -38,7 +28,7 @@ function beginTurn(run: HookRun): HookAnswer {
   return { forUser: attempt(() => tellOfPrompts(run)), isBriefingOwed: isBriefingOwed && !event.isUnheard };
 }
 
-function endTurn(run: HookRun): HookAnswer {
+async function endTurn(run: HookRun): Promise<HookAnswer> {
   const { workspace, world, event, adapter, before, moment, attempt } = run;
   const stop = event.kind === "stop" ? event : undefined;
   const tail = (event.transcript && adapter.readTranscriptTail?.(event.transcript)) || {};
@@ -66,11 +56,11 @@ function endTurn(run: HookRun): HookAnswer {
     ),
   ]);
   const canRemind = stop?.why === "done" && adapter.remind && !run.fault && !(event.isPlanMode ?? tail.isPlanMode);
-  return canRemind && !isAnswer && !isEcho ? { reminder: remind(run, activity) } : {};
+  return canRemind && !isAnswer && !isEcho ? { reminder: await remindIfDue(run, activity) } : {};
 }
 
-function remind(run: HookRun, activity: Activity): string | undefined {
-  const { workspace, world, policy, moment, before } = run;
+async function remindIfDue(run: HookRun, activity: Activity): Promise<string | undefined> {
+  const { workspace, world, policy, moment } = run;
   const override = run.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
   const hasWaited = (since: number): boolean => moment.at - since >= wait;
@@ -82,23 +72,7 @@ function remind(run: HookRun, activity: Activity): string | undefined {
   if (!hasWaited(activity.began.at) && !readJournals(workspace.store, keyPrefix(activity.journal)).some(hasWaitedThere))
     return undefined;
   if (override === undefined && run.isUnattended()) return undefined;
-  const gathered = gatherThreads(workspace, "reader", run.catalog);
-  const { count, notedAt } = ownChanges(gathered, activity);
-  if (count === 0 || !hasWaited(notedAt ?? 0)) return undefined;
-
-  // A second hook file may have read the journal before the first stored its reminder, however short the wait is.
-  const isSpent = ({ at }: Claim): boolean =>
-    hasWaited(at) && (moment.at - at >= ANSWER_WINDOW || (activity.answeredAt ?? 0) >= at);
-  // A reminder that cannot be stored is not given, or it would be given on every turn.
-  if (!takeClaim(workspace.store, `${journalKey(activity.journal)}.reminder`, { at: moment.at }, isSpent))
-    return undefined;
-  const times = (before.reminded?.times ?? 0) + 1;
-  // After the claim, so that a second hook file keeps silent too.
-  if (times > MAX_REMINDERS_IN_A_ROW) return undefined;
-  run.record([{ kind: "reminded", times }]);
-  const here = situationOf(gathered, { host: run.host, conversation: activity.journal }, policy);
-  const thread = threadFor(here);
-  return reminderText(policy, thread && here.statusOf(thread) === "open" ? shortId(thread) : undefined);
+  return (await import("./remind")).remind(run, activity, hasWaited);
 }
 
 function overridingMinutes(text: string | undefined): number | undefined {

@@ -1,15 +1,13 @@
 import { HOST_TITLES, type Host } from "../../base/hosts";
 import type { World } from "../../base/world";
+import { PROMPTS_ARE_KEPT } from "../../briefing/notices";
 import type { Checkout } from "../../git/checkout";
 import type { Scope } from "../../hosts/config/adapter";
 import { SETUP_ADAPTERS } from "../../hosts/config/hosts";
+import { markPromptsTold } from "../../store/activity-files";
 import { locateStore } from "../../store/layout";
 import { findNoteToAdopt } from "./adopt";
 import { missingFromPath, onShellPathOnly } from "./places";
-
-const PROMPTS_NOTICE =
-  "Your prompts are kept in the repository's git folder for 14 days, with likely secrets masked. After a cut-off they " +
-  "reach the next agent, which may be another vendor's. `git config majordomus.prompts false` keeps none.";
 
 /** What only the user can do, once these hosts are set up. */
 export function hostSteps({ env }: World, scope: Scope, hosts: readonly Host[]): string[] {
@@ -20,7 +18,7 @@ export function hostSteps({ env }: World, scope: Scope, hosts: readonly Host[]):
     const loss = scope === "project" ? "no agent can call it" : "the hooks work, but no agent can run it in a shell";
     steps.unshift(`Put majordomus on PATH: until then ${loss}.`);
   }
-  if (hosts.length > 0) steps.push(PROMPTS_NOTICE);
+  if (hosts.length > 0) steps.push(PROMPTS_ARE_KEPT);
   if (scope === "local" && hosts.length > 0) steps.push("There is nothing to commit. Run it again in each worktree.");
   if (scope !== "project") return steps;
   const unreachable = hosts.length > 0 && onShellPathOnly(env);
@@ -37,6 +35,15 @@ export function stepWithoutLocalScope(host: Host): string {
     `${HOST_TITLES[host]} has no personal file for one project. The nearest is \`majordomus setup ${host} --user\`, ` +
     "with `git config majordomus.hooks false` in each repository where you want no hooks."
   );
+}
+
+/** So that no hook says again what `hostSteps` has said of prompts. */
+export function notePromptsTold({ warn }: World, { root, commonDir }: Checkout): void {
+  try {
+    markPromptsTold(locateStore(root, commonDir, warn));
+  } catch {
+    // To be told twice does no harm.
+  }
 }
 
 export function adoptionSteps({ cwd, warn }: World, { root, commonDir }: Checkout): string[] {

@@ -10,7 +10,7 @@ import { applyPlan, diffOf, installedText, planFiles, type FilePlan } from "../.
 import { sharedSkillEntry } from "../../hosts/config/skill";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { separateScopes, type SetupPlan } from "./local-files";
-import { adoptionSteps, hostSteps, stepWithoutLocalScope } from "./next-steps";
+import { adoptionSteps, hostSteps, notePromptsTold, stepWithoutLocalScope } from "./next-steps";
 import { userPlace, worktreePlace } from "./places";
 
 export interface SetupOptions {
@@ -48,6 +48,7 @@ export function setUp(world: World, options: SetupOptions): SetupResult {
   if (!remove) {
     steps.push(...chosen.filter((host) => !hosts.includes(host)).map(stepWithoutLocalScope));
     steps.push(...hostSteps(world, scope, hosts), ...(checkout ? adoptionSteps(world, checkout) : []));
+    if (checkout && hosts.length > 0 && !dryRun) notePromptsTold(world, checkout);
   }
   return {
     scope,
