@@ -71,5 +71,5 @@ export function settingsStamp({ env }: World, store: Store): string {
     const file = readPlainFile(path, MAX_CONFIG_BYTES, "follow");
     return (file.kind === "read" && file.bytes.toString().match(SWITCH_LINE)) || [];
   });
-  return String([...lines.join()].reduce((hash, character) => Math.imul(hash, 31) + character.charCodeAt(0), 0));
+  return String(Buffer.from(lines.join()).reduce((hash, byte) => Math.imul(hash, 31) + byte, 0));
 }
