@@ -30,7 +30,7 @@ function work(branch, objective, hours, next, states = ["Begun."], decision) {
     };
     const note = Object.entries(sections).map(([name, text]) => `# ${name}\n${text}\n`);
     if (step === 1 && decision) note.push(`# Decisions\n- ${decision}\n`);
-    run(cwd, hoursAgo, ["handover"], note.join(""), { CODEX_THREAD_ID: branch.split("/").at(-1) });
+    run(cwd, hoursAgo, ["handover"], note.join(""), { CODEX_SESSION_ID: branch.split("/").at(-1) });
   });
   return cwd;
 }

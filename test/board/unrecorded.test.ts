@@ -53,7 +53,7 @@ test("a chat that ended with its work committed is listed only by --all", ({ rep
 
 test("a conversation is at work on the thread that it last turned to, until its turn ends", ({ repo }) => {
   const work = branchOut(repo, "topic");
-  const env = { CODEX_THREAD_ID: "one" };
+  const env = { CODEX_SESSION_ID: "one" };
   const first = handOver(work, 0, note("first")).id;
   const chat = agent(work);
   chat.prompt(1, "go on");
