@@ -17,7 +17,7 @@ export function readPayload(): string {
   const chunks: Buffer[] = [];
   const text = (): string => Buffer.concat(chunks).toString();
   const deadline = Date.now() + TIMEOUT_MS;
-  for (let total = 0; total < MAX_BYTES && Date.now() < deadline;) {
+  for (let total = 0; total < MAX_BYTES;) {
     try {
       const count = readSync(fd, buffer);
       if (count === 0) break;
@@ -25,7 +25,8 @@ export function readPayload(): string {
       total += count;
       if (/\}\s*$/.test(buffer.toString("latin1", Math.max(0, count - 8), count)) && parsePayload(text())) break;
     } catch (error) {
-      if (errorCode(error) !== "EAGAIN") break;
+      // Only while there is nothing to read: on a crowded machine the time may pass with the payload waiting.
+      if (errorCode(error) !== "EAGAIN" || Date.now() >= deadline) break;
       sleepSync(1);
     }
   }
