@@ -38,6 +38,8 @@ export interface HookAdapter {
   remind?: (text: string) => object;
   /** The lines of JSON that show the user a line that the model does not get, and then give `answer`. */
   tellUser?: (line: string, answer?: object) => object[];
+  /** What a hook injected is not part of the conversation that it stores. */
+  losesBriefingOnResume?: boolean;
   /** It may run the same hook from each file that has it, if only when their commands differ. */
   mayRepeat: boolean;
 }

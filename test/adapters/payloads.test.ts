@@ -151,6 +151,17 @@ test("an MCP request names its conversation or its call, and Claude Code's varia
   ]);
 });
 
+test("a host that drops the briefing when it resumes gets it again, and one that keeps it does not", ({ repo }) => {
+  repo.handOver(note());
+  const hasNoteOnResume = (host: string) => {
+    const start = (source: string) =>
+      repo.run("hook", "start", "--host", host, { input: JSON.stringify({ session_id: "s", source }) }).stdout;
+    start("startup");
+    return start("resume").includes("finish it");
+  };
+  expect(["gemini", "copilot", "codex"].map(hasNoteOnResume)).toEqual([true, true, false]);
+});
+
 test.for(["\uFEFF", "\uFEFF\uFEFF", "ï»¿"])("a payload may begin with %j", (marks, { repo }) => {
   repo.handOver(note());
   const input = marks + JSON.stringify({ conversation_id: "c", workspace_roots: [repo.root] });

@@ -54,23 +54,20 @@ test.for(CLIENTS)(
       const { requests } = await converse(client, repo, { resume: id, script: compacting(client), aside: SUMMARY });
       const last = requests.at(-1)!;
       expect(last).toContain("what went before");
-      expect(last).toContain("Your context was compacted");
+      expect(last).toContain(`This is your own job, in the user's words:\\n| job ${own}`);
       expect(last).toContain(`| ${notes[own].trim().split("\n").at(-1)}`);
       expect(requests.map((request) => occurrences(request, other))).toEqual(requests.map(() => 0));
     }
   },
 );
 
-test.for(["claude", "codex", "copilot"] as const)(
-  "a resume of %s does not repeat the note",
-  async (client, { repo }) => {
-    connect(client, repo);
-    repo.handOver(note("fix it", "half done", "Mend the zebra parser"));
-    await converse(client, repo);
-    const { requests } = await converse(client, repo, { resume: true });
-    expect(occurrences(requests[0], "Mend the zebra parser")).toBe(1);
-  },
-);
+test.for(CLIENTS)("after a resume %s has the note, and only once", async (client, { repo }) => {
+  connect(client, repo);
+  repo.handOver(note("fix it", "half done", "Mend the zebra parser"));
+  await converse(client, repo);
+  const { requests } = await converse(client, repo, { resume: true });
+  expect(occurrences(requests[0], "Mend the zebra parser")).toBe(1);
+});
 
 test("after EnterWorktree, Claude Code's write_handover stores the note on the worktree's branch", async ({ repo }) => {
   connect("claude", repo);

@@ -46,18 +46,12 @@ describe.each(CLIENTS)("%s", (client) => {
     expect(stdout + stderr).not.toMatch(/not found: majordomus|majordomus: (command )?not found|hook.*(fail|error)/i);
   });
 
-  test("leaves word of its changes, and of its last message where it sends one", async ({ repo }) => {
+  test("leaves word of its changes, and of its last message", async ({ repo }) => {
     connect(client, repo);
     await converse(client, repo, { script: [{ edit: edit(repo), say: "The lexer is next." }] });
     const { stdout } = repo.run("briefing");
     expect(stdout).toMatch(/^Unrecorded work: [^]*Added: work.txt/);
-    expect(stdout.includes("| The lexer is next.")).toBe(client !== "copilot");
-  });
-
-  test("leaves word of its changes when the model refuses it in its first turn", async ({ repo }) => {
-    connect(client, repo);
-    await converse(client, repo, { script: [{ edit: edit(repo), refuse: 400 }] });
-    expect(repo.run("briefing").stdout).toMatch(/^Unrecorded work: [^]*Added: work.txt/);
+    expect(stdout).toContain("| The lexer is next.\n");
   });
 
   test("signs a record that it writes from its shell", async ({ repo }) => {

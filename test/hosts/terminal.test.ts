@@ -29,8 +29,8 @@ test("Claude Code gets the note again after /clear and after /compact", async ({
 test("Claude Code at a terminal is reminded by the policy alone", async ({ repo }) => {
   connect("claude", repo);
   await converse("claude", repo, { env: { MAJORDOMUS_NOW: "2020-01-01" } });
-  const [session] = repo.list(".git/majordomus/agents/sessions");
-  const { id } = JSON.parse(repo.read(`.git/majordomus/agents/sessions/${session}`));
+  const [session] = repo.list(".git/majordomus/agents/journals");
+  const { id } = JSON.parse(repo.read(`.git/majordomus/agents/journals/${session}`).split("\n")[0]);
   const { requests, stdout } = await converse("claude", repo, {
     args: ["--resume", id],
     keys: [{ after: "nothing to add", line: "go on" }, { after: "BETA" }],

@@ -36,6 +36,7 @@ export const copilot: HookAdapter = {
   inject: (text) => ({ additionalContext: text }),
   remind: blockStop,
   tellUser: (message, answer) => [{ type: "progress", message }, ...(answer ? [answer] : [])],
+  losesBriefingOnResume: true,
   mayRepeat: true,
 };
 

@@ -41,6 +41,7 @@ export const gemini: HookAdapter = {
   inject: (text, { kind }) => additionalContext(EVENTS[kind], text),
   remind: blockStop,
   tellUser: systemMessage,
+  losesBriefingOnResume: true,
   // It runs a command that stands in two files only once.
   mayRepeat: false,
 };

@@ -93,7 +93,8 @@ function deliver(run: HookRun, source: string): string | undefined {
 
 function gather(run: HookRun, source: string): HookBriefing {
   const { workspace, catalog, policy, before, settings } = run;
-  const isResumed = source === "resume" && before.briefings.length > 0 && !before.isBriefingOwed;
+  const isResumed =
+    source === "resume" && !run.adapter.losesBriefingOnResume && before.briefings.length > 0 && !before.isBriefingOwed;
   try {
     const gathered = gatherThreads(workspace, "reader", catalog);
     // Without an id, a fresh start is all that tells one conversation from the next.
