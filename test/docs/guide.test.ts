@@ -11,6 +11,13 @@ const STEP = /^<!-- scene: (.*) -->$|^```console\n([^]*?)^```$/gm;
 const COMMAND = /^\$ ((?:.*\\\n)*(?:.*<<'EOF'\n[^]*?^EOF|.*))\n((?:(?!\$ ).*\n)*)/gm;
 const ID = /\b[0-9a-f]{7,16}\b/g;
 
+/** A slow command shows its progress, and then erases that line. */
+const asSeen = (output: string) =>
+  output
+    .split("\r\n")
+    .map((line) => line.split("\r\u001b[K").at(-1))
+    .join("\n");
+
 /** A line of `…` stands for any lines, and `…` within a line for the rest of it. An id stands for one real id. */
 function patternOf(shown: string, ids: Map<string, string>) {
   const unseen = new Set<string>();
@@ -42,7 +49,7 @@ function follow(section: string, sandbox: Sandbox) {
       if (folder) here = sandbox.at(resolve(here.root, folder));
       const typed = folder ? "true" : command.replace(ID, (id) => ids.get(id) ?? id);
       const ran = here.onTerminal(typed, { env: { ...minute(4).env, NO_COLOR: "1", COLUMNS: "100" } });
-      const output = ran.stdout.replaceAll("\r\n", "\n").replaceAll(sandbox.dir, "/home/you");
+      const output = asSeen(ran.stdout).replaceAll(sandbox.dir, "/home/you");
       const match = patternOf(shown, ids).exec(output);
       if (!match) expect.soft(output, command).toBe(shown);
       for (const [name, id] of Object.entries(match?.groups ?? {})) ids.set(name.slice(1), id);
