@@ -48,7 +48,7 @@ export function carryOn(
     for (const { key, leadKey = key } of retired.size > 0 ? carried.values() : []) {
       if (retired.has(key) || retired.has(leadKey)) carried.delete(key);
     }
-    for (const { heading, text, lead, box } of items.filter(isLasting).slice(0, MAX_ITEMS).filter(saysSomething)) {
+    for (const { heading, text, lead, box } of items.filter(lasts).slice(0, MAX_ITEMS).filter(saysSomething)) {
       const [key, leadKey] = [keyOf(text), keyOf(lead)];
       const item = { note: newest.id, heading, text, unticked: box === "unticked", key, inNewest: true };
       carried.delete(key);
@@ -71,12 +71,13 @@ export function droppedItems(before: readonly LastingItem[], after: readonly Las
   return after.filter(({ key, unticked, inNewest }) => unticked && !inNewest && had.has(key));
 }
 
-function isLasting({ box, isUnderLastingHeading }: Item): boolean {
-  return box === undefined ? isUnderLastingHeading : box === "unticked";
+function lasts({ box, isLasting }: Item): boolean {
+  return box === undefined ? isLasting : box === "unticked";
 }
 
 function saysSomething({ lead, text }: Item): boolean {
-  if (/^[*_| ]*~~/.test(lead)) return false;
+  // Struck through from its start, or after a label.
+  if (/^[*_| ]*~~|^[^:~]{1,40}:[*_ ]*~~[^~]+~~\W*$/.test(lead)) return false;
   return text.includes("\n") || !(saysNothing(lead) || NONE.test(lead.replace(/^[*_(]+|_$/g, "")));
 }
 
@@ -85,6 +86,8 @@ function retiredBy({ lead, text, box }: Item): string[] {
   const struck = text.includes("~~")
     ? Array.from(text.replace(/^ *(```|~~~)[^]*/m, "").matchAll(STRUCK), ([, span = ""]) => span)
     : [];
+  // As in `**Money**: ~~amounts stay integers~~`.
+  if (struck.length > 0 && lead.includes("~~")) struck.push(lead);
   if (box !== "ticked") return struck;
   const remarks = [...lead.slice(0, 1000).matchAll(REMARK)].slice(0, MAX_REMARKS);
   return [...struck, text, lead, ...remarks.map(({ index }) => lead.slice(0, index))];

@@ -17,18 +17,31 @@ const carried = (...tails: string[]) =>
 test.each([
   ...["Decisions", "🧭 Key decisions made", "Decision log", "Constraints & preferences", "Do NOT touch", "Dead-ends"],
   ...["What didn’t work", "Things I tried", "Failed approaches", "Known Issues", "3. Gotchas", "Open questions (2)"],
+  ...[
+    "What went wrong",
+    "Approaches that failed",
+    "Current issues",
+    "Problems encountered",
+    "Unanswered",
+    "Decision 2",
+  ],
+  ...["Known bugs, not fixed yet", "Open issues (to be resolved)", "Resolved decisions", "Decisions: 2026-01-02"],
   ...["Rozhodnutí", "Slepe ulicky", "Známé problémy", "Otevřené otázky", "Entscheidungen", "Décisions", "Decisões"],
   ...["Preguntas abiertas", "Принятые решения", "已知问题", "決定事項", "결정 사항", "Kısıtlar", "Błędy i pułapki"],
 ])("%s is a lasting heading", (heading) => {
   expect(textsOf(`## ${heading}\n- x\n`)).toEqual(["- x"]);
 });
 
-test.each(["Files changed", "Resolved questions", "Known issues (fixed)", "Decision engine", "Log: fix known issues"])(
-  "%s is not",
-  (heading) => {
-    expect(textsOf(`# ${heading}\n- x\n`)).toEqual([]);
-  },
-);
+test.each([
+  "Files changed",
+  "Resolved questions",
+  "Known issues (fixed)",
+  "Decision engine",
+  "Superseded decisions",
+  "Log: fix known issues",
+])("%s is not", (heading) => {
+  expect(textsOf(`# ${heading}\n- x\n`)).toEqual([]);
+});
 
 test("the policy adds headings, and a title is none", () => {
   const rules = { ...DEFAULT_POLICY, lastingSections: ["Customer promises"] };
@@ -44,9 +57,23 @@ test.each<[string, string[]]>([
   ["# Decisions\n- None.\n- <one each>\n- TBD\n<!-- why -->\n- ~~old~~\n- [x] settled\n", []],
   ["- plain\n  - [ ] nested\n- [x] done\n> - [ ] quoted\n```\n- [ ] code\n```\n", ["- [ ] nested", "> - [ ] quoted"]],
   ["•\xa0[ ] a\n-\xa0[\xa0]\xa0b\n", ["•\xa0[ ] a", "-\xa0[\xa0]\xa0b"]],
+  ["# Open questions\n## Answered\n- a\n## Fixed fees\n- b\n# Decisions\n## Resolved\n- c\n", ["- b", "- c"]],
+  [
+    "# Gotchas\nRun this first:\n```\nmake\n```\n\n**Mind the cache**\n",
+    ["Run this first:\n```\nmake\n```", "**Mind the cache**"],
+  ],
   ["\n**Gotchas:**\n- a\n\nprose\n\nFiles:\n- b\n", ["- a"]],
 ])("the items of %j are %j", (tail, items) => {
   expect(textsOf(tail)).toEqual(items);
+});
+
+test("an item keeps the words that introduce its list", () => {
+  const items = after("# Decisions\nWe rejected:\n\n- Redis\n\n**We chose:**\n- files\n\nFor now.\n");
+  expect(items.map(({ heading, text }) => [heading, text])).toEqual([
+    ["Decisions / We rejected", "- Redis"],
+    ["Decisions / We chose", "- files"],
+    ["Decisions", "For now."],
+  ]);
 });
 
 describe("an item", () => {
@@ -75,6 +102,8 @@ describe("an item", () => {
     [TO_DO, "- [ ] ~~rotate the staging key~~\n"],
     [DECIDED, "# Decisions\n- ~~Amounts stay integers~~ no longer\n"],
     [DECIDED, "We dropped ~~amounts stay\nintegers~~ today.\n"],
+    ["# Decisions\n- **Money**: integers\n", "- **Money**: ~~integers~~\n"],
+    ["# Decisions\n- **Money**: integers\n", "# Decisions\n- **Money**: ~~integers~~\n"],
     [`${DECIDED}  - floats drift\n`, "- ~~Amounts stay integers~~\n"],
   ])("%j is retired by %j", (first, second) => {
     expect(after(first, "", second, "")).toEqual([]);
