@@ -22,7 +22,8 @@ export async function offer({ world, flags, commands }: Invocation, note: Buffer
   const file = flags.text("file") ?? (flags.has("section") ? undefined : "-");
   const suggestion = await suggestForNote(world, note, file === "-" ? undefined : file);
   if (!suggestion) return [];
-  const { listing, headings, sections } = suggestion;
+  const { headings, sections } = suggestion;
+  const listing = suggestion.listing + (file === undefined ? "; with --section, stdin is read only by --file -" : "");
   const added = [
     ...headings.map(({ name, text }) => spelt("heading", `${name}=${text}`)),
     ...sections.map(({ name, text }) => spelt("section", `${name}=${text}`)),

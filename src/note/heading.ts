@@ -3,7 +3,7 @@ import { bareName, foldName, withoutSpaces } from "./names";
 import { withoutComments } from "./visible";
 
 // Both bound the work on one heading: normalising a long run of combining marks is quadratic.
-export const MAX_NAME_LENGTH = 256;
+const MAX_NAME_LENGTH = 256;
 const MAX_TAILS = 4;
 /** Emoji shortcodes and tags come first only so that the marks in them are passed over. */
 const TAIL_MARK = /((?<=^|\s):[a-z0-9_+-]{1,40}:(?=\s|$)|<\/?[a-z][^<>]*>)|[:：(（)）—]|\s(?:--?|[–/&]|&amp;)(?=\s|$)/g;
@@ -38,7 +38,7 @@ export interface Heading {
   level: number;
   text: string;
   /** The heading that it stands under. */
-  parent: Heading | undefined;
+  parent?: Heading;
 }
 
 /** A note's headings by their lines, in order. */

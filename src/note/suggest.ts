@@ -1,7 +1,7 @@
 import { nearest } from "../base/nearest";
 import { safeLine, shorten } from "../base/text";
-import { amendNote, listHeadings, type Amendments } from "./amend";
-import { findHeadings, type Heading } from "./heading";
+import { amendNote, findCandidates, listHeadings, NO_LEVEL, type Amendments } from "./amend";
+import { readHeading } from "./heading";
 import { meansLasting } from "./lasting-headings";
 import { foldName, nameKey } from "./names";
 import { findSections } from "./outline";
@@ -38,23 +38,30 @@ export function suggestAmendments(note: string, rules: SectionRules, file?: stri
   const vocabulary = new Vocabulary(rules);
   const gaps = findGaps(lines, vocabulary);
   const taken = new Set(findSections(lines, vocabulary).map(({ headingLine }) => headingLine));
-  const headings = [...findHeadings(lines).values()];
+  const headings = findCandidates(lines);
   const own = headings.filter(({ line }) => !taken.has(line));
-  if (own.length === 0 && gaps.some(({ hasHeading }) => hasHeading)) return undefined;
+  if (own.every(({ level }) => level === NO_LEVEL) && gaps.some(({ hasHeading }) => hasHeading)) return undefined;
 
-  const [first, ...others] = headings;
-  const title =
-    first === own[0] && others.length > 0 && others.every(({ level }) => level > (first?.level ?? 0))
-      ? first
-      : undefined;
-  const isMeant = meansLasting(rules);
-  const spare = own
-    .filter((heading) => heading !== title)
-    .sort((left, right) => left.level - right.level)
-    .slice(0, MAX_CANDIDATES)
-    .filter(({ text }) => text !== "" && shorten(safeLine(text), MAX_TEXT_BYTES) === text && !isMeant(text));
-  const missing = gaps.map(({ section }) => section);
-  const guesses = guessHeadings(missing, spare, taken.size === 0);
+  const [first, second] = headings;
+  const isTitle = first?.line === lines.firstShown() && first.level < (second?.level ?? 0) && !taken.has(first.line);
+  const title = isTitle ? first : undefined;
+  const isLasting = meansLasting(rules);
+  const free = new Set(
+    own
+      .filter((heading) => heading !== title)
+      .slice(0, MAX_CANDIDATES)
+      .map(({ text, level }) => (level === NO_LEVEL ? (readHeading(text).at(-1)?.name ?? "") : text))
+      .filter((text) => text !== "" && shorten(safeLine(text), MAX_TEXT_BYTES) === text && !isLasting(text)),
+  );
+  const guesses = gaps.flatMap(({ section: name }) => {
+    const key = nameKey(name);
+    const text = [...free].find(
+      (text) =>
+        vocabulary.claimsOf(text)[0]?.section === name ||
+        (nearest(nameKey(text), [key]) ?? CUES.get(key)?.test(foldName(text))),
+    );
+    return text !== undefined && free.delete(text) ? [{ name, text }] : [];
+  });
 
   const subject =
     title && !GENERIC_TITLE.test(title.text) ? title.text : file ? `Continue the work in ${file}` : firstLine(note);
@@ -70,16 +77,4 @@ export function suggestAmendments(note: string, rules: SectionRules, file?: stri
   const refused = stillMissing({ headings: kept, sections });
   for (const section of sections) if (refused.includes(section.name)) section.text = "TBD";
   return { headings: kept, sections, listing: listHeadings(headings) };
-}
-
-function guessHeadings(missing: string[], spare: Heading[], mayGoByOrder: boolean): Amendments["headings"] {
-  const free = new Set(spare.map(({ text }) => text));
-  const guesses = missing.flatMap((name) => {
-    const key = nameKey(name);
-    const text = [...free].find((text) => nearest(nameKey(text), [key]) ?? CUES.get(key)?.test(foldName(text)));
-    return text !== undefined && free.delete(text) ? [{ name, text }] : [];
-  });
-  if (guesses.length > 0 || !mayGoByOrder || free.size < 2 || free.size > missing.length) return guesses;
-  // In words that we do not know, a short note still tends to end with what comes next.
-  return [...free].map((text, index) => ({ name: missing.at(index - free.size) ?? "", text }));
 }

@@ -1,4 +1,4 @@
-import { MAX_NAME_LENGTH, readHeading, withoutClosingHashes } from "./heading";
+import { readHeading, withoutClosingHashes } from "./heading";
 import { bareName, foldName, literalKey, nameKey, withoutSpaces } from "./names";
 import type { SectionRules } from "./rules";
 import { usualKeys, withoutAccents } from "./usual-names";
@@ -10,7 +10,6 @@ const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
 ]);
 
 const CURRENT_STATE = /^current +\S+ +stat(?:e|us)$/;
-const MANY_HEADINGS = 200;
 const MAX_ENDING_WORDS = 5;
 /** A note can hold very many headings only if they are short, and then they repeat. */
 const MAX_REMEMBERED = 4096;
@@ -35,7 +34,6 @@ export class Vocabulary {
   private readonly byLiteralKey = new Map<string, string>();
   private readonly remembered = new Map<string, readonly Claim[]>();
   private unlearnt: SectionRules["aliases"] | undefined;
-  private anyKey: RegExp | undefined;
   private longestEnding = 0;
   private hasWordlessName = false;
 
@@ -88,22 +86,8 @@ export class Vocabulary {
     this.longestEnding = Math.min(MAX_ENDING_WORDS, Math.max(this.longestEnding, length));
   }
 
-  /** A cheap way to rule out most headings: however one is read, a key has to stand somewhere in it. */
-  private mayClaim(heading: string): boolean {
-    // Compiling the pattern pays only in a note with many headings.
-    if (this.remembered.size < MANY_HEADINGS) return true;
-    if (this.hasWordlessName || heading.length > MAX_NAME_LENGTH || heading.includes("<")) return true;
-    this.anyKey ??= anyOf(
-      [...this.names.keys(), ...this.aliases.keys(), ...this.usual.flatMap(({ keys }) => [...keys]), "current"].map(
-        withoutAccents,
-      ),
-    );
-    return this.anyKey.test(withoutAccents(withoutSpaces(foldName(heading))));
-  }
-
   private findClaims(heading: string): Claim[] {
     this.learnAll();
-    if (!this.mayClaim(heading)) return [];
     const byAlias: Claim[] = [];
     const byEnding: Claim[] = [];
     const byUsual: Claim[] = [];
@@ -144,8 +128,4 @@ export class Vocabulary {
 function addOwner(table: Map<string, string[]>, key: string, section: string): void {
   const owners = table.get(key) ?? [];
   if (!owners.includes(section)) table.set(key, [...owners, section]);
-}
-
-function anyOf(keys: readonly string[]): RegExp {
-  return new RegExp(keys.map((key) => key.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")).join("|"));
 }

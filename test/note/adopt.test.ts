@@ -45,6 +45,18 @@ test("the command keeps the other flags, and survives the shell", ({ repo, sandb
   ]);
 });
 
+test.for(["**Goal:** a\n\n**Where we are**\nb\n\n**Next**: c\n", "# Notes\nCíl: a\nStatus:\nb\n#Tomorrow\nc\n"])(
+  "the labels of %j are offered as its headings",
+  (text) => {
+    const amended = amendNote(text, suggestAmendments(text, DEFAULT_POLICY));
+    expect(splitNote(amended, DEFAULT_POLICY).sections.map(({ text }) => text)).toEqual(["a", "b", "c"]);
+  },
+);
+
+test("a refusal says when stdin was left unread", ({ repo }) => {
+  expect(repo.run("handover", "--section", "Decisions=a", { input: HANDOFF }).stderr).toContain("only by --file -");
+});
+
 test("flags alone make a note, commas and all, and stdin is left unread", ({ repo }) => {
   const flags = ["Objective=a, b", "Current State=x=1\nmore", "Next Action=go"].flatMap((pair) => ["--section", pair]);
   repo.handOver("\0", ...flags);
@@ -66,6 +78,10 @@ test.for([
   ["## 🌅 **Tomorrow** ##\nx\n", "## Next Action (🌅 **Tomorrow**) ##\nx\n"],
   ["Tomorrow\n---\nx\n", "Next Action (Tomorrow)\n---\nx\n"],
   ["# Tomorrow: run it\n", "# Next Action (Tomorrow): run it\n"],
+  ["**Tomorrow:** run it\n", "## Next Action (Tomorrow): run it\n"],
+  ["**Tomorrow**\nx\n", "## Next Action (Tomorrow)\nx\n"],
+  ["##\xa0Tomorrow\nx\n", "## Next Action (Tomorrow)\nx\n"],
+  ["Tomorrow: rain\n### Tomorrow\nx\n", "Tomorrow: rain\n### Next Action (Tomorrow)\nx\n"],
   ["# Log\n## Tomorrow\nold\n# Tomorrow\nx\n", "# Log\n## Tomorrow\nold\n# Next Action (Tomorrow)\nx\n"],
 ])("--heading finds its heading in %j", ([before, after]) => {
   expect(amendNote(before, { headings: [{ name: "Next Action", text: "## tomorrow" }], sections: [] })).toBe(after);

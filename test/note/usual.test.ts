@@ -7,7 +7,6 @@ import { note } from "../support/sandbox";
 import { refusalOf } from "./refusal";
 
 const texts = (markdown: string) => splitNote(markdown, DEFAULT_POLICY).sections.map(({ text }) => text);
-const MANY_HEADINGS = Array.from({ length: 250 }, (_, index) => `# Item ${index}\n`).join("");
 
 test.each([
   ["Current Task", "Where things stand", "What to Do Next"],
@@ -26,7 +25,7 @@ test.each([
   ["목표", "현재 상태", "다음 단계"],
 ])("%s, %s and %s are the three sections", (objective, state, next) => {
   const markdown = `## ${objective}\na\n## ${state}\nb\n## ${next}\nc\n`;
-  expect([texts(markdown), texts(MANY_HEADINGS + markdown)]).toEqual(Array(2).fill(["a", "b", "c"]));
+  expect(texts(markdown)).toEqual(["a", "b", "c"]);
 });
 
 describe("of several headings for a section", () => {
