@@ -2,7 +2,7 @@ import type { Log, LoggedNote } from "../base/results";
 import { safeLine, shorten } from "../base/text";
 import { suffixOfId } from "../record/name";
 import { ageOf } from "./facts";
-import { itemLabel, quoteLines } from "./note-blocks";
+import { itemLines } from "./note-blocks";
 
 /** Empty when it has no notes. */
 export function logLines({ objective, path, notes, items }: Log, now: number): string[] {
@@ -28,12 +28,7 @@ export function logLines({ objective, path, notes, items }: Log, now: number): s
     ),
   );
   if (path !== null) return table;
-  const lasting = items.flatMap((item, index) => [...itemLabel(item, items[index - 1]), ...quoteLines(item.text)]);
   const title = "Lasting items, oldest first; where they disagree, the newer word wins:";
-  return [
-    safeLine(`Objective: ${objective ?? ""}`),
-    "",
-    ...table,
-    ...(items.length > 0 ? ["", title, ...lasting] : []),
-  ];
+  const lasting = items.length > 0 ? ["", title, ...itemLines(items)] : [];
+  return [safeLine(`Objective: ${objective ?? ""}`), "", ...table, ...lasting];
 }

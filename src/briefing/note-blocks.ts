@@ -1,4 +1,5 @@
 // The note and the thread's lasting items as blocks of a briefing, and what is said when they are cut.
+import type { Log } from "../base/results";
 import { byteLength, counted, safeLine, safeText, shorten } from "../base/text";
 import { findHeadings } from "../note/heading";
 import { carryOn, type LastingItem } from "../note/lasting";
@@ -20,7 +21,7 @@ interface Quotation extends Block {
   text: string;
 }
 
-export interface NoteMaterial {
+interface NoteMaterial {
   /** Masked. */
   note: string;
   rules: SectionRules;
@@ -79,6 +80,7 @@ export function noteBody(material: NoteMaterial, facts: Block[], last: Block, bu
     byWorth,
     budget,
   );
+  const quotations = [...required, others];
   const around = (own: Block[]): Block[] => [...required, ...own, earlier, ...facts, others, last];
 
   const fit = (bytes: number): string => {
@@ -88,72 +90,62 @@ export function noteBody(material: NoteMaterial, facts: Block[], last: Block, bu
     const spare = Math.max(0, Math.floor((bytes - MIN_NEXT_ACTION_BYTES / 2) / 2));
     const countRoom = byteLength(onlyInLog(own.length + carried.length));
     const room = bytes - Math.min(spare, countRoom + Math.min(MAX_CUT_HEADINGS_BYTES, Math.floor(budget / 10)));
-    const fitWith = (
-      items: readonly LastingItem[],
-    ): { rescued: ItemsBlock; cutOf: (block: Block) => Block; all: Block[] } => {
-      const rescued = itemsBlock("From the parts of the note that are cut:", items, budget);
-      const blocks = around([rescued]);
-      const all = fitBlocks(blocks, room);
-      return { rescued, all, cutOf: (block) => all[blocks.indexOf(block)] ?? block };
+    const fitWith = (rescued: readonly LastingItem[]): Map<Block, Block> => {
+      const blocks = around([itemsBlock("From the parts of the note that are cut:", rescued, budget)]);
+      return new Map(fitBlocks(blocks, room).map((cut, index) => [blocks[index] ?? cut, cut]));
     };
     // The note's own lasting items are quoted apart only where their place in the note does not fit.
     const trial = fitWith(own);
-    const inPlace = new Set([...required, others].flatMap((block) => trial.cutOf(block).lines.map(unquoted)));
-    const displaced = own.filter(({ text }) => !quoteLines(text).every((line) => inPlace.has(unquoted(line))));
-    const { rescued, all, cutOf } = displaced.length === own.length ? trial : fitWith(displaced);
-
-    const hidden = [rescued, earlier].flatMap((block) =>
-      block.items.slice(block.ends.filter((end) => end <= wholeLines(block, cutOf(block))).length),
+    const displaced = notIn(
+      quotations.map((block) => trial.get(block) ?? block),
+      own,
     );
-    const kept = new Set(rescued.items.map(({ heading }) => heading));
-    for (const { heading, note: id } of hidden) if (id === "") kept.delete(heading);
-    const headings = [...required, others]
-      .flatMap((block) => cutHeadings(block, cutOf(block)))
+    const fitted = displaced.length === own.length ? trial : fitWith(displaced);
+    const all = [...fitted.values()];
+
+    const hiddenOwn = notIn(all, displaced);
+    const hidden = hiddenOwn.length + notIn(all, carried).length;
+    const kept = new Set(displaced.map(({ heading }) => heading));
+    for (const { heading } of hiddenOwn) kept.delete(heading);
+    const headings = quotations
+      .flatMap((block) => cutHeadings(block, fitted.get(block) ?? block))
       .filter((name) => !kept.has(name));
     const text = renderBlocks(all);
-    const count = byteLength(text + onlyInLog(hidden.length)) <= bytes ? onlyInLog(hidden.length) : "";
+    const count = byteLength(text + onlyInLog(hidden)) <= bytes ? onlyInLog(hidden) : "";
     return text + headingsLine(headings, Math.min(MAX_CUT_HEADINGS_BYTES, bytes - byteLength(text + count))) + count;
   };
   return { blocks: around([]), fit };
 }
 
-interface ItemsBlock extends Block {
-  items: readonly LastingItem[];
-  /** For each item that the budget could hold, how many lines it takes to show it whole. */
-  ends: number[];
+/** No more of them than the budget could hold. */
+function itemsBlock(title: string, items: readonly LastingItem[], budget: number): Block {
+  let size = 0;
+  const first = items.filter(({ text }) => size <= budget && (size += text.length + 1));
+  return { title, lines: itemLines(first, budget + 1), weight: 1, rank: Rank.Lasting };
 }
 
-function itemsBlock(title: string, items: readonly LastingItem[], budget: number): ItemsBlock {
-  const block: ItemsBlock = { title, lines: [], weight: 1, rank: Rank.Lasting, items, ends: [] };
-  for (let [index, size] = [0, 0]; index < items.length && size <= budget; index++) {
-    const item = items[index] as LastingItem;
-    const lines = [...itemLabel(item, items[index - 1]), ...quoteLines(item.text.slice(0, budget + 1))];
-    for (const line of lines) block.lines.push(line);
-    block.ends.push(block.lines.length);
-    size += lines.join("\n").length;
-  }
-  return block;
+/** The items that these blocks do not show whole. */
+function notIn(blocks: readonly Block[], items: readonly LastingItem[]): LastingItem[] {
+  const shown = new Set(blocks.flatMap(({ lines }) => lines.map((line) => line.slice(QUOTE_MARK.length).trim())));
+  return items.filter(({ text }) => !text.split("\n").every((line) => shown.has(safeText(line).trim())));
 }
 
-type Placed = Pick<LastingItem, "note" | "heading">;
-
-/** The line that says where an item stood; none if the one before it stood there too. */
-export function itemLabel({ note, heading }: Placed, before: Placed | undefined): string[] {
-  if (before?.note === note && before.heading === heading) return [];
-  const under = heading && `${note ? ", under" : "Under"} ${JSON.stringify(heading)}`;
-  return [safeLine(`${(note && `In ${suffixOfId(note)}`) + under || "At its start"}:`)];
-}
-
-/** How many of a block's lines stand uncut. A cut block's last line is, or ends in, the mark of the cut. */
-function wholeLines(block: Block, cut: Block): number {
-  return cut === block ? block.lines.length : Math.max(0, cut.lines.length - 1);
+/** Each item quoted, under a line that says where it stood, unless the one before it stood there too. */
+export function itemLines(items: Log["items"], maxLength = Infinity): string[] {
+  return items.flatMap(({ note, heading, text }, index) => {
+    const lines = quoteLines(text.slice(0, maxLength));
+    if (items[index - 1]?.note === note && items[index - 1]?.heading === heading) return lines;
+    const under = heading && `${note ? ", under" : "Under"} ${JSON.stringify(heading)}`;
+    return [safeLine(`${(note && `In ${suffixOfId(note)}`) + under || "At its start"}:`), ...lines];
+  });
 }
 
 /** The heading in whose text the cut falls, and those after it, the shallowest first. */
 function cutHeadings(block: Quotation, cut: Block): string[] {
   if (cut === block || block.lines.length === 0) return [];
   const headings = [...findHeadings(scanExcerpt(block.text).lines).values()];
-  const first = headings.findLastIndex(({ line }) => line <= wholeLines(block, cut));
+  // A cut block's last line is, or ends in, the mark of the cut.
+  const first = headings.findLastIndex(({ line }) => line <= Math.max(0, cut.lines.length - 1));
   const later = headings.slice(Math.max(0, first)).sort((left, right) => left.level - right.level);
   return [...(block.name === undefined ? [] : [block.name]), ...later.map(({ text }) => text)];
 }
@@ -180,11 +172,7 @@ function withoutOpeningComments(text: string): string {
   return text.slice(start);
 }
 
-export function quoteLines(text: string): string[] {
+function quoteLines(text: string): string[] {
   const lines = safeText(text.replaceAll("\r\n", "\n")).trimEnd().split("\n");
   return lines.map((line) => (line === "" ? QUOTE_MARK : `${QUOTE_MARK} ${line}`));
-}
-
-function unquoted(line: string): string {
-  return line.slice(QUOTE_MARK.length).trim();
 }

@@ -15,8 +15,9 @@ import { realPath } from "../store/layout";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { threadFor } from "../threads/choose";
 import { identifyCaller } from "./caller";
+import { everyRecord, type Listed } from "./list";
 import { findAnyThread } from "./threads/find";
-import { gatherTeammates, gatherThreads, noteOf, recordOf, type Gathered } from "./threads/gather";
+import { gatherThreads, noteOf, recordOf, type Gathered } from "./threads/gather";
 import { lastingItemsOf } from "./threads/lasting";
 import { nameThread, objectiveLine } from "./threads/objective";
 import { situationOf } from "./threads/situation";
@@ -43,24 +44,11 @@ export async function getLog(world: World, options: LogOptions): Promise<Log> {
   const empty: Log = { thread: null, objective: null, path: null, notes: [], items: [] };
   if (options.path !== undefined) {
     const path = pathInWorktree(gathered, options.path);
-    const teammates = gatherTeammates(gathered);
-    const notes = named
-      ? notesAbout(named.among, named.thread.records, path, policy)
-      : [
-          ...notesAbout(
-            teammates,
-            teammates.list.entries.filter(({ name }) => !gathered.list.named(name)),
-            path,
-            policy,
-          ),
-          ...notesAbout(gathered, gathered.list.entries, path, policy),
-        ].sort((left, right) => Date.parse(left.created_at) - Date.parse(right.created_at));
-    return {
-      ...empty,
-      ...(named && nameThread(named.among, named.thread, policy)),
-      path: path || ".",
-      notes: notes.reverse(),
-    };
+    const records = named
+      ? named.thread.records.map((entry) => ({ among: named.among, entry })).reverse()
+      : everyRecord(gathered, undefined);
+    const notes = notesAbout(gathered, records, path, policy);
+    return { ...empty, ...(named && nameThread(named.among, named.thread, policy)), path: path || ".", notes };
   }
   const among = named?.among ?? gathered;
   const thread = named?.thread ?? threadFor(situationOf(gathered, identifyCaller(workspace, options.caller), policy));
@@ -92,26 +80,26 @@ function logged(gathered: Gathered, entry: RecordEntry, note: string, policy: Po
 }
 
 /** A note changed what it lists as uncommitted, and what was committed since the record before it or its branch's start. */
-function notesAbout(gathered: Gathered, entries: readonly RecordEntry[], path: string, policy: Policy): LoggedNote[] {
-  const { list, checkout } = gathered;
-  const records = entries.flatMap((entry) => {
+function notesAbout({ checkout }: Gathered, listed: readonly Listed[], path: string, policy: Policy): LoggedNote[] {
+  const records = listed.flatMap(({ among, entry }) => {
+    const { list } = among;
     const header = list.open(entry)?.header;
     if (!header) return [];
     const isBefore = ({ position, filing }: RecordEntry): boolean =>
       position < entry.position && filing.branch === header.branch && filing.branchStart === header.branch_start;
     const previous = list.named(`${header.previous ?? ""}.md`) ?? list.entries.findLast(isBefore);
     const from = (previous && list.open(previous)?.header.head) ?? header.branch_start?.split(" ")[1] ?? "";
-    return { entry, header, from, to: header.head };
+    return { among, entry, header, from, to: header.head };
   });
   const spans = records.filter(({ from, to }) => from !== to && /^[0-9a-f]+$/.test(from) && isObjectId(to));
   const committed = new Set(spansChanging(checkout.git, spans, path));
   return records.flatMap((record) => {
-    const { entry, header } = record;
-    const note = noteOf(gathered, entry);
+    const { among, entry, header } = record;
+    const note = noteOf(among, entry);
     const changed =
       committed.has(record) || header.changed_files.some((file) => `/${file}/`.startsWith(path ? `/${path}/` : "/"));
     const named = path !== "" && isNamed(note, header.worktree, path);
-    return changed || named ? { ...logged(gathered, entry, note, policy), changed, named } : [];
+    return changed || named ? { ...logged(among, entry, note, policy), changed, named } : [];
   });
 }
 
