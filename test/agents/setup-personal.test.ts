@@ -2,8 +2,8 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { expect } from "vitest";
-import { isOurServer, programInServer, serverCommand } from "../../src/hosts/config/commands";
-import { BIN, test, type Repo } from "../support/sandbox";
+import { isOurServer, serverCommand } from "../../src/hosts/config/commands";
+import { BIN, test, VAULT, type Repo } from "../support/sandbox";
 import { filesOf, findings, HOSTS, installCopy, releasedFiles, SKILLS, startLines, startPayload } from "./installed";
 
 const SILENT = { status: 0, stdout: "", stderr: "" };
@@ -67,6 +67,18 @@ test("personal entries need no PATH, and fall back on it when the program has mo
   expect([Object.keys(filesOf(home)), home.exists(".agents/skills/handover")]).toEqual([[".gitconfig"], false]);
 });
 
+test("a user whom setup has told that prompts are kept is not told again", ({ repo }) => {
+  const said = (id: string) => {
+    const payload = { session_id: id, cwd: repo.root, hook_event_name: "UserPromptSubmit", prompt: "fix it" };
+    return repo.run("hook", "prompt", "--host", "claude", { input: JSON.stringify(payload) }).stdout;
+  };
+  repo.json("setup", "claude");
+  expect(said("one")).not.toContain("prompts are kept");
+  repo.write({ [`${VAULT}/agents/told-of-prompts`]: null });
+  repo.json("setup", "claude", "--dry-run");
+  expect(said("two")).toContain("prompts are kept");
+});
+
 test("--user upgrades the released entries in place", ({ repo, sandbox }) => {
   const [home, released] = [sandbox.at("home"), releasedFiles(repo)];
   home.write({
@@ -85,7 +97,7 @@ test("on Windows the MCP server is started by Node itself, and is known again", 
   const program = { node: "C:/Program Files/nodejs/node.exe", script: "C:/npm/majordomus/dist/majordomus.js" };
   const words = serverCommand(program);
   expect(words).toEqual([program.node, program.script, "mcp"]);
-  expect([programInServer(words), isOurServer(words)]).toEqual([program, true]);
+  expect(isOurServer(words)).toBe(true);
   expect(isOurServer([...words, "--repo", "x"])).toBe(false);
 });
 

@@ -217,12 +217,15 @@ test("a link stays a link, and one that leads out of the project is refused", ({
   expect(home.read(".claude.json")).toBe("{}\n");
 });
 
-test("--instructions touches only AGENTS.md, and renews its block in place", ({ repo }) => {
+test("--instructions sets no host up but gives the skill, and renews its block in place", ({ repo }) => {
   repo.write({ "CLAUDE.md": "", "AGENTS.md": "A\n\n<!-- majordomus:begin -->\nold\n<!-- majordomus:end -->\n\nB\n" });
-  expect(repo.json("setup", "--instructions").files).toEqual([{ path: "AGENTS.md", change: "changed" }]);
+  expect(repo.json("setup", "--instructions").files).toEqual([
+    { path: SKILLS[0], change: "created" },
+    { path: "AGENTS.md", change: "changed" },
+  ]);
   expect(repo.read("AGENTS.md")).toMatch(/^A\n\n<!--[^]*`majordomus briefing`[^]*-->\n\nB\n$/);
   repo.json("setup", "--instructions", "--remove");
-  expect(repo.read("AGENTS.md")).toBe("A\n\nB\n");
+  expect([repo.read("AGENTS.md"), repo.exists(".agents")]).toEqual(["A\n\nB\n", false]);
 });
 
 test("a trailing comma is refused where the host would not read it, and kept where it does", ({ repo }) => {

@@ -20,7 +20,7 @@ const setup: CommandSpec = {
   flags: [
     { name: "user", about: "change your own configuration, which every repository and worktree reads" },
     { name: "local", about: "only for you and only here, with nothing to commit" },
-    { name: "instructions", about: "keep a short block in AGENTS.md, for any other agent" },
+    { name: "instructions", about: "for any other agent: a short block in AGENTS.md, and the skill" },
     { name: "remove", about: "take out what setup put in; with no HOST, all of it" },
     { name: "dry-run", about: "show the change, and write nothing" },
   ],

@@ -32,7 +32,7 @@ export interface ConfigEntry {
   /** Takes out what `add` put in, in this release or an earlier one. */
   remove: (text: string) => string | undefined;
   isIn: (text: string) => boolean;
-  /** The installation that it names there. */
+  /** The installation that its hooks name there. */
   programIn?: (text: string) => Program | undefined;
 }
 

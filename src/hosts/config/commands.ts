@@ -66,14 +66,10 @@ export function serverCommand(program?: Program): string[] {
   return ["/bin/sh", "-c", `${ifPresent(program, "exec ")} mcp; exec majordomus mcp`];
 }
 
-export function programInServer(words: readonly unknown[]): Program | undefined {
-  const [first = "", second = "", third = ""] = words.map(String);
-  const isForWindows = /^[a-z]:\/.*\.exe$/i.test(first) && second.endsWith("/majordomus.js");
-  return isForWindows ? { node: first, script: second } : programInLine(third);
-}
-
 export function isOurServer(words: readonly unknown[]): boolean {
-  return JSON.stringify(words) === JSON.stringify(serverCommand(programInServer(words)));
+  const [node = "", script = "", line = ""] = words.map(String);
+  const isForWindows = /^[a-z]:\/.*\.exe$/i.test(node) && script.endsWith("/majordomus.js");
+  return JSON.stringify(words) === JSON.stringify(serverCommand(isForWindows ? { node, script } : programInLine(line)));
 }
 
 function ifPresent({ node, script }: Program, verb: string): string {

@@ -1,6 +1,6 @@
 import { isJsonObject, type JsonObject } from "../../base/json";
 import type { ConfigEntry, Program } from "./adapter";
-import { isOurServer, programInServer, serverCommand } from "./commands";
+import { isOurServer, serverCommand } from "./commands";
 import { orEmpty, refuseTrailingCommas, removeAt, setKey, unlessEmptied, valueAt } from "./json-text";
 
 /** Where a host differs from the usual. */
@@ -11,17 +11,17 @@ export interface McpFormat {
   allowsTrailingCommas?: boolean;
 }
 
-export function stdioServer([command, ...args]: string[]): JsonObject {
-  return { command, args };
-}
-
 /** The command line of a server, whether its arguments stand in `args` or in `command`. */
 export function wordsOfServer(server: unknown): unknown[] {
   return isJsonObject(server) ? [server.command, server.args ?? []].flat() : [];
 }
 
 export function mcpEntry(path: string, program: Program | undefined, format: McpFormat = {}): ConfigEntry {
-  const { servers = ["mcpServers"], server = stdioServer, allowsTrailingCommas } = format;
+  const {
+    servers = ["mcpServers"],
+    server = ([command, ...args]) => ({ command, args }),
+    allowsTrailingCommas,
+  } = format;
   const at = [...servers, "majordomus"];
   const serverIn = (text: string): unknown => valueAt(orEmpty(text), at);
   const isOurs = (text: string): boolean => isOurServer(wordsOfServer(serverIn(text)));
@@ -29,7 +29,6 @@ export function mcpEntry(path: string, program: Program | undefined, format: Mcp
     path,
     purpose: "mcp",
     isIn: (text) => serverIn(text) !== undefined,
-    programIn: (text) => programInServer(wordsOfServer(serverIn(text))),
     add: (before) => {
       const [text, wanted] = [orEmpty(before), server(serverCommand(program))];
       if (!allowsTrailingCommas) refuseTrailingCommas(text);

@@ -73,7 +73,7 @@ export function diffOf({ path, before = "", after = "" }: FilePlan): string {
     .join("\n");
 }
 
-export function shownPath(place: Place, entry: ConfigEntry): string {
+function shownPath(place: Place, entry: ConfigEntry): string {
   const worktree = worktreeOf(place, entry);
   return worktree === undefined ? entry.path : relative(worktree, entry.path).replaceAll(sep, "/");
 }

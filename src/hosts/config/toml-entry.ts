@@ -3,7 +3,7 @@
 import { parse, TomlError } from "smol-toml";
 import { isJsonObject, type JsonObject } from "../../base/json";
 import { UnfitFile, type ConfigEntry, type Program } from "./adapter";
-import { isOurServer, programInServer, serverCommand } from "./commands";
+import { isOurServer, serverCommand } from "./commands";
 import { wordsOfServer } from "./mcp-entry";
 import { appendBlock, withoutBlock } from "./text-blocks";
 
@@ -27,7 +27,6 @@ export function tomlMcpEntry(path: string, program: Program | undefined): Config
     path,
     purpose: "mcp",
     isIn: (text) => split(text).ours !== undefined,
-    programIn: (text) => programInServer(wordsIn(text)),
     add: (text = "") => {
       if (split(text).ours !== undefined) return isOurServer(wordsIn(text)) && !isCurrent(text) ? renew(text) : text;
       const edited = appendBlock(text, ["[mcp_servers.majordomus]", commandLine, argsLine]);

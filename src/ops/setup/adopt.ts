@@ -13,14 +13,8 @@ const NOTE_NAMES = [
 ];
 const TEXT_ENDING = /\.(?:md|markdown|txt)$/i;
 
-export interface NoteToAdopt {
-  name: string;
-  /** To be run in `cwd`. */
-  command: string;
-}
-
-/** A note that was kept by hand at the root of a repository that has no record yet. */
-export function findNoteToAdopt(store: Store, cwd: string): NoteToAdopt | undefined {
+/** A note that was kept by hand at the root of a repository with no record yet, and what to run in `cwd` to store it. */
+export function findNoteToAdopt(store: Store, cwd: string): { name: string; command: string } | undefined {
   const names = listFolder(store.root)
     .filter((name) => TEXT_ENDING.test(name))
     .sort();

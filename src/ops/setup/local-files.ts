@@ -5,8 +5,8 @@ import type { Checkout } from "../../git/checkout";
 import { isTracked } from "../../git/ignored";
 import { worktreeRoots } from "../../git/worktrees";
 import type { Scope } from "../../hosts/config/adapter";
-import { isExcluded, withExcluded, withoutExcluded } from "../../hosts/config/git-excludes";
 import { planText, type FilePlan } from "../../hosts/config/plan";
+import { joinLines } from "../../hosts/config/text-blocks";
 
 export interface SetupPlan {
   files: FilePlan[];
@@ -33,10 +33,11 @@ export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean
     }
     const path = relative(realpathSync(checkout.root), plan.target).replaceAll(sep, "/");
     const isCommitted = isTracked(checkout.git, path);
-    const isPersonal = !isCommitted && isExcluded(rules, path);
+    const rule = joinLines(["# majordomus setup --local", `/${path.replace(/[\\*?[]/g, "\\$&")}`], rules);
+    const isPersonal = !isCommitted && rules.includes(rule);
     if (scope === "project") {
       if (remove && isPersonal) continue;
-      if (isPersonal) rules = withoutExcluded(rules, path);
+      if (isPersonal) rules = rules.replace(rule, "");
     } else if (plan.isSkill && !isPersonal && (isCommitted || plan.before !== undefined)) {
       continue;
     } else if (isCommitted) {
@@ -45,9 +46,9 @@ export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean
       );
       continue;
     } else if (!remove) {
-      rules = withExcluded(rules, path);
+      if (!isPersonal) rules += joinLines(/[^\n]$/.test(rules) ? [""] : [], rules) + rule;
     } else if (!isInOtherWorktree(checkout, path)) {
-      rules = withoutExcluded(rules, path);
+      rules = rules.replace(rule, "");
     }
     files.push(plan);
   }

@@ -37,18 +37,12 @@ export function stepWithoutLocalScope(host: Host): string {
   );
 }
 
-/** So that no hook says again what `hostSteps` has said of prompts. */
-export function notePromptsTold({ warn }: World, { root, commonDir }: Checkout): void {
+/** How to adopt a note. With `hasToldOfPrompts`, no hook will say that again. */
+export function storeSteps({ cwd, warn }: World, { root, commonDir }: Checkout, hasToldOfPrompts: boolean): string[] {
   try {
-    markPromptsTold(locateStore(root, commonDir, warn));
-  } catch {
-    // To be told twice does no harm.
-  }
-}
-
-export function adoptionSteps({ cwd, warn }: World, { root, commonDir }: Checkout): string[] {
-  try {
-    const note = findNoteToAdopt(locateStore(root, commonDir, warn), cwd);
+    const store = locateStore(root, commonDir, warn);
+    if (hasToldOfPrompts) markPromptsTold(store);
+    const note = findNoteToAdopt(store, cwd);
     return note ? [`To make ${note.name} the first record, run: ${note.command}`] : [];
   } catch {
     // A store that cannot be read does not undo the set-up, and `doctor` says what is wrong with it.

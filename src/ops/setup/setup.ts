@@ -10,10 +10,10 @@ import { applyPlan, diffOf, installedText, planFiles, type FilePlan } from "../.
 import { sharedSkillEntry } from "../../hosts/config/skill";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { separateScopes, type SetupPlan } from "./local-files";
-import { adoptionSteps, hostSteps, notePromptsTold, stepWithoutLocalScope } from "./next-steps";
+import { hostSteps, stepWithoutLocalScope, storeSteps } from "./next-steps";
 import { userPlace, worktreePlace } from "./places";
 
-export interface SetupOptions {
+interface SetupOptions {
   hosts: readonly Host[];
   scope: Scope;
   instructions: boolean;
@@ -47,8 +47,10 @@ export function setUp(world: World, options: SetupOptions): SetupResult {
   const steps = [...planned.remarks, ...remarks, ...files.filter((file) => file.hasEditedEntry).map(editedRemark)];
   if (!remove) {
     steps.push(...chosen.filter((host) => !hosts.includes(host)).map(stepWithoutLocalScope));
-    steps.push(...hostSteps(world, scope, hosts), ...(checkout ? adoptionSteps(world, checkout) : []));
-    if (checkout && hosts.length > 0 && !dryRun) notePromptsTold(world, checkout);
+    steps.push(
+      ...hostSteps(world, scope, hosts),
+      ...(checkout ? storeSteps(world, checkout, !dryRun && hosts.length > 0) : []),
+    );
   }
   return {
     scope,
@@ -86,7 +88,7 @@ function chooseHosts({ env }: World, checkout: Checkout | undefined, options: Se
 function chooseEntries(place: Place, hosts: readonly Host[], options: SetupOptions): ConfigEntry[] {
   const entries = hosts.flatMap((host) => entriesOf(host, place));
   const isForAnyHost = options.hosts.length === 0;
-  if (isForAnyHost && hosts.length > 0) entries.push(sharedSkillEntry(place));
+  if (options.instructions || (isForAnyHost && hosts.length > 0)) entries.push(sharedSkillEntry(place));
   if (place.scope === "project" && (options.instructions || (options.remove && isForAnyHost)))
     entries.push(instructionsEntry(place.root));
   return options.remove ? unshared(place, hosts, entries) : entries;
