@@ -1,5 +1,6 @@
 import { counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
+import { DETACHED } from "../base/tree-state";
 import { showCommand, type Fact } from "./facts";
 
 /** Another record that the briefing names in one line. */
@@ -22,13 +23,16 @@ export interface Mentions {
   replaced: Mention[];
   quiet: number;
   teammate: Mention | undefined;
-  /** The open note of the branch that this one was made from. */
-  parent: { branch: string; id: string } | undefined;
+  /** An open note of elsewhere that may be about the same work. */
+  related: { branch: string; id: string; isParent: boolean } | undefined;
 }
 
 const MAX_HEADLINE_BYTES = 120;
 
-export function mentionFacts({ otherThreads, replaced, more, quiet, teammate, parent }: Mentions, now: number): Fact[] {
+export function mentionFacts(
+  { otherThreads, replaced, more, quiet, teammate, related }: Mentions,
+  now: number,
+): Fact[] {
   const line = ({ id, createdAt, objective, atWork, isFinished }: Mention): string => {
     const about = [describeAge(createdAt, now), isFinished ? "finished" : atWork].filter(Boolean).join(", ");
     return `${id} (${about}), in its words: ${JSON.stringify(shorten(objective, MAX_HEADLINE_BYTES))}`;
@@ -39,12 +43,11 @@ export function mentionFacts({ otherThreads, replaced, more, quiet, teammate, pa
     facts.unshift(["More", `${counted(more, "other open thread")} not named here; \`majordomus board\` lists them`]);
   if (quiet > 0) facts.unshift(["Quiet", `${counted(quiet, "older thread")}; \`majordomus board --all\` lists them`]);
   if (teammate) facts.push(["Teammate's note", `by ${teammate.teammate ?? ""}, ${line(teammate)}`]);
-  if (parent) {
-    const read = `if this is the same work, read it: ${showCommand(parent.id)}`;
-    facts.push([
-      "Parent branch",
-      `this branch was made from ${parent.branch}, which has the open note ${parent.id}; ${read}`,
-    ]);
+  if (related) {
+    const { branch, id, isParent } = related;
+    const has = `has the open note ${id}; if this is the same work, read it: ${showCommand(id)}`;
+    if (isParent) facts.push(["Parent branch", `this branch was made from ${branch}, which ${has}`]);
+    else facts.push(["Related", `${branch === DETACHED ? "a detached HEAD" : `branch ${branch}`} ${has}`]);
   }
   return facts;
 }

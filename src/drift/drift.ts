@@ -13,7 +13,7 @@ import { mentionTest } from "./named";
 import { hasBlobs, isCut, readVersions } from "./versions";
 import { judgeWork } from "./work";
 
-export const MAX_DRIFT_FILES = 1000;
+const MAX_DRIFT_FILES = 1000;
 const MAX_SUBJECTS = 5;
 const MAX_SUBJECT_BYTES = 200;
 

@@ -60,8 +60,12 @@ export function readCheckout(cwd: string, env: Environment, deadline?: number): 
 function askOneByOne(git: Git, first: GitResult): string[] {
   if (/not a git repository|must be run in a work tree/.test(first.stderr)) {
     refuseJjWorkspace(git.cwd, undefined);
+    const below = listFolder(git.cwd).filter((name) => existsSync(join(git.cwd, name, ".git")));
     throw new Failure("not_a_worktree", `not in a git worktree: ${git.cwd}`, {
-      hint: "run it inside one, name one with --repo PATH, or make one with `git init`",
+      hint:
+        below.length > 0
+          ? `name one of the repositories in this folder with --repo: ${below.sort().slice(0, 10).join(", ")}`
+          : "run it inside one, name one with --repo PATH, or make one with `git init`",
     });
   }
   if (first.stdout.length === 0) throw gitFailure(REV_PARSE, first);

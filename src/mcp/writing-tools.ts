@@ -3,7 +3,7 @@ import { safeLine, shorten } from "../base/text";
 import type { World } from "../base/world";
 import { noteTemplate } from "../ops/check-note";
 import { continueThread } from "../ops/continue";
-import { doneLines, markDone } from "../ops/done";
+import { doneLines, markDone, nothingToFinish } from "../ops/done";
 import { startTask } from "../ops/start";
 import { writeHandover } from "../ops/write-handover";
 import { defineTool, FLAG, TEXT, TEXT_OR_NULL, THREAD } from "./tool";
@@ -101,7 +101,7 @@ export const markDoneTool = defineTool({
     const ended = finished.task_id === null ? "" : ` Ended task ${finished.task_id} as completed.`;
     const text =
       finished.id === null
-        ? `Nothing to finish on ${finished.branch}: ${finished.open.length > 0 ? "what is open is not yours" : "no active task and no open note"}.`
+        ? nothingToFinish(finished)
         : `Marked the work on ${finished.branch} as finished, in record ${finished.id}.${ended}`;
     return { data: finished, text: [text, ...doneLines(finished)].map(safeLine).join("\n") };
   },

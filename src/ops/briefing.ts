@@ -25,8 +25,9 @@ import { syncNotice } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { lastingItemsOf } from "./threads/lasting";
-import { mentionOf, parentNote, replacedObjectives, teammatesNewest } from "./threads/mentions";
+import { mentionOf, replacedObjectives, teammatesNewest } from "./threads/mentions";
 import { newestNote } from "./threads/objective";
+import { relatedNote } from "./threads/related";
 import { situationOf, type Here } from "./threads/situation";
 import { openWorkspace } from "./workspace";
 
@@ -125,6 +126,6 @@ function gatherMentions(
     more: others.length - named.length,
     quiet: here.ofBranch.filter((thread) => thread !== lead && here.statusOf(thread) === "quiet").length,
     teammate: teammatesNewest(gathered, here.branch, policy),
-    parent: !lead && here.isCheckedOut ? parentNote(gathered) : undefined,
+    related: relatedNote(gathered, here, lead),
   };
 }

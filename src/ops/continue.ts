@@ -16,6 +16,7 @@ import { identifyCaller } from "./caller";
 import { gatherLead, threadOfWork } from "./hooks/lead";
 import { lookingOnce } from "./hooks/looking-once";
 import { findWork, takeOver } from "./hooks/take-over";
+import { atOwnThread } from "./repositories";
 import { findAnyThread, findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { nameThread } from "./threads/objective";
@@ -36,7 +37,9 @@ export interface ContinueOptions {
 /** A thread's briefing. It becomes the caller's own in this worktree. */
 export async function continueThread(world: World, options: ContinueOptions): Promise<Briefing> {
   const budget = checkedBudget(options.budget);
-  const workspace = lookingOnce(openWorkspace(world));
+  const workspace = lookingOnce(
+    openWorkspace((options.thread ?? options.work) ? world : atOwnThread(world, options.caller)),
+  );
   const policy = await loadPolicyOrDefaults(workspace.store);
   const caller = identifyCaller(workspace, options.caller);
   const own = gatherThreads(workspace);

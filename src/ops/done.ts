@@ -140,6 +140,12 @@ function report(ending: Ending, policy: Policy, written: { id: string; path: str
   };
 }
 
+export function nothingToFinish({ branch, open }: FinishedWork): string {
+  const why =
+    open.length > 0 ? "what is open belongs to another branch or conversation" : "no active task and no open note";
+  return `Nothing to finish on ${branch}: ${why}.`;
+}
+
 /** What ended and what stays open, a line each. */
 export function doneLines({ ended, open, ended_unrecorded: works = [] }: FinishedWork): string[] {
   const lines = (lead: string, threads: NamedThread[]): string[] => [

@@ -16,6 +16,7 @@ import { loadPolicyOrDefaults } from "../store/policy-file";
 import { threadFor } from "../threads/choose";
 import { identifyCaller } from "./caller";
 import { everyRecord, type Listed } from "./list";
+import { atOwnThread } from "./repositories";
 import { findAnyThread } from "./threads/find";
 import { gatherThreads, noteOf, recordOf, type Gathered } from "./threads/gather";
 import { lastingItemsOf } from "./threads/lasting";
@@ -37,7 +38,8 @@ export interface LogOptions {
 
 /** A thread's story, by default that of the one which a briefing leads with; or with `path`, the notes about that. */
 export async function getLog(world: World, options: LogOptions): Promise<Log> {
-  const workspace = openWorkspace(world);
+  const isAsked = options.path !== undefined || options.thread !== undefined;
+  const workspace = openWorkspace(isAsked ? world : atOwnThread(world, options.caller));
   const policy = await loadPolicyOrDefaults(workspace.store);
   const gathered = gatherThreads(workspace);
   const named = options.thread === undefined ? undefined : findAnyThread(gathered, options.thread);

@@ -17,7 +17,7 @@ import { mergedThreads } from "./threads/merged";
 const LIFE_AFTER_END = 30 * DAY;
 
 /** The snapshots of a thread's notes, the newest note's first. */
-export function snapshotsOf({ records }: Thread, all: readonly Snapshot[]): Snapshot[] {
+function snapshotsOf({ records }: Thread, all: readonly Snapshot[]): Snapshot[] {
   const byName = new Map(all.map((snapshot) => [`${snapshot.record}.md`, snapshot]));
   return records.flatMap(({ name }) => byName.get(name) ?? []).reverse();
 }

@@ -11,10 +11,7 @@ export interface Workspace {
 }
 
 export function openWorkspace(world: World): Workspace {
-  return workspaceOf(world, readCheckout(world.cwd, world.env, world.deadline));
-}
-
-export function workspaceOf(world: World, checkout: Checkout): Workspace {
+  const checkout = readCheckout(world.cwd, world.env, world.deadline);
   const store = { ...locateStore(checkout.root, checkout.commonDir, world.warn), checkout };
   return withHashCache({ world, checkout, store }, "read");
 }

@@ -11,7 +11,7 @@ export interface UnvaultedFile {
 }
 
 /** The files of this worktree's store that the vault has no copy of. Some may not be records. */
-export function unvaultedFiles({ folders, forgotten }: Catalog): UnvaultedFile[] {
+function unvaultedFiles({ folders, forgotten }: Catalog): UnvaultedFile[] {
   const inVault = folders.filter((folder) => folder.origin !== undefined);
   return folders
     .filter(({ origin, holder }) => origin === undefined && !holder)

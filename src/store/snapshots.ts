@@ -44,7 +44,7 @@ export interface WholeSnapshot extends SnapshotContent {
 export const RECEIVED = "received";
 const NAME = /^(\d+)\.(\w+)\.(note\.([\w.-]+)|turn\.\w+)$/;
 
-export function snapshotsFolder(store: Store): string {
+function snapshotsFolder(store: Store): string {
   return join(store.vault, "snapshots");
 }
 

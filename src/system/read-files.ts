@@ -67,17 +67,3 @@ export function listFolder(path: string): string[] {
     throw error;
   }
 }
-
-/** Fills `memory` from the start of a file in three system calls. Returns how many bytes; none if it cannot be read. */
-export function readStart(memory: Buffer, file: string): number {
-  let descriptor: number | undefined;
-  try {
-    descriptor = openSync(file, constants.O_RDONLY | constants.O_NONBLOCK | constants.O_NOFOLLOW);
-    // Reading from a position fails on a FIFO.
-    return readSync(descriptor, memory, 0, memory.length, 0);
-  } catch {
-    return 0;
-  } finally {
-    if (descriptor !== undefined) closeSync(descriptor);
-  }
-}

@@ -2,7 +2,7 @@
 import { conversationKey, type Caller } from "../base/conversation";
 import type { RecordEntry } from "../record/entry";
 import type { Thread } from "./group";
-import type { ThreadStatus } from "./status";
+import { isUnfinished, type ThreadStatus } from "./status";
 
 /** That a conversation, or else a person, ran `continue` in this worktree. */
 export interface Continued {
@@ -26,7 +26,7 @@ export interface Situation {
   statusOf: (thread: Thread) => ThreadStatus;
   isMerged: (thread: Thread) => boolean;
   isDefaultBranch: () => boolean;
-  /** The thread of the last note that the caller's conversation wrote in this worktree. */
+  /** Of the last note that the caller's conversation wrote in this worktree: on this branch, else on any. */
   lastWritten: { thread: Thread; position: number } | undefined;
   continued: Continued[];
   wasWrittenHere: (entry: RecordEntry) => boolean;
@@ -63,9 +63,12 @@ export function ownThreadHere(situation: Situation): Thread | undefined {
   return own && isHere(situation, own) ? own : undefined;
 }
 
-/** The caller's own, or else the newest from the subfolder that it stands in. */
+/** The caller's own, else another that it left open, else the newest from the subfolder that it stands in. */
 export function preferredThread(situation: Situation): Thread | undefined {
-  const own = ownThreadHere(situation);
+  const key = keyOf(situation.caller);
+  const isLeftOpen = ({ newest }: Thread): boolean =>
+    newest.filing.conversation === key && situation.wasWrittenHere(newest);
+  const own = ownThreadHere(situation) ?? (situation.lastWritten && threadsHere(situation).find(isLeftOpen));
   if (own) return own;
   const depthOf = ({ newest: { filing } }: Thread): number =>
     filing.subfolder && `${situation.subfolder}/`.startsWith(`${filing.subfolder}/`) ? filing.subfolder.length : 0;
@@ -117,10 +120,14 @@ export function threadToEnd(
   const { caller, ofBranch, continued } = situation;
   const own = ownThread(situation, () => undefined);
   // Its own being finished must not turn a second `done` on another's work.
-  if (own && (isHere(situation, own) || ofBranch.includes(own))) return own.closing ? undefined : own;
+  if (own && isInReach(situation, own)) return own.closing ? undefined : own;
+  const key = keyOf(caller);
+  // Nor must its having taken up work that lies on another branch.
+  if (own && !own.closing && continued.some(({ thread, conversation }) => thread === own && conversation === key)) {
+    return undefined;
+  }
   const led = briefedOn && ofBranch.includes(briefedOn.thread) ? briefedOn.thread : threadFor(situation);
   if (!led || led.closing || !ofBranch.includes(led)) return undefined;
-  const key = caller.conversation && conversationKey(caller.conversation);
   const wasTakenOver = continued.some(
     ({ thread, conversation = key, at }) =>
       thread === led && conversation !== key && at >= (caller.beganAt ?? Infinity),
@@ -133,26 +140,34 @@ export function threadToEnd(
 /** What the caller last wrote to or continued. With no conversation only the latter counts, until `outweighing` is newer. */
 function ownThread(situation: Situation, outweighing: () => RecordEntry | undefined): Thread | undefined {
   const { caller, lastWritten } = situation;
-  const key = caller.conversation && conversationKey(caller.conversation);
+  const key = keyOf(caller);
   const continued = situation.continued.find(({ conversation }) => conversation === key);
   if (!continued) return lastWritten?.thread;
   const later = key === undefined ? outweighing() : lastWritten;
-  return (later?.position ?? -1) > continued.after ? lastWritten?.thread : continued.thread;
+  const both = [continued.thread, lastWritten?.thread];
+  if ((later?.position ?? -1) > continued.after) both.reverse();
+  // A visit to another branch does not cost it its thread on this one.
+  return both[0] && (both.find((thread) => thread && isInReach(situation, thread)) ?? both[0]);
+}
+
+function isInReach(situation: Situation, thread: Thread): boolean {
+  return situation.ofBranch.includes(thread) || isHere(situation, thread);
+}
+
+function keyOf({ conversation }: Caller): string | undefined {
+  return conversation && conversationKey(conversation);
 }
 
 /** One's own does not go quiet. */
 function isHere(situation: Situation, thread: Thread): boolean {
-  if (situation.ofBranch.includes(thread)) return !thread.closing && !thread.isEarlier;
+  if (situation.ofBranch.includes(thread)) return isUnfinished(thread);
   return threadsHere(situation).includes(thread);
 }
 
 /** Since the record at `seen`, or else since the caller began. */
-function wasWrittenByAnother(
-  { records }: Thread,
-  { conversation, beganAt, briefedOn }: Caller,
-  seen: number | undefined,
-): boolean {
-  const key = conversation && conversationKey(conversation);
+function wasWrittenByAnother({ records }: Thread, caller: Caller, seen: number | undefined): boolean {
+  const { beganAt, briefedOn } = caller;
+  const key = keyOf(caller);
   const last = records.findLast(({ filing }) => filing.conversation !== undefined && filing.conversation !== key);
   if (!last || seen !== undefined) return (last?.position ?? -1) > (seen ?? Infinity);
   if (beganAt === undefined || last.createdAt + 1000 <= beganAt) return false;

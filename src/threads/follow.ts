@@ -1,13 +1,14 @@
 import type { ReflogEvent } from "../base/reflog-event";
 import { DETACHED, isObjectId } from "../base/tree-state";
-import type { BranchLife } from "./branch-life";
+import type { BranchLife, BranchLives } from "./branch-life";
 import type { Thread } from "./group";
 
-/** What this worktree made its branch from, if it did: a branch, `DETACHED`, or the name of a tag. */
-export function madeFrom(life: BranchLife, ofHead: () => readonly ReflogEvent[]): string | undefined {
+/** What this worktree made a branch from, if it did: a branch by its present name, `DETACHED`, or the name of a tag. */
+export function madeFrom(branch: string, lives: BranchLives, ofHead: () => readonly ReflogEvent[]): string | undefined {
+  const life = lives.of(branch);
   const [first] = life.events;
   if (first?.kind !== "created" && first?.kind !== "reset") return undefined;
-  const name = life.formerNames.at(-1)?.name ?? life.branch;
+  const name = life.formerNames.at(-1)?.name ?? branch;
   const isFromHead = first.source === "HEAD" || first.source === "@";
   const arrival = ofHead().find(
     (event) =>
@@ -19,7 +20,13 @@ export function madeFrom(life: BranchLife, ofHead: () => readonly ReflogEvent[])
   );
   if (arrival?.kind !== "switched") return undefined;
   const source = isFromHead ? arrival.from : first.source.replace(/^refs\/heads\//, "");
-  return isObjectId(source) ? DETACHED : source === name ? undefined : source;
+  if (isObjectId(source)) return DETACHED;
+  if (source === name) return undefined;
+  const { events, namedAt = 0 } = lives.of(source);
+  if (events.length > 0 && namedAt <= first.time) return source;
+  const hadName = ({ formerNames }: BranchLife): boolean =>
+    formerNames.some((former) => former.name === source && former.from <= first.time && first.time <= former.until);
+  return lives.renamed().find(hadName)?.branch ?? source;
 }
 
 /**

@@ -1,6 +1,7 @@
 import type { RecordEntry } from "../record/entry";
 import { lastEnded, newestFirst, preferredThread, type Situation } from "./choose";
 import type { Thread, Threads } from "./group";
+import { isUnfinished } from "./status";
 
 export interface Resolved {
   thread: Thread;
@@ -29,7 +30,7 @@ export function recordToResolve(
 ): Resolved | undefined {
   const { ofBranch, wasWrittenHere } = situation;
   const preferred = newest ? undefined : preferredThread({ ...situation, followed: () => [] });
-  const open = ofBranch.filter(({ closing, isEarlier }) => !closing && !isEarlier);
+  const open = ofBranch.filter(isUnfinished);
   const isCurrent = (entry: RecordEntry): boolean => {
     const { branch, isEarlier } = threads.homeOf(entry);
     return branch === ofBranch[0]?.branch && !isEarlier;
@@ -50,7 +51,9 @@ export function recordToResolve(
     return here && here.entry !== first?.entry ? { ...here, newer: first?.entry } : first;
   };
   const found = (preferred && among([preferred])) ?? among(open);
-  if (found || !only) return found ?? mapped(lastEnded(ofBranch));
+  if (found) return found;
+  const last = lastEnded(ofBranch);
+  if (!only) return last && resolvedOf(last);
 
   // Finished work is never offered as open, whichever task the closing record is of.
   const records = ofBranch.flatMap((thread) => thread.records).sort(newestFirst);
@@ -61,8 +64,4 @@ export function recordToResolve(
     other.position >= entry.position &&
     (other.filing.ends === "branch" || (other.filing.ends && threads.of(other)) === thread);
   return { thread, entry: records.findLast(closes) ?? entry };
-}
-
-function mapped(thread: Thread | undefined): Resolved | undefined {
-  return thread && resolvedOf(thread);
 }

@@ -119,3 +119,50 @@ test("`continue` on another branch's thread switches nothing, and says where the
   expect(repo.run("continue", id).stdout).toContain(`its work lies in ${there.root}`);
   expect([repo.git("branch", "--show-current"), repo.json("briefing").id]).toEqual(["main", null]);
 });
+
+test("a note follows from a branch that was renamed since, and is named further up a stack", ({ repo }) => {
+  const { id } = onTopic(repo);
+  repo.git("switch", "-c", "second");
+  repo.git("branch", "-m", "topic", "first");
+  expect(repo.json("briefing")).toMatchObject({ id, briefing: expect.stringContaining("from branch first") });
+  repo.git("switch", "-c", "third");
+  expect(repo.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
+});
+
+test("a note whose files were committed to the default branch is only named on a branch made later", ({ repo }) => {
+  repo.write({ "README.md": "edited\n" });
+  const { id } = repo.handOver();
+  repo.commit({});
+  repo.git("switch", "-c", "other");
+  expect(repo.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
+});
+
+test("a note at one of the checkout's own commits is named where no rule gives it", ({ repo }) => {
+  const { id } = onTopic(repo);
+  const detached = repo.worktree("app", "--detach", "topic");
+  detached.commit({ more: "1" });
+  for (const there of [detached, repo.worktree("sub", "-b", "sub", "topic")]) {
+    expect(there.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
+  }
+  expect(repo.worktree("apart", "-b", "apart", "main").json("briefing").briefing).not.toContain(id);
+});
+
+test("a thread that went on at a detached HEAD is named on its branch", ({ repo }) => {
+  const { thread } = onTopic(repo);
+  const there = repo.worktree("app", "--detach", "topic");
+  there.commit({ more: "1" });
+  const { id } = there.json("handover", "--thread", thread, { input: work("the topic") });
+  repo.git("worktree", "remove", "--force", there.root);
+  expect(repo.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
+});
+
+test("later work on a merged branch does not open the merged thread again", ({ repo }) => {
+  onTopic(repo);
+  repo.git("switch", "main");
+  repo.git("merge", "topic");
+  repo.git("switch", "-C", "topic");
+  repo.commit({ next: "1" });
+  repo.json("handover", "--new", { input: work("the next") });
+  expect(openWork(repo)).toEqual(["the next"]);
+  expect(repo.run("briefing").stdout).not.toContain("the topic");
+});

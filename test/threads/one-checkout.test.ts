@@ -128,3 +128,25 @@ test("Claude Code's own worktree is no changed file", ({ repo }) => {
   repo.handOver();
   expect(repo.resolve()).toMatchObject({ handover: { changed_files: [] }, drift: { files: [] } });
 });
+
+test("a conversation that comes back from other work gets its own note again, and ends no other", ({ repo }) => {
+  const [a, b] = [agent(repo, "a"), agent(repo, "b")];
+  const { thread } = a.handOver("the importer");
+  b.handOver("the help");
+  repo.git("switch", "-c", "hot");
+  a.handOver("the hotfix", "--new");
+  repo.git("switch", "main");
+  expect(a.start("compact")).toContain("| go on: the importer");
+  a.handOver("a typo", "--new");
+  a.json("done");
+  expect(a.json("briefing").thread).toBe(thread);
+  expect(openWork(repo)).toEqual(["the help", "the hotfix", "the importer"]);
+});
+
+test("`done` after taking up another branch's thread ends nothing of this one", ({ repo }) => {
+  const { id } = repo.worktree("there", "-b", "topic").handOver(work("the topic"));
+  agent(repo, "b").handOver("the help");
+  const a = agent(repo, "a");
+  a.json("continue", id);
+  expect(a.json("done").ended).toEqual([]);
+});

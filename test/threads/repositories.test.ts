@@ -19,6 +19,7 @@ test("a folder of repositories gives each one's open threads, with a command tha
   expect(briefing).not.toMatch(/go on|keep quiet/);
   expect(folder.run("board").stdout).toMatch(/^api [^]*go on: add paging[^]*^'my web' [^]*go on: fix the menu/m);
   expect(folder.json("board").repositories.map(({ path }) => path)).toEqual([api.root, web.root, off.root]);
+  expect(folder.run("done").stderr).toContain("with --repo: api, my web, off\n");
 
   const command = /"fix the menu"\n.*: (majordomus continue .*)/.exec(briefing)[1];
   const env = { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: "a" };
@@ -34,6 +35,7 @@ test("a conversation keeps its own thread in a nested repository, unless it name
   const wandered = agent(repo, "a", "vendor/lib");
   expect(wandered.start("compact")).toContain("| go on: the outer work");
   expect(wandered.handOver("the outer work").thread).toBe(thread);
+  expect([wandered.json("continue").thread, wandered.json("log").thread]).toEqual([thread, thread]);
   expect(agent(nested, "b").json("briefing").id).toBeNull();
   wandered.handOver("the library", "--repo", ".");
   expect([openWork(repo), openWork(nested)]).toEqual([["the outer work"], ["the library"]]);

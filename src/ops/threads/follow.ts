@@ -3,11 +3,13 @@ import { measureDrift } from "../../drift/drift";
 import { gitStateOf } from "../../drift/git-state";
 import { branchBeingBisected } from "../../git/bisect";
 import { isBranchName, readBranchTips, readDefaultBranch } from "../../git/branches";
-import { commitsOutside, knownCommits } from "../../git/commits";
+import { commitsOutside, knownCommits, mergeBase } from "../../git/commits";
 import { headEvents } from "../../git/reflog-events";
+import { diffCommits } from "../../git/trees";
 import type { RecordEntry } from "../../record/entry";
 import { madeFrom } from "../../threads/follow";
 import type { Thread } from "../../threads/group";
+import { isUnfinished } from "../../threads/status";
 import { recordOf, type Gathered } from "./gather";
 
 /** Each costs several git calls. */
@@ -15,25 +17,17 @@ const MAX_EXAMINED = 5;
 
 /** The unfinished threads of other branches whose work has come to this checkout, newest first. */
 export function followedThreads(gathered: Gathered, wasWrittenHere: (entry: RecordEntry) => boolean): Thread[] {
-  const { checkout, threads, lives, list } = gathered;
+  const { checkout, threads, list } = gathered;
   if (list.entries.length === 0) return [];
   const unfinishedOn = (branch: string): Thread[] =>
     threads
       .onBranch(branch)
-      .filter(
-        ({ closing, isEarlier, newest }) =>
-          !closing &&
-          !isEarlier &&
-          !(newest.filing.change && gathered.jj()) &&
-          (branch !== DETACHED || wasWrittenHere(newest)),
-      );
+      .filter((thread) => canFollow(gathered, thread) && (branch !== DETACHED || wasWrittenHere(thread.newest)));
   const cameAlong = (thread: Thread): boolean => hasOwnWork(gathered, thread) && isWorkHere(gathered, thread);
 
   if (checkout.branch !== DETACHED) {
-    const source = madeFrom(lives.of(checkout.branch), () => headEvents(checkout));
-    return source !== undefined && isBranchName(source)
-      ? unfinishedOn(source).slice(0, MAX_EXAMINED).filter(cameAlong)
-      : [];
+    const [source] = sourceBranches(gathered);
+    return source === undefined ? [] : unfinishedOn(source).slice(0, MAX_EXAMINED).filter(cameAlong);
   }
   const bisected = branchBeingBisected(checkout.gitDir);
   if (bisected !== undefined) return unfinishedOn(bisected);
@@ -46,14 +40,34 @@ export function followedThreads(gathered: Gathered, wasWrittenHere: (entry: Reco
     .sort((left, right) => right.newest.createdAt - left.newest.createdAt);
 }
 
-/** Uncommitted files, or commits that the default branch lacks. */
+/** A note of a jj change goes by that change alone. */
+export function canFollow(gathered: Gathered, thread: Thread): boolean {
+  return isUnfinished(thread) && !(thread.newest.filing.change && gathered.jj());
+}
+
+/** What this worktree made its branch from, what it made that from, and so on. */
+export function* sourceBranches({ checkout, lives }: Gathered): Generator<string, void> {
+  let branch: string | undefined = checkout.branch;
+  for (let step = 0; step < MAX_EXAMINED; step++) {
+    branch = madeFrom(branch, lives, () => headEvents(checkout));
+    if (branch === undefined || !isBranchName(branch)) return;
+    yield branch;
+  }
+}
+
+/** Commits that the default branch lacks, or uncommitted files that it has not got since. */
 function hasOwnWork(gathered: Gathered, { newest, branch }: Thread): boolean {
-  const { git } = gathered.checkout;
+  const { git, head: now } = gathered.checkout;
   const { changed_files: files, head } = recordOf(gathered, newest).header;
-  if (files.length > 0 || head === NO_COMMIT) return files.length > 0;
   const { name, tips } = readDefaultBranch(git);
-  const known = name === branch ? undefined : knownCommits(git, [head]).get(head);
-  return known !== undefined && tips.every((tip) => commitsOutside(git, tip, [known]).has(known));
+  const known = name === branch || head === NO_COMMIT ? undefined : knownCommits(git, [head]).get(head);
+  if (known !== undefined && tips.every((tip) => commitsOutside(git, tip, [known]).has(known))) return true;
+  if (files.length === 0 || now === NO_COMMIT) return files.length > 0;
+  return tips.every((tip) => {
+    const fork = mergeBase(git, tip, now);
+    const committed = fork === undefined ? undefined : diffCommits(git, head, fork);
+    return files.some((path) => !committed?.has(path));
+  });
 }
 
 function isWorkHere(gathered: Gathered, { newest }: Thread): boolean {

@@ -1,13 +1,10 @@
 // The other records that a briefing names in a line each.
 import { DAY } from "../../base/time";
-import { DETACHED } from "../../base/tree-state";
 import type { Mention } from "../../briefing/mentions";
-import { headEvents } from "../../git/reflog-events";
 import type { Policy } from "../../policy/policy";
 import type { RecordEntry } from "../../record/entry";
 import { branchKey, idOfName } from "../../record/name";
 import { openRecord } from "../../store/catalog";
-import { madeFrom } from "../../threads/follow";
 import type { Thread } from "../../threads/group";
 import { noteOf, type Gathered } from "./gather";
 import { objectiveLine, sameObjectiveTest } from "./objective";
@@ -66,14 +63,4 @@ export function teammatesNewest(gathered: Gathered, branch: string, policy: Poli
     return { id, createdAt, objective, teammate, isFinished: header.outcome !== undefined };
   }
   return undefined;
-}
-
-/** The open note of the branch that this one was made from, whose work did not come along. */
-export function parentNote({ checkout, lives, threads }: Gathered): { branch: string; id: string } | undefined {
-  const branch = madeFrom(lives.of(checkout.branch), () => headEvents(checkout));
-  const thread =
-    branch === undefined
-      ? undefined
-      : threads.onBranch(branch).find(({ closing, isEarlier }) => !closing && !isEarlier);
-  return thread && thread.branch !== DETACHED ? { branch: thread.branch, id: idOfName(thread.newest.name) } : undefined;
 }

@@ -2,7 +2,7 @@ import { DETACHED } from "../../base/tree-state";
 import { mergedWork } from "../../drift/merged";
 import { isPlainlyDefault, readBranchTips, type BranchTips } from "../../git/branches";
 import type { Thread } from "../../threads/group";
-import type { Gathered } from "./gather";
+import { remembering, type Gathered } from "./gather";
 
 /** Those of these unfinished threads whose work is all in the default branch. */
 export function mergedThreads(gathered: Gathered, threads: readonly Thread[], known?: BranchTips): Set<Thread> {
@@ -17,13 +17,14 @@ export function mergedThreads(gathered: Gathered, threads: readonly Thread[], kn
 }
 
 function mergedByGit(
-  { checkout, list, lives, world }: Gathered,
+  { checkout, list, lives, world, threads: all }: Gathered,
   threads: readonly Thread[],
   known?: BranchTips,
 ): Thread[] {
   const offDefault = threads.filter(({ branch }) => known ?? !isPlainlyDefault(checkout, branch));
   if (offDefault.length === 0) return [];
   const tips = known ?? readBranchTips(checkout.git);
+  const newestOn = remembering((branch: string) => all.onBranch(branch)[0]);
   const candidates = offDefault.flatMap((thread) => {
     const { branch, isEarlier, newest, records } = thread;
     const tree = list.open(newest)?.header;
@@ -35,7 +36,12 @@ function mergedByGit(
         ? records.some((entry) => list.open(entry)?.header.head !== tree.head)
         : !tree.head.startsWith(began);
     const tip = isGone ? undefined : (tips.local.get(branch) ?? tips.remote.get(branch));
-    return { thread, branch, tree, tip, hasMoved, events: isGone ? [] : lives.of(branch).events };
+    const events = isGone ? [] : lives.of(branch).events;
+    const whole = { thread, branch, tree, tip, hasMoved, events };
+    // Commits that later work has added to the branch do not open this work again.
+    const untilNote = events.slice(0, events.findIndex(({ commit }) => commit === tree.head) + 1);
+    const isOvertaken = tip !== tree.head && untilNote.length > 1 && newestOn(branch) !== thread;
+    return isOvertaken ? [whole, { ...whole, tip: undefined, events: untilNote }] : whole;
   });
   return mergedWork(checkout, tips, candidates, world.warn).map(({ thread }) => thread);
 }

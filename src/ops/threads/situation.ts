@@ -47,9 +47,9 @@ export function situationOf(
   const statuses = statusesOf(ofBranch, world.now() - policy.staleMinutes * MINUTE);
 
   const key = caller.conversation && conversationKey(caller.conversation);
-  const written =
-    key &&
-    list.entries.findLast((entry) => entry.filing.conversation === key && !entry.filing.ends && wasWrittenHere(entry));
+  const notes = key ? list.entries.filter(({ filing }) => filing.conversation === key && !filing.ends) : [];
+  const isOfBranch = (entry: RecordEntry): boolean =>
+    ofBranch.some((thread) => !thread.isEarlier && thread.id === threads.idOf(entry));
   let followed: Thread[] | undefined;
   const unfinished = ofBranch.filter((thread) => statuses.get(thread) === "open");
   const mergedAmong = remembering((some: Thread[]) => mergedThreads(gathered, some));
@@ -62,7 +62,10 @@ export function situationOf(
     followed: () => (followed ??= isCheckedOut ? followedThreads(gathered, wasWrittenHere) : []),
     statusOf: (thread) => statuses.get(thread) ?? (thread.closing ? "finished" : thread.isEarlier ? "earlier" : "open"),
     isDefaultBranch: () => isPlainlyDefault(checkout, branch) || readDefaultBranch(checkout.git).name === branch,
-    lastWritten: written ? placed(gathered, written) : undefined,
+    lastWritten: placed(
+      gathered,
+      notes.findLast((entry) => isOfBranch(entry) && wasWrittenHere(entry)) ?? notes.findLast(wasWrittenHere),
+    ),
     continued: continuedHere(gathered),
   };
 }
