@@ -65,7 +65,7 @@ export function hashFiles(
   return blobs;
 }
 
-function blobId(bytes: Buffer, format: Git["objectFormat"]): string {
+export function blobId(bytes: Buffer, format: Git["objectFormat"]): string {
   return loadCrypto()
     .createHash(format ?? "sha1")
     .update(`blob ${bytes.length}\0`)
@@ -104,7 +104,7 @@ function statOrMarker(file: string): Stats | string {
 }
 
 /** --stdin-paths has no -z, but it reads C-style quoting. */
-function pathLine(path: string): string {
+export function pathLine(path: string): string {
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
   return `"${path.replace(/["\\\x00-\x1f]/g, octal)}"\n`;
 }

@@ -1,9 +1,9 @@
 // Git work on a project whose new objects and index go to a folder of ours, so that the project gets neither.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { loadCrypto } from "../base/builtins";
 import { NO_COMMIT } from "../base/tree-state";
 import { formatOfId, type TreeEntry } from "./bare";
+import { blobId, pathLine } from "./blobs";
 import type { Checkout } from "./checkout";
 import { gitFailure, runGit, splitLines, tryGit, type Git } from "./run";
 import { readSettings, withSettings } from "./settings";
@@ -15,8 +15,6 @@ export interface Scratch extends Git {
 export const LINK_MODE = "120000";
 export const SUBMODULE_MODE = "160000";
 export const EXECUTABLE_MODE = "100755";
-/** Few enough paths for the command line of any system. */
-const PATHS_PER_CALL = 50;
 /** Each of these would write beside the project's own index, or tell a program of ours. */
 const SETTINGS = Object.entries({
   "core.splitIndex": "false",
@@ -70,37 +68,51 @@ export function readObjects(git: Git, ids: readonly string[]): Map<string, Buffe
 }
 
 /** Whether these bytes, as they are, make this blob. */
-export function isBlob(bytes: Buffer, id: string | undefined): boolean {
-  const hash = loadCrypto().createHash(formatOfId(id ?? ""));
-  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex") === id;
+export function isBlob(bytes: Buffer, id: string): boolean {
+  return blobId(bytes, formatOfId(id)) === id;
 }
 
-/** The blob id of each file, whatever its size. */
-export function hashObjects(git: Git, files: readonly string[], ...flags: string[]): string[] {
-  const ids: string[] = [];
-  for (let start = 0; start < files.length; start += PATHS_PER_CALL) {
-    ids.push(
-      ...splitLines(runGit(git, ["hash-object", ...flags, "--", ...files.slice(start, start + PATHS_PER_CALL)])),
-    );
-  }
-  return ids;
+/** Whether a checkout of this blob, through its filter, gives these bytes. */
+export function isCheckedOut(git: Git, bytes: Buffer, { path, id }: TreeEntry): boolean {
+  const { status, stdout } = tryGit(git, ["cat-file", "--filters", `--path=${path}`, id]);
+  return status === 0 && stdout.equals(bytes);
 }
 
-/** Makes the scratch index a commit's files with these on top, whose attributes then hold. */
-export function fillIndex(scratch: Scratch, commit: string, entries: readonly TreeEntry[]): void {
-  runGit(scratch, ["read-tree", commit === NO_COMMIT ? "--empty" : commit]);
-  const lines = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}\0`);
-  if (lines.length > 0) runGit(scratch, ["update-index", "-z", "--index-info"], lines.join(""));
+/** Stores the files as they are, and gives their blobs' ids. */
+export function writeBlobs(scratch: Scratch, files: readonly string[]): string[] {
+  const lines = files.map(pathLine).join("");
+  return lines ? splitLines(runGit(scratch, ["hash-object", "-w", "--no-filters", "--stdin-paths"], lines)) : [];
 }
 
-/** Writes these files of the scratch index under `folder`, converted as a checkout would. */
-export function checkOutTo(scratch: Scratch, folder: string, paths: readonly string[]): void {
-  runGit(scratch, ["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], `${paths.join("\0")}\0`);
+/** Makes the scratch index a commit's files. */
+export function readTree(git: Git, commit: string): void {
+  runGit(git, ["read-tree", commit === NO_COMMIT ? "--empty" : commit]);
 }
 
-/** The paths that have one of these attributes: by the worktree's files, or with `--cached` by the index's. */
-export function pathsWith(git: Git, names: string[], paths: readonly string[], ...flags: "--cached"[]): Set<string> {
-  if (paths.length === 0) return new Set();
-  const fields = runGit(git, ["check-attr", ...flags, "-z", "--stdin", ...names], `${paths.join("\0")}\0`).split("\0");
-  return new Set(fields.filter((_, at) => at % 3 === 0 && !/^(?:unspecified|unset|)$/.test(fields[at + 2] ?? "")));
+/** Writes the entries under `folder`, converted as a checkout would if they were added to `commit`. */
+export function checkOutTo(scratch: Scratch, folder: string, commit: string, entries: readonly TreeEntry[]): void {
+  readTree(scratch, commit);
+  const lines = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
+  runGit(scratch, ["update-index", "-z", "--index-info"], zeroEnded(lines));
+  runGit(
+    scratch,
+    ["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"],
+    zeroEnded(entries.map(({ path }) => path)),
+  );
+}
+
+/** Adds the files to the scratch index, converted as by `git add`, and gives all its entries. */
+export function addFiles(git: Git, paths: readonly string[]): Map<string, TreeEntry> {
+  runGit(git, ["update-index", "--add", "--replace", "-z", "--stdin"], zeroEnded(paths));
+  return readEntries(git);
+}
+
+/** The paths that have a filter, by the worktree's attributes files, or the index's where that has none. */
+export function withFilter(git: Git, paths: readonly string[]): string[] {
+  const fields = runGit(git, ["check-attr", "-z", "--stdin", "filter"], zeroEnded(paths)).split("\0");
+  return fields.filter((_, at) => at % 3 === 0 && !/^(?:unspecified|unset|)$/.test(fields[at + 2] ?? ""));
+}
+
+function zeroEnded(lines: readonly string[]): string {
+  return lines.map((line) => `${line}\0`).join("");
 }

@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
+import { configuredFilters, withoutFilters } from "./filters";
 import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
 import { gitBytes } from "./scratch";
 import { parseRawChanges, treeish } from "./trees";
@@ -38,10 +39,12 @@ export function locateCommits(
 
 /** Moves the index and the branch; the files must be in place. Either step can be taken again. */
 export function fastForward({ git, head, branch }: Checkout, to: string): void {
-  runGit(git, ["read-tree", "-m", "-i", treeish(git, head), to]);
+  // A hook, a monitor or a filter may be a file of the worktree, which a snapshot from elsewhere has just written.
+  const inert = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", ...withoutFilters(configuredFilters(git))];
+  runGit(git, [...inert, "read-tree", "-m", "-i", treeish(git, head), to]);
   const from = head === NO_COMMIT ? "" : head;
-  runGit(git, ["update-ref", "-m", "majordomus restore: Fast-forward", BRANCH_PREFIX + branch, to, from]);
-  tryGit(git, ["update-index", "-q", "--refresh"]);
+  runGit(git, [...inert, "update-ref", "-m", "majordomus restore: Fast-forward", BRANCH_PREFIX + branch, to, from]);
+  tryGit(git, [...inert, "update-index", "-q", "--refresh"]);
 }
 
 /** For each path, the blobs that commits after `from` gave it. */

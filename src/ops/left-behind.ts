@@ -16,7 +16,7 @@ export interface LeftBehind {
   unpushed_commits: number;
 }
 
-/** A record carries no code. `heads` are the commits that the leaving records were written at; `carried` went by `--code`. */
+/** `heads` are the commits that the leaving records were written at; `carried` went by `--code`. */
 export function warnOfLeftBehind(
   { world, checkout, store }: Workspace,
   heads: Iterable<string>,
@@ -30,7 +30,10 @@ export function warnOfLeftBehind(
       const dirty = [...readDirtyFiles({ ...checkout.git, cwd: root, memory: undefined }, "--no-renames").keys()];
       const count = dirty.filter((path) => sent.size === 0 || !sent.has(keyOnDisk(root, path))).length;
       const changes = `uncommitted changes in ${counted(count, "file")}${root === store.root ? "" : ` of ${root}`}`;
-      if (count > 0) world.warn(`${changes} stay behind; commit and push them to take them along`);
+      if (count > 0)
+        world.warn(
+          `${changes} stay behind; commit and push them to take them along, or write a note and \`sync --code\``,
+        );
       files += count;
     } catch (error) {
       // The records have left by now, so this must not become a failure.

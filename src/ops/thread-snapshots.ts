@@ -1,16 +1,14 @@
-// What threads mean for snapshots: which are kept, which travel, and which has work that is missing.
+// What threads mean for snapshots: which are kept, and which has work that is missing.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { Drift } from "../base/results";
 import { DAY } from "../base/time";
-import { idOfName } from "../record/name";
 import { fileNames } from "../store/catalog";
 import { attempt } from "../store/pending";
 import { COMMITS } from "../store/snapshot-format";
 import { KEPT_SNAPSHOTS, THREADLESS_LIFE } from "../store/snapshot-take";
-import { findSnapshot, listSnapshots, readManifest, removeSnapshot, turnKey, type Snapshot } from "../store/snapshots";
+import { findSnapshot, listSnapshots, readManifest, removeSnapshot, type Snapshot } from "../store/snapshots";
 import type { Thread } from "../threads/group";
-import type { ThreadCode } from "../transfer/code";
 import type { Gathered } from "./threads/gather";
 import { mergedThreads } from "./threads/merged";
 
@@ -20,18 +18,6 @@ const LIFE_AFTER_END = 30 * DAY;
 function snapshotsOf({ records }: Thread, all: readonly Snapshot[]): Snapshot[] {
   const byName = new Map(all.map((snapshot) => [`${snapshot.record}.md`, snapshot]));
   return records.flatMap(({ name }) => byName.get(name) ?? []).reverse();
-}
-
-/** The newest of a thread's notes', or that of a later turn of the conversation that wrote that note. */
-export function newestSnapshot({ list }: Gathered, thread: Thread, all: readonly Snapshot[]): ThreadCode["newest"] {
-  const [noted] = snapshotsOf(thread, all);
-  if (noted?.record === undefined) return undefined;
-  const entry = list.named(`${noted.record}.md`);
-  const { conversation = "", branch } = entry?.filing ?? {};
-  const isItsLastNote = list.entries.findLast(({ filing }) => filing.conversation === conversation) === entry;
-  const turn = all.find(({ owner, source }) => owner === turnKey(conversation) && source === noted.source);
-  const isLater = turn && isItsLastNote && turn.takenAt > noted.takenAt && readManifest(turn)?.branch === branch;
-  return { record: noted.record, snapshot: isLater ? turn : noted };
 }
 
 /** Follows a note in `joined`. What was gathered is from before that note. Never throws. */
@@ -73,25 +59,6 @@ function expired(gathered: Gathered, all: readonly Snapshot[], joined: Thread | 
     ...strays,
     ...[...owners].flatMap((thread) => snapshotsOf(thread, all).slice(isOver(thread) ? 0 : KEPT_SNAPSHOTS)),
   ];
-}
-
-/** Each thread's code, for `sync --code`. The records that are `heldBack` send none. */
-export function threadCodes(gathered: Gathered, heldBack: readonly string[]): ThreadCode[] {
-  const all = listSnapshots(gathered.store);
-  const threads = gathered.threads.all();
-  const unfinished = threads.filter(
-    (thread) => !thread.closing && !thread.isEarlier && snapshotsOf(thread, all).length > 0,
-  );
-  const merged = mergedThreads(gathered, unfinished);
-  return threads.map((thread) => {
-    const newest =
-      unfinished.includes(thread) && !merged.has(thread) ? newestSnapshot(gathered, thread, all) : undefined;
-    return {
-      records: thread.records.map(({ name }) => idOfName(name)).reverse(),
-      hasEnded: thread.closing !== undefined || merged.has(thread),
-      newest: newest && !heldBack.includes(newest.record) ? newest : undefined,
-    };
-  });
 }
 
 /** The id of the record's snapshot, if that has work which the checkout lacks. With no drift, its branch is not out. */

@@ -1,10 +1,8 @@
 // A snapshot as it may leave the machine: in git's form, with its unpushed commits, and checked for secrets.
-import { DELETED } from "../base/tree-state";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { blobSizes } from "../git/bare";
 import * as objects from "../git/scratch";
-import type { Scratch } from "../git/scratch";
-import { runGit } from "../git/run";
-import { flagOf } from "../git/settings";
 import { hasCommit, packObjects, unpushedObjects } from "../git/snapshot-commits";
 import { checksum, MAX_TOTAL_BYTES, type SnapshotFile } from "../store/snapshot-format";
 import { readWholeSnapshot, withoutFiles, type Snapshot, type SnapshotContent } from "../store/snapshots";
@@ -38,10 +36,7 @@ export async function prepareCode(
   let content: SnapshotContent;
   try {
     ensureFolder(store, folder);
-    const scratch = objects.scratchGit(checkout, folder);
-    const filtered = filteredPaths(scratch, whole);
-    for (const path of filtered) store.warn(`${path} is not sent: it has a filter, which may be what encrypts it`);
-    content = inGitsForm(open, scratch, withoutFiles({ ...whole, pack }, filtered, "it has a filter attribute"));
+    content = inGitsForm(open, folder, { ...whole, pack });
   } finally {
     discard(folder);
   }
@@ -69,45 +64,35 @@ export async function prepareCode(
   return heldBack.length > 0 ? { heldBack } : { content };
 }
 
-/** By this worktree's attributes, and by the snapshot's own: it may be of another branch. */
-function filteredPaths(scratch: Scratch, { manifest, contents }: SnapshotContent): Set<string> {
-  const present = manifest.files.flatMap(({ path, kind }) => (kind === "deleted" ? [] : path));
-  const ownRules = manifest.files.flatMap(({ path, kind }, index) => {
-    if (kind !== "file" || !/(?:^|\/)\.gitattributes$/.test(path)) return [];
-    return { path, mode: "100644", id: runGit(scratch, ["hash-object", "-w", "--stdin"], contents[index]).trim() };
-  });
-  objects.fillIndex(scratch, manifest.head, ownRules);
-  return new Set([
-    ...objects.pathsWith(scratch, ["filter"], present),
-    ...objects.pathsWith(scratch, ["filter"], present, "--cached"),
-  ]);
-}
+/** The files as `git add` would store them, in a worktree of their own. Those with a filter are left out. */
+function inGitsForm({ checkout, store }: OpenRemote, folder: string, whole: SnapshotContent): SnapshotContent {
+  const [scratch, root] = [objects.scratchGit(checkout, folder), join(folder, "files")];
+  const git = { ...scratch, cwd: root, env: { ...scratch.env, GIT_DIR: checkout.gitDir, GIT_WORK_TREE: root } };
+  mkdirSync(root);
+  objects.readTree(git, whole.manifest.head);
+  // Any of three may name the filter: this worktree, the snapshot's commit, and the snapshot's own files.
+  const present = whole.manifest.files.flatMap(({ path, kind }) => (kind === "deleted" ? [] : path));
+  const named = [...objects.withFilter(checkout.git, present), ...objects.withFilter(git, present)];
+  for (const [index, { path, kind, mode }] of whole.manifest.files.entries()) {
+    if (kind !== "file") continue;
+    mkdirSync(dirname(join(root, path)), { recursive: true });
+    writeFileSync(join(root, path), whole.contents[index] ?? "", { mode: mode | 0o600 });
+  }
+  const filtered = new Set([...named, ...objects.withFilter(git, present)]);
+  for (const path of filtered) store.warn(`${path} is not sent: it has a filter, which may be what encrypts it`);
 
-/** Line ends and modes as `git add` would store them. The scratch index must hold the snapshot's commit. */
-function inGitsForm(
-  { settings }: OpenRemote,
-  scratch: Scratch,
-  { manifest, contents, pack }: SnapshotContent,
-): SnapshotContent {
-  const encoded = objects.pathsWith(
-    scratch,
-    ["working-tree-encoding", "ident"],
-    manifest.files.map(({ path }) => path),
+  const { manifest, contents, pack } = withoutFiles(whole, filtered, "it has a filter attribute");
+  const plain = manifest.files.flatMap(({ path, kind }) => (kind === "file" ? path : []));
+  const added = objects.addFiles(git, plain);
+  const blobs = objects.readObjects(
+    git,
+    plain.flatMap((path) => added.get(path)?.id ?? []),
   );
-  const committed = objects.readEntries(scratch);
-  const converted = manifest.files.map(({ path, kind, base }, index) => {
-    const bytes = contents[index] ?? Buffer.alloc(0);
-    if (kind !== "file" || !(bytes.includes("\r\n") || encoded.has(path))) return bytes;
-    // Git leaves CRLF alone in a file that was committed with it.
-    if (base !== DELETED && objects.readObjects(scratch, [base]).get(base)?.includes("\r\n")) return bytes;
-    const id = runGit(scratch, ["hash-object", "-w", "--stdin", `--path=${path}`], bytes).trim();
-    return objects.readObjects(scratch, [id]).get(id) ?? bytes;
+  const files = manifest.files.map(({ path, kind, base }, index): SnapshotFile => {
+    const entry = kind === "file" ? added.get(path) : undefined;
+    const bytes = (contents[index] = blobs.get(entry?.id ?? "") ?? contents[index] ?? Buffer.alloc(0));
+    const mode = entry?.mode === objects.EXECUTABLE_MODE ? 0o755 : 0o644;
+    return { path, kind, base, mode, size: bytes.length, checksum: checksum(bytes) };
   });
-  const hasModes = flagOf(settings, "core.filemode") ?? true;
-  const files = manifest.files.map(({ path, kind, base, mode }, index): SnapshotFile => {
-    const bytes = converted[index] ?? Buffer.alloc(0);
-    const isExecutable = hasModes ? (mode & 0o100) !== 0 : committed.get(path)?.mode === objects.EXECUTABLE_MODE;
-    return { path, kind, base, mode: isExecutable ? 0o755 : 0o644, size: bytes.length, checksum: checksum(bytes) };
-  });
-  return { manifest: { ...manifest, files }, contents: converted, pack };
+  return { manifest: { ...manifest, files }, contents, pack };
 }

@@ -1,12 +1,13 @@
 // The remotes that hold this repository's records: `forget` names them, and only a first push has to ask.
 import { join } from "node:path";
+import { parseJsonObject } from "../base/json";
 import { shellQuote } from "../base/quote";
 import { sha256 } from "../base/sha256";
 import type { Store } from "../store/layout";
 import { listFolder, readPlainFile } from "../system/read-files";
 import { vaultDrafts } from "../store/vault";
 import { ensureFolder, replaceFile } from "../store/write-files";
-import { formatRef, parseRef, type RefKind } from "./ref-names";
+import { formatRef, parseRef } from "./ref-names";
 
 export interface SyncedRef {
   remote: string;
@@ -38,21 +39,16 @@ function folderOf(store: Store): string {
 
 function readKnown(store: Store, name: string): KnownRemote | undefined {
   const file = readPlainFile(join(folderOf(store), name), MAX_BYTES);
-  if (file.kind !== "read") return undefined;
-  try {
-    const { remote, url, ref, approved, seen } = JSON.parse(file.bytes.toString()) as Record<string, unknown>;
-    const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
-    return isWhole ? { remote, url, ref, approved: approved === true, seen: seen === true } : undefined;
-  } catch {
-    return undefined;
-  }
+  const { remote, url, ref, approved, seen } = (file.kind === "read" && parseJsonObject(file.bytes.toString())) || {};
+  const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
+  return isWhole ? { remote, url, ref, approved: approved === true, seen: seen === true } : undefined;
 }
 
-export function syncedRefs(store: Store, kind: RefKind = "handovers"): SyncedRef[] {
+export function syncedRefs(store: Store): SyncedRef[] {
   return listFolder(folderOf(store))
     .sort()
     .flatMap((name) => readKnown(store, name) ?? [])
-    .filter(({ ref }) => parseRef(ref)?.kind === kind)
+    .filter(({ ref }) => parseRef(ref)?.kind === "handovers")
     .map(({ remote, url, ref }) => ({ remote, url, ref }));
 }
 

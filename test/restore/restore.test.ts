@@ -152,3 +152,29 @@ test("a fast-forward that git stops at the index, or at the branch, is finished 
   expect(repo.json("restore").fast_forward.to).toBe(tip);
   expect(repo.git("status", "--porcelain")).toBe("M committed");
 });
+
+test("bytes that a clean filter hides from git are a local change, but a converted checkout is none", ({ repo }) => {
+  repo.git("config", "filter.strip.clean", "grep -v ^output");
+  repo.git("config", "filter.case.clean", "tr a-z A-Z");
+  repo.git("config", "filter.case.smudge", "tr A-Z a-z");
+  const committed = { notebook: "code\n", coded: "plain\n", crlf: "one\r\n" };
+  repo.commit({ ...committed, ".gitattributes": "notebook filter=strip\ncoded filter=case\ncrlf text\n" });
+  repo.write({ notebook: "more code\n", coded: "more plain\n", crlf: "one\r\ntwo\r\n" });
+  repo.handOver();
+  repo.write({ ...committed, notebook: "code\noutput of hours\n" });
+  expect(JSON.parse(repo.run("restore", "--json").stdout).error.causes).toEqual([expect.stringMatching(/^notebook:/)]);
+  repo.write(committed);
+  expect(repo.json("restore").written).toEqual(["coded", "crlf", "notebook"]);
+});
+
+test("on a branch that lacks the snapshot's commits, the commands that it names lead to the whole work", ({ repo }) => {
+  repo.commit({ a: LINES });
+  repo.git("switch", "-q", "-c", "feature");
+  const tip = repo.commit({ a: `first\n${LINES}` });
+  repo.write({ a: `first\n${LINES}last\n` });
+  const { id } = repo.handOver();
+  repo.git("switch", "-qf", "main");
+  for (const [, command] of repo.run("restore", id).stderr.matchAll(/`git (.*?)`/g)) repo.git(...command!.split(" "));
+  repo.json("restore");
+  expect([repo.git("rev-parse", "HEAD"), repo.read("a")]).toEqual([tip, `first\n${LINES}last\n`]);
+});

@@ -1,6 +1,7 @@
+import * as fs from "node:fs";
 import { expect } from "vitest";
 import { note, type Repo } from "../support/sandbox";
-import { addToRef, holdsText, REF, script, sync, test, TOKEN } from "../transfer/machines";
+import { addToRef, backgroundEnds, holdsText, REF, script, sync, test, TOKEN } from "../transfer/machines";
 import { filesOf, SNAPSHOTS, wipe } from "./scene";
 
 const CODE = REF.replace("handovers", "code");
@@ -22,6 +23,7 @@ test("an unpushed commit and a new file reach the laptop, once the user agrees, 
     stderr: expect.stringMatching(/able to read your uncommitted files/),
   });
   expect(sync(a, "--code", "--dry-run").code.sent).toEqual([id]);
+  expect(a.run("sync", "--code", "--dry-run").stderr).toContain("able to read your uncommitted files");
   expect(remote.git("for-each-ref", CODE)).toBe("");
   expect(a.run("sync", "--code", "--yes").stderr).not.toContain("behind");
   expect(a.json("sync", "--code").code.sent).toEqual([]);
@@ -146,4 +148,44 @@ test("code goes to a remote that takes only branches, and never rewrites one", (
   sync(b);
   b.json("restore");
   expect(b.read("work")).toBe("second");
+});
+
+test("a filter counts though the uncommitted attributes drop it, or only they name it", ({ a, b, remote }) => {
+  a.commit({ ".gitattributes": "dropped filter=crypt\n", "was-file": "x", "was-folder/in": "x" });
+  const side = a.worktree("side", "-b", "side");
+  side.write({ "was-file": null, "was-folder": null });
+  side.write({ "was-file/in": "a", "was-folder": "b" });
+  side.write({ ".gitattributes": "added filter=crypt\n", dropped: "plain text", added: "plain text" });
+  fs.chmodSync(side.path("was-folder"), 0o755);
+  fs.symlinkSync("was-file/in", side.path("link"));
+  side.handOver();
+  a.git("reset", "-q", "--hard", "HEAD~1");
+  sync(a, "--code");
+  expect(everything(remote)).not.toContain("plain text");
+
+  b.git("switch", "-q", "-c", "side");
+  sync(b);
+  b.json("restore");
+  side.write({ dropped: null, added: null });
+  expect(filesOf(b)).toEqual(filesOf(side));
+});
+
+test("code arrives under --from and --auto, and a background sync sends none", async ({ a, b, remote }) => {
+  sync(b, "--auto", "on");
+  a.write({ work: "the desk's" });
+  const { id } = a.handOver();
+  sync(a, "--code");
+  const teammate = remote.clone("teammate", "-c", "user.email=teammate@example.com");
+  expect(teammate.run("sync", "--from", "tester@example.com").stderr).toContain("`majordomus continue ID`, then");
+  teammate.json("continue", id);
+  expect(teammate.json("restore").written).toEqual(["work"]);
+
+  b.run("hook", "start", "--host", "claude", { input: JSON.stringify({ session_id: "one", cwd: b.root }) });
+  await backgroundEnds(b);
+  expect(b.json("restore").written).toEqual(["work"]);
+  b.write({ work: "the laptop's" });
+  const own = b.handOver();
+  await backgroundEnds(b);
+  expect(everything(remote)).toContain(own.id);
+  expect(everything(remote)).not.toContain("the laptop's");
 });

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { agent, briefing, handOver, minute } from "../agents/agent";
 import { note, type Repo } from "../support/sandbox";
-import { holdsText, sync, test } from "../transfer/machines";
+import { holdsText, test } from "../transfer/machines";
 import { SNAPSHOTS, wipe } from "./scene";
 
 const at = (count: number) => ({ env: minute(count) });
@@ -51,13 +51,28 @@ test("forget takes the turns that led to a note with it", ({ repo }) => {
   expect(holdsText(repo, "not to be kept")).toBe(false);
 });
 
-test("sync --code sends what the note's agent did after it", ({ a, b }) => {
+test("sync --code sends what the thread's agents did after its note, and none of their words", ({ a, b, remote }) => {
+  const arrives = (time: number) => {
+    a.json("sync", "--code", "--yes", at(time));
+    wipe(b);
+    b.json("sync", at(time));
+    b.json("restore", at(time));
+    return b.read("work");
+  };
   const turn = working(a);
   a.write({ work: "as noted" });
-  handOver(a, 1, note(), { CODEX_THREAD_ID: "one" });
+  const { id } = handOver(a, 1, note(), { CODEX_THREAD_ID: "one" });
   turn(2, { work: "as left" });
-  sync(a, "--code");
-  sync(b);
-  b.json("restore");
-  expect(b.read("work")).toBe("as left");
+  expect(arrives(4)).toBe("as left");
+
+  const next = agent(a, "two");
+  next.start(5);
+  next.prompt(5, "words of the user");
+  a.json("continue", id, { env: { ...minute(5), CODEX_THREAD_ID: "two" } });
+  next.edit(5, { work: "taken further" });
+  next.stop(6, { last_assistant_message: "words of the agent" });
+  expect(arrives(7)).toBe("taken further");
+  expect(holdsText(a, "words of the user")).toBe(true);
+  expect(remote.git("cat-file", "--batch-all-objects", "--batch")).not.toContain("words of the");
+  expect(a.run("export", "--all", "--output", "-").stdout).toMatch(/^{"format"(?![^]*words of the)/);
 });

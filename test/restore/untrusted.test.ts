@@ -50,3 +50,19 @@ test.for([false, true])(
     expect(repo.exists(".git/hooks/pre-commit")).toBe(false);
   },
 );
+
+test("a fast-forward runs no hook, monitor or filter that the snapshot has brought", ({ repo }) => {
+  const programs = ["reference-transaction", "post-index-change", "monitor", "clean"].map((name) => `tools/${name}`);
+  repo.commit({ ".gitattributes": "data filter=own\n", data: "data\n" });
+  repo.handOver();
+  repo.git("reset", "-q", "--hard", "HEAD~1");
+  forge(
+    repo,
+    programs.map((path) => ({ path, text: "#!/bin/sh\necho $0 >> ran\n" })),
+  );
+  repo.git("config", "core.hooksPath", "tools");
+  repo.git("config", "core.fsmonitor", "tools/monitor");
+  repo.git("config", "filter.own.clean", "tools/clean");
+  expect(repo.json("restore").fast_forward.commits).toBe(1);
+  expect(Object.keys(filesOf(repo))).toEqual([".gitattributes", "README.md", "data", ...programs.sort()]);
+});

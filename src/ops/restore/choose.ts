@@ -5,7 +5,7 @@ import { idOfName } from "../../record/name";
 import { findRecordName } from "../../store/find";
 import { listSnapshots, readManifest, RECEIVED, sourceOf, type Snapshot } from "../../store/snapshots";
 import { namesOf } from "../../threads/branch-life";
-import { newestSnapshot } from "../thread-snapshots";
+import { newestSnapshot } from "../newest-snapshot";
 import { findAnyThread } from "../threads/find";
 import type { Gathered } from "../threads/gather";
 import { situationOf } from "../threads/situation";
@@ -21,9 +21,7 @@ export function namedSnapshot({ store, catalog }: Gathered, reference: string): 
 
 export function threadSnapshot(gathered: Gathered, reference: string): Snapshot {
   const { among, thread } = findAnyThread(gathered, reference);
-  return (
-    newestSnapshot(among, thread, listSnapshots(gathered.store))?.snapshot ?? noSnapshot(`the thread of ${reference}`)
-  );
+  return newestSnapshot(among, thread)?.snapshot ?? noSnapshot(`the thread of ${reference}`);
 }
 
 function noSnapshot(what: string): never {
@@ -50,12 +48,15 @@ export function branchSnapshots(gathered: Gathered): Snapshot[] {
     const [continued] = situationOf(gathered, {}, DEFAULT_POLICY).continued.toSorted(
       (left, right) => right.at - left.at,
     );
-    const taken = continued && newestSnapshot(gathered, continued.thread, listSnapshots(store));
+    const taken = continued && newestSnapshot(gathered, continued.thread);
     if (taken) return [taken.snapshot];
     const others = new Map(all.reverse().map(({ snapshot, branch }) => [branch, snapshot.id]));
     throw new Failure("not_found", `there is no snapshot of your work on ${checkout.branch}`, {
       causes: Array.from(others, ([branch, id]) => `${id} is the newest of ${branch}`).slice(-10),
-      hint: others.size > 0 ? "name one: `majordomus restore ID`" : "one is taken with each note and each agent's turn",
+      hint:
+        others.size > 0
+          ? "switch to its branch (`git switch -c` makes one) and restore again, or name one: `majordomus restore ID`"
+          : "one is taken with each note and each agent's turn",
     });
   }
   // A note speaks for all the work before it; a turn only for its own conversation's.

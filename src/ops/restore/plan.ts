@@ -4,6 +4,7 @@ import { join } from "node:path";
 import { Failure } from "../../base/failure";
 import { counted } from "../../base/text";
 import type { TreeEntry } from "../../git/bare";
+import { hashFiles } from "../../git/blobs";
 import * as objects from "../../git/scratch";
 import type { Scratch } from "../../git/scratch";
 import { hasCommit, locateCommits, unpackObjects, type Commits } from "../../git/snapshot-commits";
@@ -30,7 +31,8 @@ export interface Plan {
 export function planRestore(workspace: Workspace, scratch: Scratch, whole: WholeSnapshot, isNamed: boolean): Plan {
   const { checkout, store } = workspace;
   const { manifest } = whole;
-  refuseUnsafe(manifest.files.map(({ path }) => [path, whyUnsafe(path, checkout, store.local)]));
+  const paths = manifest.files.map(({ path }) => path);
+  refuseUnsafe(paths, (path) => whyUnsafe(path, checkout, store.local));
   const commits = findCommits(workspace, scratch, whole);
   const head = objects.readEntries(scratch, checkout.head);
   const trees: Trees =
@@ -40,18 +42,13 @@ export function planRestore(workspace: Workspace, scratch: Scratch, whole: Whole
   const moved = fastForwardChanges(trees);
   const changes = snapshotChanges(scratch, whole, trees, isNamed);
   const wanted = new Map([...moved, ...changes]);
-  refuseUnsafe([...wanted.keys()].map((path) => [path, whyUnsafe(path, checkout)]));
+  refuseUnsafe([...wanted.keys()], (path) => whyUnsafe(path, checkout));
 
   const spell = ignoresCase(checkout.root) ? folded : (path: string): string => path;
   const written = [...wanted].flatMap(([path, { kind }]) => (kind === "deleted" ? [] : path));
-  const clashes = [
-    ...clashing(written, spell),
-    ...clashing(
-      changes.map(([path]) => `${path}\0`),
-      String,
-    ),
-  ];
-  refuseUnsafe(clashes.map((path) => [path.replace("\0", ""), "it clashes with another path of the snapshot"]));
+  // Two files may have been renamed to one.
+  const twice = changes.flatMap(([path, want]) => (wanted.get(path) === want ? [] : path));
+  refuseUnsafe([...clashing(written, spell), ...twice], () => "it clashes with another path of the snapshot");
   // Where case is ignored, deleting the old spelling would delete the new file.
   const spellings = new Set(written.map(spell));
   for (const [path, { kind }] of wanted) if (kind === "deleted" && spellings.has(spell(path))) wanted.delete(path);
@@ -71,8 +68,8 @@ export function planRestore(workspace: Workspace, scratch: Scratch, whole: Whole
   return plan;
 }
 
-function refuseUnsafe(verdicts: [string, string | undefined][]): void {
-  const causes = verdicts.flatMap(([path, why]) => (why === undefined ? [] : `${path}: ${why}`));
+function refuseUnsafe(paths: readonly string[], why: (path: string) => string | undefined): void {
+  const causes = paths.filter(why).map((path) => `${path}: ${why(path)}`);
   if (causes.length === 0) return;
   throw new Failure("unsafe_path", `the snapshot has ${counted(causes.length, "unsafe path")}; nothing was changed`, {
     causes,
@@ -113,20 +110,12 @@ function stage(scratch: Scratch, wanted: Map<string, Wanted>, trees: Trees, isRe
     if (isReceived) received.push({ path, id: draft, mode: file.kind === "link" ? objects.LINK_MODE : "100644" });
     else if (file.kind === "file") fs.chmodSync(draft, file.mode);
   }
-  const ids = objects.hashObjects(
+  const ids = objects.writeBlobs(
     scratch,
     received.map(({ id }) => id),
-    "-w",
-    "--no-filters",
   );
   entries.push(...received.map((entry, at) => ({ ...entry, id: ids[at] ?? "" })));
-  if (entries.length === 0) return staged;
-  objects.fillIndex(scratch, trees.commit, entries);
-  objects.checkOutTo(
-    scratch,
-    join(scratch.folder, "files"),
-    entries.map(({ path }) => path),
-  );
+  if (entries.length > 0) objects.checkOutTo(scratch, join(scratch.folder, "files"), trees.commit, entries);
   for (const { path } of entries) staged.set(path, join(scratch.folder, "files", path));
   return staged;
 }
@@ -161,10 +150,11 @@ function judge(
     }
   }
   if (!bytes) return { path, staged };
-  const known = [head, target].flatMap((tree) => tree.get(path)?.id ?? []);
-  const isCommitted =
-    known.some((id) => objects.isBlob(bytes, id)) ||
-    (known.length > 0 && seen.isFile() && known.includes(objects.hashObjects(git, [path])[0] ?? ""));
+  const known = [head, target].flatMap((tree) => tree.get(path) ?? []);
+  // Not git's own test, which cleans the file first: a filter may drop bytes, such as a notebook's outputs.
+  const isConverted = (entry: TreeEntry): boolean =>
+    hashFiles(git, [path]).get(path) === entry.id || objects.isCheckedOut(git, bytes, entry);
+  const isCommitted = known.some(({ id }) => objects.isBlob(bytes, id)) || (seen.isFile() && known.some(isConverted));
   return isCommitted ? { path, staged, seen } : "it has a local change that the snapshot lacks";
 }
 

@@ -107,13 +107,15 @@ function carryOut(workspace: Workspace, { id }: Snapshot, whole: WholeSnapshot, 
     const isOther =
       manifest.branch !== checkout.branch && manifest.branch !== DETACHED && isBranchName(manifest.branch);
     const goThere = readBranchTips(checkout.git).local.has(manifest.branch) ? branch : `-c ${branch} ${head}`;
-    const way = isOther ? `\`git switch ${goThere}\` and restore again` : `\`git merge ${head}\``;
-    world.warn(`this checkout lacks ${counted(commits.count, "commit")} of the snapshot: run ${way}`);
+    const way = `\`git ${isOther ? `switch ${goThere}` : `merge ${head}`}\` and restore again`;
+    // Git may refuse either while the files that are restored below are uncommitted.
+    const first = !dryRun && conflicts.length === 0 && plan.steps.length > 0 ? "`git stash -u`, then " : "";
+    world.warn(`this checkout lacks ${counted(commits.count, "commit")} of the snapshot: run ${first}${way}`);
   }
   if (conflicts.length > 0) {
     throw new Failure("restore_conflict", `${counted(conflicts.length, "file")} in the way; nothing was changed`, {
       causes: conflicts.map(({ path, why }) => `${path}: ${why}`),
-      hint: `commit or stash local changes and restore again, or run \`majordomus restore ${id}\` in a new worktree at ${head}`,
+      hint: `set local changes aside (\`git stash -u\`) and restore again, or run \`majordomus restore ${id}\` in a new worktree at ${head}`,
     });
   }
   if (manifest.left_out_total > 0) world.warn(`the snapshot left out ${nameLeftOut(manifest)}`);

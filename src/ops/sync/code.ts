@@ -4,14 +4,14 @@ import { counted } from "../../base/text";
 import { fileNames, readCatalog } from "../../store/catalog";
 import { listSnapshots, RECEIVED, removeSnapshot } from "../../store/snapshots";
 import { exchangeCode, type CodeExchanged } from "../../transfer/code";
-import { notConfirmed } from "../../transfer/consent";
+import { notConfirmed, pushNotice } from "../../transfer/consent";
 import type { Exchange, Exchanged } from "../../transfer/exchange";
-import { historyNotice } from "../../transfer/known-remotes";
+import { historyNotice, reasonToAsk } from "../../transfer/known-remotes";
 import type { OpenRemote } from "../../transfer/open-remote";
 import { parseRef } from "../../transfer/ref-names";
 import { describeHeldBack, type HeldBack } from "../../transfer/secret-check";
 import { gatherThreads } from "../threads/gather";
-import { threadCodes } from "../thread-snapshots";
+import { threadCodes } from "../newest-snapshot";
 import { arrivalFailures, firstFew } from "../transfer-failures";
 
 /** Each list names the records whose snapshots are meant. */
@@ -49,7 +49,7 @@ export async function syncCode(
       removed: records.removed,
       threads,
     });
-    return reportOf(open, exchanged, isAsked);
+    return reportOf(open, exchange, exchanged, isAsked);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { remarks: [], failures: [error] };
@@ -65,7 +65,8 @@ function dropWithdrawn({ store }: OpenRemote, ids: readonly string[]): void {
   }
 }
 
-function reportOf({ dryRun }: OpenRemote, exchanged: CodeExchanged, isAsked: boolean): CodeReport {
+function reportOf(open: OpenRemote, { isTeammate }: Exchange, exchanged: CodeExchanged, isAsked: boolean): CodeReport {
+  const { dryRun, store, refs } = open;
   const { place, received, heldBack, skipped, whyAsk } = exchanged;
   const { sent, withdrawn, carried } = whyAsk ? { sent: [], withdrawn: [], carried: [] } : exchanged;
   const failures = arrivalFailures([], skipped);
@@ -78,8 +79,10 @@ function reportOf({ dryRun }: OpenRemote, exchanged: CodeExchanged, isAsked: boo
     );
   }
   if (whyAsk) failures.unshift(notConfirmed(whyAsk, "the code was not sent"));
-  const remarks =
-    received.length > 0 && !dryRun ? ["code has arrived; `majordomus restore` puts it in the worktree"] : [];
+  const command = isTeammate ? "`majordomus continue ID`, then `majordomus restore`," : "`majordomus restore`";
+  const remarks = received.length > 0 && !dryRun ? [`code has arrived; ${command} puts it in the worktree`] : [];
+  const wouldAsk = dryRun && sent.length > 0 && reasonToAsk(store, place, refs.has(place.ref));
+  if (wouldAsk) remarks.push(pushNotice(place, wouldAsk));
   if (withdrawn.length > 0 && !dryRun) {
     const unreachable = `${place.remote} keeps the forgotten code, out of any ref, until git there collects its garbage`;
     remarks.push(...(parseRef(place.ref)?.isBranch ? historyNotice(place) : [unreachable]));
