@@ -15,7 +15,7 @@ import { mergedThreads } from "./threads/merged";
 const LIFE_AFTER_END = 30 * DAY;
 
 /** The snapshots of a thread's notes, the newest note's first. */
-function snapshotsOf({ records }: Thread, all: readonly Snapshot[]): Snapshot[] {
+export function snapshotsOf({ records }: Thread, all: readonly Snapshot[]): Snapshot[] {
   const byName = new Map(all.map((snapshot) => [`${snapshot.record}.md`, snapshot]));
   return records.flatMap(({ name }) => byName.get(name) ?? []).reverse();
 }
