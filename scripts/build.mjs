@@ -1,10 +1,10 @@
 // Builds dist/. Every `import()` in the source becomes a self-contained CommonJS bundle that loads only when that
 // line runs: a command then reads two or three files, and CommonJS starts faster than ES modules.
 import { build } from "esbuild";
-import { chmodSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { setFlagsFromString } from "node:v8";
+import { writeBytecode } from "./bytecode.mjs";
 import { licenceNotices } from "./licences.mjs";
 
 const root = resolve(dirname(fileURLToPath(import.meta.url)), "..");
@@ -12,9 +12,6 @@ const dist = join(root, "dist");
 const { version } = JSON.parse(readFileSync(join(root, "package.json"), "utf8"));
 /** The files whose types the library shows. They import nothing else, so no bundled library's types leak. */
 const PUBLIC_TYPES = ["index", "base/failure", "base/results"];
-
-const OFTEN_RUN =
-  /^(?:cli-main|cli-commands-(?:handover|resolve|briefing|list|hook.*)|ops-(?:hooks|agents)-.*|policy-parse)\.js$/;
 
 const bundleName = (file) => relative(join(root, "src"), file).replace(/\.ts$/, "").replace(/[\\/]/g, "-");
 
@@ -82,27 +79,6 @@ async function bundleAll() {
   return inputs;
 }
 
-/** See src/system/bundles.ts. */
-async function writeBytecode() {
-  const { outputFiles } = await build({
-    entryPoints: [join(root, "src/system/bundles.ts")],
-    format: "esm",
-    write: false,
-  });
-  const { bytecodeFile, compileBundle } = await import(
-    `data:text/javascript,${encodeURIComponent(outputFiles[0].text)}`
-  );
-  for (const file of readdirSync(dist)
-    .filter((name) => OFTEN_RUN.test(name))
-    .map((name) => join(dist, name))) {
-    // V8 would compile each function only at its first call. It takes the bytecode only under the flags that it was kept under.
-    setFlagsFromString("--no-lazy");
-    const script = compileBundle(file);
-    setFlagsFromString("--lazy");
-    writeFileSync(bytecodeFile(file), script.createCachedData());
-  }
-}
-
 async function writeTypes() {
   const { default: ts } = await import("typescript");
   for (const name of PUBLIC_TYPES) {
@@ -120,5 +96,5 @@ rmSync(dist, { recursive: true, force: true });
 const inputs = await bundleAll();
 chmodSync(join(dist, "majordomus.js"), 0o755);
 writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), licenceNotices(inputs));
-await writeBytecode();
+writeBytecode(dist);
 await writeTypes();

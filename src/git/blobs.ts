@@ -6,8 +6,6 @@ import { configuredFilters, withoutFilters } from "./filters";
 import { splitLines, tryGit, type Git } from "./run";
 
 const MAX_HASHED_BYTES = 8 * 1024 * 1024;
-/** Less than this is hashed sooner than remembered. */
-const MIN_REMEMBERED_BYTES = 1024 * 1024;
 
 interface FileToHash {
   path: string;
@@ -54,13 +52,12 @@ export function hashFiles(
   }
   for (const [path, blob] of hashByGit(git, convertible)) blobs.set(path, blob);
 
-  if (bytesRead >= MIN_REMEMBERED_BYTES || convertible.length > 0) {
-    const hashed = waiting.map((file) => ({ ...file, blob: blobs.get(file.path) ?? UNHASHED }));
-    cache?.remember?.(
-      hashed.filter(({ blob }) => blob !== UNHASHED && blob !== DELETED),
-      startedAt,
-    );
-  }
+  // Small files too: the next command then need not load the hash library.
+  const hashed = waiting.map((file) => ({ ...file, blob: blobs.get(file.path) ?? UNHASHED }));
+  cache?.remember?.(
+    hashed.filter(({ blob }) => blob !== UNHASHED && blob !== DELETED),
+    startedAt,
+  );
   for (const [path, blob] of blobs) memory?.set(path, blob);
   return blobs;
 }
