@@ -55,6 +55,17 @@ export function counted(count: number, noun: string): string {
   return `${count} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+/** At most `most` of the lines, and one that counts the rest. */
+export function firstLines(lines: readonly string[], most = 20): string[] {
+  return lines.length > most ? [...lines.slice(0, most), `and ${lines.length - most} more`] : [...lines];
+}
+
+/** At most `most` of `total` names in one line, which counts the rest. */
+export function firstNames(names: readonly string[], most: number, total = names.length): string {
+  const shown = names.slice(0, most);
+  return shown.join(", ") + (total > shown.length ? ` and ${total - shown.length} more` : "");
+}
+
 /** Orders by code unit: `localeCompare` loads ICU, which slows every start. */
 export function compareText(left: string, right: string): number {
   return left < right ? -1 : left > right ? 1 : 0;

@@ -2,7 +2,7 @@
 import { relative } from "node:path";
 import { HOST_TITLES } from "../base/hosts";
 import { shellQuote } from "../base/quote";
-import { shorten } from "../base/text";
+import { firstNames, shorten } from "../base/text";
 import type { BoardRow, UnrecordedRow } from "../ops/board/shapes";
 import type { Remark } from "./page-data";
 
@@ -88,6 +88,5 @@ export function shortPath(path: string, root: string): string {
 }
 
 function firstFew(names: readonly string[], total = names.length): string {
-  const more = total - MAX_NAMES;
-  return names.slice(0, MAX_NAMES).join(", ") + (more > 0 ? ` and ${more} more` : "");
+  return firstNames(names, MAX_NAMES, total);
 }

@@ -1,7 +1,7 @@
 // The computed facts about a record, worded once for `--resolve` and for the briefing.
 import { shellQuote } from "../base/quote";
 import type { Drift, DriftedFile, DriftGap, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
-import { counted, safeLine, shorten } from "../base/text";
+import { counted, firstNames, safeLine, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
 import { DETACHED } from "../base/tree-state";
 import { suffixOfId } from "../record/name";
@@ -56,7 +56,8 @@ export function warningFacts(
     facts.push(["Warning", "this branch was deleted and made anew after the note was written; the note is history"]);
   }
   if (drift?.work === "missing") {
-    const files = namesInLine(drift.missing_files, drift.missing_files_total);
+    const names = drift.missing_files.map((path) => shorten(path, 120));
+    const files = firstNames(names, MAX_NAMES_IN_LINE, drift.missing_files_total);
     facts.push(["Work", `missing; back to what it was before the work (reset, stashed or left elsewhere): ${files}`]);
   }
   // Work that lies in another worktree is not lost.
@@ -160,9 +161,4 @@ function fileFact({ path, change, to, named }: DriftedFile): Fact {
 
 function provenance({ origin, worktree }: RecordSummary): string {
   return `${origin === "written" ? "written in" : `${origin} from`} ${shorten(worktree, 120)}`;
-}
-
-function namesInLine(paths: readonly string[], total: number): string {
-  const shown = paths.slice(0, MAX_NAMES_IN_LINE).map((path) => shorten(path, 120));
-  return shown.join(", ") + (total > shown.length ? ` and ${total - shown.length} more` : "");
 }

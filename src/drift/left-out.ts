@@ -7,7 +7,8 @@ import type { Checkout } from "../git/checkout";
 import { knownCommits } from "../git/commits";
 import { versionsSince } from "../git/patches";
 import { changesOutside, type PathChange } from "../git/side-history";
-import { isUndoneAtTip, judgeAtTip, uncommittedFiles, type BlobOf } from "./missing-work";
+import { isUndoneAtTip, judgeAtTip, type BlobOf } from "./missing-work";
+import { uncommittedFiles } from "./versions";
 
 export interface MergedNote {
   /** The branch's reflog. */

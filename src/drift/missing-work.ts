@@ -1,6 +1,6 @@
 // Whether the work of many notes is missing. Measuring drift takes several git calls a note, so blob ids first rule
 // out the notes whose work cannot be missing. The verdict on the others is the one that `--resolve` gives.
-import { DELETED, isInsidePath, isObjectId, UNHASHED, type TreeState } from "../base/tree-state";
+import { DELETED, isObjectId, UNHASHED, type TreeState } from "../base/tree-state";
 import { lookUpBlobs } from "../git/blob-lookup";
 import { hashFiles } from "../git/blobs";
 import { readCheckout, type Checkout } from "../git/checkout";
@@ -9,7 +9,7 @@ import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
 import { measureDrift } from "./drift";
 import { gitStateOf, type GitState } from "./git-state";
-import { hasBlobs, type FileVersions } from "./versions";
+import { uncommittedFiles, type FileVersions } from "./versions";
 import { judgeWork, type WorkVerdict } from "./work";
 
 export interface NotedWork {
@@ -43,14 +43,6 @@ export function missingFilesFinder(checkout: Checkout, notes: readonly NotedWork
     const drift = measureDrift(there, work.tree, gitStateOf(there, work.tree.head), "");
     return drift.work === "missing" ? drift.missing_files : [];
   };
-}
-
-/** Each path that was dirty, with its version then. */
-export function uncommittedFiles(tree: TreeState): [path: string, then: string][] {
-  const blobs = hasBlobs(tree) ? tree.changed_blobs : undefined;
-  return tree.changed_files
-    .map((path, index): [string, string] => [path, blobs?.[index] ?? UNHASHED])
-    .filter(([path]) => isInsidePath(path) && !path.endsWith("/"));
 }
 
 /** False when each dirty file is as the note left it, or has content that the note's commit does not have. */

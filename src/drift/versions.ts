@@ -30,7 +30,7 @@ export function readVersions(
   dirty: ReadonlyMap<string, DirtyFile>,
 ): Map<string, FileVersions> {
   const { git } = checkout;
-  const listed = listedVersions(tree);
+  const listed = new Map(uncommittedFiles(tree));
   const paths = new Set([...listed.keys(), ...(committed?.keys() ?? []), ...dirty.keys()]);
   const isNew = (path: string): boolean =>
     dirty.get(path)?.tracked === false && !listed.has(path) && !committed?.has(path);
@@ -120,16 +120,15 @@ export function isCut({ changed_files: paths, changed_files_total: total = 0 }: 
   return total > paths.length;
 }
 
-function listedVersions(tree: TreeState): Map<string, string> {
+/** Each file that was dirty, with its version then. The shell tool lists an untracked folder as one entry, which is none. */
+export function uncommittedFiles(tree: TreeState): [path: string, then: string][] {
   const blobs = hasBlobs(tree) ? tree.changed_blobs : undefined;
-  const versions = new Map<string, string>();
-  tree.changed_files.forEach((path, index) => {
+  return tree.changed_files.flatMap((path, index) => {
     const blob = blobs?.[index] ?? UNHASHED;
-    // The shell tool lists an untracked folder as one entry.
-    if (isInsidePath(path) && !path.endsWith("/"))
-      versions.set(path, blob === DELETED || isObjectId(blob) ? blob : UNHASHED);
+    return isInsidePath(path) && !path.endsWith("/")
+      ? [[path, blob === DELETED || isObjectId(blob) ? blob : UNHASHED]]
+      : [];
   });
-  return versions;
 }
 
 /** A test for whether a file that the tree does not list may still have been dirty then. */

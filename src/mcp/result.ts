@@ -1,7 +1,7 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { asFailure, failureDocument } from "../base/errors";
 import { Failure, type FailureCode } from "../base/failure";
-import { safeLine, shorten } from "../base/text";
+import { firstLines, safeLine, shorten } from "../base/text";
 import { createWorld, type World } from "../base/world";
 import { TEXT, type Answer, type ServedTool } from "./tool";
 
@@ -64,7 +64,7 @@ function inToolWords(hint: string): string {
 }
 
 function few(lines: readonly string[], most: number): string[] {
-  return [...lines.slice(0, most).map(shortLine), ...(lines.length > most ? [`and ${lines.length - most} more`] : [])];
+  return firstLines(lines, most).map(shortLine);
 }
 
 function shortLine(text: string): string {

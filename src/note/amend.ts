@@ -1,4 +1,5 @@
 import { Failure } from "../base/failure";
+import { firstNames } from "../base/text";
 import { quoted } from "./causes";
 import { decodeNote } from "./decode";
 import { findHeadings, readHeading, type Heading } from "./heading";
@@ -31,10 +32,9 @@ export function amendNote(input: Uint8Array | string | undefined, { headings, se
 
 export function listHeadings(candidates: readonly Heading[]): string {
   const texts = [...new Set(candidates.filter(({ level }) => level !== NO_LEVEL).map(({ text }) => text))];
-  const more = texts.length > MAX_LISTED ? ` and ${texts.length - MAX_LISTED} more` : "";
   return texts.length === 0
     ? "the note has no headings"
-    : `its headings: ${texts.slice(0, MAX_LISTED).map(quoted).join(", ")}${more}`;
+    : `its headings: ${firstNames(texts.slice(0, MAX_LISTED).map(quoted), MAX_LISTED, texts.length)}`;
 }
 
 /** A note's headings, the shallowest first, and then the lines that only look like one, as `**Next:** go on` does. */

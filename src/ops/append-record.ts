@@ -2,8 +2,7 @@ import { conversationKey } from "../base/conversation";
 import type { RecordHeader } from "../base/results";
 import { isoSeconds } from "../base/time";
 import type { TreeState } from "../base/tree-state";
-import type { RecordEntry } from "../record/entry";
-import { idOfName, isRecordName, nextStamp, recordId, stampOfName, stampOfTime } from "../record/name";
+import { idOfName, nextStamp, recordId, stampOf } from "../record/name";
 import { NO_TASK, SCHEMA_VERSION } from "../record/read";
 import { COMPLETED } from "../record/stored";
 import { formatRecord } from "../record/write";
@@ -97,8 +96,4 @@ export function appendRecord(
     }),
   });
   return { ...written, thread: thread?.id ?? written.id };
-}
-
-function stampOf({ name, createdAt }: RecordEntry): string {
-  return isRecordName(name) ? stampOfName(name) : stampOfTime(createdAt);
 }

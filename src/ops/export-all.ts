@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
 import { Failure } from "../base/failure";
-import { counted } from "../base/text";
+import { counted, firstLines } from "../base/text";
 import type { World } from "../base/world";
 import { idOfName } from "../record/name";
 import { fileNames, openRecord, readCatalog } from "../store/catalog";
@@ -13,7 +13,7 @@ import { writeExportFiles } from "../transfer/output-file";
 import { checkForSecrets, type HeldBack } from "../transfer/secret-check";
 import type { Exported, ExportOptions } from "./export";
 import { warnOfLeftBehind } from "./left-behind";
-import { firstFew, secretsFailure } from "./transfer-failures";
+import { secretsFailure } from "./transfer-failures";
 import { openWorkspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
 
@@ -61,7 +61,7 @@ export async function exportAll(world: World, { output, allowSecrets }: ExportOp
   const next = output === undefined ? undefined : partPath(output, files.length);
   if (next !== undefined && existsSync(next)) world.warn(`${next} is no part of this backup`);
   const failure = new Failure("bad_export", `left out ${counted(left.length, "file")}; the others are exported`, {
-    causes: firstFew(left.map(({ name, why }) => `skipped ${name}: ${why}`)),
+    causes: firstLines(left.map(({ name, why }) => `skipped ${name}: ${why}`)),
     hint: "`majordomus doctor` checks the store",
   });
   return {

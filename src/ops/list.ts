@@ -4,8 +4,7 @@ import { gitStatesOf } from "../drift/git-state";
 import { checkedBranchName } from "../git/branches";
 import type { RecordEntry } from "../record/entry";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { namesOf } from "../threads/branch-life";
-import { gatherTeammates, gatherThreads, serve, type Gathered } from "./threads/gather";
+import { gatherTeammates, gatherThreads, isEntryOfBranch, serve, type Gathered } from "./threads/gather";
 import { objectiveLine } from "./threads/objective";
 import { openWorkspace } from "./workspace";
 
@@ -25,7 +24,7 @@ export async function listHandovers(world: World, { branch, limit = Infinity }: 
   const gathered = gatherThreads(openWorkspace(world));
   const policy = await loadPolicyOrDefaults(gathered.store);
   const listed = everyRecord(gathered, branch, limit).filter(({ among, entry }) => among.list.open(entry));
-  const here = new Set(listed.filter((each) => isOfBranch(each, gathered.checkout.branch)));
+  const here = new Set(listed.filter((each) => isEntryOfBranch(each.among, each.entry, gathered.checkout.branch)));
   const headOf = ({ among, entry }: Listed): string => among.list.open(entry)?.header.head ?? "";
   const stateOf = gitStatesOf(gathered.checkout, Array.from(here, headOf));
   const describe = (each: Listed): ListedHandover & { objective: string } => {
@@ -46,15 +45,11 @@ export function everyRecord(gathered: Gathered, named: string | undefined, limit
     for (const entry of entries) {
       if (found.length >= limit) break;
       const isRepeated = among !== gathered && gathered.list.named(entry.name) !== undefined;
-      if (!isRepeated && (branch === undefined || isOfBranch({ among, entry }, branch))) found.push({ among, entry });
+      if (!isRepeated && (branch === undefined || isEntryOfBranch(among, entry, branch))) found.push({ among, entry });
     }
     return found;
   };
   const [own, theirs] = [newestOf(gathered), newestOf(gatherTeammates(gathered))];
   if (theirs.length === 0) return own;
   return [...own, ...theirs].sort((left, right) => right.entry.createdAt - left.entry.createdAt).slice(0, limit);
-}
-
-export function isOfBranch({ among: { lives, threads }, entry }: Listed, branch: string): boolean {
-  return namesOf(lives.of(branch)).includes(entry.filing.branch) && threads.homeOf(entry).branch === branch;
 }

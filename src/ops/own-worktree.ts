@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Failure } from "../base/failure";
+import { firstLines } from "../base/text";
 import type { World } from "../base/world";
 import { readCheckout } from "../git/checkout";
 import { findPlace, leadsTo, type Place } from "../git/git-link";
@@ -55,8 +56,10 @@ function ownWorktree(world: World, path: string): string {
 }
 
 function listed(roots: readonly string[]): string[] {
-  const more = roots.length > MAX_NAMED ? [`and ${roots.length - MAX_NAMED} more`] : [];
-  return [...roots.slice(0, MAX_NAMED).map((root) => `worktree ${root}`), ...more];
+  return firstLines(
+    roots.map((root) => `worktree ${root}`),
+    MAX_NAMED,
+  );
 }
 
 function placeOf(folder: string, { env }: World): { root: string; commonDir: string | undefined } | undefined {

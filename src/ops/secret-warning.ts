@@ -1,3 +1,4 @@
+import { firstNames } from "../base/text";
 import type { World } from "../base/world";
 import { suffixOfId } from "../record/name";
 import { findLikelySecrets } from "../secrets/likely";
@@ -8,13 +9,12 @@ const MAX_NAMED = 5;
 export function warnOfSecrets(world: World, note: string, storedAs?: string): void {
   const hits = findLikelySecrets(note);
   if (hits.length === 0) return;
-  const places = hits.slice(0, MAX_NAMED).map(({ line, kind }) => `line ${line} (${kind})`);
-  const more = hits.length > MAX_NAMED ? ` and ${hits.length - MAX_NAMED} more` : "";
+  const places = hits.map(({ line, kind }) => `line ${line} (${kind})`);
   const advice =
     storedAs === undefined
       ? "take it out before you store the note"
       : `it is stored all the same, and \`majordomus forget ${suffixOfId(storedAs)}\` removes it`;
-  world.warn(`the note holds a likely secret on ${places.join(", ")}${more}; ${advice}`);
+  world.warn(`the note holds a likely secret on ${firstNames(places, MAX_NAMED)}; ${advice}`);
 }
 
 /** For text that is stored beside a note. */

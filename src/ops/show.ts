@@ -3,9 +3,8 @@ import type { World } from "../base/world";
 import { gitStateOf } from "../drift/git-state";
 import { noteOfRecord } from "../record/read";
 import { maskLikelySecrets } from "../secrets/likely";
-import { isOfBranch } from "./list";
 import { findEntry } from "./threads/find";
-import { gatherThreads, serve, type Gathered } from "./threads/gather";
+import { gatherThreads, isEntryOfBranch, serve, type Gathered } from "./threads/gather";
 import { openWorkspace } from "./workspace";
 
 export interface ShownHandover extends ListedHandover {
@@ -36,8 +35,10 @@ export function showMaskedHandover(world: World, reference: string): ShownHandov
 
 export function describeRecord(gathered: Gathered, reference: string): Shown {
   const { checkout } = gathered;
-  const found = findEntry(gathered, reference);
-  const { summary, note, bytes } = serve(found.among, found.entry);
-  const state = isOfBranch(found, checkout.branch) ? gitStateOf(checkout, summary.head).kind : "different_context";
+  const { among, entry } = findEntry(gathered, reference);
+  const { summary, note, bytes } = serve(among, entry);
+  const state = isEntryOfBranch(among, entry, checkout.branch)
+    ? gitStateOf(checkout, summary.head).kind
+    : "different_context";
   return { handover: { ...summary, git_state: state, note }, noteBytes: noteOfRecord(bytes) ?? bytes };
 }

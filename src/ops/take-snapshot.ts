@@ -1,5 +1,5 @@
 import { errorMessage } from "../base/errors";
-import { counted } from "../base/text";
+import { counted, firstNames } from "../base/text";
 import type { DirtyFile } from "../git/status";
 import type { Policy } from "../policy/policy";
 import type { Manifest } from "../store/snapshot-format";
@@ -26,6 +26,6 @@ export function takeSnapshot(
 }
 
 export function nameLeftOut({ left_out: leftOut, left_out_total: total }: Manifest): string {
-  const named = leftOut.slice(0, MAX_NAMED).map(({ path, why }) => `${path} (${why})`);
-  return `${counted(total, "file")}: ${named.join(", ")}${total > named.length ? ` and ${total - named.length} more` : ""}`;
+  const named = leftOut.map(({ path, why }) => `${path} (${why})`);
+  return `${counted(total, "file")}: ${firstNames(named, MAX_NAMED, total)}`;
 }

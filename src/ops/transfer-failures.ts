@@ -1,14 +1,12 @@
 // An import or a sync can do most of its work and still fail: the result then comes with a failure beside it.
 import { Failure } from "../base/failure";
-import { counted } from "../base/text";
+import { counted, firstLines } from "../base/text";
 import type { Skipped } from "../transfer/item";
 import { describeHeldBack, type HeldBack } from "../transfer/secret-check";
 
-const MAX_NAMED = 20;
-
 export function secretsFailure(heldBack: readonly HeldBack[], outcome: string): Failure {
   return new Failure("secret_found", `a likely secret is in ${counted(heldBack.length, "record")}; ${outcome}`, {
-    causes: firstFew(heldBack.map(describeHeldBack)),
+    causes: firstLines(heldBack.map(describeHeldBack)),
     hint: "remove a record with `majordomus forget ID`, or let it go as it is with --allow-secrets",
   });
 }
@@ -16,17 +14,12 @@ export function secretsFailure(heldBack: readonly HeldBack[], outcome: string): 
 /** The gravest first; none when everything arrived. */
 export function arrivalFailures(conflicts: readonly string[], skipped: readonly Skipped[]): Failure[] {
   const conflict = new Failure("record_conflict", `refused ${counted(conflicts.length, "record")}; ours is kept`, {
-    causes: firstFew(conflicts.map((id) => `${id} is here already with other bytes`)),
+    causes: firstLines(conflicts.map((id) => `${id} is here already with other bytes`)),
     hint: "one of the two copies was changed: run `majordomus doctor` on both sides",
   });
   const bad = new Failure("bad_export", `skipped ${counted(skipped.length, "bad item")}`, {
-    causes: firstFew(skipped.map(({ name, why }) => `skipped ${name}: ${why}`)),
+    causes: firstLines(skipped.map(({ name, why }) => `skipped ${name}: ${why}`)),
     hint: "the others have arrived; run `majordomus doctor` where these came from",
   });
   return [conflict, bad].filter(({ causes }) => causes.length > 0);
-}
-
-export function firstFew(lines: readonly string[]): string[] {
-  const more = lines.length - MAX_NAMED;
-  return more > 0 ? [...lines.slice(0, MAX_NAMED), `and ${more} more`] : [...lines];
 }

@@ -41,6 +41,11 @@ export function stampOfTime(time: number): string {
   return isoSeconds(Math.min(time, LAST_STAMP_TIME)).replace(/[-:]/g, "");
 }
 
+/** A record's place in its branch's order. */
+export function stampOf({ name, createdAt }: { name: string; createdAt: number }): string {
+  return isRecordName(name) ? stampOfName(name) : stampOfTime(createdAt);
+}
+
 /** The clock, or one second after the branch's newest: order must hold within a second, and when a clock steps back. */
 export function nextStamp(now: number, newest: string | undefined): string {
   if (newest === undefined) return stampOfTime(now);

@@ -9,8 +9,6 @@ export interface StoredRecord {
   header: RecordHeader;
   /** `created_at` in milliseconds. */
   createdAt: number;
-  /** Its place in its branch's order. */
-  stamp: string;
   origin: Origin;
   teammate: string | undefined;
   writtenInThisWorktree: boolean;

@@ -3,7 +3,7 @@
 // so a file is opened only when a reader gets as far as it.
 import { relative, resolve, sep } from "node:path";
 import type { RecordHeader } from "../base/results";
-import { idOfName, isRecordName, stampOfName, stampOfTime } from "../record/name";
+import { idOfName } from "../record/name";
 import { MAX_RECORD_BYTES, noteOfRecord } from "../record/read";
 import { type StoredRecord } from "../record/stored";
 import { readPlainFile } from "../system/read-files";
@@ -87,7 +87,6 @@ export function openRecord(catalog: Catalog, name: string): OpenedRecord | undef
       id,
       header,
       createdAt,
-      stamp: isRecordName(name) ? stampOfName(name) : stampOfTime(createdAt),
       origin,
       teammate: folders[0]?.teammate,
       writtenInThisWorktree:

@@ -1,9 +1,8 @@
 import { basename } from "node:path";
 import { Failure } from "../base/failure";
+import { firstLines } from "../base/text";
 import { idOfName, suffixOfId } from "../record/name";
 import { fileNames, type Catalog } from "./catalog";
-
-const MAX_CANDIDATES = 20;
 
 /** The file name of the record that an id, a unique prefix of its random suffix, or a path stands for. */
 export function findRecordName(catalog: Catalog, reference: string, marked = catalog.forgotten): string {
@@ -28,9 +27,8 @@ export function findRecordName(catalog: Catalog, reference: string, marked = cat
   }
   if (others.length === 0) return first;
   const candidates = [first, ...others].map(idOfName);
-  const leftOut = candidates.length - MAX_CANDIDATES;
   throw new Failure("ambiguous_id", `${reference} could be any of ${candidates.length} records`, {
-    causes: leftOut > 0 ? [...candidates.slice(0, MAX_CANDIDATES), `and ${leftOut} more`] : candidates,
+    causes: firstLines(candidates),
     hint: "give more of the id",
   });
 }

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { parseJsonObject } from "../base/json";
 import { compareText } from "../base/text";
 import type { Filing, RecordEntry, RecordList } from "../record/entry";
-import { branchKey, idOfName, isRecordName, stampOfName, stampOfTime } from "../record/name";
+import { branchKey, idOfName, isRecordName, stampOf, stampOfName } from "../record/name";
 import { isClosing, type StoredRecord } from "../record/stored";
 import { readPlainFile } from "../system/read-files";
 import { discard } from "../system/write-files";
@@ -159,10 +159,8 @@ function filingOf(record: StoredRecord, earlier: (id: string) => Filing | undefi
 }
 
 function oldestFirst(left: RecordEntry, right: RecordEntry): number {
-  const stamp = ({ name, createdAt }: RecordEntry): string =>
-    isRecordName(name) ? stampOfName(name) : stampOfTime(createdAt);
   return (
-    compareText(stamp(left), stamp(right)) ||
+    compareText(stampOf(left), stampOf(right)) ||
     left.createdAt - right.createdAt ||
     compareText(idOfName(left.name), idOfName(right.name))
   );

@@ -1,5 +1,6 @@
 import { basename, dirname } from "node:path";
 import type { Policy } from "../../policy/policy";
+import { stampOf } from "../../record/name";
 import { openRecord } from "../../store/catalog";
 import type { Thread } from "../../threads/group";
 import { everyRecord, type Listed } from "../list";
@@ -45,7 +46,7 @@ export function readTimeline(workspace: Workspace, policy: Policy): Timeline {
     for (const { among, entry } of listed) {
       const opened = openRecord(survey.catalog, entry.name);
       if (!opened) continue;
-      const { id, stamp, header, origin, teammate } = opened.record;
+      const { id, header, origin, teammate } = opened.record;
       // Another repository's file that was put in the store is in no thread.
       const alone = {
         id,
@@ -59,7 +60,7 @@ export function readTimeline(workspace: Workspace, policy: Policy): Timeline {
       const kindOfNote = among !== survey ? "teammate" : survey.threads.homeOf(entry).isEarlier ? "earlier" : "note";
       yield {
         id,
-        order: Date.parse(stamp.replace(/^(.{4})(..)(..T..)(..)/, "$1-$2-$3:$4:")),
+        order: Date.parse(stampOf(entry).replace(/^(.{4})(..)(..T..)(..)/, "$1-$2-$3:$4:")),
         note,
         lane: laneOf(among, among.threads.of(entry) ?? alone),
         kind: entry.filing.ends ? "closing" : kindOfNote,

@@ -3,7 +3,7 @@ import { basename, dirname, join } from "node:path";
 import { asFailure } from "../../base/errors";
 import { sha256 } from "../../base/sha256";
 import { sleepSync } from "../../base/sleep";
-import { counted } from "../../base/text";
+import { counted, firstNames } from "../../base/text";
 import { idOfName } from "../../record/name";
 import { MAX_RECORD_BYTES, parseRecord } from "../../record/read";
 import { readCatalog } from "../../store/catalog";
@@ -150,11 +150,8 @@ export function checkVault(examined: Examined): Finding[] {
       .filter((file) => readRecordFile(file).kind === "record");
     if (missing.length === 0) return [];
     const examples = missing.slice(-3).map((file) => shownPath(examined.store, file));
-    const message = `${counted(missing.length, "record")} missing from the vault would not survive \`git clean\`: ${examples.join(", ")}`;
-    const more = missing.length > examples.length ? ` and ${missing.length - examples.length} more` : "";
-    return [
-      mendableFault("not_in_vault", message + more, "copies them in", () => void catchUpVault(readCatalog(store))),
-    ];
+    const message = `${counted(missing.length, "record")} missing from the vault would not survive \`git clean\`: ${firstNames(examples, 3, missing.length)}`;
+    return [mendableFault("not_in_vault", message, "copies them in", () => void catchUpVault(readCatalog(store)))];
   });
 }
 

@@ -15,7 +15,7 @@ import { readDirtyFiles } from "../../git/status";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
 import { journalId, readJournals, worktreeKey } from "../../store/journals";
 import { namesOf } from "../../threads/branch-life";
-import { entriesOfBranch, type Gathered } from "../threads/gather";
+import { isEntryOfBranch, type Gathered } from "../threads/gather";
 import { openWorkspace, type Workspace } from "../workspace";
 import { coversOf, isAfter, uncovered } from "./covers";
 import { lookingOnce } from "./looking-once";
@@ -228,7 +228,7 @@ function workOf(
 
   const covers = coversOf(gathered, branch, own, all);
   const changes = joinChanges(uncovered(gathered.checkout, credits, covers));
-  const [newest] = entriesOfBranch(gathered, branch);
+  const newest = gathered.list.entries.findLast((entry) => isEntryOfBranch(gathered, entry, branch));
   const hasRecord =
     newest !== undefined && !newest.filing.ends && newest.createdAt <= (changes.at(-1)?.turn ?? own.seen).at;
   if (changes.length === 0) {

@@ -1,6 +1,6 @@
 // The code's part of a sync, and of its report.
 import { Failure } from "../../base/failure";
-import { counted } from "../../base/text";
+import { counted, firstLines } from "../../base/text";
 import { fileNames, readCatalog } from "../../store/catalog";
 import { listSnapshots, RECEIVED, removeSnapshot } from "../../store/snapshots";
 import { exchangeCode, type CodeExchanged } from "../../transfer/code";
@@ -12,7 +12,7 @@ import { parseRef } from "../../transfer/ref-names";
 import { describeHeldBack, type HeldBack } from "../../transfer/secret-check";
 import { gatherThreads } from "../threads/gather";
 import { threadCodes } from "../newest-snapshot";
-import { arrivalFailures, firstFew } from "../transfer-failures";
+import { arrivalFailures } from "../transfer-failures";
 
 /** Each list names the records whose snapshots are meant. */
 export interface SyncedCode {
@@ -72,7 +72,7 @@ function reportOf(open: OpenRemote, { isTeammate }: Exchange, exchanged: CodeExc
   const failures = arrivalFailures([], skipped);
   if (heldBack.length > 0) {
     const count = counted(new Set(heldBack.map(({ id }) => id)).size, "snapshot");
-    const causes = firstFew(heldBack.map(describeHeldBack));
+    const causes = firstLines(heldBack.map(describeHeldBack));
     const hint = "take it out or have git ignore the file, and write a new note; or let it go with --allow-secrets";
     failures.unshift(
       new Failure("secret_found", `a likely secret is in ${count}; only those are held back`, { causes, hint }),

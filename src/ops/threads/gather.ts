@@ -110,13 +110,9 @@ export function remembering<Key, Answer>(ask: (key: Key) => Answer): (key: Key) 
   };
 }
 
-/** Every record that is, or was, this branch's, newest first. */
-export function* entriesOfBranch({ list, lives, threads }: Gathered, branch: string): Generator<RecordEntry, void> {
-  const names = namesOf(lives.of(branch));
-  for (let at = list.entries.length - 1; at >= 0; at--) {
-    const entry = list.entries[at] as RecordEntry;
-    if (names.includes(entry.filing.branch) && threads.homeOf(entry).branch === branch) yield entry;
-  }
+/** Whether the record was written on this branch, under any of its names. */
+export function isEntryOfBranch({ lives, threads }: Gathered, entry: RecordEntry, branch: string): boolean {
+  return namesOf(lives.of(branch)).includes(entry.filing.branch) && threads.homeOf(entry).branch === branch;
 }
 
 export function recordOf({ list, store }: Gathered, entry: RecordEntry): StoredRecord {
