@@ -1,6 +1,7 @@
 import type { World } from "../base/world";
 import { historyNotice, syncedRefs, type SyncedRef } from "../transfer/known-remotes";
 import { purgeStaleRepositories } from "../transfer/private-repository";
+import { parseRef } from "../transfer/ref-names";
 import { syncInBackground } from "./sync/triggers";
 import { openWorkspace } from "./workspace";
 
@@ -8,8 +9,9 @@ import { openWorkspace } from "./workspace";
 export function forgetSynced(world: World): { remotes: SyncedRef[]; remarks: string[] } {
   const { store } = openWorkspace(world);
   purgeStaleRepositories(store);
-  const remotes = syncedRefs(store);
+  const refs = syncedRefs(store);
+  const remotes = refs.filter(({ ref }) => parseRef(ref)?.kind === "handovers");
   const sync = syncInBackground({ world, store }) ? "the automatic sync" : "the next `majordomus sync`";
   const next = remotes.length > 0 ? [`${sync} tells your other machines to forget it too`] : [];
-  return { remotes, remarks: [...next, ...remotes.flatMap(historyNotice)] };
+  return { remotes, remarks: [...next, ...refs.flatMap(historyNotice)] };
 }

@@ -48,7 +48,6 @@ export function syncedRefs(store: Store): SyncedRef[] {
   return listFolder(folderOf(store))
     .sort()
     .flatMap((name) => readKnown(store, name) ?? [])
-    .filter(({ ref }) => parseRef(ref)?.kind === "handovers")
     .map(({ remote, url, ref }) => ({ remote, url, ref }));
 }
 
@@ -76,13 +75,17 @@ export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" 
   replaceFile(store, join(folderOf(store), name), text, { draftFolder: vaultDrafts(store) });
 }
 
-/** What the user must know when a record is forgotten that may have been pushed. */
+/** What the user must know when a record is forgotten that may have been pushed, or its code. */
 export function historyNotice({ remote, ref }: SyncedRef): string[] {
-  const word = shellQuote(remote);
+  const [word, name] = [shellQuote(remote), parseRef(ref)];
+  const [what, flags] = name?.kind === "code" ? ["code", "--code --yes"] : ["text", "--yes"];
+  if (name?.kind === "code" && !name.isBranch) {
+    return [`${remote} keeps forgotten code, out of any ref, until git there collects its garbage`];
+  }
   return [
-    `the history of ${ref} on ${remote} still holds the text of every forgotten record that was synced there`,
+    `the history of ${ref} on ${remote} still holds the ${what} of every forgotten record that was synced there`,
     `to remove it, delete the ref and sync from here before any other machine does: ` +
-      `git push ${word} --delete ${ref} && majordomus sync ${word} --yes`,
-    ...(parseRef(ref)?.isBranch ? ["every clone that has fetched that branch holds the text too"] : []),
+      `git push ${word} --delete ${ref} && majordomus sync ${word} ${flags}`,
+    ...(name?.isBranch ? [`every clone that has fetched that branch holds the ${what} too`] : []),
   ];
 }

@@ -148,6 +148,10 @@ test("code goes to a remote that takes only branches, and never rewrites one", (
   sync(b);
   b.json("restore");
   expect(b.read("work")).toBe("second");
+
+  // A background sync would take the code away unseen, so it is `forget` that tells how to purge it.
+  const told = a.run("forget", a.resolve().handover.id, "--yes").stderr;
+  expect(told).toContain(`--delete ${CODE.replace("refs/", "refs/heads/")} && majordomus sync origin --code --yes`);
 });
 
 test("a filter counts though the uncommitted attributes drop it, or only they name it", ({ a, b, remote }) => {

@@ -2,7 +2,6 @@ import { Failure } from "../../base/failure";
 import { counted, safeLine } from "../../base/text";
 import type { World } from "../../base/world";
 import { turnAutoOff, turnAutoOn } from "../../ops/sync/auto";
-import type { SyncedCode } from "../../ops/sync/code";
 import type { Synced, SyncReport } from "../../ops/sync/report";
 import { syncRecords, type SyncOptions } from "../../ops/sync/sync";
 import { syncTeam, syncTeammate, type TeamSynced } from "../../ops/sync/team";
@@ -102,7 +101,10 @@ function countLines(result: Synced): string[] {
   ];
 }
 
-function codeLine({ sent, received, forgotten_sent: forgotten }: SyncedCode, isDryRun: boolean): string {
+function codeLine(
+  { sent, received, forgotten_sent: forgotten }: NonNullable<Synced["code"]>,
+  isDryRun: boolean,
+): string {
   const counts = `${counted(received.length, "snapshot")} received, ${sent.length} sent`;
   return `Code${isDryRun ? " (dry run)" : ""}: ${counts}${forgotten.length > 0 ? `, ${forgotten.length} forgotten there` : ""}`;
 }

@@ -44,12 +44,8 @@ export function restoreSnapshot(world: World, { id, thread, dryRun = false }: Re
   if (id !== undefined && thread !== undefined) {
     throw new Failure("usage", "restore takes an ID or --thread, not both", { hint: "choose one of the two" });
   }
-  const named =
-    id !== undefined
-      ? namedSnapshot(workspace, id)
-      : thread !== undefined
-        ? threadSnapshot(workspace, thread)
-        : undefined;
+  let named = id === undefined ? undefined : namedSnapshot(workspace, id);
+  if (thread !== undefined) named = threadSnapshot(workspace, thread);
   const candidates = named ? [named] : branchSnapshots(workspace);
   // New files are renamed into place, so they must begin on the worktree's file system.
   const drafts = dryRun ? vaultDrafts(store) : store.state;

@@ -3,24 +3,15 @@ import { Failure } from "../../base/failure";
 import { counted, firstLines } from "../../base/text";
 import { fileNames, readCatalog } from "../../store/catalog";
 import { listSnapshots, RECEIVED, removeSnapshot } from "../../store/snapshots";
-import { exchangeCode, type CodeExchanged } from "../../transfer/code";
+import { exchangeCode, type CodeExchanged, type SyncedCode } from "../../transfer/code";
 import { notConfirmed, pushNotice } from "../../transfer/consent";
 import type { Exchange, Exchanged } from "../../transfer/exchange";
 import { historyNotice, reasonToAsk } from "../../transfer/known-remotes";
 import type { OpenRemote } from "../../transfer/open-remote";
-import { parseRef } from "../../transfer/ref-names";
-import { describeHeldBack, type HeldBack } from "../../transfer/secret-check";
+import { describeHeldBack } from "../../transfer/secret-check";
 import { gatherThreads } from "../threads/gather";
 import { threadCodes } from "../newest-snapshot";
 import { arrivalFailures } from "../transfer-failures";
-
-/** Each list names the records whose snapshots are meant. */
-export interface SyncedCode {
-  sent: string[];
-  received: string[];
-  forgotten_sent: string[];
-  held_back: HeldBack[];
-}
 
 export interface CodeReport {
   carried?: CodeExchanged["carried"];
@@ -43,13 +34,7 @@ export async function syncCode(
   const heldBack = records.outgoing?.heldBack.map(({ id }) => id) ?? [];
   try {
     const threads = sends ? threadCodes(gatherThreads(open), heldBack) : [];
-    const exchanged = await exchangeCode(open, {
-      ...exchange,
-      arrived: records.stored,
-      removed: records.removed,
-      threads,
-    });
-    return reportOf(open, exchange, exchanged, isAsked);
+    return reportOf(open, exchange, await exchangeCode(open, { ...exchange, records, threads }), isAsked);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
     return { remarks: [], failures: [error] };
@@ -67,8 +52,8 @@ function dropWithdrawn({ store }: OpenRemote, ids: readonly string[]): void {
 
 function reportOf(open: OpenRemote, { isTeammate }: Exchange, exchanged: CodeExchanged, isAsked: boolean): CodeReport {
   const { dryRun, store, refs } = open;
-  const { place, received, heldBack, skipped, whyAsk } = exchanged;
-  const { sent, withdrawn, carried } = whyAsk ? { sent: [], withdrawn: [], carried: [] } : exchanged;
+  const { place, carried, skipped, whyAsk, ...result } = exchanged;
+  const { sent, received, forgotten_sent: withdrawn, held_back: heldBack } = result;
   const failures = arrivalFailures([], skipped);
   if (heldBack.length > 0) {
     const count = counted(new Set(heldBack.map(({ id }) => id)).size, "snapshot");
@@ -83,11 +68,7 @@ function reportOf(open: OpenRemote, { isTeammate }: Exchange, exchanged: CodeExc
   const remarks = received.length > 0 && !dryRun ? [`code has arrived; ${command} puts it in the worktree`] : [];
   const wouldAsk = dryRun && sent.length > 0 && reasonToAsk(store, place, refs.has(place.ref));
   if (wouldAsk) remarks.push(pushNotice(place, wouldAsk));
-  if (withdrawn.length > 0 && !dryRun) {
-    const unreachable = `${place.remote} keeps the forgotten code, out of any ref, until git there collects its garbage`;
-    remarks.push(...(parseRef(place.ref)?.isBranch ? historyNotice(place) : [unreachable]));
-  }
+  if (withdrawn.length > 0 && !dryRun) remarks.push(...historyNotice(place));
   const isNews = isAsked || received.length + withdrawn.length > 0;
-  const result = { sent, received, forgotten_sent: withdrawn, held_back: heldBack };
   return { result: isNews ? result : undefined, carried, remarks, failures };
 }

@@ -1,5 +1,6 @@
 import type { Failure } from "../../base/failure";
 import { counted } from "../../base/text";
+import type { SyncedCode } from "../../transfer/code";
 import { notConfirmed, pushNotice } from "../../transfer/consent";
 import type { Exchange, Exchanged } from "../../transfer/exchange";
 import type { Skipped } from "../../transfer/item";
@@ -10,7 +11,7 @@ import type { HeldBack } from "../../transfer/secret-check";
 import type { Outgoing } from "../../transfer/send";
 import { warnOfLeftBehind, type LeftBehind } from "../left-behind";
 import { arrivalFailures, secretsFailure } from "../transfer-failures";
-import type { CodeReport, SyncedCode } from "./code";
+import type { CodeReport } from "./code";
 
 export interface Synced extends SyncedRef {
   identity: string;
