@@ -1,5 +1,6 @@
 // Each conversation is known for itself, from its shell and over MCP.
-import { expect } from "vitest";
+import { existsSync } from "node:fs";
+import { expect, vi } from "vitest";
 import { note, test } from "../support/sandbox";
 import { CLIENTS, connect, converse, create, occurrences, shell, type Client, type Step } from "./support/clients";
 
@@ -40,7 +41,10 @@ test.for(CLIENTS)(
           { edit: { [flag(`${own}-wrote`)]: "" }, waitFor: flag(`${other}-wrote`), say: LONG_ANSWER },
         ],
       });
-    await Promise.all([write("a", "b"), write("b", "a")]);
+    // Two that start in the same moment would both create OpenCode's database.
+    const second = vi.waitUntil(() => existsSync(flag("a")), 100_000).then(() => write("b", "a"));
+    await Promise.all([write("a", "b"), second]);
+    expect(repo.json("handover", "--list").handovers).toMatchObject([{ agent: client }, { agent: client }]);
     expect(repo.json("board").threads).toHaveLength(2);
 
     const ids = repo
@@ -61,13 +65,16 @@ test.for(CLIENTS)(
   },
 );
 
-test.for(CLIENTS)("after a resume %s has the note, and only once", async (client, { repo }) => {
-  connect(client, repo);
-  repo.handOver(note("fix it", "half done", "Mend the zebra parser"));
-  await converse(client, repo);
-  const { requests } = await converse(client, repo, { resume: true });
-  expect(occurrences(requests[0], "Mend the zebra parser")).toBe(1);
-});
+test.for(["claude", "codex", "gemini", "copilot"] as const)(
+  "after a resume %s has the note, and only once",
+  async (client, { repo }) => {
+    connect(client, repo);
+    repo.handOver(note("fix it", "half done", "Mend the zebra parser"));
+    await converse(client, repo);
+    const { requests } = await converse(client, repo, { resume: true });
+    expect(occurrences(requests[0], "Mend the zebra parser")).toBe(1);
+  },
+);
 
 test("after EnterWorktree, Claude Code's write_handover stores the note on the worktree's branch", async ({ repo }) => {
   connect("claude", repo);

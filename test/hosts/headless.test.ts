@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { note, test, type Repo } from "../support/sandbox";
-import { CLIENTS, connect, converse, occurrences, shell, signIn, type Client } from "./support/clients";
+import { CLIENTS, connect, converse, occurrences, signIn, type Client } from "./support/clients";
 
 const NEXT = "Mend the zebra parser";
 const REMINDER = "no handover covers it";
@@ -52,13 +52,6 @@ describe.each(CLIENTS)("%s", (client) => {
     const { stdout } = repo.run("briefing");
     expect(stdout).toMatch(/^Unrecorded work: [^]*Added: work.txt/);
     expect(stdout).toContain("| The lexer is next.\n");
-  });
-
-  test("signs a record that it writes from its shell", async ({ repo }) => {
-    connect(client, repo);
-    repo.write({ "note.md": note() });
-    await converse(client, repo, { script: [shell(client, "majordomus handover --file note.md")] });
-    expect(repo.resolve().handover.agent).toBe(client);
   });
 });
 
