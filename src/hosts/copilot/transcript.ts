@@ -24,9 +24,11 @@ export function awaitLastMessage(path: string, sentAt: unknown): string | undefi
   const time = typeof sentAt === "string" ? Date.parse(sentAt) : sentAt;
   const isThisHook = ({ hookType, input }: JsonObject): boolean =>
     hookType === "agentStop" && Number(objectAt(input).timestamp) >= Number(time);
-  for (const deadline = typeof time === "number" ? Date.now() + WAIT_MS : 0; ; sleepSync(POLL_MS)) {
+  const deadline = typeof time === "number" ? Date.now() + WAIT_MS : 0;
+  for (;;) {
     const tail = readEnd(path, "tail");
     if (Date.now() >= deadline || last(tail, "hook.start", isThisHook).found) return lastMessage(tail);
+    sleepSync(POLL_MS);
   }
 }
 
