@@ -6,7 +6,9 @@ import { connect, converse, occurrences } from "./support/clients";
 const NEXT = "Mend the zebra parser";
 const say = (...answers: string[]) => answers.map((answer) => ({ say: answer }));
 
-test("Claude Code gets the note again after /clear and after /compact", async ({ repo }) => {
+test("Claude Code gets the note again after /clear, and after /compact its own job in place of that note", async ({
+  repo,
+}) => {
   connect("claude", repo);
   repo.handOver(note("fix it", "half done", NEXT));
   const keys = [
@@ -21,9 +23,10 @@ test("Claude Code gets the note again after /clear and after /compact", async ({
     keys,
     script: say("ALPHA", "BETA", "<summary>what was said before</summary>", "DELTA"),
   });
-  expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1, 1, 1]);
+  expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1, 1, 0]);
   expect(requests[1]).not.toContain("ALPHA");
   expect(requests[3]).toContain("what was said before");
+  expect(requests[3]).toMatch(/your own job, in the user's words:\\n\| two.*an earlier worker's/);
 });
 
 test("Claude Code at a terminal is reminded by the policy alone", async ({ repo }) => {
