@@ -5,7 +5,7 @@ import type { World } from "../base/world";
 import { ADAPTERS, hostRunningHook, placeOfPayload } from "../hosts/list";
 import { parsePayload } from "../hosts/payload";
 import type { HookAnswer, HookCall } from "../ops/hooks/call";
-import { boundsTurn } from "../ops/hooks/keep";
+import { boundsTurn } from "../ops/unrecorded/keep";
 import { logUnstartedRun } from "../ops/hooks/log-run";
 import { noteWithinTurn } from "../ops/hooks/tool";
 

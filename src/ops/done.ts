@@ -18,7 +18,7 @@ import { threadsHere, threadToEnd } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
-import { takeOver, workToEnd } from "./hooks/take-over";
+import { takeOver, workToEnd } from "./unrecorded/take-over";
 import { treeForRecord } from "./record-tree";
 import { atOwnThread } from "./repositories";
 import { warnOfSecrets } from "./secret-warning";

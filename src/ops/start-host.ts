@@ -8,7 +8,7 @@ import { ADAPTERS } from "../hosts/list";
 import { OUR_VOICE } from "../hosts/payload";
 import { suffixOfId } from "../record/name";
 import { exitStatus, findProgram, startProgram } from "../system/programs";
-import { withStartingWork } from "./hooks/starting-work";
+import { withStartingWork } from "./unrecorded/starting-work";
 
 export function findHostProgram({ env }: World, host: Host): string {
   const programOf = (each: Host): string | undefined =>

@@ -22,11 +22,11 @@ import { ACTIVITY_LIFETIME } from "../store/activity-files";
 import { readJournal, rewriteJournal, worktreeKey } from "../store/journals";
 import { realPath } from "../store/layout";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { boundedId, happeningsOf } from "./hooks/keep";
-import { readCode } from "./hooks/look";
-import { lookingOnce } from "./hooks/looking-once";
-import { namedWork } from "./hooks/named-work";
-import { findUnrecordedWork, ownWords, readActivities } from "./hooks/unrecorded";
+import { boundedId, happeningsOf } from "./unrecorded/keep";
+import { readCode } from "./unrecorded/look";
+import { lookingOnce } from "./looking-once";
+import { namedWork } from "./unrecorded/named-work";
+import { findUnrecordedWork, ownWords, readActivities } from "./unrecorded/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { openWorkspace, type Workspace } from "./workspace";
 

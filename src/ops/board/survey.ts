@@ -11,7 +11,7 @@ import { lastEnded, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
 import { isAtWork } from "../caller";
-import { readActivities } from "../hooks/unrecorded";
+import { readActivities } from "../unrecorded/find";
 import { gatherThreads, remembering, type Gathered } from "../threads/gather";
 import { mergedThreads } from "../threads/merged";
 import { situationOf } from "../threads/situation";

@@ -8,11 +8,11 @@ import { isClosing } from "../../record/stored";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { listRecords } from "../../store/record-list";
 import { serveRecord } from "../../store/record-file";
-import { isAfter } from "./covers";
-import { allowedWords } from "./lead";
-import { namedWork } from "./named-work";
+import { isAfter } from "../unrecorded/covers";
+import { allowedWords } from "../unrecorded/lead";
+import { namedWork } from "../unrecorded/named-work";
 import type { HookRun } from "./run";
-import { readActivities } from "./unrecorded";
+import { readActivities } from "../unrecorded/find";
 
 export interface HookBriefing {
   text: (budget: number) => string;

@@ -11,7 +11,7 @@ import type { HookAdapter } from "../../hosts/hook-adapter";
 import { appendEvents, worktreeKey } from "../../store/journals";
 import type { Store } from "../../store/layout";
 import { readPlainFile } from "../../system/read-files";
-import { boundedId } from "./keep";
+import { boundedId } from "../unrecorded/keep";
 
 /** One run of a hook. */
 export interface HookCall {

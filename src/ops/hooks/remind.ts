@@ -7,7 +7,7 @@ import { shortId } from "../threads/find";
 import { gatherThreads } from "../threads/gather";
 import { situationOf } from "../threads/situation";
 import type { HookRun } from "./run";
-import { ownChanges } from "./unrecorded";
+import { ownChanges } from "../unrecorded/find";
 
 /** A host that denies that any turn answers a reminder is believed only so long. */
 const MAX_REMINDERS_IN_A_ROW = 3;

@@ -15,9 +15,9 @@ import { loadPolicy } from "../../store/policy-file";
 import { receiveAtStart, syncIfBehind } from "../sync/triggers";
 import { openWorkspace, withHashCache, type Workspace } from "../workspace";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
-import { MAX_PATH_LENGTH } from "./keep";
+import { MAX_PATH_LENGTH } from "../unrecorded/keep";
 import { logRun, vaultOnly } from "./log-run";
-import { lookingOnce } from "./looking-once";
+import { lookingOnce } from "../looking-once";
 
 export interface HookRun extends HookCall {
   workspace: Workspace;

@@ -23,12 +23,12 @@ import { gatherThreads, type Gathered } from "../threads/gather";
 import { situationOf } from "../threads/situation";
 import { briefWithoutGit, type HookBriefing } from "./bare-briefing";
 import type { HookAnswer, HookCall } from "./call";
-import { gatherLead, type Reader } from "./lead";
-import { lookAtCode } from "./look";
+import { gatherLead, type Reader } from "../unrecorded/lead";
+import { lookAtCode } from "../unrecorded/look";
 import { dropForbiddenText, tellOfPrompts } from "./privacy";
 import { startOfProcess, withHookRun, type HookRun } from "./run";
-import { startingWork } from "./starting-work";
-import { findWork } from "./take-over";
+import { startingWork } from "../unrecorded/starting-work";
+import { findWork } from "../unrecorded/take-over";
 
 /** Two runs this close are two hook files answering one event. */
 const REPEAT_WINDOW = 5000;

@@ -11,7 +11,7 @@ import { markContinued } from "../../store/continued";
 import { journalKey, keyPrefix, readJournal, readJournals } from "../../store/journals";
 import { locateStore, type Store } from "../../store/layout";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
-import { happeningsOf, unannouncedCompaction } from "./keep";
+import { happeningsOf, unannouncedCompaction } from "../unrecorded/keep";
 import { logRun } from "./log-run";
 
 /** Asked at the first, and again only after usage has fallen below the second. */

@@ -5,8 +5,8 @@ import { Failure } from "../../base/failure";
 import { MINUTE } from "../../base/time";
 import { keyPrefix, readJournals } from "../../store/journals";
 import type { HookAnswer, HookCall } from "./call";
-import { happeningsOf, said, unannouncedCompaction } from "./keep";
-import { lookAtCode, unseenEnd } from "./look";
+import { happeningsOf, said, unannouncedCompaction } from "../unrecorded/keep";
+import { lookAtCode, unseenEnd } from "../unrecorded/look";
 import { tellOfPrompts } from "./privacy";
 import { withHookRun, type HookRun } from "./run";
 

@@ -24,7 +24,7 @@ import { shortId } from "../threads/find";
 import type { Gathered } from "../threads/gather";
 import type { Here } from "../threads/situation";
 import type { Workspace } from "../workspace";
-import { findUnrecordedWork, ownWords, readActivities } from "./unrecorded";
+import { findUnrecordedWork, ownWords, readActivities } from "./find";
 
 export interface Reader {
   /** The thread that it asked for. */

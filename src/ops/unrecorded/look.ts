@@ -14,7 +14,7 @@ import { worktreeMadeAt } from "../../git/worktrees";
 import { ADAPTERS } from "../../hosts/list";
 import { keyPrefix, readJournals } from "../../store/journals";
 import { takeSnapshot } from "../take-snapshot";
-import type { HookRun } from "./run";
+import type { HookRun } from "../hooks/run";
 
 export function readCode(checkout: Checkout): CodeState {
   return { branch: checkout.branch, tree: readTreeState(checkout), reflogSize: headLogSize(checkout) };

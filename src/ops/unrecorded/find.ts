@@ -18,7 +18,7 @@ import { namesOf } from "../../threads/branch-life";
 import { isEntryOfBranch, type Gathered } from "../threads/gather";
 import { openWorkspace, type Workspace } from "../workspace";
 import { coversOf, isAfter, uncovered } from "./covers";
-import { lookingOnce } from "./looking-once";
+import { lookingOnce } from "../looking-once";
 import { said } from "./keep";
 import { arrivalOf, readCode, turnUntil, unseenEnd } from "./look";
 

@@ -1,4 +1,4 @@
-import type { Workspace } from "../workspace";
+import type { Workspace } from "./workspace";
 
 /** The journal, the snapshot and the drift all read the working tree. */
 export function lookingOnce({ checkout, ...workspace }: Workspace): Workspace {

@@ -7,7 +7,7 @@ import type { Gathered } from "../threads/gather";
 import type { Here } from "../threads/situation";
 import type { Workspace } from "../workspace";
 import { boundedId } from "./keep";
-import { findUnrecordedWork, listUnrecordedWork, readActivities } from "./unrecorded";
+import { findUnrecordedWork, listUnrecordedWork, readActivities } from "./find";
 
 /** The work that an ID names, on any branch. */
 export function findWork(gathered: Gathered, reference: string | undefined): UnrecordedWork | undefined {
