@@ -39,6 +39,7 @@ export interface Activity {
   continued: EventOf<"continued">[];
   isBriefingOwed: boolean;
   isCompacted: boolean;
+  remindedAt?: number;
   /** The reminder that no stop has followed yet, and how many turns in a row ended with one. */
   reminded?: { at: number; times: number };
   answeredAt?: number;
@@ -51,7 +52,8 @@ const PROMPT_LEAD = 30_000;
 /** A stop this soon after a reminder is its answer or a second hook file, whatever the host says. */
 export const ANSWER_WINDOW = 30_000;
 
-export function foldJournal(journal: Journal, now: Moment): Activity {
+/** A conversation with no event yet begins `now`. */
+export function foldJournal(journal: Journal, now: Moment = { at: 0, clock: 0 }): Activity {
   const { at, clock } = journal.events[0] ?? now;
   const activity: Activity = {
     ...{ journal, key: conversationKey(journal), began: { at, clock }, seen: { at, clock }, atWork: "no" },
@@ -83,8 +85,7 @@ function followTurn(activity: Activity, event: JournalEvent, subagents: Set<stri
       Object.assign(activity, { atWork: "yes", ending: undefined, hasPrompted: true, promptedAt: event.at });
       return;
     case "reminded":
-      activity.reminded = event;
-      activity.atWork = "yes";
+      Object.assign(activity, { atWork: "yes", reminded: event, remindedAt: event.at });
       return;
     case "subagent":
       if (event.isRunning) subagents.add(event.id);
@@ -158,6 +159,11 @@ function collect(activity: Activity, event: JournalEvent): void {
     case "relieved":
       activity.asked.delete(event.id);
   }
+}
+
+/** The branches on which it changed files, and those that it was seen on from that look on. */
+export function branchesOf({ looks, turns }: Activity, firstLook = 0): string[] {
+  return [...looks.slice(firstLook), ...turns.flatMap(({ changes }) => changes)].map(({ branch }) => branch);
 }
 
 /** The files that its tool calls named since the last look at the code. */

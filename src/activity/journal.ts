@@ -37,11 +37,15 @@ export interface Turn extends Moment {
   changes: Change[];
 }
 
-/** What may be stored. A tool hook runs no git, so it trusts these while `stamp` is the same. */
-export interface Settings {
-  isOn: boolean;
+/** Which text may be stored. */
+export interface Keeps {
   keepsPrompts: boolean;
   keepsText: boolean;
+}
+
+/** A tool hook runs no git, so it trusts these while `stamp` is the same. */
+export interface Settings extends Keeps {
+  isOn: boolean;
   stamp: string;
 }
 
@@ -93,14 +97,8 @@ export function compareMoments(left: Moment, right: Moment): number {
 type Test = (value: unknown) => boolean;
 const isText: Test = (value) => typeof value === "string";
 const isNumber: Test = (value) => typeof value === "number";
-const maybe =
-  (test: Test): Test =>
-  (value) =>
-    value === undefined || test(value);
-const listOf =
-  (test: Test): Test =>
-  (value) =>
-    Array.isArray(value) && value.every(test);
+const maybe = (test: Test) => (value: unknown) => value === undefined || test(value);
+const listOf = (test: Test) => (value: unknown) => Array.isArray(value) && value.every(test);
 const shaped = (shape: Record<string, Test>): Test => {
   const fields = Object.entries(shape);
   return (value) => isJsonObject(value) && fields.every(([key, test]) => test(value[key]));
@@ -113,19 +111,14 @@ const isTree = shaped({
   changed_blobs: maybe(listOf(isText)),
 });
 const isCode = shaped({ branch: isText, tree: isTree });
-const [hasId, hasText, hasWorks] = [
-  shaped({ id: isText }),
-  shaped({ text: isText }),
-  shaped({ works: listOf(isText) }),
-];
+const [hasId, hasText] = [shaped({ id: isText }), shaped({ text: isText })];
+const hasWorks = shaped({ works: listOf(isText) });
+const isChange = shaped({ branch: isText, path: isText, then: isText, now: isText });
 const SHAPES = new Map<unknown, Test>(
   Object.entries({
     settings: shaped({ stamp: isText, transcript: maybe(isText) }),
     code: shaped({ branch: isText, tree: maybe(isTree), reflogSize: maybe(isNumber) }),
-    turn: shaped({
-      since: isMoment,
-      changes: listOf(shaped({ branch: isText, path: isText, then: isText, now: isText })),
-    }),
+    turn: shaped({ since: isMoment, changes: listOf(isChange) }),
     earlier: shaped({ since: isMoment, from: isCode, to: isCode }),
     prompt: shaped({ text: maybe(isText) }),
     reminded: shaped({ times: isNumber }),

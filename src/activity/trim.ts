@@ -1,6 +1,6 @@
 // What a journal lets go of: text that may no longer be kept, what is too old, and what is too much.
 import { joinChanges } from "./credit";
-import type { JournalEvent, Settings } from "./journal";
+import type { JournalEvent, Keeps } from "./journal";
 
 const RECENT_CHARACTERS = 300_000;
 const OLD_PROMPTS_KEPT = 12;
@@ -8,11 +8,14 @@ const OLD_CHANGES_KEPT = 1000;
 /** Of these kinds, the newest says all that matters. */
 const STATES = ["settings", "start", "stop", "plan", "summary", "briefed", "continued", "owed"];
 
+/** `off` are the switches that git's settings turn off. */
+export function keepsOf(policy: { keepPrompts: boolean; keepLastMessage: boolean }, off: readonly string[]): Keeps {
+  const keepsText = policy.keepLastMessage;
+  return { keepsText, keepsPrompts: keepsText && policy.keepPrompts && !off.includes("prompts") };
+}
+
 /** A plan, a to-do list and a summary repeat the user's words, so they go with the prompts. */
-export function withoutForbidden(
-  events: readonly JournalEvent[],
-  { keepsPrompts, keepsText }: Pick<Settings, "keepsPrompts" | "keepsText">,
-): JournalEvent[] {
+export function withoutForbidden(events: readonly JournalEvent[], { keepsPrompts, keepsText }: Keeps): JournalEvent[] {
   return events.flatMap((event): JournalEvent | [] => {
     if (keepsPrompts && keepsText) return event;
     if (event.kind === "prompt") return event.text === undefined ? event : { ...event, text: undefined };

@@ -17,27 +17,18 @@ export function wordsOf(
 ): Words {
   // A conversation has a journal in each worktree that it was in.
   const line = [...earlier, own].flatMap(({ key }) => all.filter((other) => other.key === key).reverse());
-  const newest = (pick: (activity: Activity) => Said | undefined): Said | undefined =>
-    line
-      .flatMap((activity) => pick(activity) ?? [])
-      .sort(compareMoments)
-      .at(-1);
-  const prompts = line.flatMap((activity) => activity.prompts).sort(compareMoments);
-  const asked = prompts.filter((prompt) => coverage(prompt) !== "done");
-  const [plan, summary, message] = [
-    newest((each) => each.plan),
-    newest((each) => each.summary),
-    newest((each) => each.message),
-  ];
+  const said = (pick: (activity: Activity) => Said[] | Said | undefined): Said[] =>
+    line.flatMap((activity) => pick(activity) ?? []).sort(compareMoments);
+  const isAsked = (moment: Moment): boolean => coverage(moment) !== "done";
+  const newest = (kind: "plan" | "summary" | "message"): string | undefined => {
+    const last = said((each) => each[kind]).at(-1);
+    return last && (kind === "plan" ? isAsked(last) : !coverage(last)) ? last.text : undefined;
+  };
+  const prompts = said((each) => each.prompts).filter(isAsked);
   const listed = line.findLast(({ todos }) => todos.size > 0);
   return {
-    prompts: [...new Set(asked.map(({ text }) => text))],
-    plan: plan && coverage(plan) !== "done" ? plan.text : undefined,
-    todos:
-      listed?.todosAt && coverage(listed.todosAt) !== "done"
-        ? [...listed.todos.values()].filter(({ text }) => text)
-        : [],
-    summary: summary && !coverage(summary) ? summary.text : undefined,
-    message: message && !coverage(message) ? message.text : undefined,
+    prompts: [...new Set(prompts.map(({ text }) => text))],
+    todos: listed?.todosAt && isAsked(listed.todosAt) ? [...listed.todos.values()].filter(({ text }) => text) : [],
+    ...{ plan: newest("plan"), summary: newest("summary"), message: newest("message") },
   };
 }

@@ -3,7 +3,6 @@ import { counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import type { Policy } from "../policy/policy";
 import { howToHandOver } from "./commands";
-
 import { factLine, type Fact } from "./facts";
 
 export const PROMPTS_ARE_KEPT: string =

@@ -92,21 +92,14 @@ export function unrecordedFact(work: UnrecordedWork, now: number, restore?: stri
   const deed = `${agent} ${verb} ${counted(files.length, "file")} ${work.hasRecord ? "after this note" : "on this branch"}`;
   const asked =
     prompts[0] === undefined ? "" : `; it was asked: ${JSON.stringify(shorten(prompts[0].replace(/\s+/g, " "), 100))}`;
-  if (status === "unbegun")
-    return [
-      "Cut off",
-      `${agent} met a usage limit before it changed a file${asked}; to go on: majordomus continue ${work.id}`,
-    ];
+  const next = `to go on: majordomus continue ${work.id}`;
+  if (status === "unbegun") return ["Cut off", `${agent} met a usage limit before it changed a file${asked}; ${next}`];
   if (status === "gone") {
     const back = restore === undefined ? "" : `; \`majordomus restore ${restore}\` brings them back`;
     return ["Work gone", `the changes of ${agent} to ${counted(files.length, "file")} are no longer here${back}`];
   }
-  return [
-    "Unrecorded work",
-    status === "committed"
-      ? `${deed}, all committed, and ended its turn`
-      : `${deed} and left no handover; ${CAUSES[ending ?? "unseen"]}`,
-  ];
+  if (status === "committed") return ["Unrecorded work", `${deed}, all committed, and ended its turn`];
+  return ["Unrecorded work", `${deed} and left no handover; ${CAUSES[ending ?? "unseen"]}`];
 }
 
 function askedBlocks({ prompts: [request, ...later], plan, todos }: Words, room: number, title: string): Block[] {
@@ -129,10 +122,8 @@ function laterPrompts(prompts: readonly string[], room: number): Block[] {
   // Distinct words, so that a pasted log counts for little. Han and kana have no spaces, and count by the character.
   const worth = prompts.map((text) => new Set(text.toLowerCase().match(/[\u3040-\u9fff]|[^\s\d!-/:-@]{2,}/g)).size);
   const chosen = new Set<Block>();
-  for (const { block } of blocks
-    .map((block, index) => ({ block, worth: worth[index] ?? 0 }))
-    .reverse()
-    .sort((left, right) => right.worth - left.worth)) {
+  const ranked = blocks.map((block, index) => ({ block, worth: worth[index] ?? 0 })).reverse();
+  for (const { block } of ranked.sort((left, right) => right.worth - left.worth)) {
     const size = byteLength(renderBlocks([block]));
     if (size > room || chosen.size === MAX_LATER_PROMPTS) continue;
     chosen.add(block);
@@ -148,26 +139,17 @@ function laterPrompts(prompts: readonly string[], room: number): Block[] {
 function fileBlocks(files: readonly WorkFile[], most: number): Block[] {
   const isMixed = files.some(({ isUnsure }) => !isUnsure);
   const doubted = files.filter(({ isUnsure }) => isMixed && isUnsure);
+  const sure = files.filter(({ isUnsure }) => !isMixed || !isUnsure);
   return [
-    {
-      title: "What changed while that agent worked:",
-      lines: fileLines(
-        files.filter((file) => !doubted.includes(file)),
-        most,
-      ),
-      weight: 3,
-    },
+    { title: "What changed while that agent worked:", lines: fileLines(sure, most), weight: 3 },
     { title: "What it may have changed, or someone else:", lines: fileLines(doubted, most), weight: 1 },
   ];
 }
 
 function fileLines(files: readonly WorkFile[], most: number): string[] {
-  const facts = files
-    .slice(0, most)
-    .map(({ path, change, to }): Fact => [
-      change.charAt(0).toUpperCase() + change.slice(1),
-      to === null ? path : `${path} to ${to}`,
-    ]);
+  const facts = files.slice(0, most).map(({ path, change, to }): Fact => {
+    return [change.charAt(0).toUpperCase() + change.slice(1), to === null ? path : `${path} to ${to}`];
+  });
   if (files.length > most) facts.push(["More", counted(files.length - most, "file")]);
   return facts.map(factLine);
 }

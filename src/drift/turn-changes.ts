@@ -33,7 +33,7 @@ export function changesBetween(checkout: Checkout, from: Look, to: Look): Branch
       .map(([path, { then, now, renamedTo }]) => {
         return { branch: to.branch, path, then, now, renamedTo, isCommitted: !after.has(path) || undefined };
       });
-  const moves = headEventsBetween(checkout, from.reflogSize ?? Infinity, to.reflogSize ?? 0);
+  const moves = headEventsBetween(checkout, from, to);
   const isOwn =
     moves.length === 0 ? from.branch === to.branch || from.tree.head === to.tree.head : moves.every(isOwnCommit);
   if (isOwn) return listed(differencesBetween(git, from.tree, to.tree)).slice(0, MAX_CHANGES);

@@ -6,6 +6,7 @@ import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, splitLines } from "./run";
 
 type Repository = Pick<Checkout, "git" | "commonDir" | "gitDir">;
+type HeadPlace = { reflogSize?: number; tree: { head: string } };
 
 /** Oldest first. Empty where git keeps none, as in a bare repository or for a deleted branch. */
 export function branchEvents(repository: Repository, branch: string): ReflogEvent[] {
@@ -22,9 +23,16 @@ export function headLogSize({ gitDir }: Repository): number {
   return statSync(join(gitDir, "logs/HEAD"), { throwIfNoEntry: false })?.size ?? 0;
 }
 
-/** Between two such places. None under reftable, which has no file. */
-export function headEventsBetween({ gitDir }: Repository, from: number, to: number): ReflogEvent[] {
-  return to > from ? parseEvents(readFileSync(join(gitDir, "logs/HEAD")).toString("utf8", from, to)) : [];
+/** Between two such places. A reftable has no file, so there they are the last times that HEAD was at those commits. */
+export function headEventsBetween(repository: Repository, from: HeadPlace, to: HeadPlace): ReflogEvent[] {
+  const [start, end] = [from.reflogSize, to.reflogSize];
+  if (start === undefined || end === undefined) return [];
+  if (end > start) return parseEvents(readFileSync(join(repository.gitDir, "logs/HEAD")).toString("utf8", start, end));
+  if (from.tree.head === to.tree.head || !hasReftable(repository)) return [];
+  const all = headEvents(repository);
+  const events = all.slice(0, all.findLastIndex(({ commit }) => commit === to.tree.head) + 1);
+  const first = events.findLastIndex(({ commit }) => commit === from.tree.head);
+  return first === -1 ? [] : events.slice(first + 1);
 }
 
 export function stashEvents(repository: Repository): ReflogEvent[] {

@@ -6,7 +6,7 @@ import { ADAPTERS, hostRunningHook, placeOfPayload } from "../hosts/list";
 import { parsePayload } from "../hosts/payload";
 import type { HookAnswer, HookCall } from "../ops/hooks/call";
 import { boundsTurn } from "../ops/unrecorded/keep";
-import { logUnstartedRun } from "../ops/hooks/log-run";
+import { logRun } from "../ops/hooks/log-run";
 import { noteWithinTurn } from "../ops/hooks/tool";
 
 export interface HookInput {
@@ -56,7 +56,7 @@ export function reportUnanswered(
   failure: Failure,
 ): void {
   const cwd = placeOfPayload(parsePayload(input) ?? {}) ?? "";
-  logUnstartedRun({ ...name, world: { ...world, cwd: resolve(world.cwd, cwd) } }, failure);
+  logRun({ ...name, world: { ...world, cwd: resolve(world.cwd, cwd) } }, failure);
 }
 
 function unreadablePayload(): Failure {

@@ -1,11 +1,11 @@
-import { foldJournal, type Activity } from "../activity/fold";
+import type { Activity } from "../activity/fold";
 import { conversationKey, type Caller } from "../base/conversation";
 import type { Host } from "../base/hosts";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
 import { findPlace } from "../git/git-link";
 import { conversationOfEnvironment, hostOfEnvironment } from "../hosts/list";
-import { keyPrefix, readJournals, worktreeKey } from "../store/journals";
+import { keyPrefix, readActivities, worktreeKey } from "../store/journals";
 import { locateStore, type Store } from "../store/layout";
 import type { Workspace } from "./workspace";
 
@@ -20,13 +20,15 @@ export function identifyCaller({ world, checkout, store }: Workspace, told?: Cal
   const isHere = ({ journal }: Activity): boolean => journal.worktree === worktreeKey(checkout);
   const key = given.conversation && conversationKey(given.conversation);
   const known = given.conversation
-    ? activities(store, world, keyPrefix(given.conversation)).filter((each) => each.key === key)
+    ? activities(store, keyPrefix(given.conversation)).filter((each) => each.key === key)
     : [];
   // The shell of a Copilot sub-agent has an id that no hook is ever given.
   const isNamed = given.conversation && (known.length > 0 || host !== "copilot");
   const inTurn = isNamed
     ? []
-    : activities(store, world, `${host}-`, SILENCE).filter((each) => isHere(each) && isAtWork(each, world.now()));
+    : activities(store, `${host}-`, world.now() - SILENCE).filter(
+        (each) => isHere(each) && isAtWork(each, world.now()),
+      );
   if (inTurn.length > 1) return { host, isOneOfSeveral: true };
   const own = [...known, ...inTurn];
   const id = inTurn[0]?.journal.id || given.conversation?.id;
@@ -47,23 +49,17 @@ export function isAtWork({ atWork, seen }: Activity, now: number): boolean {
 export function findCall(world: World, host: Host, callId: string): { caller: Caller; cwd?: string } | undefined {
   const place = findPlace(world.cwd);
   const store = place && locateStore(place.commonDir, place.commonDir, world.warn);
-  const journal = (store ? activities(store, world, `${host}-`, SILENCE) : [])
-    .map((activity) => activity.journal)
-    .find(({ events }) => events.some((event) => event.kind === "call" && event.id === callId));
-  const call = journal?.events.findLast((event) => event.kind === "call" && event.id === callId);
-  return (
-    journal && {
-      caller: { host, conversation: { host, id: journal.id } },
-      cwd: call?.kind === "call" ? call.cwd : undefined,
-    }
-  );
+  for (const { journal } of store ? activities(store, `${host}-`, world.now() - SILENCE) : []) {
+    const call = journal.events.filter((event) => event.kind === "call").findLast(({ id }) => id === callId);
+    if (call) return { caller: { host, conversation: { host, id: journal.id } }, cwd: call.cwd };
+  }
+  return undefined;
 }
 
 /** A note is never refused because the journals cannot be read. */
-function activities(store: Store, world: World, prefix: string, within?: number): Activity[] {
-  const now = { at: world.now(), clock: Date.now() };
+function activities(store: Store, prefix: string, oldestTime?: number): Activity[] {
   try {
-    return readJournals(store, prefix, within && now.at - within).map((journal) => foldJournal(journal, now));
+    return readActivities(store, prefix, oldestTime);
   } catch {
     return [];
   }

@@ -1,12 +1,11 @@
 import { join } from "node:path";
-import { foldJournal } from "../activity/fold";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { idOfName } from "../record/name";
 import { activityFolder } from "../store/activity-files";
 import type { Catalog } from "../store/catalog";
 import { readContinued } from "../store/continued";
-import { readJournals, rewriteJournal } from "../store/journals";
+import { readActivities, rewriteJournal } from "../store/journals";
 import { removeTurnSnapshots } from "../store/snapshots";
 import { listFolder } from "../system/read-files";
 import { removeFile } from "../system/write-files";
@@ -16,9 +15,9 @@ import { openWorkspace, type Workspace } from "./workspace";
 
 /** The journals of a record's thread may repeat it. To be called while the records are still there. */
 export function forgetJournalsOf(workspace: Workspace, catalog: Catalog, names: readonly string[]): void {
-  const { store, checkout, world } = workspace;
-  const journals = readJournals(store);
-  if (journals.length === 0) return;
+  const { store, checkout } = workspace;
+  const all = readActivities(store);
+  if (all.length === 0) return;
   const { list, threads, lives } = gatherThreads(workspace, "reader", catalog);
   const entries = names
     .flatMap((name) => list.named(name) ?? [])
@@ -30,8 +29,7 @@ export function forgetJournalsOf(workspace: Workspace, catalog: Catalog, names: 
     .filter(({ filing }) => !filing.conversation)
     .flatMap((entry) => namesOf(lives.of(threads.homeOf(entry).branch)));
 
-  for (const journal of journals) {
-    const { key, noted, briefings, looks } = foldJournal(journal, { at: world.now(), clock: 0 });
+  for (const { journal, key, noted, briefings, looks } of all) {
     const hasThread = noted.length > 0 || list.entries.some(({ filing }) => filing.conversation === key);
     const given = briefings.flatMap(({ about }) => about ?? []);
     // One with no thread of its own is of the one that it was given. A record that names no writer may be its own.
@@ -49,7 +47,7 @@ export function forgetUnrecorded(world: World, confirm: () => boolean): { journa
       hint: "add --yes to go ahead",
     });
   }
-  const journals = readJournals(store).length;
+  const journals = readActivities(store).length;
   // By name, so that damaged files and drafts go too.
   for (const kind of ["journals", "sessions"] as const) {
     const folder = activityFolder(store, kind);

@@ -3,7 +3,7 @@ import { idOfName } from "../record/name";
 import { listSnapshots, readManifest, turnKey, type Snapshot } from "../store/snapshots";
 import type { Thread } from "../threads/group";
 import type { ThreadCode } from "../transfer/code";
-import { readActivities } from "./hooks/unrecorded";
+import { recentActivities } from "./unrecorded/find";
 import { snapshotsOf } from "./thread-snapshots";
 import { lastThreadOf } from "./threads/at-work";
 import type { Gathered } from "./threads/gather";
@@ -14,7 +14,7 @@ export function newestSnapshot(
   gathered: Gathered,
   thread: Thread,
   all: readonly Snapshot[] = listSnapshots(gathered.store),
-  activities = readActivities(gathered),
+  activities = recentActivities(gathered),
 ): ThreadCode["newest"] {
   const [noted] = snapshotsOf(thread, all);
   if (noted?.record === undefined) return undefined;
@@ -30,7 +30,11 @@ export function newestSnapshot(
 
 /** Each thread's code. The records that are `heldBack` send none. */
 export function threadCodes(gathered: Gathered, heldBack: readonly string[]): ThreadCode[] {
-  const [all, activities, threads] = [listSnapshots(gathered.store), readActivities(gathered), gathered.threads.all()];
+  const [all, activities, threads] = [
+    listSnapshots(gathered.store),
+    recentActivities(gathered),
+    gathered.threads.all(),
+  ];
   const unfinished = threads.filter((each) => !each.closing && !each.isEarlier && snapshotsOf(each, all).length > 0);
   const merged = mergedThreads(gathered, unfinished);
   return threads.map((thread) => {

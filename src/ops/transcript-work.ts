@@ -3,7 +3,7 @@ import { lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { foldJournal } from "../activity/fold";
 import type { Journal, JournalEvent, Moment } from "../activity/journal";
-import { trimmed, withoutForbidden } from "../activity/trim";
+import { keepsOf, trimmed, withoutForbidden } from "../activity/trim";
 import type { UnrecordedWork } from "../activity/work";
 import { Failure } from "../base/failure";
 import { HOST_TITLES, HOSTS, type Host } from "../base/hosts";
@@ -25,8 +25,7 @@ import { loadPolicyOrDefaults } from "../store/policy-file";
 import { boundedId, happeningsOf } from "./unrecorded/keep";
 import { readCode } from "./unrecorded/look";
 import { lookingOnce } from "./looking-once";
-import { namedWork } from "./unrecorded/named-work";
-import { findUnrecordedWork, ownWords, readActivities } from "./unrecorded/find";
+import { findUnrecordedWork, ownWords, recentActivities, saidWork } from "./unrecorded/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { openWorkspace, type Workspace } from "./workspace";
 
@@ -87,14 +86,14 @@ function workOfHistory(gathered: Gathered, policy: Policy, host: Host, history: 
   const own = isHooked && hooked.prompts[0]?.text === read.prompts[0]?.text ? hooked : read;
 
   const off = switchedOff(checkout.git, ["hooks", "prompts"]);
-  const keepsText = policy.keepLastMessage;
-  const keepsPrompts = keepsText && policy.keepPrompts && !off.includes("prompts");
-  if (!keepsPrompts) world.warn("the user's words are left out, as the policy or `git config majordomus.prompts` asks");
-  const events = trimmed(withoutForbidden(journal.events, { keepsText, keepsPrompts }), now.at - ACTIVITY_LIFETIME);
+  const keeps = keepsOf(policy, off);
+  if (!keeps.keepsPrompts)
+    world.warn("the user's words are left out, as the policy or `git config majordomus.prompts` asks");
+  const events = trimmed(withoutForbidden(journal.events, keeps), now.at - ACTIVITY_LIFETIME);
   const isStored = !isHooked && !off.includes("hooks") && now.at - own.seen.at < ACTIVITY_LIFETIME;
   if (isStored) rewriteJournal(store, { ...journal, events });
 
-  const others = readActivities(gathered).filter(
+  const others = recentActivities(gathered).filter(
     (each) => each.key !== own.key || each.journal.worktree !== name.worktree,
   );
   const all = [own, ...others];
@@ -103,7 +102,7 @@ function workOfHistory(gathered: Gathered, policy: Policy, host: Host, history: 
   );
   return {
     // What was asked matters also when no file has changed yet, or a note covers all that did.
-    work: found ?? { ...namedWork(own, ownWords(gathered, own, all), checkout), files: [] },
+    work: found ?? saidWork(own, ownWords(gathered, own, all), checkout),
     isKept: found?.status === "open" && (isStored || own === hooked),
   };
 }

@@ -18,12 +18,9 @@ export function takeClaim(store: Store, key: string, claim: Claim, isFree: (late
     .filter((name) => name.startsWith(`${key}.`))
     .map((name) => parseInt(name.slice(key.length + 1), 10) || 0);
   const newest = Math.max(0, ...numbers);
-  const { at, about, clock } = readActivity(store, "claims", nameOf(newest)) ?? {};
-  if (
-    typeof at === "number" &&
-    !isFree({ at, about: typeof about === "string" ? about : undefined, clock: Number(clock) })
-  )
-    return false;
+  const latest = readActivity(store, "claims", nameOf(newest));
+  // The other fields are only compared, so one of a wrong type does no harm.
+  if (typeof latest?.at === "number" && !isFree(latest as unknown as Claim)) return false;
   if (!writeActivity(store, "claims", nameOf(newest + 1), { content: claim, at: claim.at }, "once")) return false;
   // The one before stays: a rival may have listed it and not yet read it.
   for (const number of numbers) if (number < newest) removeActivity(store, "claims", nameOf(number));

@@ -70,9 +70,8 @@ export function writeHookRun(store: Store, run: HookRun): void {
 }
 
 export function logHookRun(store: Store, run: HookRun): void {
-  const earlier = run.failure
-    ? undefined
-    : ([...killedRuns(store).values()].find((killed) => nameOf(killed) === nameOf(run)) ?? readRun(store, nameOf(run)));
+  const killed = [...killedRuns(store).values()].find((each) => nameOf(each) === nameOf(run));
+  const earlier = run.failure ? undefined : (killed ?? readRun(store, nameOf(run)));
   const failure = earlier?.failure;
   // Ages are shown in minutes, so a second good run within one is not worth a write.
   if (earlier && !failure && Math.abs(run.at - earlier.at) < MINUTE) return;

@@ -1,7 +1,8 @@
 // A journal is a file of JSON lines: one that names it, then its events. Hooks may append to it at the same time.
 import { closeSync, constants, lstatSync, utimesSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
-import { isJournalEvent, type Journal, type JournalEvent, type JournalName } from "../activity/journal";
+import { foldJournal, type Activity } from "../activity/fold";
+import { compareMoments, isJournalEvent, type Journal, type JournalEvent, type JournalName } from "../activity/journal";
 import { trimmed } from "../activity/trim";
 import { isHost } from "../base/hosts";
 import { parseJsonObject } from "../base/json";
@@ -51,15 +52,18 @@ export function readJournal(store: Store, name: JournalName): Journal {
   return { root: store.root, events: [], ...readKeyed(store, journalKey(name)), ...name };
 }
 
-/** Those of every worktree whose keys begin so, and which were written to since `oldestTime`. */
-export function readJournals(store: Store, prefix = "", oldestTime = 0): Journal[] {
+/** Those of every worktree whose keys begin so, and which were written to since `oldestTime`, the last seen first. */
+export function readActivities(store: Store, prefix = "", oldestTime = 0): Activity[] {
   const keys = (["journals", "sessions"] as const).flatMap((kind) =>
     listActivity(store, kind)
       .filter((name) => name.startsWith(prefix))
       .filter((name) => oldestTime === 0 || modifiedAt(join(activityFolder(store, kind), name)) >= oldestTime)
       .map((name) => name.replace(/\.jsonl?$/, "")),
   );
-  return [...new Set(keys)].flatMap((key) => readKeyed(store, key) ?? []);
+  return [...new Set(keys)]
+    .flatMap((key) => readKeyed(store, key) ?? [])
+    .map((journal) => foldJournal(journal))
+    .sort((left, right) => compareMoments(right.seen, left.seen));
 }
 
 /** Adds the events to the file, and to `journal`. */
@@ -76,10 +80,18 @@ export function appendEvents(store: Store, journal: Journal, events: readonly Jo
   } finally {
     closeSync(descriptor);
   }
-  const oldest = journal.events.find(({ kind }) => kind !== "code")?.at ?? at;
-  if (stats.size > FULL_BYTES || at - oldest > ACTIVITY_LIFETIME)
-    rewriteJournal(store, { ...journal, events: trimmed(journal.events, at - ACTIVITY_LIFETIME) });
+  if (stats.size > FULL_BYTES || hasExpiredEvent(journal, at)) trimJournal(store, journal, at);
   else setTime(store, journal, at);
+}
+
+/** The last look at the code outlasts its time, since the next turn is counted from it. */
+export function hasExpiredEvent({ events }: Journal, now: number): boolean {
+  return events.some(({ kind, at }) => kind !== "code" && now - at > ACTIVITY_LIFETIME);
+}
+
+export function trimJournal(store: Store, journal: Journal, now: number): void {
+  journal.events = trimmed(journal.events, now - ACTIVITY_LIFETIME);
+  rewriteJournal(store, journal);
 }
 
 /** Only to take something out. A journal that is left with no event is removed. */

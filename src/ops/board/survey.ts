@@ -11,7 +11,7 @@ import { lastEnded, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
 import { isAtWork } from "../caller";
-import { readActivities } from "../unrecorded/find";
+import { recentActivities } from "../unrecorded/find";
 import { gatherThreads, remembering, type Gathered } from "../threads/gather";
 import { mergedThreads } from "../threads/merged";
 import { situationOf } from "../threads/situation";
@@ -78,7 +78,7 @@ export function surveyWork(workspace: Workspace, policy: Policy): Survey {
     }
   }
   const laneWork = [...lanes].flatMap(([lane, ofLane]) => workOfLane(lane, ofLane, worktrees) ?? []);
-  const atWork = readActivities(workspace).filter((activity) => isAtWork(activity, world.now()));
+  const atWork = recentActivities(workspace).filter((activity) => isAtWork(activity, world.now()));
   return {
     ...gathered,
     atWork,

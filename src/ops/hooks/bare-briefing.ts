@@ -1,4 +1,5 @@
 // When git has used up a hook's time, the note and the journals are still there to be read.
+import type { Activity } from "../../activity/fold";
 import { wordsOf } from "../../activity/words";
 import type { UnrecordedWork } from "../../activity/work";
 import { errorMessage } from "../../base/errors";
@@ -6,13 +7,13 @@ import { byteLength } from "../../base/text";
 import { uncheckedNoteText, unrecordedText } from "../../briefing/unrecorded";
 import { isClosing } from "../../record/stored";
 import { maskLikelySecrets } from "../../secrets/likely";
+import type { Catalog } from "../../store/catalog";
 import { listRecords } from "../../store/record-list";
 import { serveRecord } from "../../store/record-file";
 import { isAfter } from "../unrecorded/covers";
 import { allowedWords } from "../unrecorded/lead";
-import { namedWork } from "../unrecorded/named-work";
+import { saidWork } from "../unrecorded/find";
 import type { HookRun } from "./run";
-import { readActivities } from "../unrecorded/find";
 
 export interface HookBriefing {
   text: (budget: number) => string;
@@ -22,7 +23,9 @@ export interface HookBriefing {
 }
 
 export function briefWithoutGit(
-  { workspace, catalog, policy, before, settings }: HookRun,
+  { workspace, policy, before, settings }: HookRun,
+  catalog: Catalog,
+  all: readonly Activity[],
   cause: unknown,
 ): HookBriefing {
   const { world, store, checkout } = workspace;
@@ -30,25 +33,15 @@ export function briefWithoutGit(
   const entries = list.entries.filter(({ filing }) => filing.branch === checkout.branch && !filing.mayBeCopied);
   const entry = entries.findLast(({ filing }) => filing.conversation === before.key) ?? entries.at(-1);
   const newest = entry && list.open(entry);
-  const note =
-    newest && !isClosing(newest)
-      ? { id: newest.id, text: maskLikelySecrets(serveRecord(store, newest).note) }
-      : undefined;
-  const all = readActivities(workspace);
-  const works = all
-    .filter(
-      ({ journal, key, mayHaveWork }) =>
-        journal.worktree === before.journal.worktree && key !== before.key && mayHaveWork,
-    )
-    .filter(({ ending, seen }) => ending !== "done" && !(newest && isAfter(newest, seen)))
-    .slice(0, 1)
-    .map((activity) =>
-      namedWork(
-        activity,
-        wordsOf(activity, [], all, () => undefined),
-        checkout,
-      ),
-    );
+  const open = newest && !isClosing(newest) ? newest : undefined;
+  const note = open && { id: open.id, text: maskLikelySecrets(serveRecord(store, open).note) };
+  const last = all
+    .filter(({ journal, key }) => journal.worktree === before.journal.worktree && key !== before.key)
+    .find(({ mayHaveWork, ending, seen }) => mayHaveWork && ending !== "done" && !(newest && isAfter(newest, seen)));
+  const words = last && wordsOf(last, [], all, () => undefined);
+  const named = [...new Set(last?.tools.flatMap(({ paths }) => paths))].sort();
+  const files = named.map((path) => ({ path, change: "edited", to: null, isUnsure: false }));
+  const works = words ? [{ ...saidWork(last, words, checkout), files }] : [];
   const text = (budget: number): string => {
     const lead = unrecordedText(allowedWords(workspace, policy, works, settings.keepsPrompts), world.now(), budget / 2);
     return lead + uncheckedNoteText(errorMessage(cause), note, budget - byteLength(lead));

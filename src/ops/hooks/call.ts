@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { foldJournal, type Activity } from "../../activity/fold";
 import type { HostEvent } from "../../activity/host-event";
-import type { Happening, Journal, JournalName, Moment, Settings } from "../../activity/journal";
+import type { Happening, Journal, JournalName, Keeps, Moment } from "../../activity/journal";
 import { withoutForbidden } from "../../activity/trim";
 import type { Failure } from "../../base/failure";
 import type { HookEvent, Host } from "../../base/hosts";
@@ -51,15 +51,15 @@ export function record(
   store: Store,
   journal: Journal,
   moment: Moment,
-  settings: Pick<Settings, "keepsPrompts" | "keepsText">,
+  keeps: Keeps,
   happenings: readonly Happening[],
 ): Activity {
-  const events = happenings.map(({ ...happening }) => ({ ...happening, ...moment }));
-  appendEvents(store, journal, withoutForbidden(events, settings));
+  const events = happenings.map((happening) => ({ ...happening, ...moment }));
+  appendEvents(store, journal, withoutForbidden(events, keeps));
   return foldJournal(journal, moment);
 }
 
-/** Changes when one of our switches does in the usual files, and is 0 while they hold none. It decides nothing else. */
+/** Changes when a switch does in the usual files. It is 0 while they hold none, and ends in + if they lead to others. */
 export function settingsStamp({ env }: World, store: Store): string {
   const home = env.HOME ?? env.USERPROFILE ?? "";
   const personal = [
@@ -71,5 +71,6 @@ export function settingsStamp({ env }: World, store: Store): string {
     const file = readPlainFile(path, MAX_CONFIG_BYTES, "follow");
     return (file.kind === "read" && file.bytes.toString().match(SWITCH_LINE)) || [];
   });
-  return String(Buffer.from(lines.join()).reduce((hash, byte) => Math.imul(hash, 31) + byte, 0));
+  const hash = Buffer.from(lines.join()).reduce((sum, byte) => Math.imul(sum, 31) + byte, 0);
+  return /\[include|worktreeConfig/i.test(lines.join()) ? `${hash}+` : String(hash);
 }

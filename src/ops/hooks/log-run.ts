@@ -13,12 +13,13 @@ export function vaultOnly({ warn }: World, { commonDir }: { commonDir: string })
   return locateStore(commonDir, commonDir, warn);
 }
 
-/** Leaves word for `doctor`, and of a failure for the next briefing. Never throws. */
+/** Leaves word for `doctor`, and of a failure for the next briefing. Never throws, and does nothing outside a repository. */
 export function logRun(
   { world, host, verb }: { world: World; host: string; verb: string },
-  place: { commonDir: string },
   failed: Failure | undefined,
+  place = findPlace(world.cwd),
 ): void {
+  if (!place) return;
   const at = world.now();
   const message = shorten(maskLikelySecrets(failed?.message ?? ""), MAX_FAILURE_BYTES);
   const failure = failed && { at, message, hint: failed.hint, is_told: false, is_latest: true };
@@ -27,10 +28,4 @@ export function logRun(
   } catch {
     // The git directory cannot be written, and the host must hear nothing.
   }
-}
-
-/** For a hook that could not even begin. */
-export function logUnstartedRun(call: Parameters<typeof logRun>[0], failure: Failure): void {
-  const place = findPlace(call.world.cwd);
-  if (place) logRun(call, place, failure);
 }

@@ -15,7 +15,7 @@ const MAX_REMINDERS_IN_A_ROW = 3;
 /** The reminder, unless a note covers the conversation's changes, or it has had one within the wait. */
 export function remind(run: HookRun, activity: Activity, hasWaited: (since: number) => boolean): string | undefined {
   const { workspace, policy, moment, before } = run;
-  const gathered = gatherThreads(workspace, "reader", run.catalog);
+  const gathered = gatherThreads(workspace);
   const { count, notedAt } = ownChanges(gathered, activity);
   if (count === 0 || !hasWaited(notedAt ?? 0)) return undefined;
 

@@ -1,18 +1,16 @@
 // What every hook that runs git does around its own work.
 import { foldJournal, type Activity } from "../../activity/fold";
 import type { Happening, Settings } from "../../activity/journal";
+import { keepsOf } from "../../activity/trim";
 import { asFailure } from "../../base/errors";
 import { Failure } from "../../base/failure";
 import { findPlace } from "../../git/git-link";
 import { switchedOff } from "../../git/settings";
 import { DEFAULT_POLICY, type Policy } from "../../policy/policy";
-import { readCatalog, type Catalog } from "../../store/catalog";
-import { catchUpVault } from "../../store/catch-up";
 import { markRunning } from "../../store/hook-runs";
 import { readJournal } from "../../store/journals";
 import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
-import { receiveAtStart, syncIfBehind } from "../sync/triggers";
 import { openWorkspace, withHashCache, type Workspace } from "../workspace";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { MAX_PATH_LENGTH } from "../unrecorded/keep";
@@ -21,9 +19,10 @@ import { lookingOnce } from "../looking-once";
 
 export interface HookRun extends HookCall {
   workspace: Workspace;
-  catalog: Catalog;
   policy: Policy;
   settings: Settings;
+  /** What the user has said for certain. Where a setting cannot be read, `settings` assumes the worst. */
+  chosen: { policy: Policy; off: string[] };
   /** The conversation as the hook found it. */
   before: Activity;
   /** Appends to its journal. */
@@ -65,18 +64,18 @@ export async function withHookRun(
 
     const stamp = settingsStamp(world, store);
     const known = before.settings;
-    // Git is asked at each start, and at each prompt once the stamped files hold a switch or lead to others that may.
-    const isKnown = known?.stamp === stamp && event.kind !== "start" && (event.kind !== "prompt" || stamp === "0");
+    // A prompt trusts only a yes that no included file can have taken back.
+    const isKnown =
+      known?.stamp === stamp &&
+      event.kind !== "start" &&
+      (event.kind !== "prompt" || (known.keepsPrompts && !stamp.endsWith("+")));
     const off = isKnown
       ? [known.isOn ? "" : "hooks", known.keepsPrompts ? "" : "prompts"]
-      : (attempt(() => switchedOff(checkout.git, ["hooks", "prompts"])) ?? ["prompts"]);
-    const policy = await loadCautiously(store);
-    const settings: Settings = {
-      isOn: !off.includes("hooks"),
-      keepsPrompts: policy.keepPrompts && policy.keepLastMessage && !off.includes("prompts"),
-      keepsText: policy.keepLastMessage,
-      stamp,
-    };
+      : attempt(() => switchedOff(checkout.git, ["hooks", "prompts"]));
+    const read = await readablePolicy(store);
+    const policy = read ?? { ...DEFAULT_POLICY, keepLastMessage: false, keepCode: false };
+    const settings: Settings = { isOn: !off?.includes("hooks"), ...keepsOf(policy, off ?? ["prompts"]), stamp };
+    const chosen = { policy: read ?? DEFAULT_POLICY, off: off ?? [] };
     const transcript = (event.transcript?.length ?? Infinity) <= MAX_PATH_LENGTH ? event.transcript : known?.transcript;
     const wanted = { ...settings, transcript };
     const isNew = Object.entries(wanted).some(([key, value]) => known?.[key as keyof typeof wanted] !== value);
@@ -87,19 +86,15 @@ export async function withHookRun(
     // Hosts cut the hooks of a closing conversation short as a matter of course.
     if (event.kind !== "end")
       unmark = attempt(() => markRunning(vaultOnly(world, checkout), { host: call.host, event: call.verb }));
-    if (event.kind === "start" && event.source !== "compact") attempt(() => receiveAtStart(workspace));
-    const catalog = readCatalog(store);
-    attempt(() => catchUpVault(catalog));
-    if (event.kind === "stop") attempt(() => syncIfBehind(workspace));
     const append = (happenings: readonly Happening[]): Activity => record(store, journal, moment, settings, happenings);
-    return await work({ ...call, workspace, catalog, policy, settings, before, record: append, attempt });
+    return await work({ ...call, workspace, policy, settings, chosen, before, record: append, attempt });
   } catch (error) {
     failures.unshift(asFailure(error));
     isLogged = failures[0]?.code !== "not_a_worktree";
     return {};
   } finally {
     unmark?.();
-    if (isLogged) logRun(call, place, failures[0]);
+    if (isLogged) logRun(call, failures[0], place);
   }
 }
 
@@ -108,12 +103,11 @@ export function startOfProcess(): number {
   return Date.now() - process.uptime() * 1000;
 }
 
-/** A policy that cannot be read may be one that says to keep nothing. */
-async function loadCautiously(store: Store): Promise<Policy> {
+async function readablePolicy(store: Store): Promise<Policy | undefined> {
   try {
     return await loadPolicy(store);
   } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    return { ...DEFAULT_POLICY, keepLastMessage: false, keepCode: false };
+    if (error instanceof Failure) return undefined;
+    throw error;
   }
 }

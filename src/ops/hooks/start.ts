@@ -11,12 +11,13 @@ import { isGitTimeout } from "../../git/run";
 import { readDirtyFiles } from "../../git/status";
 import { readTreeState } from "../../git/tree-state";
 import { idOfName } from "../../record/name";
-import { sweepActivity } from "../../store/activity-files";
+import { readCatalog, type Catalog } from "../../store/catalog";
+import { catchUpVault } from "../../store/catch-up";
 import { takeClaim, type Claim } from "../../store/claims";
 import { hasHookRun, readHookRuns, writeHookRun } from "../../store/hook-runs";
 import { journalKey } from "../../store/journals";
-
 import { gatherMaterial } from "../briefing";
+import { receiveAtStart } from "../sync/triggers";
 import { takeSnapshot } from "../take-snapshot";
 import { findThread } from "../threads/find";
 import { gatherThreads, type Gathered } from "../threads/gather";
@@ -24,8 +25,10 @@ import { situationOf } from "../threads/situation";
 import { briefWithoutGit, type HookBriefing } from "./bare-briefing";
 import type { HookAnswer, HookCall } from "./call";
 import { gatherLead, type Reader } from "../unrecorded/lead";
-import { lookAtCode } from "../unrecorded/look";
-import { dropForbiddenText, tellOfPrompts } from "./privacy";
+import { lookAtCode } from "./look-at-code";
+import { eraseWhatIsDue } from "./erase";
+import { recentActivities } from "../unrecorded/find";
+import { tellOfPrompts } from "./privacy";
 import { startOfProcess, withHookRun, type HookRun } from "./run";
 import { startingWork } from "../unrecorded/starting-work";
 import { findWork } from "../unrecorded/take-over";
@@ -35,64 +38,59 @@ const REPEAT_WINDOW = 5000;
 
 export function briefAgent(call: HookCall): Promise<HookAnswer> {
   return withHookRun(call, (run) => {
-    const { event, attempt } = run;
-    if (event.kind !== "start") return { context: deliver(run, run.before.isCompacted ? "compact" : "late") };
-    attempt(() => noteStart(run, event.source));
+    const { workspace, event, attempt } = run;
+    const source = event.kind === "start" ? event.source : run.before.isCompacted ? "compact" : "late";
+    if (event.kind === "start" && source !== "compact") attempt(() => receiveAtStart(workspace));
+    const catalog = readCatalog(workspace.store);
+    attempt(() => catchUpVault(catalog));
+    if (event.kind === "start") attempt(() => noteStart(run, source));
+    const all = attempt(() => recentActivities(workspace)) ?? [];
+    if (event.kind !== "start") return { context: deliver(run, source, gather(run, source, catalog, all)) };
+    attempt(() => eraseWhatIsDue(run, all));
     const forUser = attempt(() => tellOfPrompts(run));
-    return { forUser, context: event.isUnheard ? undefined : deliver(run, event.source) };
+    return { forUser, context: event.isUnheard ? undefined : deliver(run, source, gather(run, source, catalog, all)) };
   });
 }
 
 function noteStart(run: HookRun, source: string): void {
-  const { workspace, host, event, before, moment, attempt } = run;
+  const { workspace, host, event, before, attempt } = run;
   run.record([
     ...(attempt(() => lookAtCode(run, source === "compact" && before.atWork === "yes")) ?? []),
     { kind: "start", source, isAtWork: !hasHookRun(workspace.store, { host, event: "prompt" }) },
     ...(event.isUnheard ? [{ kind: "owed" as const }] : []),
   ]);
-  dropForbiddenText(run);
-  sweepActivity(workspace.store, moment.at);
 }
 
 /** Nothing when the conversation has just had the same. */
-function deliver(run: HookRun, source: string): string | undefined {
+function deliver(run: HookRun, source: string, briefing: HookBriefing): string | undefined {
   const { workspace, adapter, before, moment, policy, attempt } = run;
   const { store, checkout } = workspace;
-  const briefing = gather(run, source);
   const text = fitted(briefing, adapter);
 
   // A start that follows a turn is a new one, however soon.
   const stopped = before.journal.events.findLast(({ kind }) => kind === "stop")?.clock;
-  const claim = {
-    at: moment.at,
-    clock: Date.now(),
-    about: [source, checkout.branch, briefing.about, stopped].join(" "),
-  };
+  const subject = [source, checkout.branch, briefing.about, stopped].join(" ");
+  const claim = { at: moment.at, clock: Date.now(), about: subject };
   const isFree = ({ at, about, clock = 0 }: Claim): boolean =>
-    about !== claim.about ||
-    (adapter.mayRepeat ? Math.abs(moment.at - at) > REPEAT_WINDOW : !(clock >= startOfProcess()));
+    about !== subject || (adapter.mayRepeat ? Math.abs(moment.at - at) > REPEAT_WINDOW : !(clock >= startOfProcess()));
   const key = `${journalKey(before.journal)}.briefing`;
   if (before.journal.id !== "" && attempt(() => takeClaim(store, key, claim, isFree)) === false) return undefined;
 
   attempt(() => {
-    run.record([
-      { kind: "briefed", about: briefing.about, works: briefing.works.flatMap(({ conversations }) => conversations) },
-    ]);
+    const works = briefing.works.flatMap(({ conversations }) => conversations);
+    run.record([{ kind: "briefed", about: briefing.about, works }]);
     for (const { failure, ...logged } of readHookRuns(store)) {
       if (failure?.is_told === false) writeHookRun(store, { ...logged, failure: { ...failure, is_told: true } });
     }
     // The agent that begins may overwrite what the last one left.
-    const left = briefing.works.find(({ root }) => root === checkout.root);
-    if (left)
-      takeSnapshot(workspace, policy, readDirtyFiles(checkout.git, "--no-renames"), {
-        conversation: left.conversation,
-      });
+    const conversation = briefing.works.find(({ root }) => root === checkout.root)?.conversation;
+    if (conversation) takeSnapshot(workspace, policy, readDirtyFiles(checkout.git, "--no-renames"), { conversation });
   });
   return text;
 }
 
-function gather(run: HookRun, source: string): HookBriefing {
-  const { workspace, catalog, policy, before, settings } = run;
+function gather(run: HookRun, source: string, catalog: Catalog, all: readonly Activity[]): HookBriefing {
+  const { workspace, policy, before, settings } = run;
   const isResumed =
     source === "resume" && !run.adapter.losesBriefingOnResume && before.briefings.length > 0 && !before.isBriefingOwed;
   try {
@@ -102,6 +100,7 @@ function gather(run: HookRun, source: string): HookBriefing {
     const here = situationOf(gathered, { host: run.host, conversation }, policy);
     const lead = gatherLead(gathered, here, policy, {
       ...(source === "startup" && run.attempt(() => askedFor(gathered))),
+      all,
       isCompacted: source === "compact",
       keepsPrompts: settings.keepsPrompts,
       knows: isResumed ? (work) => knows(before, work) : undefined,
@@ -123,7 +122,7 @@ function gather(run: HookRun, source: string): HookBriefing {
     run.attempt(() => {
       throw error;
     });
-    return briefWithoutGit(run, error);
+    return briefWithoutGit(run, catalog, all, error);
   }
 }
 
@@ -139,11 +138,9 @@ function knows({ briefings }: Activity, { seen }: UnrecordedWork): boolean {
   return briefings.some((briefing) => compareMoments(briefing, seen) > 0);
 }
 
-function changedSince({ workspace, before }: HookRun): string[] {
+function changedSince({ workspace: { checkout }, before }: HookRun): string[] {
   const last = before.looks.at(-1);
-  return last
-    ? [...differencesBetween(workspace.checkout.git, last.tree, readTreeState(workspace.checkout)).keys()]
-    : [];
+  return last ? [...differencesBetween(checkout.git, last.tree, readTreeState(checkout)).keys()] : [];
 }
 
 function fitted({ text: textWithin }: HookBriefing, { encode }: HookRun["adapter"]): string {

@@ -8,7 +8,7 @@ import { findPlace } from "../../git/git-link";
 import { stampOfName, stampOfTime } from "../../record/name";
 import { takeClaim } from "../../store/claims";
 import { markContinued } from "../../store/continued";
-import { journalKey, keyPrefix, readJournal, readJournals } from "../../store/journals";
+import { journalKey, keyPrefix, readActivities, readJournal } from "../../store/journals";
 import { locateStore, type Store } from "../../store/layout";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { happeningsOf, unannouncedCompaction } from "../unrecorded/keep";
@@ -31,8 +31,7 @@ export function noteWithinTurn(call: HookCall): HookAnswer {
     const journal = readJournal(store, journalName(call, place));
     const before = foldJournal(journal, moment);
     // It may have moved here from another worktree within this turn.
-    const elsewhere = before.settings ? [] : readJournals(store, keyPrefix(journal));
-    const known = [before, ...elsewhere.map((other) => foldJournal(other, moment))].find(({ settings }) => settings);
+    const known = before.settings ? before : readActivities(store, keyPrefix(journal)).find(({ settings }) => settings);
     const settings = known?.settings ?? NO_TEXT;
     if (!settings.isOn || settings.stamp !== settingsStamp(world, store)) return {};
 
@@ -46,12 +45,12 @@ export function noteWithinTurn(call: HookCall): HookAnswer {
       if (journal.id !== "")
         markContinued(store, place, { conversation: activity.key, record: noted.id, at: moment.at });
     }
-    logRun(call, place, call.fault);
+    logRun(call, call.fault, place);
     if (event.kind !== "tool" || event.isUnheard || event.isSubagent) return {};
     if (activity.isBriefingOwed) return { isBriefingOwed: true };
     return { context: askInTime(call, store, activity) };
   } catch (error) {
-    logRun(call, place, asFailure(error));
+    logRun(call, asFailure(error), place);
     return {};
   }
 }

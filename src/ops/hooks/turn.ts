@@ -1,12 +1,15 @@
 // The hooks at the two ends of a turn.
+import { statSync } from "node:fs";
 import { ANSWER_WINDOW, type Activity } from "../../activity/fold";
-import type { Happening, Journal } from "../../activity/journal";
+import type { Happening } from "../../activity/journal";
 import { Failure } from "../../base/failure";
 import { MINUTE } from "../../base/time";
-import { keyPrefix, readJournals } from "../../store/journals";
+import { keyPrefix, readActivities } from "../../store/journals";
 import type { HookAnswer, HookCall } from "./call";
 import { happeningsOf, said, unannouncedCompaction } from "../unrecorded/keep";
-import { lookAtCode, unseenEnd } from "../unrecorded/look";
+import { syncIfBehind } from "../sync/triggers";
+import { unseenEnd } from "../unrecorded/look";
+import { lookAtCode } from "./look-at-code";
 import { tellOfPrompts } from "./privacy";
 import { withHookRun, type HookRun } from "./run";
 
@@ -51,12 +54,25 @@ async function endTurn(run: HookRun): Promise<HookAnswer> {
     ...fromTranscript.filter(isNew),
     ...happeningsOf(event, workspace.checkout.root, world.cwd).map((happening) =>
       happening.kind === "stop"
-        ? { ...happening, why: happening.why ?? unseenEnd(before)?.ending, isAnswer }
+        ? { ...happening, why: happening.why ?? unseenEnd(before, adapter)?.ending, isAnswer }
         : happening,
     ),
   ]);
+  if (stop) await passNotesOn(run);
   const canRemind = stop?.why === "done" && adapter.remind && !run.fault && !(event.isPlanMode ?? tail.isPlanMode);
   return canRemind && !isAnswer && !isEcho ? { reminder: await remindIfDue(run, activity) } : {};
+}
+
+/** An agent's sandbox may have kept a note of this turn from the vault, or from the network. */
+async function passNotesOn({ workspace, before, attempt }: HookRun): Promise<void> {
+  const passedAt = before.journal.events.findLast(({ kind }) => kind === "stop")?.clock ?? 0;
+  const writtenAt = attempt(() => statSync(workspace.store.ledger, { throwIfNoEntry: false })?.mtimeMs) ?? 0;
+  // A file's time may lag behind the clock.
+  if (writtenAt > 0 && writtenAt > passedAt - 2000) {
+    const { catchUp } = await import("./catch-up");
+    attempt(() => catchUp(workspace.store));
+  }
+  attempt(() => syncIfBehind(workspace));
 }
 
 async function remindIfDue(run: HookRun, activity: Activity): Promise<string | undefined> {
@@ -64,13 +80,12 @@ async function remindIfDue(run: HookRun, activity: Activity): Promise<string | u
   const override = run.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
   const hasWaited = (since: number): boolean => moment.at - since >= wait;
-  // An agent that only reads is spared the opening of a record on every turn.
+  // These spare most turns the opening of a record.
   if (wait === 0 || activity.turns.length + activity.earlierTurns.length === 0) return undefined;
+  if (!hasWaited(activity.remindedAt ?? 0)) return undefined;
+  const isDue = ({ key, began }: Activity): boolean => key === activity.key && hasWaited(began.at);
   // It may have begun in another worktree.
-  const hasWaitedThere = ({ id, events: [first] }: Journal): boolean =>
-    id === activity.journal.id && hasWaited(first?.at ?? Infinity);
-  if (!hasWaited(activity.began.at) && !readJournals(workspace.store, keyPrefix(activity.journal)).some(hasWaitedThere))
-    return undefined;
+  if (!isDue(activity) && !readActivities(workspace.store, keyPrefix(activity.journal)).some(isDue)) return undefined;
   if (override === undefined && run.isUnattended()) return undefined;
   return (await import("./remind")).remind(run, activity, hasWaited);
 }

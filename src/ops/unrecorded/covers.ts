@@ -1,7 +1,7 @@
 // Which records end a conversation's unrecorded work.
 import { lstatSync } from "node:fs";
 import { successorsOf, type Credit } from "../../activity/credit";
-import type { Activity } from "../../activity/fold";
+import { branchesOf, type Activity } from "../../activity/fold";
 import type { Moment } from "../../activity/journal";
 import { versionsIn } from "../../drift/turn-changes";
 import type { Checkout } from "../../git/checkout";
@@ -14,7 +14,6 @@ import type { Gathered } from "../threads/gather";
 
 export interface Cover {
   record: StoredRecord;
-  isClosing: boolean;
   /** It ends all that came before it. Any other saw another working tree, and covers only the files that it saw. */
   seesAll: boolean;
 }
@@ -37,47 +36,38 @@ export function coversOf(
   all: readonly Activity[],
 ): Cover[] {
   const writers = new Set([own, ...successorsOf(own, all)].map(({ key }) => key));
-  const seenOn = [...own.looks, ...own.turns.flatMap(({ changes }) => changes)].map((each) => each.branch);
-  const branches = new Set([...namesOf(lives.of(branch)), ...seenOn]);
+  const branches = new Set([...namesOf(lives.of(branch)), ...branchesOf(own)]);
+  const noter = (id: string): string | undefined => all.find(({ noted }) => noted.includes(id))?.key;
   const covers: Cover[] = [];
   for (const entry of list.entries.filter(({ createdAt }) => createdAt > own.began.at - 1000).reverse()) {
     const { conversation, worktree, ends } = entry.filing;
-    const writer =
-      ends === "branch"
-        ? undefined
-        : (conversation ?? all.find(({ noted }) => noted.includes(idOfName(entry.name)))?.key);
+    const writer = ends === "branch" ? undefined : (conversation ?? noter(idOfName(entry.name)));
     const counts = writer === undefined ? branches.has(entry.filing.branch) : writers.has(writer);
     const record = counts ? list.open(entry) : undefined;
     if (!record || record.origin === "teammate") continue;
     const isOfWorktree =
       own.journal.worktree === worktreeKey(checkout) ? record.writtenInThisWorktree : worktree === own.journal.root;
     const seesAll = writer !== undefined || isOfWorktree || (isClosing(record) && record.origin === "written");
-    if (covers.push({ record, isClosing: isClosing(record), seesAll }) === MAX_COVERS) break;
+    if (covers.push({ record, seesAll }) === MAX_COVERS) break;
   }
   return covers;
 }
 
 /** The changes that came after these records. One that was written in a turn covers the files as it saw them. */
 export function uncovered({ git }: Checkout, credits: readonly Credit[], covers: readonly Cover[]): Credit[] {
-  const newest = [covers.find(({ seesAll }) => seesAll), covers.find(({ seesAll }) => !seesAll)];
-  return newest.reduce(
-    (remaining, cover) => {
-      if (!cover) return remaining;
-      const { record, seesAll } = cover;
-      const later = remaining.filter(({ turn }) => !seesAll || !isAfter(record, turn));
-      const open = new Set(later.filter(({ turn }) => isAfter(record, turn.since)));
-      if (open.size === 0 || (record.origin !== "written" && knownCommits(git, [record.header.head]).size === 0))
-        return later;
-      const seen = versionsIn(
-        git,
-        record.header,
-        [...open].map(({ path }) => path),
-      );
-      return later.flatMap((credit) => {
-        const version = open.has(credit) ? seen.get(credit.path) : undefined;
-        return version === credit.now ? [] : { ...credit, then: seesAll ? (version ?? credit.then) : credit.then };
-      });
-    },
-    [...credits],
-  );
+  const newest = [true, false].flatMap((kind) => covers.find(({ seesAll }) => seesAll === kind) ?? []);
+  let left = [...credits];
+  for (const { record, seesAll } of newest) {
+    left = left.filter(({ turn }) => !seesAll || !isAfter(record, turn));
+    const open = new Set(left.filter(({ turn }) => isAfter(record, turn.since)));
+    const paths = [...open].map(({ path }) => path);
+    if (open.size === 0 || (record.origin !== "written" && knownCommits(git, [record.header.head]).size === 0))
+      continue;
+    const seen = versionsIn(git, record.header, paths);
+    left = left.flatMap((credit) => {
+      const version = open.has(credit) ? seen.get(credit.path) : undefined;
+      return version === credit.now ? [] : { ...credit, then: seesAll ? (version ?? credit.then) : credit.then };
+    });
+  }
+  return left;
 }

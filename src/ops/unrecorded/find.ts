@@ -1,48 +1,49 @@
 // Finds what conversations changed and left no record of.
-import { creditsOf, joinChanges, predecessorsOf, type Credit } from "../../activity/credit";
-import { foldJournal, type Activity } from "../../activity/fold";
+import { creditsOf, joinChanges, predecessorsOf } from "../../activity/credit";
+import { branchesOf, foldJournal, type Activity } from "../../activity/fold";
 import { compareMoments, type Moment } from "../../activity/journal";
+import { trimmed } from "../../activity/trim";
 import type { UnrecordedWork, Words } from "../../activity/work";
 import { wordsOf, type Coverage } from "../../activity/words";
 import { compareText } from "../../base/text";
-import { cleanTreeState, DETACHED, UNHASHED } from "../../base/tree-state";
+import { cleanTreeState, DETACHED, type TreeState } from "../../base/tree-state";
 import { changesOf } from "../../drift/changes";
-import { changesBetween, versionsIn } from "../../drift/turn-changes";
+import { changesBetween } from "../../drift/turn-changes";
 import { branchTip } from "../../git/branches";
 import type { Checkout } from "../../git/checkout";
 import { leadsTo } from "../../git/git-link";
-import { readDirtyFiles } from "../../git/status";
+import { ADAPTERS } from "../../hosts/list";
+import { isClosing } from "../../record/stored";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
-import { journalId, readJournals, worktreeKey } from "../../store/journals";
+import { hasExpiredEvent, journalId, readActivities, worktreeKey } from "../../store/journals";
 import { namesOf } from "../../threads/branch-life";
-import { isEntryOfBranch, type Gathered } from "../threads/gather";
+import type { Gathered } from "../threads/gather";
 import { openWorkspace, type Workspace } from "../workspace";
 import { coversOf, isAfter, uncovered } from "./covers";
 import { lookingOnce } from "../looking-once";
 import { said } from "./keep";
 import { arrivalOf, readCode, turnUntil, unseenEnd } from "./look";
+import { workOf } from "./status";
 
 /** Each may cost git calls. */
 const MAX_EXAMINED = 20;
 
-/** The conversations of all worktrees, the most recently seen first. */
-export function readActivities({ store, world }: Workspace): Activity[] {
-  const now = { at: world.now(), clock: Date.now() };
-  return readJournals(store)
-    .map((journal) => foldJournal(journal, now))
-    .filter(({ seen }) => now.at - seen.at <= ACTIVITY_LIFETIME)
-    .sort((left, right) => compareMoments(right.seen, left.seen));
+/** The conversations of all worktrees, the most recently seen first. What is too old counts as erased already. */
+export function recentActivities({ store, world }: Workspace): Activity[] {
+  const now = world.now();
+  return readActivities(store).flatMap((activity) => {
+    const { journal, seen } = activity;
+    if (now - seen.at > ACTIVITY_LIFETIME) return [];
+    if (!hasExpiredEvent(journal, now)) return activity;
+    return { ...foldJournal({ ...journal, events: trimmed(journal.events, now - ACTIVITY_LIFETIME) }), journal };
+  });
 }
 
 /** How many files a conversation has changed on this branch since its last note, which it wrote at `notedAt`. */
 export function ownChanges(gathered: Gathered, own: Activity): { count: number; notedAt?: number } {
   const { checkout } = gathered;
-  const all = [
-    own,
-    ...readActivities(gathered).filter(
-      ({ journal }) => journalId(journal) !== journalId(own.journal) || journal.host !== own.journal.host,
-    ),
-  ];
+  const isOther = ({ key, journal }: Activity): boolean => key !== own.key || journal.worktree !== own.journal.worktree;
+  const all = [own, ...recentActivities(gathered).filter(isOther)];
   own.turns.unshift(...earlierTurns(checkout, own));
   const names = namesOf(gathered.lives.of(checkout.branch));
   const covers = coversOf(gathered, checkout.branch, own, all);
@@ -55,75 +56,64 @@ export function ownChanges(gathered: Gathered, own: Activity): { count: number; 
 export function findUnrecordedWork(
   gathered: Gathered,
   branch: string,
-  all: readonly Activity[] = readActivities(gathered),
+  all: readonly Activity[] = recentActivities(gathered),
 ): UnrecordedWork[] {
   if (all.length === 0) return [];
   const names = namesOf(gathered.lives.of(branch));
   const here = branch === gathered.checkout.branch ? worktreeKey(gathered.checkout) : undefined;
-  const isOfBranch = ({ looks, turns, journal }: Activity): boolean =>
-    journal.worktree === here ||
-    (branch !== DETACHED &&
-      (looks.length === 0 ||
-        [...looks, ...turns.flatMap(({ changes }) => changes)].some((each) => names.includes(each.branch))));
+  const isOfBranch = (each: Activity): boolean =>
+    each.journal.worktree === here ||
+    (branch !== DETACHED && (each.looks.length === 0 || branchesOf(each).some((name) => names.includes(name))));
+  const mayHaveWork = ({ atWork, ending, tools, turns, earlierTurns }: Activity): boolean =>
+    atWork !== "no" || ending === "limit" || tools.length + turns.length + earlierTurns.length > 0;
   const checkouts = new Map<string, Checkout | undefined>([[worktreeKey(gathered.checkout), gathered.checkout]]);
+  const checkoutOf = ({ journal: { worktree, root } }: Activity): Checkout | undefined =>
+    (checkouts.has(worktree) ? checkouts : checkouts.set(worktree, openCheckout(gathered, root))).get(worktree);
   const examined = all
-    .filter(
-      (each) =>
-        isOfBranch(each) &&
-        (each.atWork !== "no" ||
-          each.ending === "limit" ||
-          each.tools.length + each.turns.length + each.earlierTurns.length > 0),
-    )
+    .filter((each) => isOfBranch(each) && mayHaveWork(each))
     .slice(0, MAX_EXAMINED)
-    .map((activity) => {
-      const { worktree, root } = activity.journal;
-      if (!checkouts.has(worktree)) checkouts.set(worktree, openCheckout(gathered, root));
-      return withAllTurns(gathered, branch, checkouts.get(worktree), activity, all);
-    });
+    .map((own) => withAllTurns(gathered, branch, checkoutOf(own), own, all));
   const everyone = [...examined, ...all.filter(({ journal }) => !examined.some((each) => each.journal === journal))];
 
   const found = examined.flatMap((own) => {
-    const checkout = checkouts.get(own.journal.worktree);
-    const work = workOf(gathered, branch, checkout, own, everyone);
-    return work ? [{ own, ...work }] : [];
+    const work = workOf(gathered, branch, checkoutOf(own), own, everyone);
+    return work ? [{ own, earlier: predecessorsOf(own, everyone), ...work }] : [];
   });
-  return found.flatMap(({ own, changes, ...work }) => {
-    if (found.some((other) => other.status === "open" && predecessorsOf(other.own, everyone).includes(own))) return [];
-    const earlier = predecessorsOf(own, everyone);
-    const inherited = found.filter(
-      (other) => other.status === "open" && work.status === "open" && earlier.includes(other.own),
-    );
-    const joined = joinChanges([...inherited.reverse().flatMap((other) => other.changes), ...changes]);
+  const open = found.filter(({ status }) => status === "open");
+  return found.flatMap(({ own, earlier, changes, status, hasRecord }) => {
+    if (open.some((other) => other.earlier.includes(own))) return [];
+    const inherited = open.filter((other) => status === "open" && earlier.includes(other.own)).reverse();
+    const joined = joinChanges([...inherited.flatMap((other) => other.changes), ...changes]);
     const versions = new Map(joined.map((change) => [change.path, { ...change, isUndone: false, isUncertain: false }]));
-    const files = changesOf(versions).map((file) => ({
-      ...file,
-      isUnsure: versions.get(file.path)?.isUnsure === true,
-    }));
-    const words = wordsOf(own, earlier, everyone, coverage(gathered, branch, [...earlier, own], everyone));
+    const files = changesOf(versions).map((file) => ({ ...file, isUnsure: !!versions.get(file.path)?.isUnsure }));
     return {
-      ...work,
-      ...words,
-      id: journalId(own.journal),
-      conversations: [own, ...earlier].map(({ key }) => key),
-      conversation: { host: own.journal.host, id: own.journal.id },
-      branch,
-      root: checkouts.get(own.journal.worktree)?.root,
-      seen: own.seen,
-      ending: own.ending,
+      ...wordsOf(own, earlier, everyone, coverage(gathered, branch, [...earlier, own], everyone)),
+      ...whoseWork(own, earlier),
+      ...{ status, hasRecord, branch, root: checkoutOf(own)?.root },
       files: files.sort((left, right) => compareText(left.path, right.path)),
     };
   });
 }
 
+/** Work that is known only from what a conversation said, with no look at the code around its turns. */
+export function saidWork(own: Activity, words: Words, { root, branch }: Checkout): UnrecordedWork {
+  return { ...words, ...whoseWork(own, []), branch, root, files: [], status: "open", hasRecord: false };
+}
+
+function whoseWork(
+  own: Activity,
+  earlier: readonly Activity[],
+): Pick<UnrecordedWork, "id" | "conversation" | "conversations" | "seen" | "ending"> {
+  const { journal, seen, ending } = own;
+  const conversations = [own, ...earlier].map(({ key }) => key);
+  return { id: journalId(journal), conversation: { host: journal.host, id: journal.id }, conversations, seen, ending };
+}
+
 /** The unrecorded work of every branch and worktree, the most recently seen first. */
 export function listUnrecordedWork(gathered: Gathered): UnrecordedWork[] {
-  const all = readActivities(gathered);
-  const branches = all
-    .flatMap(({ looks, turns }) => [...looks.slice(-1), ...turns.flatMap(({ changes }) => changes)])
-    .map(({ branch }) => branch);
-  const works = [...new Set([gathered.checkout.branch, ...branches])].flatMap((branch) =>
-    findUnrecordedWork(gathered, branch, all),
-  );
+  const all = recentActivities(gathered);
+  const branches = new Set([gathered.checkout.branch, ...all.flatMap((each) => branchesOf(each, -1))]);
+  const works = [...branches].flatMap((branch) => findUnrecordedWork(gathered, branch, all));
   return works.sort((left, right) => compareMoments(right.seen, left.seen));
 }
 
@@ -137,7 +127,7 @@ function coverage(gathered: Gathered, branch: string, line: readonly Activity[],
   const covers = line.flatMap((each) => coversOf(gathered, branch, each, all)).filter(({ seesAll }) => seesAll);
   return (moment) => {
     const later = covers.filter(({ record }) => isAfter(record, moment));
-    return later.some(({ isClosing }) => isClosing) ? "done" : later.length > 0 ? "noted" : undefined;
+    return later.some(({ record }) => isClosing(record)) ? "done" : later.length > 0 ? "noted" : undefined;
   };
 }
 
@@ -171,20 +161,20 @@ function withAllTurns(
   const next = later.find(
     ({ other, look }) => other.journal.worktree === journal.worktree || (!checkout && look.branch === from.branch),
   )?.look;
-  const tip = (): ReturnType<typeof cleanTreeState> =>
-    cleanTreeState(branchTip(gathered.checkout.git, from.branch) ?? from.tree.head);
   const now = { at: gathered.world.now(), clock: Date.now() };
+  const tip = (): TreeState => cleanTreeState(branchTip(gathered.checkout.git, from.branch) ?? from.tree.head);
   const to = checkout
     ? (next ?? { ...now, ...readCode(checkout) })
-    : { ...(next ?? now), branch: from.branch, tree: next?.tree ?? tip(), reflogSize: 0 };
+    : { ...(next ?? now), branch: from.branch, tree: next?.tree ?? tip(), reflogSize: undefined };
   // An agent goes on after its own note, which need not name it. Another host's shows that it had stopped.
   const isOver = coversOf(gathered, branch, own, all).some(
     ({ record }) => isAfter(record, seen) && record.header.agent?.includes(journal.host) === false,
   );
-  const leftAt = later.find(({ other }) => other.key === own.key)?.look.clock;
+  const end = unseenEnd(own, ADAPTERS[journal.host]);
+  // It may have gone on to another worktree.
+  const endedAt = later.find(({ other }) => other.key === own.key)?.look.clock ?? end?.clock;
   const since = checkout ? from : { ...from, tree: cleanTreeState(from.tree.head) };
-  const open = isOver ? undefined : turnUntil(checkout ?? gathered.checkout, own, since, to, { leftAt });
-  const end = unseenEnd(own);
+  const open = isOver ? undefined : turnUntil(checkout ?? gathered.checkout, own, since, to, { endedAt });
   const [message] = own.settings?.keepsText ? said("message", end?.message) : [];
   return {
     ...own,
@@ -192,74 +182,4 @@ function withAllTurns(
     ending: end?.ending ?? (open && own.ending === "done" ? undefined : own.ending),
     message: message?.kind === "message" ? { ...seen, ...message } : own.message,
   };
-}
-
-function workOf(
-  gathered: Gathered,
-  branch: string,
-  checkout: Checkout | undefined,
-  own: Activity,
-  all: readonly Activity[],
-): (Pick<UnrecordedWork, "status" | "hasRecord"> & { changes: Credit[] }) | undefined {
-  const { git } = gathered.checkout;
-  const life = gathered.lives.of(branch);
-  const [names, madeAt] = [namesOf(life), life.start === undefined ? 0 : (life.events[0]?.time ?? 0)];
-  // Earlier ones are of another branch that had this name.
-  const isSinceMade = ({ clock }: Moment): boolean => clock >= madeAt - 1000;
-  const isOwn = ({ branch, turn }: Credit): boolean => names.includes(branch) && isSinceMade(turn);
-  const isOut = checkout?.branch === branch;
-  const dirty = (): ReadonlyMap<string, unknown> => (isOut ? readDirtyFiles(checkout.git, "--no-renames") : new Map());
-  // Git takes uncommitted files along to another branch.
-  const mayHaveCome = ({ isCommitted, path, turn }: Credit): boolean =>
-    isOut && !isCommitted && (dirty().has(path) || (own.ending !== "done" && madeAt > turn.clock - 1000));
-  const credits = creditsOf(own, all).filter((credit) => isOwn(credit) || mayHaveCome(credit));
-  const isSuperseded = all.some(
-    (other) =>
-      other.key !== own.key &&
-      other.turns.some(
-        (turn) => compareMoments(turn, own.seen) > 0 && turn.changes.some(({ branch }) => names.includes(branch)),
-      ),
-  );
-  const isFinished = own.ending === "done";
-  const dirtyFiles = credits.length > 0 ? dirty() : new Map();
-  const isDirty = (credit: Credit): boolean => (isOut ? dirtyFiles.has(credit.path) : false);
-  if (isFinished && isSuperseded && !credits.some(isDirty)) return undefined;
-  if (credits.length === 0 && own.ending !== "limit") return undefined;
-
-  const covers = coversOf(gathered, branch, own, all);
-  const changes = joinChanges(uncovered(gathered.checkout, credits, covers));
-  const newest = gathered.list.entries.findLast((entry) => isEntryOfBranch(gathered, entry, branch));
-  const hasRecord =
-    newest !== undefined && !newest.filing.ends && newest.createdAt <= (changes.at(-1)?.turn ?? own.seen).at;
-  if (changes.length === 0) {
-    const asked = own.prompts.at(-1);
-    const isHere = names.includes(own.looks.at(-1)?.branch ?? "");
-    const isOpen =
-      own.ending === "limit" &&
-      asked &&
-      isHere &&
-      !isSuperseded &&
-      !covers.some(({ record }) => isAfter(record, asked));
-    return isOpen ? { status: "unbegun", hasRecord, changes } : undefined;
-  }
-
-  const tip = isOut ? checkout.head : branchTip(git, branch);
-  if (tip === undefined) return undefined;
-  const tree = isOut && changes.some(isDirty) ? readCode(checkout).tree : cleanTreeState(tip);
-  const versions = versionsIn(
-    git,
-    tree,
-    changes.map(({ path }) => path),
-  );
-  const present = changes.filter((change) => {
-    const version = versions.get(change.path);
-    if (isDirty(change)) return version !== change.then || version === UNHASHED;
-    return isOwn(change) ? version !== change.then : version === change.now;
-  });
-  if (present.length > 0)
-    return { status: isFinished && !present.some(isDirty) ? "committed" : "open", hasRecord, changes: present };
-  const lost = changes.filter((change) => isOwn(change) && !change.isCommitted);
-  return lost.length > 0 && !isSuperseded && (isOut || !checkout)
-    ? { status: "gone", hasRecord, changes: lost }
-    : undefined;
 }

@@ -1,5 +1,6 @@
 // What the hooks know that belongs in a briefing. A fault here never keeps the note from its reader.
 import type { Activity } from "../../activity/fold";
+import { keepsOf } from "../../activity/trim";
 import type { UnrecordedWork, Words } from "../../activity/work";
 import { conversationKey } from "../../base/conversation";
 import { errorMessage } from "../../base/errors";
@@ -13,7 +14,6 @@ import { switchedOff } from "../../git/settings";
 import type { Policy } from "../../policy/policy";
 import { idOfName } from "../../record/name";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
-
 import { readHookRuns } from "../../store/hook-runs";
 import { findSnapshot } from "../../store/snapshots";
 import { threadFor, threadsHere } from "../../threads/choose";
@@ -24,14 +24,15 @@ import { shortId } from "../threads/find";
 import type { Gathered } from "../threads/gather";
 import type { Here } from "../threads/situation";
 import type { Workspace } from "../workspace";
-import { findUnrecordedWork, ownWords, readActivities } from "./find";
+import { findUnrecordedWork, ownWords, recentActivities } from "./find";
 
 export interface Reader {
   /** The thread that it asked for. */
   thread?: Thread;
   /** Its context was compacted, so its own request comes first. */
   isCompacted?: boolean;
-  /** Where a hook has asked git already. */
+  /** Where a hook has read the journals, and asked git, already. */
+  all?: readonly Activity[];
   keepsPrompts?: boolean;
   /** Leaves out the work that it knows of. */
   knows?: (work: UnrecordedWork) => boolean;
@@ -46,8 +47,6 @@ export interface GatheredLead extends Lead {
   thread: Thread | undefined;
   /** The open work of other conversations, of which `text` tells. */
   works: UnrecordedWork[];
-  /** What got one line. */
-  others: UnrecordedWork[];
 }
 
 const MAX_NAMED = 3;
@@ -65,17 +64,15 @@ export function gatherLead(gathered: Gathered, here: Here, policy: Policy, reade
     }
   };
   const key = here.caller.conversation && conversationKey(here.caller.conversation);
-  const all = guarded(() => readActivities(gathered));
-  const found = guarded(() =>
-    allowedWords(gathered, policy, findUnrecordedWork(gathered, here.branch, all), reader.keepsPrompts),
-  );
+  const all = reader.all ?? guarded(() => recentActivities(gathered));
+  const allowed = <Each extends Words>(works: Each[]): Each[] =>
+    allowedWords(gathered, policy, works, reader.keepsPrompts);
+  const found = guarded(() => allowed(findUnrecordedWork(gathered, here.branch, all)));
   const mine = found.find(({ conversations }) => conversations[0] === key);
   const news = found.filter((work) => work !== mine && work.id !== reader.taking?.id && !reader.knows?.(work));
 
   const self = reader.isCompacted ? all.find((each) => each.key === key) : undefined;
-  const [words] = guarded(() =>
-    self ? allowedWords(gathered, policy, [ownWords(gathered, self, all)], reader.keepsPrompts) : [],
-  );
+  const [words] = guarded(() => (self ? allowed([ownWords(gathered, self, all)]) : []));
   const lead = reader.thread ?? (reader.taking && threadOfWork(gathered, here, reader.taking)) ?? threadFor(here);
   const isOwn = lead !== undefined && key !== undefined && workersOn(gathered, here, lead).has(key);
   // A conversation with a job of its own must not take another's for it.
@@ -84,42 +81,27 @@ export function gatherLead(gathered: Gathered, here: Here, policy: Policy, reade
     lead !== undefined && conversations.some((each) => workersOn(gathered, here, lead).has(each));
   const hasJob = reader.thread !== undefined || (isOwn && !lead.closing) || mine !== undefined || self !== undefined;
   const open = news.filter((work) => work.status === "open" && (!hasJob || isOfThread(work)));
-  const works = reader.taking
-    ? allowedWords(gathered, policy, [reader.taking], reader.keepsPrompts)
-    : self
-      ? []
-      : open.slice(0, reader.isWhole ? 1 : MAX_NAMED);
+  // With nothing else to go on with, `continue` takes up a request that met a limit before any change.
+  const isIdle = reader.isWhole && open.length === 0 && !hasJob && (!lead || lead.closing);
+  const leading = isIdle ? news.filter(({ status }) => status === "unbegun") : self ? [] : open;
+  const works = reader.taking ? allowed([reader.taking]) : leading.slice(0, reader.isWhole ? 1 : MAX_NAMED);
   const others = news
     .filter((work) => !works.includes(work))
     .toSorted((left, right) => Number(right.status === "open") - Number(left.status === "open"));
 
   const line = (work: UnrecordedWork): Fact => {
-    if (work.status === "open")
-      return [
-        unrecordedFact(work, now)[0],
-        `${unrecordedFact(work, now)[1]}; \`majordomus continue ${work.id}\` takes it up`,
-      ];
     const snapshot = work.status === "gone" ? findSnapshot(store, { conversation: work.conversation }) : undefined;
-    return unrecordedFact(work, now, snapshot?.id);
+    const [label, fact] = unrecordedFact(work, now, snapshot?.id);
+    return [label, work.status === "open" ? `${fact}; \`majordomus continue ${work.id}\` takes it up` : fact];
   };
-  const text = (budget: number): string => {
-    if (words && self?.hasPrompted)
-      return ownRequestText(
-        words,
-        mine?.files ?? [],
-        lead && !isOwn && !lead.closing ? shortId(lead) : undefined,
-        budget,
-      );
-    return unrecordedText(works, now, reader.isWhole ? Infinity : budget);
-  };
-  return {
-    ...{ thread, works, others, text },
-    atWork: whoIsAtWork(
-      gathered,
-      all.filter((each) => each.key !== key && isAtWork(each, now)),
-    ),
-    notices: [...others.slice(0, MAX_NAMED).map(line), ...guarded(() => failureNotices(gathered))],
-  };
+  const foreign = lead && !isOwn && !lead.closing ? lead : undefined;
+  const text = (budget: number): string =>
+    words && self?.hasPrompted
+      ? ownRequestText(words, mine?.files ?? [], foreign && shortId(foreign), budget)
+      : unrecordedText(works, now, reader.isWhole ? Infinity : budget);
+  const busy = all.filter((each) => each.key !== key && isAtWork(each, now));
+  const notices = [...others.slice(0, MAX_NAMED).map(line), ...guarded(() => failureNotices(gathered))];
+  return { thread, works, text, notices, atWork: whoIsAtWork(gathered, busy) };
 }
 
 /** The open thread that this work goes on with. */
@@ -129,23 +111,18 @@ export function threadOfWork(gathered: Gathered, here: Here, { conversations }: 
 
 /** The conversations that wrote to the thread, or continued it in this worktree. */
 function workersOn(gathered: Gathered, { continued }: Here, thread: Thread): Set<string | undefined> {
-  const writers = gathered.threads.notesOf(thread).map(({ filing }) => filing.conversation);
-  return new Set([
-    ...writers,
-    ...continued.filter((each) => each.thread === thread).map(({ conversation }) => conversation),
-  ]);
+  const writers = gathered.threads.notesOf(thread).map(({ filing }) => filing);
+  return new Set([...writers, ...continued.filter((each) => each.thread === thread)].map((each) => each.conversation));
 }
 
 /** By the id of each thread's newest record. A conversation is at work on the last thread that it turned to. */
 function whoIsAtWork(gathered: Gathered, busy: readonly Activity[]): Map<string, string> {
-  return new Map(
-    busy.flatMap((activity) => {
-      const thread = lastThreadOf(gathered, activity);
-      return thread
-        ? [[idOfName(thread.newest.name), `${HOST_TITLES[activity.journal.host]} is at work on it`] as const]
-        : [];
-    }),
-  );
+  const atWork = new Map<string, string>();
+  for (const activity of busy) {
+    const thread = lastThreadOf(gathered, activity);
+    if (thread) atWork.set(idOfName(thread.newest.name), `${HOST_TITLES[activity.journal.host]} is at work on it`);
+  }
+  return atWork;
 }
 
 /** An opt-out holds from the moment that it is made, before any hook has cleared what was kept. */
@@ -155,14 +132,9 @@ export function allowedWords<Each extends Words>(
   works: Each[],
   keepsPrompts?: boolean,
 ): Each[] {
-  const hasWords = works.some(
-    ({ prompts, plan, todos, summary }) => prompts.length + todos.length > 0 || (plan ?? summary),
-  );
-  const isAllowed =
-    policy.keepPrompts &&
-    policy.keepLastMessage &&
-    (keepsPrompts ?? (!hasWords || switchedOff(checkout.git, ["prompts"]).length === 0));
-  if (isAllowed) return works;
+  const hasWords = works.some((work) => work.prompts[0] ?? work.todos[0] ?? work.plan ?? work.summary);
+  const off = (): string[] => (hasWords ? switchedOff(checkout.git, ["prompts"]) : []);
+  if (keepsPrompts ?? keepsOf(policy, off()).keepsPrompts) return works;
   const none = { prompts: [], plan: undefined, todos: [], summary: undefined };
   return works.map((work) => ({ ...work, ...none, message: policy.keepLastMessage ? work.message : undefined }));
 }

@@ -1,9 +1,9 @@
 // Looking at the code, and what a conversation has changed since it was last looked at.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { foldJournal, namedSinceLook, type Activity, type Look } from "../../activity/fold";
+import { namedSinceLook, type Activity, type Look } from "../../activity/fold";
 import type { TranscriptTail } from "../../activity/host-event";
-import type { CodeState, Happening, Moment, Turn } from "../../activity/journal";
+import type { CodeState, Moment, Turn } from "../../activity/journal";
 import { cleanTreeState, DELETED, UNHASHED } from "../../base/tree-state";
 import { changesBetween } from "../../drift/turn-changes";
 import type { Checkout } from "../../git/checkout";
@@ -11,36 +11,10 @@ import { headEvents, headLogSize } from "../../git/reflog-events";
 import { readDirtyFiles } from "../../git/status";
 import { readTreeState } from "../../git/tree-state";
 import { worktreeMadeAt } from "../../git/worktrees";
-import { ADAPTERS } from "../../hosts/list";
-import { keyPrefix, readJournals } from "../../store/journals";
-import { takeSnapshot } from "../take-snapshot";
-import type { HookRun } from "../hooks/run";
+import type { HookAdapter } from "../../hosts/hook-adapter";
 
 export function readCode(checkout: Checkout): CodeState {
   return { branch: checkout.branch, tree: readTreeState(checkout), reflogSize: headLogSize(checkout) };
-}
-
-/** The events for a look at the code now. A turn that changed files leaves a snapshot. */
-export function lookAtCode(run: HookRun, endsTurn: boolean): Happening[] {
-  const { workspace, before, moment, attempt } = run;
-  const { checkout } = workspace;
-  const code = readCode(checkout);
-  const last = before.looks.at(-1);
-  const from =
-    last ??
-    arrivalOf(
-      checkout,
-      before,
-      readJournals(workspace.store, keyPrefix(before.journal)).map((other) => foldJournal(other, moment)),
-    );
-  const turn = from && attempt(() => turnUntil(checkout, before, from, { ...code, ...moment }, { endsTurn }));
-  if (turn)
-    takeSnapshot(workspace, run.policy, readDirtyFiles(checkout.git, "--no-renames"), { conversation: before.journal });
-  const isSame = JSON.stringify(last?.tree) === JSON.stringify(code.tree);
-  return [
-    ...(turn ? [{ kind: "turn" as const, ...turn }] : []),
-    { kind: "code", ...code, tree: isSame ? undefined : code.tree },
-  ];
 }
 
 /**
@@ -63,11 +37,11 @@ export function arrivalOf(
   return { at, clock, branch: checkout.branch, tree: cleanTreeState(head), isNew: home !== undefined };
 }
 
-export interface TurnBounds {
+interface TurnBounds {
   /** The host says that the turn ends at `to`, or is still in it. */
   endsTurn?: boolean;
-  /** By the machine's clock, when it is known to have left this worktree. */
-  leftAt?: number;
+  /** By the machine's clock, when the turn is known to have ended with no hook here. */
+  endedAt?: number;
 }
 
 /** What it changed between the two looks; undefined for nothing. */
@@ -76,13 +50,12 @@ export function turnUntil(
   activity: Activity,
   from: Look & { isNew?: boolean },
   to: Look,
-  { endsTurn = false, leftAt }: TurnBounds,
+  { endsTurn = false, endedAt }: TurnBounds,
 ): Turn | undefined {
   const named = namedSinceLook(activity);
   // A stop with no turn before it ends one that another tool's stop hook asked for.
   const isAtWork = from.isNew ?? (activity.atWork !== "no" || endsTurn);
   if (!isAtWork && named.size === 0) return undefined;
-  const endedAt = endsTurn ? undefined : (leftAt ?? unseenEnd(activity)?.clock);
   const isLater = (path: string): boolean =>
     endedAt !== undefined && (lstatSync(join(checkout.root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > endedAt;
   const changes = changesBetween(checkout, from, to).filter(
@@ -104,8 +77,11 @@ export function turnUntil(
 }
 
 /** Some hosts run no hook when they meet a usage limit, and say so only in the transcript. */
-export function unseenEnd({ journal, settings, atWork }: Activity): (TranscriptTail & { clock: number }) | undefined {
+export function unseenEnd(
+  { settings, atWork }: Activity,
+  adapter: HookAdapter,
+): (TranscriptTail & { clock: number }) | undefined {
   const path = atWork === "yes" ? settings?.transcript : undefined;
-  const tail = path === undefined ? undefined : ADAPTERS[journal.host].readTranscriptTail?.(path);
+  const tail = path === undefined ? undefined : adapter.readTranscriptTail?.(path);
   return path !== undefined && tail?.ending ? { ...tail, clock: lstatSync(path).mtimeMs } : undefined;
 }

@@ -7,7 +7,7 @@ import type { Gathered } from "../threads/gather";
 import type { Here } from "../threads/situation";
 import type { Workspace } from "../workspace";
 import { boundedId } from "./keep";
-import { findUnrecordedWork, listUnrecordedWork, readActivities } from "./find";
+import { findUnrecordedWork, listUnrecordedWork, recentActivities } from "./find";
 
 /** The work that an ID names, on any branch. */
 export function findWork(gathered: Gathered, reference: string | undefined): UnrecordedWork | undefined {
@@ -38,7 +38,7 @@ export function takeOver(
  * would lead with, unless that has been worked on since.
  */
 export function workToEnd(gathered: Gathered, here: Here, isWholeBranch: boolean): UnrecordedWork[] {
-  const all = readActivities(gathered);
+  const all = recentActivities(gathered);
   const works = findUnrecordedWork(gathered, here.branch, all).filter(({ status }) => status !== "gone");
   const key = here.caller.conversation && conversationKey(here.caller.conversation);
   if (isWholeBranch || key === undefined) return isWholeBranch ? works : [];
