@@ -178,3 +178,12 @@ test("on a branch that lacks the snapshot's commits, the commands that it names 
   repo.json("restore");
   expect([repo.git("rev-parse", "HEAD"), repo.read("a")]).toEqual([tip, `first\n${LINES}last\n`]);
 });
+
+test("removes the folders that it empties, but not the one that it is run in", ({ repo }) => {
+  repo.commit({ "here/file": "x", "there/file": "x" });
+  repo.write({ here: null, there: null });
+  repo.handOver();
+  wipe(repo);
+  expect(repo.sandbox.at("repo/here").json("restore").deleted).toEqual(["here/file", "there/file"]);
+  expect([repo.exists("here"), repo.exists("there")]).toEqual([true, false]);
+});

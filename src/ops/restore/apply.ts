@@ -2,13 +2,14 @@
 import { lstatSync, mkdirSync, readdirSync, rmdirSync, unlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../base/failure";
-import type { Store } from "../../store/layout";
+import { realPath, type Store } from "../../store/layout";
 import { giveToOwner } from "../../store/write-files";
 import { flushToDisk, moveFile } from "../../system/write-files";
 import { lookAt, parentsOf } from "./paths";
 import type { Step } from "./plan";
 
-export function applySteps(store: Store, steps: readonly Step[]): void {
+/** A folder that a deletion empties goes too, unless the user's shell stands in it. */
+export function applySteps(store: Store, steps: readonly Step[], cwd: string): void {
   const { root } = store;
   for (const { staged } of steps) {
     if (staged === undefined) continue;
@@ -20,7 +21,8 @@ export function applySteps(store: Store, steps: readonly Step[]): void {
     lookAgain(root, step);
     unlinkSync(join(root, step.path));
     for (const parent of parentsOf(step.path).reverse()) {
-      if (readdirSync(join(root, parent)).length === 0) rmdirSync(join(root, parent));
+      const folder = join(root, parent);
+      if (folder !== realPath(cwd) && readdirSync(folder).length === 0) rmdirSync(folder);
     }
   }
   for (const step of steps) {

@@ -116,7 +116,7 @@ function carryOut(workspace: Workspace, { id }: Snapshot, whole: WholeSnapshot, 
   }
   if (manifest.left_out_total > 0) world.warn(`the snapshot left out ${nameLeftOut(manifest)}`);
   if (dryRun) return;
-  applySteps(store, plan.steps);
+  applySteps(store, plan.steps, world.cwd);
   if (commits.kind === "ahead") fastForward(checkout, manifest.head);
 }
 
