@@ -3,6 +3,7 @@
 // covers are exactly the first of those on disk, so it cannot go stale, and it is safe to delete.
 import { join } from "node:path";
 import { parseJsonObject } from "../base/json";
+import { remembering } from "../base/remembering";
 import { compareText } from "../base/text";
 import type { Filing, RecordEntry, RecordList } from "../record/entry";
 import { branchKey, idOfName, isRecordName, stampOf, stampOfName } from "../record/name";
@@ -33,11 +34,7 @@ const MAX_UNINDEXED = { writer: 8, reader: 64 };
 
 /** The user's own records. `others` are listed in their place, and without the index. */
 export function listRecords(catalog: Catalog, role: "writer" | "reader", others?: string[]): RecordList {
-  const opened = new Map<string, StoredRecord | undefined>();
-  const open = (name: string): StoredRecord | undefined => {
-    if (!opened.has(name)) opened.set(name, openRecord(catalog, name)?.record);
-    return opened.get(name);
-  };
+  const open = remembering((name: string) => openRecord(catalog, name)?.record);
   const { index, names, indexable } = coveredBy(
     others ? undefined : readIndex(catalog.store),
     others ?? ownNames(catalog),

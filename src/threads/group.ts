@@ -1,3 +1,4 @@
+import { remembering } from "../base/remembering";
 import { DETACHED } from "../base/tree-state";
 import type { Filing, RecordEntry, RecordList } from "../record/entry";
 import { homeOf, namesOf, type BranchLives, type Home } from "./branch-life";
@@ -27,11 +28,7 @@ export interface Threads {
 type Group = Pick<Thread, "id" | "records"> & { placed?: Thread };
 
 export function groupThreads(list: RecordList, lives: BranchLives, counts: (entry: RecordEntry) => boolean): Threads {
-  const homes = new Map<RecordEntry, Home>();
-  const home = (entry: RecordEntry): Home => {
-    if (!homes.has(entry)) homes.set(entry, homeOf(entry, list, lives));
-    return homes.get(entry) as Home;
-  };
+  const home = remembering((entry: RecordEntry) => homeOf(entry, list, lives));
   const { byChain, branchClosings } = groupChains(list.entries, home, counts);
   const groups = [...new Set(byChain.values())].sort(
     (left, right) => newestOf(right).position - newestOf(left).position,

@@ -1,4 +1,5 @@
 // Which pieces of work a repository has, and which of them are still open.
+import { remembering } from "../../base/remembering";
 import type { Activity } from "../../activity/fold";
 import { MINUTE } from "../../base/time";
 import { DETACHED, NO_COMMIT } from "../../base/tree-state";
@@ -12,7 +13,7 @@ import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
 import { isAtWork } from "../caller";
 import { recentActivities } from "../unrecorded/find";
-import { gatherThreads, remembering, type Gathered } from "../threads/gather";
+import { gatherThreads, type Gathered } from "../threads/gather";
 import { mergedThreads } from "../threads/merged";
 import { situationOf } from "../threads/situation";
 import type { Workspace } from "../workspace";

@@ -1,6 +1,7 @@
 // The one step that gathers what threads are decided from. Every reader and writer begins here.
 import { Failure } from "../../base/failure";
 import type { ReflogEvent } from "../../base/reflog-event";
+import { remembering } from "../../base/remembering";
 import type { RecordSummary } from "../../base/results";
 import { DETACHED, NO_COMMIT } from "../../base/tree-state";
 import { isBranchName } from "../../git/branches";
@@ -99,14 +100,6 @@ export function branchLives(checkout: Checkout): BranchLives {
     of,
     renamed: () =>
       (renamed ??= [...(all = allBranchEvents(checkout)).keys()].map(of).filter((life) => life.formerNames.length > 0)),
-  };
-}
-
-export function remembering<Key, Answer>(ask: (key: Key) => Answer): (key: Key) => Answer {
-  const answers = new Map<Key, Answer>();
-  return (key) => {
-    if (!answers.has(key)) answers.set(key, ask(key));
-    return answers.get(key) as Answer;
   };
 }
 

@@ -1,8 +1,9 @@
+import { remembering } from "../../base/remembering";
 import { DETACHED } from "../../base/tree-state";
 import { mergedWork } from "../../drift/merged";
 import { isPlainlyDefault, readBranchTips, type BranchTips } from "../../git/branches";
 import type { Thread } from "../../threads/group";
-import { remembering, type Gathered } from "./gather";
+import type { Gathered } from "./gather";
 
 /** Those of these unfinished threads whose work is all in the default branch. */
 export function mergedThreads(gathered: Gathered, threads: readonly Thread[], known?: BranchTips): Set<Thread> {

@@ -40,6 +40,7 @@ function threadOfOwnCommits(gathered: Gathered): Thread | undefined {
   const own = [...(first ?? [])].filter((commit) => others.every((outside) => outside.has(commit)));
   // A record's name holds its commit, so none has to be opened.
   const heads = new Set(own.map((commit) => commit.slice(0, 7)));
+  if (heads.size === 0) return undefined;
   return list.entries
     .flatMap((entry) => (heads.has(entry.name.split("--").at(-2) ?? "") && threads.of(entry)) || [])
     .findLast((thread) => canFollow(gathered, thread));

@@ -1,5 +1,6 @@
 import { relative, sep } from "node:path";
 import { conversationKey, type Caller } from "../../base/conversation";
+import { remembering } from "../../base/remembering";
 import { MINUTE } from "../../base/time";
 import { DETACHED, isInsidePath } from "../../base/tree-state";
 import { gitStateOf } from "../../drift/git-state";
@@ -15,7 +16,7 @@ import { threadsOfChange } from "../../threads/follow";
 import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
 import { followedThreads } from "./follow";
-import { remembering, type Gathered } from "./gather";
+import type { Gathered } from "./gather";
 import { mergedThreads } from "./merged";
 
 export interface Here extends Situation {
