@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync, symlinkSync } from "node:fs";
 import { expect } from "vitest";
 import { test as base, note, type Repo } from "../support/sandbox";
+import { openWork } from "../threads/scene";
 
 const JJ = execFileSync("sh", ["-c", "command -v jj"], { encoding: "utf8" }).trim();
 
@@ -34,7 +35,7 @@ test("sibling changes each get their own note, and `done` ends only one", ({ rep
   const [first, second] = ["first", "second"].map((name) => begin(repo, name));
   jj(repo, "edit", first.change);
   expect(served(repo)).toEqual([first.id, first.id]);
-  expect(repo.json("board").threads.map(({ objective }) => objective)).toEqual(["second", "first"]);
+  expect(openWork(repo)).toEqual(["first", "second"]);
   expect(repo.json("done").ended).toMatchObject([{ objective: "first" }]);
   jj(repo, "edit", second.change);
   expect(served(repo)).toEqual([second.id, second.id]);
