@@ -1,6 +1,6 @@
 // Turns that do not stay on one branch or in one worktree.
 import { describe, expect } from "vitest";
-import { test, type Repo } from "../support/sandbox";
+import { REFTABLE, test, type Repo } from "../support/sandbox";
 import { agent, briefing, handOver, storedJournals } from "./agent";
 
 const NOTICE = "Unrecorded work:";
@@ -31,7 +31,8 @@ describe.each([true, false])("prompts: %s", (prompts) => {
     expect(briefing(repo, 5)).not.toContain(NOTICE);
   });
 
-  test("so do those on a branch that it only passed through, also before a compaction", ({ repo }) => {
+  // A reftable has no place to mark, so a turn that ends on the commit where it began shows no moves.
+  test.skipIf(REFTABLE)("so do those on a branch that it only passed through, also before a compaction", ({ repo }) => {
     const { id } = handOver(repo, 0);
     repo.write({ mine: "dirty from before" });
     const codex = begin(repo);
