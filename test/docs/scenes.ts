@@ -71,6 +71,11 @@ export const SCENES: Record<string, (repo: Repo) => void> = {
     repo.handOver(IMPORTER, minute(0));
   },
 
+  "more work, and a note"(repo) {
+    repo.write({ "src/csv.ts": "export const parse = (text) => text.split();\n" });
+    repo.handOver(note("Add CSV import", "Dates are checked.", "Test it."), minute(4));
+  },
+
   "a teammate syncs a note and its code"(repo) {
     const theirs = repo.sandbox.at("laptop");
     theirs.git("config", "user.email", "teammate@example.com");
