@@ -1,7 +1,7 @@
 import { readSync } from "node:fs";
 import { errorCode } from "../base/errors";
 import { sleepSync } from "../base/sleep";
-import { parsePayload } from "../hosts/payload";
+import { makeStdinNonBlocking, parsePayload } from "../hosts/payload";
 import { isTerminal, STDIN } from "./terminal";
 
 const TIMEOUT_MS = 2000;
@@ -11,15 +11,14 @@ const CHUNK_BYTES = 64 * 1024;
 /** A hook's stdin. A host may leave it open, so it ends as soon as it is one JSON object, or after a short wait. */
 export function readPayload(): string {
   if (isTerminal(STDIN)) return "";
-  // Node makes a pipe non-blocking when it is first asked for this stream. Reading through the stream would be slower.
-  const { fd } = process.stdin;
+  makeStdinNonBlocking();
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const chunks: Buffer[] = [];
   const text = (): string => Buffer.concat(chunks).toString();
   const deadline = Date.now() + TIMEOUT_MS;
   for (let total = 0; total < MAX_BYTES;) {
     try {
-      const count = readSync(fd, buffer);
+      const count = readSync(STDIN, buffer);
       if (count === 0) break;
       chunks.push(Buffer.from(buffer.subarray(0, count)));
       total += count;

@@ -135,3 +135,5 @@ export function commonEvent(happening: HostHappening, payload: JsonObject): Host
     isUnheard: isSubagent,
   };
 }
+
+export { makeStdinNonBlocking } from "../system/stdin";

@@ -1,8 +1,9 @@
 // The lasting items of a long thread, so that a briefing need not open all of its notes. It is worked out from the
-// notes, is used only while it covers exactly those, and is safe to delete.
+// notes, is used only while those that it covers are still the thread's first, and is safe to delete.
 import { join } from "node:path";
 import { parseJsonObject } from "../base/json";
 import type { LastingItem } from "../note/lasting";
+import type { RecordEntry } from "../record/entry";
 import { readPlainFile } from "../system/read-files";
 import type { Store } from "./layout";
 import { indexFolder } from "./vault";
@@ -13,23 +14,39 @@ const MAX_BYTES = 64 * 1024 * 1024;
 
 /** What the items were worked out from. */
 export interface Coverage {
-  /** The file names of the notes, oldest first. */
-  notes: readonly string[];
+  /** Oldest first. */
+  notes: readonly RecordEntry[];
   /** Changes whenever the same notes might give other items. */
   rules: string;
 }
 
-export function readLastingIndex(store: Store, { notes, rules }: Coverage): LastingItem[] | undefined {
+/** The items of the first `count` notes. */
+export function readLastingIndex(
+  store: Store,
+  { notes, rules }: Coverage,
+): { count: number; items: LastingItem[] } | undefined {
   const file = readPlainFile(pathOf(store, notes), MAX_BYTES);
-  const index = file.kind === "read" ? parseJsonObject(file.bytes.toString()) : undefined;
-  if (index?.schema_version !== SCHEMA_VERSION || index.rules !== rules || index.notes !== notes.join("/"))
+  const {
+    schema_version: version,
+    count,
+    last,
+    items,
+    ...index
+  } = (file.kind === "read" && parseJsonObject(file.bytes.toString())) || {};
+  // An older note that arrives, or one that goes, puts another in the last one's place.
+  if (
+    version !== SCHEMA_VERSION ||
+    index.rules !== rules ||
+    typeof count !== "number" ||
+    notes[count - 1]?.name !== last
+  )
     return undefined;
-  return Array.isArray(index.items) && index.items.every(isItem) ? index.items : undefined;
+  return Array.isArray(items) && items.every(isItem) ? { count, items } : undefined;
 }
 
 /** Under the lock, so that it cannot bring back words that `forget` has removed. */
 export function writeLastingIndex(store: Store, { notes, rules }: Coverage, items: readonly LastingItem[]): void {
-  const index = { schema_version: SCHEMA_VERSION, rules, notes: notes.join("/"), items };
+  const index = { schema_version: SCHEMA_VERSION, rules, count: notes.length, last: notes.at(-1)?.name, items };
   try {
     ensureFolder(store, indexFolder(store));
     replaceFile(store, pathOf(store, notes), JSON.stringify(index), { flush: false });
@@ -38,8 +55,8 @@ export function writeLastingIndex(store: Store, { notes, rules }: Coverage, item
   }
 }
 
-function pathOf(store: Store, [first = ""]: readonly string[]): string {
-  return join(indexFolder(store), `lasting-${first.slice(-100)}.json`);
+function pathOf(store: Store, [first]: readonly RecordEntry[]): string {
+  return join(indexFolder(store), `lasting-${first?.name.slice(-100) ?? ""}.json`);
 }
 
 function isItem(value: unknown): value is LastingItem {

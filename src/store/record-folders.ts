@@ -5,8 +5,8 @@ import { errorMessage } from "../base/errors";
 import type { Origin } from "../base/results";
 import { leadsTo } from "../git/git-link";
 import { worktreeRootsOf } from "../git/worktree-roots";
-import { locateStore, realPath, type Store } from "./layout";
 import { listFolder } from "../system/read-files";
+import { locateStore, realPath, type Store } from "./layout";
 
 export interface RecordFolder {
   path: string;
@@ -99,7 +99,8 @@ export function folderHolds({ names }: RecordFolder, name: string): boolean {
 export function sortedDifference(names: string[], without: readonly string[]): string[] {
   if (without.length === 0) return names;
   let at = 0;
-  return names.filter((name) => {
+  return names.filter((name, index) => {
+    if (name === without[index]) return false;
     while (at < without.length && without[at] !== name && (without[at] ?? "") < name) at++;
     return without[at] !== name;
   });

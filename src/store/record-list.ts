@@ -51,15 +51,14 @@ export function listRecords(catalog: Catalog, role: "writer" | "reader", others?
   }
   for (const name of names.slice(indexable.length)) add(open(name));
 
+  const { filings, rows, times } = index;
   const byPlace: (RecordEntry | undefined)[] = [];
   const entries: RecordEntry[] = [];
   let isOrdered = names.length === indexable.length;
-  for (let place = 0; place < names.length; place++) {
-    const [name, filing, createdAt] = [
-      names[place] ?? "",
-      index.filings[index.rows[place] ?? -1],
-      index.times[place] ?? 0,
-    ];
+  for (let place = 0, before = 0; place < names.length; place++) {
+    const name = names[place] ?? "";
+    const filing = filings[rows[place] ?? -1];
+    const createdAt = times[place] ?? 0;
     // This says again why the file is skipped. One that has been mended since makes the index wrong.
     if (!filing && open(name)) {
       discard(indexFile(catalog.store));
@@ -68,7 +67,8 @@ export function listRecords(catalog: Catalog, role: "writer" | "reader", others?
     const entry = filing && { name, position: entries.length, createdAt, filing };
     byPlace.push(entry);
     if (entry) entries.push(entry);
-    if (createdAt < (index.times[place - 1] ?? 0) && names[place - 1]?.startsWith(stampOfName(name))) isOrdered = false;
+    if (createdAt < before && names[place - 1]?.startsWith(stampOfName(name))) isOrdered = false;
+    before = createdAt;
   }
   if (!isOrdered) entries.sort(oldestFirst).forEach((entry, position) => (entry.position = position));
   return {
@@ -164,20 +164,24 @@ function oldestFirst(left: RecordEntry, right: RecordEntry): number {
 }
 
 function indexFile(store: Store): string {
-  return join(indexFolder(store), "records.json");
+  return join(indexFolder(store), "records");
 }
 
 function readIndex(store: Store): Index | undefined {
   const file = readPlainFile(indexFile(store), MAX_INDEX_BYTES);
-  const content = file.kind === "read" ? parseJsonObject(file.bytes.toString()) : undefined;
+  if (file.kind !== "read") return undefined;
+  // The names stand on a line of their own, since parsing them as JSON would take longer than all the rest.
+  const split = file.bytes.indexOf("\n");
+  const content = parseJsonObject(file.bytes.toString("utf8", 0, split));
   const isWhole = content && [content.filings, content.rows, content.times, content.tips].every(Array.isArray);
-  return isWhole && content.schema_version === SCHEMA_VERSION ? (content as unknown as Index) : undefined;
+  if (!isWhole || content.schema_version !== SCHEMA_VERSION) return undefined;
+  return { ...(content as unknown as Index), names: file.bytes.toString("latin1", split + 1) };
 }
 
-function writeIndex(store: Store, index: Index): void {
+function writeIndex(store: Store, { names, ...index }: Index): void {
   try {
     ensureFolder(store, indexFolder(store));
-    replaceFile(store, indexFile(store), JSON.stringify({ schema_version: SCHEMA_VERSION, ...index }), {
+    replaceFile(store, indexFile(store), `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...index })}\n${names}`, {
       flush: false,
     });
   } catch {

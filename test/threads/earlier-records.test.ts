@@ -5,7 +5,7 @@ import { released } from "../release/released";
 import { REFTABLE, test, VAULT } from "../support/sandbox";
 import { openWork, work } from "./scene";
 
-const INDEX = `${VAULT}/index/records.json`;
+const INDEX = `${VAULT}/index/records`;
 const threads = (repo) => repo.json("handover", "--list").handovers.map(({ thread }) => thread);
 
 test("the first release's notes are in their previous one's thread, and its `done` ends the whole branch", ({

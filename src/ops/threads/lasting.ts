@@ -13,7 +13,7 @@ const MIN_INDEXED = 4;
 
 /** The lasting items of a thread's notes since it was last opened, oldest first, with likely secrets masked. */
 export function lastingItemsOf(gathered: Gathered, thread: Thread, policy: Policy): LastingItem[] {
-  return itemsOf(gathered, gathered.threads.notesOf(thread), policy);
+  return itemsOf(gathered, gathered.threads.notesOf(thread), policy).items;
 }
 
 /** For the writer of a note that joined `thread`, under the lock. Returns the unticked items that the note dropped. */
@@ -25,22 +25,26 @@ export function carryThrough(
 ): LastingItem[] {
   if (!thread || thread.closing) return [];
   const earlier = gathered.threads.notesOf(thread);
-  const before = itemsOf(gathered, earlier, policy);
-  const after = carryOn(before, [{ id, note }], policy, maskLikelySecrets);
-  const names = [...earlier.map(({ name }) => name), `${id}.md`];
-  if (names.length >= MIN_INDEXED) writeLastingIndex(gathered.store, coverage(names, policy), after);
-  return droppedItems(before, after);
+  const { items, folded } = itemsOf(gathered, earlier, policy);
+  if (earlier.length >= MIN_INDEXED && folded > 0) writeLastingIndex(gathered.store, coverage(earlier, policy), items);
+  return droppedItems(items, carryOn(items, [{ id, note }], policy, maskLikelySecrets));
 }
 
-function itemsOf(gathered: Gathered, entries: readonly RecordEntry[], policy: Policy): LastingItem[] {
+/** `folded` counts the notes that the index did not cover. */
+function itemsOf(
+  gathered: Gathered,
+  entries: readonly RecordEntry[],
+  policy: Policy,
+): { items: LastingItem[]; folded: number } {
+  const indexed =
+    entries.length >= MIN_INDEXED ? readLastingIndex(gathered.store, coverage(entries, policy)) : undefined;
+  const rest = entries.slice(indexed?.count ?? 0);
   function* notes(): Generator<{ id: string; note: string }> {
-    for (const entry of entries) yield { id: idOfName(entry.name), note: noteOf(gathered, entry) };
+    for (const entry of rest) yield { id: idOfName(entry.name), note: noteOf(gathered, entry) };
   }
-  const names = entries.map(({ name }) => name);
-  const indexed = names.length >= MIN_INDEXED ? readLastingIndex(gathered.store, coverage(names, policy)) : undefined;
-  return indexed ?? carryOn([], notes(), policy, maskLikelySecrets);
+  return { items: carryOn(indexed?.items ?? [], notes(), policy, maskLikelySecrets), folded: rest.length };
 }
 
-function coverage(notes: string[], { requiredSections, aliases, lastingSections }: Policy): Coverage {
+function coverage(notes: readonly RecordEntry[], { requiredSections, aliases, lastingSections }: Policy): Coverage {
   return { notes, rules: JSON.stringify([VERSION, requiredSections, aliases, lastingSections]) };
 }
