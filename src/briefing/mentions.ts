@@ -1,6 +1,8 @@
+import { shellQuote } from "../base/quote";
 import { counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import { DETACHED } from "../base/tree-state";
+import { suffixOfId } from "../record/name";
 import { showCommand, type Fact } from "./facts";
 
 /** Another record that the briefing names in one line. */
@@ -43,6 +45,8 @@ export function mentionFacts(
     facts.unshift(["More", `${counted(more, "other open thread")} not named here; \`majordomus board\` lists them`]);
   if (quiet > 0) facts.unshift(["Quiet", `${counted(quiet, "older thread")}; \`majordomus board --all\` lists them`]);
   if (teammate) facts.push(["Teammate's note", `by ${teammate.teammate ?? ""}, ${line(teammate)}`]);
+  if (teammate && !teammate.isFinished)
+    facts.push(["To take it over", `majordomus continue ${shellQuote(suffixOfId(teammate.id))}`]);
   if (related) {
     const { branch, id, isParent } = related;
     const has = `has the open note ${id}; if this is the same work, read it: ${showCommand(id)}`;

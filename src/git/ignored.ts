@@ -8,3 +8,10 @@ export function isIgnored(git: Git, path: string): boolean {
 export function isTracked(git: Git, path: string): boolean {
   return tryGit(git, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", path]).status === 0;
 }
+
+/** The tracked files at or under these paths. */
+export function trackedUnder(git: Git, paths: readonly string[]): string[] {
+  return tryGit(git, ["ls-files", "-z", "--", ...paths])
+    .stdout.toString()
+    .split("\0");
+}

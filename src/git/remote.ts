@@ -1,6 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Failure } from "../base/failure";
+import { shellQuote } from "../base/quote";
 import { isLocalPath, rewrittenUrl, withoutCredentials } from "./remote-url";
 import { valueOf, valuesOf, type Setting } from "./settings";
 
@@ -64,7 +65,7 @@ function defaultRemote(settings: readonly Setting[], names: readonly string[]): 
   }
   if (preferred !== undefined || second === undefined) return preferred ?? first;
   throw new Failure("usage", `there are several remotes, and none is origin: ${names.join(", ")}`, {
-    hint: `name one, as in \`majordomus sync ${first}\``,
+    hint: `name one, as in \`majordomus sync ${shellQuote(first)}\``,
   });
 }
 

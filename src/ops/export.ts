@@ -1,8 +1,7 @@
 import { Failure } from "../base/failure";
 import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
-import { BRANCH_PREFIX } from "../git/checkout";
-import { askGit, splitLines } from "../git/run";
+import { readBranchTips } from "../git/branches";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { idOfName } from "../record/name";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
@@ -68,9 +67,8 @@ export async function exportRecords(world: World, options: ExportOptions): Promi
 function warnOfBranches({ world, checkout }: Workspace, branches: Iterable<string>, areOfThisBranch: boolean): void {
   const others = [...branches].filter((branch) => branch !== checkout.branch || branch === DETACHED);
   if (others.length === 0) return;
-  const refs = areOfThisBranch ? "" : askGit(checkout.git, ["for-each-ref", "--format=%(refname)", BRANCH_PREFIX]);
-  const local = new Set(splitLines(refs ?? ""));
-  for (const branch of others.filter((name) => !local.has(BRANCH_PREFIX + name))) {
+  const local = areOfThisBranch ? undefined : readBranchTips(checkout.git).local;
+  for (const branch of others.filter((name) => !local?.has(name))) {
     const limit =
       branch === DETACHED
         ? "a record of a detached HEAD resolves in no other clone"

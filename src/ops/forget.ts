@@ -1,15 +1,16 @@
 import { lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { Failure } from "../base/failure";
+import { shellQuote } from "../base/quote";
 import type { World } from "../base/world";
 import { isTracked } from "../git/ignored";
-import { isClosing } from "../record/stored";
 import { idOfName } from "../record/name";
+import { isClosing } from "../record/stored";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
 import { findRecordName } from "../store/find";
 import { isWithin, shownPath } from "../store/layout";
-import { removeCopies } from "../store/remove";
 import { folderHolds } from "../store/record-folders";
+import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
 import { derivedId } from "../transfer/derived-id";
 import { keepMarkers, markerOf } from "../transfer/markers";
@@ -73,7 +74,7 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
     records.flatMap((record) => (record && isClosing(record) ? record.header.branch : [])),
   )) {
     world.warn(
-      `that closed the work on ${branch}; \`majordomus done --branch ${branch}\` keeps its last note from being offered again`,
+      `that closed the work on ${branch}; \`majordomus done --branch ${shellQuote(branch)}\` keeps its last note from being offered again`,
     );
   }
   return { forgotten, removed: removed.map((file) => shownPath(store, file)) };

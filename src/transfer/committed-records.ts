@@ -1,5 +1,6 @@
 import { basename, relative } from "node:path";
-import { askGit, type Git } from "../git/run";
+import { trackedUnder } from "../git/ignored";
+import { type Git } from "../git/run";
 import type { Store } from "../store/layout";
 import { ledgerMentions } from "../store/ledger";
 
@@ -11,8 +12,7 @@ export function cameWithGit(git: Git, worktrees: readonly Store[]): (name: strin
   const tracked = new Set<string>();
   const ledgers = worktrees.flatMap((store) => {
     const paths = [store.handovers, store.closings, store.ledger].map((path) => relative(store.root, path));
-    const listing = askGit({ ...git, cwd: store.root }, ["ls-files", "-z", "--", ...paths]) ?? "";
-    const names = listing.split("\0").map((path) => basename(path));
+    const names = trackedUnder({ ...git, cwd: store.root }, paths).map((path) => basename(path));
     for (const name of names) tracked.add(name);
     return names.includes(basename(store.ledger)) ? [] : [ledgerMentions(store)];
   });

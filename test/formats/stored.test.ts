@@ -98,3 +98,21 @@ test("a repository in the shell tool's manner is written to, and its other files
     status,
   ]);
 });
+
+test("threads 1: the header's keys, what was continued and what was taken over", ({ repo }) => {
+  cpSync(`${FIXTURES}/threads-1`, repo.path(".git/majordomus"), { recursive: true });
+  const now = at("2026-09-03T17:00:00Z");
+  expect(repo.json("board", now).threads.map(({ objective }) => objective)).toEqual([
+    "newest",
+    "continued",
+    "taken over",
+  ]);
+  const { id, thread } = repo.json("briefing", now);
+  expect(repo.json("show", thread).handover).toMatchObject({ conversation: "codex:one", subfolder: "lib", thread });
+  expect(repo.json("show", id).handover).toMatchObject({
+    previous: thread,
+    joins: expect.stringMatching(/1010$/),
+    branch_start: "1788400000 9b1e2d4f8c3a main",
+    change: "qpvuntsmwlqtpsluzzsnyyzlmlwvmlnu",
+  });
+});

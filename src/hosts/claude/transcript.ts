@@ -30,13 +30,17 @@ export function isAnswer(entry: JsonObject): boolean {
 export function readTranscriptTail(path: string, contextWindow?: number): TranscriptTail {
   const tail = readEnd(path, "tail");
   const answer = findLast(tail, "assistant", (entry) => isAnswer(entry) && objectAt(entry.message, "usage"));
-  const compaction = findLast(tail, "compact_boundary", ({ subtype }) => subtype === "compact_boundary");
+  const compaction = findLast(
+    tail.subarray(Math.max(0, answer.at)),
+    "compact_boundary",
+    ({ subtype }) => subtype === "compact_boundary",
+  );
   const tokens = INPUTS.reduce((sum, key) => sum + (numberOf(answer.found?.[key]) ?? 0), 0);
   const isSaid = (entry: JsonObject): boolean =>
     (entry.type === "user" || entry.type === "assistant") && !entry.isSidechain && !entry.isMeta;
   const last = findLast(tail, "role", (entry) => isSaid(entry) && entry).found;
   return {
-    usage: answer.at > compaction.at ? { context: fraction(tokens, contextWindow) } : undefined,
+    usage: answer.found && !compaction.found ? { context: fraction(tokens, contextWindow) } : undefined,
     ending: last && endingOf(last),
     message: findLast(tail, "assistant", (entry) => isAnswer(entry) && textOfEntry(entry)).found,
   };
