@@ -16,6 +16,7 @@ test("finished, merged and deleted work is counted, and listed only with --all",
     counts: { open: 0, finished: 1, merged: 1, deleted: 1 },
     default_branch: "main",
     threads: [],
+    unrecorded: [],
     thread_counts: { open: 0, quiet: 0, finished: 1, merged: 1, deleted: 1 },
   });
   expect(repo.run("board").stdout).toBe(

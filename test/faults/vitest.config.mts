@@ -9,5 +9,6 @@ export default defineConfig({
     // It shows how many points each test covered, and why a test was skipped.
     reporters: ["verbose"],
     testTimeout: 900_000,
+    maxWorkers: "100%",
   },
 });

@@ -17,7 +17,7 @@ test("a note is stored under a computed header, and only its path is printed", (
   expect(repo.read(ran.stdout.trim())).toBe(
     `---\nschema_version: 1\ncreated_at: 2026-09-03T20:14:55Z\ntask_id: none\nprofile: none\nowner: "tester"\n` +
       `repository_id: ${repo.root}/.git\nworktree: ${repo.root}\nbranch: main\nhead: ${head}\n` +
-      `working_tree: clean\nchanged_files:\n---\n\n${note()}`,
+      `working_tree: clean\nchanged_files:\nthread: ${ran.stdout.slice(HANDOVERS.length + 1, -4)}\n---\n\n${note()}`,
   );
   expect(repo.mode(ran.stdout.trim())).toBe(0o600);
   expect(repo.list(HANDOVERS)).toHaveLength(1);
