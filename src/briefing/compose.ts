@@ -1,5 +1,5 @@
 import type { Briefing, Resolution, ResolvedHandover } from "../base/results";
-import { byteLength, safeLine, safeText, shorten } from "../base/text";
+import { byteLength, safeLine, shorten } from "../base/text";
 import type { LastingItem } from "../note/lasting";
 import type { Policy } from "../policy/policy";
 import { isClosing } from "../record/stored";
