@@ -117,7 +117,8 @@ test.for(CLIENTS)("continue --in %s starts it on the work that was named", async
   const own = client === "codex" ? ["--", "--dangerously-bypass-hook-trust"] : [];
   const { requests } = await converse(client, repo, {
     command: ["majordomus", "continue", id, "--in", client, ...own],
-    keys: [{ after: "ALPHA" }],
+    // The answer comes in two parts, and a client may draw its spinner between them.
+    keys: [{ after: "ALP" }],
     script: [{ say: "ALPHA" }],
   });
   expect(requests[0]).toMatch(/Majordomus: run `majordomus continue \w+`/);
