@@ -1,6 +1,7 @@
 // Whose change is it, and who has taken over whose work?
+import type { Change } from "../base/tree-state";
 import type { Activity } from "./fold";
-import { compareMoments, type Change, type Moment, type Turn } from "./journal";
+import { compareMoments, type Moment, type Turn } from "./journal";
 
 export interface Credit extends Change {
   turn: Turn;

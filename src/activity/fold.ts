@@ -1,7 +1,8 @@
 // What a conversation did and is owed, from its journal.
-import { conversationKey } from "../base/conversation";
-import type { Todo, TurnEnding } from "./host-event";
-import type { CodeState, Journal, JournalEvent, Moment, Turn } from "./journal";
+import { conversationKey, type TurnEnding } from "../base/conversation";
+import type { CodeState } from "../base/tree-state";
+import type { Todo } from "./host-event";
+import type { Journal, JournalEvent, Moment, Turn } from "./journal";
 
 type EventOf<Kind> = JournalEvent & { kind: Kind };
 export type Look = CodeState & Moment;

@@ -1,7 +1,6 @@
 // What a host's hook says, in the same words for all hosts. Text is as the host gave it: unmasked, and of any length.
 
-/** How a turn ended. `failed` is any other error. */
-export type TurnEnding = "done" | "interrupted" | "limit" | "failed";
+import type { TurnEnding } from "../base/conversation";
 
 export interface Todo {
   text: string;

@@ -1,32 +1,14 @@
 // What the hooks saw of one conversation in one worktree. This is a stored format: see `isJournalEvent`.
-import type { Conversation } from "../base/conversation";
+import type { Conversation, TurnEnding } from "../base/conversation";
 import { isJsonObject } from "../base/json";
-import { isObjectId, NO_COMMIT, type TreeState } from "../base/tree-state";
-import type { Todo, TurnEnding } from "./host-event";
+import { isObjectId, NO_COMMIT, type Change, type CodeState, type TreeState } from "../base/tree-state";
+import type { Todo } from "./host-event";
 
 export interface Moment {
   /** Milliseconds since the epoch. */
   at: number;
   /** The same by the machine's clock, which files and git's reflog share, and MAJORDOMUS_NOW does not move. */
   clock: number;
-}
-
-/** A worktree's code at one moment. */
-export interface CodeState {
-  branch: string;
-  tree: TreeState;
-  /** The size of the reflog of HEAD, which marks a place in it. */
-  reflogSize?: number;
-}
-
-/** Each version is a blob id, `deleted` or `unhashed`. */
-export interface Change {
-  branch: string;
-  path: string;
-  then: string;
-  now: string;
-  renamedTo?: string;
-  isCommitted?: boolean;
 }
 
 /** What changed between two looks at the code. */

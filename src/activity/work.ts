@@ -1,5 +1,5 @@
-import type { Conversation } from "../base/conversation";
-import type { Todo, TurnEnding } from "./host-event";
+import type { Conversation, TurnEnding } from "../base/conversation";
+import type { Todo } from "./host-event";
 import type { Moment } from "./journal";
 
 export interface WorkFile {

@@ -12,3 +12,7 @@ export function loadOs(): typeof import("node:os") {
 export function loadTty(): typeof import("node:tty") {
   return require("node:tty") as typeof import("node:tty");
 }
+
+export function sha256(content: Uint8Array | string): string {
+  return loadCrypto().createHash("sha256").update(content).digest("hex");
+}

@@ -23,3 +23,18 @@ export interface Caller {
   /** The id of the record that its briefing led with. */
   briefedOn?: string;
 }
+
+/** How a turn ended. `failed` is any other error. */
+export type TurnEnding = "done" | "interrupted" | "limit" | "failed";
+
+export const ENDING_WORDS: Record<TurnEnding, string> = {
+  limit: "it met a usage limit",
+  interrupted: "it was interrupted",
+  failed: "its last turn failed",
+  done: "its last turn ended normally",
+};
+
+/** Undefined for a person or a script. */
+export function callerKey({ conversation }: Caller): string | undefined {
+  return conversation && conversationKey(conversation);
+}

@@ -29,3 +29,7 @@ export function asFailure(error: unknown): Failure {
 export function failureDocument({ code, message, hint, causes, sections }: Failure): { error: object } {
   return { error: { code, message, hint, sections, causes: causes.length > 0 ? causes : undefined } };
 }
+
+export function withCauses({ code, message, hint, causes, sections }: Failure, more: readonly string[]): Failure {
+  return new Failure(code, message, { hint, sections, causes: [...causes, ...more] });
+}

@@ -13,3 +13,9 @@ export function parseJsonObject(text: string): JsonObject | undefined {
     return undefined;
   }
 }
+
+/** The object at a path of keys, or an empty one. */
+export function objectAt(value: unknown, ...keys: string[]): JsonObject {
+  const found = keys.reduce((inner, key) => (isJsonObject(inner) ? inner[key] : undefined), value);
+  return isJsonObject(found) ? found : {};
+}

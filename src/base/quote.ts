@@ -5,3 +5,8 @@ export function shellQuote(word: string): string {
   if (word.includes("'") && !/["$`\\!]/.test(word)) return `"${word}"`;
   return `'${word.replaceAll("'", "'\\''")}'`;
 }
+
+/** A relative path as such a word, which must not pass for a flag. */
+export function quotePath(path: string): string {
+  return shellQuote(path.replace(/^-/, "./-"));
+}

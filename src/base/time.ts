@@ -37,3 +37,8 @@ export function parseSince(text: string, now: number): number {
     hint: "give a span such as 30m, 2h, 7d or 4w, or a time such as 2026-09-03T20:00:00Z",
   });
 }
+
+/** Blocks the thread. For short waits in synchronous code only. */
+export function sleepSync(milliseconds: number): void {
+  Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
+}

@@ -1,5 +1,6 @@
 // What there is to say about open work, and the command that deals with it. The table and the page say the same.
 import { relative } from "node:path";
+import { ENDING_WORDS } from "../base/conversation";
 import { HOST_TITLES } from "../base/hosts";
 import { shellQuote } from "../base/quote";
 import { firstNames, shorten } from "../base/text";
@@ -8,12 +9,6 @@ import type { Remark } from "./page-data";
 
 const MAX_NAMES = 3;
 const MAX_TASK_BYTES = 500;
-const ENDINGS = {
-  limit: "it met a usage limit",
-  interrupted: "it was interrupted",
-  failed: "its last turn failed",
-  done: "its last turn ended normally",
-};
 
 /** `root` is the worktree that the commands are for. */
 export function remarksOf(row: BoardRow, root: string): Remark[] {
@@ -53,7 +48,7 @@ export function remarksOfUnrecorded(row: UnrecordedRow, root: string): Remark[] 
   const changed =
     row.status === "unbegun" ? "no file changed" : `${row.status === "committed" ? "committed" : "changed"} ${files}`;
   const isOver = row.at_work.length === 0;
-  const ending = isOver ? `; ${row.ending ? ENDINGS[row.ending] : "it was cut off"}` : "";
+  const ending = isOver ? `; ${row.ending ? ENDING_WORDS[row.ending] : "it was cut off"}` : "";
   const tone = isOver && row.status !== "committed" ? "warning" : "quiet";
   return [...atWork(row), { tone, badge: "unrecorded", text: `no note: ${changed}${ending}` }];
 }

@@ -1,6 +1,6 @@
 // The computed facts about a record, worded once for `--resolve` and for the briefing.
 import { shellQuote } from "../base/quote";
-import type { Drift, DriftedFile, DriftGap, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
+import type { Drift, DriftGap, RecordHeader, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
 import { counted, firstNames, safeLine, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
 import { DETACHED } from "../base/tree-state";
@@ -110,17 +110,18 @@ export function originFacts(handover: ResolvedHandover, branch: string): Fact[] 
   return facts;
 }
 
+/** How the `--verify` command ended, if there was one. */
+export function verifyResult(
+  { verify_command: command, verify_exit: status = 0, verify_seconds: seconds = 0 }: RecordHeader,
+  bytes: number,
+): string | undefined {
+  return command && `${shorten(command, bytes)} ${status === 0 ? "passed" : "failed"} (exit ${status}, ${seconds} s)`;
+}
+
 export function verifyFacts(handover: ResolvedHandover, drift: Drift | null): Fact[] {
-  const { verify_command: command, verify_exit: status = 0, verify_seconds: seconds = 0 } = handover;
-  if (command === undefined) return [];
-  const result = `${shorten(command, 120)} ${status === 0 ? "passed" : "failed"} (exit ${status}, ${seconds} s)`;
-  if (drift !== null && drift.files_total > 0) return [["Verify", `${result}; the code has changed since`]];
-  return [
-    [
-      "Verify",
-      `${result}; ${drift?.complete ? "the code is unchanged since" : "cannot tell whether the code is the same"}`,
-    ],
-  ];
+  const result = verifyResult(handover, 120);
+  const same = drift?.complete ? "the code is unchanged since" : "cannot tell whether the code is the same";
+  return result ? [["Verify", `${result}; ${drift?.files_total ? "the code has changed since" : same}`]] : [];
 }
 
 /** All of the drift but its list of files. */
@@ -154,7 +155,17 @@ export function fileFacts({ files, files_total: total, behind }: Drift, most: nu
   ];
 }
 
-function fileFact({ path, change, to, named }: DriftedFile): Fact {
+export function fileFact({
+  path,
+  change,
+  to,
+  named,
+}: {
+  path: string;
+  change: string;
+  to: string | null;
+  named?: boolean;
+}): Fact {
   const name = change.charAt(0).toUpperCase() + change.slice(1);
   return [name, `${path}${to === null ? "" : ` to ${to}`}${named ? " (named in the note)" : ""}`];
 }

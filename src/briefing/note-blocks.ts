@@ -1,6 +1,6 @@
 // The note and the thread's lasting items as blocks of a briefing, and what is said when they are cut.
 import type { Log } from "../base/results";
-import { byteLength, counted, safeLine, safeText, shorten } from "../base/text";
+import { byteLength, counted, firstNames, safeLine, safeText, shorten } from "../base/text";
 import { findHeadings } from "../note/heading";
 import { carryOn, type LastingItem } from "../note/lasting";
 import type { SectionRules } from "../note/rules";
@@ -151,11 +151,10 @@ function cutHeadings(block: Quotation, cut: Block): string[] {
 }
 
 function headingsLine(headings: readonly string[], bytes: number): string {
-  const names = [...new Set(headings)];
+  const names = Array.from(new Set(headings), (name) => JSON.stringify(shorten(name, 60)));
   let line = "";
   for (let count = 1; count <= names.length; count++) {
-    const listed = names.slice(0, count).map((name) => JSON.stringify(shorten(name, 60)));
-    const longer = `${safeLine(`Cut: ${listed.join(", ")}`)}${count < names.length ? ` and ${names.length - count} more` : ""}\n`;
+    const longer = `Cut: ${safeLine(firstNames(names, count))}\n`;
     if (byteLength(longer) > bytes) break;
     line = longer;
   }
@@ -172,7 +171,7 @@ function withoutOpeningComments(text: string): string {
   return text.slice(start);
 }
 
-function quoteLines(text: string): string[] {
+export function quoteLines(text: string): string[] {
   const lines = safeText(text.replaceAll("\r\n", "\n")).trimEnd().split("\n");
   return lines.map((line) => (line === "" ? QUOTE_MARK : `${QUOTE_MARK} ${line}`));
 }

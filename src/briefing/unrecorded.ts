@@ -1,23 +1,18 @@
 // The wording of work that no note covers. It leads with what was asked.
 import { bothEnds } from "../activity/excerpt";
 import type { UnrecordedWork, Words, WorkFile } from "../activity/work";
+import { ENDING_WORDS } from "../base/conversation";
 import { HOST_TITLES } from "../base/hosts";
-import { byteLength, counted, safeText, shorten } from "../base/text";
+import { byteLength, counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import { fitBlocks, renderBlocks, type Block } from "./budget";
-import { factLine, type Fact } from "./facts";
+import { factLine, fileFact, type Fact } from "./facts";
+import { quoteLines } from "./note-blocks";
 
 const MAX_FILES_SHOWN = 20;
 const MAX_LATER_PROMPTS = 10;
 /** A later prompt is shown at this length, if there is room for it at all. */
 const LATER_PROMPT_BYTES = 1000;
-const CAUSES = {
-  limit: "it met a usage limit",
-  interrupted: "it was interrupted",
-  failed: "its last turn failed",
-  done: "its last turn ended normally",
-  unseen: "it was cut off, or is still at work",
-};
 const CHECK =
   'Lines that start with "|" are quoted. The files may hold only part of what was asked: check each point, and any ' +
   'claim such as "not built yet", against the code before you act on it.';
@@ -99,7 +94,10 @@ export function unrecordedFact(work: UnrecordedWork, now: number, restore?: stri
     return ["Work gone", `the changes of ${agent} to ${counted(files.length, "file")} are no longer here${back}`];
   }
   if (status === "committed") return ["Unrecorded work", `${deed}, all committed, and ended its turn`];
-  return ["Unrecorded work", `${deed} and left no handover; ${CAUSES[ending ?? "unseen"]}`];
+  return [
+    "Unrecorded work",
+    `${deed} and left no handover; ${ending ? ENDING_WORDS[ending] : "it was cut off, or is still at work"}`,
+  ];
 }
 
 function askedBlocks({ prompts: [request, ...later], plan, todos }: Words, room: number, title: string): Block[] {
@@ -147,20 +145,14 @@ function fileBlocks(files: readonly WorkFile[], most: number): Block[] {
 }
 
 function fileLines(files: readonly WorkFile[], most: number): string[] {
-  const facts = files.slice(0, most).map(({ path, change, to }): Fact => {
-    return [change.charAt(0).toUpperCase() + change.slice(1), to === null ? path : `${path} to ${to}`];
-  });
+  const facts = files.slice(0, most).map(fileFact);
   if (files.length > most) facts.push(["More", counted(files.length - most, "file")]);
   return facts.map(factLine);
 }
 
 /** In about `bytes`, marks and escapes included, and with both of its ends. */
 function quote(title: string, text: string | undefined, weight: number, bytes = Infinity): Block {
-  const marked = text
-    ? safeText(text.replaceAll("\r\n", "\n"))
-        .replace(/^(?=.)/gm, "| ")
-        .replace(/^$/gm, "|")
-    : "";
+  const marked = text ? quoteLines(text).join("\n") : "";
   const lines = marked === "" ? [] : bothEnds(marked, Math.max(60, Math.floor(bytes))).split("\n");
   return { title, lines: lines.map((line) => (line.startsWith("|") ? line : `|${line}`)), weight };
 }

@@ -1,9 +1,9 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { resolve } from "node:path";
+import { resolve, sep } from "node:path";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
-import { sleepSync } from "../base/sleep";
 import { safeLine } from "../base/text";
+import { sleepSync } from "../base/time";
 import { asLines, isTerminal, STDERR, STDIN, writeAll } from "./terminal";
 
 const CHUNK_BYTES = 64 * 1024;
@@ -66,4 +66,10 @@ function readChunk(descriptor: number): Buffer {
       sleepSync(2);
     }
   }
+}
+
+/** The absolute path of a file to write. Resolving alone would turn `new/` into a file named `new`. */
+export function outputPath(cwd: string, given: string): string {
+  if (!/\/\.{0,2}$/.test(given.replaceAll(sep, "/"))) return resolve(cwd, given);
+  throw new Failure("usage", `${given} names a folder`, { hint: "add the name of the file to write" });
 }

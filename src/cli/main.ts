@@ -6,8 +6,8 @@ import { VERSION } from "../base/version";
 import { createWorld } from "../base/world";
 import { findCommand, helpTopic, loadCommand, parseArguments, splitCommand } from "./arguments";
 import type { CommandSpec, Outcome } from "./spec";
+import { hook } from "./specs/agents";
 import { COMMANDS } from "./specs/all";
-import { hook } from "./specs/hook";
 import { isTerminal, painter, remark, STDERR, STDIN, STDOUT, writeAll } from "./terminal";
 
 const argv = process.argv.slice(2);
@@ -33,7 +33,7 @@ async function execute(spec: CommandSpec, args: string[]): Promise<Outcome | und
   const parsed = parseArguments(spec, args);
   if (parsed.flags.has("help")) return help(spec);
   const command = await loadCommand(spec, parsed);
-  const cwd = spec === hook ? folderOfHook() : workingFolder();
+  const cwd = workingFolder(spec);
   const world = createWorld(resolve(cwd, parsed.flags.text("repo") ?? ""), process.env, warn);
   return command.run({
     world: { ...world, isPlaceNamed: parsed.flags.has("repo") },
@@ -43,20 +43,13 @@ async function execute(spec: CommandSpec, args: string[]): Promise<Outcome | und
   });
 }
 
-function workingFolder(): string {
+function workingFolder(spec: CommandSpec): string {
   try {
     return process.cwd();
   } catch {
+    // A hook's place is in its payload.
+    if (spec === hook) return "/";
     throw new Failure("not_a_worktree", "the current folder no longer exists", { hint: "change to one that does" });
-  }
-}
-
-/** A hook's place is in its payload, so it can do without a working folder. */
-function folderOfHook(): string {
-  try {
-    return process.cwd();
-  } catch {
-    return "/";
   }
 }
 
@@ -64,7 +57,7 @@ function folderOfHook(): string {
 async function failQuietly(failure: Failure, args: string[]): Promise<number> {
   try {
     if (isTerminal(STDIN)) report(failure, hook.name);
-    else (await import("./commands/hook")).logFailure(failure, args, folderOfHook(), process.env);
+    else (await import("./commands/hook")).logFailure(failure, args, workingFolder(hook), process.env);
   } catch {
     // There is nowhere left to say so.
   }

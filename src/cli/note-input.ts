@@ -1,3 +1,4 @@
+import { withCauses } from "../base/errors";
 import { Failure } from "../base/failure";
 import { MAX_INPUT_BYTES } from "../ops/check-note";
 import { readInput } from "./input";
@@ -17,11 +18,7 @@ export async function withNote<T>(invocation: Invocation, use: (note: Buffer | s
   } catch (error) {
     if (!(error instanceof Failure) || error.code !== "missing_sections") throw error;
     const offer = await (await import("./amendments")).offer(invocation, note);
-    throw new Failure(error.code, error.message, {
-      hint: error.hint,
-      sections: error.sections,
-      causes: [...error.causes, ...offer],
-    });
+    throw withCauses(error, offer);
   }
 }
 

@@ -1,6 +1,6 @@
 import { readSync } from "node:fs";
 import { errorCode } from "../base/errors";
-import { sleepSync } from "../base/sleep";
+import { sleepSync } from "../base/time";
 import { makeStdinNonBlocking, parsePayload } from "../hosts/payload";
 import { isTerminal, STDIN } from "./terminal";
 

@@ -2,8 +2,8 @@
 import { fstatSync, writeSync } from "node:fs";
 import { loadTty } from "../base/builtins";
 import { errorCode } from "../base/errors";
-import { sleepSync } from "../base/sleep";
 import { safeLine, safeText } from "../base/text";
+import { sleepSync } from "../base/time";
 import type { Environment } from "../base/world";
 
 export const STDIN = 0;

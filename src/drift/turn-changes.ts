@@ -1,33 +1,26 @@
 // What the worker in a worktree changed between two looks at it. What came by a pull, a merge or a switch is nobody's.
 import type { ReflogEvent } from "../base/reflog-event";
-import { DELETED, DETACHED, isObjectId, UNHASHED, type TreeState } from "../base/tree-state";
+import {
+  DELETED,
+  DETACHED,
+  isObjectId,
+  UNHASHED,
+  type Change,
+  type CodeState,
+  type TreeState,
+} from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
 import { headEventsBetween } from "../git/reflog-events";
 import type { Git } from "../git/run";
 import { blobsInCommit, diffCommits } from "../git/trees";
 import { differencesBetween, listedVersions, settleDifferences, withoutReverts, type Differences } from "./between";
 
-interface Look {
-  branch: string;
-  tree: TreeState;
-  reflogSize?: number;
-}
-
-export interface BranchChange {
-  branch: string;
-  path: string;
-  then: string;
-  now: string;
-  renamedTo?: string;
-  isCommitted?: boolean;
-}
-
 const MAX_CHANGES = 400;
 
-export function changesBetween(checkout: Checkout, from: Look, to: Look): BranchChange[] {
+export function changesBetween(checkout: Checkout, from: CodeState, to: CodeState): Change[] {
   const { git } = checkout;
   const [before, after] = [listedVersions(from.tree), listedVersions(to.tree)];
-  const listed = (differences: Differences): BranchChange[] =>
+  const listed = (differences: Differences): Change[] =>
     [...settleDifferences(checkout, to.tree.head, differences)]
       .filter(([, { then, now }]) => then !== now || now === UNHASHED)
       .map(([path, { then, now, renamedTo }]) => {
@@ -64,7 +57,7 @@ function isOwnCommit(move: ReflogEvent): boolean {
 }
 
 /** Each run of commits that were made in a row. */
-function ownCommits(from: Look, moves: readonly ReflogEvent[]): { branch: string; base: string; tip: string }[] {
+function ownCommits(from: CodeState, moves: readonly ReflogEvent[]): { branch: string; base: string; tip: string }[] {
   const runs = [];
   let { branch } = from;
   let head = from.tree.head;

@@ -14,20 +14,24 @@ const MAX_FIRST_PARENTS = 50_000;
 export function provenDescents<Pair extends CommitPair>(git: Git, pairs: readonly Pair[]): Set<Pair> {
   if (pairs.length === 0) return new Set();
   const input = pairs.map(({ from, to }) => `${to}\n^${from}\n`).join("");
-  const parents = new Map<string, string[]>();
-  for (const line of splitLines(askGit(git, ["rev-list", "--parents", "--stdin"], input) ?? "")) {
-    const [commit = "", ...others] = line.split(" ");
-    parents.set(commit, others);
-  }
-  const descends = ({ from, to }: Pair): boolean => {
-    const reached = new Set([to]);
-    for (const commit of reached) {
-      if (commit === from) return true;
-      for (const parent of parents.get(commit) ?? []) reached.add(parent);
-    }
-    return false;
-  };
-  return new Set(pairs.filter(descends));
+  const parents = parentsIn(askGit(git, ["rev-list", "--parents", "--stdin"], input) ?? "");
+  return new Set(pairs.filter(({ from, to }) => reachedFrom(to, parents).has(from)));
+}
+
+/** Reads the output of `rev-list --parents`. */
+export function parentsIn(output: string): Map<string, string[]> {
+  return new Map(
+    splitLines(output)
+      .map((line) => line.split(" "))
+      .map(([commit = "", ...parents]) => [commit, parents]),
+  );
+}
+
+/** A commit, and its ancestors as far as `parents` knows them. */
+export function reachedFrom(tip: string, parents: ReadonlyMap<string, string[]>): Set<string> {
+  const reached = new Set([tip]);
+  for (const commit of reached) for (const parent of parents.get(commit) ?? []) reached.add(parent);
+  return reached;
 }
 
 /** The commits that these branches have stood at themselves, as against those that were merged into them. */

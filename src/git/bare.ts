@@ -4,14 +4,9 @@ import { Failure } from "../base/failure";
 import type { Environment } from "../base/world";
 import { cannotRunGit, gitFailure, runGit, spawnGit, splitLines, withoutRepositoryVariables, type Git } from "./run";
 import { withSettings, type Setting } from "./settings";
+import { parseEntries, type TreeEntry } from "./trees";
 
 export type ObjectFormat = "sha1" | "sha256";
-
-export interface TreeEntry {
-  path: string;
-  mode: string;
-  id: string;
-}
 
 // A few small trees that name each other can stand for billions of paths.
 const MAX_LISTING_BYTES = 64 * 1024 * 1024;
@@ -55,11 +50,7 @@ export function formatOfId(id: string): ObjectFormat {
 
 export function listTree(git: Git, commit: string): TreeEntry[] {
   const limits = { maxBuffer: MAX_LISTING_BYTES, timeout: LISTING_TIMEOUT_MS };
-  const lines = runWith(git, ["ls-tree", "-r", "-z", "--full-tree", commit], limits).split("\0").slice(0, -1);
-  return lines.map((line) => {
-    const tab = line.indexOf("\t");
-    return { path: line.slice(tab + 1), mode: line.slice(0, 6), id: line.slice(line.indexOf(" ", 7) + 1, tab) };
-  });
+  return parseEntries(runWith(git, ["ls-tree", "-r", "-z", "--full-tree", commit], limits));
 }
 
 export function changedPaths(git: Git, from: string, to: string): Set<string> {

@@ -1,6 +1,6 @@
 import { NO_COMMIT } from "../base/tree-state";
 import { askGit, splitLines, tryGit, type Git } from "./run";
-import { parseRawChanges, treeish } from "./trees";
+import { treeish, versionsInRaw } from "./trees";
 
 // One line of context is all that a rebase without conflicts keeps, and tells the same edit in two places apart.
 const PATCH = ["-p", "-U1", "--full-index", "--no-renames"];
@@ -64,9 +64,5 @@ export function rangePatchId(git: Git, base: string, tip: string, paths: readonl
 export function versionsSince(git: Git, base: string, tip: string, paths: readonly string[]): Map<string, string[]> {
   const commits = commitsTouching(git, base, tip, paths);
   const output = showCommits(git, commits, ["-z", "--raw", "--no-abbrev", "--no-commit-id"], paths);
-  const versions = new Map<string, string[]>();
-  for (const [path, { after }] of parseRawChanges(output?.toString() ?? "")) {
-    versions.set(path, [...(versions.get(path) ?? []), after]);
-  }
-  return versions;
+  return versionsInRaw(output?.toString() ?? "");
 }

@@ -1,12 +1,12 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { RefChange, ReflogEvent } from "../base/reflog-event";
+import type { CodeState } from "../base/tree-state";
 import { listFolder } from "../system/read-files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, splitLines } from "./run";
 
 type Repository = Pick<Checkout, "git" | "commonDir" | "gitDir">;
-type HeadPlace = { reflogSize?: number; tree: { head: string } };
 
 /** Oldest first. Empty where git keeps none, as in a bare repository or for a deleted branch. */
 export function branchEvents(repository: Repository, branch: string): ReflogEvent[] {
@@ -24,7 +24,7 @@ export function headLogSize({ gitDir }: Repository): number {
 }
 
 /** Between two such places. A reftable has no file, so there they are the last times that HEAD was at those commits. */
-export function headEventsBetween(repository: Repository, from: HeadPlace, to: HeadPlace): ReflogEvent[] {
+export function headEventsBetween(repository: Repository, from: CodeState, to: CodeState): ReflogEvent[] {
   const [start, end] = [from.reflogSize, to.reflogSize];
   if (start === undefined || end === undefined) return [];
   if (end > start) return parseEvents(readFileSync(join(repository.gitDir, "logs/HEAD")).toString("utf8", start, end));

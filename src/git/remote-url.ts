@@ -1,3 +1,4 @@
+import { unescape } from "node:querystring";
 import type { Setting } from "./settings";
 
 const CREDENTIALS = /^(.*?:\/\/)(.*)@/s;
@@ -48,14 +49,6 @@ function secretsOf(url: string): string[] {
   const isToken = !login.includes(":") && !scheme.includes("ssh") && login.length >= 16;
   const password = isInPath(login) ? "" : isToken ? login : login.split(":").slice(1).join(":");
   // Git decodes a URL, and cuts it where it takes the host to end.
-  const pieces = [password, decoded(password)].flatMap((form) => form.split(/[/@:?#]/).filter((p) => p.length > 3));
-  return [password, decoded(password), query, ...pieces].filter((secret) => secret !== "");
-}
-
-function decoded(text: string): string {
-  try {
-    return decodeURIComponent(text);
-  } catch {
-    return text;
-  }
+  const pieces = [password, unescape(password)].flatMap((form) => form.split(/[/@:?#]/).filter((p) => p.length > 3));
+  return [password, unescape(password), query, ...pieces].filter((secret) => secret !== "");
 }

@@ -114,9 +114,13 @@ export function askGit(git: Git, args: readonly string[], input?: string | Uint8
 }
 
 export function runGit(git: Git, args: readonly string[], input?: string | Uint8Array): string {
+  return gitBytes(git, args, input).toString();
+}
+
+export function gitBytes(git: Git, args: readonly string[], input?: string | Uint8Array): Buffer {
   const result = tryGit(git, args, input);
   if (result.status !== 0) throw gitFailure(args, result);
-  return result.stdout.toString();
+  return result.stdout;
 }
 
 export function gitFailure(args: readonly string[], { stderr }: GitResult): Failure {

@@ -2,11 +2,12 @@
 import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
-import { formatOfId, type TreeEntry } from "./bare";
+import { formatOfId } from "./bare";
 import { blobId, pathLine } from "./blobs";
 import type { Checkout } from "./checkout";
-import { gitFailure, runGit, splitLines, tryGit, type Git } from "./run";
+import { gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
 import { readSettings, withSettings } from "./settings";
+import { parseEntries, type TreeEntry } from "./trees";
 
 export interface Scratch extends Git {
   readonly folder: string;
@@ -32,23 +33,11 @@ export function scratchGit({ git, commonDir }: Checkout, folder: string): Scratc
   return { ...withSettings({ ...git, env }, [...given, ...SETTINGS]), folder };
 }
 
-export function gitBytes(git: Git, args: readonly string[], input?: string | Uint8Array): Buffer {
-  const result = tryGit(git, args, input);
-  if (result.status !== 0) throw gitFailure(args, result);
-  return result.stdout;
-}
-
 /** A commit's files; or with no commit named, the index's. */
 export function readEntries(git: Git, commit?: string): Map<string, TreeEntry> {
   if (commit === NO_COMMIT) return new Map();
-  const lines = runGit(git, commit ? ["ls-tree", "-r", "-z", commit] : ["ls-files", "--stage", "-z"]).split("\0");
-  return new Map(
-    lines.slice(0, -1).map((line) => {
-      const tab = line.indexOf("\t");
-      const [path, fields] = [line.slice(tab + 1), line.slice(0, tab).split(" ")];
-      return [path, { path, mode: fields[0] ?? "", id: fields[commit ? 2 : 1] ?? "" }];
-    }),
-  );
+  const output = runGit(git, commit ? ["ls-tree", "-r", "-z", commit] : ["ls-files", "--stage", "-z"]);
+  return new Map(parseEntries(output, commit ? 2 : 1).map((entry) => [entry.path, entry]));
 }
 
 /** Those of the objects that git has. */

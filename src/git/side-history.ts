@@ -1,4 +1,5 @@
-import { askGit, runGit, splitLines, type Git } from "./run";
+import { parentsIn, reachedFrom } from "./ancestry";
+import { askGit, runGit, type Git } from "./run";
 import { parseRawChanges, type TreeChange } from "./trees";
 
 export type PathChange = [path: string, change: TreeChange];
@@ -14,17 +15,10 @@ export function changesOutside(
 ): Map<string, PathChange[]> {
   if (heads.length === 0) return new Map();
   const walk = [...bases.map((base) => `^${base}`), ...heads, ""].join("\n");
-  const parents = new Map<string, string[]>();
-  for (const line of splitLines(runGit(git, ["rev-list", "--parents", "--stdin"], walk))) {
-    const [commit = "", ...others] = line.split(" ");
-    parents.set(commit, others);
-  }
+  const parents = parentsIn(runGit(git, ["rev-list", "--parents", "--stdin"], walk));
   const changes = changesOfCommits(git, [...parents.keys()]);
-  const changesUpTo = (head: string): PathChange[] => {
-    const reached = new Set([head]);
-    for (const commit of reached) for (const parent of parents.get(commit) ?? []) reached.add(parent);
-    return [...reached].flatMap((commit) => changes.get(commit) ?? []);
-  };
+  const changesUpTo = (head: string): PathChange[] =>
+    [...reachedFrom(head, parents)].flatMap((commit) => changes.get(commit) ?? []);
   return new Map(heads.filter((head) => parents.has(head)).map((head) => [head, changesUpTo(head)]));
 }
 

@@ -2,12 +2,11 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
+import { REMOTE_BRANCHES } from "./all-history";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { configuredFilters, withoutFilters } from "./filters";
-import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
-import { gitBytes } from "./scratch";
-import { parseRawChanges, treeish } from "./trees";
-import { REMOTE_BRANCHES } from "./unpushed";
+import { askGit, gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
+import { treeish, versionsInRaw } from "./trees";
 
 /** `ahead`: the checkout's branch can be fast-forwarded to them. `elsewhere`: git has them, but that cannot be done. */
 export type Commits = { kind: "here" } | { kind: "gone" } | { kind: "ahead" | "elsewhere"; count: number };
@@ -51,11 +50,7 @@ export function fastForward({ git, head, branch }: Checkout, to: string): void {
 export function committedSince(git: Git, from: string, to: string): Map<string, string[]> {
   const args = ["log", "--format=", "--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"];
   const range = [`--max-count=${MAX_SEARCHED_COMMITS}`, to, ...(from === NO_COMMIT ? [] : [`^${from}`]), "--"];
-  const blobs = new Map<string, string[]>();
-  for (const [path, { after }] of parseRawChanges(from === to ? "" : (askGit(git, [...args, ...range]) ?? ""))) {
-    blobs.set(path, [...(blobs.get(path) ?? []), after]);
-  }
-  return blobs;
+  return versionsInRaw(from === to ? "" : (askGit(git, [...args, ...range]) ?? ""));
 }
 
 /** The objects up to `head` that no remote-tracking branch has, each with its path, if it has one. */

@@ -44,10 +44,30 @@ export function* parseRawChanges(output: string): Generator<[string, TreeChange]
 export function blobsInCommit(git: Git, commit: string, paths: readonly string[]): Map<string, string> {
   if (commit === NO_COMMIT || paths.length === 0) return new Map();
   const output = runGit(git, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", ...paths]);
-  return new Map(
-    output.split("\0").map((entry) => {
-      const tab = entry.indexOf("\t");
-      return [entry.slice(tab + 1), entry.slice(0, tab).split(" ")[2] ?? DELETED];
-    }),
-  );
+  return new Map(parseEntries(output).map(({ path, id }) => [path, id]));
+}
+
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  id: string;
+}
+
+/** Reads the output of `ls-tree -z`. In that of `ls-files --stage -z` the id is the second field. */
+export function parseEntries(output: string, idField = 2): TreeEntry[] {
+  return output
+    .split("\0")
+    .slice(0, -1)
+    .map((line) => {
+      const tab = line.indexOf("\t");
+      const fields = line.slice(0, tab).split(" ");
+      return { path: line.slice(tab + 1), mode: fields[0] ?? "", id: fields[idField] ?? "" };
+    });
+}
+
+/** Every version that the output of `--raw -z` gives each path. */
+export function versionsInRaw(output: string): Map<string, string[]> {
+  const versions = new Map<string, string[]>();
+  for (const [path, { after }] of parseRawChanges(output)) versions.set(path, [...(versions.get(path) ?? []), after]);
+  return versions;
 }

@@ -1,6 +1,6 @@
-import { statSync } from "node:fs";
 import { join, normalize } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
+import { modifiedAt } from "../system/read-files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, type Git } from "./run";
 
@@ -35,5 +35,5 @@ export function worktreeRoots(git: Git): string[] {
 
 /** Undefined for the main worktree. Git writes this file once, when it adds the worktree. */
 export function worktreeMadeAt({ gitDir }: Checkout): number | undefined {
-  return statSync(join(gitDir, "commondir"), { throwIfNoEntry: false })?.mtimeMs;
+  return modifiedAt(join(gitDir, "commondir"));
 }

@@ -1,7 +1,6 @@
 // A whole conversation, read from a host's own transcript where no hook was listening.
 import { statSync } from "node:fs";
 import type { HostHappening } from "../activity/host-event";
-import { loadOs } from "../base/builtins";
 import { isJsonObject, parseJsonObject, type JsonObject } from "../base/json";
 import type { Environment } from "../base/world";
 import { readEnd } from "./transcript";
@@ -40,10 +39,6 @@ export type HistorySearch =
 const HEAD_BYTES = 4 * 1024 * 1024;
 const TAIL_BYTES = 28 * 1024 * 1024;
 const MAX_OPENED = 2000;
-
-export function homeOf(env: Environment): string {
-  return env.HOME || loadOs().homedir();
-}
 
 /** The newest conversation that `isWanted` and in which anything was asked or done. */
 export function findHistory(

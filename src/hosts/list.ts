@@ -1,6 +1,6 @@
-import type { Conversation } from "../base/conversation";
+import type { Caller, Conversation } from "../base/conversation";
 import { HOSTS, type Host } from "../base/hosts";
-import type { JsonObject } from "../base/json";
+import { objectAt, type JsonObject } from "../base/json";
 import type { Environment } from "../base/world";
 import { claude } from "./claude/hooks";
 import { codex } from "./codex/hooks";
@@ -9,7 +9,7 @@ import { cursor } from "./cursor/hooks";
 import { gemini } from "./gemini/hooks";
 import type { HookAdapter } from "./hook-adapter";
 import { opencode } from "./opencode/hooks";
-import { objectAt, textOf } from "./payload";
+import { textOf } from "./payload";
 
 export const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
 
@@ -37,9 +37,7 @@ export function conversationOfEnvironment(env: Environment): Conversation | unde
   return host && id ? { host, id } : undefined;
 }
 
-export interface McpCaller {
-  host?: Host;
-  conversation?: Conversation;
+export interface McpCaller extends Caller {
   /** The `id` of the `call` event that a hook was given just before. */
   callId?: string;
 }

@@ -29,12 +29,6 @@ export function numberOf(value: unknown): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
 
-/** The object at a path of keys, or an empty one. */
-export function objectAt(value: unknown, ...keys: string[]): JsonObject {
-  const found = keys.reduce((inner, key) => (isJsonObject(inner) ? inner[key] : undefined), value);
-  return isJsonObject(found) ? found : {};
-}
-
 export function objectsOf(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }

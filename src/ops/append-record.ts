@@ -1,4 +1,4 @@
-import { conversationKey } from "../base/conversation";
+import { callerKey } from "../base/conversation";
 import type { RecordHeader } from "../base/results";
 import { isoSeconds } from "../base/time";
 import type { TreeState } from "../base/tree-state";
@@ -8,6 +8,7 @@ import { COMPLETED } from "../record/stored";
 import { formatRecord } from "../record/write";
 import { formatEvent } from "../store/ledger";
 import { publishRecord } from "../store/publish";
+import type { Verification } from "../system/verify";
 import { HANDED_OVER, type Task } from "../task/task";
 import { namesOf } from "../threads/branch-life";
 import { lastEnded, newestFirst } from "../threads/choose";
@@ -20,7 +21,7 @@ export interface NewRecord {
   note: string;
   /** Undefined begins a new one. */
   thread: Thread | undefined;
-  facts: TreeState & Pick<RecordHeader, "verify_command" | "verify_exit" | "verify_seconds" | "joins" | "ends">;
+  facts: TreeState & Partial<Verification> & Pick<RecordHeader, "joins" | "ends">;
   task: Task | undefined;
   /** `completed` makes it a closing record. */
   outcome: typeof HANDED_OVER | typeof COMPLETED | undefined;
@@ -68,7 +69,7 @@ export function appendRecord(
     agent: caller.host,
     outcome: isClosing ? COMPLETED : undefined,
     branch_start: lives.of(branch).start,
-    conversation: caller.conversation && conversationKey(caller.conversation),
+    conversation: callerKey(caller),
     // Finishing work does not move it.
     change: isClosing && thread ? thread.newest.filing.change : gathered.jj()?.current(),
     subfolder: (caller.host && here.subfolder) || undefined,

@@ -13,12 +13,10 @@ import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { readActiveTask } from "../store/task-file";
-import { threadsHere } from "../threads/choose";
+import { openThreads, threadsHere } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { resolvedOf } from "../threads/resolve";
 import { identifyCaller } from "./caller";
-import { gatherLead } from "./unrecorded/lead";
-import { lookingOnce } from "./looking-once";
 import { atOwnThread, worktreesBelow } from "./repositories";
 import { describeResolved, NO_RESOLUTION } from "./resolve";
 import { syncNotice } from "./sync/triggers";
@@ -29,7 +27,8 @@ import { mentionOf, replacedObjectives, teammatesNewest } from "./threads/mentio
 import { newestNote } from "./threads/objective";
 import { relatedNote } from "./threads/related";
 import { situationOf, type Here } from "./threads/situation";
-import { openWorkspace } from "./workspace";
+import { gatherLead } from "./unrecorded/lead";
+import { lookingOnce, openWorkspace } from "./workspace";
 
 export interface BriefingOptions {
   /** In bytes of UTF-8. */
@@ -118,7 +117,7 @@ function gatherMentions(
   note: string,
   policy: Policy,
 ): Mentions {
-  const others = threadsHere(here).filter((thread) => thread !== lead && !here.isMerged(thread));
+  const others = openThreads(here, lead);
   const named = others.slice(0, MAX_OTHER_THREADS).map(({ newest }) => mentionOf(gathered, newest, policy));
   return {
     otherThreads: named,

@@ -1,5 +1,5 @@
 import type { Activity } from "../activity/fold";
-import { conversationKey, type Caller } from "../base/conversation";
+import { callerKey, type Caller } from "../base/conversation";
 import type { Host } from "../base/hosts";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
@@ -18,7 +18,7 @@ export function identifyCaller({ world, checkout, store }: Workspace, told?: Cal
   const host = given.conversation?.host ?? given.host;
   if (!host) return given;
   const isHere = ({ journal }: Activity): boolean => journal.worktree === worktreeKey(checkout);
-  const key = given.conversation && conversationKey(given.conversation);
+  const key = callerKey(given);
   const known = given.conversation
     ? activities(store, keyPrefix(given.conversation)).filter((each) => each.key === key)
     : [];

@@ -1,5 +1,5 @@
 import type { UnrecordedWork } from "../activity/work";
-import { conversationKey, type Caller } from "../base/conversation";
+import { callerKey, type Caller } from "../base/conversation";
 import { errorMessage } from "../base/errors";
 import type { Briefing } from "../base/results";
 import { describeAge } from "../base/time";
@@ -9,19 +9,18 @@ import { idOfName } from "../record/name";
 import { markContinued } from "../store/continued";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { markTakenOver } from "../store/vault";
-import { newestFirst, threadFor, threadsHere } from "../threads/choose";
+import { newestFirst, openThreads, threadFor } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { checkedBudget, gatherMaterial } from "./briefing";
 import { identifyCaller } from "./caller";
 import { atOwnThread } from "./repositories";
-import { gatherLead, threadOfWork } from "./unrecorded/lead";
-import { lookingOnce } from "./looking-once";
-import { findWork, takeOver } from "./unrecorded/take-over";
 import { findAnyThread, findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { nameThread } from "./threads/objective";
 import { situationOf, type Here } from "./threads/situation";
-import { openWorkspace } from "./workspace";
+import { gatherLead, threadOfWork } from "./unrecorded/lead";
+import { findWork, takeOver } from "./unrecorded/take-over";
+import { lookingOnce, openWorkspace } from "./workspace";
 
 export interface ContinueOptions {
   /** The ID of any record of the thread, or of unrecorded work. With none, what a briefing would lead with. */
@@ -49,7 +48,7 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
 
   const chosen = (): Thread | undefined => {
     const lead = threadFor(here);
-    const others = threadsHere(here).filter((thread) => thread !== lead && !here.isMerged(thread));
+    const others = openThreads(here, lead);
     if (!lead || others.length === 0 || !options.pick || caller.host) return undefined;
     const line = (thread: Thread): string =>
       `${shortId(thread)}  ${describeAge(thread.newest.createdAt, world.now())}  ${nameThread(gathered, thread, policy).objective}`;
@@ -84,7 +83,7 @@ function makeOwn(
 ): void {
   const known = [thread.newest, ofBranch[0]?.newest, list.entries[lastWritten?.position ?? -1]];
   const [after = thread.newest] = known.filter((entry) => entry !== undefined).sort(newestFirst);
-  const conversation = caller.conversation && conversationKey(caller.conversation);
+  const conversation = callerKey(caller);
   try {
     // It would pass for a person's.
     if (caller.isOneOfSeveral) throw new Error("this host does not say which conversation is calling");

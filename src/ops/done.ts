@@ -14,11 +14,10 @@ import { readActiveTask } from "../store/task-file";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import type { Task } from "../task/task";
 import { namesOf } from "../threads/branch-life";
-import { threadsHere, threadToEnd } from "../threads/choose";
+import { openThreads, threadsHere, threadToEnd } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { appendRecord, waitOutBranchStart } from "./append-record";
 import { identifyCaller } from "./caller";
-import { takeOver, workToEnd } from "./unrecorded/take-over";
 import { treeForRecord } from "./record-tree";
 import { atOwnThread } from "./repositories";
 import { warnOfSecrets } from "./secret-warning";
@@ -27,6 +26,7 @@ import { findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { nameThread } from "./threads/objective";
 import { placed, situationOf, type Here } from "./threads/situation";
+import { takeOver, workToEnd } from "./unrecorded/take-over";
 import { openWorkspace } from "./workspace";
 
 export interface DoneOptions {
@@ -100,7 +100,7 @@ function planEnding(gathered: Gathered, caller: Caller, policy: Policy, options:
   const unfinished = chosen.filter(({ closing }) => !closing);
   // One record can end the threads of only one jj change.
   const threads = unfinished.filter(({ newest }) => newest.filing.change === unfinished[0]?.newest.filing.change);
-  const staying = threadsHere(here).filter((thread) => !threads.includes(thread) && !here.isMerged(thread));
+  const staying = openThreads(here, ...threads);
 
   // Tidying up another branch, or one thread of several, must not end the work in hand.
   const task = readActiveTask(gathered.store);

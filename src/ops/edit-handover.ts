@@ -1,10 +1,9 @@
 import { readFileSync } from "node:fs";
-import { asFailure } from "../base/errors";
-import { Failure } from "../base/failure";
+import { asFailure, withCauses } from "../base/errors";
 import type { World } from "../base/world";
 import { blankNote } from "../note/template";
-import { discardDraft, editDraft, keptDraftRemark } from "../system/editor";
 import { loadPolicy } from "../store/policy-file";
+import { discardDraft, editDraft, keptDraftRemark } from "../system/editor";
 import { openWorkspace } from "./workspace";
 
 /** Has the user write a note in their editor and gives it to `store`. If that throws, the draft is kept. */
@@ -18,8 +17,7 @@ export async function withEditedNote<T>(
   try {
     result = await store(readFileSync(draft));
   } catch (error) {
-    const { code, message, hint, causes, sections } = asFailure(error);
-    throw new Failure(code, message, { hint, sections, causes: [...causes, keptDraftRemark(draft)] });
+    throw withCauses(asFailure(error), [keptDraftRemark(draft)]);
   }
   discardDraft(draft);
   return result;

@@ -42,11 +42,7 @@ export function forgetJournalsOf(workspace: Workspace, catalog: Catalog, names: 
 /** Removes every journal, and the snapshots that have no record. */
 export function forgetUnrecorded(world: World, confirm: () => boolean): { journals: number; snapshots: number } {
   const { store } = openWorkspace(world);
-  if (!confirm()) {
-    throw new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", {
-      hint: "add --yes to go ahead",
-    });
-  }
+  if (!confirm()) throw notForgotten();
   const journals = readActivities(store).length;
   // By name, so that damaged files and drafts go too.
   for (const kind of ["journals", "sessions"] as const) {
@@ -54,4 +50,8 @@ export function forgetUnrecorded(world: World, confirm: () => boolean): { journa
     for (const name of listFolder(folder)) removeFile(join(folder, name));
   }
   return { journals, snapshots: removeTurnSnapshots(store) };
+}
+
+export function notForgotten(): Failure {
+  return new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", { hint: "add --yes to go ahead" });
 }

@@ -14,7 +14,7 @@ import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
 import { derivedId } from "../transfer/derived-id";
 import { keepMarkers, markerOf } from "../transfer/markers";
-import { forgetJournalsOf } from "./forget-journals";
+import { forgetJournalsOf, notForgotten } from "./forget-journals";
 import { openWorkspace } from "./workspace";
 import { worktreeStores } from "./worktree-stores";
 
@@ -44,11 +44,7 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
   const records = names.map((name) => openRecord(everywhere, name)?.record);
   const forgotten = names.map((name, index) => ({ id: idOfName(name), branch: records[index]?.header.branch ?? null }));
   const ids = forgotten.map(({ id }) => id);
-  if (!confirm(ids)) {
-    throw new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", {
-      hint: "add --yes to go ahead",
-    });
-  }
+  if (!confirm(ids)) throw notForgotten();
 
   const marks = names.map((name) => marksOf(everywhere, name, own.forgotten));
   const doomed = marks.flatMap((mark) => mark.ids);

@@ -3,11 +3,11 @@ import { idOfName } from "../record/name";
 import { listSnapshots, readManifest, turnKey, type Snapshot } from "../store/snapshots";
 import type { Thread } from "../threads/group";
 import type { ThreadCode } from "../transfer/code";
-import { recentActivities } from "./unrecorded/find";
 import { snapshotsOf } from "./thread-snapshots";
-import { lastThreadOf } from "./threads/at-work";
 import type { Gathered } from "./threads/gather";
 import { mergedThreads } from "./threads/merged";
+import { lastThreadOf } from "./threads/situation";
+import { recentActivities } from "./unrecorded/find";
 
 /** Its newest note's, or that of a later turn there by a conversation that wrote to it or continued it. */
 export function newestSnapshot(

@@ -1,6 +1,6 @@
 import type { ListedHandover } from "../base/results";
 import { counted, shorten } from "../base/text";
-import { ageOf, factLine, type Fact } from "../briefing/facts";
+import { ageOf, factLine, verifyResult, type Fact } from "../briefing/facts";
 
 const MAX_FILES_SHOWN = 10;
 const MAX_VALUE_BYTES = 300;
@@ -16,7 +16,7 @@ export function recordLines(record: ListedHandover, now: number): string[] {
     ["From", source(record)],
     ["Agent", record.agent],
     ["Outcome", record.outcome],
-    ["Verify", verification(record)],
+    ["Verify", verifyResult(record, 200)],
     ["Uncommitted", uncommitted(record)],
     ["Previous", record.previous],
   ];
@@ -28,11 +28,6 @@ function source({ origin, teammate, owner, worktree }: ListedHandover): string {
   // The header's owner is whatever its writer typed. Only the folder says whose record it is.
   if (teammate !== undefined) return `teammate ${teammate}; this is their note, not your own work`;
   return `${owner}, ${origin === "written" ? "written in" : `${origin} from`} ${worktree}`;
-}
-
-function verification(record: ListedHandover): string | undefined {
-  const { verify_command: command, verify_exit: status = 0, verify_seconds: seconds = 0 } = record;
-  return command && `${shorten(command, 200)} ${status === 0 ? "passed" : "failed"} (exit ${status}, ${seconds} s)`;
 }
 
 function uncommitted({ changed_files: files, changed_files_total: total = files.length }: ListedHandover): string {

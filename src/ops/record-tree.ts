@@ -1,4 +1,5 @@
 import { Failure } from "../base/failure";
+import { firstNames } from "../base/text";
 import { cleanTreeState, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
 import { tryDirtyFiles, type DirtyFile } from "../git/status";
 import { readTreeState } from "../git/tree-state";
@@ -16,7 +17,7 @@ export function treeForRecord(workspace: Workspace): { tree: TreeState; dirty: M
   }
   const untold = [...dirty].filter(([, file]) => file.isUntold).map(([path]) => path);
   if (untold.length > 0) {
-    const names = untold.slice(0, MAX_NAMED).join(", ") + (untold.length > MAX_NAMED ? " and others" : "");
+    const names = firstNames(untold, MAX_NAMED);
     world.warn(
       `without running a filter git could not tell whether these changed, so they count as uncommitted: ${names}`,
     );

@@ -1,5 +1,4 @@
 // `continue --from HOST`: makes, from a host's transcript, the journal that its hooks would have kept.
-import { lstatSync } from "node:fs";
 import { join, relative } from "node:path";
 import { foldJournal } from "../activity/fold";
 import type { Journal, JournalEvent, Moment } from "../activity/journal";
@@ -22,12 +21,12 @@ import { ACTIVITY_LIFETIME } from "../store/activity-files";
 import { readJournal, rewriteJournal, worktreeKey } from "../store/journals";
 import { realPath } from "../store/layout";
 import { loadPolicyOrDefaults } from "../store/policy-file";
+import { modifiedAt } from "../system/read-files";
+import { gatherThreads, type Gathered } from "./threads/gather";
+import { findUnrecordedWork, ownWords, recentActivities, saidWork } from "./unrecorded/find";
 import { boundedId, happeningsOf } from "./unrecorded/keep";
 import { readCode } from "./unrecorded/look";
-import { lookingOnce } from "./looking-once";
-import { findUnrecordedWork, ownWords, recentActivities, saidWork } from "./unrecorded/find";
-import { gatherThreads, type Gathered } from "./threads/gather";
-import { openWorkspace, type Workspace } from "./workspace";
+import { lookingOnce, openWorkspace, type Workspace } from "./workspace";
 
 export interface TranscriptWork {
   work: UnrecordedWork;
@@ -118,7 +117,7 @@ function eventsOf(checkout: Checkout, { events: past, cwd }: History): JournalEv
   // A shell command names no file, so the time of an uncommitted one is the only sign.
   const hasRunShell = calls.some(({ paths }) => paths.length === 0);
   const isOfItsTime = (path: string): boolean => {
-    const time = lstatSync(join(checkout.root, path), { throwIfNoEntry: false })?.mtimeMs ?? ended;
+    const time = modifiedAt(join(checkout.root, path)) ?? ended;
     return time >= began && time <= ended + MINUTE;
   };
   const code = readCode(checkout);

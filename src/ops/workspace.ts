@@ -21,3 +21,8 @@ export function withHashCache({ world, checkout, store }: Workspace, access: "re
   const hashCache = openHashCache(store, worktreeFolder(checkout), access);
   return { world, store, checkout: { ...checkout, git: { ...checkout.git, hashCache } } };
 }
+
+/** The journal, the snapshot and the drift all read the working tree. */
+export function lookingOnce({ checkout, ...workspace }: Workspace): Workspace {
+  return { ...workspace, checkout: { ...checkout, git: { ...checkout.git, memory: { blobs: new Map() } } } };
+}

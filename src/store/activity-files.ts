@@ -1,14 +1,13 @@
 // What the hooks remember lies beside the vault, where every worktree finds it. None of it is a record: it is never
 // synced or exported, a damaged file counts as absent, and it is not flushed, because a hook runs on every turn.
-import { existsSync, lstatSync, utimesSync } from "node:fs";
-import { dirname, join } from "node:path";
-import { errorCode } from "../base/errors";
-import { parseJsonObject, type JsonObject } from "../base/json";
+import { existsSync, utimesSync } from "node:fs";
+import { join } from "node:path";
+import type { JsonObject } from "../base/json";
 import { DAY, MINUTE } from "../base/time";
-import type { Store } from "./layout";
-import { listFolder, readPlainFile } from "../system/read-files";
+import { listFolder, modifiedAt, readJsonFile } from "../system/read-files";
 import { moveFile } from "../system/write-files";
-import { createFile, discard, ensureFolder, linkOnce } from "./write-files";
+import type { Store } from "./layout";
+import { createFile, createMarker, discard, ensureFolder, linkOnce } from "./write-files";
 
 export const ACTIVITY_LIFETIME = 14 * DAY;
 const SCHEMA_VERSION = 1;
@@ -27,9 +26,7 @@ export function listActivity(store: Store, kind: ActivityFolder): string[] {
 }
 
 export function readActivity(store: Store, kind: ActivityFolder, name: string): JsonObject | undefined {
-  const file = readPlainFile(join(activityFolder(store, kind), name), MAX_FILE_BYTES);
-  if (file.kind !== "read") return undefined;
-  const content = parseJsonObject(file.bytes.toString());
+  const content = readJsonFile(join(activityFolder(store, kind), name), MAX_FILE_BYTES);
   return content?.schema_version === SCHEMA_VERSION ? content : undefined;
 }
 
@@ -59,15 +56,7 @@ export function writeActivity(
 
 /** Notes that the user is told that prompts are kept. False when they have been already. */
 export function markPromptsTold(store: Store): boolean {
-  const marker = join(store.vault, "agents", "told-of-prompts");
-  ensureFolder(store, dirname(marker));
-  try {
-    createFile(store, marker, "");
-    return true;
-  } catch (error) {
-    if (errorCode(error) === "EEXIST") return false;
-    throw error;
-  }
+  return createMarker(store, join(store.vault, "agents", "told-of-prompts"));
 }
 
 export function removeActivity(store: Store, kind: ActivityFolder, name: string): void {
@@ -79,7 +68,7 @@ export function sweepActivity(store: Store, now: number): void {
   for (const kind of FOLDERS) {
     const folder = activityFolder(store, kind);
     listFolder(folder)
-      .map((name) => ({ name, time: lstatSync(join(folder, name), { throwIfNoEntry: false })?.mtimeMs ?? 0 }))
+      .map((name) => ({ name, time: modifiedAt(join(folder, name)) ?? 0 }))
       .sort((left, right) => right.time - left.time)
       // A draft that another hook is writing still has the machine's time.
       .filter(

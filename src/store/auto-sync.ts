@@ -2,9 +2,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../base/errors";
-import { parseJsonObject, type JsonObject } from "../base/json";
+import type { JsonObject } from "../base/json";
 import { isAbandoned, isProcessTag, newProcessTag } from "../system/process-tag";
-import { listFolder, readPlainFile } from "../system/read-files";
+import { listFolder, readJsonFile } from "../system/read-files";
 import type { Store } from "./layout";
 import { createFile, discard, ensureFolder, removeFile, replaceFile } from "./write-files";
 
@@ -30,8 +30,7 @@ function pathOf(store: Store, name = ""): string {
 }
 
 function read(store: Store, name: string): JsonObject {
-  const file = readPlainFile(pathOf(store, name), MAX_BYTES);
-  const fields = file.kind === "read" ? parseJsonObject(file.bytes.toString()) : undefined;
+  const fields = readJsonFile(pathOf(store, name), MAX_BYTES);
   return fields?.version === VERSION ? fields : {};
 }
 

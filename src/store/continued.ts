@@ -1,8 +1,7 @@
 // Who ran `continue` on what, one small file for each conversation in each worktree, and one for its people.
 import { join } from "node:path";
-import { parseJsonObject } from "../base/json";
 import { DAY } from "../base/time";
-import { readPlainFile } from "../system/read-files";
+import { readJsonFile } from "../system/read-files";
 import { discard } from "../system/write-files";
 import type { Store } from "./layout";
 import { listVaultFolder } from "./record-folders";
@@ -45,8 +44,7 @@ export function markContinued(store: Store, worktree: Worktree, mark: ContinuedM
 function readMarks(store: Store, folder: string): { file: string; mark: ContinuedMark }[] {
   return listVaultFolder(store, folder).flatMap((name) => {
     const file = join(folder, name);
-    const read = name.startsWith(".") ? undefined : readPlainFile(file, 4096);
-    const content = read?.kind === "read" ? parseJsonObject(read.bytes.toString()) : undefined;
+    const content = name.startsWith(".") ? undefined : readJsonFile(file, 4096);
     const isMark =
       content?.schema_version === SCHEMA_VERSION &&
       typeof content.record === "string" &&

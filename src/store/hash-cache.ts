@@ -1,10 +1,9 @@
 // The blob ids of a worktree's uncommitted files, so that a turn reads only those that changed. It can be lost at no cost.
-import type { Stats } from "node:fs";
 import { join } from "node:path";
-import { isJsonObject, parseJsonObject } from "../base/json";
+import { isJsonObject } from "../base/json";
 import { isObjectId } from "../base/tree-state";
 import type { HashCache } from "../git/run";
-import { readPlainFile } from "../system/read-files";
+import { readJsonFile, stampOfFile } from "../system/read-files";
 import type { Store } from "./layout";
 import { replaceInGitDirectory } from "./vault";
 
@@ -18,15 +17,18 @@ export function openHashCache(store: Store, folder: string, access: "read" | "up
   let loaded: Map<string, unknown> | undefined;
   const entries = (): Map<string, unknown> => (loaded ??= readEntries(path));
   const get: HashCache["get"] = (file, stats) => {
-    const blob = entries().get(keyOf(file, stats));
+    const blob = entries().get(`${stampOfFile(stats, Infinity)} ${file}`);
     return typeof blob === "string" && isObjectId(blob) ? blob : undefined;
   };
   const remember: HashCache["remember"] = (files, readAt) => {
-    const settled = files.filter(({ stats }) => isSettled(stats, readAt));
+    const settled = files.filter(({ stats }) => stampOfFile(stats, readAt));
     if (settled.length === 0) return;
     const paths = new Set(settled.map((file) => file.path));
     const others = [...entries()].filter(([key]) => !paths.has(key.slice(key.indexOf(" ") + 1)));
-    const fresh = settled.map((file): [string, unknown] => [keyOf(file.path, file.stats), file.blob]);
+    const fresh = settled.map((file): [string, unknown] => [
+      `${stampOfFile(file.stats, readAt)} ${file.path}`,
+      file.blob,
+    ]);
     loaded = new Map([...others, ...fresh].slice(-MAX_ENTRIES));
     try {
       const text = JSON.stringify({ schema_version: SCHEMA_VERSION, blobs: Object.fromEntries(loaded) });
@@ -38,19 +40,8 @@ export function openHashCache(store: Store, folder: string, access: "read" | "up
   return access === "update" ? { get, remember } : { get };
 }
 
-/** A program can set a file's modification time back, but not the time of its last change of any kind. */
-function keyOf(path: string, { ino, size, mtimeMs, ctimeMs }: Stats): string {
-  return `${ino}:${size}:${mtimeMs}:${ctimeMs} ${path}`;
-}
-
-/** A second edit within one tick of the file system's clock would leave the stats as they are. FAT's is two seconds. */
-function isSettled({ ctimeMs, mtimeMs }: Stats, readAt: number): boolean {
-  return readAt - ctimeMs > (ctimeMs % 1000 === 0 || mtimeMs % 1000 === 0 ? 2000 : 50);
-}
-
 function readEntries(path: string): Map<string, unknown> {
-  const file = readPlainFile(path, MAX_BYTES);
-  const content = file.kind === "read" ? parseJsonObject(file.bytes.toString()) : undefined;
+  const content = readJsonFile(path, MAX_BYTES);
   return new Map(
     content?.schema_version === SCHEMA_VERSION && isJsonObject(content.blobs) ? Object.entries(content.blobs) : [],
   );

@@ -1,11 +1,11 @@
-import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { isJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
 import { isAbandoned, newProcessTag } from "../system/process-tag";
+import { modifiedAt } from "../system/read-files";
 import { activityFolder, listActivity, readActivity, removeActivity, writeActivity } from "./activity-files";
 import type { Store } from "./layout";
-import { createFile, ensureFolder } from "./write-files";
+import { createMarker } from "./write-files";
 
 /** The latest run of one hook of one host. Either name is `unknown` when the command line did not give it. */
 export interface HookRun {
@@ -39,9 +39,8 @@ export function readHookRuns(store: Store): HookRun[] {
 
 /** Leaves a mark that outlasts a hook that is killed. Returns what removes it. */
 export function markRunning(store: Store, { host, event }: Pick<HookRun, "host" | "event">): () => void {
-  const [folder, name] = [activityFolder(store, "running"), `${host}-${event}-${newProcessTag()}`];
-  ensureFolder(store, folder);
-  createFile(store, join(folder, name), "");
+  const name = `${host}-${event}-${newProcessTag()}`;
+  createMarker(store, join(activityFolder(store, "running"), name));
   return () => removeActivity(store, "running", name);
 }
 
@@ -52,7 +51,7 @@ function killedRuns(store: Store): Map<string, HookRun> {
     const path = join(activityFolder(store, "running"), name);
     const [host = "", event = ""] = name.split("-");
     // In this order: a hook that ends removes its mark first.
-    const at = isAbandoned(path, MINUTE) ? lstatSync(path, { throwIfNoEntry: false })?.mtimeMs : undefined;
+    const at = isAbandoned(path, MINUTE) ? modifiedAt(path) : undefined;
     if (at !== undefined)
       killed.set(name, { host, event, at, failure: { ...KILLED, at, is_told: false, is_latest: true } });
   }

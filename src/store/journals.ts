@@ -1,5 +1,5 @@
 // A journal is a file of JSON lines: one that names it, then its events. Hooks may append to it at the same time.
-import { closeSync, constants, lstatSync, utimesSync, writeFileSync } from "node:fs";
+import { closeSync, constants, utimesSync, writeFileSync } from "node:fs";
 import { join, relative } from "node:path";
 import { foldJournal, type Activity } from "../activity/fold";
 import { compareMoments, isJournalEvent, type Journal, type JournalEvent, type JournalName } from "../activity/journal";
@@ -7,7 +7,7 @@ import { trimmed } from "../activity/trim";
 import { isHost } from "../base/hosts";
 import { parseJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
-import { openPlainFile, readPlainFile } from "../system/read-files";
+import { modifiedAt, openPlainFile, readPlainFile } from "../system/read-files";
 import { ACTIVITY_LIFETIME, activityFolder, listActivity, removeActivity } from "./activity-files";
 import type { Store } from "./layout";
 import { readSession } from "./sessions";
@@ -57,7 +57,7 @@ export function readActivities(store: Store, prefix = "", oldestTime = 0): Activ
   const keys = (["journals", "sessions"] as const).flatMap((kind) =>
     listActivity(store, kind)
       .filter((name) => name.startsWith(prefix))
-      .filter((name) => oldestTime === 0 || modifiedAt(join(activityFolder(store, kind), name)) >= oldestTime)
+      .filter((name) => oldestTime === 0 || (modifiedAt(join(activityFolder(store, kind), name)) ?? 0) >= oldestTime)
       .map((name) => name.replace(/\.jsonl?$/, "")),
   );
   return [...new Set(keys)]
@@ -123,7 +123,6 @@ function readKeyed(store: Store, key: string): Journal | undefined {
 
 const pathOf = (store: Store, key: string): string => join(activityFolder(store, "journals"), `${key}.jsonl`);
 const lines = (rows: readonly object[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
-const modifiedAt = (path: string): number => lstatSync(path, { throwIfNoEntry: false })?.mtimeMs ?? 0;
 
 function headerOf({ host, id, worktree, root }: Journal): object {
   return { schema_version: SCHEMA_VERSION, host, id, worktree, root };

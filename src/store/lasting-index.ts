@@ -1,10 +1,9 @@
 // The lasting items of a long thread, so that a briefing need not open all of its notes. It is worked out from the
 // notes, is used only while those that it covers are still the thread's first, and is safe to delete.
 import { join } from "node:path";
-import { parseJsonObject } from "../base/json";
 import type { LastingItem } from "../note/lasting";
 import type { RecordEntry } from "../record/entry";
-import { readPlainFile } from "../system/read-files";
+import { readJsonFile } from "../system/read-files";
 import type { Store } from "./layout";
 import { indexFolder } from "./vault";
 import { ensureFolder, replaceFile } from "./write-files";
@@ -25,14 +24,7 @@ export function readLastingIndex(
   store: Store,
   { notes, rules }: Coverage,
 ): { count: number; items: LastingItem[] } | undefined {
-  const file = readPlainFile(pathOf(store, notes), MAX_BYTES);
-  const {
-    schema_version: version,
-    count,
-    last,
-    items,
-    ...index
-  } = (file.kind === "read" && parseJsonObject(file.bytes.toString())) || {};
+  const { schema_version: version, count, last, items, ...index } = readJsonFile(pathOf(store, notes), MAX_BYTES) ?? {};
   // An older note that arrives, or one that goes, puts another in the last one's place.
   if (
     version !== SCHEMA_VERSION ||

@@ -1,6 +1,7 @@
 // In the vault, the folder that a record is in says how it came, so that the
 // record and that fact are stored by one link.
 import { join, relative } from "node:path";
+import { unescape } from "node:querystring";
 import { errorMessage } from "../base/errors";
 import type { Origin } from "../base/results";
 import { leadsTo } from "../git/git-link";
@@ -40,7 +41,7 @@ export function readRecordFolders(store: Store): RecordFolder[] {
   const teammates = listVaultFolder(store, teammatesFolder(store));
   return [
     ...(["written", "synced", "imported"] as const).map((origin) => inVault(vaultFolder(store, origin), origin)),
-    ...teammates.map((name) => inVault(join(teammatesFolder(store), name), "teammate", decodedName(name))),
+    ...teammates.map((name) => inVault(join(teammatesFolder(store), name), "teammate", unescape(name))),
     inVault(vaultFolder(store, "copied"), "copied"),
     ...readWorktreeFolders(store),
   ];
@@ -114,12 +115,4 @@ export function sortedPosition(names: readonly string[], name: string): number {
     else high = middle;
   }
   return low;
-}
-
-function decodedName(name: string): string {
-  try {
-    return decodeURIComponent(name);
-  } catch {
-    return name;
-  }
 }

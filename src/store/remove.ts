@@ -1,13 +1,12 @@
-import { lstatSync } from "node:fs";
 import { basename, join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { counted } from "../base/text";
 import { idInside, idOfName } from "../record/name";
+import { listFolder, modifiedAt } from "../system/read-files";
 import type { Catalog } from "./catalog";
 import { isWithin, type Store } from "./layout";
-import { listFolder } from "../system/read-files";
-import { readRecordFolders, readWorktreeFolders, folderHolds } from "./record-folders";
+import { folderHolds, readRecordFolders, readWorktreeFolders } from "./record-folders";
 import { removeRecordSnapshots } from "./snapshots";
 import { forgottenAt, setAsideFolder, vaultDrafts } from "./vault";
 import { removeFile, sweepDrafts } from "./write-files";
@@ -39,9 +38,9 @@ export function finishForgetting({ store, folders, forgotten }: Catalog): void {
   const left = [...forgotten].filter((id) => folders.some((folder) => folderHolds(folder, `${id}.md`)));
   if (left.length > 0) removeRecordSnapshots(store, new Set(left));
   for (const file of copiesOf(store, [store], new Set(left))) {
-    const modifiedAt = lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+    const cameAt = modifiedAt(file) ?? 0;
     // A file that came later was put there by the user or by git, and only they may take it away.
-    if (isWithin(file, store.vault) || modifiedAt <= (forgottenAt(store, basename(file)) ?? 0)) removeFile(file);
+    if (isWithin(file, store.vault) || cameAt <= (forgottenAt(store, basename(file)) ?? 0)) removeFile(file);
   }
 }
 

@@ -7,12 +7,12 @@ import { DAY } from "../base/time";
 import { DELETED } from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
 import type { DirtyFile } from "../git/status";
-import { isAbsence, readPlainFile } from "../system/read-files";
+import { isAbsence, readPlainFile, stampOfFile } from "../system/read-files";
 import type { Store } from "./layout";
-import * as format from "./snapshot-format";
 import type { LeftOut, Manifest, SnapshotFile } from "./snapshot-format";
-import { listSnapshots, ownerKey, publishSnapshot, readManifest, removeSnapshot, sourceOf } from "./snapshots";
+import * as format from "./snapshot-format";
 import type { Snapshot, SnapshotOwner } from "./snapshots";
+import { listSnapshots, ownerKey, publishSnapshot, readManifest, removeSnapshot, sourceOf } from "./snapshots";
 import { createFile } from "./write-files";
 
 /** How many a thread keeps of its notes, and a conversation of its turns. */
@@ -100,13 +100,7 @@ function describeFile(root: string, path: string, dirty: DirtyFile): SnapshotFil
   if (stats.isDirectory()) return "a repository of its own";
   if (stats.size > format.MAX_FILE_BYTES) return "larger than 8 MiB";
   const kind = stats.isSymbolicLink() ? "link" : "file";
-  return { ...file, kind, mode: stats.mode & 0o777, size: stats.size, stamp: stampOf(stats) };
-}
-
-/** None for a file so young that another write could fall in the same tick of the file system's clock. */
-function stampOf({ size, mtimeMs, ctimeMs, ino, mode }: Stats): string | undefined {
-  const tick = ctimeMs % 1000 === 0 ? 2000 : 20;
-  return Math.abs(Date.now() - ctimeMs) > tick ? `${size} ${mtimeMs} ${ctimeMs} ${ino} ${mode}` : undefined;
+  return { ...file, kind, mode: stats.mode & 0o777, size: stats.size, stamp: stampOfFile(stats, Date.now()) };
 }
 
 type StoredFiles = Map<string, { file: SnapshotFile; stored: string }>;

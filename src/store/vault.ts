@@ -1,9 +1,8 @@
 // Vault writes need no lock: each file is linked once and never changed.
-import { lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
-import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import { idOfName } from "../record/name";
+import { modifiedAt } from "../system/read-files";
 import type { Store } from "./layout";
 import { listVaultFolder } from "./record-folders";
 import * as files from "./write-files";
@@ -63,7 +62,7 @@ export function forgottenIds(store: Store): Set<string> {
 
 /** When the record in a file of this name was forgotten, if it was. Throws when it cannot tell. */
 export function forgottenAt(store: Store, name: string): number | undefined {
-  return lstatSync(join(markerFolder(store), idOfName(name)), { throwIfNoEntry: false })?.mtimeMs;
+  return modifiedAt(join(markerFolder(store), idOfName(name)));
 }
 
 function isForgotten(store: Store, name: string): boolean {
@@ -81,16 +80,9 @@ export function markForgotten(store: Store, ids: readonly string[]): void {
   clearIndex(store);
 }
 
-function writeMarkers(store: Store, folder: string, ids: readonly string[]): void {
-  files.ensureFolder(store, folder);
-  for (const id of ids) {
-    try {
-      files.createFile(store, join(folder, plainName(id)), "");
-    } catch (error) {
-      if (errorCode(error) !== "EEXIST") throw error;
-    }
-  }
-  files.flushToDisk(folder);
+export function writeMarkers(store: Store, folder: string, names: readonly string[]): void {
+  for (const name of names) files.createMarker(store, join(folder, plainName(name)));
+  if (names.length > 0) files.flushToDisk(folder);
 }
 
 /** Puts records in a folder, and returns the names of those that were neither there nor forgotten. */

@@ -99,3 +99,15 @@ export function warnUnlessPrivate(store: Store, path: string): void {
   if (!HAS_FILE_MODES || (statSync(path).mode & 0o077) === 0) return;
   store.warn(`${shownPath(store, path)} is not private: this file system ignores file modes`);
 }
+
+/** Makes an empty file, whose name says it all. False when it is there already. */
+export function createMarker(store: Store, path: string): boolean {
+  ensureFolder(store, dirname(path));
+  try {
+    createFile(store, path, "");
+    return true;
+  } catch (error) {
+    if (errorCode(error) === "EEXIST") return false;
+    throw error;
+  }
+}

@@ -1,12 +1,12 @@
 // A lock is a folder with one file in it, named for its holder. Taking it is renaming a prepared folder onto it,
 // which fails while it is not empty. Taking it over is removing the dead holder's name, so never a successor's.
-import { lstatSync, renameSync, rmdirSync, rmSync, unlinkSync, utimesSync } from "node:fs";
+import { lstatSync, renameSync, rmSync, unlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { IS_WINDOWS } from "./platform";
 import { isAbandoned, newProcessTag } from "./process-tag";
 import { isAbsence, listFolder } from "./read-files";
-import { discard, newDraftPath } from "./write-files";
+import { discard, newDraftPath, removeIfEmpty } from "./write-files";
 
 export interface Lock {
   path: string;
@@ -91,12 +91,4 @@ function release(lock: string, tag: string): void {
     return;
   }
   removeIfEmpty(lock);
-}
-
-function removeIfEmpty(lock: string): void {
-  try {
-    rmdirSync(lock);
-  } catch {
-    // The next holder is already in it.
-  }
 }

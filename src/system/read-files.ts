@@ -1,5 +1,6 @@
-import { closeSync, constants, fstatSync, openSync, readdirSync, readSync, type Stats } from "node:fs";
+import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync, type Stats } from "node:fs";
 import { errorCode, errorMessage } from "../base/errors";
+import { parseJsonObject, type JsonObject } from "../base/json";
 
 export interface Unreadable {
   kind: "unreadable";
@@ -8,7 +9,7 @@ export interface Unreadable {
   isSystemFailure?: boolean;
 }
 
-export type FileReading = { kind: "read"; bytes: Buffer; modifiedAt: number } | { kind: "absent" } | Unreadable;
+export type FileReading = { kind: "read"; bytes: Buffer } | { kind: "absent" } | Unreadable;
 
 export function isAbsence(error: unknown): boolean {
   return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
@@ -33,7 +34,7 @@ export function readPlainFile(path: string, maxBytes: number, links?: "follow"):
     const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY | (links ? 0 : constants.O_NOFOLLOW));
     try {
       if (stats.size > maxBytes) return tooLarge(maxBytes);
-      return { kind: "read", bytes: readRange(descriptor, 0, stats.size), modifiedAt: stats.mtimeMs };
+      return { kind: "read", bytes: readRange(descriptor, 0, stats.size) };
     } finally {
       closeSync(descriptor);
     }
@@ -66,4 +67,24 @@ export function listFolder(path: string): string[] {
     if (isAbsence(error)) return [];
     throw error;
   }
+}
+
+/** Undefined for a file that is absent, too large or damaged. */
+export function readJsonFile(path: string, maxBytes: number): JsonObject | undefined {
+  const file = readPlainFile(path, maxBytes);
+  return file.kind === "read" ? parseJsonObject(file.bytes.toString()) : undefined;
+}
+
+/** Undefined when there is no such file. */
+export function modifiedAt(path: string): number | undefined {
+  return lstatSync(path, { throwIfNoEntry: false })?.mtimeMs;
+}
+
+/**
+ * Changes whenever the file does: a program can set its modification time back, but not that of its last change of any
+ * kind. Undefined for a file so young at `readAt` that another write could fall in the same tick. FAT's is two seconds.
+ */
+export function stampOfFile({ ino, size, mode, mtimeMs, ctimeMs }: Stats, readAt: number): string | undefined {
+  const tick = ctimeMs % 1000 === 0 || mtimeMs % 1000 === 0 ? 2000 : 20;
+  return readAt - ctimeMs > tick ? `${ino}:${size}:${mode}:${mtimeMs}:${ctimeMs}` : undefined;
 }

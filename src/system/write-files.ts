@@ -2,7 +2,7 @@
 import * as fs from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
-import { MINUTE } from "../base/time";
+import { MINUTE, sleepSync } from "../base/time";
 import { IS_WINDOWS } from "./platform";
 import { isAbandoned, isProcessTag, newProcessTag } from "./process-tag";
 import { isAbsence, listFolder } from "./read-files";
@@ -66,7 +66,7 @@ export function moveFile(from: string, to: string): void {
     } catch (error) {
       const isBusy = IS_WINDOWS && ["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "");
       if (!isBusy || waited > BUSY_TIMEOUT_MS) throw error;
-      Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, pause);
+      sleepSync(pause);
     }
   }
 }
@@ -134,4 +134,12 @@ export function abandonedDrafts(folder: string, names: readonly string[]): strin
 /** Removes what killed writers left in a folder. */
 export function sweepDrafts(folder: string, names: readonly string[] = listFolder(folder)): void {
   abandonedDrafts(folder, names).forEach(discard);
+}
+
+export function removeIfEmpty(folder: string): void {
+  try {
+    fs.rmdirSync(folder);
+  } catch {
+    // Another process has come to use it.
+  }
 }

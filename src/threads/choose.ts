@@ -1,5 +1,5 @@
 // Which thread a reader gets, which a note joins, and which `done` ends. Every command and hook decides here.
-import { conversationKey, type Caller } from "../base/conversation";
+import { callerKey, type Caller } from "../base/conversation";
 import type { RecordEntry } from "../record/entry";
 import type { Thread } from "./group";
 import { isUnfinished, type ThreadStatus } from "./status";
@@ -50,6 +50,11 @@ export function threadsHere({ ofBranch, followed, statusOf }: Situation): Thread
   return own.length > 0 ? own.filter((thread) => statusOf(thread) === "open") : followed();
 }
 
+/** The threads here that are open for certain, apart from these. Telling may ask git. */
+export function openThreads(situation: Situation, ...except: (Thread | undefined)[]): Thread[] {
+  return threadsHere(situation).filter((thread) => !except.includes(thread) && !situation.isMerged(thread));
+}
+
 /** The thread that a briefing leads with. Failing open work, it is the last that there was. */
 export function threadFor(situation: Situation): Thread | undefined {
   const { ofBranch, isMerged } = situation;
@@ -65,7 +70,7 @@ export function ownThreadHere(situation: Situation): Thread | undefined {
 
 /** The caller's own, else another that it left open, else the newest from the subfolder that it stands in. */
 export function preferredThread(situation: Situation): Thread | undefined {
-  const key = keyOf(situation.caller);
+  const key = callerKey(situation.caller);
   const isLeftOpen = ({ newest }: Thread): boolean =>
     newest.filing.conversation === key && situation.wasWrittenHere(newest);
   const own = ownThreadHere(situation) ?? (situation.lastWritten && threadsHere(situation).find(isLeftOpen));
@@ -109,7 +114,7 @@ export function threadToJoin(situation: Situation, hasSameObjective: (thread: Th
   };
   const thread = ownHere[0] ?? byDefault();
   if (thread && !isMerged(thread)) return { thread, isReplacing: true };
-  return { thread: undefined, passedOver: here.filter((each) => !isMerged(each)) };
+  return { thread: undefined, passedOver: openThreads(situation) };
 }
 
 /** For a conversation's `done`. A person's ends all of the branch. */
@@ -121,7 +126,7 @@ export function threadToEnd(
   const own = ownThread(situation, () => undefined);
   // Its own being finished must not turn a second `done` on another's work.
   if (own && isInReach(situation, own)) return own.closing ? undefined : own;
-  const key = keyOf(caller);
+  const key = callerKey(caller);
   // Nor must its having taken up work that lies on another branch.
   if (own && !own.closing && continued.some(({ thread, conversation }) => thread === own && conversation === key)) {
     return undefined;
@@ -140,7 +145,7 @@ export function threadToEnd(
 /** What the caller last wrote to or continued. With no conversation only the latter counts, until `outweighing` is newer. */
 function ownThread(situation: Situation, outweighing: () => RecordEntry | undefined): Thread | undefined {
   const { caller, lastWritten } = situation;
-  const key = keyOf(caller);
+  const key = callerKey(caller);
   const continued = situation.continued.find(({ conversation }) => conversation === key);
   if (!continued) return lastWritten?.thread;
   const later = key === undefined ? outweighing() : lastWritten;
@@ -154,10 +159,6 @@ function isInReach(situation: Situation, thread: Thread): boolean {
   return situation.ofBranch.includes(thread) || isHere(situation, thread);
 }
 
-function keyOf({ conversation }: Caller): string | undefined {
-  return conversation && conversationKey(conversation);
-}
-
 /** One's own does not go quiet. */
 function isHere(situation: Situation, thread: Thread): boolean {
   if (situation.ofBranch.includes(thread)) return isUnfinished(thread);
@@ -167,7 +168,7 @@ function isHere(situation: Situation, thread: Thread): boolean {
 /** Since the record at `seen`, or else since the caller began. */
 function wasWrittenByAnother({ records }: Thread, caller: Caller, seen: number | undefined): boolean {
   const { beganAt, briefedOn } = caller;
-  const key = keyOf(caller);
+  const key = callerKey(caller);
   const last = records.findLast(({ filing }) => filing.conversation !== undefined && filing.conversation !== key);
   if (!last || seen !== undefined) return (last?.position ?? -1) > (seen ?? Infinity);
   if (beganAt === undefined || last.createdAt + 1000 <= beganAt) return false;

@@ -1,4 +1,4 @@
-import { sha256 } from "../base/sha256";
+import { sha256 } from "../base/builtins";
 import { isRecordName, nextStamp, recordId, stampOfName } from "../record/name";
 import type { ParsedRecord } from "../record/read";
 

@@ -1,8 +1,12 @@
 // The export file: one JSON document, so that a file that was cut off never reads as a shorter one.
 import { isUtf8 } from "node:buffer";
+import { sha256 } from "../base/builtins";
 import { Failure } from "../base/failure";
-import { sha256 } from "../base/sha256";
+import { objectAt } from "../base/json";
 import { byteLength, safeJson } from "../base/text";
+import type { Store } from "../store/layout";
+import { checkedOutputFile } from "../store/output-file";
+import { replaceFile, warnUnlessPrivate } from "../store/write-files";
 import { skipped, type Item, type Skipped } from "./item";
 
 export const MAX_EXPORT_BYTES = 32 * 1024 * 1024;
@@ -56,7 +60,7 @@ export function exportTooLarge(): Failure {
 /** Refuses a file that is not whole. The items are as they were sent, and not yet checked as records. */
 export function parseExport(file: Buffer): Offer {
   if (file.length > MAX_EXPORT_BYTES) throw exportTooLarge();
-  const { format, version, records } = fieldsOf(parseJson(file));
+  const { format, version, records } = objectAt(parseJson(file));
   if (format !== FORMAT) throw notAnExport("it is neither an export file nor a record");
   if (typeof version === "number" && version > VERSION) {
     throw new Failure("bad_export", `nothing was imported: export version ${version} needs a newer Majordomus`, {
@@ -112,7 +116,7 @@ function hasTooManyValues(text: string): boolean {
 }
 
 function readEntry(entry: unknown, index: number): Item | Skipped {
-  const { name, sha256: hash, text, base64 } = fieldsOf(entry);
+  const { name, sha256: hash, text, base64 } = objectAt(entry);
   if (typeof name !== "string") return skipped(`item ${index + 1}`, "it has no name");
   const content = text ?? base64;
   if (typeof content !== "string") return skipped(name, "it has no content");
@@ -120,6 +124,12 @@ function readEntry(entry: unknown, index: number): Item | Skipped {
   return sha256(bytes) === hash ? { name, bytes } : skipped(name, "it does not match its checksum");
 }
 
-function fieldsOf(value: unknown): Record<string, unknown> {
-  return typeof value === "object" && value !== null ? (value as Record<string, unknown>) : {};
+/** Writes each whole and private. It replaces an earlier export or an empty file; with any other in the way, none. */
+export function writeExportFiles(store: Store, files: readonly { path: string; content: Buffer }[]): void {
+  const kind = { opening: EXPORT_OPENING, name: "an export file" };
+  const checked = files.map(({ path, content }) => ({ path: checkedOutputFile(store, path, kind), content }));
+  for (const { path, content } of checked) {
+    replaceFile(store, path, content);
+    warnUnlessPrivate(store, path);
+  }
 }

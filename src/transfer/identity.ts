@@ -1,5 +1,5 @@
+import { sha256 } from "../base/builtins";
 import { Failure } from "../base/failure";
-import { sha256 } from "../base/sha256";
 import { valueOf, type Setting } from "../git/settings";
 
 export interface Identity {

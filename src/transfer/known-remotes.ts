@@ -1,12 +1,11 @@
 // The remotes that hold this repository's records: `forget` names them, and only a first push has to ask.
 import { join } from "node:path";
-import { parseJsonObject } from "../base/json";
+import { sha256 } from "../base/builtins";
 import { shellQuote } from "../base/quote";
-import { sha256 } from "../base/sha256";
 import type { Store } from "../store/layout";
-import { listFolder, readPlainFile } from "../system/read-files";
 import { vaultDrafts } from "../store/vault";
 import { ensureFolder, replaceFile } from "../store/write-files";
+import { listFolder, readJsonFile } from "../system/read-files";
 import { formatRef, parseRef } from "./ref-names";
 
 export interface SyncedRef {
@@ -38,8 +37,7 @@ function folderOf(store: Store): string {
 }
 
 function readKnown(store: Store, name: string): KnownRemote | undefined {
-  const file = readPlainFile(join(folderOf(store), name), MAX_BYTES);
-  const { remote, url, ref, approved, seen } = (file.kind === "read" && parseJsonObject(file.bytes.toString())) || {};
+  const { remote, url, ref, approved, seen } = readJsonFile(join(folderOf(store), name), MAX_BYTES) ?? {};
   const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
   return isWhole ? { remote, url, ref, approved: approved === true, seen: seen === true } : undefined;
 }

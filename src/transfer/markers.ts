@@ -1,11 +1,10 @@
 // The markers that travel. One is the key of a forgotten id, then that of the id which the record gets when it loses
 // its name. Keys are hashes, because an id names its branch, and its record may never have left.
 import { join } from "node:path";
-import { errorCode } from "../base/errors";
-import { sha256 } from "../base/sha256";
+import { sha256 } from "../base/builtins";
 import type { Store } from "../store/layout";
+import { writeMarkers } from "../store/vault";
 import { listFolder } from "../system/read-files";
-import { createFile, ensureFolder, flushToDisk } from "../store/write-files";
 
 export function isMarker(name: string): boolean {
   return /^[0-9a-f]{16}(?:-[0-9a-f]{16})?$/.test(name);
@@ -30,14 +29,5 @@ export function readMarkers(store: Store): Set<string> {
 }
 
 export function keepMarkers(store: Store, markers: readonly string[]): void {
-  if (markers.length === 0) return;
-  ensureFolder(store, folderOf(store));
-  for (const marker of markers) {
-    try {
-      createFile(store, join(folderOf(store), marker), "");
-    } catch (error) {
-      if (errorCode(error) !== "EEXIST") throw error;
-    }
-  }
-  flushToDisk(folderOf(store));
+  writeMarkers(store, folderOf(store), markers);
 }

@@ -1,5 +1,5 @@
 // What every ref of one sync shares: the way to the remote, and what was seen there.
-import { existsSync, rmdirSync } from "node:fs";
+import { existsSync } from "node:fs";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { bareGit, type ObjectFormat } from "../git/bare";
@@ -10,6 +10,7 @@ import { flagOf, readSettings, transportSettings, valueOf, type Setting } from "
 import { listRemoteRefs, type Connection } from "../git/transport";
 import type { Store } from "../store/layout";
 import { vaultDrafts } from "../store/vault";
+import { removeIfEmpty } from "../system/write-files";
 import type { Identity } from "./identity";
 import { isKnownRemote, keyOf, type SyncedRef } from "./known-remotes";
 import { putBack, takeRepository, type PrivateRepository } from "./private-repository";
@@ -116,14 +117,6 @@ export async function throughRepository<T>(
     putBack(open.store, key, repository);
   }
   return throughRepository(open, place, use);
-}
-
-function removeIfEmpty(folder: string): void {
-  try {
-    rmdirSync(folder);
-  } catch {
-    // Another command has come to use it.
-  }
 }
 
 function formatOf(settings: readonly Setting[]): ObjectFormat {

@@ -10,9 +10,9 @@ import { join } from "node:path";
 import { isObjectId } from "../base/tree-state";
 import { bareRepositoryFiles, formatOfId, type ObjectFormat } from "../git/bare";
 import type { Store } from "../store/layout";
-import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
 import { forgottenIds, vaultDrafts } from "../store/vault";
 import * as files from "../store/write-files";
+import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
 import { moveFile } from "../system/write-files";
 
 export interface PrivateRepository {
@@ -39,7 +39,7 @@ function cacheFolder(store: Store): string {
 export function takeRepository(store: Store, key: string | undefined, format: ObjectFormat): PrivateRepository {
   const drafts = vaultDrafts(store);
   files.ensureFolder(store, drafts);
-  files.abandonedDrafts(drafts, listFolder(drafts)).forEach(files.discard);
+  files.sweepDrafts(drafts);
   const gitDir = files.newDraftPath(drafts);
   const forgottenCount = forgottenIds(store).size;
   const repository = { gitDir, format, tip: undefined, compared: undefined, isDamaged: false, forgottenCount };

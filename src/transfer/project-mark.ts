@@ -1,8 +1,8 @@
 // A ref is named after a person, so two projects that sync to one remote would meet in it. Root commits tell them apart.
 import { Failure } from "../base/failure";
+import { rootCommits } from "../git/all-history";
 import type { Checkout } from "../git/checkout";
 import { knownCommits } from "../git/commits";
-import { rootCommits } from "../git/roots";
 import { isRecordName } from "../record/name";
 import type { SyncedRef } from "./known-remotes";
 import type { Round } from "./round";

@@ -1,8 +1,8 @@
 // The tree of a synced ref: `version`, `records/<fan>/<name>`, and the empty `forgotten/<marker>` and `roots/<commit>`.
-import { loadCrypto } from "../base/builtins";
 import { Failure } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
-import { formatOfId, type TreeEntry } from "../git/bare";
+import { isBlob } from "../git/scratch";
+import type { TreeEntry } from "../git/trees";
 import { idOfName, isRecordName } from "../record/name";
 import { isSafeName, skipped, UNSAFE_NAME_FLAW, type Skipped } from "./item";
 import { isMarker } from "./markers";
@@ -77,8 +77,7 @@ function checkVersion(ref: string, entries: readonly TreeEntry[]): void {
       hint: `look at it, and if it is of no use delete it: git push REMOTE --delete ${ref}`,
     });
   }
-  const blob = `blob ${VERSION_TEXT.length}\0${VERSION_TEXT}`;
-  if (id === loadCrypto().createHash(formatOfId(id)).update(blob).digest("hex")) return;
+  if (isBlob(Buffer.from(VERSION_TEXT), id)) return;
   throw new Failure("bad_export", `${ref} on the remote needs a newer Majordomus; it is left as it is`, {
     hint: "upgrade Majordomus on this machine",
   });

@@ -1,6 +1,6 @@
 // A remote shows only the hash of an address, so a teammate's name is found by trying the addresses that we know.
 import { existsSync } from "node:fs";
-import { authorAddresses } from "../git/authors";
+import { authorAddresses } from "../git/all-history";
 import type { Git } from "../git/run";
 import type { Store } from "../store/layout";
 import { readRecordFolders, teammateFolder } from "../store/record-folders";

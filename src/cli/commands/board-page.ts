@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure";
 import { safeLine } from "../../base/text";
 import { pageFormat } from "../../board/html";
 import { openPage, writePage } from "../../ops/board/write-page";
-import { outputPath } from "../output-path";
+import { outputPath } from "../input";
 import type { Invocation, Outcome } from "../spec";
 
 export async function run({ world, cwd, flags }: Invocation): Promise<Outcome> {

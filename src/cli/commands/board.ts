@@ -1,5 +1,5 @@
 import { relative } from "node:path";
-import { shellQuote } from "../../base/quote";
+import { quotePath } from "../../base/quote";
 import { safeLine } from "../../base/text";
 import type { Environment, World } from "../../base/world";
 import { goneLines, plainDetails, plainTable, summaryLine, tableRows } from "../../board/table";
@@ -20,7 +20,7 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
     return { json: board, text: asLines(await linesOf(world, board, root, all, isFitted)) };
   }
   const parts = below.map(async ({ root, result: { board } }) => {
-    const repo = shellQuote(relative(world.cwd, root).replace(/^-/, "./-"));
+    const repo = quotePath(relative(world.cwd, root));
     const title = safeLine(`${repo} (to take one up: majordomus continue ID --repo ${repo})`);
     return asLines([title, ...(await linesOf(world, board, world.cwd, all, isFitted))]);
   });

@@ -2,7 +2,7 @@ import { Failure } from "../../base/failure";
 import { counted, safeLine } from "../../base/text";
 import { exportRecords } from "../../ops/export";
 import { exportAll } from "../../ops/export-all";
-import { outputPath } from "../output-path";
+import { outputPath } from "../input";
 import { withFailures } from "../partial-outcome";
 import type { Invocation, Outcome } from "../spec";
 import { asLines } from "../terminal";

@@ -15,13 +15,7 @@ export function zshScript({ top, commands }: Grammar): string {
   return `#compdef majordomus
 # Completion of majordomus for zsh. In ~/.zshrc, after compinit: eval "$(majordomus completion zsh)"
 
-${listing("ids")}
-
-${listing("threads")}
-
-${listing("branches")}
-
-${listing("remotes")}
+${(["ids", "threads", "branches", "remotes"] as const).map(listing).join("\n\n")}
 
 _majordomus() {
   local curcontext=$curcontext state state_descr line ret=1

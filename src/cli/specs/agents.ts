@@ -1,7 +1,7 @@
-import { HOSTS } from "../../base/hosts";
+import { HOOK_EVENTS, HOSTS } from "../../base/hosts";
 import type { CommandSpec } from "../spec";
 
-const setup: CommandSpec = {
+export const setup: CommandSpec = {
   name: "setup",
   summary: "connect coding agents: install the hooks, the MCP server and a skill",
   examples: [
@@ -32,4 +32,29 @@ const setup: CommandSpec = {
   load: () => import("../commands/setup"),
 };
 
-export const agentCommands: CommandSpec[] = [setup];
+export const hook: CommandSpec = {
+  name: "hook",
+  summary: "answer a host's hook; `setup` installs the calls",
+  examples: [`echo '{"session_id":"1"}' | majordomus hook start --host claude`],
+  usage: ["EVENT --host HOST"],
+  details:
+    "An EVENT is start (gives the briefing), prompt (a turn begins), tool (after an edit or a shell call; asks for " +
+    "a handover when the context is nearly full), stop (a turn ends; may ask for a handover) or compact. " +
+    "It reads the host's JSON on stdin, prints only what that host accepts, and always exits 0. " +
+    "`majordomus doctor` reports a hook that failed.",
+  operands: { name: "EVENT", least: 1, most: 1, choices: HOOK_EVENTS },
+  flags: [{ name: "host", value: "HOST", about: "the host that calls", choices: HOSTS }],
+  load: () => import("../commands/hook"),
+};
+
+export const mcp: CommandSpec = {
+  name: "mcp",
+  summary: "serve the handover tools to a coding agent, over MCP on stdin and stdout",
+  examples: ["claude mcp add majordomus -- majordomus mcp", "majordomus mcp --repo ~/shop"],
+  usage: [""],
+  details:
+    "The agent's host starts it; `majordomus setup` writes that configuration. It serves the repository that it is " +
+    "started in, and ends when stdin does.",
+  flags: [],
+  load: () => import("../commands/mcp"),
+};

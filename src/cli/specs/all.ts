@@ -1,22 +1,16 @@
 import type { CommandSpec } from "../spec";
-import { agentCommands } from "./agents";
-import { boardCommands } from "./board";
-import { completion } from "./completion";
-import { continueSpec } from "./continue";
-import { briefing, handover } from "./handover";
-import { hook } from "./hook";
-import { lookupCommands } from "./lookup";
-import { mcpCommands } from "./mcp";
-import { restore } from "./restore";
+import { hook, mcp, setup } from "./agents";
+import { briefing, continueSpec, handover, restore } from "./handover";
+import { board, log, search, show } from "./lookup";
 import { done, history, start } from "./tasks";
-import { transferCommands } from "./transfer";
-import { doctor, forget, init } from "./upkeep";
+import { exportSpec, importSpec, sync } from "./transfer";
+import { completion, doctor, forget, init } from "./upkeep";
 
 /** In the order of the help. */
 export const COMMANDS: readonly CommandSpec[] = [
   [handover, briefing, continueSpec, start, done, restore],
-  [...boardCommands, ...lookupCommands, history],
-  [...agentCommands, hook, ...mcpCommands],
-  transferCommands,
+  [board, log, show, search, history],
+  [setup, hook, mcp],
+  [sync, exportSpec, importSpec],
   [init, doctor, forget, completion],
 ].flat();

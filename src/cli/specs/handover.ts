@@ -1,3 +1,4 @@
+import { HOSTS } from "../../base/hosts";
 import type { CommandSpec } from "../spec";
 
 export const handover: CommandSpec = {
@@ -80,4 +81,45 @@ export const briefing: CommandSpec = {
   ],
   exclusive: [["branch", "thread"]],
   load: () => import("../commands/briefing"),
+};
+
+export const continueSpec: CommandSpec = {
+  name: "continue",
+  summary: "take up a piece of work: print its briefing, and make it yours",
+  examples: ["majordomus continue", "majordomus continue c0ffee12", "majordomus continue --from claude --in codex"],
+  usage: ["[ID | --from HOST] [--in HOST [-- ARGUMENT...]]"],
+  details:
+    "An ID is that of any record of the work. With none it takes what a briefing would lead with; at a terminal it " +
+    "asks when several are open. It switches no branch, but says where the work lies. " +
+    "With --in it exits with the host's status, and arguments after -- are the host's.",
+  operands: { name: "ID", least: 0, most: 1 },
+  flags: [
+    { name: "in", value: "HOST", about: "start this agent here, on that work", choices: HOSTS },
+    {
+      name: "from",
+      value: "HOST",
+      about: "take the work from its newest transcript here; needs no set-up",
+      choices: HOSTS,
+    },
+  ],
+  passesOn: true,
+  exclusive: [["in", "json"]],
+  load: () => import("../commands/continue"),
+};
+
+export const restore: CommandSpec = {
+  name: "restore",
+  summary: "bring back the uncommitted files of a note or of an agent's turn",
+  examples: ["majordomus restore", "majordomus restore c0ffee12 --dry-run"],
+  usage: ["[ID | --thread ID] [--dry-run]"],
+  details:
+    "With no ID it takes this branch's newest snapshot that is missing. It merges onto a base that has moved, " +
+    "fast-forwards the snapshot's own branch when that lacks its commits, and stages nothing. " +
+    "If any file would conflict or lose a local change, it changes none and exits 15.",
+  operands: { name: "ID", least: 0, most: 1 },
+  flags: [
+    { name: "thread", value: "ID", about: "the newest snapshot of the thread of the record ID" },
+    { name: "dry-run", about: "say what would change, and change nothing" },
+  ],
+  load: () => import("../commands/restore"),
 };

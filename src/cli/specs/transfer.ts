@@ -2,7 +2,7 @@ import type { CommandSpec, FlagSpec } from "../spec";
 
 const allowSecrets: FlagSpec = { name: "allow-secrets", about: "let records go although they seem to hold a secret" };
 
-const sync: CommandSpec = {
+export const sync: CommandSpec = {
   name: "sync",
   summary: "exchange your records with your other machines through a git remote",
   examples: [
@@ -59,7 +59,7 @@ const sync: CommandSpec = {
   load: () => import("../commands/sync"),
 };
 
-const exportSpec: CommandSpec = {
+export const exportSpec: CommandSpec = {
   name: "export",
   summary: "write records to one file, to carry to another checkout",
   examples: [
@@ -80,7 +80,7 @@ const exportSpec: CommandSpec = {
   load: () => import("../commands/export"),
 };
 
-const importSpec: CommandSpec = {
+export const importSpec: CommandSpec = {
   name: "import",
   summary: "take in an export file or a single record",
   examples: ["majordomus import handover.json", "majordomus export --repo ../shop --output - | majordomus import -"],
@@ -90,5 +90,3 @@ const importSpec: CommandSpec = {
   flags: [],
   load: () => import("../commands/import"),
 };
-
-export const transferCommands: CommandSpec[] = [sync, exportSpec, importSpec];

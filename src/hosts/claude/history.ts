@@ -1,9 +1,10 @@
 import { basename, join } from "node:path";
 import type { HostHappening } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
+import { homeOf } from "../../system/platform";
 import { listFolder } from "../../system/read-files";
-import { homeOf, type TranscriptReader } from "../history";
-import { objectAt, objectsOf, textOf, textOfContent, usersWords } from "../payload";
+import type { TranscriptReader } from "../history";
+import { objectsOf, textOf, textOfContent, usersWords } from "../payload";
 import { findLast, readEnd } from "../transcript";
 import { readTool } from "./tools";
 import { endingOf, isAnswer, textOfEntry } from "./transcript";

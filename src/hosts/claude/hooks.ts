@@ -1,8 +1,7 @@
 import type { HostHappening } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
 import { additionalContext, systemMessage, type HookAdapter } from "../hook-adapter";
-import { COMMON_EVENTS, commonEvent, commonHappening, NONE, stopOf } from "../payload";
-import { numberOf, objectAt, objectsOf, textOf } from "../payload";
+import { COMMON_EVENTS, commonEvent, commonHappening, NONE, numberOf, objectsOf, stopOf, textOf } from "../payload";
 import { readTool } from "./tools";
 import { endingOfError, readTranscriptTail } from "./transcript";
 

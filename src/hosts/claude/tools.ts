@@ -1,5 +1,5 @@
-import type { JsonObject } from "../../base/json";
-import { editOf, objectAt, otherCall, shellCall, textOf, todosOf, type ToolUse } from "../payload";
+import { objectAt, type JsonObject } from "../../base/json";
+import { editOf, otherCall, shellCall, textOf, todosOf, type ToolUse } from "../payload";
 
 /** What a call of one of Claude Code's tools did. Its hooks and its transcript give the same three parts. */
 export function readTool(name: string, input: JsonObject, response: unknown): ToolUse {

@@ -1,6 +1,7 @@
-import type { TranscriptTail, TurnEnding } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
-import { fraction, numberOf, objectAt, textOfContent } from "../payload";
+import type { TranscriptTail } from "../../activity/host-event";
+import type { TurnEnding } from "../../base/conversation";
+import { objectAt, type JsonObject } from "../../base/json";
+import { fraction, numberOf, textOfContent } from "../payload";
 import { findLast, readEnd } from "../transcript";
 
 const INPUTS = ["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens", "output_tokens"];

@@ -1,9 +1,10 @@
 import { join } from "node:path";
 import type { HostHappening } from "../../activity/host-event";
-import { parseJsonObject, type JsonObject } from "../../base/json";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import { homeOf } from "../../system/platform";
 import { listFolder } from "../../system/read-files";
-import { homeOf, type TranscriptReader } from "../history";
-import { editOf, objectAt, shellCall, textOf, textOfContent, todosOf } from "../payload";
+import type { TranscriptReader } from "../history";
+import { editOf, shellCall, textOf, textOfContent, todosOf } from "../payload";
 import { readEnd } from "../transcript";
 import { endingOf, typedWords } from "./transcript";
 

@@ -1,8 +1,18 @@
 import type { HostHappening } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
 import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
-import { COMMON_EVENTS, commonEvent, commonHappening, NONE, objectAt, textOf } from "../payload";
-import { editOf, otherCall, patchOf, shellCall, todosOf } from "../payload";
+import {
+  COMMON_EVENTS,
+  commonEvent,
+  commonHappening,
+  editOf,
+  NONE,
+  otherCall,
+  patchOf,
+  shellCall,
+  textOf,
+  todosOf,
+} from "../payload";
 import { readEnd } from "../transcript";
 import { isPlanning, readTranscriptTail, typedWords } from "./transcript";
 

@@ -1,6 +1,7 @@
-import type { TranscriptTail, TurnEnding } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
-import { fraction, LIMIT_WORDS, objectAt, textOf, textOfContent, usersWords } from "../payload";
+import type { TranscriptTail } from "../../activity/host-event";
+import type { TurnEnding } from "../../base/conversation";
+import { objectAt, type JsonObject } from "../../base/json";
+import { fraction, LIMIT_WORDS, textOf, textOfContent, usersWords } from "../payload";
 import { findLast, readEnd } from "../transcript";
 
 /** The mode stands at the start of a turn, which can be far from its end. */

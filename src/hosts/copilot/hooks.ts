@@ -1,11 +1,23 @@
 import { join } from "node:path";
 import type { HostHappening } from "../../activity/host-event";
 import type { HookEvent } from "../../base/hosts";
-import { parseJsonObject, type JsonObject } from "../../base/json";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
 import type { Environment } from "../../base/world";
+import { homeOf } from "../../system/platform";
 import { blockStop, type HookAdapter } from "../hook-adapter";
-import { COMMON_EVENTS, commonHappening, LIMIT_WORDS, NONE, objectAt, stopOf, textOf, usersWords } from "../payload";
-import { editOf, otherCall, patchOf, shellCall } from "../payload";
+import {
+  COMMON_EVENTS,
+  commonHappening,
+  editOf,
+  LIMIT_WORDS,
+  NONE,
+  otherCall,
+  patchOf,
+  shellCall,
+  stopOf,
+  textOf,
+  usersWords,
+} from "../payload";
 import { awaitLastMessage, readTranscriptTail } from "./transcript";
 
 // To the hooks in Claude Code's file it speaks as Claude Code does, so most fields have two spellings.
@@ -51,9 +63,8 @@ function eventName(payload: JsonObject, verb: HookEvent): string | undefined {
 
 /** Only some of its payloads name it. */
 function transcriptOf(id: string | undefined, env: Environment): string | undefined {
-  const home = env.HOME ?? env.USERPROFILE;
-  const folder = env.COPILOT_HOME || (home && join(home, ".copilot"));
-  return folder && id && /^[\w-]+$/.test(id) ? join(folder, "session-state", id, "events.jsonl") : undefined;
+  const folder = env.COPILOT_HOME || join(homeOf(env), ".copilot");
+  return id && /^[\w-]+$/.test(id) ? join(folder, "session-state", id, "events.jsonl") : undefined;
 }
 
 function happening(name: unknown, payload: JsonObject, transcript = ""): HostHappening {

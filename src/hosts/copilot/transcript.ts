@@ -1,7 +1,8 @@
-import type { TranscriptTail, TurnEnding } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
-import { sleepSync } from "../../base/sleep";
-import { fraction, LIMIT_WORDS, objectAt, textOf } from "../payload";
+import type { TranscriptTail } from "../../activity/host-event";
+import type { TurnEnding } from "../../base/conversation";
+import { objectAt, type JsonObject } from "../../base/json";
+import { sleepSync } from "../../base/time";
+import { fraction, LIMIT_WORDS, textOf } from "../payload";
 import { findLast, readEnd } from "../transcript";
 
 const WAIT_MS = 600;

@@ -1,9 +1,8 @@
 // Written from Cursor's documentation. It has not been run against Cursor itself.
 import type { HostHappening } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
 import type { HookAdapter } from "../hook-adapter";
-import { commonHappening, NONE, objectAt, startOf, stopOf, textOf, usersWords } from "../payload";
-import { editOf, otherCall, shellCall } from "../payload";
+import { commonHappening, editOf, NONE, otherCall, shellCall, startOf, stopOf, textOf, usersWords } from "../payload";
 
 const EVENTS: Record<string, string> = {
   start: "sessionStart",

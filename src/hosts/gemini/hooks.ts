@@ -1,10 +1,20 @@
 import { existsSync } from "node:fs";
 import type { HostHappening } from "../../activity/host-event";
-import type { JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
 import { byteLength } from "../../base/text";
 import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
-import { commonEvent, commonHappening, NONE, objectAt, stopOf, textOf, usersWords } from "../payload";
-import { editOf, otherCall, shellCall, todosOf } from "../payload";
+import {
+  commonEvent,
+  commonHappening,
+  editOf,
+  NONE,
+  otherCall,
+  shellCall,
+  stopOf,
+  textOf,
+  todosOf,
+  usersWords,
+} from "../payload";
 import { lastCompaction, readTranscriptTail } from "./transcript";
 
 const ESCAPED = /[<>]/g;

@@ -1,5 +1,6 @@
 import type { HostEvent, TranscriptTail } from "../../activity/host-event";
-import { fraction, objectAt, textOfContent } from "../payload";
+import { objectAt } from "../../base/json";
+import { fraction, textOfContent } from "../payload";
 import { findLast, readEnd } from "../transcript";
 
 /** Gemini compacts at half of its models' window unless told otherwise, so that is where its context is full. */

@@ -1,9 +1,24 @@
-import type { HostHappening, TurnEnding } from "../../activity/host-event";
+import type { HostHappening } from "../../activity/host-event";
+import type { TurnEnding } from "../../base/conversation";
 import type { HookEvent } from "../../base/hosts";
-import type { JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/json";
 import { systemMessage, type HookAdapter } from "../hook-adapter";
-import { commonEvent, fraction, LIMIT_WORDS, numberOf, objectAt, objectsOf, startOf, textOf } from "../payload";
-import { editOf, otherCall, patchOf, shellCall, textOfContent, todosOf, usersWords } from "../payload";
+import {
+  commonEvent,
+  editOf,
+  fraction,
+  LIMIT_WORDS,
+  numberOf,
+  objectsOf,
+  otherCall,
+  patchOf,
+  shellCall,
+  startOf,
+  textOf,
+  textOfContent,
+  todosOf,
+  usersWords,
+} from "../payload";
 
 /** OpenCode has no hooks. The plugin that `setup` installs calls ours, and cannot hold the agent back from stopping. */
 export const opencode: HookAdapter = {

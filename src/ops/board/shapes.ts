@@ -1,6 +1,6 @@
 // What `board --json` prints. Programs depend on these shapes: keys are only ever added.
-import type { TurnEnding } from "../../activity/host-event";
-import type { Conversation } from "../../base/conversation";
+import type {} from "../../activity/host-event";
+import type { Conversation, TurnEnding } from "../../base/conversation";
 import type { Host } from "../../base/hosts";
 import type { GitStateName, RecordHeader, RecordSummary } from "../../base/results";
 

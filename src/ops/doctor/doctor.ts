@@ -2,10 +2,12 @@ import { asFailure, errorMessage } from "../../base/errors";
 import type { World } from "../../base/world";
 import { openWorkspace } from "../workspace";
 import { worktreeStores } from "../worktree-stores";
-import { checkIgnored, checkLeftovers, checkModes, checkPolicy, checkTask } from "./files";
+import { checkIgnored, checkLeftovers, checkPolicy, checkTask } from "./files";
 import { fault, type Check, type Examined, type Finding } from "./finding";
-import { checkHookRuns, checkHosts, hostStatuses, type HostStatus } from "./hosts";
+import { checkHookRuns, hostStatuses, type HostStatus } from "./hosts";
+import { checkModes } from "./modes";
 import { checkCopies, checkForgotten, checkVault } from "./records";
+import { checkSetup } from "./setup";
 import { checkSnapshots, measureSnapshots, type SnapshotsSize } from "./snapshots";
 
 export type Reported = Omit<Finding, "mend">;
@@ -31,7 +33,7 @@ const CHECKS: Check[] = [
   checkVault,
   checkForgotten,
   checkSnapshots,
-  checkHosts,
+  checkSetup,
   checkHookRuns,
 ];
 

@@ -7,15 +7,13 @@ import { isLockAbandoned, isLocked, lockPath } from "../../store/lock";
 import { pendingFiles } from "../../store/pending";
 import { loadPolicy } from "../../store/policy-file";
 import { IGNORE_EVERYTHING, prepareStore } from "../../store/prepare";
-import { listFolder } from "../../system/read-files";
 import { draftFolders } from "../../store/remove";
 import { readTask } from "../../store/task-file";
 import { abandonedDrafts, discard } from "../../store/write-files";
 import { writeToStore } from "../../store/writing";
+import { listFolder } from "../../system/read-files";
 import type { Workspace } from "../workspace";
 import { fault, mendableFault, remark, type Finding } from "./finding";
-
-export { checkModes } from "./modes";
 
 export async function checkPolicy({ store }: Workspace): Promise<Finding[]> {
   const findings: Finding[] = [];

@@ -6,8 +6,6 @@ import type { Workspace } from "../workspace";
 import { fault, remark, type Finding } from "./finding";
 import { findInstallations } from "./setup";
 
-export { checkSetup as checkHosts } from "./setup";
-
 export interface HostStatus {
   host: Host;
   /** Where its hooks are installed. */

@@ -1,9 +1,9 @@
 import { existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
+import { sha256 } from "../../base/builtins";
 import { asFailure } from "../../base/errors";
-import { sha256 } from "../../base/sha256";
-import { sleepSync } from "../../base/sleep";
 import { counted, firstNames } from "../../base/text";
+import { sleepSync } from "../../base/time";
 import { idOfName } from "../../record/name";
 import { MAX_RECORD_BYTES, parseRecord } from "../../record/read";
 import { readCatalog } from "../../store/catalog";
@@ -11,12 +11,12 @@ import { catchUpVault } from "../../store/catch-up";
 import { shownPath, type Store } from "../../store/layout";
 import { linesFromEnd, recordNamedIn } from "../../store/ledger";
 import { isLockAbandoned, isLocked } from "../../store/lock";
-import { readPlainFile } from "../../system/read-files";
 import { readRecordFile } from "../../store/record-file";
-import { copiesOf } from "../../store/remove";
 import { readRecordFolders, readWorktreeFolders, type RecordFolder } from "../../store/record-folders";
+import { copiesOf } from "../../store/remove";
 import { forgottenAt, forgottenIds, setAsideFolder } from "../../store/vault";
 import { ensureFolder, replaceFile } from "../../store/write-files";
+import { readPlainFile } from "../../system/read-files";
 import { fault, mendableFault, remark, type Examined, type Finding } from "./finding";
 
 const NEWLINE = 0x0a;

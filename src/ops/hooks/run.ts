@@ -11,11 +11,10 @@ import { markRunning } from "../../store/hook-runs";
 import { readJournal } from "../../store/journals";
 import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
-import { openWorkspace, withHashCache, type Workspace } from "../workspace";
-import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { MAX_PATH_LENGTH } from "../unrecorded/keep";
+import { lookingOnce, openWorkspace, withHashCache, type Workspace } from "../workspace";
+import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { logRun, vaultOnly } from "./log-run";
-import { lookingOnce } from "../looking-once";
 
 export interface HookRun extends HookCall {
   workspace: Workspace;

@@ -1,14 +1,14 @@
 // The hooks at the two ends of a turn.
-import { statSync } from "node:fs";
 import { ANSWER_WINDOW, type Activity } from "../../activity/fold";
 import type { Happening } from "../../activity/journal";
 import { Failure } from "../../base/failure";
 import { MINUTE } from "../../base/time";
 import { keyPrefix, readActivities } from "../../store/journals";
-import type { HookAnswer, HookCall } from "./call";
-import { happeningsOf, said, unannouncedCompaction } from "../unrecorded/keep";
+import { modifiedAt } from "../../system/read-files";
 import { syncIfBehind } from "../sync/triggers";
+import { happeningsOf, said, unannouncedCompaction } from "../unrecorded/keep";
 import { unseenEnd } from "../unrecorded/look";
+import type { HookAnswer, HookCall } from "./call";
 import { lookAtCode } from "./look-at-code";
 import { tellOfPrompts } from "./privacy";
 import { withHookRun, type HookRun } from "./run";
@@ -66,7 +66,7 @@ async function endTurn(run: HookRun): Promise<HookAnswer> {
 /** An agent's sandbox may have kept a note of this turn from the vault, or from the network. */
 async function passNotesOn({ workspace, before, attempt }: HookRun): Promise<void> {
   const passedAt = before.journal.events.findLast(({ kind }) => kind === "stop")?.clock ?? 0;
-  const writtenAt = attempt(() => statSync(workspace.store.ledger, { throwIfNoEntry: false })?.mtimeMs) ?? 0;
+  const writtenAt = attempt(() => modifiedAt(workspace.store.ledger)) ?? 0;
   // A file's time may lag behind the clock.
   if (writtenAt > 0 && writtenAt > passedAt - 2000) {
     const { catchUp } = await import("./catch-up");

@@ -1,6 +1,6 @@
 import { lstatSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import { shellQuote } from "../../base/quote";
+import { quotePath } from "../../base/quote";
 import { fileNames, readCatalog } from "../../store/catalog";
 import type { Store } from "../../store/layout";
 import { listFolder } from "../../system/read-files";
@@ -22,8 +22,8 @@ export function findNoteToAdopt(store: Store, cwd: string): { name: string; comm
     names.filter((candidate) => pattern.test(candidate.replace(TEXT_ENDING, ""))),
   ).find((candidate) => hasText(join(store.root, candidate)));
   if (name === undefined || fileNames(readCatalog(store)).length > 0) return undefined;
-  const path = relative(cwd, join(store.root, name)).replaceAll(sep, "/").replace(/^-/, "./-");
-  return { name, command: `majordomus handover --file ${shellQuote(path)}` };
+  const path = relative(cwd, join(store.root, name)).replaceAll(sep, "/");
+  return { name, command: `majordomus handover --file ${quotePath(path)}` };
 }
 
 /** Not a link: in a cloned repository it could lead to any file of the user's. */

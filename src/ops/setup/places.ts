@@ -1,10 +1,9 @@
 import { basename, dirname, join, sep } from "node:path";
-import { loadOs } from "../../base/builtins";
 import type { Environment } from "../../base/world";
 import type { Checkout } from "../../git/checkout";
 import type { Place, Program } from "../../hosts/config/adapter";
+import { homeOf, IS_WINDOWS } from "../../system/platform";
 import { findProgram } from "../../system/programs";
-import { IS_WINDOWS } from "../../system/platform";
 
 export function userPlace(env: Environment): Place {
   const home = homeOf(env);
@@ -28,11 +27,6 @@ export function onShellPathOnly(env: Environment): string | undefined {
   return ["majordomus", "node"]
     .map((name) => findProgram(name, env))
     .find((path) => folders.some((folder) => path?.startsWith(folder)));
-}
-
-/** Hosts on Windows go by the profile, even where Git Bash has set HOME. */
-function homeOf(env: Environment): string {
-  return (IS_WINDOWS ? env.USERPROFILE : env.HOME) || loadOs().homedir();
 }
 
 /** With slashes, which Windows takes too and no shell mistakes. All our bundles lie in one folder. */

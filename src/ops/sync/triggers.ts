@@ -1,13 +1,12 @@
 // Where the rest of the program meets `sync --auto`. The sync itself is another process, so nothing here loads it.
-import { statSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../../base/errors";
-import { sleepSync } from "../../base/sleep";
-import { DAY, describeAge } from "../../base/time";
+import { DAY, describeAge, sleepSync } from "../../base/time";
 import type { World } from "../../base/world";
 import { keepLastSync, readAutoSync, readLastSync, requestSync } from "../../store/auto-sync";
 import type { Store } from "../../store/layout";
 import { startProgram } from "../../system/programs";
+import { modifiedAt } from "../../system/read-files";
 
 interface Place {
   world: World;
@@ -38,7 +37,7 @@ export function syncIfBehind(place: Place): void {
   const { store } = place;
   if (!readAutoSync(store)) return;
   const last = readLastSync(store);
-  const writtenAt = statSync(store.ledger, { throwIfNoEntry: false })?.mtimeMs ?? 0;
+  const writtenAt = modifiedAt(store.ledger) ?? 0;
   if (!last || last.failure !== undefined || writtenAt > last.startedAt) syncInBackground(place);
 }
 

@@ -1,5 +1,6 @@
-import { relative, sep } from "node:path";
-import { conversationKey, type Caller } from "../../base/conversation";
+import { join, relative, sep } from "node:path";
+import type { Activity } from "../../activity/fold";
+import { callerKey, type Caller } from "../../base/conversation";
 import { remembering } from "../../base/remembering";
 import { MINUTE } from "../../base/time";
 import { DETACHED, isInsidePath } from "../../base/tree-state";
@@ -47,7 +48,7 @@ export function situationOf(
   const ofBranch = jj ? threadsOfChange(threads.all(), byGit, jj, hasHeadMoved) : byGit;
   const statuses = statusesOf(ofBranch, world.now() - policy.staleMinutes * MINUTE);
 
-  const key = caller.conversation && conversationKey(caller.conversation);
+  const key = callerKey(caller);
   const notes = key ? list.entries.filter(({ filing }) => filing.conversation === key && !filing.ends) : [];
   const isOfBranch = (entry: RecordEntry): boolean =>
     ofBranch.some((thread) => !thread.isEarlier && thread.id === threads.idOf(entry));
@@ -101,4 +102,16 @@ function writtenHereTest({ store, catalog, list }: Gathered): (entry: RecordEntr
 function subfolderOf({ world: { cwd }, checkout: { root } }: Gathered): string {
   const path = cwd === root ? "" : relative(root, realPath(cwd) ?? cwd).replaceAll(sep, "/");
   return isInsidePath(path) ? path : "";
+}
+
+/** The thread that a conversation last wrote to, or continued in its own worktree. */
+export function lastThreadOf({ list, threads, store }: Gathered, { key, journal }: Activity): Thread | undefined {
+  const { commonDir } = store;
+  const written = list.entries.findLast(({ filing }) => filing.conversation === key);
+  const marks = readContinued(store, { commonDir, gitDir: join(commonDir, journal.worktree) });
+  const { record, after = record } = marks.find(({ conversation }) => conversation === key) ?? {};
+  const [continued, newestThen] = [record, after].map((id) => list.named(`${id ?? ""}.md`));
+  const isLater = ((newestThen ?? continued)?.position ?? -1) >= (written?.position ?? -1);
+  const entry = (isLater ? continued : undefined) ?? written;
+  return entry && threads.of(entry);
 }

@@ -1,5 +1,4 @@
 // Which records end a conversation's unrecorded work.
-import { lstatSync } from "node:fs";
 import { successorsOf, type Credit } from "../../activity/credit";
 import { branchesOf, type Activity } from "../../activity/fold";
 import type { Moment } from "../../activity/journal";
@@ -9,6 +8,7 @@ import { knownCommits } from "../../git/commits";
 import { idOfName } from "../../record/name";
 import { isClosing, type StoredRecord } from "../../record/stored";
 import { worktreeKey } from "../../store/journals";
+import { modifiedAt } from "../../system/read-files";
 import { namesOf } from "../../threads/branch-life";
 import type { Gathered } from "../threads/gather";
 
@@ -23,9 +23,7 @@ const MAX_COVERS = 20;
 
 /** Records count whole seconds, so within one the time of the file decides. */
 export function isAfter({ createdAt, file }: StoredRecord, { at, clock }: Moment): boolean {
-  return (
-    createdAt > at || (createdAt > at - 1000 && (lstatSync(file, { throwIfNoEntry: false })?.mtimeMs ?? 0) > clock)
-  );
+  return createdAt > at || (createdAt > at - 1000 && (modifiedAt(file) ?? 0) > clock);
 }
 
 /** Newest first: those by the conversation, by one that took over from it, and by a writer with no conversation. */

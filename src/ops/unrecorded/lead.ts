@@ -2,7 +2,7 @@
 import type { Activity } from "../../activity/fold";
 import { keepsOf } from "../../activity/trim";
 import type { UnrecordedWork, Words } from "../../activity/work";
-import { conversationKey } from "../../base/conversation";
+import { callerKey } from "../../base/conversation";
 import { errorMessage } from "../../base/errors";
 import { HOST_TITLES } from "../../base/hosts";
 import type { Fact } from "../../briefing/facts";
@@ -19,10 +19,9 @@ import { findSnapshot } from "../../store/snapshots";
 import { threadFor, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { isAtWork } from "../caller";
-import { lastThreadOf } from "../threads/at-work";
 import { shortId } from "../threads/find";
 import type { Gathered } from "../threads/gather";
-import type { Here } from "../threads/situation";
+import { lastThreadOf, type Here } from "../threads/situation";
 import type { Workspace } from "../workspace";
 import { findUnrecordedWork, ownWords, recentActivities } from "./find";
 
@@ -63,7 +62,7 @@ export function gatherLead(gathered: Gathered, here: Here, policy: Policy, reade
       return [];
     }
   };
-  const key = here.caller.conversation && conversationKey(here.caller.conversation);
+  const key = callerKey(here.caller);
   const all = reader.all ?? guarded(() => recentActivities(gathered));
   const allowed = <Each extends Words>(works: Each[]): Each[] =>
     allowedWords(gathered, policy, works, reader.keepsPrompts);

@@ -3,8 +3,8 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { namedSinceLook, type Activity, type Look } from "../../activity/fold";
 import type { TranscriptTail } from "../../activity/host-event";
-import type { CodeState, Moment, Turn } from "../../activity/journal";
-import { cleanTreeState, DELETED, UNHASHED } from "../../base/tree-state";
+import type { Moment, Turn } from "../../activity/journal";
+import { cleanTreeState, DELETED, UNHASHED, type CodeState } from "../../base/tree-state";
 import { changesBetween } from "../../drift/turn-changes";
 import type { Checkout } from "../../git/checkout";
 import { headEvents, headLogSize } from "../../git/reflog-events";
@@ -12,6 +12,7 @@ import { readDirtyFiles } from "../../git/status";
 import { readTreeState } from "../../git/tree-state";
 import { worktreeMadeAt } from "../../git/worktrees";
 import type { HookAdapter } from "../../hosts/hook-adapter";
+import { modifiedAt } from "../../system/read-files";
 
 export function readCode(checkout: Checkout): CodeState {
   return { branch: checkout.branch, tree: readTreeState(checkout), reflogSize: headLogSize(checkout) };
@@ -57,7 +58,7 @@ export function turnUntil(
   const isAtWork = from.isNew ?? (activity.atWork !== "no" || endsTurn);
   if (!isAtWork && named.size === 0) return undefined;
   const isLater = (path: string): boolean =>
-    endedAt !== undefined && (lstatSync(join(checkout.root, path), { throwIfNoEntry: false })?.mtimeMs ?? 0) > endedAt;
+    endedAt !== undefined && (modifiedAt(join(checkout.root, path)) ?? 0) > endedAt;
   const changes = changesBetween(checkout, from, to).filter(
     ({ path }) => named.has(path) || (isAtWork && !isLater(path)),
   );

@@ -1,13 +1,13 @@
 import { compareMoments } from "../../activity/journal";
 import type { UnrecordedWork } from "../../activity/work";
-import { conversationKey, type Caller } from "../../base/conversation";
+import { callerKey, type Caller } from "../../base/conversation";
 import { errorMessage } from "../../base/errors";
 import { appendEvents, hasJournalWithId, readJournal, worktreeKey } from "../../store/journals";
 import type { Gathered } from "../threads/gather";
 import type { Here } from "../threads/situation";
 import type { Workspace } from "../workspace";
-import { boundedId } from "./keep";
 import { findUnrecordedWork, listUnrecordedWork, recentActivities } from "./find";
+import { boundedId } from "./keep";
 
 /** The work that an ID names, on any branch. */
 export function findWork(gathered: Gathered, reference: string | undefined): UnrecordedWork | undefined {
@@ -40,7 +40,7 @@ export function takeOver(
 export function workToEnd(gathered: Gathered, here: Here, isWholeBranch: boolean): UnrecordedWork[] {
   const all = recentActivities(gathered);
   const works = findUnrecordedWork(gathered, here.branch, all).filter(({ status }) => status !== "gone");
-  const key = here.caller.conversation && conversationKey(here.caller.conversation);
+  const key = callerKey(here.caller);
   if (isWholeBranch || key === undefined) return isWholeBranch ? works : [];
   const self = all.find((each) => each.key === key);
   const taken = self?.continued.flatMap((event) => event.works) ?? [];
