@@ -90,11 +90,13 @@ export function measure({ args, expect, reset = () => {}, rounds = ROUNDS, ...op
   const [megabytes, emptyMegabytes] = [peakMemory(commands.command, options), peakMemory(commands.empty, options)];
   reset();
   const empty = median(times.empty);
+  // Round by round, since a shared machine changes its speed from one second to the next.
+  const ratioOf = (own) => median(own.map((time, round) => time / times.empty[round]));
   return {
     milliseconds: median(times.command),
     empty,
-    ratio: median(times.command) / empty,
-    floor: median(times.floor) / empty,
+    ratio: ratioOf(times.command),
+    floor: ratioOf(times.floor),
     gitCalls: calls.length,
     megabytes,
     memoryRatio: megabytes && megabytes / emptyMegabytes,

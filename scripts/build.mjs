@@ -35,6 +35,12 @@ async function bundleBoardPage() {
   return { page: { script, style, body }, inputs: Object.keys(metafile.inputs).map((input) => resolve(root, input)) };
 }
 
+/** esbuild leaves the letters of a regular expression as they are, and one of them slows the reading of a whole bundle. */
+function keepToAscii(file) {
+  const escape = (letter) => `\\u${letter.charCodeAt(0).toString(16).padStart(4, "0")}`;
+  writeFileSync(file, readFileSync(file, "utf8").replace(/[^\0-\x7f]/g, escape));
+}
+
 async function bundleAll() {
   const queue = new Map([
     [join(root, "src/majordomus.ts"), "majordomus"],
@@ -74,6 +80,7 @@ async function bundleAll() {
       logLevel: "warning",
       plugins: [lazyBundles],
     });
+    keepToAscii(join(dist, `${name}.js`));
     inputs.push(...Object.keys(metafile.inputs).map((input) => resolve(root, input)));
   }
   return inputs;

@@ -1,4 +1,3 @@
-import { parseArgs } from "node:util";
 import { Failure } from "../base/failure";
 import { nearest } from "../base/nearest";
 import { COMMON_FLAGS, type Command, type CommandSpec, type Flags, type FlagSpec } from "./spec";
@@ -49,27 +48,25 @@ export function parseArguments(spec: Pick<CommandSpec, "name" | "flags" | "passe
   const values = new Map<string, string[]>();
   const operands: string[] = [];
   const end = spec.passesOn && args.includes("--") ? args.indexOf("--") : args.length;
-  const options = Object.fromEntries(
-    known.map(({ name, value, short }) => [
-      name,
-      { type: value ? "string" : "boolean", ...(short && { short }) } as const,
-    ]),
-  );
-  // Not strict, so that the messages can be ours.
-  for (const token of parseArgs({ args: args.slice(0, end), options, strict: false, tokens: true }).tokens) {
-    if (token.kind === "positional") operands.push(token.value);
-    if (token.kind !== "option") continue;
-    const flag = known.find(({ name }) => name === token.name);
-    if (!flag) {
-      const typed = args[token.index]?.split("=")[0] ?? token.rawName;
-      const guess = didYouMean(
-        typed.replace(/^-+/, ""),
-        known.map(({ name }) => name),
-        (name) => `--${name}`,
-      );
-      throw usage(spec, `unknown flag ${typed}${guess}`);
+  // Node's own parser takes a millisecond to load, and would leave every message to us all the same.
+  for (let at = 0; at < end; at++) {
+    const word = args[at] ?? "";
+    if (word === "--") {
+      operands.push(...args.slice(at + 1));
+      break;
     }
-    const value = checkedValue(spec, flag, token);
+    if (word === "-" || !word.startsWith("-")) {
+      operands.push(word);
+      continue;
+    }
+    const [typed = "", ...inline] = word.split("=");
+    const flag = known.find(({ name, short }) => typed === `--${name}` || (short && typed === `-${short}`));
+    if (!flag) {
+      const names = known.map(({ name }) => name);
+      throw usage(spec, `unknown flag ${typed}${didYouMean(typed.replace(/^-+/, ""), names, (name) => `--${name}`)}`);
+    }
+    const isNext = flag.value && inline.length === 0 && !args[at + 1]?.startsWith("--");
+    const value = checkedValue(spec, flag, isNext ? args[++at] : inline.length > 0 ? inline.join("=") : undefined);
     const earlier = values.get(flag.name);
     if (earlier !== undefined && flag.value && !flag.repeatable) throw usage(spec, `--${flag.name} is given twice`);
     values.set(flag.name, [...(earlier ?? []), value]);
@@ -120,18 +117,12 @@ function checkOperands(spec: CommandSpec, operands: readonly string[]): void {
   for (const operand of operands) checkChoice(spec, name, operand, choices);
 }
 
-function checkedValue(
-  spec: Pick<CommandSpec, "name">,
-  flag: FlagSpec,
-  token: { value?: string; inlineValue?: boolean },
-): string {
-  const { value, inlineValue } = token;
+function checkedValue(spec: Pick<CommandSpec, "name">, flag: FlagSpec, value: string | undefined): string {
   if (!flag.value) {
     if (value === undefined) return "";
     throw usage(spec, `--${flag.name} takes no value`);
   }
-  if (!value || (!inlineValue && value.startsWith("--")))
-    throw usage(spec, `--${flag.name} needs a value: --${flag.name} ${flag.value}`);
+  if (!value) throw usage(spec, `--${flag.name} needs a value: --${flag.name} ${flag.value}`);
   checkChoice(spec, flag.value, value, flag.choices);
   return value;
 }

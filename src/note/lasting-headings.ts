@@ -7,19 +7,19 @@ import { withoutAccents } from "./usual-names";
 const MAX_LENGTH = 80;
 
 // Patterns for a heading in lower case. Spaces around a line do not count.
-const WORDS = String.raw`decisions|decision(?: log| record| #?\d|$)|decided|(?:design|key|technical) choices|trade.?offs|rationale
-  |\badrs?\b|constraints|constraint$|invariants|non.?negotiable|ground rules|guardrails|assumptions|non.?goals|out of scope
-  |^(?:do not|dont|never|must not)\b|donts|what not to|to avoid|^rules$
-  |dead.?ends?\b|(?:failed|rejected|abandoned|discarded) (?:approach|attempt|idea|option|alternative|experiment)|ruled out
-  |(?:didnt|did not|doesnt|does not|hasnt|not) work|(?:what|that) failed|went wrong|\btried\b
+const WORDS = `decisions|decision(?: log| record| #?\\d|$)|decided|(?:design|key|technical) choices|trade.?offs|rationale
+  |\\badrs?\\b|constraints|constraint$|invariants|non.?negotiable|ground rules|guardrails|assumptions|non.?goals|out of scope
+  |^(?:do not|dont|never|must not)\\b|donts|what not to|to avoid|^rules$
+  |dead.?ends?\\b|(?:failed|rejected|abandoned|discarded) (?:approach|attempt|idea|option|alternative|experiment)|ruled out
+  |(?:didnt|did not|doesnt|does not|hasnt|not) work|(?:what|that) failed|went wrong|\\btried\\b
   |alternatives considered|lessons|learnings|learned|tech(?:nical)? debt|unanswered
   |known (?:issue|bug|problem|limit|gap|failure|risk)|(?:open|outstanding|current|remaining) (?:issue|bug|problem|point|item)
-  |^(?:issues|problems|bugs|warnings?|traps)(?:$| [&/]| and| found| encountered)|gotcha|pitfall|caveat|footgun|quirks|limitations|\brisks\b
-  |blockers?\b|blocked|watch out|beware|workarounds|questions|open question|unknowns|unresolved|undecided|to decide
+  |^(?:issues|problems|bugs|warnings?|traps)(?:$| [&/]| and| found| encountered)|gotcha|pitfall|caveat|footgun|quirks|limitations|\\brisks\\b
+  |blockers?\\b|blocked|watch out|beware|workarounds|questions|open question|unknowns|unresolved|undecided|to decide
   |rozhodnut|omezení|obmedzen|slep[áé] uli|nefungoval|známé (?:problémy|chyby)|známe problémy|úskalí|otázky
   |decyzj|ograniczeni|ślep[ey] (?:uliczk|zauł)|znane (?:problemy|błędy)|pułapki|pytania
   |entscheidung|einschränkung|randbedingung|sackgasse|irrwege|bekannte (?:probleme|fehler)|fallstrick|stolper|offene (?:frage|punkte)
-  |contraintes|impasses?\b|fausses pistes|(?:problèmes|bugs) connus|pièges
+  |contraintes|impasses?\\b|fausses pistes|(?:problèmes|bugs) connus|pièges
   |decisiones|restricciones|limitaciones|callej[oó]n(?:es)? sin salida|(?:problemas|errores) conocidos|preguntas|dudas
   |decisões|restrições|limitações|becos? sem saída|problemas conhecidos|armadilhas|perguntas|questões|dúvidas
   |decisioni|vincoli|vicol[oi] ciec|problemi noti|domande|questioni aperte

@@ -57,9 +57,9 @@ export function findCall(world: World, host: Host, callId: string): { caller: Ca
 }
 
 /** A note is never refused because the journals cannot be read. */
-function activities(store: Store, prefix: string, oldestTime?: number): Activity[] {
+function activities(store: Store, prefix: string, since?: number): Activity[] {
   try {
-    return readActivities(store, prefix, oldestTime);
+    return readActivities(store, { prefix, since });
   } catch {
     return [];
   }

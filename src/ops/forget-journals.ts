@@ -2,7 +2,7 @@ import { join } from "node:path";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { idOfName } from "../record/name";
-import { activityFolder } from "../store/activity-files";
+import { activityPath } from "../store/activity-files";
 import type { Catalog } from "../store/catalog";
 import { readContinued } from "../store/continued";
 import { readActivities, rewriteJournal } from "../store/journals";
@@ -46,7 +46,7 @@ export function forgetUnrecorded(world: World, confirm: () => boolean): { journa
   const journals = readActivities(store).length;
   // By name, so that damaged files and drafts go too.
   for (const kind of ["journals", "sessions"] as const) {
-    const folder = activityFolder(store, kind);
+    const folder = activityPath(store, kind);
     for (const name of listFolder(folder)) removeFile(join(folder, name));
   }
   return { journals, snapshots: removeTurnSnapshots(store) };

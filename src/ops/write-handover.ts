@@ -24,7 +24,7 @@ import { chooseJoined, joinWarnings, type JoinOptions } from "./threads/join";
 import { carryThrough } from "./threads/lasting";
 import { findParallel } from "./threads/parallel";
 import { situationOf } from "./threads/situation";
-import { openWorkspace } from "./workspace";
+import { lookingOnce, openWorkspace } from "./workspace";
 
 export interface WriteOptions extends JoinOptions {
   note: Uint8Array | string;
@@ -51,7 +51,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   if (options.thread !== undefined) findThread(gatherThreads(before), options.thread);
   const verification = options.verify === undefined ? undefined : runVerification(world, options.verify);
   // The command may have committed, or switched branch.
-  const workspace = verification ? openWorkspace(before.world) : before;
+  const workspace = lookingOnce(verification ? openWorkspace(before.world) : before);
   const caller = identifyCaller(workspace, options.caller);
   await waitOutBranchStart(workspace);
   const { tree, dirty } = treeForRecord(workspace);

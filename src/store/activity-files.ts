@@ -1,7 +1,7 @@
 // What the hooks remember lies beside the vault, where every worktree finds it. None of it is a record: it is never
 // synced or exported, a damaged file counts as absent, and it is not flushed, because a hook runs on every turn.
 import { existsSync, utimesSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import type { JsonObject } from "../base/json";
 import { DAY, MINUTE } from "../base/time";
 import { listFolder, modifiedAt, readJsonFile } from "../system/read-files";
@@ -17,16 +17,17 @@ const MAX_FILES_KEPT = 200;
 const FOLDERS = ["journals", "sessions", "claims", "runs", "running"] as const;
 export type ActivityFolder = (typeof FOLDERS)[number];
 
-export function activityFolder(store: Store, kind: ActivityFolder): string {
-  return join(store.vault, "agents", kind);
+/** A start names hundreds of these files, and `join` would take as long as reading them. */
+export function activityPath(store: Store, kind: ActivityFolder, ...name: string[]): string {
+  return [store.vault, "agents", kind, ...name].join(sep);
 }
 
 export function listActivity(store: Store, kind: ActivityFolder): string[] {
-  return listFolder(activityFolder(store, kind)).filter((name) => !name.startsWith("."));
+  return listFolder(activityPath(store, kind)).filter((name) => !name.startsWith("."));
 }
 
 export function readActivity(store: Store, kind: ActivityFolder, name: string): JsonObject | undefined {
-  const content = readJsonFile(join(activityFolder(store, kind), name), MAX_FILE_BYTES);
+  const content = readJsonFile(activityPath(store, kind, name), MAX_FILE_BYTES);
   return content?.schema_version === SCHEMA_VERSION ? content : undefined;
 }
 
@@ -38,7 +39,7 @@ export function writeActivity(
   { content, at }: { content: object; at: number },
   once?: "once",
 ): boolean {
-  const folder = activityFolder(store, kind);
+  const folder = activityPath(store, kind);
   ensureFolder(store, folder);
   // The sweep removes one that is left behind, so it needs no process tag, which takes three reads of /proc.
   const draft = join(folder, `.draft-${process.pid}-${Math.random().toString(36).slice(2)}`);
@@ -60,15 +61,14 @@ export function markPromptsTold(store: Store): boolean {
 }
 
 export function removeActivity(store: Store, kind: ActivityFolder, name: string): void {
-  discard(join(activityFolder(store, kind), name));
+  discard(activityPath(store, kind, name));
 }
 
 /** Removes what is old, and the oldest of too many. */
 export function sweepActivity(store: Store, now: number): void {
   for (const kind of FOLDERS) {
-    const folder = activityFolder(store, kind);
-    listFolder(folder)
-      .map((name) => ({ name, time: modifiedAt(join(folder, name)) ?? 0 }))
+    listFolder(activityPath(store, kind))
+      .map((name) => ({ name, time: modifiedAt(activityPath(store, kind, name)) ?? 0 }))
       .sort((left, right) => right.time - left.time)
       // A draft that another hook is writing still has the machine's time.
       .filter(

@@ -1,9 +1,8 @@
-import { join } from "node:path";
 import { isJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
 import { isAbandoned, newProcessTag } from "../system/process-tag";
 import { modifiedAt } from "../system/read-files";
-import { activityFolder, listActivity, readActivity, removeActivity, writeActivity } from "./activity-files";
+import { activityPath, listActivity, readActivity, removeActivity, writeActivity } from "./activity-files";
 import type { Store } from "./layout";
 import { createMarker } from "./write-files";
 
@@ -40,7 +39,7 @@ export function readHookRuns(store: Store): HookRun[] {
 /** Leaves a mark that outlasts a hook that is killed. Returns what removes it. */
 export function markRunning(store: Store, { host, event }: Pick<HookRun, "host" | "event">): () => void {
   const name = `${host}-${event}-${newProcessTag()}`;
-  createMarker(store, join(activityFolder(store, "running"), name));
+  createMarker(store, activityPath(store, "running", name));
   return () => removeActivity(store, "running", name);
 }
 
@@ -48,7 +47,7 @@ export function markRunning(store: Store, { host, event }: Pick<HookRun, "host" 
 function killedRuns(store: Store): Map<string, HookRun> {
   const killed = new Map<string, HookRun>();
   for (const name of listActivity(store, "running")) {
-    const path = join(activityFolder(store, "running"), name);
+    const path = activityPath(store, "running", name);
     const [host = "", event = ""] = name.split("-");
     // In this order: a hook that ends removes its mark first.
     const at = isAbandoned(path, MINUTE) ? modifiedAt(path) : undefined;

@@ -1,6 +1,6 @@
 // A journal is a file of JSON lines: one that names it, then its events. Hooks may append to it at the same time.
 import { closeSync, constants, utimesSync, writeFileSync } from "node:fs";
-import { join, relative } from "node:path";
+import { relative } from "node:path";
 import { foldJournal, type Activity } from "../activity/fold";
 import { compareMoments, isJournalEvent, type Journal, type JournalEvent, type JournalName } from "../activity/journal";
 import { trimmed } from "../activity/trim";
@@ -8,7 +8,7 @@ import { isHost } from "../base/hosts";
 import { parseJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
 import { modifiedAt, openPlainFile, readPlainFile } from "../system/read-files";
-import { ACTIVITY_LIFETIME, activityFolder, listActivity, removeActivity } from "./activity-files";
+import { ACTIVITY_LIFETIME, activityPath, listActivity, removeActivity } from "./activity-files";
 import type { Store } from "./layout";
 import { readSession } from "./sessions";
 import { ensureFolder, FILE_MODE, makePrivate, replaceFile } from "./write-files";
@@ -52,17 +52,30 @@ export function readJournal(store: Store, name: JournalName): Journal {
   return { root: store.root, events: [], ...readKeyed(store, journalKey(name)), ...name };
 }
 
-/** Those of every worktree whose keys begin so, and which were written to since `oldestTime`, the last seen first. */
-export function readActivities(store: Store, prefix = "", oldestTime = 0): Activity[] {
+export interface Selection {
+  /** What their keys begin with. */
+  prefix?: string;
+  /** Only those that were written to since. */
+  since?: number;
+  /** One that the caller has read already. */
+  known?: Activity;
+}
+
+/** Those of every worktree, the last seen first. */
+export function readActivities(store: Store, { prefix = "", since = 0, known }: Selection = {}): Activity[] {
+  const knownKey = known && journalKey(known.journal);
   const keys = (["journals", "sessions"] as const).flatMap((kind) =>
     listActivity(store, kind)
       .filter((name) => name.startsWith(prefix))
-      .filter((name) => oldestTime === 0 || (modifiedAt(join(activityFolder(store, kind), name)) ?? 0) >= oldestTime)
+      .filter((name) => since === 0 || (modifiedAt(activityPath(store, kind, name)) ?? 0) >= since)
       .map((name) => name.replace(/\.jsonl?$/, "")),
   );
   return [...new Set(keys)]
-    .flatMap((key) => readKeyed(store, key) ?? [])
-    .map((journal) => foldJournal(journal))
+    .flatMap((key) => {
+      if (known && key === knownKey) return known;
+      const journal = readKeyed(store, key);
+      return journal ? foldJournal(journal) : [];
+    })
     .sort((left, right) => compareMoments(right.seen, left.seen));
 }
 
@@ -71,7 +84,7 @@ export function appendEvents(store: Store, journal: Journal, events: readonly Jo
   const at = events.at(-1)?.at;
   if (at === undefined) return;
   journal.events.push(...events);
-  ensureFolder(store, activityFolder(store, "journals"));
+  ensureFolder(store, activityPath(store, "journals"));
   const { descriptor, stats } = openPlainFile(pathOf(store, journalKey(journal)), APPEND, FILE_MODE);
   try {
     if (stats.size === 0) makePrivate(store, descriptor);
@@ -100,7 +113,7 @@ export function rewriteJournal(store: Store, journal: Journal): void {
   const at = journal.events.at(-1)?.at;
   if (at === undefined) removeActivity(store, "journals", `${key}.jsonl`);
   else {
-    ensureFolder(store, activityFolder(store, "journals"));
+    ensureFolder(store, activityPath(store, "journals"));
     replaceFile(store, pathOf(store, key), lines([headerOf(journal), ...journal.events]));
     setTime(store, journal, at);
   }
@@ -121,7 +134,7 @@ function readKeyed(store: Store, key: string): Journal | undefined {
   };
 }
 
-const pathOf = (store: Store, key: string): string => join(activityFolder(store, "journals"), `${key}.jsonl`);
+const pathOf = (store: Store, key: string): string => activityPath(store, "journals", `${key}.jsonl`);
 const lines = (rows: readonly object[]): string => rows.map((row) => `${JSON.stringify(row)}\n`).join("");
 
 function headerOf({ host, id, worktree, root }: Journal): object {

@@ -1,6 +1,6 @@
 // The vault's snapshots. A folder's name says whose it is, so most questions cost one listing and no reading.
 import { existsSync, rmdirSync } from "node:fs";
-import { join } from "node:path";
+import { join, sep } from "node:path";
 import { conversationKey, type Conversation } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { suffixOfId } from "../record/name";
@@ -62,11 +62,12 @@ export function turnKey(conversation: string): string {
 
 /** Newest first, of all worktrees. */
 export function listSnapshots(store: Store): Snapshot[] {
-  const snapshots = listVaultFolder(store, snapshotsFolder(store)).flatMap((name): Snapshot[] => {
+  const folder = snapshotsFolder(store);
+  const snapshots = listVaultFolder(store, folder).flatMap((name): Snapshot[] => {
     const [, time, source = "", owner, record] = NAME.exec(name) ?? [];
     if (owner === undefined) return [];
     const id = record === undefined ? checksum(name) : suffixOfId(record);
-    return [{ id, folder: join(snapshotsFolder(store), name), takenAt: Number(time), source, record, owner }];
+    return [{ id, folder: folder + sep + name, takenAt: Number(time), source, record, owner }];
   });
   return snapshots.sort((left, right) => right.takenAt - left.takenAt);
 }

@@ -11,8 +11,9 @@ type Bundle = (module: { exports: unknown }, require: Require, folder: string) =
 export function bundleLoader(folder: string, nodeRequire: Require): Require {
   const loaded = new Map<string, { exports: unknown }>();
   const load: Require = (id) => {
-    if (!id.startsWith("./")) return nodeRequire(id);
     let module = loaded.get(id);
+    // Each source file asks for Node's modules anew, and Node is slow to answer even the second time.
+    if (!module && !id.startsWith("./")) loaded.set(id, (module = { exports: nodeRequire(id) }));
     if (module) return module.exports;
     const filename = folder + id.slice(1);
     const bytecode = `${filename}.${process.version}-${process.platform}-${process.arch}.bytecode`;

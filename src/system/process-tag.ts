@@ -37,7 +37,7 @@ function identity(): { started: string; space: string } {
 /** A pid means something only on one boot of one machine, in one PID namespace. */
 function pidSpace(): string {
   try {
-    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "latin1").replace(/\W/g, "").slice(0, 12);
+    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").replace(/\W/g, "").slice(0, 12);
     return `${boot}n${readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")}`;
   } catch {
     // On Linux without /proc the namespace is unknown, so no other process may judge our pid.
@@ -65,7 +65,7 @@ function isRunning(pid: string, started: string | undefined): boolean {
 
 function processStatus(pid: string): { pid: string; state?: string; started?: string } | undefined {
   try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "latin1");
+    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
     const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
     return { pid: stat.slice(0, stat.indexOf(" ")), state: fields[0], started: fields[19] };
   } catch {

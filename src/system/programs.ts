@@ -1,7 +1,7 @@
 // Every program is started here, by its full path. Left to itself Windows looks in the current folder first, and so
 // does any system whose PATH has an empty or relative entry: a project that was just cloned could supply our `git`.
 import type { ChildProcess, SpawnOptions, SpawnSyncOptions, SpawnSyncReturns } from "node:child_process";
-import * as processes from "node:child_process";
+import { spawn as nodeSpawn, spawnSync as nodeSpawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { sync as which } from "which";
@@ -20,7 +20,7 @@ export type RunOptions = Launch & Pick<SpawnSyncOptions, "cwd" | "stdio" | "inpu
 export type StartOptions = Launch & Pick<SpawnOptions, "cwd" | "stdio" | "detached">;
 export type RunResult = Pick<SpawnSyncReturns<Buffer>, "status" | "signal" | "error" | "stdout" | "stderr">;
 
-const NATIVE = { spawn: processes.spawn, sync: processes.spawnSync };
+const NATIVE = { spawn: nodeSpawn, sync: nodeSpawnSync };
 const NO_OUTPUT = Buffer.alloc(0);
 // Node refuses to start a `.cmd` file. The library that can takes a millisecond to load, which other systems are spared.
 // eslint-disable-next-line @typescript-eslint/no-require-imports

@@ -1,4 +1,14 @@
-import { closeSync, constants, fstatSync, lstatSync, openSync, readdirSync, readSync, type Stats } from "node:fs";
+import {
+  closeSync,
+  constants,
+  existsSync,
+  fstatSync,
+  lstatSync,
+  openSync,
+  readdirSync,
+  readSync,
+  type Stats,
+} from "node:fs";
 import { errorCode, errorMessage } from "../base/errors";
 import { parseJsonObject, type JsonObject } from "../base/json";
 
@@ -13,6 +23,11 @@ export type FileReading = { kind: "read"; bytes: Buffer } | { kind: "absent" } |
 
 export function isAbsence(error: unknown): boolean {
   return errorCode(error) === "ENOENT" || errorCode(error) === "ENOTDIR";
+}
+
+/** Most files that we look for are not there, and learning that by an exception takes ten times as long. */
+function isAbsent(path: string): boolean {
+  return !existsSync(path) && !lstatSync(path, { throwIfNoEntry: false });
 }
 
 /** Opens without waiting on a FIFO, and refuses all but a plain file. */
@@ -31,6 +46,7 @@ export function openPlainFile(path: string, flags: number, mode?: number): { des
 /** A whole file of at most `maxBytes`. A symbolic link is not followed unless asked. */
 export function readPlainFile(path: string, maxBytes: number, links?: "follow"): FileReading {
   try {
+    if (isAbsent(path)) return { kind: "absent" };
     const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY | (links ? 0 : constants.O_NOFOLLOW));
     try {
       if (stats.size > maxBytes) return tooLarge(maxBytes);
@@ -62,7 +78,7 @@ export function readRange(descriptor: number, start: number, length: number): Bu
 /** The names in a folder; none when there is no such folder. */
 export function listFolder(path: string): string[] {
   try {
-    return readdirSync(path);
+    return isAbsent(path) ? [] : readdirSync(path);
   } catch (error) {
     if (isAbsence(error)) return [];
     throw error;

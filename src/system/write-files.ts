@@ -1,5 +1,15 @@
 // A file appears whole or not at all: it is written as a draft, and then given its name.
-import * as fs from "node:fs";
+import {
+  closeSync,
+  fsyncSync,
+  linkSync,
+  lstatSync,
+  openSync,
+  renameSync,
+  rmSync,
+  rmdirSync,
+  unlinkSync,
+} from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
 import { MINUTE, sleepSync } from "../base/time";
@@ -31,13 +41,13 @@ export function whereSupported(action: () => void): void {
 
 /** Writes a file that must not exist yet, or leaves none. */
 export function writeNewFile(path: string, { mode, fill, flush }: NewFile): void {
-  const descriptor = fs.openSync(path, "wx", mode);
+  const descriptor = openSync(path, "wx", mode);
   try {
     try {
       fill(descriptor);
-      if (flush) whereSupported(() => fs.fsyncSync(descriptor));
+      if (flush) whereSupported(() => fsyncSync(descriptor));
     } finally {
-      fs.closeSync(descriptor);
+      closeSync(descriptor);
     }
   } catch (error) {
     discard(path);
@@ -61,7 +71,7 @@ export function replaceAtomically(path: string, file: NewFile, draftFolder: stri
 export function moveFile(from: string, to: string): void {
   for (let waited = 0, pause = 5; ; waited += pause, pause = Math.min(pause * 2, 100)) {
     try {
-      fs.renameSync(from, to);
+      renameSync(from, to);
       return;
     } catch (error) {
       const isBusy = IS_WINDOWS && ["EPERM", "EACCES", "EBUSY"].includes(errorCode(error) ?? "");
@@ -79,13 +89,13 @@ export function newDraftPath(folder: string): string {
 export function linkOnce(draft: string, final: string): boolean {
   try {
     // rename() would silently replace a file of the same name; link() refuses.
-    fs.linkSync(draft, final);
+    linkSync(draft, final);
     return true;
   } catch (error) {
     if (errorCode(error) === "EEXIST") return false;
     if (!UNSUPPORTED.has(errorCode(error) ?? "")) throw error;
   }
-  if (fs.lstatSync(final, { throwIfNoEntry: false })) return false;
+  if (lstatSync(final, { throwIfNoEntry: false })) return false;
   moveFile(draft, final);
   return true;
 }
@@ -94,18 +104,18 @@ export function linkOnce(draft: string, final: string): boolean {
 export function flushToDisk(path: string): void {
   // Windows cannot open a folder.
   if (IS_WINDOWS) return;
-  const descriptor = fs.openSync(path, "r");
+  const descriptor = openSync(path, "r");
   try {
-    whereSupported(() => fs.fsyncSync(descriptor));
+    whereSupported(() => fsyncSync(descriptor));
   } finally {
-    fs.closeSync(descriptor);
+    closeSync(descriptor);
   }
 }
 
 /** False when there was no such file. */
 export function removeFile(path: string): boolean {
   try {
-    fs.unlinkSync(path);
+    unlinkSync(path);
     return true;
   } catch (error) {
     if (isAbsence(error)) return false;
@@ -116,7 +126,7 @@ export function removeFile(path: string): boolean {
 /** Removes a temporary file or folder if it can; the next write sweeps what stays. */
 export function discard(path: string): void {
   try {
-    if (fs.lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) fs.rmSync(path, { recursive: true });
+    if (lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) rmSync(path, { recursive: true });
     else removeFile(path);
   } catch {
     return;
@@ -138,7 +148,7 @@ export function sweepDrafts(folder: string, names: readonly string[] = listFolde
 
 export function removeIfEmpty(folder: string): void {
   try {
-    fs.rmdirSync(folder);
+    rmdirSync(folder);
   } catch {
     // Another process has come to use it.
   }

@@ -4,14 +4,9 @@ import type { World } from "../../base/world";
 import { findPlace } from "../../git/git-link";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { logHookRun } from "../../store/hook-runs";
-import { locateStore, type Store } from "../../store/layout";
+import { locateStore } from "../../store/layout";
 
 const MAX_FAILURE_BYTES = 300;
-
-/** What failed may be the worktree's own store. One that is rooted in the git directory has the same vault. */
-export function vaultOnly({ warn }: World, { commonDir }: { commonDir: string }): Store {
-  return locateStore(commonDir, commonDir, warn);
-}
 
 /** Leaves word for `doctor`, and of a failure for the next briefing. Never throws, and does nothing outside a repository. */
 export function logRun(
@@ -24,7 +19,9 @@ export function logRun(
   const message = shorten(maskLikelySecrets(failed?.message ?? ""), MAX_FAILURE_BYTES);
   const failure = failed && { at, message, hint: failed.hint, is_told: false, is_latest: true };
   try {
-    logHookRun(vaultOnly(world, place), { host, event: verb, at, failure });
+    // What failed may be the worktree's own store. One that is rooted in the git directory has the same vault.
+    const store = locateStore(place.commonDir, place.commonDir, world.warn);
+    logHookRun(store, { host, event: verb, at, failure });
   } catch {
     // The git directory cannot be written, and the host must hear nothing.
   }

@@ -13,7 +13,8 @@ export function lookAtCode(
   const { checkout, store } = workspace;
   const code = readCode(checkout);
   const last = before.looks.at(-1);
-  const from = last ?? arrivalOf(checkout, before, readActivities(store, keyPrefix(before.journal)));
+  const from =
+    last ?? arrivalOf(checkout, before, readActivities(store, { prefix: keyPrefix(before.journal), known: before }));
   const bounds = { endsTurn, endedAt: endsTurn ? undefined : unseenEnd(before, adapter)?.clock };
   const turn = from && attempt(() => turnUntil(checkout, before, from, { ...code, ...moment }, bounds));
   const isSame = JSON.stringify(last?.tree) === JSON.stringify(code.tree);

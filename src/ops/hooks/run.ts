@@ -14,7 +14,7 @@ import { loadPolicy } from "../../store/policy-file";
 import { MAX_PATH_LENGTH } from "../unrecorded/keep";
 import { lookingOnce, openWorkspace, withHashCache, type Workspace } from "../workspace";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
-import { logRun, vaultOnly } from "./log-run";
+import { logRun } from "./log-run";
 
 export interface HookRun extends HookCall {
   workspace: Workspace;
@@ -83,8 +83,7 @@ export async function withHookRun(
     if (!(isLogged = settings.isOn)) return {};
 
     // Hosts cut the hooks of a closing conversation short as a matter of course.
-    if (event.kind !== "end")
-      unmark = attempt(() => markRunning(vaultOnly(world, checkout), { host: call.host, event: call.verb }));
+    if (event.kind !== "end") unmark = attempt(() => markRunning(store, { host: call.host, event: call.verb }));
     const append = (happenings: readonly Happening[]): Activity => record(store, journal, moment, settings, happenings);
     return await work({ ...call, workspace, policy, settings, chosen, before, record: append, attempt });
   } catch (error) {

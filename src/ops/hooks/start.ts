@@ -43,8 +43,8 @@ export function briefAgent(call: HookCall): Promise<HookAnswer> {
     if (event.kind === "start" && source !== "compact") attempt(() => receiveAtStart(workspace));
     const catalog = readCatalog(workspace.store);
     attempt(() => catchUpVault(catalog));
-    if (event.kind === "start") attempt(() => noteStart(run, source));
-    const all = attempt(() => recentActivities(workspace)) ?? [];
+    const known = event.kind === "start" ? attempt(() => noteStart(run, source)) : undefined;
+    const all = attempt(() => recentActivities(workspace, { known })) ?? [];
     if (event.kind !== "start") return { context: deliver(run, source, gather(run, source, catalog, all)) };
     attempt(() => eraseWhatIsDue(run, all));
     const forUser = attempt(() => tellOfPrompts(run));
@@ -52,9 +52,9 @@ export function briefAgent(call: HookCall): Promise<HookAnswer> {
   });
 }
 
-function noteStart(run: HookRun, source: string): void {
+function noteStart(run: HookRun, source: string): Activity {
   const { workspace, host, event, before, attempt } = run;
-  run.record([
+  return run.record([
     ...(attempt(() => lookAtCode(run, source === "compact" && before.atWork === "yes")) ?? []),
     { kind: "start", source, isAtWork: !hasHookRun(workspace.store, { host, event: "prompt" }) },
     ...(event.isUnheard ? [{ kind: "owed" as const }] : []),

@@ -31,7 +31,9 @@ export function noteWithinTurn(call: HookCall): HookAnswer {
     const journal = readJournal(store, journalName(call, place));
     const before = foldJournal(journal, moment);
     // It may have moved here from another worktree within this turn.
-    const known = before.settings ? before : readActivities(store, keyPrefix(journal)).find(({ settings }) => settings);
+    const known = before.settings
+      ? before
+      : readActivities(store, { prefix: keyPrefix(journal) }).find(({ settings }) => settings);
     const settings = known?.settings ?? NO_TEXT;
     if (!settings.isOn || settings.stamp !== settingsStamp(world, store)) return {};
 

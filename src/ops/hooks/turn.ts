@@ -9,11 +9,14 @@ import { syncIfBehind } from "../sync/triggers";
 import { happeningsOf, said, unannouncedCompaction } from "../unrecorded/keep";
 import { unseenEnd } from "../unrecorded/look";
 import type { HookAnswer, HookCall } from "./call";
+import { remind } from "./remind";
+import { catchUpVault } from "../../store/catch-up";
+import { readCatalog } from "../../store/catalog";
 import { lookAtCode } from "./look-at-code";
 import { tellOfPrompts } from "./privacy";
 import { withHookRun, type HookRun } from "./run";
 
-export async function noteTurn(call: HookCall): Promise<HookAnswer> {
+export function noteTurn(call: HookCall): Promise<HookAnswer> {
   return withHookRun(call, (run) => (call.event.kind === "prompt" ? beginTurn(run) : endTurn(run)));
 }
 
@@ -31,7 +34,7 @@ function beginTurn(run: HookRun): HookAnswer {
   return { forUser: attempt(() => tellOfPrompts(run)), isBriefingOwed: isBriefingOwed && !event.isUnheard };
 }
 
-async function endTurn(run: HookRun): Promise<HookAnswer> {
+function endTurn(run: HookRun): HookAnswer {
   const { workspace, world, event, adapter, before, moment, attempt } = run;
   const stop = event.kind === "stop" ? event : undefined;
   const tail = (event.transcript && adapter.readTranscriptTail?.(event.transcript)) || {};
@@ -58,24 +61,21 @@ async function endTurn(run: HookRun): Promise<HookAnswer> {
         : happening,
     ),
   ]);
-  if (stop) await passNotesOn(run);
+  if (stop) passNotesOn(run);
   const canRemind = stop?.why === "done" && adapter.remind && !run.fault && !(event.isPlanMode ?? tail.isPlanMode);
-  return canRemind && !isAnswer && !isEcho ? { reminder: await remindIfDue(run, activity) } : {};
+  return canRemind && !isAnswer && !isEcho ? { reminder: remindIfDue(run, activity) } : {};
 }
 
 /** An agent's sandbox may have kept a note of this turn from the vault, or from the network. */
-async function passNotesOn({ workspace, before, attempt }: HookRun): Promise<void> {
+function passNotesOn({ workspace, before, attempt }: HookRun): void {
   const passedAt = before.journal.events.findLast(({ kind }) => kind === "stop")?.clock ?? 0;
   const writtenAt = attempt(() => modifiedAt(workspace.store.ledger)) ?? 0;
   // A file's time may lag behind the clock.
-  if (writtenAt > 0 && writtenAt > passedAt - 2000) {
-    const { catchUp } = await import("./catch-up");
-    attempt(() => catchUp(workspace.store));
-  }
+  if (writtenAt > 0 && writtenAt > passedAt - 2000) attempt(() => catchUpVault(readCatalog(workspace.store)));
   attempt(() => syncIfBehind(workspace));
 }
 
-async function remindIfDue(run: HookRun, activity: Activity): Promise<string | undefined> {
+function remindIfDue(run: HookRun, activity: Activity): string | undefined {
   const { workspace, world, policy, moment } = run;
   const override = run.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
@@ -85,9 +85,11 @@ async function remindIfDue(run: HookRun, activity: Activity): Promise<string | u
   if (!hasWaited(activity.remindedAt ?? 0)) return undefined;
   const isDue = ({ key, began }: Activity): boolean => key === activity.key && hasWaited(began.at);
   // It may have begun in another worktree.
-  if (!isDue(activity) && !readActivities(workspace.store, keyPrefix(activity.journal)).some(isDue)) return undefined;
+  const journals = (): Activity[] =>
+    readActivities(workspace.store, { prefix: keyPrefix(activity.journal), known: activity });
+  if (!isDue(activity) && !journals().some(isDue)) return undefined;
   if (override === undefined && run.isUnattended()) return undefined;
-  return (await import("./remind")).remind(run, activity, hasWaited);
+  return remind(run, activity, hasWaited);
 }
 
 function overridingMinutes(text: string | undefined): number | undefined {

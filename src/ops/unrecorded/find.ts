@@ -15,7 +15,7 @@ import { leadsTo } from "../../git/git-link";
 import { ADAPTERS } from "../../hosts/list";
 import { isClosing } from "../../record/stored";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
-import { hasExpiredEvent, journalId, readActivities, worktreeKey } from "../../store/journals";
+import { hasExpiredEvent, journalId, readActivities, worktreeKey, type Selection } from "../../store/journals";
 import { namesOf } from "../../threads/branch-life";
 import type { Gathered } from "../threads/gather";
 import { lookingOnce, openWorkspace, type Workspace } from "../workspace";
@@ -28,9 +28,9 @@ import { workOf } from "./status";
 const MAX_EXAMINED = 20;
 
 /** The conversations of all worktrees, the most recently seen first. What is too old counts as erased already. */
-export function recentActivities({ store, world }: Workspace): Activity[] {
+export function recentActivities({ store, world }: Workspace, selection?: Selection): Activity[] {
   const now = world.now();
-  return readActivities(store).flatMap((activity) => {
+  return readActivities(store, selection).flatMap((activity) => {
     const { journal, seen } = activity;
     if (now - seen.at > ACTIVITY_LIFETIME) return [];
     if (!hasExpiredEvent(journal, now)) return activity;
@@ -42,7 +42,9 @@ export function recentActivities({ store, world }: Workspace): Activity[] {
 export function ownChanges(gathered: Gathered, own: Activity): { count: number; notedAt?: number } {
   const { checkout } = gathered;
   const isOther = ({ key, journal }: Activity): boolean => key !== own.key || journal.worktree !== own.journal.worktree;
-  const all = [own, ...recentActivities(gathered).filter(isOther)];
+  // One that was last seen before it began can neither share its changes nor have taken them over.
+  const since = Math.min(own.began.at, own.began.clock) - 2000;
+  const all = [own, ...recentActivities(gathered, { since, known: own }).filter(isOther)];
   own.turns.unshift(...earlierTurns(checkout, own));
   const names = namesOf(gathered.lives.of(checkout.branch));
   const covers = coversOf(gathered, checkout.branch, own, all);
