@@ -57,9 +57,23 @@ export const ANSWER_WINDOW = 30_000;
 export function foldJournal(journal: Journal, now: Moment = { at: 0, clock: 0 }): Activity {
   const { at, clock } = journal.events[0] ?? now;
   const activity: Activity = {
-    ...{ journal, key: conversationKey(journal), began: { at, clock }, seen: { at, clock }, atWork: "no" },
-    ...{ looks: [], turns: [], earlierTurns: [], tools: [], prompts: [], noted: [], briefings: [], continued: [] },
-    ...{ hasPrompted: false, mayHaveWork: false, isBriefingOwed: false, isCompacted: false },
+    journal,
+    key: conversationKey(journal),
+    began: { at, clock },
+    seen: { at, clock },
+    atWork: "no",
+    looks: [],
+    turns: [],
+    earlierTurns: [],
+    tools: [],
+    prompts: [],
+    noted: [],
+    briefings: [],
+    continued: [],
+    hasPrompted: false,
+    mayHaveWork: false,
+    isBriefingOwed: false,
+    isCompacted: false,
     todos: new Map(),
     asked: new Set(),
   };
@@ -111,7 +125,14 @@ function collect(activity: Activity, event: JournalEvent): void {
       return;
     case "code": {
       const tree = event.tree ?? activity.looks.at(-1)?.tree;
-      if (tree) activity.looks.push({ ...event, tree });
+      if (tree)
+        activity.looks.push({
+          at: event.at,
+          clock: event.clock,
+          branch: event.branch,
+          reflogSize: event.reflogSize,
+          tree,
+        });
       return;
     }
     case "turn":

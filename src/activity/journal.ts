@@ -81,9 +81,10 @@ const isText: Test = (value) => typeof value === "string";
 const isNumber: Test = (value) => typeof value === "number";
 const maybe = (test: Test) => (value: unknown) => value === undefined || test(value);
 const listOf = (test: Test) => (value: unknown) => Array.isArray(value) && value.every(test);
-const shaped = (shape: Record<string, Test>): Test => {
-  const fields = Object.entries(shape);
-  return (value) => isJsonObject(value) && fields.every(([key, test]) => test(value[key]));
+const shaped = (shape: Record<string, Test>) => (value: unknown) => {
+  if (!isJsonObject(value)) return false;
+  for (const key in shape) if (!shape[key]?.(value[key])) return false;
+  return true;
 };
 const isMoment = shaped({ at: isNumber, clock: isNumber });
 const isTree = shaped({
@@ -115,5 +116,5 @@ const SHAPES = new Map<unknown, Test>(
 
 /** A line that is damaged, or of a kind that a later release added, is passed over. */
 export function isJournalEvent(value: unknown): value is JournalEvent {
-  return isJsonObject(value) && isMoment(value) && SHAPES.get(value.kind)?.(value) === true;
+  return isMoment(value) && SHAPES.get((value as JournalEvent).kind)?.(value) === true;
 }

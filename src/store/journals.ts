@@ -8,7 +8,7 @@ import { isHost } from "../base/hosts";
 import { parseJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
 import { modifiedAt, openPlainFile, readPlainFile } from "../system/read-files";
-import { ACTIVITY_LIFETIME, activityPath, listActivity, removeActivity } from "./activity-files";
+import { ACTIVITY_LIFETIME, activityPath, listActivity, removeActivity, type ActivityFolder } from "./activity-files";
 import type { Store } from "./layout";
 import { readSession } from "./sessions";
 import { ensureFolder, FILE_MODE, makePrivate, replaceFile } from "./write-files";
@@ -64,16 +64,18 @@ export interface Selection {
 /** Those of every worktree, the last seen first. */
 export function readActivities(store: Store, { prefix = "", since = 0, known }: Selection = {}): Activity[] {
   const knownKey = known && journalKey(known.journal);
-  const keys = (["journals", "sessions"] as const).flatMap((kind) =>
+  const keysIn = (kind: ActivityFolder): string[] =>
     listActivity(store, kind)
-      .filter((name) => name.startsWith(prefix))
-      .filter((name) => since === 0 || (modifiedAt(activityPath(store, kind, name)) ?? 0) >= since)
-      .map((name) => name.replace(/\.jsonl?$/, "")),
-  );
-  return [...new Set(keys)]
+      .filter(
+        (name) =>
+          name.startsWith(prefix) && (since === 0 || (modifiedAt(activityPath(store, kind, name)) ?? 0) >= since),
+      )
+      .map((name) => name.replace(/\.jsonl?$/, ""));
+  const sessions = keysIn("sessions");
+  return [...new Set([...keysIn("journals"), ...sessions])]
     .flatMap((key) => {
       if (known && key === knownKey) return known;
-      const journal = readKeyed(store, key);
+      const journal = readKeyed(store, key, since > 0 || sessions.includes(key));
       return journal ? foldJournal(journal) : [];
     })
     .sort((left, right) => compareMoments(right.seen, left.seen));
@@ -120,18 +122,21 @@ export function rewriteJournal(store: Store, journal: Journal): void {
   removeActivity(store, "sessions", `${key}.json`);
 }
 
-function readKeyed(store: Store, key: string): Journal | undefined {
-  const earlier = readSession(store, `${key}.json`);
+function readKeyed(store: Store, key: string, mayHaveSession = true): Journal | undefined {
+  const earlier = mayHaveSession ? readSession(store, `${key}.json`) : undefined;
   const file = readPlainFile(pathOf(store, key), MAX_BYTES);
-  const rows = file.kind === "read" ? file.bytes.toString().split("\n") : [];
-  const [header, ...events] = rows.filter((row) => row !== "").map(parseJsonObject);
-  const { schema_version: version, host, id, worktree, root } = header ?? {};
+  const rows =
+    file.kind === "read"
+      ? file.bytes
+          .toString()
+          .split(/\n+/)
+          .map((row) => row && parseJsonObject(row))
+      : [];
+  const { schema_version: version, host, id, worktree, root } = rows[0] || {};
   if (version !== SCHEMA_VERSION || !isHost(host) || typeof id !== "string" || typeof worktree !== "string")
     return earlier;
-  return {
-    ...{ host, id, worktree, root: typeof root === "string" ? root : undefined },
-    events: [...(earlier?.events ?? []), ...(events as unknown[]).filter(isJournalEvent)],
-  };
+  const events = (earlier?.events ?? []).concat((rows as unknown[]).filter(isJournalEvent));
+  return { host, id, worktree, root: typeof root === "string" ? root : undefined, events };
 }
 
 const pathOf = (store: Store, key: string): string => activityPath(store, "journals", `${key}.jsonl`);

@@ -22,6 +22,7 @@ export function isProcessTag(text: string): boolean {
 export function isAbandoned(path: string, timeoutMs: number): boolean {
   const [, pid = "", started, space] = TAG.exec(path) ?? [];
   if (space === identity().space) {
+    if (pid === String(process.pid) && started === identity().started && started !== UNKNOWN_START) return false;
     if (!isRunning(pid, started)) return true;
     if (started !== UNKNOWN_START) return false;
     // Without /proc, the process that has this pid now may be any other.

@@ -52,6 +52,7 @@ function endTurn(run: HookRun): HookAnswer {
   const endsTurn = stop
     ? stop.why === "done" || before.atWork !== "no"
     : event.kind === "subagent" && before.atWork !== "no";
+  const lastStop = before.journal.events.findLast(({ kind }) => kind === "stop");
   const activity = run.record([
     ...(attempt(() => lookAtCode(run, endsTurn)) ?? []),
     ...fromTranscript.filter(isNew),
@@ -61,14 +62,13 @@ function endTurn(run: HookRun): HookAnswer {
         : happening,
     ),
   ]);
-  if (stop) passNotesOn(run);
+  if (stop) passNotesOn(run, lastStop?.clock ?? 0);
   const canRemind = stop?.why === "done" && adapter.remind && !run.fault && !(event.isPlanMode ?? tail.isPlanMode);
   return canRemind && !isAnswer && !isEcho ? { reminder: remindIfDue(run, activity) } : {};
 }
 
 /** An agent's sandbox may have kept a note of this turn from the vault, or from the network. */
-function passNotesOn({ workspace, before, attempt }: HookRun): void {
-  const passedAt = before.journal.events.findLast(({ kind }) => kind === "stop")?.clock ?? 0;
+function passNotesOn({ workspace, attempt }: HookRun, passedAt: number): void {
   const writtenAt = attempt(() => modifiedAt(workspace.store.ledger)) ?? 0;
   // A file's time may lag behind the clock.
   if (writtenAt > 0 && writtenAt > passedAt - 2000) attempt(() => catchUpVault(readCatalog(workspace.store)));
