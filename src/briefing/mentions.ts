@@ -19,6 +19,8 @@ export interface Mention {
 
 export interface Mentions {
   otherThreads: Mention[];
+  /** Those that ended along with the one that it leads with. */
+  endedToo: Mention[];
   /** Open threads beyond those. */
   more: number;
   /** The Objectives that this thread had before. */
@@ -32,7 +34,7 @@ export interface Mentions {
 const MAX_HEADLINE_BYTES = 120;
 
 export function mentionFacts(
-  { otherThreads, replaced, more, quiet, teammate, related }: Mentions,
+  { otherThreads, endedToo, replaced, more, quiet, teammate, related }: Mentions,
   now: number,
 ): Fact[] {
   const line = ({ id, createdAt, objective, atWork, isFinished }: Mention): string => {
@@ -41,6 +43,7 @@ export function mentionFacts(
   };
   const facts = [...otherThreads, ...replaced].map((mention): Fact => ["Other work on this branch", line(mention)]);
   if (otherThreads.length > 0) facts.push(["To take one up instead", "majordomus continue ID"]);
+  facts.unshift(...endedToo.map((mention): Fact => ["Finished with it", line(mention)]));
   if (more > 0)
     facts.unshift(["More", `${counted(more, "other open thread")} not named here; \`majordomus board\` lists them`]);
   if (quiet > 0) facts.unshift(["Quiet", `${counted(quiet, "older thread")}; \`majordomus board --all\` lists them`]);

@@ -41,6 +41,7 @@ export interface BriefingOptions {
 
 /** Each costs the reading of a note, and a line. */
 const MAX_OTHER_THREADS = 20;
+const MAX_ENDED = 5;
 
 export async function getBriefing(world: World, options: BriefingOptions): Promise<Briefing> {
   const budget = checkedBudget(options.budget);
@@ -119,7 +120,12 @@ function gatherMentions(
 ): Mentions {
   const others = openThreads(here, lead);
   const named = others.slice(0, MAX_OTHER_THREADS).map(({ newest }) => mentionOf(gathered, newest, policy));
+  // One `done` may have ended several.
+  const endedToo = here.ofBranch.filter(
+    (each) => each !== lead && each.closing && each.closing === lead?.closing && !each.isEarlier,
+  );
   return {
+    endedToo: endedToo.slice(0, MAX_ENDED).map((each) => mentionOf(gathered, newestNote(each), policy)),
     otherThreads: named,
     replaced: lead && !lead.closing ? replacedObjectives(gathered, lead, note, policy) : [],
     more: others.length - named.length,

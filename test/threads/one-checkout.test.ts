@@ -94,6 +94,7 @@ test("a person's `done` ends all of the branch in one record, and --thread opens
   expect([ended.length, openWork(repo), repo.json("handover", "--list").handovers.length]).toEqual([2, [], 3]);
   const briefing = repo.run("briefing", "--thread", one.id).stdout;
   expect(briefing).toMatch(new RegExp(`${id}[^]*"one"[^]*shipped`));
+  expect(briefing).toMatch(/^Finished with it: .*"two"$/m);
   expect(briefing).not.toContain("go on");
   expect(repo.run("handover", "--thread", one.id, { input: work("one") }).stderr).toContain("opens it again");
   expect(openWork(repo)).toEqual(["one"]);

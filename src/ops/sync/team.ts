@@ -14,6 +14,8 @@ export interface TeamSynced extends Pick<Synced, "remote" | "url" | "dry_run" | 
   teammates: Synced[];
 }
 
+const HOW_TO_FIND = "`majordomus handover --list` has their notes, and `majordomus continue ID` takes one over";
+
 export function syncTeammate(world: World, options: AccessOptions, address: string): Promise<SyncReport> {
   const context = prepareSync(world, options, false);
   const { settings, remote, checkout, store } = context.access;
@@ -51,7 +53,7 @@ export function syncTeam(world: World, options: AccessOptions): Promise<SyncRepo
     const received = teammates.flatMap((teammate) => teammate.received);
     return {
       result: { remote: remote.name, url: remote.location, dry_run: dryRun, received, teammates },
-      remarks: reports.flatMap(({ remarks }) => remarks),
+      remarks: [...(received.length > 0 && !dryRun ? [HOW_TO_FIND] : []), ...reports.flatMap(({ remarks }) => remarks)],
       failures: [...failures, ...reports.flatMap((report) => report.failures)],
     };
   });
