@@ -1,6 +1,5 @@
 import type { UnrecordedWork } from "../activity/work";
 import { callerKey, type Caller } from "../base/conversation";
-import { errorMessage } from "../base/errors";
 import type { Briefing } from "../base/results";
 import { describeAge } from "../base/time";
 import type { World } from "../base/world";
@@ -19,6 +18,7 @@ import { gatherThreads, type Gathered } from "./threads/gather";
 import { nameThread } from "./threads/objective";
 import { situationOf, type Here } from "./threads/situation";
 import { gatherLead, threadOfWork } from "./unrecorded/lead";
+import { notRemembered } from "./unrecorded/not-remembered";
 import { findWork, takeOver } from "./unrecorded/take-over";
 import { lookingOnce, openWorkspace } from "./workspace";
 
@@ -94,8 +94,7 @@ function makeOwn(
       at: world.now(),
     });
   } catch (error) {
-    world.warn(
-      `cannot remember that this work is yours (${errorMessage(error)}); hand over with --thread ${shortId(thread)}`,
-    );
+    const advice = `hand over with --thread ${shortId(thread)}`;
+    world.warn(`${notRemembered(idOfName(thread.newest.name), error)}; ${advice}`);
   }
 }

@@ -20,9 +20,9 @@ export function snapshotsOf({ records }: Thread, all: readonly Snapshot[]): Snap
   return records.flatMap(({ name }) => byName.get(name) ?? []).reverse();
 }
 
-/** Follows a note in `joined`. What was gathered is from before that note. Never throws. */
+/** Makes room for the snapshot of a new note in `joined`. Never throws. */
 export function pruneSnapshots(gathered: Gathered, joined: Thread | undefined): void {
-  const { store, world, list } = gathered;
+  const { store, world } = gathered;
   attempt(store, "remove old snapshots", () => {
     const all = listSnapshots(store);
     if (joined)
@@ -31,7 +31,7 @@ export function pruneSnapshots(gathered: Gathered, joined: Thread | undefined): 
         .forEach(removeSnapshot);
     // Telling which threads have ended may ask git, so only a day's first note does it.
     const dayOf = (time: number): number => Math.floor(time / DAY);
-    if (dayOf(list.entries.at(-1)?.createdAt ?? 0) !== dayOf(world.now()))
+    if (dayOf(all.find(({ record }) => record)?.takenAt ?? 0) !== dayOf(world.now()))
       expired(gathered, all, joined).forEach(removeSnapshot);
   });
 }

@@ -74,8 +74,8 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
       dropped: carryThrough(gathered, thread, { id: written.id, note }, policy),
     };
   });
-  takeSnapshot(workspace, policy, dirty, { record: written.id });
   pruneSnapshots(gathered, joined.thread);
+  takeSnapshot(workspace, policy, dirty, { record: written.id });
   tidyAfterWrite(workspace.store, gathered.catalog);
   syncInBackground(workspace);
   const warnings = [

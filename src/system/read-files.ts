@@ -101,6 +101,6 @@ export function modifiedAt(path: string): number | undefined {
  * kind. Undefined for a file so young at `readAt` that another write could fall in the same tick. FAT's is two seconds.
  */
 export function stampOfFile({ ino, size, mode, mtimeMs, ctimeMs }: Stats, readAt: number): string | undefined {
-  const tick = ctimeMs % 1000 === 0 || mtimeMs % 1000 === 0 ? 2000 : 20;
-  return readAt - ctimeMs > tick ? `${ino}:${size}:${mode}:${mtimeMs}:${ctimeMs}` : undefined;
+  const isSettled = (time: number): boolean => Math.abs(readAt - time) > (time % 1000 === 0 ? 2000 : 20);
+  return isSettled(ctimeMs) && isSettled(mtimeMs) ? `${ino}:${size}:${mode}:${mtimeMs}:${ctimeMs}` : undefined;
 }

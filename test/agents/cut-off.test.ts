@@ -221,3 +221,22 @@ test("activity in the first stored format is read", ({ sandbox }) => {
   expect(agent(repo).stop(69)).toBeUndefined();
   expect(agent(repo).stop(70)).toMatchObject({ decision: "block" });
 });
+
+test("the tool hook notes a `continue` that could not write the vault, so that the next note covers that work", ({
+  repo,
+}) => {
+  cutOff(repo);
+  const [{ id }] = repo.json("board", { env: minute(3) }).unrecorded;
+  const [next, asNext] = [agent(repo, "two"), { CODEX_SESSION_ID: "two" }];
+  next.prompt(3, "go on");
+  const journal = `${ACTIVITY}/journals/${repo.list(`${ACTIVITY}/journals`).find((name) => name.includes("-two-"))}`;
+  const kept = repo.read(journal);
+  repo.write({ [journal]: null, [`${journal}/in-the-way`]: "" });
+  const { stderr } = repo.run("continue", id, { env: { ...minute(3), ...asNext } });
+  expect(stderr).toContain(`only a hook can remember that you took up ${id}`);
+  repo.write({ [journal]: null });
+  repo.write({ [journal]: kept });
+  next.call("tool", 3, { tool_name: "Bash", tool_response: stderr });
+  handOver(repo, 4, note(), asNext);
+  expect(briefing(repo, 5)).not.toContain(NOTICE);
+});

@@ -124,3 +124,27 @@ test.for(CLIENTS)("continue --in %s starts it on the work that was named", async
   expect(requests[0]).toMatch(/Majordomus: run `majordomus continue \w+`/);
   expect(["Count the stripes", "Translate the help"].map((text) => occurrences(requests[0], text))).toEqual([1, 0]);
 });
+
+test("Codex's sandbox, which keeps it from .git, costs it neither the work that it took up nor its note's code", async ({
+  repo,
+  sandbox,
+}) => {
+  connect("codex", repo);
+  repo.commit({});
+  const older = repo.handOver(note("the parser", "half done", "Count the stripes"));
+  repo.handOver(note("the help", "begun", "Translate the help"), "--new");
+  sandbox.at(".").write({ "note.md": note("the zebra parser", "counts", "Test it") });
+  const commands = [
+    `majordomus continue ${older.id}`,
+    "echo stripes > zebra.txt",
+    "majordomus handover --file ../note.md",
+  ];
+  const { requests } = await converse("codex", repo, {
+    script: commands.map((line) => ({ ...shell("codex", line), delay: 1500 })),
+  });
+  expect(requests.at(-1)).toContain("EROFS");
+  expect(repo.json("handover", "--list").handovers[0]).toMatchObject({ agent: "codex", thread: older.thread });
+  repo.git("clean", "-fdxq");
+  expect(repo.json("briefing").briefing).toContain("majordomus restore");
+  expect(repo.json("restore", "--thread", older.id).written).toEqual(["zebra.txt"]);
+});

@@ -76,3 +76,22 @@ test("sync --code sends what the thread's agents did after its note, and none of
   expect(remote.git("cat-file", "--batch-all-objects", "--batch")).not.toContain("words of the");
   expect(a.run("export", "--all", "--output", "-").stdout).toMatch(/^{"format"(?![^]*words of the)/);
 });
+
+test("a note that a sandbox kept from the vault gets its snapshot when the turn ends, and five are kept", ({
+  repo,
+}) => {
+  const codex = agent(repo);
+  codex.start(0);
+  const ids = [1, 2, 3, 4, 5, 6].map((time) => {
+    codex.prompt(time, "go on");
+    repo.write({ added: `${time}\n` });
+    repo.exec(["mv", ".git/majordomus", ".git/outside"]);
+    const { id } = handOver(repo, time, note(), { CODEX_SESSION_ID: "one" });
+    repo.exec(["sh", "-c", "rm -r .git/majordomus && mv .git/outside .git/majordomus"]);
+    codex.stop(time);
+    return id;
+  });
+  expect(repo.list(SNAPSHOTS).flatMap((name) => name.split(".note.")[1] ?? [])).toEqual(ids.slice(1));
+  wipe(repo);
+  expect(briefing(repo, 7)).toContain(`majordomus restore ${ids[5].slice(-16)}`);
+});

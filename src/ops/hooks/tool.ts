@@ -5,13 +5,14 @@ import { asFailure } from "../../base/errors";
 import { MINUTE } from "../../base/time";
 import { usageText } from "../../briefing/notices";
 import { findPlace } from "../../git/git-link";
-import { stampOfName, stampOfTime } from "../../record/name";
+import { isRecordName, stampOfName, stampOfTime } from "../../record/name";
 import { takeClaim } from "../../store/claims";
 import { markContinued } from "../../store/continued";
-import { journalKey, keyPrefix, readActivities, readJournal } from "../../store/journals";
+import { journalId, journalKey, keyPrefix, readActivities, readJournal } from "../../store/journals";
 import { locateStore, type Store } from "../../store/layout";
-import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { happeningsOf, unannouncedCompaction } from "../unrecorded/keep";
+import { takenUpIn } from "../unrecorded/not-remembered";
+import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { logRun } from "./log-run";
 
 /** Asked at the first, and again only after usage has fallen below the second. */
@@ -37,16 +38,18 @@ export function noteWithinTurn(call: HookCall): HookAnswer {
     const settings = known?.settings ?? NO_TEXT;
     if (!settings.isOn || settings.stamp !== settingsStamp(world, store)) return {};
 
+    const takenUp = event.kind === "tool" && event.output ? takenUpIn(event.output).slice(0, 2) : [];
     const happenings = [
       ...unannouncedCompaction(event, before),
       ...happeningsOf(event, place.root, world.cwd),
       ...notedRecords(call, before),
+      ...takenUp.flatMap((id) => takenOverWork(store, id)),
     ];
     const activity = record(store, journal, moment, settings, happenings);
-    for (const noted of happenings.filter((happening) => happening.kind === "noted")) {
-      if (journal.id !== "")
-        markContinued(store, place, { conversation: activity.key, record: noted.id, at: moment.at });
-    }
+    const noted = happenings.flatMap((happening) => (happening.kind === "noted" ? happening.id : []));
+    const own = [...takenUp.filter((id) => isRecordName(`${id}.md`)), ...noted].at(-1);
+    if (own && journal.id !== "")
+      markContinued(store, place, { conversation: activity.key, record: own, at: moment.at });
     logRun(call, call.fault, place);
     if (event.kind !== "tool" || event.isUnheard || event.isSubagent) return {};
     if (activity.isBriefingOwed) return { isBriefingOwed: true };
@@ -87,4 +90,9 @@ function askInTime({ adapter, event, moment }: HookCall, store: Store, activity:
     return usageText(id, used);
   }
   return undefined;
+}
+
+function takenOverWork(store: Store, id: string): Happening[] {
+  const works = readActivities(store).flatMap(({ key, journal }) => (journalId(journal) === id ? key : []));
+  return works.length > 0 ? [{ kind: "continued", works }] : [];
 }

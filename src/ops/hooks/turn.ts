@@ -9,11 +9,9 @@ import { syncIfBehind } from "../sync/triggers";
 import { happeningsOf, said, unannouncedCompaction } from "../unrecorded/keep";
 import { unseenEnd } from "../unrecorded/look";
 import type { HookAnswer, HookCall } from "./call";
-import { remind } from "./remind";
-import { catchUpVault } from "../../store/catch-up";
-import { readCatalog } from "../../store/catalog";
 import { lookAtCode } from "./look-at-code";
 import { tellOfPrompts } from "./privacy";
+import { remind } from "./remind";
 import { withHookRun, type HookRun } from "./run";
 
 export function noteTurn(call: HookCall): Promise<HookAnswer> {
@@ -34,7 +32,7 @@ function beginTurn(run: HookRun): HookAnswer {
   return { forUser: attempt(() => tellOfPrompts(run)), isBriefingOwed: isBriefingOwed && !event.isUnheard };
 }
 
-function endTurn(run: HookRun): HookAnswer {
+async function endTurn(run: HookRun): Promise<HookAnswer> {
   const { workspace, world, event, adapter, before, moment, attempt } = run;
   const stop = event.kind === "stop" ? event : undefined;
   const tail = (event.transcript && adapter.readTranscriptTail?.(event.transcript)) || {};
@@ -62,17 +60,15 @@ function endTurn(run: HookRun): HookAnswer {
         : happening,
     ),
   ]);
-  if (stop) passNotesOn(run, lastStop?.clock ?? 0);
+  // A file's time may lag behind the clock.
+  if (stop && (attempt(() => modifiedAt(workspace.store.ledger)) ?? 0) > Math.max(0, (lastStop?.clock ?? 0) - 2000)) {
+    const { passNotesOn } = await import("./pass-on");
+    attempt(() => passNotesOn(run));
+  }
+  // A sandbox may also have kept the sync after a note from the network.
+  if (stop) attempt(() => syncIfBehind(workspace));
   const canRemind = stop?.why === "done" && adapter.remind && !run.fault && !(event.isPlanMode ?? tail.isPlanMode);
   return canRemind && !isAnswer && !isEcho ? { reminder: remindIfDue(run, activity) } : {};
-}
-
-/** An agent's sandbox may have kept a note of this turn from the vault, or from the network. */
-function passNotesOn({ workspace, attempt }: HookRun, passedAt: number): void {
-  const writtenAt = attempt(() => modifiedAt(workspace.store.ledger)) ?? 0;
-  // A file's time may lag behind the clock.
-  if (writtenAt > 0 && writtenAt > passedAt - 2000) attempt(() => catchUpVault(readCatalog(workspace.store)));
-  attempt(() => syncIfBehind(workspace));
 }
 
 function remindIfDue(run: HookRun, activity: Activity): string | undefined {

@@ -1,13 +1,13 @@
 import { compareMoments } from "../../activity/journal";
 import type { UnrecordedWork } from "../../activity/work";
 import { callerKey, type Caller } from "../../base/conversation";
-import { errorMessage } from "../../base/errors";
 import { appendEvents, hasJournalWithId, readJournal, worktreeKey } from "../../store/journals";
 import type { Gathered } from "../threads/gather";
 import type { Here } from "../threads/situation";
 import type { Workspace } from "../workspace";
 import { findUnrecordedWork, listUnrecordedWork, recentActivities } from "./find";
 import { boundedId } from "./keep";
+import { notRemembered } from "./not-remembered";
 
 /** The work that an ID names, on any branch. */
 export function findWork(gathered: Gathered, reference: string | undefined): UnrecordedWork | undefined {
@@ -29,7 +29,7 @@ export function takeOver(
       { kind: "continued", works: keys, at: world.now(), clock: Date.now() },
     ]);
   } catch (error) {
-    world.warn(`cannot remember that this unrecorded work is yours: ${errorMessage(error)}`);
+    for (const { id } of works) world.warn(notRemembered(id, error));
   }
 }
 
