@@ -32,6 +32,12 @@ export async function offer({ world, flags, commands }: Invocation, note: Buffer
   const given = ["repo", ...names.filter((name) => name !== "dry-run")].flatMap((name) =>
     (name === "file" && file ? [file] : flags.list(name)).map((value) => spelt(name, value)),
   );
+  if (file === undefined && suggestion.lacksAll && headings.length === 0)
+    return [
+      listing,
+      "to add these to a note, pipe it into this:",
+      ["majordomus handover --file -", ...given].join(" "),
+    ];
   const command = ["majordomus handover", ...given, ...added].join(" ");
   const check = sections.some(({ text }) => text === "TBD") ? "with your words for TBD" : "if it reads right";
   // A line end in one of the user's own values cannot be shown on one line.

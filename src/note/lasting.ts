@@ -1,6 +1,7 @@
 // What outlives a note: a fold over a thread's notes, oldest first.
 import { fold } from "./fold";
 import { itemReader, type Item } from "./items";
+import { isSettled } from "./lasting-headings";
 import { saysNothing } from "./placeholder";
 import type { SectionRules } from "./rules";
 
@@ -9,6 +10,10 @@ const PUNCTUATION = /[\s!"'()*;?[\\\]_`{|}~¡«»¿\u2010-\u2027\u3001-\u3011！
 const LINE_MARKERS = /^[ \t\xa0>]*(?:(?:[-+*•]|\d{1,9}[.)])[ \t\xa0]+)?(?:\[[ xX✓✔]?\]\s)?/gm;
 const STRUCK = /~~([^~]+(?:~[^~]+)?)~~/g;
 const REMARK = /\s[-–—(→]|[,;:.]\s|[（，：]/g;
+const REASON = /(?<=\S{2})(?:,? (?:because|since)\b|\s[–—(]|\s-\s)/;
+const REPLACED = /^~~[^~]+~~ +(?:(?:→|[-=]>) *)?(?=([\w`\u00c0-\u1fff\u3040-\ud7ff].*))/;
+const WHY_STRUCK =
+  /^(?:no longer|not? (?:more|needed|true|any)|dropped|removed|reverted|retired|wrong|done|outdated)\b/i;
 /** Of one note. More is a log, not a list that anyone keeps. */
 const MAX_ITEMS = 5000;
 const MAX_REMARKS = 8;
@@ -44,11 +49,19 @@ export function carryOn(
   for (newest of notes) {
     if (!mayMatter(newest.note)) continue;
     const items = read(mask(newest.note));
-    const retired = new Set(items.flatMap(retiredBy).slice(0, MAX_ITEMS).map(keyOf));
-    for (const { key, leadKey = key } of retired.size > 0 ? carried.values() : []) {
-      if (retired.has(key) || retired.has(leadKey)) carried.delete(key);
+    const ticked = new Set(items.flatMap(tickedIn).slice(0, MAX_ITEMS).map(keyOf));
+    const struck = new Set(items.flatMap(struckIn).slice(0, MAX_ITEMS).map(keyOf));
+    for (const { key, leadKey = key, text } of ticked.size + struck.size > 0 ? carried.values() : []) {
+      // People strike a decision through without its reason.
+      const isStruck =
+        struck.size > 0 && [key, leadKey, keyOf(text.split(REASON, 1)[0] ?? "")].some((one) => struck.has(one));
+      if (isStruck || ticked.has(key) || ticked.has(leadKey)) carried.delete(key);
     }
-    for (const { heading, text, lead, box } of items.filter(lasts).slice(0, MAX_ITEMS).filter(saysSomething)) {
+    for (const { heading, text, lead, box } of items
+      .filter(lasts)
+      .slice(0, MAX_ITEMS)
+      .map(revised)
+      .filter(saysSomething)) {
       const [key, leadKey] = [keyOf(text), keyOf(lead)];
       const item = { note: newest.id, heading, text, unticked: box === "unticked", key, inNewest: true };
       carried.delete(key);
@@ -81,16 +94,25 @@ function saysSomething({ lead, text }: Item): boolean {
   return text.includes("\n") || !(saysNothing(lead) || NONE.test(lead.replace(/^[*_(]+|_$/g, "")));
 }
 
-/** The texts that an item ticks or strikes through. A ticked one may have gained a remark: `… (done on Monday)`. */
-function retiredBy({ lead, text, box }: Item): string[] {
-  const struck = text.includes("~~")
-    ? Array.from(text.replace(/^ *(```|~~~)[^]*/m, "").matchAll(STRUCK), ([, span = ""]) => span)
-    : [];
-  // As in `**Money**: ~~amounts stay integers~~`.
-  if (struck.length > 0 && lead.includes("~~")) struck.push(lead);
-  if (box !== "ticked") return struck;
+/** Of `~~Use Postgres~~ Use SQLite` the second half lasts. A remark such as `(fixed)` is no replacement. */
+function revised(item: Item): Item {
+  const [old = "", next = ""] = REPLACED.exec(item.lead) ?? [];
+  if (old === "" || item.box || isSettled(next) || WHY_STRUCK.test(next)) return item;
+  return { ...item, lead: item.lead.slice(old.length), text: item.text.replace(old, "") };
+}
+
+function struckIn({ lead, text }: Item): string[] {
+  if (!text.includes("~~")) return [];
+  const spans = Array.from(text.replace(/^ *(```|~~~)[^]*/m, "").matchAll(STRUCK), ([, span = ""]) => span);
+  // As in `**Money**: ~~floats~~`, which may go on with `integers`.
+  return spans.length > 0 && lead.includes("~~") ? [...spans, lead, lead.slice(0, lead.lastIndexOf("~~"))] : spans;
+}
+
+/** A ticked item may have gained a remark: `… (done on Monday)`. */
+function tickedIn({ lead, text, box }: Item): string[] {
+  if (box !== "ticked") return [];
   const remarks = [...lead.slice(0, 1000).matchAll(REMARK)].slice(0, MAX_REMARKS);
-  return [...struck, text, lead, ...remarks.map(({ index }) => lead.slice(0, index))];
+  return [text, lead, ...remarks.map(({ index }) => lead.slice(0, index))];
 }
 
 function keyOf(text: string): string {

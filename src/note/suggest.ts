@@ -27,6 +27,8 @@ const CUES: ReadonlyMap<string, RegExp> = new Map([
 export interface Suggestion extends Amendments {
   /** One line that names the note's headings. */
   listing: string;
+  /** It has none of the required sections. */
+  lacksAll: boolean;
 }
 
 /**
@@ -76,5 +78,5 @@ export function suggestAmendments(note: string, rules: SectionRules, file?: stri
   const sections = stillMissing({ headings: kept, sections: [] }).map((name) => ({ name, text: textFor(name) }));
   const refused = stillMissing({ headings: kept, sections });
   for (const section of sections) if (refused.includes(section.name)) section.text = "TBD";
-  return { headings: kept, sections, listing: listHeadings(headings) };
+  return { headings: kept, sections, listing: listHeadings(headings), lacksAll: taken.size === 0 };
 }

@@ -98,3 +98,9 @@ test("whatever is suggested for a refused note gets it accepted", () => {
     runs(200),
   );
 });
+
+test("--section beside a note on stdin is refused with the command that keeps both", ({ repo }) => {
+  const { status, stderr } = repo.run("handover", "--section", "Decisions=- ints", { input: "# Objective\nfix it\n" });
+  expect(status).toBe(10);
+  expect(stderr).toContain("majordomus handover --file - --section 'Decisions=- ints'\n");
+});

@@ -126,3 +126,15 @@ describe("an item", () => {
     expect(droppedItems(two, three)).toEqual([]);
   });
 });
+
+test.each([
+  ["- Use Postgres", "- ~~Use Postgres~~ Use SQLite", ["- Use SQLite"]],
+  ["- Port 80", "- ~~Port 80~~ → port 8080", ["- port 8080"]],
+  ["- Money: floats", "- Money: ~~floats~~ integers", ["- Money: ~~floats~~ integers"]],
+  ["- Use Postgres, because it is there", "- ~~Use Postgres~~", []],
+  ["- It leaks", "- ~~It leaks~~ fixed in the last commit", []],
+  ["- It leaks", "- ~~It leaks~~ (never did)", []],
+  ["- Use Postgres for orders", "- ~~Use Postgres~~", ["- Use Postgres for orders"]],
+])("%j, revised as %j, leaves %j", (first, second, left) => {
+  expect(after(`# Decisions\n${first}\n`, `# Decisions\n${second}\n`, "").map(({ text }) => text)).toEqual(left);
+});
