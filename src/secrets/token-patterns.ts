@@ -89,6 +89,20 @@ export const TOKEN_PATTERNS: readonly TokenPattern[] = [
     isLikely: (value) => hasDigit(value) && /[a-z]/.test(value) && !value.includes("(") && isRealPassword(value),
   },
   {
+    kind: "assigned secret",
+    clues: ["pass", "pwd"],
+    // The same in a settings file. Names in code, and paths, have dots, slashes or no digit inside.
+    pattern:
+      /(?<![?&;])(?:password|passwd|(?<![a-z])(?:pass|pwd))["']?(?: ?= ?|: )["'`]?([\w!@#%^&*+~-]{8,200})(?![\w!@#%^&*+~(/[-]|\.\w)/gi,
+    isLikely: (value) => /[a-z]\d+[a-z!@#%^&*]/i.test(value) && /[a-z]/.test(value) && /[A-Z!@#%^&*]/.test(value),
+  },
+  {
+    kind: "basic credentials",
+    clues: ["curl "],
+    pattern: /\bcurl [^\n]{0,200}?(?:-u|--user) ["']?[^\s:]{1,64}:([^\s"']{4,200})/g,
+    isLikely: isRealPassword,
+  },
+  {
     kind: "password in a URL",
     clues: ["@"],
     // The user may be an e-mail address.
