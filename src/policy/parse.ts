@@ -1,3 +1,4 @@
+import { objectAt } from "../base/json";
 import { findNearMisses } from "./near-misses";
 import { DEFAULT_POLICY, type Policy } from "./policy";
 import { checkTypes } from "./schema";
@@ -15,15 +16,18 @@ export function parsePolicy(bytes: Uint8Array): { policy: Policy; warnings: stri
     warnings.push(`the policy's fresh_minutes is over its stale_minutes; using ${staleMinutes} for both`);
   }
 
+  // An opt-out counts even where it is misplaced.
+  const keeps = (key: "keep_prompts" | "keep_last_message" | "keep_code"): boolean =>
+    handover?.[key] !== false && objectAt(document)[key] !== false;
   const policy: Policy = {
     defaultProfile: profiles?.default ?? DEFAULT_POLICY.defaultProfile,
     requiredSections: [...new Set(handover?.required_sections ?? DEFAULT_POLICY.requiredSections)],
     aliases: Object.fromEntries([...(handover?.aliases ?? [])].map(([name, aliases]) => [name, aliases ?? []])),
     lastingSections: handover?.lasting_sections ?? DEFAULT_POLICY.lastingSections,
     remindAfterMinutes: handover?.remind_after_minutes ?? DEFAULT_POLICY.remindAfterMinutes,
-    keepPrompts: handover?.keep_prompts ?? DEFAULT_POLICY.keepPrompts,
-    keepLastMessage: handover?.keep_last_message ?? DEFAULT_POLICY.keepLastMessage,
-    keepCode: handover?.keep_code ?? DEFAULT_POLICY.keepCode,
+    keepPrompts: keeps("keep_prompts"),
+    keepLastMessage: keeps("keep_last_message"),
+    keepCode: keeps("keep_code"),
     freshMinutes: Math.min(fresh ?? DEFAULT_POLICY.freshMinutes, staleMinutes),
     staleMinutes,
   };

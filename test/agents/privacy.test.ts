@@ -102,3 +102,14 @@ test("forget clears the journals of the record's thread, and --unrecorded all of
   expect(repo.json("forget", "--unrecorded", "--yes", { env: minute(4) })).toEqual({ journals: 1, snapshots: 1 });
   expect(everythingStored(repo)).not.toContain("words of");
 });
+
+test("a password that is told in a sentence is masked, and an opt-out counts at the policy's top level too", ({
+  repo,
+}) => {
+  const codex = agent(repo);
+  codex.prompt(0, "My password is: Abc12345x, and the password for the staging box is Wint3r2026!");
+  expect(storedJournals(repo)).toMatch(/password is: \(masked secret\) .* box is \(masked secret\)"/);
+  repo.commit({ ".ai/repo/policy.yaml": "keep_prompts: false\n" });
+  codex.prompt(1, "between us");
+  expect(storedJournals(repo)).not.toContain("between us");
+});
