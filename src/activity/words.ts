@@ -25,10 +25,14 @@ export function wordsOf(
     return last && (kind === "plan" ? isAsked(last) : !coverage(last)) ? last.text : undefined;
   };
   const prompts = said((each) => each.prompts).filter(isAsked);
+  const message = said((each) => each.message).at(-1);
   const listed = line.findLast(({ todos }) => todos.size > 0);
   return {
     prompts: [...new Set(prompts.map(({ text }) => text))],
     todos: listed?.todosAt && isAsked(listed.todosAt) ? [...listed.todos.values()].filter(({ text }) => text) : [],
-    ...{ plan: newest("plan"), summary: newest("summary"), message: newest("message") },
+    plan: newest("plan"),
+    summary: newest("summary"),
+    message: newest("message"),
+    isMessageEarlier: prompts.some((prompt) => message && compareMoments(message, prompt) < 0),
   };
 }

@@ -19,6 +19,8 @@ export interface Words {
   todos: Todo[];
   summary?: string;
   message?: string;
+  /** The user has said more since that message. */
+  isMessageEarlier?: boolean;
 }
 
 /** What a conversation changed after its last note. */

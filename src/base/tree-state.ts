@@ -49,3 +49,7 @@ export interface Change {
   renamedTo?: string;
   isCommitted?: boolean;
 }
+
+export function parentsOf(path: string): string[] {
+  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
+}

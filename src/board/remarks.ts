@@ -3,7 +3,7 @@ import { relative } from "node:path";
 import { ENDING_WORDS } from "../base/conversation";
 import { HOST_TITLES } from "../base/hosts";
 import { shellQuote } from "../base/quote";
-import { firstNames, shorten } from "../base/text";
+import { counted, firstNames, shorten } from "../base/text";
 import type { BoardRow, UnrecordedRow } from "../ops/board/shapes";
 import type { Remark } from "./page-data";
 
@@ -24,6 +24,12 @@ export function remarksOf(row: BoardRow, root: string): Remark[] {
       ...(restoring(row, text, root) ?? { command: `majordomus show ${id}` }),
     });
   }
+  if (row.behind > 0)
+    remarks.push({
+      tone: "warning",
+      badge: "behind",
+      text: `${row.branch} is ${counted(row.behind, "commit")} behind the note; pull it`,
+    });
   const overlaps = tasks.flatMap((task) => task.overlaps);
   if (overlaps[0]) {
     const others = overlaps.map(({ branch, worktree }) => (branch === "DETACHED" ? shortPath(worktree, root) : branch));
@@ -34,6 +40,8 @@ export function remarksOf(row: BoardRow, root: string): Remark[] {
     const command = handover ? `majordomus done --thread ${id}` : commandIn(row.worktree, root, "done");
     remarks.push({ tone: "warning", badge: "stale", text: "stale; if it is over", command });
   }
+  if (handover?.change && row.worktree_state !== "checked_out")
+    remarks.push({ tone: "quiet", text: `in the jj change ${handover.change.slice(0, 12)}` });
   for (const { task } of handover ? tasks : [])
     remarks.push({ tone: "quiet", badge: "task", text: `task: ${shorten(task, MAX_TASK_BYTES)}` });
   return remarks;

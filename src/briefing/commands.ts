@@ -4,7 +4,7 @@ import type { Policy } from "../policy/policy";
 
 const INVITATION =
   "A note may add # Decisions, # Dead Ends and # Open Questions. Their items, and unticked `- [ ]` ones, are carried " +
-  "on until a later note ticks them or strikes them through (~~…~~).\n";
+  "on until a later note ticks them or strikes them through (~~…~~). ";
 
 /** `thread` is the short id of the open thread that the reader was given. */
 export function howToHandOver({ requiredSections }: Policy, thread: string | undefined, budget: number): string {
@@ -16,8 +16,8 @@ export function howToHandOver({ requiredSections }: Policy, thread: string | und
       : `\`majordomus handover${flag}\` if you continued this work, or into \`majordomus handover --new\` if you did ` +
         "something else; the write_handover tool takes `thread` and `new` alike";
   const how =
-    `Before you stop with work unfinished, hand over: pipe a Markdown note into ${where}.\n` +
-    (headings === "" ? "" : `It needs these headings, each with text under it: ${headings}.\n`);
+    `Before you stop with work unfinished, hand over: pipe a Markdown note into ${where}. ` +
+    (headings === "" ? "" : `It needs these headings, each with text under it: ${headings}. `);
   const end = `When the work is finished, run \`majordomus done${flag}\`.\n`;
   if (byteLength(how + INVITATION + end) <= budget / 4) return how + INVITATION + end;
   if (byteLength(how + end) <= budget / 3) return how + end;

@@ -16,6 +16,8 @@ export interface Whereabouts {
   branch: string;
   /** The one that has the branch out. */
   worktree?: string;
+  /** In a jj checkout. */
+  change?: string;
 }
 
 const MAX_NAMES_IN_LINE = 5;
@@ -76,7 +78,8 @@ function notOutHere(branch: string): string {
   return `the note is from branch ${branch}, which is not checked out here`;
 }
 
-function whereaboutsFact({ kind, branch, worktree }: Whereabouts): Fact {
+function whereaboutsFact({ kind, branch, worktree, change }: Whereabouts): Fact {
+  if (change) return ["Warning", `the note is from the jj change ${change.slice(0, 12)}, which is not out here`];
   const source = branch === DETACHED ? "a detached HEAD" : `branch ${branch}`;
   if (kind === "bisected") return ["Bisecting", `the note is from ${source}, to which \`git bisect reset\` returns`];
   if (kind === "followed") return ["Followed", `the note is from ${source}; its work is here`];

@@ -10,13 +10,16 @@ export interface FolderThread extends Mention {
   branch: string;
   /** Its worktree, from where the reader stands. */
   folder: string;
+  isUnrecorded?: boolean;
 }
 
 const ALL_OF_IT = "Cut to fit. The rest: majordomus board\n";
 
 export function composeFolderBriefing(threads: readonly FolderThread[], now: number, budget: number): Briefing {
-  const lines = threads.flatMap(({ folder, branch, createdAt, objective, shortId }) => [
-    safeLine(`${folder}, on ${branch} (${describeAge(createdAt, now)}), in its words: ${JSON.stringify(objective)}`),
+  const lines = threads.flatMap(({ folder, branch, createdAt, objective, shortId, isUnrecorded }) => [
+    safeLine(
+      `${folder}, on ${branch} (${describeAge(createdAt, now)}), ${isUnrecorded ? "with no note; asked" : "in its words"}: ${JSON.stringify(objective)}`,
+    ),
     safeLine(`  to take it up: majordomus continue ${shortId} --repo ${quotePath(folder)}`),
   ]);
   const block = {

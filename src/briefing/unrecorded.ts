@@ -32,7 +32,12 @@ export function unrecordedText(works: readonly UnrecordedWork[], now: number, bu
         { lines: [factLine(unrecordedFact(work, now))], weight: 4, least: 300 },
         ...askedBlocks(work, share, "What the user asked, in their words:"),
         ...fileBlocks(work.files, budget === Infinity ? Infinity : MAX_FILES_SHOWN),
-        quote("Its last message, unchecked:", work.message, 2, share / 5),
+        quote(
+          `Its last message${work.isMessageEarlier ? ", from before the last prompt" : ""}, unchecked:`,
+          work.message,
+          2,
+          share / 5,
+        ),
         quote("Its summary of the conversation, unchecked:", work.summary, 0),
         { lines: [index === 0 ? CHECK + next : next.trim()].filter(Boolean), weight: 2 },
       ];
@@ -51,7 +56,7 @@ export function ownRequestText(
   budget: number,
 ): string {
   const caution =
-    `Your context was compacted, and you have stored no note. The note ${foreign ?? ""} is an earlier worker's: go on ` +
+    `Your context was compacted, and no note of yours is open. The note ${foreign ?? ""} is an earlier worker's: go on ` +
     `with it (\`majordomus continue ${foreign ?? ""}\`) only if that is the job that you were given.`;
   const blocks = [
     ...askedBlocks(words, budget, "This is your own job, in the user's words:"),
@@ -85,8 +90,10 @@ export function unrecordedFact(work: UnrecordedWork, now: number, restore?: stri
   const sure = files.filter(({ isUnsure }) => !isUnsure).length;
   const verb = sure === files.length ? "changed" : sure > 0 ? "changed up to" : "may have changed";
   const deed = `${agent} ${verb} ${counted(files.length, "file")} ${work.hasRecord ? "after this note" : "on this branch"}`;
+  // A note has the first request already.
+  const request = prompts.at(work.hasRecord ? -1 : 0);
   const asked =
-    prompts[0] === undefined ? "" : `; it was asked: ${JSON.stringify(shorten(prompts[0].replace(/\s+/g, " "), 100))}`;
+    request === undefined ? "" : `; it was asked: ${JSON.stringify(shorten(request.replace(/\s+/g, " "), 100))}`;
   const next = `to go on: majordomus continue ${work.id}`;
   if (status === "unbegun") return ["Cut off", `${agent} met a usage limit before it changed a file${asked}; ${next}`];
   if (status === "gone") {

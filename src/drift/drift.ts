@@ -2,13 +2,12 @@ import { Failure } from "../base/failure";
 import type { Drift, DriftGap } from "../base/results";
 import { compareText, shorten } from "../base/text";
 import { UNKNOWN_TREE } from "../base/tree-state";
-import { isUpstream } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import { STORE_PREFIX, tryDirtyFiles, type DirtyFile } from "../git/status";
 import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
 import type { Comparison } from "./comparison";
-import type { GitState } from "./git-state";
+import { commitsBehind, type GitState } from "./git-state";
 import { mentionTest } from "./named";
 import { hasBlobs, isCut, readVersions } from "./versions";
 import { judgeWork } from "./work";
@@ -28,8 +27,7 @@ export function measureDrift(checkout: Checkout, tree: Comparison["tree"], state
   // A record that was committed on purpose is no change to the code.
   const changes = changesOf(versions).filter(({ path }) => !path.startsWith(STORE_PREFIX));
   const comparison: Comparison = { checkout, tree, state, committed, versions, changes };
-  const lacks = state.kind === "diverged" && state.since.length === 0 ? (state.lacks ?? 0) : 0;
-  const behind = lacks > 0 && isUpstream(checkout.git, checkout.branch, tree.head) ? lacks : 0;
+  const behind = commitsBehind(checkout, tree.head, state);
   const verdict = judgeWork(comparison);
   // What a pull would bring is not lost, but what was never committed does not come with it.
   const missing = behind > 0 ? verdict.missing.filter((path) => tree.changed_files.includes(path)) : verdict.missing;

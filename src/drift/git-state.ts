@@ -1,4 +1,5 @@
 import { NO_COMMIT } from "../base/tree-state";
+import { isUpstream } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import { commitsOutside, compareCommits, knownCommits } from "../git/commits";
 
@@ -46,4 +47,14 @@ export function gitStatesOf(
 /** A header that someone wrote by hand may hold a short id. */
 function isSameCommit(head: string, recorded: string): boolean {
   return head.startsWith(recorded);
+}
+
+/** How many of the commits up to `recorded` a `git pull` would bring, when the branch merely lacks those; else 0. */
+export function commitsBehind(
+  { git, branch }: Pick<Checkout, "git" | "branch">,
+  recorded: string,
+  state: GitState,
+): number {
+  const lacks = state.kind === "diverged" && state.since.length === 0 ? (state.lacks ?? 0) : 0;
+  return lacks > 0 && isUpstream(git, branch, recorded) ? lacks : 0;
 }

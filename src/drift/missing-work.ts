@@ -4,7 +4,7 @@ import { DELETED, isObjectId, UNHASHED, type TreeState } from "../base/tree-stat
 import { lookUpBlobs } from "../git/blob-lookup";
 import { hashFiles } from "../git/blobs";
 import { readCheckout, type Checkout } from "../git/checkout";
-import { filtersInAttributes } from "../git/filters";
+import { mayHaveFilter } from "../git/filters";
 import { diffCommits } from "../git/trees";
 import { changesOf } from "./changes";
 import { measureDrift } from "./drift";
@@ -55,15 +55,8 @@ function mayBeUndone({ git }: Checkout, { tree }: NotedWork, root: string, blobO
   if (edited.length === 0) return false;
   if (edited.some((file) => !isObjectId(file[1]) || isAsCommitted(file))) return true;
   // A filter or line-end conversion may yet make it the committed blob.
-  return (
-    filtersInAttributes(there).length > 0 ||
-    [
-      ...hashFiles(
-        there,
-        edited.map(([path]) => path),
-      ),
-    ].some(isAsCommitted)
-  );
+  const paths = edited.map(([path]) => path);
+  return mayHaveFilter(there, paths) || [...hashFiles(there, paths)].some(isAsCommitted);
 }
 
 export function isUndoneAtTip({ tree, tip }: WorkAtTip, [path, then]: [string, string], blobOf: BlobOf): boolean {

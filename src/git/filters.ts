@@ -1,20 +1,25 @@
 // We run no clean filter: one can be slow or absent, and the likes of LFS store every version that they are shown.
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
-import { readPlainFile } from "../system/read-files";
+import { parentsOf } from "../base/tree-state";
 import { askGit, runGit, type Git } from "./run";
+import { personalFile, textOfFiles, usualConfigFiles } from "./settings";
 
-const MAX_ATTRIBUTES_BYTES = 1024 * 1024;
+/** Found without a git call, so not those that only an included file defines and only a subfolder's attributes name. */
+export function usualFilters(git: Git): string[] {
+  const files = [...usualConfigFiles(git), "/etc/gitconfig", ...attributesFiles(git, [])];
+  return [...new Set(textOfFiles(files).match(/(?<=[ \t]filter=|\[filter ")[\w.-]+/g))];
+}
 
-/** Found without a git call, so not those that only a subfolder's or the user's own attributes name. */
-export function filtersInAttributes({ cwd, commonDir }: Git): string[] {
-  const names = [join(cwd, ".gitattributes"), join(commonDir ?? join(cwd, ".git"), "info/attributes")].flatMap(
-    (path) => {
-      const file = readPlainFile(path, MAX_ATTRIBUTES_BYTES, "follow");
-      return file.kind === "read" ? (file.bytes.toString().match(/(?<=[ \t]filter=)[\w.-]+/g) ?? []) : [];
-    },
-  );
-  return [...new Set(names)];
+/** Most who have LFS installed have no file under it, and this spares them a git call. */
+export function mayHaveFilter(git: Git, paths: Iterable<string>): boolean {
+  return /[ \t]filter=|attributesfile/i.test(textOfFiles([...attributesFiles(git, paths), ...usualConfigFiles(git)]));
+}
+
+function attributesFiles({ cwd, commonDir = join(cwd, ".git"), env }: Git, paths: Iterable<string>): string[] {
+  const folders = new Set(["", ...[...paths].flatMap(parentsOf)]);
+  const shared = [join(commonDir, "info/attributes"), personalFile(env, "attributes")];
+  return [...shared, ...Array.from(folders, (folder) => `${cwd}/${folder}/.gitattributes`)];
 }
 
 export function configuredFilters(git: Git): string[] {
@@ -39,7 +44,7 @@ export function judgeFiltered(
   paths: ReadonlySet<string>,
 ): Map<string, "unchanged" | "untold"> {
   const verdicts = new Map<string, "unchanged" | "untold">();
-  if (names.length === 0 || paths.size === 0) return verdicts;
+  if (paths.size === 0 || !mayHaveFilter(git, paths)) return verdicts;
   const pathspecs = names.map((name) => `:(attr:filter=${name.replaceAll(".", "\\.")})`);
   const listing = runGit(git, ["ls-files", "-z", "--debug", "--", ...pathspecs]);
   const entries = listing.matchAll(/([^\0]+)\0.*\n {2}mtime: (\d+):(\d+)\n.*\n.*\n {2}size: (\d+).*\n/gy);

@@ -15,3 +15,9 @@ export function trackedUnder(git: Git, paths: readonly string[]): string[] {
     .stdout.toString()
     .split("\0");
 }
+
+/** Those of the paths that are ignored, and not tracked. */
+export function ignoredAmong(git: Git, paths: readonly string[]): string[] {
+  const { stdout } = tryGit(git, ["check-ignore", "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
+  return stdout.toString().split("\0").slice(0, -1);
+}

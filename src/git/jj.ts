@@ -1,6 +1,7 @@
 // In a repository that jj shares with git, HEAD stands at the parent of the change in hand, so siblings share it.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { remembering } from "../base/remembering";
 import { NO_COMMIT } from "../base/tree-state";
 import { runProgram } from "../system/programs";
 import type { Checkout } from "./checkout";
@@ -12,6 +13,7 @@ export interface JjChanges {
   current: () => string;
   /** How near to the change in hand one of its ancestors is, or a change that was squashed into one. The less, the nearer. */
   distanceOf: (change: string) => number | undefined;
+  /** Also as part of another that is not merged yet. */
   exists: (change: string) => boolean;
   isMerged: (change: string) => boolean;
 }
@@ -54,11 +56,11 @@ export function readJjChanges(
   if (!working || !parent) return undefined;
   const rowOf = (id: string): (typeof rows)[number] | undefined => rows.find(({ change }) => change === id);
   const isClean = (): boolean => readDirtyFiles(checkout.git, "--no-renames").size === 0;
-  let squashed: string[] | undefined;
-  const wasSquashed = (id: string): boolean =>
-    (squashed ??=
-      askJj(checkout, ["evolog", "-r", `ancestors(@, ${MAX_SQUASHED_INTO})`, "-T", 'commit.change_id() ++ "\\n"']) ??
-      []).includes(id);
+  const predecessorsOf = remembering(
+    (revisions: string) => askJj(checkout, ["evolog", "-r", revisions, "-T", 'commit.change_id() ++ "\\n"']) ?? [],
+  );
+  const wasSquashed = (id: string, into = `ancestors(@, ${MAX_SQUASHED_INTO})`): boolean =>
+    predecessorsOf(into).includes(id);
   return {
     // jj drops an empty change with no description as soon as it is left.
     current: () => (!working.flags.includes("d") && !parent.flags.includes("m") && isClean() ? parent : working).change,
@@ -66,7 +68,8 @@ export function readJjChanges(
       const row = rowOf(id) ?? (wasSquashed(id) ? parent : undefined);
       return row?.flags.includes("a") ? rows.indexOf(row) : undefined;
     },
-    exists: (id) => rowOf(id) !== undefined,
+    exists: (id) =>
+      rowOf(id) !== undefined || wasSquashed(id, `latest(mutable() ~ ${DEFAULT_LINE}, ${MAX_SQUASHED_INTO})`),
     isMerged: (id) => rowOf(id)?.flags.includes("m") === true && id !== working.change,
   };
 }

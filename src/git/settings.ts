@@ -1,3 +1,6 @@
+import { join } from "node:path";
+import type { Environment } from "../base/world";
+import { readPlainFile } from "../system/read-files";
 import { gitFailure, runGit, splitLines, tryGit, type Git } from "./run";
 
 export interface Setting {
@@ -8,6 +11,7 @@ export interface Setting {
   isFromCommand?: boolean;
 }
 
+const MAX_FILE_BYTES = 1024 * 1024;
 // What decides where a URL leads, how to get there, and as whom.
 const TRANSPORT_KEY = /^(?:url|credential|http|ssh|protocol)\.|^core\.(?:sshcommand|gitproxy|askpass)$/;
 
@@ -74,4 +78,23 @@ export function withSettings(git: Git, settings: readonly Setting[]): Git {
     env[`GIT_CONFIG_VALUE_${index}`] = value;
   });
   return { cwd: git.cwd, env, deadline: git.deadline };
+}
+
+/** Where nearly all settings stand, for a caller that has no time to ask git. */
+export function usualConfigFiles({ env, commonDir = "" }: Pick<Git, "env" | "commonDir">): string[] {
+  return [
+    join(commonDir, "config"),
+    env.GIT_CONFIG_GLOBAL ?? join(env.HOME ?? env.USERPROFILE ?? "", ".gitconfig"),
+    personalFile(env, "config"),
+  ];
+}
+
+export function personalFile(env: Environment, name: string): string {
+  return `${env.XDG_CONFIG_HOME ?? `${env.HOME ?? env.USERPROFILE ?? ""}/.config`}/git/${name}`;
+}
+
+/** Those that can be read, one after the other. */
+export function textOfFiles(paths: readonly string[]): string {
+  const files = paths.map((path) => readPlainFile(path, MAX_FILE_BYTES, "follow"));
+  return files.map((file) => (file.kind === "read" ? file.bytes.toString() : "")).join("\n");
 }

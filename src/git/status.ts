@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure";
 import { DELETED } from "../base/tree-state";
-import { configuredFilters, filtersInAttributes, judgeFiltered, withoutFilters } from "./filters";
+import { configuredFilters, judgeFiltered, usualFilters, withoutFilters } from "./filters";
 import { gitFailure, tryGit, type Git, type GitResult } from "./run";
 
 /** A file that differs from HEAD in the index or the working tree. */
@@ -51,7 +51,7 @@ function readStatus(git: Git, renames: string): string {
   // The user's settings may hide untracked files, or fold them into their folder.
   const args = ["status", "--porcelain=v2", "-z", "--untracked-files=all", renames];
   const ask = (filters: string[]): GitResult => tryGit(git, [...withoutFilters(filters), ...args]);
-  let filters = filtersInAttributes(git);
+  let filters = usualFilters(git);
   let result = ask(filters);
   if (result.status !== 0 && result.stderr.includes("filter")) result = ask((filters = configuredFilters(git)));
   if (result.status !== 0) throw gitFailure(args, result);

@@ -99,13 +99,15 @@ export function gatherMaterial(
 }
 
 /** Undefined for a thread of the branch that was asked about. */
-function whereaboutsOf({ checkout }: Gathered, here: Here, thread: Thread): Whereabouts | undefined {
+function whereaboutsOf({ checkout, jj }: Gathered, here: Here, thread: Thread): Whereabouts | undefined {
   const { branch, newest } = thread;
   const isOfBranch = here.ofBranch.includes(thread);
   if (isOfBranch && here.isCheckedOut) return undefined;
   if (!isOfBranch && threadsHere(here).includes(thread)) {
     return { kind: branchBeingBisected(checkout.gitDir) === branch ? "bisected" : "followed", branch };
   }
+  const { change } = newest.filing;
+  if (change && jj()?.exists(change)) return { kind: "elsewhere", branch, change, worktree: checkout.root };
   const isIt = ({ root, branch: out }: { root: string; branch: string | undefined }): boolean =>
     branch === DETACHED ? root === newest.filing.worktree : out === branch;
   return { kind: "elsewhere", branch, worktree: listWorktrees(checkout.git).find(isIt)?.root };
@@ -127,7 +129,7 @@ function gatherMentions(
   return {
     endedToo: endedToo.slice(0, MAX_ENDED).map((each) => mentionOf(gathered, newestNote(each), policy)),
     otherThreads: named,
-    replaced: lead && !lead.closing ? replacedObjectives(gathered, lead, note, policy) : [],
+    replaced: lead && !lead.closing ? replacedObjectives(gathered, here.caller, lead, note, policy) : [],
     more: others.length - named.length,
     quiet: here.ofBranch.filter((thread) => thread !== lead && here.statusOf(thread) === "quiet").length,
     teammate: teammatesNewest(gathered, here.branch, policy),

@@ -41,8 +41,26 @@ export function identifyCaller({ world, checkout, store }: Workspace, told?: Cal
   };
 }
 
-export function isAtWork({ atWork, seen }: Activity, now: number): boolean {
+/** Of journals that come the last seen first. A conversation that moved to another worktree ends its turn only there. */
+export function thoseAtWork(all: readonly Activity[], now: number): Activity[] {
+  return all.filter(
+    (each) =>
+      isAtWork(each, now) && (each.ending ?? "done") === "done" && all.find(({ key }) => key === each.key) === each,
+  );
+}
+
+function isAtWork({ atWork, seen }: Activity, now: number): boolean {
   return atWork !== "no" && now - seen.at <= SILENCE;
+}
+
+/** Whether the conversation of this key is in a turn that a hook has seen go on since the caller began. */
+export function worksBeside(
+  { world, store }: Workspace,
+  { beganAt = Infinity }: Caller,
+  key: string | undefined,
+): boolean {
+  const recent = key === undefined ? [] : activities(store, "", world.now() - SILENCE);
+  return thoseAtWork(recent, world.now()).some((each) => each.key === key && each.seen.at > beganAt);
 }
 
 /** Whose hook was told of this MCP call, and the worktree that it is in, which the server need not be. */

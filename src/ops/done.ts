@@ -25,7 +25,8 @@ import { syncInBackground } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { nameThread } from "./threads/objective";
-import { placed, situationOf, type Here } from "./threads/situation";
+import { situationOf, type Here } from "./threads/situation";
+import { findUnrecordedWork } from "./unrecorded/find";
 import { takeOver, workToEnd } from "./unrecorded/take-over";
 import { openWorkspace } from "./workspace";
 
@@ -79,6 +80,12 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   });
   tidyAfterWrite(workspace.store, ending.gathered.catalog);
   if (written) syncInBackground(workspace);
+  for (const { id, status, ending } of seen.isWholeBranch
+    ? []
+    : findUnrecordedWork(gatherThreads(workspace), seen.here.branch)) {
+    if (status === "open" && ending)
+      world.warn(`unrecorded work stays open; if it is finished too: majordomus continue ${id} && majordomus done`);
+  }
   if (written) warnOfSecrets(world, text, written.id);
   if (written && hasTypedLineEnd(text)) world.warn(`the message ${TYPED_LINE_END}`);
   return {
@@ -95,8 +102,8 @@ function planEnding(gathered: Gathered, caller: Caller, policy: Policy, options:
   }
   const isWholeBranch = !named && (options.branch !== undefined || (!caller.conversation && !caller.isOneOfSeveral));
   if (!named && !isWholeBranch && caller.isOneOfSeveral) throw whichThread(gathered, here, policy);
-  const briefedOn = placed(gathered, gathered.list.named(`${caller.briefedOn ?? ""}.md`));
-  const chosen = isWholeBranch ? here.ofBranch : [named ?? threadToEnd(here, briefedOn) ?? []].flat();
+
+  const chosen = isWholeBranch ? here.ofBranch : [named ?? threadToEnd(here) ?? []].flat();
   const unfinished = chosen.filter(({ closing }) => !closing);
   // One record can end the threads of only one jj change.
   const threads = unfinished.filter(({ newest }) => newest.filing.change === unfinished[0]?.newest.filing.change);

@@ -4,12 +4,13 @@ import type { World } from "../base/world";
 import { composeFolderBriefing, type FolderThread } from "../briefing/folder";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { surveyWork } from "./board/survey";
+import { describeUnrecorded } from "./board/unrecorded";
 import { inEachBelow } from "./repositories";
 import { shortId } from "./threads/find";
 import { mentionOf } from "./threads/mentions";
 import { openWorkspace, type Workspace } from "./workspace";
 
-/** For a folder that holds repositories: each one's open threads. Undefined when there are none. */
+/** For a folder that holds repositories: each one's open threads and unrecorded work. Undefined when there are none. */
 export async function briefFolder(
   world: World,
   budget: number,
@@ -20,11 +21,19 @@ export async function briefFolder(
     if (!counts(workspace)) return [];
     const policy = await loadPolicyOrDefaults(workspace.store);
     const survey = surveyWork(workspace, policy);
-    return survey.threadWork.flatMap(({ status, thread, branch, worktrees: [out] }) => {
+    const noted = survey.threadWork.flatMap(({ status, thread, branch, worktrees: [out] }) => {
       if (status !== "open" || !thread) return [];
       const folder = relative(world.cwd, out?.root ?? there.cwd);
       return { ...mentionOf(survey, thread.newest, policy), shortId: shortId(thread), branch, folder };
     });
+    const unrecorded = describeUnrecorded(survey, policy, false).flatMap(
+      ({ id, status, branch, worktree, objective, updated_at }) => {
+        if (status === "gone") return [];
+        const [folder, createdAt] = [relative(world.cwd, worktree || there.cwd), Date.parse(updated_at)];
+        return { id, shortId: id, branch, folder, createdAt, objective: objective ?? "", isUnrecorded: true };
+      },
+    );
+    return [...noted, ...unrecorded];
   });
   const threads = found.flatMap(({ result }) => result).sort((left, right) => right.createdAt - left.createdAt);
   return threads.length > 0 ? composeFolderBriefing(threads, world.now(), budget) : undefined;

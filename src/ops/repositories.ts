@@ -27,7 +27,7 @@ export function worktreesBelow({ cwd }: World): { root: string; commonDir: strin
 
 /** Moves to the repository around this one, or one level down, when the conversation's own thread is only there. */
 export function atOwnThread(world: World, told?: Caller): World {
-  if (world.isPlaceNamed) return world;
+  if (world.isPlaceNamed || !(told ? told.conversation : conversationOfEnvironment(world.env))) return world;
   const place = findPlace(world.cwd);
   const outer = place && findPlace(dirname(place.root));
   const others = place
@@ -45,8 +45,7 @@ export function atOwnThread(world: World, told?: Caller): World {
       return false;
     }
   };
-  const isAgent = told ? told.conversation : conversationOfEnvironment(world.env);
-  const [home, second] = isAgent ? others.filter(({ root }) => hasOwnThread(root)) : [];
+  const [home, second] = others.filter(({ root }) => hasOwnThread(root));
   if (!home || second || (place && hasOwnThread(world.cwd))) return world;
   world.warn(`going on with your own work, which is in ${home.root}; --repo names another repository`);
   return { ...world, cwd: home.root };

@@ -12,6 +12,7 @@ import { loadPolicyOrDefaults } from "../store/policy-file";
 import { threadsHere } from "../threads/choose";
 import { recordToResolve, resolvedOf, type Resolved } from "../threads/resolve";
 import { identifyCaller } from "./caller";
+import { atOwnThread } from "./repositories";
 import { restorableId } from "./thread-snapshots";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, recordOf, serve, type Gathered } from "./threads/gather";
@@ -34,7 +35,7 @@ export async function resolveHandover(
   world: World,
   options: ResolveOptions,
 ): Promise<{ resolution: Resolution; lines: string[] }> {
-  const workspace = openWorkspace(world);
+  const workspace = workspaceFor(world, options);
   const policy = await loadPolicyOrDefaults(workspace.store);
   const { gathered, here, resolved } = choose(workspace, policy, options);
   const resolution = resolved ? describeResolved(gathered, here, resolved, policy) : NO_RESOLUTION;
@@ -44,8 +45,12 @@ export async function resolveHandover(
 
 /** Only the path, which needs no policy, git state or drift. */
 export function resolvePath(world: World, options: ResolveOptions): string | undefined {
-  const { gathered, resolved } = choose(openWorkspace(world), DEFAULT_POLICY, options);
+  const { gathered, resolved } = choose(workspaceFor(world, options), DEFAULT_POLICY, options);
   return resolved && serve(gathered, resolved.entry).summary.path;
+}
+
+function workspaceFor(world: World, { branch, task, caller }: ResolveOptions): Workspace {
+  return openWorkspace((branch ?? task) ? world : atOwnThread(world, caller));
 }
 
 function choose(

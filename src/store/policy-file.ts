@@ -1,10 +1,10 @@
-import { dirname, parse, posix } from "node:path";
 import { writeFileSync } from "node:fs";
+import { dirname, parse, posix } from "node:path";
 import { Failure } from "../base/failure";
 import { filesLeftOut, readFromIndex } from "../git/sparse";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
-import { realPath, refuseLinkOut, shownPath, type Store } from "./layout";
 import { listFolder, readPlainFile, tooLarge, type FileReading } from "../system/read-files";
+import { realPath, refuseLinkOut, shownPath, type Store } from "./layout";
 import { discard, ensureFolder, giveToOwner, linkOnce, newDraftPath, sweepDrafts } from "./write-files";
 
 /** For a write: a bad policy is refused. */
@@ -31,6 +31,10 @@ export async function loadPolicy(store: Store): Promise<Policy> {
   } catch (error) {
     throw error instanceof Failure ? new Failure(error.code, `${path}: ${error.message}`, error) : error;
   }
+}
+
+export function hasPolicy(store: Store): boolean {
+  return readPolicyFile(store).kind !== "absent";
 }
 
 /** From the disk, or from git where a sparse checkout leaves it out. */

@@ -57,12 +57,16 @@ export function storeSnapshot(
   return manifest;
 }
 
-/** What fits the limits: tracked files before untracked, then shallow paths before deep, and small files before large. */
+/** What fits the limits: tracked files first, those of a crowded folder such as `node_modules` last, and small files before large. */
 function chooseFiles(
   root: string,
   dirty: ReadonlyMap<string, DirtyFile>,
 ): { files: SnapshotFile[]; leftOut: LeftOut[] } {
-  const ranked = Array.from(dirty, ([path, file]) => ({ path, file, rank: file.tracked ? 0 : path.split("/").length }));
+  const crowds = new Map<string, number>();
+  const topOf = (path: string): string => path.split("/", 1)[0] ?? "";
+  for (const path of dirty.keys()) crowds.set(topOf(path), (crowds.get(topOf(path)) ?? 0) + 1);
+  const rankOf = (path: string): number => (crowds.get(topOf(path)) ?? 0) + path.split("/").length;
+  const ranked = Array.from(dirty, ([path, file]) => ({ path, file, rank: file.tracked ? 0 : rankOf(path) }));
   const found: SnapshotFile[] = [];
   const leftOut: LeftOut[] = [];
   for (const { path, file } of ranked.sort((left, right) => left.rank - right.rank)) {

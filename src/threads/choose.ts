@@ -28,6 +28,8 @@ export interface Situation {
   isDefaultBranch: () => boolean;
   /** Of the last note that the caller's conversation wrote in this worktree: on this branch, else on any. */
   lastWritten: { thread: Thread; position: number } | undefined;
+  /** Of the record that its briefing led with. */
+  briefedOn: { thread: Thread; position: number } | undefined;
   continued: Continued[];
   wasWrittenHere: (entry: RecordEntry) => boolean;
 }
@@ -75,8 +77,15 @@ export function preferredThread(situation: Situation): Thread | undefined {
     newest.filing.conversation === key && situation.wasWrittenHere(newest);
   const own = ownThreadHere(situation) ?? (situation.lastWritten && threadsHere(situation).find(isLeftOpen));
   if (own) return own;
-  const depthOf = ({ newest: { filing } }: Thread): number =>
-    filing.subfolder && `${situation.subfolder}/`.startsWith(`${filing.subfolder}/`) ? filing.subfolder.length : 0;
+  // A shell keeps its `cd`, so a note may have been written further down.
+  const depthOf = ({
+    newest: {
+      filing: { subfolder = "" },
+    },
+  }: Thread): number => {
+    const [outer = "", inner = ""] = [subfolder, situation.subfolder].sort();
+    return `${inner}/`.startsWith(`${outer}/`) ? outer.length : 0;
+  };
   if (situation.subfolder === "") return undefined;
   const [nearest] = threadsHere(situation).toSorted((left, right) => depthOf(right) - depthOf(left));
   return nearest && depthOf(nearest) > 0 ? nearest : undefined;
@@ -89,7 +98,12 @@ export function lastEnded(threads: readonly Thread[]): Thread | undefined {
   return threads.toSorted((left, right) => rank(right) - rank(left) || endOf(right) - endOf(left))[0];
 }
 
-export function threadToJoin(situation: Situation, hasSameObjective: (thread: Thread) => boolean): Joined {
+/** `isBusy`: its last writer has gone on working since the caller began. */
+export function threadToJoin(
+  situation: Situation,
+  hasSameObjective: (thread: Thread) => boolean,
+  isBusy: (thread: Thread) => boolean,
+): Joined {
   const { caller, ofBranch, isMerged, statusOf, wasWrittenHere } = situation;
   const here = threadsHere(situation);
   const open = ofBranch.filter((thread) => statusOf(thread) === "open");
@@ -110,19 +124,20 @@ export function threadToJoin(situation: Situation, hasSameObjective: (thread: Th
     }
     const [only, ...others] = open;
     const isFree = only && others.length === 0 && !wasWrittenByAnother(only, caller, undefined);
-    return isFree && !situation.isDefaultBranch() ? only : undefined;
+    return isFree && !situation.isDefaultBranch() && !isBusy(only) ? only : undefined;
   };
   const thread = ownHere[0] ?? byDefault();
   if (thread && !isMerged(thread)) return { thread, isReplacing: true };
-  return { thread: undefined, passedOver: openThreads(situation) };
+  // It may have taken its job to a new branch, or past the commit at which that was given.
+  const left = [own, situation.briefedOn?.thread].find(
+    (each) => each && isUnfinished(each) && hasSameObjective(each) && !isMerged(each),
+  );
+  return { thread: undefined, passedOver: left ? [left] : openThreads(situation) };
 }
 
 /** For a conversation's `done`. A person's ends all of the branch. */
-export function threadToEnd(
-  situation: Situation,
-  briefedOn: { thread: Thread; position: number } | undefined,
-): Thread | undefined {
-  const { caller, ofBranch, continued } = situation;
+export function threadToEnd(situation: Situation): Thread | undefined {
+  const { caller, ofBranch, continued, briefedOn } = situation;
   const own = ownThread(situation, () => undefined);
   // Its own being finished must not turn a second `done` on another's work.
   if (own && isInReach(situation, own)) return own.closing ? undefined : own;

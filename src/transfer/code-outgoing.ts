@@ -1,7 +1,9 @@
 // A snapshot as it may leave the machine: in git's form, with its unpushed commits, and checked for secrets.
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { DELETED } from "../base/tree-state";
 import { blobSizes } from "../git/bare";
+import { ignoredAmong } from "../git/ignored";
 import * as objects from "../git/scratch";
 import { hasCommit, packObjects, unpushedObjects } from "../git/snapshot-commits";
 import { checksum, MAX_TOTAL_BYTES, type SnapshotFile } from "../store/snapshot-format";
@@ -36,7 +38,10 @@ export async function prepareCode(
   let content: SnapshotContent;
   try {
     ensureFolder(store, folder);
-    content = inGitsForm(open, folder, { ...whole, pack });
+    // The user may have come to ignore a file since the snapshot, just so that it stays here.
+    const added = whole.manifest.files.flatMap(({ path, base }) => (base === DELETED ? path : []));
+    const ignored = new Set(ignoredAmong(checkout.git, added));
+    content = inGitsForm(open, folder, withoutFiles({ ...whole, pack }, ignored, "git ignores it"));
   } finally {
     discard(folder);
   }

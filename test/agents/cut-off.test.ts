@@ -240,3 +240,47 @@ test("the tool hook notes a `continue` that could not write the vault, so that t
   handOver(repo, 4, note(), asNext);
   expect(briefing(repo, 5)).not.toContain(NOTICE);
 });
+
+const LIMIT = { hook_event_name: "StopFailure", error: "rate_limit" };
+
+test("an answer from an earlier turn is not passed off as the last word on the one that was cut off", ({ repo }) => {
+  const claude = agent(repo, "a", "claude");
+  claude.prompt(0, "Rename foo");
+  claude.stop(1, { last_assistant_message: "All done." });
+  claude.prompt(2, "Now add the import");
+  claude.edit(2, { "import.ts": "half" });
+  claude.stop(3, LIMIT);
+  expect(briefing(repo, 4)).toContain("Its last message, from before the last prompt, unchecked:\n| All done.");
+});
+
+test("a request that met the limit before any change outlasts a successor that is cut off too", ({ repo }) => {
+  handOver(repo, 0);
+  const [first, second] = ["a", "b"].map((id) => agent(repo, id, "claude"));
+  first.prompt(1, "Read the plan");
+  first.stop(1);
+  first.prompt(2, "Now do the big job");
+  first.stop(2, LIMIT);
+  second.start(3);
+  second.prompt(3, "continue");
+  second.edit(3, { "job.ts": "half" });
+  second.stop(4, LIMIT);
+  expect(briefing(repo, 5)).toMatch(/^Cut off: .*"Now do the big job"/m);
+});
+
+test("`done` names the unrecorded work of another that stays open, with a command that ends it", ({ repo }) => {
+  cutOff(repo);
+  const env = { ...minute(4), CODEX_SESSION_ID: "two" };
+  agent(repo, "two").start(3);
+  handOver(repo, 3, note(), { CODEX_SESSION_ID: "two" });
+  const command = /finished too: (.*)/.exec(repo.run("done", { env }).stderr)![1];
+  repo.exec(["sh", "-c", command], { env });
+  expect(briefing(repo, 5)).not.toContain(NOTICE);
+});
+
+test("an agent that met its limit in a worktree that it entered is no longer at work", ({ repo }) => {
+  agent(repo, "a", "claude").prompt(0, "the job");
+  const moved = agent(repo.worktree("entered", "-b", "job"), "a", "claude");
+  moved.edit(1, { "job.ts": "half" });
+  moved.stop(2, LIMIT);
+  expect(repo.json("board", { env: minute(3) }).unrecorded).toMatchObject([{ ending: "limit", at_work: [] }]);
+});

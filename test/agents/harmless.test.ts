@@ -131,8 +131,8 @@ test("doctor shows for each host whether it is set up and when a hook last ran",
 test.for(["start", "stop"])("hook %s copies into the vault what a sandboxed writer could not", (event, { repo }) => {
   const { id } = handOver(repo, 0);
   repo.write({ [VAULT]: null });
-// The turn went on after the note.
-utimesSync(`${repo.root}/.ai/local/state/ledger.jsonl`, new Date(), new Date(Date.now() - 60_000));
-agent(repo).call(event, 1, {});
+  // The turn went on after the note.
+  utimesSync(`${repo.root}/.ai/local/state/ledger.jsonl`, new Date(), new Date(Date.now() - 60_000));
+  agent(repo).call(event, 1, {});
   expect(repo.list(`${VAULT}/records/written`)).toEqual([`${id}.md`]);
 });

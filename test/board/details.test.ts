@@ -43,8 +43,12 @@ test("the command beside stale work ends just that work", ({ repo }) => {
 test.for([
   ["Run these:\n```sh\nnpm ci\nnpm test\n```", "Run these: npm ci; npm test"],
   ["**Two things:**\n\n1. build\n2. [ ] ship", "**Two things:** build; ship"],
+  ["Run these commands\n\n```\nnpm ci\n```", "Run these commands npm ci"],
+  ["Do the following, in order.\n1. build\n2. ship", "Do the following, in order. build; ship"],
+  ["Fix these tests.\nThen ship it.", "Fix these tests."],
+  ["- Fix these tests\n- ship", "Fix these tests"],
   ["Build it.\nThen ship it.", "Build it."],
-])("a Next Action that ends in a colon is shown with what follows: %j", ([action, shown], { repo }) => {
+])("a Next Action that only announces is shown with what follows: %j", ([action, shown], { repo }) => {
   repo.handOver(next(action));
   expect(rows(repo)).toMatchObject([{ next_action: shown }]);
 });

@@ -2,7 +2,7 @@ import { execFileSync } from "node:child_process";
 import { rmSync, symlinkSync } from "node:fs";
 import { expect } from "vitest";
 import { test as base, note, type Repo } from "../support/sandbox";
-import { openWork } from "../threads/scene";
+import { agent, openWork } from "../threads/scene";
 
 const JJ = execFileSync("sh", ["-c", "command -v jj"], { encoding: "utf8" }).trim();
 
@@ -104,4 +104,30 @@ test.for(["../beside", "inside"])("a jj workspace %s, with no git checkout, is r
   expect([status, repo.exists(".ai")]).toEqual([2, false]);
   expect(stderr).toContain("is a jj workspace");
   expect(stderr).not.toContain("git init");
+});
+
+test("a note stays open when its change is squashed into one that is then left", ({ repo }) => {
+  jj(repo, "new", "main", "-m", "feature");
+  repo.write({ base: "1\n" });
+  jj(repo, "new");
+  repo.write({ more: "1\n" });
+  const { id } = repo.handOver(note("the feature"));
+  jj(repo, "squash");
+  jj(repo, "new", "main");
+  expect(openWork(repo)).toEqual(["the feature"]);
+  expect(repo.json("continue", id).briefing).toContain("the note is from the jj change");
+});
+
+test("an agent's work in a change that was left is not called gone, and a hook without jj says what it cannot tell", ({
+  repo,
+}) => {
+  const a = agent(repo, "a");
+  jj(repo, "new", "main", "-m", "first");
+  a.hook("prompt");
+  repo.write({ kept: "1\n" });
+  a.hook("stop");
+  begin(repo, "second");
+  expect(agent(repo, "b").start()).not.toMatch(/Work gone|could not be asked/);
+  rmSync(`${repo.sandbox.bin}/jj`);
+  expect(agent(repo, "c").start()).toContain("jj could not be asked");
 });

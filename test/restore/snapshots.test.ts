@@ -28,10 +28,10 @@ test("holds no ignored file, and names what is over the limits", ({ repo, sandbo
   expect(kept).toEqual(["small", ".gitignore", ...[1, 2, 3, 4, 5, 6, 7].map((n) => `big${n}`)]);
 });
 
-test("past 2,000 files the tracked and the shallow ones are kept", ({ repo }) => {
+test("past 2,000 files the tracked ones are kept, and those outside the crowded folder", ({ repo }) => {
   repo.commit({ "z/z/z/tracked": "old" });
   repo.write(Object.fromEntries(Array.from({ length: 2000 }, (_, n) => [`deps/${n}`, ""])));
-  repo.write({ "z/z/z/tracked": "new", "work.ts": "work" });
+  repo.write({ "z/z/z/tracked": "new", "src/new/work.ts": "work" });
   repo.handOver();
   expect(manifestOf(repo).left_out.map(({ path }: { path: string }) => path)).toEqual(["deps/998", "deps/999"]);
 });

@@ -193,3 +193,14 @@ test("code arrives under --from and --auto, and a background sync sends none", a
   expect(everything(remote)).toContain(own.id);
   expect(everything(remote)).not.toContain("the laptop's");
 });
+
+test("a file that the user has come to ignore since the note stays here", ({ a, remote }) => {
+  a.write({ "salaries.csv": "for no other eyes\n", added: "uncommitted\n" });
+  a.handOver();
+  a.write({ ".gitignore": "*.csv\n" });
+  sync(a, "--code");
+  expect(["for no other eyes", "uncommitted\n"].map((text) => everything(remote).includes(text))).toEqual([
+    false,
+    true,
+  ]);
+});

@@ -34,8 +34,8 @@ test("a writer remembers the id of a large file until it changes, and a reader w
   expect(repo.exists(VAULT)).toBe(false);
 
   readTreeState(withHashCache(open(repo), "update").checkout);
-  const { ino, size, mtimeMs, ctimeMs, atime, mtime } = fs.statSync(repo.path("big"));
-  const key = `${ino}:${size}:${mtimeMs}:${ctimeMs} big`;
+  const { ino, size, mode, mtimeMs, ctimeMs, atime, mtime } = fs.statSync(repo.path("big"));
+  const key = `${ino}:${size}:${mode}:${mtimeMs}:${ctimeMs} big`;
   expect(JSON.parse(repo.read(CACHE))).toEqual({ schema_version: 1, blobs: { [key]: first } });
   repo.write({ [CACHE]: JSON.stringify({ schema_version: 1, blobs: { [key]: "c".repeat(40) } }) });
   expect(idOf()).toBe("c".repeat(40));
@@ -74,24 +74,27 @@ function withStoringFilter(repo: Repo, attributes = ".gitattributes") {
   repo.write({ ".git/lfs": null });
 }
 
-test("no command runs a filter, and edits to filtered files are still seen", async ({ repo }) => {
-  withStoringFilter(repo);
-  repo.handOver();
-  expect(repo.resolve()).toMatchObject({ handover: { working_tree: "clean" }, drift: { files: [], complete: true } });
-  hook(repo, "start");
-  hook(repo, "prompt");
-  repo.write({ "data/same.bin": "two", "data/grown.bin": "three", "new.bin": "new", "crlf.bin": "new\r\n" });
-  hook(repo, "stop");
-  expect(changes(repo)).toEqual(["added crlf.bin", "modified data/grown.bin", "added new.bin"]);
-  expect(repo.resolve().drift.gaps).toEqual(["filtered_files"]);
+test.for([".gitattributes", "data/.gitattributes"])(
+  "no command runs a filter of %s, and edits to filtered files are still seen",
+  (file, { repo }) => {
+    withStoringFilter(repo, file);
+    repo.handOver();
+    expect(repo.resolve()).toMatchObject({ handover: { working_tree: "clean" }, drift: { files: [], complete: true } });
+    hook(repo, "start");
+    hook(repo, "prompt");
+    repo.write({ "data/same.bin": "two", "data/grown.bin": "three", "new.bin": "new", "crlf.bin": "new\r\n" });
+    hook(repo, "stop");
+    expect(changes(repo)).toEqual(["added crlf.bin", "modified data/grown.bin", "added new.bin"]);
+    expect(repo.resolve().drift.gaps).toEqual(["filtered_files"]);
 
-  repo.handOver();
-  expect(repo.resolve().handover.changed_files).toEqual(["data/grown.bin", "data/same.bin", "crlf.bin", "new.bin"]);
-  repo.write({ "data/same.bin": "six" });
-  expect(changes(repo)).toEqual(["modified data/same.bin"]);
-  for (const command of ["briefing", "board", "doctor"]) expect(repo.run(command).status).toBe(0);
-  expect(repo.exists(".git/lfs")).toBe(false);
-});
+    repo.handOver();
+    expect(repo.resolve().handover.changed_files).toEqual(["data/grown.bin", "data/same.bin", "crlf.bin", "new.bin"]);
+    repo.write({ "data/same.bin": "six" });
+    expect(changes(repo)).toEqual(["modified data/same.bin"]);
+    for (const command of ["briefing", "board", "doctor"]) expect(repo.run(command).status).toBe(0);
+    expect(repo.exists(".git/lfs")).toBe(false);
+  },
+);
 
 test("a filtered file's edit is missing once undone, and present once committed, also by a released note", ({
   repo,
@@ -170,6 +173,7 @@ test.for([[], ["--sparse-index"]])(
       stderr: expect.stringContaining("--profile: implementation"),
     });
     expect(clone.run("init").status).toBe(15);
+    expect(clone.run("doctor").stdout).not.toContain("the defaults hold");
     clone.handOver("# Objective\na\n# Risks\nb\n");
   },
 );

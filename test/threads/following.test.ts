@@ -20,6 +20,7 @@ test("a note follows its uncommitted work to a new branch, and moves there only 
     stdout: "No relevant handover.\n",
     stderr: expect.stringContaining(id),
   });
+  expect(repo.json("board").threads).toMatchObject([{ branch: "main", attention: [] }]);
   expect(repo.json("done")).toMatchObject({ id: null, open: [{ thread }] });
   expect(repo.handOver(work("the edit")).thread).toBe(thread);
   expect(repo.json("board").threads).toMatchObject([{ branch: "feat", thread }]);
@@ -111,6 +112,8 @@ test("a checkout that is merely behind the note is told so", ({ repo }) => {
   const { stdout } = laptop.run("briefing");
   expect(stdout).toContain("1 commit behind the note; run `git pull`");
   expect(stdout).not.toMatch(/missing|history|Deleted/);
+  expect(laptop.json("board").threads).toMatchObject([{ behind: 1, attention: [] }]);
+  expect(laptop.run("board").stdout).toContain("main is 1 commit behind the note");
 });
 
 test("`continue` on another branch's thread switches nothing, and says where the work lies", ({ repo }) => {
@@ -165,4 +168,24 @@ test("later work on a merged branch does not open the merged thread again", ({ r
   repo.json("handover", "--new", { input: work("the next") });
   expect(openWork(repo)).toEqual(["the next"]);
   expect(repo.run("briefing").stdout).not.toContain("the topic");
+});
+
+test("a branch that went on after its note, was squashed and is gone counts as merged", ({ repo }) => {
+  onTopic(repo);
+  repo.commit({ "topic.txt": "after review\n" });
+  repo.git("switch", "main");
+  MERGES["a squash"](repo);
+  repo.git("branch", "-D", "topic");
+  expect(statusOf(repo)).toEqual(["merged"]);
+});
+
+test("an agent that takes its job to a new branch is told how to bring its thread along", ({ repo }) => {
+  const a = agent(repo, "a");
+  const { thread } = a.handOver("the plan");
+  repo.git("switch", "-c", "feat");
+  repo.commit({ made: "1" });
+  const env = { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: "a" };
+  const { stderr } = repo.run("handover", { input: work("the plan"), env });
+  repo.exec(["sh", "-c", /run: (.*)/.exec(stderr)[1]], { env });
+  expect(repo.json("board").threads).toMatchObject([{ thread, branch: "feat" }]);
 });

@@ -151,3 +151,36 @@ test("`done` after taking up another branch's thread ends nothing of this one", 
   a.json("continue", id);
   expect(a.json("done").ended).toEqual([]);
 });
+
+test("off the default branch a newcomer does not take the thread of an agent that works on beside it", ({ repo }) => {
+  repo.git("switch", "-c", "feat");
+  const [a, b] = ["a", "b"].map((id) => agent(repo, id));
+  a.start();
+  a.hook("prompt");
+  a.handOver("the importer");
+  expect(b.start()).toContain("Another agent: Claude Code is at work on it");
+  a.hook("prompt");
+  b.handOver("the help");
+  expect(openWork(repo)).toEqual(["the help", "the importer"]);
+});
+
+test("an agent whose Objective another replaced is still shown it, and one that is done is not led to another's", ({
+  repo,
+}) => {
+  const [a, b, c] = ["a", "b", "c"].map((id) => agent(repo, id));
+  const { id } = a.handOver("the importer");
+  b.handOver("the help", "--thread", id);
+  expect(a.start("compact")).toMatch(new RegExp(`^Other work on this branch: ${id} .*"the importer"`, "m"));
+  c.handOver("the menu", "--new");
+  c.json("done");
+  const briefing = c.start("compact");
+  expect(briefing).toMatch(/^The work: .*"the menu"[^]*^Other work on this branch: .*"the help"/m);
+  expect(briefing).not.toContain("Next Action:");
+});
+
+test("a note from further down counts for the folder that the reader stands in", ({ repo }) => {
+  repo.commit({ "packages/api/src/a": "", "packages/api-docs/a": "" });
+  const { id } = agent(repo, "a", "packages/api/src").handOver("the api");
+  agent(repo, "b", "packages/api-docs").handOver("the docs");
+  expect(agent(repo, "c", "packages/api").json("briefing").id).toBe(id);
+});

@@ -17,7 +17,8 @@ test("a folder of repositories gives each one's open threads, with a command tha
   const briefing = a.start();
   expect(briefing).toContain('"add paging"');
   expect(briefing).not.toMatch(/go on|keep quiet/);
-  expect(folder.run("board").stdout).toMatch(/^api [^]*go on: add paging[^]*^'my web' [^]*go on: fix the menu/m);
+  expect(folder.run("board").stdout).toMatch(/^api$[^]*go on: add paging[^]*^'my web'$[^]*go on: fix the menu/m);
+  expect(folder.run("board").stdout).toMatch(/majordomus continue \w+ --repo 'my web'$/m);
   expect(folder.json("board").repositories.map(({ path }) => path)).toEqual([api.root, web.root, off.root]);
   expect(folder.run("done").stderr).toContain("with --repo: api, my web, off\n");
 
@@ -36,7 +37,19 @@ test("a conversation keeps its own thread in a nested repository, unless it name
   expect(wandered.start("compact")).toContain("| go on: the outer work");
   expect(wandered.handOver("the outer work").thread).toBe(thread);
   expect([wandered.json("continue").thread, wandered.json("log").thread]).toEqual([thread, thread]);
+  expect(wandered.json("handover", "--resolve").handover.thread).toBe(thread);
   expect(agent(nested, "b").json("briefing").id).toBeNull();
   wandered.handOver("the library", "--repo", ".");
   expect([openWork(repo), openWork(nested)]).toEqual([["the outer work"], ["the library"]]);
+});
+
+test("a folder of repositories also names work that was cut off in one", ({ sandbox }) => {
+  const api = sandbox.repo("all/api");
+  const a = agent(api, "a");
+  a.hook("prompt");
+  api.write({ half: "done" });
+  a.hook("stop");
+  expect(agent(sandbox.at("all"), "b").start()).toMatch(
+    /^api, .*with no note; asked: "job a"\n.*continue \w+ --repo api$/m,
+  );
 });

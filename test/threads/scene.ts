@@ -10,6 +10,12 @@ export function agent(repo: Repo, id: string, cwd = ".") {
   };
   return {
     start,
+    /** A hook in the middle of the conversation. */
+    hook: (event: string) =>
+      repo.run("hook", event, "--host", "claude", {
+        ...options,
+        input: JSON.stringify({ session_id: id, cwd: repo.path(cwd), prompt: `job ${id}` }),
+      }),
     json: (...args: string[]) => repo.json(...args, options),
     run: (...args: string[]) => repo.run(...args, options),
     handOver: (objective: string, ...flags: string[]) =>

@@ -21,15 +21,24 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
   }
   const parts = below.map(async ({ root, result: { board } }) => {
     const repo = quotePath(relative(world.cwd, root));
-    const title = safeLine(`${repo} (to take one up: majordomus continue ID --repo ${repo})`);
-    return asLines([title, ...(await linesOf(world, board, world.cwd, all, isFitted))]);
+    return asLines([safeLine(repo), ...(await linesOf(world, board, world.cwd, all, isFitted, repo))]);
   });
   const repositories = below.map(({ root, result: { board } }) => ({ path: root, ...board }));
   return { json: { repositories }, text: (await Promise.all(parts)).join("\n") };
 }
 
-async function linesOf(world: World, board: Board, root: string, all: boolean, isFitted: boolean): Promise<string[]> {
+/** `repo` is what its commands need in order to work from a folder above it. */
+async function linesOf(
+  world: World,
+  board: Board,
+  root: string,
+  all: boolean,
+  isFitted: boolean,
+  repo?: string,
+): Promise<string[]> {
   const rows = tableRows(board, root, world.now());
+  for (const detail of repo ? rows.flatMap(({ details }) => details) : [])
+    if (detail.command?.includes(" --repo ") === false) detail.command += safeLine(` --repo ${repo}`);
   const summary = [...summaryLine(board, all), ...goneLines(board, root)];
   if (!isFitted) return [...plainTable(rows), ...summary, ...plainDetails(rows)];
 

@@ -1,4 +1,3 @@
-import { existsSync } from "node:fs";
 import { counted, safeLine } from "../../base/text";
 import { describeAge } from "../../base/time";
 import { diagnose } from "../../ops/doctor/doctor";
@@ -14,7 +13,7 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const paint = painter(STDOUT, world.env);
   const faults = findings.filter(({ severity }) => severity === "fault").length;
   const lines = [
-    `Policy: ${safeLine(locations.policy)}${existsSync(locations.policy) ? "" : " (none: the defaults hold)"}`,
+    `Policy: ${safeLine(locations.policy)}${diagnosis.has_policy ? "" : " (none: the defaults hold)"}`,
     ...locations.stores.map((store) => `Store: ${safeLine(store)}`),
     `Vault: ${safeLine(locations.vault)}`,
     `Snapshots: ${snapshots.count}, in ${Math.ceil(snapshots.bytes / 1024)} KiB`,

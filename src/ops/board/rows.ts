@@ -5,6 +5,7 @@ import { compareText, shorten } from "../../base/text";
 import { isoSeconds, parseTime } from "../../base/time";
 import { headline, nextActionName, sectionText } from "../../briefing/key-sections";
 import { freshnessOf } from "../../drift/freshness";
+import { commitsBehind, gitStateOf } from "../../drift/git-state";
 import { missingFilesFinder, type NotedWork } from "../../drift/missing-work";
 import { statesAtTips } from "../../drift/tip-states";
 import type { Policy } from "../../policy/policy";
@@ -16,7 +17,6 @@ import { sharedScope } from "../../task/overlap";
 import { serve } from "../threads/gather";
 import { nameThread } from "../threads/objective";
 import { lastThreadOf } from "../threads/situation";
-import type { Workspace } from "../workspace";
 import type { Attention, BoardRow, BoardTask } from "./shapes";
 import type { Survey, Work } from "./survey";
 import type { Worktree } from "./worktrees";
@@ -35,7 +35,14 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
   for (const [{ work, tree, tip }, state] of statesAtTips(survey.checkout, standings)) {
     noted.set(work, { tree, state, tip, root: outIn(work)?.root });
   }
-  const missing = missingAmong(survey, noted);
+  const behind = new Map<Work, number>();
+  for (const [work, { state, tree, tip }] of noted) {
+    const there = { ...survey.checkout, branch: work.branch, head: tip };
+    // Each costs git calls, and it is a note from another machine that has yet to be pulled.
+    if (state === "diverged" && work.status === "open" && records.get(work)?.origin !== "written")
+      behind.set(work, commitsBehind(there, tree.head, gitStateOf(there, tree.head)));
+  }
+  const missing = missingAmong(survey, noted, behind);
   const workers = survey.atWork.map((activity) => ({ ...activity.journal, thread: lastThreadOf(survey, activity) }));
 
   const rowOf = (work: Work): BoardRow => {
@@ -59,6 +66,7 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
       ...whereabouts(survey, work, record),
       updated_at: updatedAt === undefined ? null : isoSeconds(updatedAt),
       git_state: noted.get(work)?.state ?? (record && status === "open" ? "unknown" : null),
+      behind: behind.get(work) ?? 0,
       agent: record?.header.agent ?? null,
       next_action: nextAction ? shorten(nextAction, MAX_HEADLINE_BYTES) : null,
       attention,
@@ -79,13 +87,16 @@ export function describeWork(survey: Survey, policy: Policy, listed: readonly Wo
 /** A first line such as "Run these:" says nothing without those that follow. */
 function nextStep(note: string, policy: Policy): string {
   const first = headline(note, nextActionName(policy), policy);
-  if (!/[:：][*_]*$/.test(first)) return first;
+  const hasColon = /[:：][*_]*$/.test(first);
+  if (!hasColon && !/\b(?:these|the following)\b/i.test(first)) return first;
   const text = sectionText(note, nextActionName(policy), policy);
   const following = text
     .slice(text.indexOf(first) + first.length)
     .slice(0, 4 * MAX_HEADLINE_BYTES)
     .split("\n")
     .slice(1);
+  const opensList = /^\s*(?:```|~~~|[-+*] |\d+[.)] )/;
+  if (!hasColon && (opensList.test(text) || !opensList.test(following.join("\n")))) return first;
   const steps = following.map((line) => line.trim().replace(/^(?:[-+*]|\d+[.)]) +(?:\[ \] +)?/, ""));
   return `${first} ${steps.filter((step) => !/^(?:```|~~~|$)/.test(step)).join("; ")}`.trim();
 }
@@ -109,7 +120,8 @@ function outIn({ worktrees, entry }: Work): Worktree | undefined {
   return worktrees.find(({ root }) => root === entry?.filing.worktree) ?? worktrees[0];
 }
 
-function missingAmong({ checkout, world }: Workspace, noted: Map<Work, NotedWork>): Map<Work, string[]> {
+function missingAmong(survey: Survey, noted: Map<Work, NotedWork>, behind: Map<Work, number>): Map<Work, string[]> {
+  const { checkout, world } = survey;
   // Halfway through a rebase or a bisection the files are neither as they were nor as they will be.
   const isAtRest = (worktree: Worktree | undefined): boolean => !worktree || worktree.state === "checked_out";
   const judged = [...noted].filter(([work]) => work.status === "open" && isAtRest(outIn(work)));
@@ -120,13 +132,19 @@ function missingAmong({ checkout, world }: Workspace, noted: Map<Work, NotedWork
   const missing = new Map<Work, string[]>();
   for (const [work, each] of judged) {
     try {
-      const files = missingFilesOf(each);
-      if (files.length > 0) missing.set(work, files);
+      const files = missingFilesOf(each).filter((path) => !behind.get(work) || each.tree.changed_files.includes(path));
+      if (files.length > 0 && !hasGoneAlong(survey, work)) missing.set(work, files);
     } catch (error) {
       world.warn(`cannot tell whether the work on ${work.branch} is there: ${errorMessage(error)}`);
     }
   }
   return missing;
+}
+
+/** Its worktree has switched to a new branch, and taken the work there. */
+function hasGoneAlong({ worktrees, threadsIn }: Survey, work: Work): boolean {
+  const writer = worktrees.find(({ root }) => root === work.entry?.filing.worktree);
+  return !outIn(work) && writer !== undefined && threadsIn(writer).includes(work.thread?.id ?? "");
 }
 
 function whereabouts(

@@ -33,8 +33,10 @@ export interface BoardRow {
   updated_at: string | null;
   /** Of the note against the branch's tip; null when either is lacking. */
   git_state: Exclude<GitStateName, "different_context"> | null;
+  /** How many of the note's commits `git pull` would bring, when the branch merely lacks those; else 0. */
+  behind: number;
   agent: string | null;
-  /** The first line of Next Action, or of a closing record's message; with what follows, if it ends in a colon. */
+  /** The first line of Next Action, or of a closing record's message; with what follows, if it only announces that. */
   next_action: string | null;
   attention: Attention[];
   handover: RecordSummary | null;

@@ -1,6 +1,6 @@
 // Which pieces of work a repository has, and which of them are still open.
-import { remembering } from "../../base/remembering";
 import type { Activity } from "../../activity/fold";
+import { remembering } from "../../base/remembering";
 import { MINUTE } from "../../base/time";
 import { DETACHED, NO_COMMIT } from "../../base/tree-state";
 import { isBranchName, readBranchTips, readDefaultBranch, type BranchTips } from "../../git/branches";
@@ -11,11 +11,11 @@ import { worktreeOf } from "../../store/catalog";
 import { lastEnded, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
-import { isAtWork } from "../caller";
-import { recentActivities } from "../unrecorded/find";
+import { thoseAtWork } from "../caller";
 import { gatherThreads, type Gathered } from "../threads/gather";
 import { mergedThreads } from "../threads/merged";
 import { situationOf } from "../threads/situation";
+import { recentActivities } from "../unrecorded/find";
 import type { Workspace } from "../workspace";
 import type { ThreadRowStatus } from "./shapes";
 import { readWorktrees, type Worktree } from "./worktrees";
@@ -43,6 +43,8 @@ export interface Survey extends Gathered {
   defaultBranch: string | undefined;
   /** The conversations that are in a turn now. */
   atWork: Activity[];
+  /** The ids of the threads that a worktree would be briefed on. It costs git calls. */
+  threadsIn: (worktree: Worktree) => string[];
 }
 
 export function surveyWork(workspace: Workspace, policy: Policy): Survey {
@@ -55,7 +57,12 @@ export function surveyWork(workspace: Workspace, policy: Policy): Survey {
   // All reflogs at once, which under reftable is one git call.
   gathered.lives.renamed();
 
-  const place = placer(gathered, policy, tips, worktrees);
+  const threadsIn = remembering((worktree: Worktree): string[] => {
+    const there = gatherThreads({ world, store: worktree.store, checkout: readCheckout(worktree.root, world.env) });
+    const situation = situationOf(there, {}, policy);
+    return [...situation.ofBranch, ...threadsHere(situation)].map(({ id }) => id);
+  });
+  const place = placer(gathered, tips, worktrees, threadsIn);
   const threadWork = gathered.threads
     .all()
     .filter(({ branch }) => isBranchName(branch))
@@ -79,10 +86,11 @@ export function surveyWork(workspace: Workspace, policy: Policy): Survey {
     }
   }
   const laneWork = [...lanes].flatMap(([lane, ofLane]) => workOfLane(lane, ofLane, worktrees) ?? []);
-  const atWork = recentActivities(workspace).filter((activity) => isAtWork(activity, world.now()));
+  const atWork = thoseAtWork(recentActivities(workspace), world.now());
   return {
     ...gathered,
     atWork,
+    threadsIn,
     threadWork,
     laneWork,
     worktrees,
@@ -98,17 +106,12 @@ export function laneOf(branch: string, root: string): string {
 /** Returns the function that finds a thread's lane, and whether its branch is still there. */
 function placer(
   gathered: Gathered,
-  policy: Policy,
   tips: BranchTips,
   all: readonly Worktree[],
+  threadsIn: Survey["threadsIn"],
 ): (thread: Thread) => Work {
-  const { list, store, world } = gathered;
-  // A detached HEAD's work lives on as long as its own worktree would be briefed on it.
-  const stillHereIn = remembering((worktree: Worktree): string[] => {
-    const there = gatherThreads({ world, store: worktree.store, checkout: readCheckout(worktree.root, world.env) });
-    const situation = situationOf(there, {}, policy);
-    return [...situation.ofBranch, ...threadsHere(situation)].map(({ id }) => id);
-  });
+  const { list, store } = gathered;
+
   return (thread) => {
     const { branch, newest, closing, isEarlier } = thread;
     const root = worktreeOf(store, newest.filing.repository, newest.filing.worktree);
@@ -116,12 +119,13 @@ function placer(
     const gone: Work = { ...work, status: closing ? "finished" : "deleted", tip: undefined, worktrees: [] };
     const status = closing ? "finished" : "open";
     const { change } = newest.filing;
-    if (change && gathered.jj()?.exists(change) && !stillHereIn(all[0] as Worktree).includes(thread.id)) {
+    if (change && gathered.jj()?.exists(change) && !threadsIn(all[0] as Worktree).includes(thread.id)) {
       return { ...gone, lane: `${DETACHED} ${change}`, status };
     }
     if (branch === DETACHED) {
+      // Its work lives on as long as its own worktree would be briefed on it.
       const worktree = all.find((each) => each.root === root);
-      if (!worktree || closing || !stillHereIn(worktree).includes(thread.id)) return gone;
+      if (!worktree || closing || !threadsIn(worktree).includes(thread.id)) return gone;
       // A bisecting worktree's task is its branch's, but a note written there is of its detached HEAD.
       if (worktree.state !== "bisecting")
         return {

@@ -1,5 +1,6 @@
 import { asFailure, errorMessage } from "../../base/errors";
 import type { World } from "../../base/world";
+import { hasPolicy } from "../../store/policy-file";
 import { openWorkspace } from "../workspace";
 import { worktreeStores } from "../worktree-stores";
 import { checkIgnored, checkLeftovers, checkPolicy, checkTask } from "./files";
@@ -16,6 +17,8 @@ export interface Diagnosis {
   ok: boolean;
   /** Where all of our data lies. */
   locations: { policy: string; stores: string[]; vault: string };
+  /** A sparse checkout may leave it off the disk. */
+  has_policy: boolean;
   snapshots: SnapshotsSize;
   hosts: HostStatus[];
   findings: Reported[];
@@ -61,6 +64,7 @@ export async function diagnose(world: World, { fix = false }: { fix?: boolean })
       stores: workspace.worktrees.map(({ local }) => local),
       vault: store.vault,
     },
+    has_policy: hasPolicy(store),
     snapshots: measureSnapshots(store),
     hosts: hostStatuses(workspace),
     findings: findings.map(report),

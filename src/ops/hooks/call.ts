@@ -1,4 +1,3 @@
-import { join } from "node:path";
 import { foldJournal, type Activity } from "../../activity/fold";
 import type { HostEvent } from "../../activity/host-event";
 import type { Happening, Journal, JournalName, Keeps, Moment } from "../../activity/journal";
@@ -7,10 +6,10 @@ import type { Failure } from "../../base/failure";
 import type { HookEvent, Host } from "../../base/hosts";
 import type { World } from "../../base/world";
 import type { Place } from "../../git/git-link";
+import { textOfFiles, usualConfigFiles } from "../../git/settings";
 import type { HookAdapter } from "../../hosts/hook-adapter";
 import { appendEvents, worktreeKey } from "../../store/journals";
 import type { Store } from "../../store/layout";
-import { readPlainFile } from "../../system/read-files";
 import { boundedId } from "../unrecorded/keep";
 
 /** One run of a hook. */
@@ -40,7 +39,6 @@ export interface HookAnswer {
 
 const SWITCH_LINE =
   /^.*(?:\[majordomus|\[include|worktreeConfig|\b(?:hooks|prompts)\s*=|keep_prompts|keep_last_message).*$/gim;
-const MAX_CONFIG_BYTES = 1024 * 1024;
 
 export function journalName({ host, event }: HookCall, place: Omit<Place, "root">): JournalName {
   return { host, id: boundedId(event.conversation ?? ""), worktree: worktreeKey(place) };
@@ -61,16 +59,8 @@ export function record(
 
 /** Changes when a switch does in the usual files. It is 0 while they hold none, and ends in + if they lead to others. */
 export function settingsStamp({ env }: World, store: Store): string {
-  const home = env.HOME ?? env.USERPROFILE ?? "";
-  const personal = [
-    env.GIT_CONFIG_GLOBAL ?? join(home, ".gitconfig"),
-    join(env.XDG_CONFIG_HOME ?? join(home, ".config"), "git/config"),
-  ];
-  const files = [join(store.commonDir, "config"), ...personal, store.policy];
-  const lines = files.flatMap((path) => {
-    const file = readPlainFile(path, MAX_CONFIG_BYTES, "follow");
-    return (file.kind === "read" && file.bytes.toString().match(SWITCH_LINE)) || [];
-  });
+  const lines =
+    textOfFiles([...usualConfigFiles({ env, commonDir: store.commonDir }), store.policy]).match(SWITCH_LINE) ?? [];
   const hash = Buffer.from(lines.join()).reduce((sum, byte) => Math.imul(sum, 31) + byte, 0);
   return /\[include|worktreeConfig/i.test(lines.join()) ? `${hash}+` : String(hash);
 }

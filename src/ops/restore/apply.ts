@@ -2,10 +2,11 @@
 import { lstatSync, mkdirSync, readdirSync, rmdirSync, unlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../base/failure";
+import { parentsOf } from "../../base/tree-state";
 import { realPath, type Store } from "../../store/layout";
 import { giveToOwner } from "../../store/write-files";
 import { flushToDisk, moveFile } from "../../system/write-files";
-import { lookAt, parentsOf } from "./paths";
+import { lookAt } from "./paths";
 import type { Step } from "./plan";
 
 /** A folder that a deletion empties goes too, unless the user's shell stands in it. */

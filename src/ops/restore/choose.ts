@@ -55,7 +55,7 @@ export function branchSnapshots(gathered: Gathered): Snapshot[] {
       causes: Array.from(others, ([branch, id]) => `${id} is the newest of ${branch}`).slice(-10),
       hint:
         others.size > 0
-          ? "switch to its branch (`git switch -c` makes one) and restore again, or name one: `majordomus restore ID`"
+          ? "switch to its branch (`git switch -c` makes one), or take a teammate's over with `majordomus continue ID`, and restore again; or name one: `majordomus restore ID`"
           : "one is taken with each note and each agent's turn",
     });
   }

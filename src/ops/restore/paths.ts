@@ -1,6 +1,7 @@
 // A snapshot may come from anyone, so each of its paths is judged before it is joined to the worktree's.
 import { existsSync, lstatSync, type Stats } from "node:fs";
 import { join, relative, sep } from "node:path";
+import { parentsOf } from "../../base/tree-state";
 import type { Checkout } from "../../git/checkout";
 import { IS_WINDOWS } from "../../system/platform";
 
@@ -30,10 +31,6 @@ export function whyUnsafe(path: string, { root, gitDir, commonDir }: Checkout, .
     `${folded(path)}/`.startsWith(`${folded(relative(root, folder).replaceAll(sep, "/"))}/`);
   if (GIT_FOLDER.test(folded(path)) || isIn(gitDir) || isIn(commonDir)) return "it is git's own";
   return kept.some(isIn) ? "it is in the store" : undefined;
-}
-
-export function parentsOf(path: string): string[] {
-  return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
 }
 
 /** The paths that would be one file with another, or lie inside another. */

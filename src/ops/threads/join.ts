@@ -4,6 +4,7 @@ import type { Policy } from "../../policy/policy";
 import { suffixOfId } from "../../record/name";
 import { threadsHere, threadToJoin, type Joined } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
+import { worksBeside } from "../caller";
 import { findThread, shortId } from "./find";
 import { noteOf, type Gathered } from "./gather";
 import { nameThread, objectiveOf, sameObjectiveTest } from "./objective";
@@ -35,8 +36,10 @@ export function chooseJoined(
     here.ofBranch.length > 0 &&
     here.ofBranch.every(({ newest }) => distanceOf(newest.filing.change) > distanceOf(change));
   const situation = isStacked ? { ...here, ofBranch: [], followed: () => threadsHere(here) } : here;
-  return threadToJoin(isBisecting ? { ...here, followed: () => [] } : situation, ({ newest }) =>
-    (isSame ??= sameObjectiveTest(note, policy))(noteOf(gathered, newest)),
+  return threadToJoin(
+    isBisecting ? { ...here, followed: () => [] } : situation,
+    ({ newest }) => (isSame ??= sameObjectiveTest(note, policy))(noteOf(gathered, newest)),
+    ({ newest }) => worksBeside(gathered, here.caller, newest.filing.conversation),
   );
 }
 

@@ -1,4 +1,5 @@
 // The other records that a briefing names in a line each.
+import { callerKey, type Caller } from "../../base/conversation";
 import { DAY } from "../../base/time";
 import type { Mention } from "../../briefing/mentions";
 import type { Policy } from "../../policy/policy";
@@ -22,8 +23,17 @@ export function mentionOf(gathered: Gathered, entry: RecordEntry, policy: Policy
   };
 }
 
-/** Recent Objectives of the thread that a writer with no conversation replaced: that may have been another worker. */
-export function replacedObjectives(gathered: Gathered, thread: Thread, newestNote: string, policy: Policy): Mention[] {
+/**
+ * Recent Objectives of the thread that a writer with no conversation replaced: that may have been another worker.
+ * So is one of the reader's own, whoever replaced it.
+ */
+export function replacedObjectives(
+  gathered: Gathered,
+  reader: Caller,
+  thread: Thread,
+  newestNote: string,
+  policy: Policy,
+): Mention[] {
   const since = gathered.world.now() - REPLACED_WITHIN;
   const notes = gathered.threads.notesOf({ ...thread, records: thread.records.slice(-MAX_SEARCHED) });
   const known: ((note: string) => boolean)[] = [];
@@ -35,7 +45,9 @@ export function replacedObjectives(gathered: Gathered, thread: Thread, newestNot
     at--
   ) {
     const [entry, next] = [notes[at], notes[at + 1]] as [RecordEntry, RecordEntry];
-    if (next.filing.conversation !== undefined || entry.createdAt < since) continue;
+    const [writer, replacer] = [entry.filing.conversation, next.filing.conversation];
+    const isReaders = writer !== undefined && writer === callerKey(reader) && replacer !== writer;
+    if ((replacer !== undefined && !isReaders) || entry.createdAt < since) continue;
     if (entry.filing.isThreadless && gathered.threads.homeOf(entry).isEarlier) break;
     if (known.length === 0) known.push(sameObjectiveTest(newestNote, policy));
     const note = noteOf(gathered, entry);

@@ -1,7 +1,10 @@
+import type { ReflogEvent } from "../../base/reflog-event";
 import { remembering } from "../../base/remembering";
-import { DETACHED } from "../../base/tree-state";
+import { cleanTreeState, DETACHED } from "../../base/tree-state";
 import { mergedWork } from "../../drift/merged";
+import { provenDescents } from "../../git/ancestry";
 import { isPlainlyDefault, readBranchTips, type BranchTips } from "../../git/branches";
+import { headEvents } from "../../git/reflog-events";
 import type { Thread } from "../../threads/group";
 import type { Gathered } from "./gather";
 
@@ -26,6 +29,11 @@ function mergedByGit(
   if (offDefault.length === 0) return [];
   const tips = known ?? readBranchTips(checkout.git);
   const newestOn = remembering((branch: string) => all.onBranch(branch)[0]);
+  let moves: ReflogEvent[] | undefined;
+  const lastTipOf = (branch: string): string | undefined =>
+    (moves ??= headEvents(checkout))[
+      moves.findLastIndex((move) => move.kind === "switched" && move.from === branch) - 1
+    ]?.commit;
   const candidates = offDefault.flatMap((thread) => {
     const { branch, isEarlier, newest, records } = thread;
     const tree = list.open(newest)?.header;
@@ -39,6 +47,10 @@ function mergedByGit(
     const tip = isGone ? undefined : (tips.local.get(branch) ?? tips.remote.get(branch));
     const events = isGone ? [] : lives.of(branch).events;
     const whole = { thread, branch, tree, tip, hasMoved, events };
+    // A deleted branch may have had more commits than its note saw, which a squash took in too.
+    const last = tip === undefined && !isGone && tree.changed_files.length === 0 ? lastTipOf(branch) : undefined;
+    if (last && last !== tree.head && provenDescents(checkout.git, [{ from: tree.head, to: last }]).size > 0)
+      return [whole, { ...whole, tree: cleanTreeState(last) }];
     // Commits that later work has added to the branch do not open this work again.
     const untilNote = events.slice(0, events.findIndex(({ commit }) => commit === tree.head) + 1);
     const isOvertaken = tip !== tree.head && untilNote.length > 1 && newestOn(branch) !== thread;

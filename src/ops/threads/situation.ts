@@ -68,11 +68,12 @@ export function situationOf(
       gathered,
       notes.findLast((entry) => isOfBranch(entry) && wasWrittenHere(entry)) ?? notes.findLast(wasWrittenHere),
     ),
+    briefedOn: placed(gathered, caller.briefedOn === undefined ? undefined : list.named(`${caller.briefedOn}.md`)),
     continued: continuedHere(gathered),
   };
 }
 
-export function placed(
+function placed(
   { threads }: Gathered,
   entry: RecordEntry | undefined,
 ): { thread: Thread; position: number } | undefined {

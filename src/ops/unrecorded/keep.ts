@@ -17,7 +17,7 @@ export const MAX_PATH_LENGTH = 1024;
 
 /** People also tell a secret in a sentence. A word with a digit in it is no part of one. */
 const TOLD_SECRET =
-  /\b((?:password|passphrase|secret|token|api[ _-]?key) (?:is|was) )(?=\S{0,200}\d)(?!\(masked)\S{6,}/gi;
+  /\b((?:password|passphrase|secret|token|api[ _-]?key)(?: (?:for|of|to)(?: \S{1,40}){1,3})? (?:is|was):? )(?=\S{0,200}\d)(?!\(masked)\S{6,}/gi;
 
 export const boundedId = (id: string): string => id.slice(0, MAX_ID_LENGTH);
 

@@ -9,6 +9,7 @@ import type { Fact } from "../../briefing/facts";
 import type { Lead } from "../../briefing/lead";
 import { failedHookNotice } from "../../briefing/notices";
 import { ownRequestText, unrecordedFact, unrecordedText } from "../../briefing/unrecorded";
+import { isJjCheckout } from "../../git/jj";
 import { isGitTimeout } from "../../git/run";
 import { switchedOff } from "../../git/settings";
 import type { Policy } from "../../policy/policy";
@@ -16,9 +17,9 @@ import { idOfName } from "../../record/name";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
 import { readHookRuns } from "../../store/hook-runs";
 import { findSnapshot } from "../../store/snapshots";
-import { threadFor, threadsHere } from "../../threads/choose";
+import { ownThreadHere, threadFor, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
-import { isAtWork } from "../caller";
+import { thoseAtWork } from "../caller";
 import { shortId } from "../threads/find";
 import type { Gathered } from "../threads/gather";
 import { lastThreadOf, type Here } from "../threads/situation";
@@ -72,7 +73,13 @@ export function gatherLead(gathered: Gathered, here: Here, policy: Policy, reade
 
   const self = reader.isCompacted ? all.find((each) => each.key === key) : undefined;
   const [words] = guarded(() => (self ? allowed([ownWords(gathered, self, all)]) : []));
-  const lead = reader.thread ?? (reader.taking && threadOfWork(gathered, here, reader.taking)) ?? threadFor(here);
+  // One that has finished its own must not be led on to another's.
+  const ended =
+    self && !ownThreadHere(here)
+      ? here.ofBranch.find((each) => each === here.lastWritten?.thread && each.closing)
+      : undefined;
+  const lead =
+    reader.thread ?? (reader.taking && threadOfWork(gathered, here, reader.taking)) ?? ended ?? threadFor(here);
   const isOwn = lead !== undefined && key !== undefined && workersOn(gathered, here, lead).has(key);
   // A conversation with a job of its own must not take another's for it.
   const thread = words?.prompts.length && !isOwn ? undefined : lead;
@@ -98,9 +105,17 @@ export function gatherLead(gathered: Gathered, here: Here, policy: Policy, reade
     words && self?.hasPrompted
       ? ownRequestText(words, mine?.files ?? [], foreign && shortId(foreign), budget)
       : unrecordedText(works, now, reader.isWhole ? Infinity : budget);
-  const busy = all.filter((each) => each.key !== key && isAtWork(each, now));
+  const busy = thoseAtWork(all, now).filter((each) => each.key !== key);
   const notices = [...others.slice(0, MAX_NAMED).map(line), ...guarded(() => failureNotices(gathered))];
-  return { thread, works, text, notices, atWork: whoIsAtWork(gathered, busy) };
+  if (thread?.newest.filing.change && isJjCheckout(gathered.checkout) && !gathered.jj())
+    notices.unshift([
+      "Warning",
+      "jj could not be asked which change is out, so this may be the note of a sibling change",
+    ]);
+  const atWork = whoIsAtWork(gathered, busy);
+  const rival = thread && !thread.closing && works.length === 0 && atWork.get(idOfName(thread.newest.name));
+  if (rival) notices.unshift(["Another agent", rival]);
+  return { thread, works, text, notices, atWork };
 }
 
 /** The open thread that this work goes on with. */

@@ -8,6 +8,7 @@ import { listedVersions } from "../../drift/between";
 import { versionsIn } from "../../drift/turn-changes";
 import { branchTip } from "../../git/branches";
 import type { Checkout } from "../../git/checkout";
+import { isJjCheckout } from "../../git/jj";
 import { headEvents } from "../../git/reflog-events";
 import { readDirtyFiles, type DirtyFile } from "../../git/status";
 import { readTreeState } from "../../git/tree-state";
@@ -40,9 +41,14 @@ export function workOf(
   const mayHaveCome = ({ isCommitted, path, turn }: Credit): boolean =>
     isOut && !isCommitted && (dirty.has(path) || (own.ending !== "done" && madeAt > turn.clock - 1000));
   const credits = mayCount.filter((credit) => isOwn(credit) || mayHaveCome(credit));
-  const isSuperseded = all
-    .flatMap(({ key, turns }) => (key === own.key ? [] : turns))
-    .some((turn) => compareMoments(turn, own.seen) > 0 && turn.changes.some((each) => names.includes(each.branch)));
+  const later = all.filter(
+    ({ key, turns }) =>
+      key !== own.key &&
+      turns.some(
+        (turn) => compareMoments(turn, own.seen) > 0 && turn.changes.some((each) => names.includes(each.branch)),
+      ),
+  );
+  const isSuperseded = later.length > 0;
   const isFinished = own.ending === "done";
   const tree = isOut && credits.some(({ path }) => dirty.has(path)) ? readTreeState(checkout) : undefined;
   const current = tree && listedVersions(tree);
@@ -61,7 +67,9 @@ export function workOf(
   if (changes.length === 0) {
     const asked = own.prompts.at(-1);
     const isHere = names.includes(own.looks.at(-1)?.branch ?? "");
-    const isOpen = asked && isHere && !isSuperseded && !covers.some(({ record }) => isAfter(record, asked));
+    // A successor that was cut off in turn may have been told no more than "continue".
+    const isOvertaken = later.some(({ ending }) => ending === "done");
+    const isOpen = asked && isHere && !isOvertaken && !covers.some(({ record }) => isAfter(record, asked));
     return isOpen && own.ending === "limit" ? { status: "unbegun", hasRecord, changes } : undefined;
   }
 
@@ -77,6 +85,8 @@ export function workOf(
   if (present.length > 0)
     return { status: isFinished && !present.some(isDirty) ? "committed" : "open", hasRecord, changes: present };
   const lost = changes.filter((change) => isOwn(change) && !change.isCommitted);
+  // jj has kept them, in the change that was left.
+  if (isJjCheckout(gathered.checkout)) return undefined;
   if (lost.length === 0 || isSuperseded || (checkout && (!isOut || wasCommitted(checkout, lost)))) return undefined;
   return { status: "gone", hasRecord, changes: lost };
 }
