@@ -35,8 +35,10 @@ test.for(CLIENTS)(
     const write = (own: "a" | "b", other: string) =>
       converse(client, repo, {
         prompt: `job ${own}`,
-        // Both are in a turn while either writes.
         script: [
+          // A Gemini that starts deletes the transcript of a briefed `gemini -p` that has had no answer yet.
+          shell(client, "majordomus --version"),
+          // Both are in a turn while either writes.
           { edit: { [flag(own)]: "" }, waitFor: flag(other), ...writes[own], delay: own === "b" ? 2500 : 0 },
           { edit: { [flag(`${own}-wrote`)]: "" }, waitFor: flag(`${other}-wrote`), say: LONG_ANSWER },
         ],
