@@ -1,43 +1,38 @@
-// Each folder of src/ and the folders that it may import: see docs/architecture.md.
-const formats = ["note", "record", "policy", "task", "secrets"];
-const layers = {
-  base: [],
-  ...Object.fromEntries([...formats, "system", "activity"].map((folder) => [folder, ["base"]])),
-  git: ["base", "system"],
-  threads: ["base", "record", "note"],
-  store: ["base", ...formats, "activity", "system", "git"],
-  drift: ["base", "record", "git"],
-  briefing: ["base", ...formats, "threads", "drift", "activity"],
-  transfer: ["base", ...formats, "system", "git", "store"],
-  hosts: ["base", "system", "activity"],
-};
-layers.ops = Object.keys(layers);
-for (const wayIn of ["hooks", "mcp", "board"]) layers[wayIn] = ["base", "hosts", "ops"];
-layers.cli = ["base", "hosts", "ops", "hooks", "mcp", "board"];
+// Each folder of src/ imports only from the rows above its own: see docs/architecture.md.
+const rows = [
+  ["base"],
+  ["note", "policy", "secrets", "system"],
+  ["git"],
+  ["store"],
+  ["code", "hosts"],
+  ["work"],
+  ["briefing", "sync"],
+  ["board", "hooks"],
+  ["commands"],
+  ["mcp"],
+  ["cli"],
+];
+// These are on their way into the folders above.
+const leaving = "ops|drift|threads|activity|record";
 
 const only = (name, from, allowed) => ({
   name,
   severity: "error",
   from: { path: from },
-  to: { path: "^src/", pathNot: `^src/(${allowed.join("|")})/` },
+  to: { path: "^src/", pathNot: `^src/(${[...allowed, leaving].join("|")})/` },
 });
 
 module.exports = {
   forbidden: [
-    ...Object.entries(layers).map(([folder, allowed]) =>
-      only(`layer-${folder}`, `^src/${folder}/`, [folder, ...allowed]),
+    ...rows.flatMap((row, index) =>
+      row.map((folder) => only(`layer-${folder}`, `^src/${folder}/`, [folder, ...rows.slice(0, index).flat()])),
     ),
-    only("layer-library", "^src/index\\.ts$", ["base", "ops"]),
-    {
-      name: "no-folder-without-a-layer",
-      severity: "error",
-      from: {},
-      to: { path: "^src/", pathNot: `^src/(${Object.keys(layers).join("|")})/` },
-    },
+    only("layer-library", "^src/index\\.ts$", ["base", "commands"]),
+    only("no-folder-without-a-layer", "^src/", rows.flat()),
     {
       name: "rules-do-no-io",
       severity: "error",
-      from: { path: `^src/(${formats.join("|")}|activity|threads|briefing)/` },
+      from: { path: "^src/(note|policy|secrets|briefing)/" },
       to: { path: "^(node:)?(fs|net|child_process)" },
     },
     {

@@ -1,4 +1,12 @@
 // The public library. Whatever is exported here must keep working in every later release.
+import * as briefing from "./ops/briefing";
+import * as continuing from "./commands/continue";
+import * as done from "./commands/done";
+import * as list from "./commands/list";
+import * as log from "./commands/log";
+import * as resolution from "./commands/resolve";
+import * as start from "./commands/start";
+import * as write from "./commands/handover";
 import { resolve } from "node:path";
 import { asFailure } from "./base/errors";
 import type {
@@ -11,14 +19,6 @@ import type {
   WrittenHandover,
 } from "./base/results";
 import { createWorld, type World } from "./base/world";
-import * as briefing from "./ops/briefing";
-import * as continuing from "./ops/continue";
-import * as done from "./ops/done";
-import * as list from "./ops/list";
-import * as log from "./ops/log";
-import * as resolution from "./ops/resolve";
-import * as start from "./ops/start";
-import * as write from "./ops/write-handover";
 
 export { Failure } from "./base/failure";
 export type {

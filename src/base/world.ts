@@ -1,4 +1,3 @@
-import { loadCrypto, loadOs } from "./builtins";
 import { Failure } from "./failure";
 import { parseTime } from "./time";
 
@@ -53,3 +52,27 @@ function loginNameOf(env: Environment): string {
     return "unknown";
   }
 }
+
+/* eslint-disable @typescript-eslint/no-require-imports */
+// An import would load these at every start, and most commands need none of them.
+
+export function loadCrypto(): typeof import("node:crypto") {
+  return require("node:crypto") as typeof import("node:crypto");
+}
+
+export function loadOs(): typeof import("node:os") {
+  return require("node:os") as typeof import("node:os");
+}
+
+export function loadTty(): typeof import("node:tty") {
+  return require("node:tty") as typeof import("node:tty");
+}
+
+export function sha256(content: Uint8Array | string): string {
+  return loadCrypto().createHash("sha256").update(content).digest("hex");
+}
+
+// The build fills this in from package.json.
+declare const PACKAGE_VERSION: string | undefined;
+
+export const VERSION: string = typeof PACKAGE_VERSION === "string" ? PACKAGE_VERSION : "unbuilt";

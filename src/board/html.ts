@@ -1,7 +1,7 @@
 // The page is fixed markup and inert JSON. No text from a repository ever stands in the markup itself.
-import { loadCrypto } from "../base/builtins";
 import { byteLength, compareText, counted, safeText } from "../base/text";
 import { parseTime } from "../base/time";
+import { loadCrypto } from "../base/world";
 import type { Timeline, TimelineLane } from "../ops/board/shapes";
 import type { PageFormat } from "../ops/board/write-page";
 import { entryOfTask, entryOfUnrecorded, laneOfThread, type PageEntry } from "./lanes";

@@ -1,9 +1,7 @@
 // What there is to say about open work, and the command that deals with it. The table and the page say the same.
 import { relative } from "node:path";
-import { ENDING_WORDS } from "../base/conversation";
-import { HOST_TITLES } from "../base/hosts";
-import { shellQuote } from "../base/quote";
-import { counted, firstNames, shorten } from "../base/text";
+import { ENDING_WORDS, HOST_TITLES } from "../base/conversation";
+import { counted, firstNames, shellQuote, shorten } from "../base/text";
 import type { BoardRow, UnrecordedRow } from "../ops/board/shapes";
 import type { Remark } from "./page-data";
 

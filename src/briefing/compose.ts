@@ -1,12 +1,12 @@
+import * as facts from "./facts";
 import type { Briefing, Resolution, ResolvedHandover } from "../base/results";
 import { byteLength, safeLine, shorten } from "../base/text";
 import type { LastingItem } from "../note/lasting";
 import type { Policy } from "../policy/policy";
 import { isClosing } from "../record/stored";
-import type { Task } from "../task/task";
+import type { Task } from "../store/task";
 import { cutBlock, fitBlocks, renderBlocks, type Block } from "./budget";
 import { howToHandOver } from "./commands";
-import * as facts from "./facts";
 import { mentionFacts, type Mention, type Mentions } from "./mentions";
 import { noteBody, quote, QUOTE_MARK, type Body } from "./note-blocks";
 

@@ -1,7 +1,6 @@
 // The computed facts about a record, worded once for `--resolve` and for the briefing.
-import { shellQuote } from "../base/quote";
 import type { Drift, DriftGap, RecordHeader, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
-import { counted, firstNames, safeLine, shorten } from "../base/text";
+import { counted, firstNames, safeLine, shellQuote, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
 import { DETACHED } from "../base/tree-state";
 import { suffixOfId } from "../record/name";

@@ -1,6 +1,5 @@
-import { quotePath } from "../base/quote";
 import type { Briefing } from "../base/results";
-import { byteLength, safeLine } from "../base/text";
+import { byteLength, quotePath, safeLine } from "../base/text";
 import { describeAge } from "../base/time";
 import { cutBlock, renderBlocks } from "./budget";
 import type { Mention } from "./mentions";

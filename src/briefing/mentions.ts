@@ -1,5 +1,4 @@
-import { shellQuote } from "../base/quote";
-import { counted, shorten } from "../base/text";
+import { counted, shellQuote, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import { DETACHED } from "../base/tree-state";
 import { suffixOfId } from "../record/name";

@@ -1,8 +1,7 @@
 // The wording of work that no note covers. It leads with what was asked.
 import { bothEnds } from "../activity/excerpt";
 import type { UnrecordedWork, Words, WorkFile } from "../activity/work";
-import { ENDING_WORDS } from "../base/conversation";
-import { HOST_TITLES } from "../base/hosts";
+import { ENDING_WORDS, HOST_TITLES } from "../base/conversation";
 import { byteLength, counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import { fitBlocks, renderBlocks, type Block } from "./budget";

@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure";
 import { nearest } from "../base/nearest";
-import { COMMON_FLAGS, type Command, type CommandSpec, type Flags, type FlagSpec } from "./spec";
+import { COMMON_FLAGS, type Command, type CommandSpec, type Flags, type FlagSpec } from "../commands/command";
 import { COMMANDS } from "./specs/all";
 
 export interface Arguments {

@@ -1,4 +1,4 @@
-import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "./spec";
+import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "../commands/command";
 
 const WIDTH = 100;
 

@@ -2,13 +2,12 @@ import { resolve } from "node:path";
 import { asFailure, errorMessage, failureDocument } from "../base/errors";
 import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
-import { VERSION } from "../base/version";
-import { createWorld } from "../base/world";
+import { createWorld, VERSION } from "../base/world";
+import type { CommandSpec, Outcome } from "../commands/command";
+import { isTerminal, painter, remark, STDERR, STDIN, STDOUT, writeAll } from "../system/terminal";
 import { findCommand, helpTopic, loadCommand, parseArguments, splitCommand } from "./arguments";
-import type { CommandSpec, Outcome } from "./spec";
 import { hook } from "./specs/agents";
 import { COMMANDS } from "./specs/all";
-import { isTerminal, painter, remark, STDERR, STDIN, STDOUT, writeAll } from "./terminal";
 
 const argv = process.argv.slice(2);
 const wantsJson = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");
@@ -57,7 +56,7 @@ function workingFolder(spec: CommandSpec): string {
 async function failQuietly(failure: Failure, args: string[]): Promise<number> {
   try {
     if (isTerminal(STDIN)) report(failure, hook.name);
-    else (await import("./commands/hook")).logFailure(failure, args, workingFolder(hook), process.env);
+    else (await import("../commands/hook")).logFailure(failure, args, workingFolder(hook), process.env);
   } catch {
     // There is nowhere left to say so.
   }

@@ -1,6 +1,6 @@
 import { existsSync, lstatSync, type Stats } from "node:fs";
-import { loadCrypto } from "../base/builtins";
 import { DELETED, UNHASHED } from "../base/tree-state";
+import { loadCrypto } from "../base/world";
 import { isAbsence, readPlainFile } from "../system/read-files";
 import { configuredFilters, withoutFilters } from "./filters";
 import { splitLines, tryGit, type Git } from "./run";

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import { Failure } from "../base/failure";
-import { shellQuote } from "../base/quote";
+import { shellQuote } from "../base/text";
 import { isLocalPath, rewrittenUrl, withoutCredentials } from "./remote-url";
 import { valueOf, valuesOf, type Setting } from "./settings";
 

@@ -1,13 +1,13 @@
 import { resolve } from "node:path";
+import type { HookEvent, Host } from "../base/conversation";
 import { Failure } from "../base/failure";
-import type { HookEvent, Host } from "../base/hosts";
 import type { World } from "../base/world";
 import { ADAPTERS, hostRunningHook, placeOfPayload } from "../hosts/list";
 import { parsePayload } from "../hosts/payload";
 import type { HookAnswer, HookCall } from "../ops/hooks/call";
-import { boundsTurn } from "../ops/unrecorded/keep";
 import { logRun } from "../ops/hooks/log-run";
 import { noteWithinTurn } from "../ops/hooks/tool";
+import { boundsTurn } from "../ops/unrecorded/keep";
 
 export interface HookInput {
   verb: HookEvent;

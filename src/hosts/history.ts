@@ -1,8 +1,8 @@
 // A whole conversation, read from a host's own transcript where no hook was listening.
 import { statSync } from "node:fs";
-import type { HostHappening } from "../activity/host-event";
 import { isJsonObject, parseJsonObject, type JsonObject } from "../base/json";
 import type { Environment } from "../base/world";
+import type { HostHappening } from "./event";
 import { readEnd } from "./transcript";
 
 export interface PastEvent {

@@ -1,7 +1,7 @@
-import type { HostEvent, TranscriptTail } from "../activity/host-event";
-import type { HookEvent } from "../base/hosts";
+import type { HookEvent } from "../base/conversation";
 import type { JsonObject } from "../base/json";
 import type { Environment } from "../base/world";
+import type { HostEvent, TranscriptTail } from "./event";
 import type { TranscriptReader } from "./history";
 
 /** How one host is recognised, started, listened to and answered. */

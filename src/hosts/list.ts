@@ -1,5 +1,4 @@
-import type { Caller, Conversation } from "../base/conversation";
-import { HOSTS, type Host } from "../base/hosts";
+import { HOSTS, type Caller, type Conversation, type Host } from "../base/conversation";
 import { objectAt, type JsonObject } from "../base/json";
 import type { Environment } from "../base/world";
 import { claude } from "./claude/hooks";

@@ -1,7 +1,7 @@
 // Lenient reading of what hosts send, and the payload that Claude Code defined and others follow.
-import type { HostEvent, HostHappening, Todo } from "../activity/host-event";
-import type { HookEvent } from "../base/hosts";
+import type { HookEvent } from "../base/conversation";
 import { isJsonObject, parseJsonObject, type JsonObject } from "../base/json";
+import type { HostEvent, HostHappening, Todo } from "./event";
 
 export type ToolUse = Extract<HostHappening, { kind: "tool" }>;
 export type Stop = Extract<HostHappening, { kind: "stop" }>;

@@ -1,4 +1,5 @@
-import { getLog, logLines } from "../ops/log";
+import { logLines } from "../briefing/log-text";
+import { getLog } from "../commands/log";
 import { NEXT_OFFSET, OFFSET, pageAt } from "./pages";
 import { defineTool, TEXT, TEXT_OR_NULL, THREAD } from "./tool";
 

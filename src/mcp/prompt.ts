@@ -1,6 +1,6 @@
 import { safeLine, safeText } from "../base/text";
 import type { World } from "../base/world";
-import { noteTemplate } from "../ops/check-note";
+import { noteTemplate } from "../commands/note-input";
 import { inWorktree, type Start } from "../ops/own-worktree";
 
 /** Asks the model for a note, in the form that the project's policy requires. */

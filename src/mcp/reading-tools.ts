@@ -1,10 +1,10 @@
 import type { ListedHandover } from "../base/results";
 import { byteLength, safeJson, safeLine, safeText, shorten } from "../base/text";
+import { listHandovers } from "../commands/list";
+import { recordLines } from "../commands/record-lines";
+import { hitLines, searchHandovers } from "../commands/search";
+import { showMaskedHandover } from "../commands/show";
 import { getBriefing } from "../ops/briefing";
-import { listHandovers } from "../ops/list";
-import { recordLines } from "../ops/record-lines";
-import { hitLines, searchHandovers } from "../ops/search";
-import { showMaskedHandover } from "../ops/show";
 import { NEXT_OFFSET, OFFSET, PAGE_BYTES, pageAt } from "./pages";
 import { defineTool, FLAG, TEXT, TEXT_OR_NULL, THREAD } from "./tool";
 

@@ -1,8 +1,7 @@
 import { McpServer, type StandardSchemaWithJSON } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/errors";
-import { VERSION } from "../base/version";
-import type { World } from "../base/world";
+import { VERSION, type World } from "../base/world";
 import { callerOfMcpRequest } from "../hosts/list";
 import { findCall } from "../ops/caller";
 import { startOf, type Start } from "../ops/own-worktree";

@@ -1,11 +1,11 @@
 import { Failure } from "../base/failure";
 import { safeLine, shorten } from "../base/text";
 import type { World } from "../base/world";
-import { noteTemplate } from "../ops/check-note";
-import { continueThread } from "../ops/continue";
-import { doneLines, markDone, nothingToFinish } from "../ops/done";
-import { startTask } from "../ops/start";
-import { writeHandover } from "../ops/write-handover";
+import { continueThread } from "../commands/continue";
+import { doneLines, markDone, nothingToFinish } from "../commands/done";
+import { writeHandover } from "../commands/handover";
+import { noteTemplate } from "../commands/note-input";
+import { startTask } from "../commands/start";
 import { defineTool, FLAG, TEXT, TEXT_OR_NULL, THREAD } from "./tool";
 
 const MAX_ECHO_BYTES = 1000;

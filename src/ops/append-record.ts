@@ -8,14 +8,14 @@ import { COMPLETED } from "../record/stored";
 import { formatRecord } from "../record/write";
 import { formatEvent } from "../store/ledger";
 import { publishRecord } from "../store/publish";
+import { HANDED_OVER, type Task } from "../store/task";
+import type { Workspace } from "../store/workspace";
 import type { Verification } from "../system/verify";
-import { HANDED_OVER, type Task } from "../task/task";
 import { namesOf } from "../threads/branch-life";
 import { lastEnded, newestFirst } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { branchLives, type Gathered } from "./threads/gather";
 import type { Here } from "./threads/situation";
-import type { Workspace } from "./workspace";
 
 export interface NewRecord {
   note: string;

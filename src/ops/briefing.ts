@@ -7,19 +7,20 @@ import { DEFAULT_BUDGET, MIN_BUDGET, type BriefingMaterial } from "../briefing/c
 import type { Whereabouts } from "../briefing/facts";
 import { composeWithLead } from "../briefing/lead";
 import type { Mentions } from "../briefing/mentions";
+import { describeResolved, NO_RESOLUTION } from "../commands/resolve";
 import { branchBeingBisected } from "../git/bisect";
 import { listWorktrees } from "../git/worktrees";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { readActiveTask } from "../store/task-file";
+import { lookingOnce, openWorkspace } from "../store/workspace";
+import { syncNotice } from "../sync/triggers";
 import { openThreads, threadsHere } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import { resolvedOf } from "../threads/resolve";
 import { identifyCaller } from "./caller";
 import { atOwnThread, worktreesBelow } from "./repositories";
-import { describeResolved, NO_RESOLUTION } from "./resolve";
-import { syncNotice } from "./sync/triggers";
 import { findThread, shortId } from "./threads/find";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { lastingItemsOf } from "./threads/lasting";
@@ -28,7 +29,6 @@ import { newestNote } from "./threads/objective";
 import { relatedNote } from "./threads/related";
 import { situationOf, type Here } from "./threads/situation";
 import { gatherLead } from "./unrecorded/lead";
-import { lookingOnce, openWorkspace } from "./workspace";
 
 export interface BriefingOptions {
   /** In bytes of UTF-8. */

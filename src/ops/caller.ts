@@ -1,13 +1,12 @@
 import type { Activity } from "../activity/fold";
-import { callerKey, type Caller } from "../base/conversation";
-import type { Host } from "../base/hosts";
+import { callerKey, type Caller, type Host } from "../base/conversation";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
 import { findPlace } from "../git/git-link";
 import { conversationOfEnvironment, hostOfEnvironment } from "../hosts/list";
 import { keyPrefix, readActivities, worktreeKey } from "../store/journals";
 import { locateStore, type Store } from "../store/layout";
-import type { Workspace } from "./workspace";
+import type { Workspace } from "../store/workspace";
 
 /** A turn that was never seen to end is taken to be over after this much silence. */
 const SILENCE = 30 * MINUTE;

@@ -3,12 +3,12 @@ import type { Briefing } from "../base/results";
 import type { World } from "../base/world";
 import { composeFolderBriefing, type FolderThread } from "../briefing/folder";
 import { loadPolicyOrDefaults } from "../store/policy-file";
+import { openWorkspace, type Workspace } from "../store/workspace";
 import { surveyWork } from "./board/survey";
 import { describeUnrecorded } from "./board/unrecorded";
 import { inEachBelow } from "./repositories";
 import { shortId } from "./threads/find";
 import { mentionOf } from "./threads/mentions";
-import { openWorkspace, type Workspace } from "./workspace";
 
 /** For a folder that holds repositories: each one's open threads and unrecorded work. Undefined when there are none. */
 export async function briefFolder(

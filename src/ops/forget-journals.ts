@@ -7,11 +7,11 @@ import type { Catalog } from "../store/catalog";
 import { readContinued } from "../store/continued";
 import { readActivities, rewriteJournal } from "../store/journals";
 import { removeTurnSnapshots } from "../store/snapshots";
+import { openWorkspace, type Workspace } from "../store/workspace";
 import { listFolder } from "../system/read-files";
 import { removeFile } from "../system/write-files";
 import { namesOf } from "../threads/branch-life";
 import { gatherThreads } from "./threads/gather";
-import { openWorkspace, type Workspace } from "./workspace";
 
 /** The journals of a record's thread may repeat it. To be called while the records are still there. */
 export function forgetJournalsOf(workspace: Workspace, catalog: Catalog, names: readonly string[]): void {

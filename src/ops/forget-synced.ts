@@ -1,9 +1,9 @@
 import type { World } from "../base/world";
-import { historyNotice, syncedRefs, type SyncedRef } from "../transfer/known-remotes";
-import { purgeStaleRepositories } from "../transfer/private-repository";
-import { parseRef } from "../transfer/ref-names";
-import { syncInBackground } from "./sync/triggers";
-import { openWorkspace } from "./workspace";
+import { openWorkspace } from "../store/workspace";
+import { historyNotice, syncedRefs, type SyncedRef } from "../sync/known-remotes";
+import { purgeStaleRepositories } from "../sync/private-repository";
+import { parseRef } from "../sync/ref-names";
+import { syncInBackground } from "../sync/triggers";
 
 /** What follows `forget` where `sync` is used: its caches go, and the user is told what only they can remove. */
 export function forgetSynced(world: World): { remotes: SyncedRef[]; remarks: string[] } {

@@ -1,8 +1,8 @@
 // The snapshot that stands for a thread: the one that `sync --code` sends and `restore --thread` takes.
 import { idOfName } from "../record/name";
 import { listSnapshots, readManifest, turnKey, type Snapshot } from "../store/snapshots";
+import type { ThreadCode } from "../sync/code";
 import type { Thread } from "../threads/group";
-import type { ThreadCode } from "../transfer/code";
 import { snapshotsOf } from "./thread-snapshots";
 import type { Gathered } from "./threads/gather";
 import { mergedThreads } from "./threads/merged";

@@ -8,8 +8,7 @@ import { findPlace, leadsTo, type Place } from "../git/git-link";
 import { readingGit } from "../git/run";
 import { worktreeRoots } from "../git/worktrees";
 import { realPath } from "../store/layout";
-import { openWorkspace } from "./workspace";
-import { worktreeStores } from "./worktree-stores";
+import { openWorkspace, worktreeStores } from "../store/workspace";
 
 const MAX_NAMED = 10;
 

@@ -3,7 +3,7 @@ import { firstNames } from "../base/text";
 import { cleanTreeState, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
 import { tryDirtyFiles, type DirtyFile } from "../git/status";
 import { readTreeState } from "../git/tree-state";
-import { withHashCache, type Workspace } from "./workspace";
+import { withHashCache, type Workspace } from "../store/workspace";
 
 const MAX_NAMED = 5;
 

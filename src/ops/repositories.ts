@@ -7,12 +7,12 @@ import type { World } from "../base/world";
 import { findPlace } from "../git/git-link";
 import { conversationOfEnvironment } from "../hosts/list";
 import { DEFAULT_POLICY } from "../policy/policy";
+import { openWorkspace } from "../store/workspace";
 import { listFolder } from "../system/read-files";
 import { ownThreadHere } from "../threads/choose";
 import { identifyCaller } from "./caller";
 import { gatherThreads } from "./threads/gather";
 import { situationOf } from "./threads/situation";
-import { openWorkspace } from "./workspace";
 
 /** For a folder in no repository: the worktrees one level down in which Majordomus has been used. */
 export function worktreesBelow({ cwd }: World): { root: string; commonDir: string }[] {

@@ -1,7 +1,7 @@
 // `continue --in HOST`: starts a host on a piece of work.
 import { once } from "node:events";
+import { HOST_TITLES, HOSTS, type Host } from "../base/conversation";
 import { Failure } from "../base/failure";
-import { HOST_TITLES, HOSTS, type Host } from "../base/hosts";
 import type { Briefing } from "../base/results";
 import type { World } from "../base/world";
 import { ADAPTERS } from "../hosts/list";

@@ -5,7 +5,7 @@ import type { Policy } from "../policy/policy";
 import type { Manifest } from "../store/snapshot-format";
 import { storeSnapshot } from "../store/snapshot-take";
 import type { SnapshotOwner } from "../store/snapshots";
-import type { Workspace } from "./workspace";
+import type { Workspace } from "../store/workspace";
 
 const MAX_NAMED = 5;
 

@@ -4,8 +4,8 @@ import { foldJournal } from "../activity/fold";
 import type { Journal, JournalEvent, Moment } from "../activity/journal";
 import { keepsOf, trimmed, withoutForbidden } from "../activity/trim";
 import type { UnrecordedWork } from "../activity/work";
+import { HOST_TITLES, HOSTS, type Host } from "../base/conversation";
 import { Failure } from "../base/failure";
-import { HOST_TITLES, HOSTS, type Host } from "../base/hosts";
 import { MINUTE } from "../base/time";
 import { cleanTreeState } from "../base/tree-state";
 import type { World } from "../base/world";
@@ -21,12 +21,12 @@ import { ACTIVITY_LIFETIME } from "../store/activity-files";
 import { readJournal, rewriteJournal, worktreeKey } from "../store/journals";
 import { realPath } from "../store/layout";
 import { loadPolicyOrDefaults } from "../store/policy-file";
+import { lookingOnce, openWorkspace, type Workspace } from "../store/workspace";
 import { modifiedAt } from "../system/read-files";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { findUnrecordedWork, ownWords, recentActivities, saidWork } from "./unrecorded/find";
 import { boundedId, happeningsOf } from "./unrecorded/keep";
 import { readCode } from "./unrecorded/look";
-import { lookingOnce, openWorkspace, type Workspace } from "./workspace";
 
 export interface TranscriptWork {
   work: UnrecordedWork;

@@ -4,7 +4,7 @@ import { relative } from "node:path";
 import { foldJournal, type Activity } from "../activity/fold";
 import { compareMoments, isJournalEvent, type Journal, type JournalEvent, type JournalName } from "../activity/journal";
 import { trimmed } from "../activity/trim";
-import { isHost } from "../base/hosts";
+import { isHost } from "../base/conversation";
 import { parseJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
 import { modifiedAt, openPlainFile, readPlainFile } from "../system/read-files";

@@ -2,9 +2,9 @@ import { closeSync, constants, statSync, writeFileSync } from "node:fs";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
-import { VERSION } from "../base/version";
-import { shownPath, type Store } from "./layout";
+import { VERSION } from "../base/world";
 import { isAbsence, listFolder, openPlainFile, readRange } from "../system/read-files";
+import { shownPath, type Store } from "./layout";
 import { FILE_MODE, makePrivate } from "./write-files";
 
 export type LedgerEvent = { ts: string; event: string } & Record<string, unknown>;

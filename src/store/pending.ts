@@ -1,14 +1,14 @@
 // A write leaves a small file before its commit point that says what must follow, and removes it last.
 // The next write then finishes an interrupted one without reading the whole ledger.
 import { join } from "node:path";
-import { sha256 } from "../base/builtins";
 import { errorMessage } from "../base/errors";
 import { isInsidePath } from "../base/tree-state";
+import { sha256 } from "../base/world";
 import { MAX_RECORD_BYTES } from "../record/read";
 import { listFolder, readPlainFile } from "../system/read-files";
-import type { TaskChange } from "../task/task";
 import type { Store } from "./layout";
 import { appendOnce, ledgerSize, parseEvent } from "./ledger";
+import type { TaskChange } from "./task";
 import { updateTask, wasTaskStarted } from "./task-file";
 import { createFile, discard } from "./write-files";
 

@@ -1,7 +1,7 @@
 import { join } from "node:path";
-import { sha256 } from "../base/builtins";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
+import { sha256 } from "../base/world";
 import { shownPath, type Store } from "./layout";
 import { beginPending, finishPending, type FollowUp, type Pending } from "./pending";
 import { vaultFolder } from "./record-folders";

@@ -1,6 +1,6 @@
 // The first release kept a session file where there is now a journal. It is read as the events that it stands for.
 import { compareMoments, isJournalEvent, type Journal, type JournalEvent, type Moment } from "../activity/journal";
-import { isHost } from "../base/hosts";
+import { isHost } from "../base/conversation";
 import { readActivity } from "./activity-files";
 import type { Store } from "./layout";
 

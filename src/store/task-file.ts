@@ -1,10 +1,10 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { wasEverSparse } from "../git/sparse";
-import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "../task/task";
-import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
 import { readPlainFile, type Unreadable } from "../system/read-files";
 import { moveFile } from "../system/write-files";
+import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
+import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "./task";
 import { replaceInGitDirectory } from "./vault";
 import { discard, ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
 

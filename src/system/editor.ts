@@ -1,9 +1,8 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { loadOs } from "../base/builtins";
 import { Failure } from "../base/failure";
-import { shellQuote } from "../base/quote";
-import type { World } from "../base/world";
+import { shellQuote } from "../base/text";
+import { loadOs, type World } from "../base/world";
 import { IS_WINDOWS } from "./platform";
 import { runInShell } from "./programs";
 

@@ -1,5 +1,4 @@
-import { loadOs } from "../base/builtins";
-import type { Environment } from "../base/world";
+import { loadOs, type Environment } from "../base/world";
 
 export const IS_WINDOWS = process.platform === "win32";
 export const IS_LINUX = process.platform === "linux";

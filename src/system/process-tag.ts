@@ -1,7 +1,7 @@
 // Locks and drafts carry their process's tag in their name, so that others can tell when they were left behind.
 import { lstatSync, readFileSync, readlinkSync } from "node:fs";
-import { loadOs } from "../base/builtins";
 import { errorCode } from "../base/errors";
+import { loadOs } from "../base/world";
 import { IS_LINUX } from "./platform";
 
 const TAG = /(\d+)\.(\d+)\.([0-9a-z]+)\.[0-9a-z]+$/;

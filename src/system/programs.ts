@@ -1,13 +1,18 @@
 // Every program is started here, by its full path. Left to itself Windows looks in the current folder first, and so
 // does any system whose PATH has an empty or relative entry: a project that was just cloned could supply our `git`.
-import type { ChildProcess, SpawnOptions, SpawnSyncOptions, SpawnSyncReturns } from "node:child_process";
-import { spawn as nodeSpawn, spawnSync as nodeSpawnSync } from "node:child_process";
+import {
+  spawn as nodeSpawn,
+  spawnSync as nodeSpawnSync,
+  type ChildProcess,
+  type SpawnOptions,
+  type SpawnSyncOptions,
+  type SpawnSyncReturns,
+} from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { sync as which } from "which";
-import { loadOs } from "../base/builtins";
 import { errorCode } from "../base/errors";
-import type { Environment } from "../base/world";
+import { loadOs, type Environment } from "../base/world";
 import { IS_LINUX, IS_WINDOWS } from "./platform";
 
 interface Launch {

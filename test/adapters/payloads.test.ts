@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { HOOK_EVENTS, HOSTS, type HookEvent, type Host } from "../../src/base/hosts";
+import { HOOK_EVENTS, HOSTS, type HookEvent, type Host } from "../../src/base/conversation";
 import { ADAPTERS, callerOfMcpRequest, conversationOfEnvironment } from "../../src/hosts/list";
 import { usersWords } from "../../src/hosts/payload";
 import { note, test } from "../support/sandbox";

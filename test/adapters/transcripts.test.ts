@@ -1,6 +1,6 @@
 import { appendFileSync, truncateSync } from "node:fs";
 import { expect } from "vitest";
-import type { Host } from "../../src/base/hosts";
+import type { Host } from "../../src/base/conversation";
 import { ADAPTERS } from "../../src/hosts/list";
 import { test, type Sandbox } from "../support/sandbox";
 import { jsonLines, linesOf } from "./captured";

@@ -3,7 +3,7 @@ import stringWidth from "string-width";
 import { expect } from "vitest";
 import { fittedTable } from "../../src/board/fitted-table";
 import { tableRows } from "../../src/board/table";
-import { sharedScope } from "../../src/task/overlap";
+import { sharedScope } from "../../src/store/task";
 import { at, test } from "../support/sandbox";
 import { branchOut, next, removeWorktree, shelve } from "./scene";
 

@@ -2,8 +2,8 @@ import fc from "fast-check";
 import { chmodSync, readdirSync, renameSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createWorld } from "../../src/base/world";
-import { resolveHandover } from "../../src/ops/resolve";
-import { writeHandover } from "../../src/ops/write-handover";
+import { resolveHandover } from "../../src/commands/resolve";
+import { writeHandover } from "../../src/commands/handover";
 import { note, Sandbox, type Repo } from "../support/sandbox";
 import { runs } from "./runs";
 

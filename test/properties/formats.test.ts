@@ -8,7 +8,7 @@ import { parseRecord } from "../../src/record/read";
 import { formatRecord } from "../../src/record/write";
 import { mentionTest } from "../../src/drift/named";
 import { parseEvent } from "../../src/store/ledger";
-import { changeTask, formatTask, parseTask } from "../../src/task/task";
+import { changeTask, formatTask, parseTask } from "../../src/store/task";
 import { runs } from "./runs";
 
 const PIECES = [

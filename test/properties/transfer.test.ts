@@ -6,9 +6,9 @@ import { expect, test } from "vitest";
 import { Failure } from "../../src/base/failure";
 import { hideCredentials, withoutCredentials } from "../../src/git/remote-url";
 import { findOutgoingSecrets } from "../../src/secrets/outgoing";
-import { formatExport, parseExport } from "../../src/transfer/export-file";
-import { flawOf, isSafeName } from "../../src/transfer/item";
-import { readLayout, recordPath } from "../../src/transfer/ref-layout";
+import { formatExport, parseExport } from "../../src/sync/export-file";
+import { flawOf, isSafeName } from "../../src/sync/item";
+import { readLayout, recordPath } from "../../src/sync/ref-layout";
 import { runs } from "./runs";
 
 const joined = (...parts: string[]) => fc.array(fc.constantFrom(...parts), { maxLength: 8 }).map((all) => all.join(""));

@@ -2,7 +2,7 @@ import { appendFileSync, cpSync, mkdirSync, renameSync, utimesSync } from "node:
 import { basename, join } from "node:path";
 import { expect } from "vitest";
 import { createWorld } from "../../src/base/world";
-import { writeHandover } from "../../src/ops/write-handover";
+import { writeHandover } from "../../src/commands/handover";
 import { at, BIN, HANDOVERS, LEDGER, note, PROJECT, TASK, test, type Repo } from "../support/sandbox";
 import { before, EIO, KILL, unprivileged, withMode } from "./conditions";
 import { expectSettled, leftovers, records, STATE } from "./inspect";

@@ -6,7 +6,7 @@ import { measureDrift } from "../../src/drift/drift";
 import { gitStateOf } from "../../src/drift/git-state";
 import { hashFiles } from "../../src/git/blobs";
 import { readTreeState } from "../../src/git/tree-state";
-import { openWorkspace, withHashCache } from "../../src/ops/workspace";
+import { openWorkspace, withHashCache } from "../../src/store/workspace";
 import { released } from "../release/released";
 import { note, test, VAULT, type Repo } from "../support/sandbox";
 

@@ -1,7 +1,7 @@
 import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { expect, vi } from "vitest";
-import { shellQuote } from "../../src/base/quote";
+import { shellQuote } from "../../src/base/text";
 import { isGitTimeout, readingGit, runGit } from "../../src/git/run";
 import { findProgram } from "../../src/system/programs";
 import { note, test } from "../support/sandbox";

@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { formatExport, formatExports, MAX_EXPORT_BYTES, parseExport } from "../../src/transfer/export-file";
+import { formatExport, formatExports, MAX_EXPORT_BYTES, parseExport } from "../../src/sync/export-file";
 import { HANDOVERS, note } from "../support/sandbox";
 import * as m from "./machines";
 import { idsOf, recordName, recordText, sync, test } from "./machines";

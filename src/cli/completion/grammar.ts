@@ -1,5 +1,5 @@
 // What can be typed where, as the three shells need to know it.
-import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "../spec";
+import { COMMON_FLAGS, type CommandSpec, type FlagSpec } from "../../commands/command";
 
 export type Values = readonly string[] | "files" | "folders" | "text" | keyof typeof LISTINGS;
 

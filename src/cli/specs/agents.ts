@@ -1,5 +1,5 @@
-import { HOOK_EVENTS, HOSTS } from "../../base/hosts";
-import type { CommandSpec } from "../spec";
+import { HOOK_EVENTS, HOSTS } from "../../base/conversation";
+import type { CommandSpec } from "../../commands/command";
 
 export const setup: CommandSpec = {
   name: "setup",
@@ -29,7 +29,7 @@ export const setup: CommandSpec = {
     ["user", "local"],
     ["local", "instructions"],
   ],
-  load: () => import("../commands/setup"),
+  load: () => import("../../commands/setup"),
 };
 
 export const hook: CommandSpec = {
@@ -44,7 +44,7 @@ export const hook: CommandSpec = {
     "`majordomus doctor` reports a hook that failed.",
   operands: { name: "EVENT", least: 1, most: 1, choices: HOOK_EVENTS },
   flags: [{ name: "host", value: "HOST", about: "the host that calls", choices: HOSTS }],
-  load: () => import("../commands/hook"),
+  load: () => import("../../commands/hook"),
 };
 
 export const mcp: CommandSpec = {
@@ -56,5 +56,5 @@ export const mcp: CommandSpec = {
     "The agent's host starts it; `majordomus setup` writes that configuration. It serves the repository that it is " +
     "started in, and ends when stdin does.",
   flags: [],
-  load: () => import("../commands/mcp"),
+  load: () => import("../../mcp/command"),
 };

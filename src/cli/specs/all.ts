@@ -1,4 +1,4 @@
-import type { CommandSpec } from "../spec";
+import type { CommandSpec } from "../../commands/command";
 import { hook, mcp, setup } from "./agents";
 import { briefing, continueSpec, handover, restore } from "./handover";
 import { board, log, search, show } from "./lookup";

@@ -1,5 +1,5 @@
-import { HOSTS } from "../../base/hosts";
-import type { CommandSpec } from "../spec";
+import { HOSTS } from "../../base/conversation";
+import type { CommandSpec } from "../../commands/command";
 
 export const handover: CommandSpec = {
   name: "handover",
@@ -56,16 +56,16 @@ export const handover: CommandSpec = {
     ["thread", "task"],
   ],
   takes: ["file", "edit", "section", "heading", "thread", "new", "close", "no-task", "verify"],
-  load: () => import("../commands/handover"),
+  load: () => import("../../commands/handover"),
   modes: [
-    { flag: "dry-run", takes: ["file", "section", "heading"], load: () => import("../commands/dry-run") },
-    { flag: "template", takes: [], load: () => import("../commands/template") },
+    { flag: "dry-run", takes: ["file", "section", "heading"], load: () => import("../../commands/dry-run") },
+    { flag: "template", takes: [], load: () => import("../../commands/template") },
     {
       flag: "resolve",
       takes: ["path", "task", "newest", "branch", "thread"],
-      load: () => import("../commands/resolve"),
+      load: () => import("../../commands/resolve"),
     },
-    { flag: "list", takes: ["branch", "limit"], load: () => import("../commands/list") },
+    { flag: "list", takes: ["branch", "limit"], load: () => import("../../commands/list") },
   ],
 };
 
@@ -80,7 +80,7 @@ export const briefing: CommandSpec = {
     { name: "thread", value: "ID", about: "the thread of the record ID" },
   ],
   exclusive: [["branch", "thread"]],
-  load: () => import("../commands/briefing"),
+  load: () => import("../../commands/briefing"),
 };
 
 export const continueSpec: CommandSpec = {
@@ -104,7 +104,7 @@ export const continueSpec: CommandSpec = {
   ],
   passesOn: true,
   exclusive: [["in", "json"]],
-  load: () => import("../commands/continue"),
+  load: () => import("../../commands/continue"),
 };
 
 export const restore: CommandSpec = {
@@ -121,5 +121,5 @@ export const restore: CommandSpec = {
     { name: "thread", value: "ID", about: "the newest snapshot of the thread of the record ID" },
     { name: "dry-run", about: "say what would change, and change nothing" },
   ],
-  load: () => import("../commands/restore"),
+  load: () => import("../../commands/restore"),
 };

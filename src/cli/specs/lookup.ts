@@ -1,4 +1,4 @@
-import type { CommandSpec } from "../spec";
+import type { CommandSpec } from "../../commands/command";
 
 export const show: CommandSpec = {
   name: "show",
@@ -16,10 +16,10 @@ export const show: CommandSpec = {
     { name: "note", about: "print the note alone, exactly as stored" },
   ],
   takes: [],
-  load: () => import("../commands/show"),
+  load: () => import("../../commands/show"),
   modes: [
-    { flag: "diff", takes: [], load: () => import("../commands/show-diff") },
-    { flag: "note", takes: [], load: () => import("../commands/show") },
+    { flag: "diff", takes: [], load: () => import("../../commands/show-diff") },
+    { flag: "note", takes: [], load: () => import("../../commands/show") },
   ],
 };
 
@@ -42,7 +42,7 @@ export const search: CommandSpec = {
     { name: "since", value: "WHEN", about: "only since a span ago (30m, 2h, 7d, 4w) or an ISO time" },
     { name: "limit", value: "N", about: "at most N hits; 50 by default" },
   ],
-  load: () => import("../commands/search"),
+  load: () => import("../../commands/search"),
 };
 
 export const log: CommandSpec = {
@@ -57,7 +57,7 @@ export const log: CommandSpec = {
   flags: [
     { name: "thread", value: "ID", about: "the thread of the record ID, not the one that a briefing leads with" },
   ],
-  load: () => import("../commands/log"),
+  load: () => import("../../commands/log"),
 };
 
 export const board: CommandSpec = {
@@ -75,9 +75,9 @@ export const board: CommandSpec = {
     { name: "html", value: "FILE", about: "write a timeline of the records as one self-contained page" },
   ],
   modes: [
-    { flag: "html", takes: ["all"], load: () => import("../commands/board-page") },
-    { flag: "open", takes: ["all"], load: () => import("../commands/board-page") },
+    { flag: "html", takes: ["all"], load: () => import("../../commands/board-page") },
+    { flag: "open", takes: ["all"], load: () => import("../../commands/board-page") },
   ],
   takes: ["all"],
-  load: () => import("../commands/board"),
+  load: () => import("../../commands/board"),
 };

@@ -1,4 +1,4 @@
-import type { CommandSpec } from "../spec";
+import type { CommandSpec } from "../../commands/command";
 
 export const start: CommandSpec = {
   name: "start",
@@ -17,7 +17,7 @@ export const start: CommandSpec = {
     { name: "profile", value: "PROFILE", about: "the kind of work; the policy has the default" },
     { name: "owner", value: "NAME", about: "who does it; your login name by default" },
   ],
-  load: () => import("../commands/start"),
+  load: () => import("../../commands/start"),
 };
 
 export const done: CommandSpec = {
@@ -35,7 +35,7 @@ export const done: CommandSpec = {
     { name: "thread", value: "ID", about: "only the thread of the record ID" },
   ],
   exclusive: [["branch", "thread"]],
-  load: () => import("../commands/done"),
+  load: () => import("../../commands/done"),
 };
 
 export const history: CommandSpec = {
@@ -50,5 +50,5 @@ export const history: CommandSpec = {
     { name: "since", value: "WHEN", about: "only since a span ago (30m, 2h, 7d, 4w) or an ISO time" },
     { name: "limit", value: "N", about: "at most N events; 20 by default" },
   ],
-  load: () => import("../commands/history"),
+  load: () => import("../../commands/history"),
 };

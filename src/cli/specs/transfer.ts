@@ -1,4 +1,4 @@
-import type { CommandSpec, FlagSpec } from "../spec";
+import type { CommandSpec, FlagSpec } from "../../commands/command";
 
 const allowSecrets: FlagSpec = { name: "allow-secrets", about: "let records go although they seem to hold a secret" };
 
@@ -56,7 +56,7 @@ export const sync: CommandSpec = {
     ["from", "team", "auto", "code"],
     ["auto", "dry-run"],
   ],
-  load: () => import("../commands/sync"),
+  load: () => import("../../commands/sync"),
 };
 
 export const exportSpec: CommandSpec = {
@@ -77,7 +77,7 @@ export const exportSpec: CommandSpec = {
     { name: "all", about: "every record but your teammates', for a backup" },
     allowSecrets,
   ],
-  load: () => import("../commands/export"),
+  load: () => import("../../commands/export"),
 };
 
 export const importSpec: CommandSpec = {
@@ -88,5 +88,5 @@ export const importSpec: CommandSpec = {
   details: "FILE may be - for stdin. Records go into the vault; no file of the project changes.",
   operands: { name: "FILE", least: 1, most: 1 },
   flags: [],
-  load: () => import("../commands/import"),
+  load: () => import("../../commands/import"),
 };

@@ -1,4 +1,4 @@
-import type { CommandSpec } from "../spec";
+import type { CommandSpec } from "../../commands/command";
 
 export const init: CommandSpec = {
   name: "init",
@@ -6,7 +6,7 @@ export const init: CommandSpec = {
   examples: ["majordomus init"],
   usage: [""],
   flags: [],
-  load: () => import("../commands/init"),
+  load: () => import("../../commands/init"),
 };
 
 export const doctor: CommandSpec = {
@@ -16,7 +16,7 @@ export const doctor: CommandSpec = {
   usage: ["[--fix]"],
   details: "Exits 10 while a fault remains. --fix never deletes a record or touches git's index.",
   flags: [{ name: "fix", about: "mend what is safe to mend" }],
-  load: () => import("../commands/doctor"),
+  load: () => import("../../commands/doctor"),
 };
 
 export const forget: CommandSpec = {
@@ -30,7 +30,7 @@ export const forget: CommandSpec = {
     { name: "unrecorded", about: "remove all that hooks kept of conversations, and the snapshots that have no record" },
     { name: "yes", about: "do not ask first; needed when stdin is not a terminal" },
   ],
-  load: () => import("../commands/forget"),
+  load: () => import("../../commands/forget"),
 };
 
 const LISTS = ["ids", "threads", "branches"];
@@ -50,5 +50,5 @@ export const completion: CommandSpec = {
   operands: { name: "SHELL", least: 1, most: 1, choices: ["bash", "zsh", "fish", ...LISTS] },
   flags: [],
   load: ([what = ""]) =>
-    LISTS.includes(what) ? import("../commands/completion-words") : import("../commands/completion"),
+    LISTS.includes(what) ? import("../../commands/completion-words") : import("../completion-command"),
 };

@@ -1,8 +1,8 @@
 import { basename, join } from "node:path";
-import type { HostHappening } from "../../activity/host-event";
 import { objectAt, type JsonObject } from "../../base/json";
 import { homeOf } from "../../system/platform";
 import { listFolder } from "../../system/read-files";
+import type { HostHappening } from "../event";
 import type { TranscriptReader } from "../history";
 import { objectsOf, textOf, textOfContent, usersWords } from "../payload";
 import { findLast, readEnd } from "../transcript";

@@ -1,6 +1,6 @@
-import type { TranscriptTail } from "../../activity/host-event";
 import type { TurnEnding } from "../../base/conversation";
 import { objectAt, type JsonObject } from "../../base/json";
+import type { TranscriptTail } from "../event";
 import { fraction, numberOf, textOfContent } from "../payload";
 import { findLast, readEnd } from "../transcript";
 

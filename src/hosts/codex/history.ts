@@ -1,8 +1,8 @@
 import { join } from "node:path";
-import type { HostHappening } from "../../activity/host-event";
 import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
 import { homeOf } from "../../system/platform";
 import { listFolder } from "../../system/read-files";
+import type { HostHappening } from "../event";
 import type { TranscriptReader } from "../history";
 import { editOf, shellCall, textOf, textOfContent, todosOf } from "../payload";
 import { readEnd } from "../transcript";

@@ -1,5 +1,5 @@
-import type { HostHappening } from "../../activity/host-event";
 import { objectAt, type JsonObject } from "../../base/json";
+import type { HostHappening } from "../event";
 import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
 import {
   COMMON_EVENTS,

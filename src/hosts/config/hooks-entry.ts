@@ -1,4 +1,4 @@
-import { HOOK_EVENTS, type HookEvent, type Host } from "../../base/hosts";
+import { HOOK_EVENTS, type HookEvent, type Host } from "../../base/conversation";
 import { isJsonObject, type JsonObject } from "../../base/json";
 import type { ConfigEntry, Program } from "./adapter";
 import { knownLines, programInLine, type LineForm } from "./commands";

@@ -1,15 +1,15 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { HOSTS, type Host } from "../../base/hosts";
+import { HOSTS, type Host } from "../../base/conversation";
 import type { Environment } from "../../base/world";
 import { findProgram } from "../../system/programs";
-import type { ConfigEntry, Place, SetupAdapter } from "./adapter";
 import { claude } from "../claude/config";
 import { codex } from "../codex/config";
 import { copilot } from "../copilot/config";
 import { cursor } from "../cursor/config";
 import { gemini } from "../gemini/config";
 import { opencode } from "../opencode/config";
+import type { ConfigEntry, Place, SetupAdapter } from "./adapter";
 
 export const SETUP_ADAPTERS: Record<Host, SetupAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
 

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import type { HostHappening } from "../../activity/host-event";
-import type { HookEvent } from "../../base/hosts";
+import type { HookEvent } from "../../base/conversation";
 import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/platform";
+import type { HostHappening } from "../event";
 import { blockStop, type HookAdapter } from "../hook-adapter";
 import {
   COMMON_EVENTS,

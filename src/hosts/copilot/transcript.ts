@@ -1,7 +1,7 @@
-import type { TranscriptTail } from "../../activity/host-event";
 import type { TurnEnding } from "../../base/conversation";
 import { objectAt, type JsonObject } from "../../base/json";
 import { sleepSync } from "../../base/time";
+import type { TranscriptTail } from "../event";
 import { fraction, LIMIT_WORDS, textOf } from "../payload";
 import { findLast, readEnd } from "../transcript";
 

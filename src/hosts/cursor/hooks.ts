@@ -1,6 +1,6 @@
 // Written from Cursor's documentation. It has not been run against Cursor itself.
-import type { HostHappening } from "../../activity/host-event";
 import { objectAt, type JsonObject } from "../../base/json";
+import type { HostHappening } from "../event";
 import type { HookAdapter } from "../hook-adapter";
 import { commonHappening, editOf, NONE, otherCall, shellCall, startOf, stopOf, textOf, usersWords } from "../payload";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
-import type { HostHappening } from "../../activity/host-event";
 import { objectAt, type JsonObject } from "../../base/json";
 import { byteLength } from "../../base/text";
+import type { HostHappening } from "../event";
 import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
 import {
   commonEvent,

@@ -1,5 +1,5 @@
-import type { HostEvent, TranscriptTail } from "../../activity/host-event";
 import { objectAt } from "../../base/json";
+import type { HostEvent, TranscriptTail } from "../event";
 import { fraction, textOfContent } from "../payload";
 import { findLast, readEnd } from "../transcript";
 

@@ -1,7 +1,6 @@
-import type { HostHappening } from "../../activity/host-event";
-import type { TurnEnding } from "../../base/conversation";
-import type { HookEvent } from "../../base/hosts";
+import type { HookEvent, TurnEnding } from "../../base/conversation";
 import { objectAt, type JsonObject } from "../../base/json";
+import type { HostHappening } from "../event";
 import { systemMessage, type HookAdapter } from "../hook-adapter";
 import {
   commonEvent,

@@ -1,6 +1,6 @@
 import type { World } from "../../base/world";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
-import { openWorkspace } from "../workspace";
+import { openWorkspace } from "../../store/workspace";
 import { describeWork } from "./rows";
 import type { Board, BoardRow } from "./shapes";
 import { surveyWork, type Work } from "./survey";

@@ -13,7 +13,7 @@ import type { StoredRecord } from "../../record/stored";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { worktreeOf } from "../../store/catalog";
 import { findSnapshot } from "../../store/snapshots";
-import { sharedScope } from "../../task/overlap";
+import { sharedScope } from "../../store/task";
 import { serve } from "../threads/gather";
 import { nameThread } from "../threads/objective";
 import { lastThreadOf } from "../threads/situation";

@@ -1,8 +1,7 @@
 // What `board --json` prints. Programs depend on these shapes: keys are only ever added.
-import type {} from "../../activity/host-event";
-import type { Conversation, TurnEnding } from "../../base/conversation";
-import type { Host } from "../../base/hosts";
+import type { Conversation, Host, TurnEnding } from "../../base/conversation";
 import type { GitStateName, RecordHeader, RecordSummary } from "../../base/results";
+import type {} from "../../hosts/event";
 
 export type WorkStatus = "open" | "finished" | "merged" | "deleted";
 /** Only a thread can be quiet. */

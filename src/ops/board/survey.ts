@@ -8,6 +8,7 @@ import { readCheckout } from "../../git/checkout";
 import type { Policy } from "../../policy/policy";
 import type { RecordEntry } from "../../record/entry";
 import { worktreeOf } from "../../store/catalog";
+import type { Workspace } from "../../store/workspace";
 import { lastEnded, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { statusesOf } from "../../threads/status";
@@ -16,7 +17,6 @@ import { gatherThreads, type Gathered } from "../threads/gather";
 import { mergedThreads } from "../threads/merged";
 import { situationOf } from "../threads/situation";
 import { recentActivities } from "../unrecorded/find";
-import type { Workspace } from "../workspace";
 import type { ThreadRowStatus } from "./shapes";
 import { readWorktrees, type Worktree } from "./worktrees";
 

@@ -1,13 +1,13 @@
 import { basename, dirname } from "node:path";
+import { everyRecord, type Listed } from "../../commands/list";
 import type { Policy } from "../../policy/policy";
 import { stampOf } from "../../record/name";
 import { openRecord } from "../../store/catalog";
+import type { Workspace } from "../../store/workspace";
 import type { Thread } from "../../threads/group";
-import { everyRecord, type Listed } from "../list";
 import { noteOf, type Gathered } from "../threads/gather";
 import { lastingItemsOf } from "../threads/lasting";
 import { nameThread, objectiveLine } from "../threads/objective";
-import type { Workspace } from "../workspace";
 import { describeWork } from "./rows";
 import type { Timeline, TimelineLane, TimelineRecord } from "./shapes";
 import { surveyWork } from "./survey";

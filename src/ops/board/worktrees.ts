@@ -5,9 +5,9 @@ import { readCheckout, type Checkout } from "../../git/checkout";
 import { leadsTo } from "../../git/git-link";
 import { listWorktrees } from "../../git/worktrees";
 import { locateStore, realPath, type Store } from "../../store/layout";
+import type { Task } from "../../store/task";
 import { readActiveTask } from "../../store/task-file";
-import type { Task } from "../../task/task";
-import type { Workspace } from "../workspace";
+import type { Workspace } from "../../store/workspace";
 
 /** A worktree that exists, and what goes on in it. */
 export interface Worktree {

@@ -5,9 +5,9 @@ import { isWithin } from "../../store/layout";
 import { checkedOutputFile } from "../../store/output-file";
 import { loadPolicyOrDefaults } from "../../store/policy-file";
 import { indexFolder } from "../../store/vault";
+import { openWorkspace, type Workspace } from "../../store/workspace";
 import { ensureFolder, replaceFile, warnUnlessPrivate } from "../../store/write-files";
 import { openInBrowser } from "../../system/browser";
-import { openWorkspace, type Workspace } from "../workspace";
 import type { Timeline } from "./shapes";
 import { readTimeline } from "./timeline";
 

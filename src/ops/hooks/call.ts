@@ -1,12 +1,12 @@
 import { foldJournal, type Activity } from "../../activity/fold";
-import type { HostEvent } from "../../activity/host-event";
 import type { Happening, Journal, JournalName, Keeps, Moment } from "../../activity/journal";
 import { withoutForbidden } from "../../activity/trim";
+import type { HookEvent, Host } from "../../base/conversation";
 import type { Failure } from "../../base/failure";
-import type { HookEvent, Host } from "../../base/hosts";
 import type { World } from "../../base/world";
 import type { Place } from "../../git/git-link";
 import { textOfFiles, usualConfigFiles } from "../../git/settings";
+import type { HostEvent } from "../../hosts/event";
 import type { HookAdapter } from "../../hosts/hook-adapter";
 import { appendEvents, worktreeKey } from "../../store/journals";
 import type { Store } from "../../store/layout";

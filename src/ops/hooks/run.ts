@@ -11,8 +11,8 @@ import { markRunning } from "../../store/hook-runs";
 import { readJournal } from "../../store/journals";
 import type { Store } from "../../store/layout";
 import { loadPolicy } from "../../store/policy-file";
+import { lookingOnce, openWorkspace, withHashCache, type Workspace } from "../../store/workspace";
 import { MAX_PATH_LENGTH } from "../unrecorded/keep";
-import { lookingOnce, openWorkspace, withHashCache, type Workspace } from "../workspace";
 import { journalName, record, settingsStamp, type HookAnswer, type HookCall } from "./call";
 import { logRun } from "./log-run";
 

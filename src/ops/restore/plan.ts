@@ -1,17 +1,17 @@
 // Works out a restore, and writes each new file in a scratch folder. The worktree is only read.
 import * as fs from "node:fs";
+import * as objects from "../../git/scratch";
 import { join } from "node:path";
 import { Failure } from "../../base/failure";
 import { counted } from "../../base/text";
 import type {} from "../../git/bare";
 import { hashFiles } from "../../git/blobs";
 import type { Scratch } from "../../git/scratch";
-import * as objects from "../../git/scratch";
 import { hasCommit, locateCommits, unpackObjects, type Commits } from "../../git/snapshot-commits";
 import type { TreeEntry } from "../../git/trees";
 import type { WholeSnapshot } from "../../store/snapshots";
+import type { Workspace } from "../../store/workspace";
 import { HAS_FILE_MODES } from "../../system/platform";
-import type { Workspace } from "../workspace";
 import { clashing, folded, ignoresCase, lookAt, whyUnsafe } from "./paths";
 import { fastForwardChanges, snapshotChanges, type Trees, type Wanted } from "./wanted";
 

@@ -1,5 +1,5 @@
 import { Failure } from "../../base/failure";
-import { shellQuote } from "../../base/quote";
+import { shellQuote } from "../../base/text";
 import type { RecordEntry } from "../../record/entry";
 import { idOfName, suffixOfId } from "../../record/name";
 import { findRecordName } from "../../store/find";

@@ -16,9 +16,9 @@ import type { Store } from "../../store/layout";
 import { serveRecord } from "../../store/record-file";
 import { listRecords } from "../../store/record-list";
 import { clearIndex } from "../../store/vault";
+import type { Workspace } from "../../store/workspace";
 import { namesOf, traceLife, type BranchLife, type BranchLives } from "../../threads/branch-life";
 import { groupThreads, type Threads } from "../../threads/group";
-import type { Workspace } from "../workspace";
 
 export interface Gathered extends Workspace {
   catalog: Catalog;

@@ -1,4 +1,4 @@
-import { VERSION } from "../../base/version";
+import { VERSION } from "../../base/world";
 import { carryOn, droppedItems, type LastingItem } from "../../note/lasting";
 import type { Policy } from "../../policy/policy";
 import type { RecordEntry } from "../../record/entry";

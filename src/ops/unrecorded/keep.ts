@@ -2,9 +2,9 @@
 import { basename, dirname, join, relative, resolve } from "node:path";
 import { bothEnds } from "../../activity/excerpt";
 import type { Activity } from "../../activity/fold";
-import type { HostEvent, HostHappening, Todo } from "../../activity/host-event";
 import type { Happening } from "../../activity/journal";
 import { isInsidePath } from "../../base/tree-state";
+import type { HostEvent, HostHappening, Todo } from "../../hosts/event";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { realPath } from "../../store/layout";
 

@@ -2,9 +2,8 @@
 import type { Activity } from "../../activity/fold";
 import { keepsOf } from "../../activity/trim";
 import type { UnrecordedWork, Words } from "../../activity/work";
-import { callerKey } from "../../base/conversation";
+import { callerKey, HOST_TITLES } from "../../base/conversation";
 import { errorMessage } from "../../base/errors";
-import { HOST_TITLES } from "../../base/hosts";
 import type { Fact } from "../../briefing/facts";
 import type { Lead } from "../../briefing/lead";
 import { failedHookNotice } from "../../briefing/notices";
@@ -17,13 +16,13 @@ import { idOfName } from "../../record/name";
 import { ACTIVITY_LIFETIME } from "../../store/activity-files";
 import { readHookRuns } from "../../store/hook-runs";
 import { findSnapshot } from "../../store/snapshots";
+import type { Workspace } from "../../store/workspace";
 import { ownThreadHere, threadFor, threadsHere } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { thoseAtWork } from "../caller";
 import { shortId } from "../threads/find";
 import type { Gathered } from "../threads/gather";
 import { lastThreadOf, type Here } from "../threads/situation";
-import type { Workspace } from "../workspace";
 import { findUnrecordedWork, ownWords, recentActivities } from "./find";
 
 export interface Reader {

@@ -2,7 +2,6 @@
 import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { namedSinceLook, type Activity, type Look } from "../../activity/fold";
-import type { TranscriptTail } from "../../activity/host-event";
 import type { Moment, Turn } from "../../activity/journal";
 import { cleanTreeState, DELETED, UNHASHED, type CodeState } from "../../base/tree-state";
 import { changesBetween } from "../../drift/turn-changes";
@@ -11,6 +10,7 @@ import { headEvents, headLogSize } from "../../git/reflog-events";
 import { readDirtyFiles } from "../../git/status";
 import { readTreeState } from "../../git/tree-state";
 import { worktreeMadeAt } from "../../git/worktrees";
+import type { TranscriptTail } from "../../hosts/event";
 import type { HookAdapter } from "../../hosts/hook-adapter";
 import { modifiedAt } from "../../system/read-files";
 

@@ -1,0 +1,110 @@
+// What `setup` installed, and whether it would work. It only reads: a line in a cloned repository may be anyone's.
+import { existsSync } from "node:fs";
+import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
+import { errorMessage } from "../../base/errors";
+import type { Environment } from "../../base/world";
+import { switchedOff } from "../../git/settings";
+import type { Place, Program, Scope } from "../../hosts/config/adapter";
+import { entriesOf } from "../../hosts/config/hosts";
+import { installedText } from "../../hosts/config/plan";
+import { findNoteToAdopt } from "../../hosts/setup/adopt";
+import { missingFromPath, onShellPathOnly, userPlace, worktreePlace } from "../../hosts/setup/places";
+import type { Workspace } from "../../store/workspace";
+import { remark, type Finding } from "./finding";
+
+/** One host's hooks in one scope. */
+export interface Installation {
+  host: Host;
+  scope: Scope;
+  program: Program | undefined;
+  /** `setup` would change them, for more than a path. */
+  isOld: boolean;
+}
+
+export function findInstallations({ world, checkout }: Workspace): { found: Installation[]; unreadable: string[] } {
+  const inWorktree = (["project", "local"] as const).map((scope) => worktreePlace(scope, checkout, world.env));
+  const places = [...inWorktree, userPlace(world.env)];
+  const unreadable: string[] = [];
+  const found = HOSTS.flatMap((host) =>
+    places.flatMap((place) => {
+      try {
+        return readInstallation(host, place) ?? [];
+      } catch (error) {
+        unreadable.push(errorMessage(error));
+        return [];
+      }
+    }),
+  );
+  return { found, unreadable };
+}
+
+function readInstallation(host: Host, place: Place): Installation | undefined {
+  const hooks = entriesOf(host, place).find(({ purpose }) => purpose === "hooks");
+  const text = hooks && installedText(place, hooks);
+  if (text === undefined) return undefined;
+  const program = hooks?.programIn?.(text);
+  const asInstalled = { ...place, program: place.program && (program ?? place.program) };
+  const isOld = entriesOf(host, asInstalled).some(({ purpose, add }) => {
+    try {
+      return purpose === "hooks" && add(text) !== text;
+    } catch {
+      // `setup` names what keeps it from changing the file.
+      return true;
+    }
+  });
+  return { host, scope: place.scope, program, isOld };
+}
+
+export function checkSetup(workspace: Workspace): Finding[] {
+  const { found, unreadable } = findInstallations(workspace);
+  return [
+    ...unreadable.map((why) => remark("host_config", why, "mend the file: its host may be unable to read it too")),
+    ...found.flatMap(installationRemarks),
+    ...pathRemarks(found, workspace.world.env),
+    ...switchRemarks(workspace),
+    ...adoptionRemarks(workspace),
+  ];
+}
+
+function installationRemarks({ host, scope, program, isOld }: Installation): Finding[] {
+  const hooks = `the hooks of ${HOST_TITLES[host]} (${scope})`;
+  const remedy = `run \`majordomus setup ${host}${scope === "project" ? "" : ` --${scope}`}\``;
+  const gone = program && missingFile(program);
+  return [
+    ...(isOld ? [remark("old_hooks", `${hooks} are old: they do not do all that this release's do`, remedy)] : []),
+    ...(gone ? [remark("program_moved", `${hooks} name ${gone}, which is gone, so they depend on PATH`, remedy)] : []),
+  ];
+}
+
+function pathRemarks(found: readonly Installation[], env: Environment): Finding[] {
+  const isNamed = (host: Host): boolean =>
+    found.some((other) => other.host === host && other.program && !missingFile(other.program));
+  const hosts = [...new Set(found.map(({ host }) => host))].filter((host) => !isNamed(host));
+  if (hosts.length === 0) return [];
+  const remedy = `\`majordomus setup ${hosts.join(" ")} --user\` names majordomus and Node by their full paths`;
+  const [missing] = missingFromPath(env);
+  if (missing)
+    return [remark("not_on_path", `hooks are set up, but ${missing} is not on PATH`, `put it on PATH; or ${remedy}`)];
+  const path = onShellPathOnly(env);
+  if (path === undefined) return [];
+  const message = `hooks need ${path} on PATH, which a host started from a desktop, or after \`nvm use\`, may lack`;
+  return [remark("shell_path_only", message, remedy)];
+}
+
+function missingFile({ node, script }: Program): string | undefined {
+  return [node, script].find((path) => !existsSync(path));
+}
+
+function switchRemarks({ world, checkout }: Workspace): Finding[] {
+  if (world.env.MAJORDOMUS_HOOKS === "off")
+    return [remark("hooks_off", "hooks are off: MAJORDOMUS_HOOKS is `off`", "unset it to turn them on")];
+  if (switchedOff(checkout.git, ["hooks"]).length === 0) return [];
+  const message = "hooks are off in this repository: git's majordomus.hooks is false";
+  return [remark("hooks_off", message, "`git config majordomus.hooks true` turns them on")];
+}
+
+function adoptionRemarks({ store, world }: Workspace): Finding[] {
+  const note = findNoteToAdopt(store, world.cwd);
+  if (!note) return [];
+  return [remark("note_to_adopt", `there is no record yet, but ${note.name} looks like a note`, note.command)];
+}

@@ -1,0 +1,121 @@
+import { lstatSync } from "node:fs";
+import { join, relative } from "node:path";
+import { Failure } from "../base/failure";
+import { counted, safeLine, shellQuote } from "../base/text";
+import type { World } from "../base/world";
+import { isTracked } from "../git/ignored";
+import { forgetJournalsOf, forgetUnrecorded, notForgotten } from "../ops/forget-journals";
+import { forgetSynced } from "../ops/forget-synced";
+import { idOfName } from "../record/name";
+import { isClosing } from "../record/stored";
+import { openRecord, readCatalog, type Catalog } from "../store/catalog";
+import { findRecordName } from "../store/find";
+import { isWithin, shownPath } from "../store/layout";
+import { folderHolds } from "../store/record-folders";
+import { removeCopies } from "../store/remove";
+import { markForgotten } from "../store/vault";
+import { openWorkspace, worktreeStores } from "../store/workspace";
+import { derivedId } from "../sync/derived-id";
+import { keepMarkers, markerOf } from "../sync/markers";
+import { asLines } from "../system/terminal";
+import type { Invocation, Outcome } from "./command";
+import { confirm } from "./input";
+
+export interface ForgetOptions {
+  references: readonly string[];
+  /** Asked once, with the ids, before anything is changed. */
+  confirm: (ids: string[]) => boolean;
+}
+
+export interface Forgotten {
+  forgotten: { id: string; branch: string | null }[];
+  /** The files that were removed. */
+  removed: string[];
+}
+
+/** Removes every copy of the records for good, and what agents last said on their branches, which may repeat them. */
+export function forgetRecords(world: World, { references, confirm }: ForgetOptions): Forgotten {
+  const workspace = openWorkspace(world);
+  const { store, checkout } = workspace;
+  const gone: string[] = [];
+  const worktrees = worktreeStores(workspace, (root) => gone.push(root));
+  const own = readCatalog(store);
+  // An interrupted `forget` leaves copies of a marked record.
+  const everywhere: Catalog = { ...own, forgotten: new Set() };
+  const names = [...new Set(references.map((reference) => findRecordName(everywhere, reference, own.forgotten)))];
+  for (const name of names) refuseFolder(everywhere, name);
+  const records = names.map((name) => openRecord(everywhere, name)?.record);
+  const forgotten = names.map((name, index) => ({ id: idOfName(name), branch: records[index]?.header.branch ?? null }));
+  const ids = forgotten.map(({ id }) => id);
+  if (!confirm(ids)) throw notForgotten();
+
+  const marks = names.map((name) => marksOf(everywhere, name, own.forgotten));
+  const doomed = marks.flatMap((mark) => mark.ids);
+  keepMarkers(
+    store,
+    marks.flatMap(({ marker }) => marker ?? []),
+  );
+  forgetJournalsOf(workspace, own, names);
+  markForgotten(store, doomed);
+  const removed = removeCopies(store, worktrees, new Set(doomed));
+  for (const file of removed) {
+    const root = worktrees.find(({ local }) => isWithin(file, local))?.root;
+    if (root !== undefined && isTracked({ ...checkout.git, cwd: root }, relative(root, file))) {
+      world.warn(`${shownPath(store, file)} was added to git, whose index and history still hold its text`);
+    }
+  }
+  for (const root of gone) {
+    world.warn(
+      `the worktree ${root} is not in its place; if it was moved, run this \`forget\` again from where it is now`,
+    );
+  }
+  for (const branch of new Set(
+    records.flatMap((record) => (record && isClosing(record) ? record.header.branch : [])),
+  )) {
+    world.warn(
+      `that closed the work on ${branch}; \`majordomus done --branch ${shellQuote(branch)}\` keeps its last note from being offered again`,
+    );
+  }
+  return { forgotten, removed: removed.map((file) => shownPath(store, file)) };
+}
+
+/** The ids to forget here, and the marker for the user's other machines. Both cover a copy that has lost its name. */
+function marksOf(catalog: Catalog, name: string, forgotten: ReadonlySet<string>): { ids: string[]; marker?: string } {
+  const id = idOfName(name);
+  const opened = openRecord(catalog, name);
+  if (!opened) return { ids: [id], marker: forgotten.has(id) ? undefined : markerOf(id) };
+  const twin = derivedId(opened.content, opened.content.bytes);
+  if (opened.record.origin === "teammate") return { ids: [id, twin] };
+  const isTwinHeld = catalog.folders.some((folder) => folderHolds(folder, `${twin}.md`));
+  return { ids: isTwinHeld ? [id, twin] : [id], marker: markerOf(id, twin) };
+}
+
+function refuseFolder({ folders }: Catalog, name: string): void {
+  const folder = folders
+    .filter((folder) => folderHolds(folder, name))
+    .map((folder) => join(folder.path, name))
+    .find((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
+  if (folder !== undefined)
+    throw new Failure("not_found", `${folder} is a folder, not a record`, { hint: "move or remove it yourself" });
+}
+
+export function run({ world, flags, operands }: Invocation): Outcome {
+  if (flags.has("unrecorded") === operands.length > 0) {
+    const fault = operands.length > 0 ? "--unrecorded takes no ID" : "ID is missing";
+    throw new Failure("usage", fault, { hint: "see `majordomus forget --help`" });
+  }
+  if (flags.has("unrecorded")) {
+    const question = "Remove all journals, and the snapshots that have no record, for good?";
+    const gone = forgetUnrecorded(world, () => flags.has("yes") || confirm([], question));
+    const text = `forgot ${counted(gone.journals, "journal")} and ${counted(gone.snapshots, "snapshot")}\n`;
+    return { json: gone, text, isCommitted: true };
+  }
+  const result = forgetRecords(world, {
+    references: operands,
+    confirm: (ids) =>
+      flags.has("yes") || confirm(ids.map(safeLine), `Remove ${counted(ids.length, "record")} for good?`),
+  });
+  const { remotes, remarks } = forgetSynced(world);
+  const text = asLines(result.forgotten.map(({ id }) => `forgot ${safeLine(id)}`));
+  return { json: { ...result, remotes }, text, remarks, isCommitted: true };
+}

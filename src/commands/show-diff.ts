@@ -1,0 +1,73 @@
+import { safeLine } from "../base/text";
+import type { World } from "../base/world";
+import { unifiedHunks } from "../note/line-diff";
+import { gatherThreads } from "../ops/threads/gather";
+import { isClosing, type StoredRecord } from "../record/stored";
+import { openRecord, type Catalog } from "../store/catalog";
+import { serveRecord } from "../store/record-file";
+import { openWorkspace } from "../store/workspace";
+import { isTerminal, noteForStdout, painter, STDOUT, type Paint } from "../system/terminal";
+import type { Invocation, Outcome } from "./command";
+import { recordRemarks } from "./record-lines";
+import { describeRecord, type ShownHandover } from "./show";
+
+export interface NoteDiff {
+  /** What `previous` names. With `none`, `forgotten` and `absent` the whole note counts as added. */
+  against: "note" | "closing" | "none" | "forgotten" | "absent";
+  /** A unified diff; empty when the two notes are the same. */
+  patch: string;
+}
+
+/** A record, and how its note differs from that of its `previous`. */
+export function showDiff(world: World, reference: string): { handover: ShownHandover; diff: NoteDiff } {
+  const gathered = gatherThreads(openWorkspace(world));
+  const { handover } = describeRecord(gathered, reference);
+  const previous = previousOf(gathered.catalog, handover.previous);
+  const isHeld = typeof previous !== "string";
+  const hunks = unifiedHunks(isHeld ? serveRecord(gathered.store, previous).note : "", handover.note);
+  return {
+    handover,
+    diff: {
+      against: isHeld ? (isClosing(previous) ? "closing" : "note") : previous,
+      patch: hunks && `--- ${isHeld ? safeLine(previous.id) : "/dev/null"}\n+++ ${safeLine(handover.id)}\n${hunks}`,
+    },
+  };
+}
+
+function previousOf(catalog: Catalog, id: string | undefined): StoredRecord | "none" | "forgotten" | "absent" {
+  if (id === undefined) return "none";
+  if (catalog.forgotten.has(id)) return "forgotten";
+  return (openRecord(catalog, `${id}.md`) ?? openRecord(catalog, id))?.record ?? "absent";
+}
+
+export function run({ world, operands: [reference = ""] }: Invocation): Outcome {
+  const json = showDiff(world, reference);
+  const { handover, diff } = json;
+  return {
+    json,
+    text: isTerminal(STDOUT) ? coloured(noteForStdout(diff.patch), painter(STDOUT, world.env)) : diff.patch,
+    remarks: [...recordRemarks(handover), ...diffRemarks(diff, handover.previous ?? "")],
+  };
+}
+
+function diffRemarks({ against, patch }: NoteDiff, previous: string): string[] {
+  const whole = "so the whole note is shown as added";
+  switch (against) {
+    case "note":
+      return patch === "" ? [`the note is the same as in ${previous}`] : [];
+    case "closing":
+      return [`the previous record, ${previous}, is a closing record; the note is compared with its message`];
+    case "none":
+      return [`the record names no previous one, ${whole}`];
+    case "forgotten":
+      return [`the previous record, ${previous}, was forgotten, ${whole}`];
+    case "absent":
+      return [`the previous record, ${previous}, is not in this repository, ${whole}`];
+  }
+}
+
+function coloured(patch: string, paint: Paint): string {
+  return patch.replace(/^[-+@].*/gm, (line) =>
+    paint(line[0] === "@" ? "dim" : line[0] === "+" ? "green" : "red", line),
+  );
+}

@@ -1,0 +1,110 @@
+import { Failure } from "../base/failure";
+import { counted, safeLine } from "../base/text";
+import type { World } from "../base/world";
+import { turnAutoOff, turnAutoOn } from "../sync/auto";
+import { progressLine } from "../sync/progress";
+import type { Synced, SyncReport } from "../sync/report";
+import { syncRecords, type SyncOptions } from "../sync/sync";
+import { syncTeam, syncTeammate, type TeamSynced } from "../sync/team";
+import { asLines, remark } from "../system/terminal";
+import type { Flags, Invocation, Outcome } from "./command";
+import { confirm } from "./input";
+import { withFailures } from "./partial-outcome";
+
+export async function run({ world, cwd, flags, operands: [remote] }: Invocation): Promise<Outcome> {
+  const progress = progressLine(world.env);
+  const warn = (message: string): void => {
+    progress.clear();
+    world.warn(message);
+  };
+  const options: SyncOptions = {
+    remote,
+    cwd,
+    dryRun: flags.has("dry-run"),
+    asBranch: flags.has("as-branch"),
+    allowSecrets: flags.has("allow-secrets"),
+    code: flags.has("code"),
+    isBackground: false,
+    progress: progress.show,
+    confirm: (notice) => {
+      progress.clear();
+      remark(notice);
+      return flags.has("yes") || confirm([], "Push them?");
+    },
+  };
+  const { result, lines, remarks, failures } = await perform({ ...world, warn }, flags, options).finally(
+    progress.clear,
+  );
+  const text = asLines(lines.map(safeLine));
+  return withFailures("sync", { json: result, text, remarks, isCommitted: !options.dryRun }, failures);
+}
+
+async function perform(
+  world: World,
+  flags: Flags,
+  options: SyncOptions,
+): Promise<SyncReport<object> & { lines: string[] }> {
+  const [auto, from] = [flags.text("auto"), flags.text("from")];
+  if (auto === "off") {
+    if (options.remote !== undefined || options.asBranch) {
+      throw new Failure("usage", "--auto off takes no remote and no --as-branch", { hint: "leave that out" });
+    }
+    turnAutoOff(world);
+    return { result: { auto: false }, lines: ["Automatic sync: off"], remarks: [], failures: [] };
+  }
+  if (auto === "on") {
+    const { report, ...place } = await turnAutoOn(world, options);
+    const lines = [...(report ? linesOf(report.result) : [remoteLine(place)]), "Automatic sync: on"];
+    return { remarks: [], failures: [], ...report, result: { ...place, ...report?.result, auto: true }, lines };
+  }
+  if (flags.has("team")) {
+    const report = await syncTeam(world, options);
+    return { ...report, lines: teamLines(report.result) };
+  }
+  const report = await (from === undefined ? syncRecords(world, options) : syncTeammate(world, options, from));
+  return { ...report, lines: linesOf(report.result) };
+}
+
+function remoteLine({ remote, url }: { remote: string; url: string }): string {
+  return `Remote: ${remote}${remote === url ? "" : ` (${url})`}`;
+}
+
+function linesOf(result: Synced): string[] {
+  const { teammate, other_identities: others } = result;
+  const advice = others > 0 && !teammate ? " (if one is yours, see `majordomus sync --help`)" : "";
+  return [remoteLine(result), identityLine(result), `Other identities: ${others}${advice}`, ...countLines(result)];
+}
+
+function teamLines(result: TeamSynced): string[] {
+  const each = result.teammates.flatMap((teammate) => [identityLine(teammate), ...countLines(teammate)]);
+  return [remoteLine(result), `Teammates: ${result.teammates.length}`, ...each];
+}
+
+function identityLine({ teammate, identity, ref }: Synced): string {
+  return `${teammate ? "Teammate" : "Identity"}: ${identity} (${ref})`;
+}
+
+function countLines(result: Synced): string[] {
+  const count = (done: string, planned: string, ids: readonly string[]): string =>
+    `${result.dry_run ? planned : done}: ${counted(ids.length, "record")}`;
+  return [
+    count("Received", "Would receive", result.received),
+    ...(result.teammate ? [] : [count("Sent", "Would send", result.sent)]),
+    ...(result.forgotten_received.length > 0
+      ? [count("Forgotten here", "Would forget here", result.forgotten_received)]
+      : []),
+    ...(result.forgotten_sent.length > 0
+      ? [count("Forgotten there", "Would forget there", result.forgotten_sent)]
+      : []),
+    ...(result.held_back.length > 0 ? [`Held back: ${counted(result.held_back.length, "record")}`] : []),
+    ...(result.code ? [codeLine(result.code, result.dry_run)] : []),
+  ];
+}
+
+function codeLine(
+  { sent, received, forgotten_sent: forgotten }: NonNullable<Synced["code"]>,
+  isDryRun: boolean,
+): string {
+  const counts = `${counted(received.length, "snapshot")} received, ${sent.length} sent`;
+  return `Code${isDryRun ? " (dry run)" : ""}: ${counts}${forgotten.length > 0 ? `, ${forgotten.length} forgotten there` : ""}`;
+}

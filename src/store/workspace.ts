@@ -1,0 +1,66 @@
+import { accessSync, constants } from "node:fs";
+import { errorMessage } from "../base/errors";
+import type { World } from "../base/world";
+import { readCheckout, type Checkout } from "../git/checkout";
+import { leadsTo } from "../git/git-link";
+import { worktreeRoots } from "../git/worktrees";
+import { isAbsence } from "../system/read-files";
+import { openHashCache } from "./hash-cache";
+import { locateStore, realPath, worktreeFolder, type Store } from "./layout";
+
+/** The worktree that an operation acts on, as git saw it when the operation began. */
+export interface Workspace {
+  world: World;
+  checkout: Checkout;
+  store: Store;
+}
+
+export function openWorkspace(world: World): Workspace {
+  const checkout = readCheckout(world.cwd, world.env, world.deadline);
+  const store = { ...locateStore(checkout.root, checkout.commonDir, world.warn), checkout };
+  return withHashCache({ world, checkout, store }, "read");
+}
+
+/** With `update`, for a command that may write, the next command need not hash the same files again. */
+export function withHashCache({ world, checkout, store }: Workspace, access: "read" | "update"): Workspace {
+  const hashCache = openHashCache(store, worktreeFolder(checkout), access);
+  return { world, store, checkout: { ...checkout, git: { ...checkout.git, hashCache } } };
+}
+
+/** The journal, the snapshot and the drift all read the working tree. */
+export function lookingOnce({ checkout, ...workspace }: Workspace): Workspace {
+  return { ...workspace, checkout: { ...checkout, git: { ...checkout.git, memory: { blobs: new Map() } } } };
+}
+
+/**
+ * The store of each worktree that can be reached from here, this one first. `onGone` takes each worktree that git
+ * lists but that is not in its place.
+ */
+export function worktreeStores({ checkout, store }: Workspace, onGone?: (root: string) => void): Store[] {
+  const others = worktreeRoots(checkout.git).flatMap((listed) => {
+    const root = realPath(listed) ?? listed;
+    // For a submodule git lists the git directory in place of the main worktree.
+    if (root === store.root || root === store.commonDir) return [];
+    if (!leadsTo(root, store.commonDir)) {
+      onGone?.(root);
+      return [];
+    }
+    try {
+      const other = locateStore(root, store.commonDir, store.warn);
+      [other.handovers, other.closings].forEach(refuseUnreadable);
+      return [other];
+    } catch (error) {
+      store.warn(`skipped the worktree ${root}: ${errorMessage(error)}`);
+      return [];
+    }
+  });
+  return [store, ...others];
+}
+
+function refuseUnreadable(folder: string): void {
+  try {
+    accessSync(folder, constants.R_OK | constants.X_OK);
+  } catch (error) {
+    if (!isAbsence(error)) throw error;
+  }
+}
