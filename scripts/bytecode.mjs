@@ -1,4 +1,4 @@
-// Keeps V8's bytecode beside the bundles of a usual day: see src/system/bundles.ts. That day is played in a scratch
+// Keeps V8's bytecode beside the bundles of a usual day: see src/majordomus.ts. That day is played in a scratch
 // repository, so that only the functions which it calls are kept. All of them would take twice as long to load.
 import { execFileSync } from "node:child_process";
 import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";

@@ -1,7 +1,7 @@
 import { Failure } from "../base/failure";
 import { nearest } from "../base/nearest";
 import { COMMON_FLAGS, type Command, type CommandSpec, type Flags, type FlagSpec } from "../commands/command";
-import { COMMANDS } from "./specs/all";
+import { COMMANDS } from "./specs";
 
 export interface Arguments {
   flags: Flags;

@@ -4,10 +4,9 @@ import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
 import { createWorld, VERSION } from "../base/world";
 import type { CommandSpec, Outcome } from "../commands/command";
-import { isTerminal, painter, remark, STDERR, STDIN, STDOUT, writeAll } from "../system/terminal";
+import { isTerminal, painter, remark, STDERR, STDIN, STDOUT, writeAll } from "../system/process";
 import { findCommand, helpTopic, loadCommand, parseArguments, splitCommand } from "./arguments";
-import { hook } from "./specs/agents";
-import { COMMANDS } from "./specs/all";
+import { COMMANDS, hook } from "./specs";
 
 const argv = process.argv.slice(2);
 const wantsJson = argv.slice(0, argv.includes("--") ? argv.indexOf("--") : undefined).includes("--json");

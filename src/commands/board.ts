@@ -5,7 +5,7 @@ import { goneLines, plainDetails, plainTable, summaryLine, tableRows } from "../
 import { readBoard } from "../ops/board/board";
 import type { Board } from "../ops/board/shapes";
 import { inEachBelow } from "../ops/repositories";
-import { asLines, isTerminal, painter, STDOUT } from "../system/terminal";
+import { asLines, isTerminal, painter, STDOUT } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 
 const USUAL_COLUMNS = 80;

@@ -8,7 +8,7 @@ import { nameThread } from "../ops/threads/objective";
 import { suffixOfId } from "../record/name";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { listHandovers } from "./list";
 

@@ -22,7 +22,7 @@ import { markContinued } from "../store/continued";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { markTakenOver } from "../store/vault";
 import { lookingOnce, openWorkspace } from "../store/workspace";
-import { isTerminal, STDERR, STDIN } from "../system/terminal";
+import { isTerminal, STDERR, STDIN } from "../system/process";
 import { newestFirst, openThreads, threadFor } from "../threads/choose";
 import type { Thread } from "../threads/group";
 import type { Invocation, Outcome } from "./command";

@@ -1,6 +1,6 @@
 import { counted, safeLine } from "../base/text";
 import { describeAge } from "../base/time";
-import { asLines, painter, STDOUT } from "../system/terminal";
+import { asLines, painter, STDOUT } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { diagnose } from "./doctor/doctor";
 import type { HostStatus } from "./doctor/hosts";

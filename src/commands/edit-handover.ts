@@ -4,7 +4,7 @@ import type { World } from "../base/world";
 import { blankNote } from "../note/template";
 import { loadPolicy } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
-import { discardDraft, editDraft, keptDraftRemark } from "../system/editor";
+import { discardDraft, editDraft, keptDraftRemark } from "../system/desktop";
 
 /** Has the user write a note in their editor and gives it to `store`. If that throws, the draft is kept. */
 export async function withEditedNote<T>(

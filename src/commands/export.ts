@@ -20,7 +20,7 @@ import { secretsFailure } from "../sync/failures";
 import { flawOf, skipped, type Item, type Skipped } from "../sync/item";
 import { warnOfLeftBehind, type LeftBehind } from "../sync/left-behind";
 import { checkForSecrets, type HeldBack } from "../sync/secret-check";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import { threadFor } from "../threads/choose";
 import { resolvedOf } from "../threads/resolve";
 import type { Invocation, Outcome } from "./command";

@@ -17,7 +17,7 @@ import { markForgotten } from "../store/vault";
 import { openWorkspace, worktreeStores } from "../store/workspace";
 import { derivedId } from "../sync/derived-id";
 import { keepMarkers, markerOf } from "../sync/markers";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { confirm } from "./input";
 

@@ -3,7 +3,7 @@ import { parseSince, parseTime } from "../base/time";
 import type { World } from "../base/world";
 import { linesFromEnd, parseEvent, type LedgerEvent } from "../store/ledger";
 import { openWorkspace } from "../store/workspace";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 
 export type { LedgerEvent };

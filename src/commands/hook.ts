@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
 import { createWorld, type Environment } from "../base/world";
 import { answerHook, reportUnanswered } from "../hooks/answer";
-import { STDOUT, writeAll } from "../system/terminal";
+import { STDOUT, writeAll } from "../system/process";
 import type { Invocation } from "./command";
 import { readPayload } from "./input";
 

@@ -10,7 +10,7 @@ import { bareRecordItem, looksLikeRecord } from "../sync/bare-record";
 import { MAX_EXPORT_BYTES, parseExport } from "../sync/export-file";
 import { arrivalFailures } from "../sync/failures";
 import type { Skipped } from "../sync/item";
-import { asLines, isTerminal, STDIN } from "../system/terminal";
+import { asLines, isTerminal, STDIN } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { readInput } from "./input";
 import { withFailures } from "./partial-outcome";

@@ -4,8 +4,8 @@ import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import { safeLine } from "../base/text";
 import { sleepSync } from "../base/time";
-import { makeStdinNonBlocking, parsePayload } from "../hosts/payload";
-import { asLines, isTerminal, STDERR, STDIN, writeAll } from "../system/terminal";
+import { parsePayload } from "../hosts/payload";
+import { asLines, isTerminal, STDERR, STDIN, writeAll } from "../system/process";
 
 const CHUNK_BYTES = 64 * 1024;
 
@@ -81,7 +81,8 @@ const MAX_BYTES = 32 * 1024 * 1024;
 /** A hook's stdin. A host may leave it open, so it ends as soon as it is one JSON object, or after a short wait. */
 export function readPayload(): string {
   if (isTerminal(STDIN)) return "";
-  makeStdinNonBlocking();
+  // Opening the stream makes a read of an empty pipe fail at once, instead of waiting.
+  process.stdin.pause();
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   const chunks: Buffer[] = [];
   const text = (): string => Buffer.concat(chunks).toString();

@@ -8,7 +8,7 @@ import { objectiveLine } from "../ops/threads/objective";
 import type { RecordEntry } from "../record/entry";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
-import { asLines, isTerminal, STDOUT } from "../system/terminal";
+import { asLines, isTerminal, STDOUT } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 
 export interface ListOptions {

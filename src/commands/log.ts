@@ -22,7 +22,7 @@ import { maskLikelySecrets } from "../secrets/likely";
 import { realPath } from "../store/layout";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import { threadFor } from "../threads/choose";
 import type { Invocation, Outcome } from "./command";
 import { everyRecord, type Listed } from "./list";

@@ -9,7 +9,7 @@ import { warnOfSecrets } from "../ops/secret-warning";
 import type { Policy } from "../policy/policy";
 import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace, type Workspace } from "../store/workspace";
-import { isTerminal, STDIN } from "../system/terminal";
+import { isTerminal, STDIN } from "../system/process";
 import type { Invocation } from "./command";
 import { readInput } from "./input";
 

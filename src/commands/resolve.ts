@@ -18,7 +18,7 @@ import type { RecordEntry } from "../record/entry";
 import { idOfName } from "../record/name";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace, type Workspace } from "../store/workspace";
-import { asLines, noteForStdout, painter, STDERR, STDOUT, writeAll } from "../system/terminal";
+import { asLines, noteForStdout, painter, STDERR, STDOUT, writeAll } from "../system/process";
 import { threadsHere } from "../threads/choose";
 import { recordToResolve, resolvedOf, type Resolved } from "../threads/resolve";
 import type { Invocation, Outcome } from "./command";

@@ -1,7 +1,7 @@
 import { counted, safeLine } from "../base/text";
 import { describeAge } from "../base/time";
 import { restoreSnapshot } from "../ops/restore/restore";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 
 export function run({ world, flags, operands: [id] }: Invocation): Outcome {

@@ -14,7 +14,7 @@ import { readNoteBytes } from "../store/catalog";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { folderHolds } from "../store/record-folders";
 import { openWorkspace } from "../store/workspace";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { everyRecord } from "./list";
 

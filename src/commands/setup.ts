@@ -1,7 +1,7 @@
 import { HOST_TITLES, type Host } from "../base/conversation";
 import { safeLine, safeText } from "../base/text";
 import { setUp, type SetupResult } from "../hosts/setup/setup";
-import { asLines } from "../system/terminal";
+import { asLines } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 
 const VERBS = { created: "create", changed: "change", removed: "remove" };

@@ -6,7 +6,7 @@ import { isClosing, type StoredRecord } from "../record/stored";
 import { openRecord, type Catalog } from "../store/catalog";
 import { serveRecord } from "../store/record-file";
 import { openWorkspace } from "../store/workspace";
-import { isTerminal, noteForStdout, painter, STDOUT, type Paint } from "../system/terminal";
+import { isTerminal, noteForStdout, painter, STDOUT, type Paint } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { recordRemarks } from "./record-lines";
 import { describeRecord, type ShownHandover } from "./show";

@@ -6,7 +6,7 @@ import { gatherThreads, isEntryOfBranch, serve, type Gathered } from "../ops/thr
 import { noteOfRecord } from "../record/read";
 import { maskLikelySecrets } from "../secrets/likely";
 import { openWorkspace } from "../store/workspace";
-import { asLines, isTerminal, noteForStdout, painter, STDOUT } from "../system/terminal";
+import { asLines, isTerminal, noteForStdout, painter, STDOUT } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { recordLines, recordRemarks } from "./record-lines";
 

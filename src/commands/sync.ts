@@ -6,7 +6,7 @@ import { progressLine } from "../sync/progress";
 import type { Synced, SyncReport } from "../sync/report";
 import { syncRecords, type SyncOptions } from "../sync/sync";
 import { syncTeam, syncTeammate, type TeamSynced } from "../sync/team";
-import { asLines, remark } from "../system/terminal";
+import { asLines, remark } from "../system/process";
 import type { Flags, Invocation, Outcome } from "./command";
 import { confirm } from "./input";
 import { withFailures } from "./partial-outcome";

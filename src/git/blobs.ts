@@ -1,7 +1,7 @@
 import { existsSync, lstatSync, type Stats } from "node:fs";
 import { DELETED, UNHASHED } from "../base/tree-state";
 import { loadCrypto } from "../base/world";
-import { isAbsence, readPlainFile } from "../system/read-files";
+import { isAbsence, readPlainFile } from "../system/files";
 import { configuredFilters, withoutFilters } from "./filters";
 import { splitLines, tryGit, type Git } from "./run";
 

@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../base/failure";
-import { readPlainFile } from "../system/read-files";
+import { readPlainFile } from "../system/files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, splitLines, type Git } from "./run";
 

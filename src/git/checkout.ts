@@ -3,7 +3,7 @@ import { dirname, join, normalize } from "node:path";
 import { Failure } from "../base/failure";
 import { DETACHED, NO_COMMIT } from "../base/tree-state";
 import type { Environment } from "../base/world";
-import { listFolder } from "../system/read-files";
+import { listFolder } from "../system/files";
 import { askGit, gitFailure, readingGit, runGit, tryGit, type Git, type GitResult } from "./run";
 
 /** A worktree, and where its HEAD stands. */

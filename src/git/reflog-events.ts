@@ -2,7 +2,7 @@ import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import type { RefChange, ReflogEvent } from "../base/reflog-event";
 import type { CodeState } from "../base/tree-state";
-import { listFolder } from "../system/read-files";
+import { listFolder } from "../system/files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, splitLines } from "./run";
 

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { Environment } from "../base/world";
-import { readPlainFile } from "../system/read-files";
+import { readPlainFile } from "../system/files";
 import { gitFailure, runGit, splitLines, tryGit, type Git } from "./run";
 
 export interface Setting {

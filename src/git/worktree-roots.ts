@@ -1,6 +1,6 @@
 import { readFileSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
-import { listFolder } from "../system/read-files";
+import { listFolder } from "../system/files";
 
 /**
  * Where the repository's worktrees were last known to be. It reads git's own files, because every command asks and a

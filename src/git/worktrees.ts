@@ -1,6 +1,6 @@
 import { join, normalize } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
-import { modifiedAt } from "../system/read-files";
+import { modifiedAt } from "../system/files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, type Git } from "./run";
 

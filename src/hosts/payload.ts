@@ -130,4 +130,3 @@ export function commonEvent(happening: HostHappening, payload: JsonObject): Host
   };
 }
 
-export { makeStdinNonBlocking } from "../system/stdin";

@@ -1,7 +1,7 @@
 // Transcripts are lines of JSON, undocumented, and can be hundreds of megabytes long.
 import { closeSync, constants } from "node:fs";
 import { parseJsonObject, type JsonObject } from "../base/json";
-import { openPlainFile, readRange } from "../system/read-files";
+import { openPlainFile, readRange } from "../system/files";
 
 const TAIL_BYTES = 1024 * 1024;
 const NEWLINE = 10;

@@ -1,5 +1,5 @@
 import type { Invocation } from "../commands/command";
-import { isTerminal, remark, STDIN } from "../system/terminal";
+import { isTerminal, remark, STDIN } from "../system/process";
 import { serveOnStdio } from "./server";
 
 export function run({ world }: Invocation): undefined {

@@ -10,7 +10,7 @@ import { formatEvent } from "../store/ledger";
 import { publishRecord } from "../store/publish";
 import { HANDED_OVER, type Task } from "../store/task";
 import type { Workspace } from "../store/workspace";
-import type { Verification } from "../system/verify";
+import type { Verification } from "../system/programs";
 import { namesOf } from "../threads/branch-life";
 import { lastEnded, newestFirst } from "../threads/choose";
 import type { Thread } from "../threads/group";

@@ -8,8 +8,7 @@ import { readContinued } from "../store/continued";
 import { readActivities, rewriteJournal } from "../store/journals";
 import { removeTurnSnapshots } from "../store/snapshots";
 import { openWorkspace, type Workspace } from "../store/workspace";
-import { listFolder } from "../system/read-files";
-import { removeFile } from "../system/write-files";
+import { listFolder, removeFile } from "../system/files";
 import { namesOf } from "../threads/branch-life";
 import { gatherThreads } from "./threads/gather";
 

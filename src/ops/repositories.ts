@@ -8,7 +8,7 @@ import { findPlace } from "../git/git-link";
 import { conversationOfEnvironment } from "../hosts/list";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { openWorkspace } from "../store/workspace";
-import { listFolder } from "../system/read-files";
+import { listFolder } from "../system/files";
 import { ownThreadHere } from "../threads/choose";
 import { identifyCaller } from "./caller";
 import { gatherThreads } from "./threads/gather";

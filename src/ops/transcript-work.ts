@@ -22,7 +22,7 @@ import { readJournal, rewriteJournal, worktreeKey } from "../store/journals";
 import { realPath } from "../store/layout";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { lookingOnce, openWorkspace, type Workspace } from "../store/workspace";
-import { modifiedAt } from "../system/read-files";
+import { modifiedAt } from "../system/files";
 import { gatherThreads, type Gathered } from "./threads/gather";
 import { findUnrecordedWork, ownWords, recentActivities, saidWork } from "./unrecorded/find";
 import { boundedId, happeningsOf } from "./unrecorded/keep";

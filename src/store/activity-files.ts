@@ -4,8 +4,7 @@ import { existsSync, utimesSync } from "node:fs";
 import { join, sep } from "node:path";
 import type { JsonObject } from "../base/json";
 import { DAY, MINUTE } from "../base/time";
-import { listFolder, modifiedAt, readJsonFile } from "../system/read-files";
-import { moveFile } from "../system/write-files";
+import { listFolder, modifiedAt, moveFile, readJsonFile } from "../system/files";
 import type { Store } from "./layout";
 import { createFile, createMarker, discard, ensureFolder, linkOnce } from "./write-files";
 

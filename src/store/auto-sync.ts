@@ -3,8 +3,8 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../base/errors";
 import type { JsonObject } from "../base/json";
-import { isAbandoned, isProcessTag, newProcessTag } from "../system/process-tag";
-import { listFolder, readJsonFile } from "../system/read-files";
+import { listFolder, readJsonFile } from "../system/files";
+import { isAbandoned, isProcessTag, newProcessTag } from "../system/process";
 import type { Store } from "./layout";
 import { createFile, discard, ensureFolder, removeFile, replaceFile } from "./write-files";
 

@@ -1,8 +1,7 @@
 // Who ran `continue` on what, one small file for each conversation in each worktree, and one for its people.
 import { join } from "node:path";
 import { DAY } from "../base/time";
-import { readJsonFile } from "../system/read-files";
-import { discard } from "../system/write-files";
+import { discard, readJsonFile } from "../system/files";
 import type { Store } from "./layout";
 import { listVaultFolder } from "./record-folders";
 import { ensureFolder, replaceFile } from "./write-files";

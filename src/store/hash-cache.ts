@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { isJsonObject } from "../base/json";
 import { isObjectId } from "../base/tree-state";
 import type { HashCache } from "../git/run";
-import { readJsonFile, stampOfFile } from "../system/read-files";
+import { readJsonFile, stampOfFile } from "../system/files";
 import type { Store } from "./layout";
 import { replaceInGitDirectory } from "./vault";
 

@@ -1,7 +1,7 @@
 import { isJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
-import { isAbandoned, newProcessTag } from "../system/process-tag";
-import { modifiedAt } from "../system/read-files";
+import { modifiedAt } from "../system/files";
+import { isAbandoned, newProcessTag } from "../system/process";
 import { activityPath, listActivity, readActivity, removeActivity, writeActivity } from "./activity-files";
 import type { Store } from "./layout";
 import { createMarker } from "./write-files";

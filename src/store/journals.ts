@@ -7,7 +7,7 @@ import { trimmed } from "../activity/trim";
 import { isHost } from "../base/conversation";
 import { parseJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
-import { modifiedAt, openPlainFile, readPlainFile } from "../system/read-files";
+import { modifiedAt, openPlainFile, readPlainFile } from "../system/files";
 import { ACTIVITY_LIFETIME, activityPath, listActivity, removeActivity, type ActivityFolder } from "./activity-files";
 import type { Store } from "./layout";
 import { readSession } from "./sessions";

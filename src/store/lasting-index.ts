@@ -3,7 +3,7 @@
 import { join } from "node:path";
 import type { LastingItem } from "../note/lasting";
 import type { RecordEntry } from "../record/entry";
-import { readJsonFile } from "../system/read-files";
+import { readJsonFile } from "../system/files";
 import type { Store } from "./layout";
 import { indexFolder } from "./vault";
 import { ensureFolder, replaceFile } from "./write-files";

@@ -3,7 +3,7 @@ import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { safeJson } from "../base/text";
 import { VERSION } from "../base/world";
-import { isAbsence, listFolder, openPlainFile, readRange } from "../system/read-files";
+import { isAbsence, listFolder, openPlainFile, readRange } from "../system/files";
 import { shownPath, type Store } from "./layout";
 import { FILE_MODE, makePrivate } from "./write-files";
 

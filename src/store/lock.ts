@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { Failure } from "../base/failure";
+import { listFolder } from "../system/files";
 import { holdLock, isHolderGone } from "../system/lock";
-import { listFolder } from "../system/read-files";
 import { shownPath, type Store } from "./layout";
 import { createFile, ensureFolder } from "./write-files";
 

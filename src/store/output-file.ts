@@ -2,8 +2,8 @@
 import { closeSync, constants, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { Failure } from "../base/failure";
+import { openPlainFile, readRange } from "../system/files";
 import { isWithin, realPath, type Store } from "./layout";
-import { openPlainFile, readRange } from "../system/read-files";
 
 export interface OutputKind {
   /** How every such file begins. */

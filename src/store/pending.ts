@@ -5,7 +5,7 @@ import { errorMessage } from "../base/errors";
 import { isInsidePath } from "../base/tree-state";
 import { sha256 } from "../base/world";
 import { MAX_RECORD_BYTES } from "../record/read";
-import { listFolder, readPlainFile } from "../system/read-files";
+import { listFolder, readPlainFile } from "../system/files";
 import type { Store } from "./layout";
 import { appendOnce, ledgerSize, parseEvent } from "./ledger";
 import type { TaskChange } from "./task";

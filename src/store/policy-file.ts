@@ -3,7 +3,7 @@ import { dirname, parse, posix } from "node:path";
 import { Failure } from "../base/failure";
 import { filesLeftOut, readFromIndex } from "../git/sparse";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
-import { listFolder, readPlainFile, tooLarge, type FileReading } from "../system/read-files";
+import { listFolder, readPlainFile, tooLarge, type FileReading } from "../system/files";
 import { realPath, refuseLinkOut, shownPath, type Store } from "./layout";
 import { discard, ensureFolder, giveToOwner, linkOnce, newDraftPath, sweepDrafts } from "./write-files";
 

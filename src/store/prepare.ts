@@ -1,7 +1,7 @@
 import { closeSync, constants, lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
+import { openPlainFile } from "../system/files";
 import { refuseLinkOut, type Store } from "./layout";
-import { openPlainFile } from "../system/read-files";
 import { ensureStateFolder } from "./task-file";
 import { ensureFolder, FILE_MODE, makePrivate } from "./write-files";
 

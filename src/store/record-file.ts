@@ -2,7 +2,7 @@ import { Failure } from "../base/failure";
 import type { RecordSummary } from "../base/results";
 import { MAX_RECORD_BYTES, parseRecord, type ParsedRecord } from "../record/read";
 import type { StoredRecord } from "../record/stored";
-import { readPlainFile } from "../system/read-files";
+import { readPlainFile } from "../system/files";
 import { shownPath, type Store } from "./layout";
 
 export type RecordFile = ParsedRecord & { bytes: Buffer };

@@ -6,7 +6,7 @@ import { errorMessage } from "../base/errors";
 import type { Origin } from "../base/results";
 import { leadsTo } from "../git/git-link";
 import { worktreeRootsOf } from "../git/worktree-roots";
-import { listFolder } from "../system/read-files";
+import { listFolder } from "../system/files";
 import { locateStore, realPath, type Store } from "./layout";
 
 export interface RecordFolder {

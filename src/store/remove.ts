@@ -3,7 +3,7 @@ import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { counted } from "../base/text";
 import { idInside, idOfName } from "../record/name";
-import { listFolder, modifiedAt } from "../system/read-files";
+import { listFolder, modifiedAt } from "../system/files";
 import type { Catalog } from "./catalog";
 import { isWithin, type Store } from "./layout";
 import { folderHolds, readRecordFolders, readWorktreeFolders } from "./record-folders";

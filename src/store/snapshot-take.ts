@@ -1,4 +1,5 @@
 // Taking a snapshot runs on every agent turn: it starts no process, and reads only the files that changed.
+import * as format from "./snapshot-format";
 import { linkSync, lstatSync, readlinkSync, statSync, type Stats } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../base/errors";
@@ -7,12 +8,19 @@ import { DAY } from "../base/time";
 import { DELETED } from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
 import type { DirtyFile } from "../git/status";
-import { isAbsence, readPlainFile, stampOfFile } from "../system/read-files";
+import { isAbsence, readPlainFile, stampOfFile } from "../system/files";
 import type { Store } from "./layout";
 import type { LeftOut, Manifest, SnapshotFile } from "./snapshot-format";
-import * as format from "./snapshot-format";
-import type { Snapshot, SnapshotOwner } from "./snapshots";
-import { listSnapshots, ownerKey, publishSnapshot, readManifest, removeSnapshot, sourceOf } from "./snapshots";
+import {
+  listSnapshots,
+  ownerKey,
+  publishSnapshot,
+  readManifest,
+  removeSnapshot,
+  sourceOf,
+  type Snapshot,
+  type SnapshotOwner,
+} from "./snapshots";
 import { createFile } from "./write-files";
 
 /** How many a thread keeps of its notes, and a conversation of its turns. */

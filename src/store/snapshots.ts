@@ -4,12 +4,19 @@ import { join, sep } from "node:path";
 import { conversationKey, type Conversation } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { suffixOfId } from "../record/name";
-import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
-import { moveFile } from "../system/write-files";
+import { isAbsence, listFolder, moveFile, readPlainFile } from "../system/files";
 import type { Store } from "./layout";
 import { listVaultFolder } from "./record-folders";
-import { checksum, COMMITS, MANIFEST, MAX_MANIFEST_BYTES, MAX_TOTAL_BYTES, parseManifest } from "./snapshot-format";
-import type { Manifest, SnapshotFile } from "./snapshot-format";
+import {
+  checksum,
+  COMMITS,
+  MANIFEST,
+  MAX_MANIFEST_BYTES,
+  MAX_TOTAL_BYTES,
+  parseManifest,
+  type Manifest,
+  type SnapshotFile,
+} from "./snapshot-format";
 import { forgottenAt, vaultDrafts } from "./vault";
 import { createFile, discard, ensureFolder, newDraftPath, removeFile } from "./write-files";
 

@@ -1,8 +1,7 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { wasEverSparse } from "../git/sparse";
-import { readPlainFile, type Unreadable } from "../system/read-files";
-import { moveFile } from "../system/write-files";
+import { moveFile, readPlainFile, type Unreadable } from "../system/files";
 import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
 import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "./task";
 import { replaceInGitDirectory } from "./vault";

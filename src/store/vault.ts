@@ -1,11 +1,11 @@
 // Vault writes need no lock: each file is linked once and never changed.
+import * as files from "./write-files";
 import { basename, dirname, join } from "node:path";
 import { Failure } from "../base/failure";
 import { idOfName } from "../record/name";
-import { modifiedAt } from "../system/read-files";
+import { modifiedAt } from "../system/files";
 import type { Store } from "./layout";
 import { listVaultFolder } from "./record-folders";
-import * as files from "./write-files";
 
 export interface VaultItem {
   name: string;

@@ -4,7 +4,7 @@ import type { World } from "../base/world";
 import { readCheckout, type Checkout } from "../git/checkout";
 import { leadsTo } from "../git/git-link";
 import { worktreeRoots } from "../git/worktrees";
-import { isAbsence } from "../system/read-files";
+import { isAbsence } from "../system/files";
 import { openHashCache } from "./hash-cache";
 import { locateStore, realPath, worktreeFolder, type Store } from "./layout";
 

@@ -2,15 +2,8 @@
 import { chmodSync, existsSync, fchmodSync, fchownSync, lchownSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode } from "../base/errors";
-import { HAS_FILE_MODES } from "../system/platform";
-import {
-  discard,
-  newDraftPath,
-  replaceAtomically,
-  whereSupported,
-  writeNewFile,
-  type NewFile,
-} from "../system/write-files";
+import { discard, newDraftPath, replaceAtomically, whereSupported, writeNewFile, type NewFile } from "../system/files";
+import { HAS_FILE_MODES } from "../system/process";
 import { isWithin, refuseLinkOut, shownPath, type Store } from "./layout";
 
 export {
@@ -21,7 +14,7 @@ export {
   newDraftPath,
   removeFile,
   sweepDrafts,
-} from "../system/write-files";
+} from "../system/files";
 
 /** Whole, or in parts that need not all be in memory at once. */
 type Content = Uint8Array | string | Iterable<string>;

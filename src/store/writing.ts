@@ -1,13 +1,13 @@
 import { errorCode } from "../base/errors";
+import { listFolder } from "../system/files";
 import { readCatalog, type Catalog } from "./catalog";
 import { catchUpVault } from "./catch-up";
 import type { Store } from "./layout";
 import { withLock } from "./lock";
 import { attempt, pendingFiles, replayPending } from "./pending";
 import { prepareStore } from "./prepare";
-import { listFolder } from "../system/read-files";
-import { finishForgetting } from "./remove";
 import { listVaultFolder } from "./record-folders";
+import { finishForgetting } from "./remove";
 import { vaultDrafts } from "./vault";
 import { sweepDrafts } from "./write-files";
 

@@ -8,7 +8,7 @@ import { readRecordFile } from "../store/record-file";
 import { folderHolds, teammateFolder, vaultFolder, type RecordFolder } from "../store/record-folders";
 import { putInVault, type VaultItem } from "../store/vault";
 import { removeFile } from "../store/write-files";
-import { readPlainFile } from "../system/read-files";
+import { readPlainFile } from "../system/files";
 import { derivedSuffix } from "./derived-id";
 import { flawOf, skipped, type Item, type Skipped } from "./item";
 import { markedBy, readMarkers } from "./markers";

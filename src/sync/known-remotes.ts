@@ -5,7 +5,7 @@ import { sha256 } from "../base/world";
 import type { Store } from "../store/layout";
 import { vaultDrafts } from "../store/vault";
 import { ensureFolder, replaceFile } from "../store/write-files";
-import { listFolder, readJsonFile } from "../system/read-files";
+import { listFolder, readJsonFile } from "../system/files";
 import { formatRef, parseRef } from "./ref-names";
 
 export interface SyncedRef {

@@ -8,7 +8,7 @@ import { listWorktrees } from "../git/worktrees";
 import type { Store } from "../store/layout";
 import { checksum, MAX_FILE_BYTES, type Manifest, type SnapshotFile } from "../store/snapshot-format";
 import type { Workspace } from "../store/workspace";
-import { readPlainFile } from "../system/read-files";
+import { readPlainFile } from "../system/files";
 
 export interface LeftBehind {
   /** In all the worktrees that were looked at. */

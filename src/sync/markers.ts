@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { sha256 } from "../base/world";
 import type { Store } from "../store/layout";
 import { writeMarkers } from "../store/vault";
-import { listFolder } from "../system/read-files";
+import { listFolder } from "../system/files";
 
 export function isMarker(name: string): boolean {
   return /^[0-9a-f]{16}(?:-[0-9a-f]{16})?$/.test(name);

@@ -10,7 +10,7 @@ import { flagOf, readSettings, transportSettings, valueOf, type Setting } from "
 import { listRemoteRefs, type Connection } from "../git/transport";
 import type { Store } from "../store/layout";
 import { vaultDrafts } from "../store/vault";
-import { removeIfEmpty } from "../system/write-files";
+import { removeIfEmpty } from "../system/files";
 import type { Identity } from "./identity";
 import { isKnownRemote, keyOf, type SyncedRef } from "./known-remotes";
 import { putBack, takeRepository, type PrivateRepository } from "./private-repository";

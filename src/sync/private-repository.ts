@@ -12,8 +12,7 @@ import { isObjectId } from "../base/tree-state";
 import { bareRepositoryFiles, formatOfId, type ObjectFormat } from "../git/bare";
 import type { Store } from "../store/layout";
 import { forgottenIds, vaultDrafts } from "../store/vault";
-import { isAbsence, listFolder, readPlainFile } from "../system/read-files";
-import { moveFile } from "../system/write-files";
+import { isAbsence, listFolder, moveFile, readPlainFile } from "../system/files";
 
 export interface PrivateRepository {
   gitDir: string;

@@ -1,6 +1,6 @@
 import { safeLine, shorten } from "../base/text";
 import type { Environment } from "../base/world";
-import { isTerminal, STDERR, writeAll } from "../system/terminal";
+import { isTerminal, STDERR, writeAll } from "../system/process";
 
 export interface ProgressLine {
   show: (activity: string, percent?: number) => void;

@@ -8,7 +8,7 @@ import type { Store } from "../store/layout";
 import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
 import { removeFile } from "../store/write-files";
-import { readRange } from "../system/read-files";
+import { readRange } from "../system/files";
 import { settledFolders, takeIn, type Arrivals, type Source } from "./arrivals";
 import { identityOf, type Identity } from "./identity";
 import { skipped, TOO_LARGE_FLAW, type Item } from "./item";

@@ -4,7 +4,7 @@ import { authorAddresses } from "../git/all-history";
 import type { Git } from "../git/run";
 import type { Store } from "../store/layout";
 import { readRecordFolders, teammateFolder } from "../store/record-folders";
-import { moveFile } from "../system/write-files";
+import { moveFile } from "../system/files";
 import { identityOf, type Identity } from "./identity";
 
 /** One whose address is not found goes by its hex digits. */

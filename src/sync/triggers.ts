@@ -5,8 +5,8 @@ import { DAY, describeAge, sleepSync } from "../base/time";
 import type { World } from "../base/world";
 import { keepLastSync, readAutoSync, readLastSync, requestSync } from "../store/auto-sync";
 import type { Store } from "../store/layout";
+import { modifiedAt } from "../system/files";
 import { startProgram } from "../system/programs";
-import { modifiedAt } from "../system/read-files";
 
 interface Place {
   world: World;

@@ -3,10 +3,8 @@
 import { lstatSync, renameSync, rmSync, unlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { errorCode } from "../base/errors";
-import { IS_WINDOWS } from "./platform";
-import { isAbandoned, newProcessTag } from "./process-tag";
-import { isAbsence, listFolder } from "./read-files";
-import { discard, newDraftPath, removeIfEmpty } from "./write-files";
+import { discard, isAbsence, listFolder, newDraftPath, removeIfEmpty } from "./files";
+import { IS_WINDOWS, isAbandoned, newProcessTag } from "./process";
 
 export interface Lock {
   path: string;

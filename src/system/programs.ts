@@ -12,8 +12,9 @@ import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { sync as which } from "which";
 import { errorCode } from "../base/errors";
-import { loadOs, type Environment } from "../base/world";
-import { IS_LINUX, IS_WINDOWS } from "./platform";
+import type { RecordHeader } from "../base/results";
+import { loadOs, type Environment, type World } from "../base/world";
+import { IS_LINUX, IS_WINDOWS } from "./process";
 
 interface Launch {
   env: Environment;
@@ -112,4 +113,14 @@ function launchSettings<T extends Launch>(options: T): T & { detached: boolean; 
 
 function notFound(name: string): Error {
   return Object.assign(new Error(`${name} is not on PATH`), { code: "ENOENT" });
+}
+
+export type Verification = Required<Pick<RecordHeader, "verify_command" | "verify_exit" | "verify_seconds">>;
+
+export function runVerification(world: World, command: string): Verification {
+  const started = process.hrtime.bigint();
+  // Our stdout carries only the record's path.
+  const status = runInShell(command, { cwd: world.cwd, env: world.env, stdio: ["ignore", 2, 2] });
+  const seconds = Math.round(Number(process.hrtime.bigint() - started) / 1e9);
+  return { verify_command: command, verify_exit: status, verify_seconds: seconds };
 }

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { version } from "../../package.json";
-import { COMMANDS } from "../../src/cli/specs/all";
+import { COMMANDS } from "../../src/cli/specs";
 import { note, test } from "../support/sandbox";
 
 test("--version and help work outside a repository, and help opens with examples", ({ sandbox }) => {

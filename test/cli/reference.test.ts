@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import { commandHelp } from "../../src/cli/help";
-import { COMMANDS } from "../../src/cli/specs/all";
+import { COMMANDS } from "../../src/cli/specs";
 import { readFileSync } from "node:fs";
 
 const PAGE = `${__dirname}/../../docs/commands.md`;

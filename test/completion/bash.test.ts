@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { COMMANDS } from "../../src/cli/specs/all";
+import { COMMANDS } from "../../src/cli/specs";
 import { test } from "../support/sandbox";
 import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments, showsObjectives } from "./cases";
 

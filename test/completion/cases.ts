@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { COMMANDS } from "../../src/cli/specs/all";
+import { COMMANDS } from "../../src/cli/specs";
 import { note, test, type Repo } from "../support/sandbox";
 
 /** For each typed line, the arguments that the command gets after Tab and Enter, joined by spaces. */

@@ -12,7 +12,7 @@ import { readTask } from "../../store/task-file";
 import type { Workspace } from "../../store/workspace";
 import { abandonedDrafts, discard } from "../../store/write-files";
 import { writeToStore } from "../../store/writing";
-import { listFolder } from "../../system/read-files";
+import { listFolder } from "../../system/files";
 import { fault, mendableFault, remark, type Finding } from "./finding";
 
 export async function checkPolicy({ store }: Workspace): Promise<Finding[]> {

@@ -4,8 +4,8 @@ import { counted } from "../../base/text";
 import { isWithin, shownPath, type Store } from "../../store/layout";
 import type { Workspace } from "../../store/workspace";
 import { FILE_MODE, FOLDER_MODE, giveToOwner } from "../../store/write-files";
-import { HAS_FILE_MODES } from "../../system/platform";
-import { listFolder } from "../../system/read-files";
+import { listFolder } from "../../system/files";
+import { HAS_FILE_MODES } from "../../system/process";
 import { fault, mendableFault, remark, type Finding } from "./finding";
 
 const MAX_NAMED = 10;

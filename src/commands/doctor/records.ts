@@ -16,7 +16,7 @@ import { readRecordFolders, readWorktreeFolders, type RecordFolder } from "../..
 import { copiesOf } from "../../store/remove";
 import { forgottenAt, forgottenIds, setAsideFolder } from "../../store/vault";
 import { ensureFolder, replaceFile } from "../../store/write-files";
-import { readPlainFile } from "../../system/read-files";
+import { readPlainFile } from "../../system/files";
 import { fault, mendableFault, remark, type Examined, type Finding } from "./finding";
 
 const NEWLINE = 0x0a;

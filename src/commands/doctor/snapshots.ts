@@ -8,7 +8,7 @@ import { MANIFEST, MAX_MANIFEST_BYTES, SNAPSHOT_VERSION } from "../../store/snap
 import type { Snapshot, WholeSnapshot } from "../../store/snapshots";
 import { forgottenIds } from "../../store/vault";
 import type { Workspace } from "../../store/workspace";
-import { listFolder } from "../../system/read-files";
+import { listFolder } from "../../system/files";
 import { mendableFault, remark, type Finding } from "./finding";
 
 export interface SnapshotsSize {

@@ -1,7 +1,7 @@
 import { basename, join } from "node:path";
 import { objectAt, type JsonObject } from "../../base/json";
-import { homeOf } from "../../system/platform";
-import { listFolder } from "../../system/read-files";
+import { listFolder } from "../../system/files";
+import { homeOf } from "../../system/process";
 import type { HostHappening } from "../event";
 import type { TranscriptReader } from "../history";
 import { objectsOf, textOf, textOfContent, usersWords } from "../payload";

@@ -1,7 +1,7 @@
 import { join } from "node:path";
 import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
-import { homeOf } from "../../system/platform";
-import { listFolder } from "../../system/read-files";
+import { listFolder } from "../../system/files";
+import { homeOf } from "../../system/process";
 import type { HostHappening } from "../event";
 import type { TranscriptReader } from "../history";
 import { editOf, shellCall, textOf, textOfContent, todosOf } from "../payload";

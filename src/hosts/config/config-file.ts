@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { errorCode } from "../../base/errors";
 import { Failure } from "../../base/failure";
-import { replaceAtomically } from "../../system/write-files";
+import { replaceAtomically } from "../../system/files";
 import { UnfitFile } from "./adapter";
 
 const MAX_BYTES = 64 * 1024 * 1024;

@@ -2,7 +2,7 @@ import { join } from "node:path";
 import type { HookEvent } from "../../base/conversation";
 import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
 import type { Environment } from "../../base/world";
-import { homeOf } from "../../system/platform";
+import { homeOf } from "../../system/process";
 import type { HostHappening } from "../event";
 import { blockStop, type HookAdapter } from "../hook-adapter";
 import {

@@ -3,7 +3,7 @@ import { join, relative, sep } from "node:path";
 import { quotePath } from "../../base/text";
 import { fileNames, readCatalog } from "../../store/catalog";
 import type { Store } from "../../store/layout";
-import { listFolder } from "../../system/read-files";
+import { listFolder } from "../../system/files";
 
 /** The likeliest first. */
 const NOTE_NAMES = [

@@ -1,7 +1,7 @@
 import { basename, dirname, join, sep } from "node:path";
 import type { Environment } from "../../base/world";
 import type { Checkout } from "../../git/checkout";
-import { homeOf, IS_WINDOWS } from "../../system/platform";
+import { homeOf, IS_WINDOWS } from "../../system/process";
 import { findProgram } from "../../system/programs";
 import type { Place, Program } from "../config/adapter";
 

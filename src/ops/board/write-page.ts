@@ -7,7 +7,7 @@ import { loadPolicyOrDefaults } from "../../store/policy-file";
 import { indexFolder } from "../../store/vault";
 import { openWorkspace, type Workspace } from "../../store/workspace";
 import { ensureFolder, replaceFile, warnUnlessPrivate } from "../../store/write-files";
-import { openInBrowser } from "../../system/browser";
+import { openInBrowser } from "../../system/desktop";
 import type { Timeline } from "./shapes";
 import { readTimeline } from "./timeline";
 

@@ -5,7 +5,7 @@ import { Failure } from "../../base/failure";
 import { MINUTE } from "../../base/time";
 import { keyPrefix, readActivities } from "../../store/journals";
 import { syncIfBehind } from "../../sync/triggers";
-import { modifiedAt } from "../../system/read-files";
+import { modifiedAt } from "../../system/files";
 import { happeningsOf, said, unannouncedCompaction } from "../unrecorded/keep";
 import { unseenEnd } from "../unrecorded/look";
 import type { HookAnswer, HookCall } from "./call";

@@ -5,7 +5,7 @@ import { Failure } from "../../base/failure";
 import { parentsOf } from "../../base/tree-state";
 import { realPath, type Store } from "../../store/layout";
 import { giveToOwner } from "../../store/write-files";
-import { flushToDisk, moveFile } from "../../system/write-files";
+import { flushToDisk, moveFile } from "../../system/files";
 import { lookAt } from "./paths";
 import type { Step } from "./plan";
 

@@ -3,7 +3,7 @@ import { existsSync, lstatSync, type Stats } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { parentsOf } from "../../base/tree-state";
 import type { Checkout } from "../../git/checkout";
-import { IS_WINDOWS } from "../../system/platform";
+import { IS_WINDOWS } from "../../system/process";
 
 /** NTFS drops trailing dots and spaces, names a stream after a colon, and keeps a short name. */
 const GIT_FOLDER = /(?:^|[\\/])(?:\.git|git~\d)[. ]*(?:$|[\\/:])/;

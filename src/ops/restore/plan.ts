@@ -11,7 +11,7 @@ import { hasCommit, locateCommits, unpackObjects, type Commits } from "../../git
 import type { TreeEntry } from "../../git/trees";
 import type { WholeSnapshot } from "../../store/snapshots";
 import type { Workspace } from "../../store/workspace";
-import { HAS_FILE_MODES } from "../../system/platform";
+import { HAS_FILE_MODES } from "../../system/process";
 import { clashing, folded, ignoresCase, lookAt, whyUnsafe } from "./paths";
 import { fastForwardChanges, snapshotChanges, type Trees, type Wanted } from "./wanted";
 

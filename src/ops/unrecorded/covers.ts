@@ -8,7 +8,7 @@ import { knownCommits } from "../../git/commits";
 import { idOfName } from "../../record/name";
 import { isClosing, type StoredRecord } from "../../record/stored";
 import { worktreeKey } from "../../store/journals";
-import { modifiedAt } from "../../system/read-files";
+import { modifiedAt } from "../../system/files";
 import { namesOf } from "../../threads/branch-life";
 import type { Gathered } from "../threads/gather";
 

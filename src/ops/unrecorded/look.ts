@@ -12,7 +12,7 @@ import { readTreeState } from "../../git/tree-state";
 import { worktreeMadeAt } from "../../git/worktrees";
 import type { TranscriptTail } from "../../hosts/event";
 import type { HookAdapter } from "../../hosts/hook-adapter";
-import { modifiedAt } from "../../system/read-files";
+import { modifiedAt } from "../../system/files";
 
 export function readCode(checkout: Checkout): CodeState {
   return { branch: checkout.branch, tree: readTreeState(checkout), reflogSize: headLogSize(checkout) };

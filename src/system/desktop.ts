@@ -1,10 +1,11 @@
+// The user's own editor and browser.
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { Failure } from "../base/failure";
 import { shellQuote } from "../base/text";
-import { loadOs, type World } from "../base/world";
-import { IS_WINDOWS } from "./platform";
-import { runInShell } from "./programs";
+import { loadOs, type Environment, type World } from "../base/world";
+import { IS_WINDOWS } from "./process";
+import { findProgram, runInShell, startProgram } from "./programs";
 
 const DEFAULT_EDITOR = IS_WINDOWS ? "notepad" : "vi";
 
@@ -35,4 +36,13 @@ export function keptDraftRemark(draft: string): string {
 
 export function discardDraft(draft: string): void {
   rmSync(dirname(draft), { recursive: true, force: true });
+}
+
+const OPENER = IS_WINDOWS ? "explorer" : process.platform === "darwin" ? "open" : "xdg-open";
+
+/** Hands a file to $BROWSER, or else to the desktop, and does not wait. False when there is no such program. */
+export function openInBrowser(path: string, env: Environment): boolean {
+  const program = findProgram(env.BROWSER ?? "", env) ?? findProgram(OPENER, env);
+  if (program !== undefined) startProgram(program, [path], { env, detached: true, stdio: "ignore" }).unref();
+  return program !== undefined;
 }
