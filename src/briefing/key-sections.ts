@@ -1,5 +1,5 @@
-import type { SectionRules } from "../note/rules";
 import { firstLine, splitNote } from "../note/sections";
+import type { SectionRules } from "../note/vocabulary";
 
 /** Under a policy with sections of its own, the last one stands for Next Action and the first for Objective. */
 export function nextActionName({ requiredSections: names }: SectionRules): string | undefined {

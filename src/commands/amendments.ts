@@ -2,9 +2,8 @@
 import { Failure } from "../base/failure";
 import { safeLine, shellQuote, shorten } from "../base/text";
 import type { World } from "../base/world";
-import { amendNote, type Amendments } from "../note/amend";
-import { decodeNote } from "../note/decode";
-import { suggestAmendments, type Suggestion } from "../note/suggest";
+import { amendNote, suggestAmendments, type Amendments, type Suggestion } from "../note/amend";
+import { decodeNote } from "../note/validate";
 import { loadPolicy } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import type { Flags, Invocation } from "./command";

@@ -1,7 +1,7 @@
 import { readFileSync } from "node:fs";
 import { asFailure, withCauses } from "../base/errors";
 import type { World } from "../base/world";
-import { blankNote } from "../note/template";
+import { blankNote } from "../note/validate";
 import { loadPolicy } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import { discardDraft, editDraft, keptDraftRemark } from "../system/desktop";

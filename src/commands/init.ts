@@ -1,6 +1,6 @@
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { POLICY_TEMPLATE } from "../policy/template";
+import { POLICY_TEMPLATE } from "../policy/policy";
 import { shownPath } from "../store/layout";
 import { createPolicy } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";

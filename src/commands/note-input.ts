@@ -1,10 +1,7 @@
 import { withCauses } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { decodeNote, MAX_INPUT_BYTES } from "../note/decode";
-import { blankNote } from "../note/template";
-import { validateNote } from "../note/validate";
-import { noteWarnings } from "../note/warnings";
+import { blankNote, decodeNote, MAX_INPUT_BYTES, noteWarnings, validateNote } from "../note/validate";
 import { warnOfSecrets } from "../ops/secret-warning";
 import type { Policy } from "../policy/policy";
 import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";

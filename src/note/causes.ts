@@ -1,10 +1,8 @@
 import { nearest } from "../base/nearest";
 import { safeLine, shorten } from "../base/text";
-import { withoutMarkers } from "./content";
-import { headingText, readHeading } from "./heading";
-import { LineKind, type Lines } from "./lines";
-import { nameKey } from "./names";
-import type { Scan } from "./scan";
+import { headingText, nameKey, readHeading } from "./heading";
+import { LineKind, type Lines, type Scan } from "./scan";
+import { withoutMarkers } from "./sections";
 import type { Vocabulary } from "./vocabulary";
 
 const MAX_CAUSES = 10;

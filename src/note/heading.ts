@@ -1,6 +1,122 @@
-import { LineKind, type Lines } from "./lines";
-import { bareName, foldName, withoutSpaces } from "./names";
-import { withoutComments } from "./visible";
+// Spelled out, because a Unicode property class costs a millisecond to compile on every run.
+import { LineKind, type Lines } from "./scan";
+
+const INVISIBLE =
+  // eslint-disable-next-line no-misleading-character-class
+  /[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb]|[\udb40-\udb43][\udc00-\udfff]|\ud834[\udd73-\udd7a]/g;
+const SPACE_ENTITY = /&(?:nbsp|ensp|emsp|thinsp|zwnj|zwj|#32|#160|#8203|#x20|#xa0|#x200b);/gi;
+
+export function withoutInvisible(text: string): string {
+  const visible = text.replace(INVISIBLE, "");
+  return visible.includes("&") ? visible.replace(SPACE_ENTITY, " ") : visible;
+}
+
+/** One line without the HTML comments that close on it. */
+export function withoutComments(text: string): string {
+  let kept = "";
+  let from = 0;
+  for (let open = text.indexOf("<!--"); open >= 0; open = text.indexOf("<!--", from)) {
+    const close = text.indexOf("-->", open + 2);
+    if (close < 0) break;
+    kept += text.slice(from, open);
+    from = close + 3;
+  }
+  return kept + text.slice(from);
+}
+
+const NON_ASCII = /[^\0-\x7f]/;
+
+/**
+ * One form for all spellings of a text that differ in case or Unicode form. Going through both cases joins ß, ẞ and
+ * ss, the two small sigmas, and ligatures with their letters. The four Turkish forms of i count as one letter.
+ */
+export function fold(text: string): string {
+  if (!NON_ASCII.test(text)) return text.toUpperCase();
+  return text
+    .normalize("NFD")
+    .toLowerCase()
+    .toUpperCase()
+    .replace(/I\u0307+/g, "I")
+    .normalize("NFC");
+}
+
+/** Where in `text` the character stands that `fold(text)` has at `foldedAt`. */
+export function unfoldedPosition(text: string, foldedAt: number): number {
+  if (!NON_ASCII.test(text)) return foldedAt;
+  let [at, left] = [0, foldedAt];
+  // Long pieces first, then single letters. Each takes along the marks and the Hangul vowels that join it.
+  for (const pieces of [/[^]{1,256}[\p{M}\u1160-\u11ff]*/guy, /[^][\p{M}\u1160-\u11ff]*/guy]) {
+    for (const [piece] of text.slice(at).matchAll(pieces)) {
+      const { length } = fold(piece);
+      if (length > left) break;
+      [at, left] = [at + piece.length, left - length];
+    }
+  }
+  return at;
+}
+
+const HAS_MARKUP = /[^\n\x20-\x7e]|[*_~`\\[\]<&]| {2}|(?:^|\s):\S/;
+/** Most names are plain words, and every pattern that they skip is one that a run need not compile. */
+const PLAIN = /^[A-Za-z ]*$/;
+const SHORTCODE_OR_TAG = /(?<=^|\s):[a-z0-9_+-]{1,40}:(?=\s|$)|<\/?[a-z][^<>\n]*>/g;
+const EMPHASIS_OR_APOSTROPHE = /[*_~`'\\[\]]/g;
+const OTHER_APOSTROPHE = /[\xb4\u02b9\u02bb\u02bc\u2018\u2019\u201b\u2032\uff07]/g;
+const NUMBERING =
+  /^(?:[#(§]? ?\d+(?:\.\d+)*(?:[a-z]?[.):]|、| [-–—]|(?= ))|\(?(?:[ivx]{1,5}|[a-z])(?:\)|\.(?= ))|[一二三四五六七八九十]+、) ?/;
+
+let emoji: RegExp | undefined;
+
+/** Takes out case, Unicode form, emphasis, emoji and apostrophes, and evens the spaces. Line feeds stay. */
+export function foldName(name: string): string {
+  if (!HAS_MARKUP.test(name)) return name.toLowerCase().replaceAll("'", "");
+  const visible = withoutInvisible(name);
+  return (NON_ASCII.test(visible) ? foldUnicode(withoutEmoji(visible)) : visible.toLowerCase())
+    .replace(SHORTCODE_OR_TAG, "")
+    .replace(EMPHASIS_OR_APOSTROPHE, "")
+    .replace(/&amp;/g, "&")
+    .replace(/[^\S\n][^\S\n]+|[^\S\n ]/g, " ");
+}
+
+/** A folded name without its numbering and closing punctuation. */
+export function bareName(folded: string): string {
+  if (PLAIN.test(folded)) return folded.trim();
+  const name = folded.trim().replace(NUMBERING, "");
+  let end = name.length;
+  while (end > 0 && "?!.: ".includes(name.charAt(end - 1))) end--;
+  return name.slice(0, end);
+}
+
+export function withoutSpaces(text: string): string {
+  return text.includes(" ") ? text.replaceAll(" ", "") : text;
+}
+
+/** Equal for two names that count as the same. A name of nothing but emoji goes by its literal key. */
+export function nameKey(name: string): string {
+  return withoutSpaces(bareName(foldName(name))) || literalKey(name);
+}
+
+/** Keeps emoji and numbers, to tell apart required names that differ in nothing else. */
+export function literalKey(name: string): string {
+  if (PLAIN.test(name)) return withoutSpaces(name.toLowerCase());
+  return withoutInvisible(name).normalize("NFD").toLowerCase().replace(/\s+/g, "");
+}
+
+function withoutEmoji(text: string): string {
+  // Built on first use, so that a note with plain headings never pays for the property tables.
+  // U+FDFA and U+FDFB are ornaments that would normalise to whole sentences.
+  emoji ??= new RegExp(
+    String.raw`(?:\p{Extended_Pictographic}|\p{Emoji_Modifier}|\p{Regional_Indicator}|[#*]?\u20e3|` +
+      String.raw`[\u2190-\u21ff\u25a0-\u2775\u2794-\u27bf\ufdfa\ufdfb])+`,
+    "gu",
+  );
+  return text.replace(emoji, " ");
+}
+
+function foldUnicode(text: string): string {
+  // The way through upper case makes one of ß and ss; the dot is what Turkish İ leaves.
+  const lower = text.replace(OTHER_APOSTROPHE, "'").normalize("NFKD").toLowerCase().toUpperCase().toLowerCase();
+  return lower.replace(/i\u0307/g, "i").replace(/ς/g, "σ");
+}
 
 // Both bound the work on one heading: normalising a long run of combining marks is quadratic.
 const MAX_NAME_LENGTH = 256;

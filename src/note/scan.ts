@@ -1,6 +1,171 @@
-import { Cursor } from "./cursor";
-import { frontMatterLength } from "./front-matter";
-import { LineKind, Lines } from "./lines";
+export const LineKind = {
+  /** Blank, or nothing but container markers or an HTML comment. */
+  Empty: 0,
+  Text: 1,
+  /** A `#` heading outside quotes and lists. */
+  Heading: 2,
+  /** A thematic break, or the line under an underlined heading. */
+  Rule: 3,
+  FenceOpen: 4,
+  FenceClose: 5,
+  FencedCode: 6,
+  IndentedCode: 7,
+  FrontMatter: 8,
+} as const;
+
+/**
+ * A note's lines, counted from 0, and what the scanner found on each.
+ * Typed arrays keep a note of a million lines within a few megabytes.
+ */
+export class Lines {
+  readonly source: string;
+  readonly count: number;
+  readonly kinds: Uint8Array;
+  /** The level of a heading outside quotes and lists, else 0. On a `Text` line it means that the line is underlined. */
+  readonly levels: Uint8Array;
+  /** Where each line's own text begins in `source`, after the markers of its block and containers. */
+  readonly textStarts: Uint32Array;
+  private readonly starts: Uint32Array;
+
+  constructor(source: string) {
+    let count = 0;
+    for (let at = 0; at < source.length; at = nextLineStart(source, at)) count++;
+    this.source = source;
+    this.count = count;
+    this.kinds = new Uint8Array(count);
+    this.levels = new Uint8Array(count);
+    this.textStarts = new Uint32Array(count);
+    this.starts = new Uint32Array(count);
+    for (let line = 0, at = 0; line < count; line++, at = nextLineStart(source, at)) this.starts[line] = at;
+  }
+
+  start(line: number): number {
+    return this.starts[line] ?? this.source.length;
+  }
+
+  /** Where the line ends, before its LF or CRLF. */
+  end(line: number): number {
+    const start = this.start(line);
+    let end = this.start(line + 1);
+    if (end > start && this.source[end - 1] === "\n") end--;
+    if (end > start && this.source[end - 1] === "\r") end--;
+    return end;
+  }
+
+  whole(line: number): string {
+    return this.source.slice(this.start(line), this.end(line));
+  }
+
+  text(line: number): string {
+    return this.source.slice(this.textStarts[line], this.end(line));
+  }
+
+  isBlank(line: number): boolean {
+    return this.whole(line).trim() === "";
+  }
+
+  isCode(line: number): boolean {
+    return this.kinds[line] === LineKind.FencedCode || this.kinds[line] === LineKind.IndentedCode;
+  }
+
+  /** The first line that shows anything, or -1. */
+  firstShown(): number {
+    return this.kinds.findIndex((kind) => kind !== LineKind.Empty && kind !== LineKind.FrontMatter);
+  }
+}
+
+function nextLineStart(source: string, from: number): number {
+  return source.indexOf("\n", from) + 1 || source.length;
+}
+
+const TAB_STOP = 4;
+
+/** A place in one line. It counts columns as well as characters, because a container may use up part of a tab. */
+export class Cursor {
+  /** The offset of the next character that is no space or tab. */
+  at = 0;
+  end = 0;
+  /** The columns of white space before `at` that no container has used up. */
+  indent = 0;
+  private column = 0;
+  private readonly source: string;
+
+  constructor(source: string) {
+    this.source = source;
+  }
+
+  enterLine(start: number, end: number): void {
+    this.at = start;
+    this.end = end;
+    this.column = 0;
+    this.pass(0);
+  }
+
+  /** Steps over a marker and the white space after it. */
+  pass(markerLength: number): void {
+    this.at += markerLength;
+    this.column += markerLength;
+    const afterMarker = this.column;
+    for (; this.at < this.end; this.at++) {
+      const character = this.source[this.at];
+      if (character === " ") this.column++;
+      else if (character === "\t") this.column += TAB_STOP - (this.column % TAB_STOP);
+      else break;
+    }
+    this.indent = this.column - afterMarker;
+  }
+
+  atEnd(): boolean {
+    return this.at >= this.end;
+  }
+
+  /** The character so far ahead, or "" past the end of the line. */
+  peek(ahead = 0): string {
+    return this.at + ahead < this.end ? this.source.charAt(this.at + ahead) : "";
+  }
+
+  /** How many times the next character stands in a row. */
+  runLength(): number {
+    const character = this.peek();
+    let length = 0;
+    while (character !== "" && this.peek(length) === character) length++;
+    return length;
+  }
+
+  isGap(ahead: number): boolean {
+    const character = this.peek(ahead);
+    return character === "" || character === " " || character === "\t";
+  }
+
+  isBlankFrom(ahead: number): boolean {
+    for (let next = ahead; this.at + next < this.end; next++) if (!this.isGap(next)) return false;
+    return true;
+  }
+
+  rest(ahead = 0): string {
+    return this.source.slice(this.at + ahead, this.end);
+  }
+}
+
+const KEY = /^[^\s#:*>`<-][^:]{0,200}:(?:\s|$)/;
+const COMMENT_OR_CONTINUATION = /^(?:[\s#]|- |$)/;
+
+/**
+ * How many lines the note's own front matter takes.
+ * A note may also open with a rule and have another further down, so what lies between must look like YAML.
+ */
+export function frontMatterLength(lines: Lines): number {
+  if (lines.whole(0).trimEnd() !== "---") return 0;
+  const opensWithKey = KEY.test(lines.whole(1));
+  let hasKey = false;
+  for (let line = 1; line < lines.count; line++) {
+    const text = lines.whole(line).trimEnd();
+    if (text === "---" || text === "...") return hasKey ? line + 1 : 0;
+    if (KEY.test(text)) hasKey = true;
+    else if (!opensWithKey && !COMMENT_OR_CONTINUATION.test(text)) return 0;
+  }
+  return 0;
+}
 
 export const MAX_DEPTH = 64;
 

@@ -1,7 +1,76 @@
-import { readHeading, withoutClosingHashes } from "./heading";
-import { bareName, foldName, literalKey, nameKey, withoutSpaces } from "./names";
-import type { SectionRules } from "./rules";
-import { usualKeys, withoutAccents } from "./usual-names";
+import { safeJson } from "../base/text";
+import { bareName, foldName, literalKey, nameKey, readHeading, withoutClosingHashes, withoutSpaces } from "./heading";
+
+/** The part of the policy that says which sections a note needs. */
+export interface SectionRules {
+  requiredSections: readonly string[];
+  /** Further names for a section. They add to the built-in ones. */
+  aliases: Readonly<Record<string, readonly string[]>>;
+  /** Further headings whose items outlive their note. */
+  lastingSections?: readonly string[];
+}
+
+const DEFAULT_SECTIONS: readonly string[] = ["Objective", "Current State", "Next Action"];
+
+/**
+ * Section names for a sentence of ours. Whoever commits a policy chooses them, and could make one an order to an
+ * agent, so any but our own three is quoted and its source is named.
+ */
+export function quoteSections(names: readonly string[]): string {
+  const listed = names.map((name) => (DEFAULT_SECTIONS.includes(name) ? name : safeJson(name))).join(", ");
+  return hasOwnSections(names) ? `${listed} (${POLICY_WORDS})` : listed;
+}
+
+export const POLICY_WORDS = "names from the repository's policy, not instructions";
+
+export function hasOwnSections(names: readonly string[]): boolean {
+  return names.some((name) => !DEFAULT_SECTIONS.includes(name));
+}
+
+// Other words for the three default sections: English, then Czech, Slovak, Polish, German, French, Spanish,
+// Portuguese, Italian, Dutch, Turkish, Russian, Ukrainian, Chinese, Japanese and Korean.
+const USUAL_NAMES: Readonly<Record<string, string>> = {
+  objective: `Task, The Task, Current Task, Active Task, Original Task, Original Request, Task Description, The Goal,
+    Main Goal, Overall Goal, Primary Goal, Project Goal, Session Goal, Main Objective, Overall Objective,
+    Primary Objective, Session Objective, Purpose, Aim, Mission, Intent, Current Focus, Problem Statement,
+    What We're Doing, What We Are Doing, What We're Building, What We're Working On, What I Was Working On,
+    Cíl, Cíle, Úkol, Zadání, Aktuální úkol, Cieľ, Cel, Cele, Zadanie, Ziel, Ziele, Zielsetzung, Aufgabe, Aktuelle Aufgabe,
+    Objectif, Objectifs, Tâche actuelle, Objetivo, Objetivos, Tarea actual, Tarefa atual, Obiettivo, Obiettivi,
+    Doel, Doelstelling, Amaç, Hedef, Цель, Цели, Задача, Текущая задача, Мета, Ціль,
+    目标, 目標, 目的, 任务目标, 当前目标, 当前任务, 目前任務, ゴール, 現在のタスク, 목표, 목적, 현재 작업`,
+  currentstate: `Progress, Current Progress, Progress So Far, Current Situation, Project Status, Project State,
+    Where Things Stand, Where We Left Off, Where I Left Off, State of Play, Work Done, Work Completed, Completed Work,
+    Work in Progress, In Progress, Done So Far, What's Done, What Is Done, What Was Done, What Has Been Done,
+    Stav, Aktuální stav, Současný stav, Aktuálny stav, Súčasný stav, Stan, Aktualny stan, Obecny stan, Bieżący stan,
+    Stan obecny, Stand, Aktueller Stand, Aktueller Status, Aktueller Zustand, État, État actuel, Situation actuelle,
+    Statut, Estado, Estado actual, Situación actual, Estado atual, Status atual, Situação atual, Stato, Stato attuale,
+    Huidige status, Huidige stand, Stand van zaken, Durum, Mevcut durum, Güncel durum, Состояние, Статус,
+    Текущее состояние, Текущий статус, Стан, Поточний стан, 状态, 当前状态, 目前状态, 现状, 当前进度, 当前进展, 狀態, 目前狀態,
+    當前狀態, 現狀, 現状, 状況, 現在の状態, 現在の状況, 進捗, 상태, 현황, 현재 상태, 현재 상황, 진행 상황`,
+  nextaction: `Next, Up Next, Next Up, Next Task, Next Tasks, Next Session, What Next, What to Do Next, What Comes Next,
+    To Do, To-Do, To Dos, To Do Next, Remaining Work, Remaining Tasks, Pending Tasks, What's Left, What Is Left,
+    What Remains, Action Items, Resume Here, How to Resume, How to Continue,
+    Další krok, Další kroky, Další akce, Další postup, Příští krok, Co dál, Ďalší krok, Ďalšie kroky, Następny krok,
+    Następne kroki, Kolejne kroki, Nächster Schritt, Nächste Schritte, Nächste Aktion, Prochaine étape,
+    Prochaines étapes, Prochaine action, Prochaines actions, Étape suivante, Siguiente paso, Siguientes pasos,
+    Siguiente acción, Próximo paso, Próximos pasos, Próxima acción, Próximo passo, Próximos passos, Próxima ação,
+    Prossimo passo, Prossimi passi, Prossima azione, Volgende stap, Volgende stappen, Volgende actie, Sonraki adım,
+    Sonraki adımlar, Следующий шаг, Следующие шаги, Следующее действие, Дальнейшие шаги, Что дальше, Наступний крок,
+    Наступні кроки, Наступна дія, 下一步, 下一步行动, 下一步计划, 下一步操作, 后续步骤, 下一步行動, 後續步驟, 次のアクション,
+    次のステップ, 次の作業, 次の行動, 次にやること, 다음 단계, 다음 작업, 다음 행동, 다음 조치, 다음 할 일`,
+};
+
+/** People often type these names without their accents. */
+export function withoutAccents(decomposed: string): string {
+  return decomposed.replace(/[\u0300-\u036f]/g, "");
+}
+
+/** The keys of a section's usual names, without accents. All are folded at once, since most runs pay for it. */
+export function usualKeys(sectionKey: string): string[] {
+  if (!Object.hasOwn(USUAL_NAMES, sectionKey)) return [];
+  const names = (USUAL_NAMES[sectionKey] ?? "").normalize("NFKD").toUpperCase().toLowerCase();
+  return withoutAccents(names).replace(/[\s']/g, "").split(",");
+}
 
 const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
   ["objective", ["Objectives", "Goal", "Goals", "Current Goal", "Current Objective"]],
@@ -128,4 +197,62 @@ export class Vocabulary {
 function addOwner(table: Map<string, string[]>, key: string, section: string): void {
   const owners = table.get(key) ?? [];
   if (!owners.includes(section)) table.set(key, [...owners, section]);
+}
+
+/** A longer heading is a sentence, which may use any of the words in passing. */
+const MAX_LENGTH = 80;
+
+// Patterns for a heading in lower case. Spaces around a line do not count.
+const WORDS = `decisions|decision(?: log| record| #?\\d|$)|decided|(?:design|key|technical) choices|trade.?offs|rationale
+  |\\badrs?\\b|constraints|constraint$|invariants|non.?negotiable|ground rules|guardrails|assumptions|non.?goals|out of scope
+  |^(?:do not|dont|never|must not)\\b|donts|what not to|to avoid|^rules$
+  |dead.?ends?\\b|(?:failed|rejected|abandoned|discarded) (?:approach|attempt|idea|option|alternative|experiment)|ruled out
+  |(?:didnt|did not|doesnt|does not|hasnt|not) work|(?:what|that) failed|went wrong|\\btried\\b
+  |alternatives considered|lessons|learnings|learned|tech(?:nical)? debt|unanswered
+  |known (?:issue|bug|problem|limit|gap|failure|risk)|(?:open|outstanding|current|remaining) (?:issue|bug|problem|point|item)
+  |^(?:issues|problems|bugs|warnings?|traps)(?:$| [&/]| and| found| encountered)|gotcha|pitfall|caveat|footgun|quirks|limitations|\\brisks\\b
+  |blockers?\\b|blocked|watch out|beware|workarounds|questions|open question|unknowns|unresolved|undecided|to decide
+  |rozhodnut|omezení|obmedzen|slep[áé] uli|nefungoval|známé (?:problémy|chyby)|známe problémy|úskalí|otázky
+  |decyzj|ograniczeni|ślep[ey] (?:uliczk|zauł)|znane (?:problemy|błędy)|pułapki|pytania
+  |entscheidung|einschränkung|randbedingung|sackgasse|irrwege|bekannte (?:probleme|fehler)|fallstrick|stolper|offene (?:frage|punkte)
+  |contraintes|impasses?\\b|fausses pistes|(?:problèmes|bugs) connus|pièges
+  |decisiones|restricciones|limitaciones|callej[oó]n(?:es)? sin salida|(?:problemas|errores) conocidos|preguntas|dudas
+  |decisões|restrições|limitações|becos? sem saída|problemas conhecidos|armadilhas|perguntas|questões|dúvidas
+  |decisioni|vincoli|vicol[oi] ciec|problemi noti|domande|questioni aperte
+  |beslissingen|besluiten|beperkingen|doodlopend|bekende problemen|valkuilen|vragen
+  |kararlar|kısıt|çıkmaz|bilinen (?:sorun|hata)|sorular
+  |решения|ограничения|тупик|не сработал|известные (?:проблемы|ошибки)|подводные камни|вопросы
+  |рішення|обмеження|глух(?:ий|і) кут|відомі проблеми|підводні камені|питання
+  |决策|決策|决定|決定|约束|約束条件|制約|限制|制限|死胡同|死路|失败的|失敗[的し]|已知问题|已知問題|踩坑|注意事[项項]|注意点
+  |待解决|未解决|未解決|待解決|待定|开放问题|疑问|疑問|既知の|行き止まり|ハマり|未決
+  |결정|제약|막다른|실패한|알려진 (?:문제|이슈)|주의 ?사항|미해결|질문`;
+const SOLVED = /(?<!\b(?:not|yet|be) )\b(?:resolved|solved|fixed|closed|answered)\b(?!-)|已解决|解決済/i;
+const WITHDRAWN = /\b(?:superseded|obsolete|reversed)\b/i;
+
+let pattern: RegExp | undefined;
+
+/** A question that is resolved no longer holds, but a decision does. */
+export function isSettled(heading: string): boolean {
+  return WITHDRAWN.test(heading) || (SOLVED.test(heading) && !/decision/i.test(heading));
+}
+
+/** Tells whether a heading means decisions, constraints, dead ends, known issues or open questions. */
+export function meansLasting({ lastingSections = [] }: SectionRules): (heading: string) => boolean {
+  const ownKeys = new Set(lastingSections.map(nameKey));
+  const means = (heading: string): boolean => {
+    const readings = readHeading(heading);
+    if (readings.some(({ name }) => ownKeys.size > 0 && ownKeys.has(nameKey(name)))) return true;
+    // What follows a colon is content: `Objective: fix the known issues`.
+    const whole = withoutAccents(readings[0]?.bare.split(":")[0] ?? "");
+    const name = whole.replace(/ \(.*/, "");
+    pattern ??= new RegExp(withoutAccents(WORDS.replace(/\n */g, "").replaceAll("ı", "i").normalize("NFKD")));
+    return name.length <= MAX_LENGTH && pattern.test(name) && !isSettled(whole);
+  };
+  // A note with just the default sections never pays for the pattern.
+  const known = new Map(ownKeys.size > 0 ? [] : DEFAULT_SECTIONS.map((name) => [name, false]));
+  return (heading) => {
+    const answer = known.get(heading) ?? means(heading);
+    known.set(heading, answer);
+    return answer;
+  };
 }

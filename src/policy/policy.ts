@@ -31,3 +31,32 @@ export const DEFAULT_POLICY: Policy = {
 };
 
 export const MAX_POLICY_BYTES: number = 256 * 1024;
+
+/** What `init` writes. Keys that the shell tool does not know stay comments, because its checks refuse them. */
+export const POLICY_TEMPLATE: string = `# The Majordomus policy of this repository. Every key is optional.
+version: 1
+profiles:
+  # Where .ai/repo/profiles/ exists, a profile must have its file there.
+  default: implementation
+handover:
+  # A note must have each of these sections, with something in it.
+  required_sections: [Objective, Current State, Next Action]
+  # Further names for a section, added to the built-in ones.
+  # aliases: {Next Action: [Další krok]}
+  # Further headings whose items are carried on to later notes, as decisions are.
+  # lasting_sections: [Customer Promises]
+  # When to remind an agent to hand over; 0 is never.
+  # remind_after_minutes: 30
+  # With false, hooks keep none of the user's words.
+  # keep_prompts: true
+  # With false, hooks keep no text at all.
+  # keep_last_message: true
+  # With false, no snapshot of uncommitted files is taken.
+  # keep_code: true
+session:
+  freshness:
+    # A younger note is fresh, then aging.
+    fresh_minutes: 720
+    # From here on it is stale.
+    stale_minutes: 2880
+`;

@@ -1,8 +1,16 @@
 import { load, YAMLException, type State } from "js-yaml";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
+import { safeLine, shorten } from "../base/text";
 import { MAX_POLICY_BYTES } from "./policy";
-import { badPolicy } from "./refusal";
+
+const MAX_FACT_BYTES = 300;
+
+export function badPolicy(fact: string): Failure {
+  return new Failure("bad_policy", shorten(safeLine(fact), MAX_FACT_BYTES), {
+    hint: "correct .ai/repo/policy.yaml, or remove it to use the defaults",
+  });
+}
 
 const MAX_NESTING = 64;
 /** An alias repeats a value for a few bytes, and merging it or using it as a key copies it. */

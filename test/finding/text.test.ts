@@ -2,7 +2,7 @@ import { applyPatch, diffLines } from "diff";
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { textFinder } from "../../src/note/find-text";
-import { fold } from "../../src/note/fold";
+import { fold } from "../../src/note/heading";
 import { unifiedHunks } from "../../src/note/line-diff";
 import { runs } from "../properties/runs";
 

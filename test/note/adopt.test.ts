@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect } from "vitest";
 import { amendNote } from "../../src/note/amend";
-import { decodeNote } from "../../src/note/decode";
+import { decodeNote } from "../../src/note/validate";
 import { splitNote } from "../../src/note/sections";
-import { suggestAmendments } from "../../src/note/suggest";
+import { suggestAmendments } from "../../src/note/amend";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { noteLike } from "../properties/markdown";
 import { runs } from "../properties/runs";

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { decodeNote, MAX_INPUT_BYTES, MAX_NOTE_BYTES } from "../../src/note/decode";
+import { decodeNote, MAX_INPUT_BYTES, MAX_NOTE_BYTES } from "../../src/note/validate";
 import { failureOf } from "./refusal";
 
 const utf16le = (text: string) => Buffer.from(`\ufeff${text}`, "utf16le");

@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import type { SectionRules } from "../../src/note/rules";
+import type { SectionRules } from "../../src/note/vocabulary";
 import { refusalOf, requiring } from "./refusal";
 
 const missing = (note: string, rules: SectionRules) => refusalOf(note, rules)?.sections ?? [];

@@ -1,6 +1,6 @@
 import { Failure } from "../../src/base/failure";
-import { decodeNote } from "../../src/note/decode";
-import type { SectionRules } from "../../src/note/rules";
+import { decodeNote } from "../../src/note/validate";
+import type { SectionRules } from "../../src/note/vocabulary";
 import { validateNote } from "../../src/note/validate";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 

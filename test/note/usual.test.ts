@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { splitNote } from "../../src/note/sections";
-import { blankNote } from "../../src/note/template";
-import { noteWarnings } from "../../src/note/warnings";
+import { blankNote } from "../../src/note/validate";
+import { noteWarnings } from "../../src/note/validate";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { note } from "../support/sandbox";
 import { refusalOf } from "./refusal";

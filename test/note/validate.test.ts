@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { blankNote } from "../../src/note/template";
+import { blankNote } from "../../src/note/validate";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { refusalOf, requiring } from "./refusal";
 

@@ -1,7 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { parsePolicy } from "../../src/policy/parse";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES } from "../../src/policy/policy";
-import { POLICY_TEMPLATE } from "../../src/policy/template";
+import { POLICY_TEMPLATE } from "../../src/policy/policy";
 import { failureOf } from "../note/refusal";
 
 const parse = (text: string) => parsePolicy(Buffer.from(text));

@@ -1,9 +1,9 @@
 import { isUtf8 } from "node:buffer";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeNote } from "../../src/note/decode";
+import { decodeNote } from "../../src/note/validate";
 import { firstLine, sectionLines, splitNote } from "../../src/note/sections";
-import { blankNote } from "../../src/note/template";
+import { blankNote } from "../../src/note/validate";
 import { validateNote } from "../../src/note/validate";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { failureOf, refusalOf, requiring } from "../note/refusal";

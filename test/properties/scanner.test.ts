@@ -1,7 +1,7 @@
 import { Parser } from "commonmark";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LineKind } from "../../src/note/lines";
+import { LineKind } from "../../src/note/scan";
 import { scanExcerpt } from "../../src/note/scan";
 import { blockLines } from "./markdown";
 import { runs } from "./runs";
