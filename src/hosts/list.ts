@@ -1,6 +1,11 @@
+import { realpathSync } from "node:fs";
+import { join, sep } from "node:path";
 import { HOSTS, type Caller, type Conversation, type Host } from "../base/conversation";
 import { objectAt, type JsonObject } from "../base/json";
+import { shellQuote } from "../base/text";
 import type { Environment } from "../base/world";
+import { IS_WINDOWS } from "../system/platform";
+import { findProgram } from "../system/programs";
 import { claude } from "./claude/hooks";
 import { codex } from "./codex/hooks";
 import { copilot } from "./copilot/hooks";
@@ -48,4 +53,15 @@ export function callerOfMcpRequest(clientName: string | undefined, meta: unknown
   if (!host) return {};
   const { conversation: id, callId } = ADAPTERS[host].readMcpRequest?.(objectAt(meta), env) ?? {};
   return { host, conversation: id === undefined ? undefined : { host, id }, callId };
+}
+
+/** What an agent types to run us. A plugin, or a personal set-up, works without `majordomus` on PATH. */
+export function commandName(env: Environment): string {
+  if (findProgram("majordomus", env) !== undefined) return "majordomus";
+  const node = findProgram("node", env);
+  // The Node on PATH may be too old. But PowerShell runs no path in quotes, such as one under Program Files.
+  const isPlain = node !== undefined && (IS_WINDOWS || realpathSync(node) === process.execPath);
+  // All our bundles lie in one folder.
+  const words = [isPlain ? "node" : process.execPath, join(__dirname, "majordomus.js")];
+  return words.map((word) => shellQuote(word.replaceAll(sep, "/"))).join(" ");
 }
