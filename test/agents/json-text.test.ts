@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { parse } from "jsonc-parser";
 import { expect, test } from "vitest";
-import { appendItem, removeAt, setKey } from "../../src/hosts/config/json-text";
+import { appendItem, removeAt, setKey } from "../../src/hosts/setup/json-text";
 
 const gap = fc.constantFrom("", " ", "\n  ", "\r\n\t", " /* kept */ ", " // kept\n", "\n// kept, }\n  ");
 const list = (open: string, close: string, member: (index: number) => string) =>

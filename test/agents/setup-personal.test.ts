@@ -2,7 +2,7 @@ import { mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { parse as parseToml } from "smol-toml";
 import { expect } from "vitest";
-import { isOurServer, serverCommand } from "../../src/hosts/config/commands";
+import { isOurServer, serverCommand } from "../../src/hosts/setup/lines";
 import { BIN, test, VAULT, type Repo } from "../support/sandbox";
 import { filesOf, findings, HOSTS, installCopy, releasedFiles, SKILLS, startLines, startPayload } from "./installed";
 

@@ -1,6 +1,6 @@
 import { HOSTS, type Host } from "../../base/conversation";
 import { isoSeconds } from "../../base/time";
-import type { Scope } from "../../hosts/config/adapter";
+import type { Scope } from "../../hosts/setup/entry";
 import { readHookRuns, writeHookRun, type HookRun } from "../../store/hook-runs";
 import type { Workspace } from "../../store/workspace";
 import { fault, remark, type Finding } from "./finding";

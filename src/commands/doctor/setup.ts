@@ -4,11 +4,10 @@ import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
 import { errorMessage } from "../../base/errors";
 import type { Environment } from "../../base/world";
 import { switchedOff } from "../../git/settings";
-import type { Place, Program, Scope } from "../../hosts/config/adapter";
-import { entriesOf } from "../../hosts/config/hosts";
-import { installedText } from "../../hosts/config/plan";
-import { findNoteToAdopt } from "../../hosts/setup/adopt";
-import { missingFromPath, onShellPathOnly, userPlace, worktreePlace } from "../../hosts/setup/places";
+import type { Place, Program, Scope } from "../../hosts/setup/entry";
+import { entriesOf, missingFromPath, onShellPathOnly, userPlace, worktreePlace } from "../../hosts/setup/places";
+import { installedText } from "../../hosts/setup/plan";
+import { findNoteToAdopt } from "../../hosts/setup/setup";
 import type { Workspace } from "../../store/workspace";
 import { remark, type Finding } from "./finding";
 

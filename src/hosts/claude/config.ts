@@ -1,9 +1,9 @@
 import { join, sep } from "node:path";
-import { HOOK_TIMEOUT, type ConfigEntry, type Place, type SetupAdapter } from "../config/adapter";
-import { eitherShellLine } from "../config/commands";
-import { groupedItem, hooksEntry, type Hook } from "../config/hooks-entry";
-import { mcpEntry } from "../config/mcp-entry";
-import { skillEntry } from "../config/skill";
+import { HOOK_TIMEOUT, type ConfigEntry, type Place, type SetupAdapter } from "../setup/entry";
+import { groupedItem, hooksEntry, type Hook } from "../setup/hooks-entry";
+import { skillEntry } from "../setup/instructions";
+import { eitherShellLine } from "../setup/lines";
+import { mcpEntry } from "../setup/server-entry";
 
 const OUR_TOOLS = "mcp__majordomus__.*";
 const TOOLS = "Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|ExitPlanMode|TodoWrite|TaskCreate|TaskUpdate";

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { HOOK_TIMEOUT, type SetupAdapter } from "../config/adapter";
-import { posixLine, powershellLine } from "../config/commands";
-import { groupedItem, hooksEntry, type Hook } from "../config/hooks-entry";
-import { sharedSkillEntry } from "../config/skill";
-import { tomlMcpEntry } from "../config/toml-entry";
+import { HOOK_TIMEOUT, type SetupAdapter } from "../setup/entry";
+import { groupedItem, hooksEntry, type Hook } from "../setup/hooks-entry";
+import { sharedSkillEntry } from "../setup/instructions";
+import { posixLine, powershellLine } from "../setup/lines";
+import { tomlMcpEntry } from "../setup/server-entry";
 
 const HOOKS: Record<string, Hook> = {
   SessionStart: { event: "start" },

@@ -1,9 +1,9 @@
 import { join } from "node:path";
-import { HOOK_TIMEOUT, type SetupAdapter } from "../config/adapter";
-import { eitherShellLine } from "../config/commands";
-import { groupedItem, hooksEntry, type Hook } from "../config/hooks-entry";
-import { mcpEntry } from "../config/mcp-entry";
-import { skillEntry } from "../config/skill";
+import { HOOK_TIMEOUT, type SetupAdapter } from "../setup/entry";
+import { groupedItem, hooksEntry, type Hook } from "../setup/hooks-entry";
+import { skillEntry } from "../setup/instructions";
+import { eitherShellLine } from "../setup/lines";
+import { mcpEntry } from "../setup/server-entry";
 
 // Only a tool's event takes a matcher: on any other, Gemini would compare it as plain text.
 const HOOKS: Record<string, Hook> = {

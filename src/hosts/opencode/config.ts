@@ -1,10 +1,9 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { parseJsonObject } from "../../base/json";
-import type { ConfigEntry, Program, SetupAdapter } from "../config/adapter";
-import { mcpEntry, type McpFormat } from "../config/mcp-entry";
-import { ownFileEntry } from "../config/own-file";
-import { sharedSkillEntry } from "../config/skill";
+import { ownFileEntry, type ConfigEntry, type Program, type SetupAdapter } from "../setup/entry";
+import { sharedSkillEntry } from "../setup/instructions";
+import { mcpEntry, type McpFormat } from "../setup/server-entry";
 import { PLUGIN, PLUGIN_MARK } from "./plugin";
 
 /** The plugin's line that names the program. */

@@ -1,17 +1,28 @@
-import { HOSTS, type Host } from "../../base/conversation";
+import { lstatSync } from "node:fs";
+import { join, relative, sep } from "node:path";
+import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
 import { asFailure } from "../../base/errors";
 import { Failure } from "../../base/failure";
+import { quotePath } from "../../base/text";
 import type { World } from "../../base/world";
 import { readCheckout, type Checkout } from "../../git/checkout";
 import { maskLikelySecrets } from "../../secrets/likely";
-import type { ConfigEntry, Place, Scope } from "../config/adapter";
-import { entriesOf, findHosts } from "../config/hosts";
-import { instructionsEntry } from "../config/instructions";
-import { applyPlan, diffOf, installedText, planFiles, type FilePlan } from "../config/plan";
-import { sharedSkillEntry } from "../config/skill";
-import { separateScopes, type SetupPlan } from "./local-files";
-import { hostSteps, stepWithoutLocalScope, storeSteps } from "./next-steps";
-import { userPlace, worktreePlace } from "./places";
+import { markPromptsTold } from "../../store/activity-files";
+import { fileNames, readCatalog } from "../../store/catalog";
+import { locateStore, type Store } from "../../store/layout";
+import { listFolder } from "../../system/files";
+import type { ConfigEntry, Place, Scope } from "./entry";
+import { instructionsEntry, sharedSkillEntry } from "./instructions";
+import {
+  entriesOf,
+  findHosts,
+  missingFromPath,
+  onShellPathOnly,
+  SETUP_ADAPTERS,
+  userPlace,
+  worktreePlace,
+} from "./places";
+import { applyPlan, diffOf, installedText, planFiles, separateScopes, type FilePlan, type SetupPlan } from "./plan";
 
 interface SetupOptions {
   hosts: readonly Host[];
@@ -134,4 +145,76 @@ function applyAll(plans: readonly FilePlan[]): void {
 
 function editedRemark({ path }: FilePlan): string {
   return `${path} has a majordomus entry that setup did not write. It stays as it is: see that you want it.`;
+}
+
+/** What only the user can do, once these hosts are set up. */
+export function hostSteps({ env }: World, scope: Scope, hosts: readonly Host[]): string[] {
+  const steps = hosts.flatMap((host) =>
+    SETUP_ADAPTERS[host].nextSteps(scope).map((step) => `${HOST_TITLES[host]}: ${step}`),
+  );
+  if (missingFromPath(env).includes("majordomus")) {
+    const loss = scope === "project" ? "no agent can call it" : "the hooks work, but no agent can run it in a shell";
+    steps.unshift(`Put majordomus on PATH: until then ${loss}.`);
+  }
+  if (hosts.length > 0) steps.push(PROMPTS_ARE_KEPT);
+  if (scope === "local" && hosts.length > 0) steps.push("There is nothing to commit. Run it again in each worktree.");
+  if (scope !== "project") return steps;
+  const unreachable = hosts.length > 0 && onShellPathOnly(env);
+  if (unreachable)
+    steps.push(
+      `A host started from a desktop may not find ${unreachable}. \`majordomus setup --user\` names it in full.`,
+    );
+  const everywhere = hosts.length > 0 ? " `majordomus setup --user` reaches all your worktrees without that." : "";
+  return [...steps, `Commit these files: other worktrees get them only once they are committed.${everywhere}`];
+}
+
+export function stepWithoutLocalScope(host: Host): string {
+  return (
+    `${HOST_TITLES[host]} has no personal file for one project. The nearest is \`majordomus setup ${host} --user\`, ` +
+    "with `git config majordomus.hooks false` in each repository where you want no hooks."
+  );
+}
+
+/** How to adopt a note. With `hasToldOfPrompts`, no hook will say that again. */
+export function storeSteps({ cwd, warn }: World, { root, commonDir }: Checkout, hasToldOfPrompts: boolean): string[] {
+  try {
+    const store = locateStore(root, commonDir, warn);
+    if (hasToldOfPrompts) markPromptsTold(store);
+    const note = findNoteToAdopt(store, cwd);
+    return note ? [`To make ${note.name} the first record, run: ${note.command}`] : [];
+  } catch {
+    // A store that cannot be read does not undo the set-up, and `doctor` says what is wrong with it.
+    return [];
+  }
+}
+
+export const PROMPTS_ARE_KEPT: string =
+  "Your prompts are kept in the repository's git folder for 14 days, with likely secrets masked. After a cut-off they " +
+  "reach the next agent, which may be another vendor's. `git config majordomus.prompts false` keeps none.";
+
+/** The likeliest first. */
+const NOTE_NAMES = [
+  /^hand[-_ ]?(?:off|over)$/i,
+  /(?<![a-z])hand[-_ ]?(?:off|over)(?!.*template)/i,
+  /^(?:next[-_ ]?(?:session|steps)|session[-_ ]?(?:notes|state|summary)|continue(?:[-_ ]here)?|progress)$/i,
+];
+const TEXT_ENDING = /\.(?:md|markdown|txt)$/i;
+
+/** A note that was kept by hand at the root of a repository with no record yet, and what to run in `cwd` to store it. */
+export function findNoteToAdopt(store: Store, cwd: string): { name: string; command: string } | undefined {
+  const names = listFolder(store.root)
+    .filter((name) => TEXT_ENDING.test(name))
+    .sort();
+  const name = NOTE_NAMES.flatMap((pattern) =>
+    names.filter((candidate) => pattern.test(candidate.replace(TEXT_ENDING, ""))),
+  ).find((candidate) => hasText(join(store.root, candidate)));
+  if (name === undefined || fileNames(readCatalog(store)).length > 0) return undefined;
+  const path = relative(cwd, join(store.root, name)).replaceAll(sep, "/");
+  return { name, command: `majordomus handover --file ${quotePath(path)}` };
+}
+
+/** Not a link: in a cloned repository it could lead to any file of the user's. */
+function hasText(path: string): boolean {
+  const stats = lstatSync(path, { throwIfNoEntry: false });
+  return stats !== undefined && stats.isFile() && stats.size > 0;
 }

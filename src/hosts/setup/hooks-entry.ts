@@ -1,7 +1,6 @@
 import { HOOK_EVENTS, type HookEvent, type Host } from "../../base/conversation";
 import { isJsonObject, type JsonObject } from "../../base/json";
-import type { ConfigEntry, Program } from "./adapter";
-import { knownLines, programInLine, type LineForm } from "./commands";
+import type { ConfigEntry, Program } from "./entry";
 import {
   appendItem,
   orEmpty,
@@ -12,6 +11,7 @@ import {
   valueAt,
   type JsonPath,
 } from "./json-text";
+import { knownLines, programInLine, type LineForm } from "./lines";
 
 export interface Hook {
   event: HookEvent;

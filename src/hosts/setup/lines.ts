@@ -1,7 +1,7 @@
 // The command lines that hosts run. `setup` knows a line for its own by writing it again, so a form that has been
 // released must stay here. Each hook line is silent and succeeds where we are not installed: Gemini takes exit 127 for
 // a refusal, and tries again without end.
-import type { Program } from "./adapter";
+import type { Program } from "./entry";
 
 /** `args` are plain words, such as `hook start --host claude`. */
 export type LineForm = (args: string, program?: Program) => string;

@@ -1,11 +1,48 @@
-// A TOML library would write the file anew, without its comments. So it is edited as text, and the library checks that
-// each edit changed our table and nothing else.
 import { parse, TomlError } from "smol-toml";
 import { isJsonObject, type JsonObject } from "../../base/json";
-import { UnfitFile, type ConfigEntry, type Program } from "./adapter";
-import { isOurServer, serverCommand } from "./commands";
-import { wordsOfServer } from "./mcp-entry";
-import { appendBlock, withoutBlock } from "./text-blocks";
+import { appendBlock, UnfitFile, withoutBlock, type ConfigEntry, type Program } from "./entry";
+import { orEmpty, refuseTrailingCommas, removeAt, setKey, unlessEmptied, valueAt } from "./json-text";
+import { isOurServer, serverCommand } from "./lines";
+
+/** Where a host differs from the usual. */
+export interface McpFormat {
+  /** The keys that lead to its MCP servers. */
+  servers?: string[];
+  server?: (words: string[]) => JsonObject;
+  allowsTrailingCommas?: boolean;
+}
+
+/** The command line of a server, whether its arguments stand in `args` or in `command`. */
+export function wordsOfServer(server: unknown): unknown[] {
+  return isJsonObject(server) ? [server.command, server.args ?? []].flat() : [];
+}
+
+export function mcpEntry(path: string, program: Program | undefined, format: McpFormat = {}): ConfigEntry {
+  const {
+    servers = ["mcpServers"],
+    server = ([command, ...args]) => ({ command, args }),
+    allowsTrailingCommas,
+  } = format;
+  const at = [...servers, "majordomus"];
+  const serverIn = (text: string): unknown => valueAt(orEmpty(text), at);
+  const isOurs = (text: string): boolean => isOurServer(wordsOfServer(serverIn(text)));
+  return {
+    path,
+    purpose: "mcp",
+    isIn: (text) => serverIn(text) !== undefined,
+    add: (before) => {
+      const [text, wanted] = [orEmpty(before), server(serverCommand(program))];
+      if (!allowsTrailingCommas) refuseTrailingCommas(text);
+      if (serverIn(text) === undefined) return setKey(text, at, wanted);
+      if (!isOurs(text)) return text;
+      return Object.entries(wanted).reduce((edited, [key, value]) => setKey(edited, [...at, key], value), text);
+    },
+    remove: (text) => (isOurs(text) ? unlessEmptied(text, removeAt(text, at), {}) : text),
+  };
+}
+
+// A TOML library would write the file anew, without its comments. So it is edited as text, and the library checks that
+// each edit changed our table and nothing else.
 
 /** Our table or one inside it: the header, and all up to the last line before the next that is no comment. */
 const OWN_TABLE = /^[ \t]*\[mcp_servers\.majordomus[\].].*(?:\r?\n(?![ \t]*\[).*)*(?:\r?\n|$)/m;

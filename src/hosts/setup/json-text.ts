@@ -1,9 +1,9 @@
 // Edits JSON with comments as text, so that all else stays byte for byte. The library's own editing reformats the
 // neighbours of a change, and drops the comments beside a value that it removes.
-import { isDeepStrictEqual } from "node:util";
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
+import { isDeepStrictEqual } from "node:util";
 import { parseJsonObject, type JsonObject } from "../../base/json";
-import { UnfitFile } from "./adapter";
+import { UnfitFile } from "./entry";
 
 export type JsonPath = readonly (string | number)[];
 

@@ -54,3 +54,40 @@ export const HOOK_TIMEOUT = 30;
 
 /** The text of a file cannot take our entry. */
 export class UnfitFile extends Error {}
+
+interface OwnFile extends Pick<ConfigEntry, "path" | "purpose" | "isIn" | "programIn"> {
+  content: string;
+  /** What such a file is called. */
+  noun: string;
+}
+
+/** A file that is ours from its first line to its last. */
+export function ownFileEntry({ content, noun, ...entry }: OwnFile): ConfigEntry {
+  return {
+    ...entry,
+    add: (text) => {
+      if (text !== undefined && !entry.isIn(text))
+        throw new UnfitFile(`it is a ${noun} that \`majordomus setup\` did not write`);
+      // Git may have changed its line ends.
+      return text?.replaceAll("\r\n", "\n") === content ? text : content;
+    },
+    remove: (text) => (entry.isIn(text) ? undefined : text),
+  };
+}
+
+export function joinLines(lines: readonly string[], like: string): string {
+  return lines.map((line) => line + (like.includes("\r\n") ? "\r\n" : "\n")).join("");
+}
+
+/** Adds lines at the end, after a blank one. */
+export function appendBlock(text: string, lines: readonly string[]): string {
+  const gap = text === "" ? [] : text.endsWith("\n") ? [""] : ["", ""];
+  return text + joinLines([...gap, ...lines], text);
+}
+
+/** Takes out whole lines, and the blank one that `appendBlock` put before them. */
+export function withoutBlock(text: string, start: number, end: number): string {
+  const [before, after] = [text.slice(0, start), text.slice(end)];
+  const isSetApart = after === "" || /^\r?\n/.test(after);
+  return before === "" ? after.replace(/^\r?\n/, "") : (isSetApart ? before.replace(/\n\r?\n$/, "\n") : before) + after;
+}
