@@ -4,7 +4,7 @@ import { HOSTS, type Caller, type Conversation, type Host } from "../base/conver
 import { objectAt, type JsonObject } from "../base/json";
 import { shellQuote } from "../base/text";
 import type { Environment } from "../base/world";
-import { IS_WINDOWS } from "../system/platform";
+import { IS_WINDOWS } from "../system/process";
 import { findProgram } from "../system/programs";
 import { claude } from "./claude/hooks";
 import { codex } from "./codex/hooks";
