@@ -5,7 +5,7 @@ import all from "../vitest.config.mts";
 const CORE = [
   "test/{handover,threads,drift,walk}/*.test.ts",
   "test/board/{merged,missing-work,worktrees}.test.ts",
-  "test/release/commands.test.ts",
+  "test/formats/releases.test.ts",
   "test/transfer/sync.test.ts",
 ];
 

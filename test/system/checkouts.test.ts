@@ -7,7 +7,6 @@ import { gitStateOf } from "../../src/drift/git-state";
 import { hashFiles } from "../../src/git/blobs";
 import { readTreeState } from "../../src/git/tree-state";
 import { openWorkspace, withHashCache } from "../../src/store/workspace";
-import { released } from "../release/released";
 import { note, test, VAULT, type Repo } from "../support/sandbox";
 
 const CACHE = `${VAULT}/worktree/hashes.json`;
@@ -96,10 +95,7 @@ test.for([".gitattributes", "data/.gitattributes"])(
   },
 );
 
-test("a filtered file's edit is missing once undone, and present once committed, also by a released note", ({
-  repo,
-  skip,
-}) => {
+test("a filtered file's edit is missing once undone, and present once committed", ({ repo }) => {
   withStoringFilter(repo);
   repo.write({ "data/grown.bin": "three" });
   repo.handOver();
@@ -108,7 +104,7 @@ test("a filtered file's edit is missing once undone, and present once committed,
   expect(repo.run("board").stdout).toContain("missing");
 
   repo.write({ "data/grown.bin": "three" });
-  const { id } = released(repo, skip).handOver();
+  const { id } = repo.handOver();
   repo.commit({});
   expect(repo.resolve()).toMatchObject({ handover: { id }, drift: { work: "present", files: [] } });
 });

@@ -1,48 +1,11 @@
-// Records without a thread, and the index that spares readers the opening of each.
+// The index that spares readers the opening of each record.
 import { expect } from "vitest";
 import { shelve } from "../board/scene";
-import { released } from "../release/released";
-import { REFTABLE, test, VAULT } from "../support/sandbox";
-import { openWork, work } from "./scene";
+import { test, VAULT } from "../support/sandbox";
+import { work } from "./scene";
 
 const INDEX = `${VAULT}/index/records`;
 const threads = (repo) => repo.json("handover", "--list").handovers.map(({ thread }) => thread);
-
-test("the first release's notes are in their previous one's thread, and its `done` ends the whole branch", ({
-  repo,
-  skip,
-}) => {
-  const old = released(repo, skip);
-  const first = old.handOver(work("one"));
-  repo.handOver(work("one"));
-  const second = repo.handOver(work("two"), "--new");
-  old.handOver(work("two, further"));
-  expect(threads(repo)).toEqual([second.id, second.id, first.id, first.id]);
-  expect(openWork(repo)).toEqual(["one", "two, further"]);
-  old.json("done");
-  expect(openWork(repo)).toEqual([]);
-});
-
-// In a reftable the first release itself took the second note for a sequel to the first.
-test.skipIf(REFTABLE)(
-  "its notes stay with a renamed branch, and are history on one that was made anew",
-  async ({ repo, skip }) => {
-    const old = released(repo, skip);
-    const nextSecond = () => new Promise((wake) => setTimeout(wake, 1050));
-    repo.git("switch", "-c", "work");
-    const kept = old.handOver(work("kept"));
-    repo.git("branch", "-m", "kept");
-    await nextSecond();
-    repo.git("switch", "-c", "work");
-    const gone = old.handOver(work("gone"));
-    repo.git("switch", "kept");
-    expect(repo.resolve().handover).toMatchObject({ id: kept.id, earlier_branch: false });
-    await nextSecond();
-    repo.git("branch", "-D", "work");
-    repo.git("switch", "-c", "work");
-    expect(repo.resolve().handover).toMatchObject({ id: gone.id, earlier_branch: true });
-  },
-);
 
 test("the index changes no answer when older records arrive, one is forgotten, or it is damaged", ({ repo }) => {
   const arrive = (day: number, branch = "main") =>
