@@ -315,7 +315,7 @@ const mcp: CommandSpec = {
     "The agent's host starts it; `majordomus setup` writes that configuration. It serves the repository that it is " +
     "started in, and ends when stdin does.",
   flags: [],
-  load: () => import("../mcp/command"),
+  load: () => import("../mcp/server"),
 };
 
 const allowSecrets: FlagSpec = { name: "allow-secrets", about: "let records go although they seem to hold a secret" };

@@ -17,7 +17,7 @@ test("the server goes on when the worktree that it started in is removed", async
 
 test("a message that is too large is answered, and so is the next", async ({ repo }) => {
   const { call } = await connect(repo);
-  await expect(call("write_handover", { note: note("x".repeat(30 << 20)) })).rejects.toThrow(/over the limit of 8 MiB/);
+  await expect(call("write_handover", { note: note("x".repeat(11 << 20)) })).rejects.toThrow(/over the limit of 8 MiB/);
   expect((await call("write_handover", { note: note("\x01".repeat(1e6) + "x") })).isError).toBe(false);
 });
 
@@ -29,4 +29,14 @@ test("get_log gives a long log in pages", async ({ repo }) => {
   const second = await call("get_log", { offset: first.data.next_offset });
   expect(second.data.next_offset).toBeNull();
   expect((first.data.log + second.data.log).match(/decision number/g)).toHaveLength(600);
+});
+
+test("continue gives a long text in pages that add up to it", async ({ repo }) => {
+  repo.handOver(note("fix it", "a line of what was done\n".repeat(330)));
+  const { call } = await connect(repo);
+  const first = await call("continue");
+  expect(first.text).toContain(`offset ${first.data.next_offset}`);
+  const second = await call("continue", { offset: first.data.next_offset });
+  expect(second.data).toMatchObject({ thread: first.data.thread, next_offset: null });
+  expect(first.data.briefing + second.data.briefing).toBe(repo.run("continue").stdout);
 });

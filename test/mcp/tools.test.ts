@@ -5,7 +5,7 @@ import { connect } from "./client";
 
 const TOKEN = `ghp_${"a1B2c3D4e5F6".repeat(3)}`;
 
-test("the tools are listed outside a repository, short and annotated, and there each is a tool error", async ({
+test("the tools are listed outside a repository, annotated, and there each is a tool error", async ({
   sandbox,
   repo,
 }) => {
@@ -21,8 +21,7 @@ test("the tools are listed outside a repository, short and annotated, and there 
     continue: false,
     get_log: true,
   });
-  for (const { name, description, annotations, inputSchema, outputSchema } of tools) {
-    expect(Buffer.byteLength(description)).toBeLessThan(2000);
+  for (const { name, annotations, inputSchema, outputSchema } of tools) {
     expect(annotations).toMatchObject({ destructiveHint: false, openWorldHint: false });
     expect(inputSchema.properties).toHaveProperty("worktree");
     expect(outputSchema.type).toBe("object");
@@ -33,6 +32,29 @@ test("the tools are listed outside a repository, short and annotated, and there 
       expect(result.text).not.toContain("--repo");
     }
   }
+});
+
+test("what a host sends its model about the tools, with every request, stays small", async ({ sandbox }) => {
+  const { tools } = await connect(sandbox.at("home"));
+  const sent = tools.map(({ name, description, inputSchema }) => ({
+    name: `mcp__majordomus__${name}`,
+    description,
+    input_schema: inputSchema,
+  }));
+  expect(Buffer.byteLength(JSON.stringify(sent))).toBeLessThan(4000);
+  expect(
+    Object.fromEntries(tools.map(({ name, inputSchema }) => [name, Object.keys(inputSchema.properties).join(" ")])),
+  ).toEqual({
+    write_handover: "note thread new close worktree",
+    get_briefing: "branch thread worktree",
+    continue: "thread offset worktree",
+    get_log: "path thread turn offset worktree",
+    list_handovers: "branch limit worktree",
+    show_handover: "id offset worktree",
+    search_handovers: "text branch section since limit worktree",
+    start_task: "task scope profile worktree",
+    mark_done: "message branch thread all worktree",
+  });
 });
 
 test("a task goes from start to done, from a subfolder, as the command line sees it", async ({ repo }) => {

@@ -93,3 +93,19 @@ test("a client of the 2026 protocol names itself in the request", ({ repo }) => 
   exchange(repo, [write(1, { _meta: { ...ENVELOPE, ...client } })]);
   expect(repo.resolve().handover.agent).toBe("claude");
 });
+
+test("a bad argument of the prompt, or an unknown prompt, is error -32602", ({ repo, sandbox }) => {
+  const bad = [
+    { name: "handover", arguments: { worktre: "." } },
+    { name: "handover", arguments: { worktree: 5 } },
+    { name: "handover", arguments: { worktree: "absent" } },
+    { name: "handover", arguments: { worktree: sandbox.repo("stranger").root } },
+    { name: "other" },
+  ];
+  const { answers } = exchange(repo, [
+    initialize("first"),
+    ...bad.map((params, id) => request(id, "prompts/get", params)),
+  ]);
+  expect(bad.map((_, id) => answers[id].error.code)).toEqual(bad.map(() => -32602));
+  expect(answers[0].error.message).toContain('did you mean "worktree"');
+});

@@ -1,10 +1,18 @@
+// What a model gets back: an answer with its warnings, a refusal, or one page of something long.
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { asFailure, failureDocument } from "../base/errors";
 import { Failure, type FailureCode } from "../base/failure";
-import { firstLines, safeLine, shorten } from "../base/text";
+import { byteLength, cutToBytes, firstLines, safeJson, safeLine, shorten } from "../base/text";
 import { createWorld, type World } from "../base/world";
-import { TEXT, type Answer, type ServedTool } from "./tool";
 
+/** Some hosts show the model only `text` and others only `data`, so each says everything. */
+export interface Answer {
+  text: string;
+  data: object;
+}
+
+/** The most of a text, or of a list, that one result holds. Hosts cut a long result without asking where. */
+export const PAGE_BYTES = 8000;
 const MAX_WARNINGS = 5;
 const MAX_CAUSES = 21;
 const MAX_LINE_BYTES = 500;
@@ -17,12 +25,6 @@ const TOOL_HINTS: Partial<Record<FailureCode, string>> = {
   task_active: "go on under that task, or end it first: write_handover with `close`, or mark_done if it is finished",
   computed_field: "nothing was stored; remove that line or put it in a code fence, and call again",
 };
-
-/** No key is required, because some clients hold a refusal against this schema too. */
-export function outputSchema({ results }: ServedTool): Record<string, unknown> {
-  const error = { type: "object", properties: { code: TEXT, message: TEXT, hint: TEXT } };
-  return { type: "object", properties: { ...results, warnings: { type: "array", items: TEXT }, error } };
-}
 
 /** Runs `work` in a world of its own, so that each result carries its own warnings. Never throws. */
 export async function resultOf({ cwd, env }: World, work: (world: World) => Promise<Answer>): Promise<CallToolResult> {
@@ -40,8 +42,8 @@ export async function resultOf({ cwd, env }: World, work: (world: World) => Prom
   const text = [...warnings.map((warning) => `Warning: ${warning}`), answer.text].join("\n");
   return {
     content: [{ type: "text", text }],
-    structuredContent: { ...(warnings.length > 0 && { warnings }), ...answer.data },
-    ...(isError && { isError }),
+    structuredContent: warnings.length > 0 ? { warnings, ...answer.data } : { ...answer.data },
+    isError: isError || undefined,
   };
 }
 
@@ -69,4 +71,26 @@ function few(lines: readonly string[], most: number): string[] {
 
 function shortLine(text: string): string {
   return shorten(safeLine(text), MAX_LINE_BYTES);
+}
+
+/** The page of `whole` at `offset`, under `key` in the data. It ends with a line, unless that would waste half of it. */
+export function pageOf(key: string, whole: string, offset = 0): Answer {
+  if (offset > whole.length) {
+    throw new Failure("usage", `offset ${offset} is past the end of the ${key}`, { hint: "leave it out to begin" });
+  }
+  const most = cutToBytes(whole.slice(offset), PAGE_BYTES);
+  if (offset + most.length === whole.length) return { text: most, data: { [key]: most, next_offset: null } };
+  const lineEnd = most.lastIndexOf("\n") + 1;
+  const page = lineEnd > most.length / 2 ? most.slice(0, lineEnd) : most;
+  const next = offset + page.length;
+  return {
+    text: `${page}\n[The ${key} goes on. Repeat this call with offset ${next}.]`,
+    data: { [key]: page, next_offset: next },
+  };
+}
+
+/** The rows that fit a page, and always the first. */
+export function firstPage<Row>(rows: readonly Row[], limit: number): Row[] {
+  let room = PAGE_BYTES;
+  return rows.slice(0, limit).filter((row, index) => (room -= byteLength(safeJson(row))) >= 0 || index === 0);
 }

@@ -16,7 +16,6 @@ export interface Parameter {
   description: string;
   required?: true;
   minimum?: number;
-  maximum?: number;
 }
 
 export type Parameters = Readonly<Record<string, Parameter>>;
@@ -26,11 +25,11 @@ export type ArgumentsOf<P extends Parameters> = {
 };
 
 /** Only keywords that every model provider accepts. */
-export function inputSchema(parameters: Parameters): Record<string, unknown> {
+export function inputSchema(parameters: Parameters): { type: "object" } & Record<string, unknown> {
   const entries = Object.entries(parameters);
-  const properties = entries.map(([name, { type, description, minimum, maximum }]): [string, object] => [
+  const properties = entries.map(([name, { type, description, minimum }]): [string, object] => [
     name,
-    { type, description, minimum, maximum, ...(type === "array" && { items: { type: "string" } }) },
+    { type, description, minimum, items: type === "array" ? { type: "string" } : undefined },
   ]);
   return {
     type: "object",
@@ -61,15 +60,12 @@ export function checkedArguments<P extends Parameters>(parameters: P, given: Rec
 }
 
 /** Each message says what the value must be. */
-function schemaOf({ type, minimum = 0, maximum }: Parameter): v.GenericSchema {
-  const number = `a whole number ${maximum === undefined ? `of ${minimum} or more` : `from ${minimum} to ${maximum}`}`;
+function schemaOf({ type, minimum = 0 }: Parameter): v.GenericSchema {
+  const number = v.pipe(v.number(), v.safeInteger(), v.minValue(minimum));
   return {
     string: v.string("a string"),
     boolean: v.boolean("true or false"),
     array: v.message(v.array(v.string()), "a list of strings"),
-    integer: v.message(
-      v.pipe(v.number(), v.safeInteger(), v.minValue(minimum), v.maxValue(maximum ?? Infinity)),
-      number,
-    ),
+    integer: v.message(number, `a whole number of ${minimum} or more`),
   }[type];
 }
