@@ -3,7 +3,7 @@ import type { Briefing, Resolution, ResolvedHandover } from "../base/results";
 import { byteLength, safeLine, shorten } from "../base/text";
 import type { LastingItem } from "../note/lasting";
 import type { Policy } from "../policy/policy";
-import { isClosing } from "../record/stored";
+import { isClosing } from "../store/record";
 import type { Task } from "../store/task";
 import { cutBlock, fitBlocks, renderBlocks, type Block } from "./budget";
 import { howToHandOver } from "./commands";

@@ -3,8 +3,7 @@ import type { Drift, DriftGap, RecordHeader, RecordSummary, Resolution, Resolved
 import { counted, firstNames, safeLine, shellQuote, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
 import { DETACHED } from "../base/tree-state";
-import { suffixOfId } from "../record/name";
-import { isClosing } from "../record/stored";
+import { isClosing, suffixOfId } from "../store/record";
 
 export type Fact = [name: string, value: string];
 

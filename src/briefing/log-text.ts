@@ -1,6 +1,6 @@
 import type { Log, LoggedNote } from "../base/results";
 import { safeLine, shorten } from "../base/text";
-import { suffixOfId } from "../record/name";
+import { suffixOfId } from "../store/record";
 import { ageOf } from "./facts";
 import { itemLines } from "./note-blocks";
 

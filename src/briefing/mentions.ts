@@ -1,7 +1,7 @@
 import { counted, shellQuote, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import { DETACHED } from "../base/tree-state";
-import { suffixOfId } from "../record/name";
+import { suffixOfId } from "../store/record";
 import { showCommand, type Fact } from "./facts";
 
 /** Another record that the briefing names in one line. */

@@ -6,7 +6,7 @@ import { carryOn, type LastingItem } from "../note/lasting";
 import { scanExcerpt } from "../note/scan";
 import { splitNote } from "../note/sections";
 import type { SectionRules } from "../note/vocabulary";
-import { suffixOfId } from "../record/name";
+import { suffixOfId } from "../store/record";
 import { fitBlocks, Rank, renderBlocks, type Block } from "./budget";
 import { nextActionName } from "./key-sections";
 

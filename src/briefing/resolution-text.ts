@@ -1,6 +1,6 @@
-import type { Resolution, ResolvedHandover } from "../base/results";
-import { isClosing } from "../record/stored";
 import * as facts from "./facts";
+import type { Resolution, ResolvedHandover } from "../base/results";
+import { isClosing } from "../store/record";
 
 const MAX_FILES_SHOWN = 20;
 

@@ -2,7 +2,7 @@ import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { WrittenHandover } from "../base/results";
 import type { World } from "../base/world";
-import { goesWithAWorktree } from "../git/git-link";
+import { goesWithAWorktree } from "../git/worktrees";
 import { appendRecord, waitOutBranchStart } from "../ops/append-record";
 import { identifyCaller } from "../ops/caller";
 import { copyWarnings, droppedWarnings } from "../ops/note-warnings";
@@ -17,7 +17,7 @@ import { chooseJoined, joinWarnings, type JoinOptions } from "../ops/threads/joi
 import { carryThrough } from "../ops/threads/lasting";
 import { findParallel } from "../ops/threads/parallel";
 import { situationOf } from "../ops/threads/situation";
-import { idOfName } from "../record/name";
+import { idOfName } from "../store/record";
 import { HANDED_OVER } from "../store/task";
 import { readActiveTask } from "../store/task-file";
 import { lookingOnce, openWorkspace } from "../store/workspace";

@@ -14,9 +14,9 @@ import { gatherThreads, recordOf, serve, type Gathered } from "../ops/threads/ga
 import { findParallel } from "../ops/threads/parallel";
 import { situationOf, type Here } from "../ops/threads/situation";
 import { DEFAULT_POLICY, type Policy } from "../policy/policy";
-import type { RecordEntry } from "../record/entry";
-import { idOfName } from "../record/name";
 import { loadPolicyOrDefaults } from "../store/policy-file";
+import { idOfName } from "../store/record";
+import type { RecordEntry } from "../store/record-list";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { asLines, noteForStdout, painter, STDERR, STDOUT, writeAll } from "../system/process";
 import { threadsHere } from "../threads/choose";

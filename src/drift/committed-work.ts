@@ -1,7 +1,7 @@
 import { NO_COMMIT } from "../base/tree-state";
 import { mergeBase, parentOf } from "../git/commits";
-import { commitPatchIds, commitsTouching, rangePatchId, versionsSince } from "../git/patches";
-import { branchEvents } from "../git/reflog-events";
+import { commitPatchIds, commitsTouching, rangePatchId, versionsSince } from "../git/history";
+import { branchEvents } from "../git/reflog";
 import { diffCommits, type TreeChange } from "../git/trees";
 import type { Comparison } from "./comparison";
 

@@ -1,12 +1,11 @@
 // A branch whose tip is in the default branch may still have lost the work that its note describes. There can be
 // hundreds of such branches, so a fixed number of git calls clears the ordinary ones, and only the rest are judged.
-import type { ReflogEvent } from "../base/reflog-event";
 import { NO_COMMIT, type TreeState } from "../base/tree-state";
-import { lookUpBlobs } from "../git/blob-lookup";
 import type { Checkout } from "../git/checkout";
 import { knownCommits } from "../git/commits";
-import { versionsSince } from "../git/patches";
-import { changesOutside, type PathChange } from "../git/side-history";
+import { changesOutside, versionsSince, type PathChange } from "../git/history";
+import type { ReflogEvent } from "../git/reflog";
+import { lookUpBlobs } from "../git/trees";
 import { isUndoneAtTip, judgeAtTip, type BlobOf } from "./missing-work";
 import { uncommittedFiles } from "./versions";
 

@@ -1,14 +1,13 @@
 // Whether work is in the default branch, by merge, squash or rebase. There can be hundreds of branches to ask about,
 // so a fixed number of git calls settles the ordinary ones, and only the rest are judged one by one.
 import { errorMessage } from "../base/errors";
-import type { ReflogEvent } from "../base/reflog-event";
 import { cleanTreeState, NO_COMMIT, type TreeState } from "../base/tree-state";
-import { firstParentLines } from "../git/ancestry";
-import { lookUpBlobs } from "../git/blob-lookup";
 import { readDefaultBranch, type BranchTips } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import { commitsOutside, commonAncestor, knownCommits } from "../git/commits";
-import { changesOutside, type PathChange } from "../git/side-history";
+import { commitsOutside, commonAncestor, firstParentLines, knownCommits } from "../git/commits";
+import { changesOutside, type PathChange } from "../git/history";
+import type { ReflogEvent } from "../git/reflog";
+import { lookUpBlobs } from "../git/trees";
 import { leftOutTest } from "./left-out";
 import { judgeAtTip } from "./missing-work";
 

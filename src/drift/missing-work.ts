@@ -1,11 +1,10 @@
 // Whether the work of many notes is missing. Measuring drift takes several git calls a note, so blob ids first rule
 // out the notes whose work cannot be missing. The verdict on the others is the one that `--resolve` gives.
 import { DELETED, isObjectId, UNHASHED, type TreeState } from "../base/tree-state";
-import { lookUpBlobs } from "../git/blob-lookup";
 import { hashFiles } from "../git/blobs";
 import { readCheckout, type Checkout } from "../git/checkout";
-import { mayHaveFilter } from "../git/filters";
-import { diffCommits } from "../git/trees";
+import { mayHaveFilter } from "../git/status";
+import { diffCommits, lookUpBlobs } from "../git/trees";
 import { changesOf } from "./changes";
 import { measureDrift } from "./drift";
 import { gitStateOf, type GitState } from "./git-state";

@@ -1,7 +1,6 @@
 import { NO_COMMIT } from "../base/tree-state";
-import { provenDescents } from "../git/ancestry";
 import type { Checkout } from "../git/checkout";
-import { knownCommits } from "../git/commits";
+import { knownCommits, provenDescents } from "../git/commits";
 import { gitStateOf, type GitState } from "./git-state";
 
 /** A record's commit, and where its branch stands now. */

@@ -1,5 +1,4 @@
 // What the worker in a worktree changed between two looks at it. What came by a pull, a merge or a switch is nobody's.
-import type { ReflogEvent } from "../base/reflog-event";
 import {
   DELETED,
   DETACHED,
@@ -10,7 +9,7 @@ import {
   type TreeState,
 } from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
-import { headEventsBetween } from "../git/reflog-events";
+import { headEventsBetween, type ReflogEvent } from "../git/reflog";
 import type { Git } from "../git/run";
 import { blobsInCommit, diffCommits } from "../git/trees";
 import { differencesBetween, listedVersions, settleDifferences, withoutReverts, type Differences } from "./between";

@@ -1,7 +1,7 @@
 import { DELETED, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import type { Checkout } from "../git/checkout";
-import { versionsSince } from "../git/patches";
-import { headEvents, stashEvents } from "../git/reflog-events";
+import { versionsSince } from "../git/history";
+import { headEvents, stashEvents } from "../git/reflog";
 import { blobsInCommit } from "../git/trees";
 import type { Comparison } from "./comparison";
 import { hasBlobs, isCut } from "./versions";

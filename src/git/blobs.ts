@@ -2,8 +2,8 @@ import { existsSync, lstatSync, type Stats } from "node:fs";
 import { DELETED, UNHASHED } from "../base/tree-state";
 import { loadCrypto } from "../base/world";
 import { isAbsence, readPlainFile } from "../system/files";
-import { configuredFilters, withoutFilters } from "./filters";
 import { splitLines, tryGit, type Git } from "./run";
+import { configuredFilters, withoutFilters } from "./status";
 
 const MAX_HASHED_BYTES = 8 * 1024 * 1024;
 

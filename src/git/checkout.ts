@@ -1,7 +1,7 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { Failure } from "../base/failure";
-import { DETACHED, NO_COMMIT } from "../base/tree-state";
+import { DETACHED, isObjectId, NO_COMMIT } from "../base/tree-state";
 import type { Environment } from "../base/world";
 import { listFolder } from "../system/files";
 import { askGit, gitFailure, readingGit, runGit, tryGit, type Git, type GitResult } from "./run";
@@ -126,4 +126,46 @@ function branchBeingRebased(gitDir: string): string | undefined {
     }
   }
   return undefined;
+}
+
+/** The branch that `git bisect reset` would return to. */
+export function branchBeingBisected(gitDir: string): string | undefined {
+  try {
+    const start = readFileSync(join(gitDir, "BISECT_START"), "utf8").trimEnd();
+    return isBranchName(start) && !isObjectId(start) ? start : undefined;
+  } catch {
+    // No bisection is under way.
+    return undefined;
+  }
+}
+
+/** Git leaves the list of patterns behind when a checkout ceases to be sparse. */
+export function wasEverSparse({ gitDir }: Pick<Checkout, "gitDir">): boolean {
+  return existsSync(join(gitDir, "info/sparse-checkout"));
+}
+
+/** The tracked files at or under a path that a sparse checkout leaves off the disk. */
+export function filesLeftOut(checkout: Checkout, path: string): string[] {
+  if (!wasEverSparse(checkout)) return [];
+  const entries = askGit(checkout.git, ["ls-files", "-z", "-t", "--", path])?.split("\0") ?? [];
+  return entries.filter((entry) => entry.startsWith("S ")).map((entry) => entry.slice(2));
+}
+
+/** Undefined when a partial clone has not fetched it. */
+export function readFromIndex(git: Git, path: string): Buffer | undefined {
+  const { status, stdout } = tryGit(git, ["cat-file", "blob", `:${path}`]);
+  return status === 0 ? stdout : undefined;
+}
+
+// The rules of `git check-ref-format`, without a process.
+const NOT_A_BRANCH_NAME = /^$|^[-/]|[/.]$|(?:^|\/)\.|\.lock(?:\/|$)|\.\.|\/\/|@\{|[\x00-\x20\x7f~^:?*[\\]/;
+
+export function isBranchName(name: string): boolean {
+  return !NOT_A_BRANCH_NAME.test(name);
+}
+
+/** A branch name that the user gave, fit for git and for paths. The branch need not exist. */
+export function checkedBranchName(name: string): string {
+  if (isBranchName(name)) return name;
+  throw new Failure("usage", `"${name}" is not a branch name`, { hint: "`git branch` lists the branches" });
 }

@@ -4,8 +4,8 @@ import { join } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
 import { REMOTE_BRANCHES } from "./all-history";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
-import { configuredFilters, withoutFilters } from "./filters";
 import { askGit, gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
+import { configuredFilters, withoutFilters } from "./status";
 import { treeish, versionsInRaw } from "./trees";
 
 /** `ahead`: the checkout's branch can be fast-forwarded to them. `elsewhere`: git has them, but that cannot be done. */

@@ -1,7 +1,9 @@
+import { lstatSync } from "node:fs";
+import { join } from "node:path";
 import { Failure } from "../base/failure";
-import { DELETED } from "../base/tree-state";
-import { configuredFilters, judgeFiltered, usualFilters, withoutFilters } from "./filters";
-import { gitFailure, tryGit, type Git, type GitResult } from "./run";
+import { DELETED, parentsOf } from "../base/tree-state";
+import { askGit, gitFailure, runGit, tryGit, type Git, type GitResult } from "./run";
+import { personalFile, textOfFiles, usualConfigFiles } from "./settings";
 
 /** A file that differs from HEAD in the index or the working tree. */
 export interface DirtyFile {
@@ -98,4 +100,81 @@ function parseStatus(status: string): Map<string, DirtyFile> {
     }
   }
   return files;
+}
+
+// We run no clean filter: one can be slow or absent, and the likes of LFS store every version that they are shown.
+
+/** Found without a git call, so not those that only an included file defines and only a subfolder's attributes name. */
+export function usualFilters(git: Git): string[] {
+  const files = [...usualConfigFiles(git), "/etc/gitconfig", ...attributesFiles(git, [])];
+  return [...new Set(textOfFiles(files).match(/(?<=[ \t]filter=|\[filter ")[\w.-]+/g))];
+}
+
+/** Most who have LFS installed have no file under it, and this spares them a git call. */
+export function mayHaveFilter(git: Git, paths: Iterable<string>): boolean {
+  return /[ \t]filter=|attributesfile/i.test(textOfFiles([...attributesFiles(git, paths), ...usualConfigFiles(git)]));
+}
+
+function attributesFiles({ cwd, commonDir = join(cwd, ".git"), env }: Git, paths: Iterable<string>): string[] {
+  const folders = new Set(["", ...[...paths].flatMap(parentsOf)]);
+  const shared = [join(commonDir, "info/attributes"), personalFile(env, "attributes")];
+  return [...shared, ...Array.from(folders, (folder) => `${cwd}/${folder}/.gitattributes`)];
+}
+
+export function configuredFilters(git: Git): string[] {
+  const keys = askGit(git, ["config", "--name-only", "--get-regexp", "^filter\\."]) ?? "";
+  return [...new Set(keys.match(/(?<=^filter\.)[\w.-]+(?=\.\w+$)/gm))];
+}
+
+/** The options that turn these filters off for one call. */
+export function withoutFilters(names: readonly string[]): string[] {
+  return names.flatMap((name) =>
+    ["clean=", "process=", "required=false"].flatMap((key) => ["-c", `filter.${name}.${key}`]),
+  );
+}
+
+/**
+ * With its filter off, git reports as modified any file that it had to read. For each of these paths that has such a
+ * filter, this gives what the index says: `unchanged` by size and time, or `untold` when only the time differs.
+ */
+export function judgeFiltered(
+  git: Git,
+  names: readonly string[],
+  paths: ReadonlySet<string>,
+): Map<string, "unchanged" | "untold"> {
+  const verdicts = new Map<string, "unchanged" | "untold">();
+  if (paths.size === 0 || !mayHaveFilter(git, paths)) return verdicts;
+  const pathspecs = names.map((name) => `:(attr:filter=${name.replaceAll(".", "\\.")})`);
+  const listing = runGit(git, ["ls-files", "-z", "--debug", "--", ...pathspecs]);
+  const entries = listing.matchAll(/([^\0]+)\0.*\n {2}mtime: (\d+):(\d+)\n.*\n.*\n {2}size: (\d+).*\n/gy);
+  for (const [, path = "", seconds = "", nanoseconds = "", size = ""] of entries) {
+    const stats = paths.has(path) ? lstatSync(join(git.cwd, path), { bigint: true, throwIfNoEntry: false }) : undefined;
+    // The index holds 32 bits of a size, and 0 where it has none.
+    if (!stats || (size !== "0" && BigInt.asUintN(32, stats.size) !== BigInt(size))) continue;
+    const isSameTime = stats.mtimeNs === BigInt(seconds) * 1_000_000_000n + BigInt(nanoseconds);
+    verdicts.set(path, isSameTime && size !== "0" ? "unchanged" : "untold");
+  }
+  return verdicts;
+}
+
+/** Whether the ignore rules cover this path, be it tracked or not. */
+export function isIgnored(git: Git, path: string): boolean {
+  return tryGit(git, ["check-ignore", "--quiet", "--no-index", "--", path]).status === 0;
+}
+
+export function isTracked(git: Git, path: string): boolean {
+  return tryGit(git, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", path]).status === 0;
+}
+
+/** The tracked files at or under these paths. */
+export function trackedUnder(git: Git, paths: readonly string[]): string[] {
+  return tryGit(git, ["ls-files", "-z", "--", ...paths])
+    .stdout.toString()
+    .split("\0");
+}
+
+/** Those of the paths that are ignored, and not tracked. */
+export function ignoredAmong(git: Git, paths: readonly string[]): string[] {
+  const { stdout } = tryGit(git, ["check-ignore", "-z", "--stdin"], paths.map((path) => `${path}\0`).join(""));
+  return stdout.toString().split("\0").slice(0, -1);
 }

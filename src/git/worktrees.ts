@@ -1,8 +1,77 @@
-import { join, normalize } from "node:path";
+import { readFileSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join, normalize, resolve } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
-import { modifiedAt } from "../system/files";
+import { listFolder, modifiedAt } from "../system/files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, type Git } from "./run";
+
+export interface Place {
+  root: string;
+  gitDir: string;
+  commonDir: string;
+}
+
+/** Whether the folder is a worktree of this repository. Git goes on listing one whose place another has taken. */
+export function leadsTo(root: string, commonDir: string): boolean {
+  try {
+    return placeAt(root)?.commonDir === realpathSync.native(commonDir);
+  } catch {
+    return false;
+  }
+}
+
+/** The worktree around a folder, for a caller that has no time to start git. */
+export function findPlace(folder: string): Place | undefined {
+  try {
+    for (let root = realpathSync.native(folder); ; root = dirname(root)) {
+      const place = placeAt(root);
+      if (place ?? root === dirname(root)) return place;
+    }
+  } catch {
+    return undefined;
+  }
+}
+
+function placeAt(root: string): Place | undefined {
+  const link = join(root, ".git");
+  const stats = statSync(link, { throwIfNoEntry: false });
+  if (!stats) return undefined;
+  const gitDir = realpathSync.native(
+    stats.isDirectory() ? link : resolve(root, firstLine(link).replace(/^gitdir: /, "")),
+  );
+  // Git passes over an empty `.git` too, such as a sandbox leaves.
+  if (!statSync(join(gitDir, "HEAD"), { throwIfNoEntry: false })) return undefined;
+  const pointer = join(gitDir, "commondir");
+  const isLinked = statSync(pointer, { throwIfNoEntry: false }) !== undefined;
+  return { root, gitDir, commonDir: isLinked ? realpathSync.native(resolve(gitDir, firstLine(pointer))) : gitDir };
+}
+
+/** A submodule of a linked worktree has its git directory inside that worktree's, and goes when that is removed. */
+export function goesWithAWorktree(commonDir: string): boolean {
+  const [, outer] = /^(.*[\\/]worktrees[\\/][^\\/]+)[\\/]modules[\\/]/.exec(commonDir) ?? [];
+  return outer !== undefined && statSync(join(outer, "commondir"), { throwIfNoEntry: false }) !== undefined;
+}
+
+function firstLine(file: string): string {
+  return readFileSync(file, "utf8").replace(/\r?\n$/, "");
+}
+
+/**
+ * Where the repository's worktrees were last known to be. It reads git's own files, because every command asks and a
+ * process costs more. Whether each is still in its place is for `leadsTo` to say.
+ */
+export function worktreeRootsOf(commonDir: string): string[] {
+  const linked = listFolder(join(commonDir, "worktrees")).flatMap((name) => {
+    const gitDir = join(commonDir, "worktrees", name);
+    try {
+      return dirname(resolve(gitDir, readFileSync(join(gitDir, "gitdir"), "utf8").replace(/\r?\n$/, "")));
+    } catch {
+      // Git is adding or pruning it.
+      return [];
+    }
+  });
+  return basename(commonDir) === ".git" ? [dirname(commonDir), ...linked] : linked;
+}
 
 export interface ListedWorktree {
   root: string;

@@ -2,12 +2,18 @@ import { callerKey } from "../base/conversation";
 import type { RecordHeader } from "../base/results";
 import { isoSeconds } from "../base/time";
 import type { TreeState } from "../base/tree-state";
-import { idOfName, nextStamp, recordId, stampOf } from "../record/name";
-import { NO_TASK, SCHEMA_VERSION } from "../record/read";
-import { COMPLETED } from "../record/stored";
-import { formatRecord } from "../record/write";
 import { formatEvent } from "../store/ledger";
 import { publishRecord } from "../store/publish";
+import {
+  COMPLETED,
+  formatRecord,
+  idOfName,
+  nextStamp,
+  NO_TASK,
+  recordId,
+  SCHEMA_VERSION,
+  stampOf,
+} from "../store/record";
 import { HANDED_OVER, type Task } from "../store/task";
 import type { Workspace } from "../store/workspace";
 import type { Verification } from "../system/programs";

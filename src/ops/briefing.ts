@@ -8,7 +8,7 @@ import type { Whereabouts } from "../briefing/facts";
 import { composeWithLead } from "../briefing/lead";
 import type { Mentions } from "../briefing/mentions";
 import { describeResolved, NO_RESOLUTION } from "../commands/resolve";
-import { branchBeingBisected } from "../git/bisect";
+import { branchBeingBisected } from "../git/checkout";
 import { listWorktrees } from "../git/worktrees";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";

@@ -2,7 +2,7 @@ import type { Activity } from "../activity/fold";
 import { callerKey, type Caller, type Host } from "../base/conversation";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
-import { findPlace } from "../git/git-link";
+import { findPlace } from "../git/worktrees";
 import { conversationOfEnvironment, hostOfEnvironment } from "../hosts/list";
 import { keyPrefix, readActivities, worktreeKey } from "../store/journals";
 import { locateStore, type Store } from "../store/layout";

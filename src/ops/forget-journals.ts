@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { idOfName } from "../record/name";
 import { activityPath } from "../store/activity-files";
 import type { Catalog } from "../store/catalog";
 import { readContinued } from "../store/continued";
 import { readActivities, rewriteJournal } from "../store/journals";
+import { idOfName } from "../store/record";
 import { removeTurnSnapshots } from "../store/snapshots";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { listFolder, removeFile } from "../system/files";

@@ -1,5 +1,5 @@
 // The snapshot that stands for a thread: the one that `sync --code` sends and `restore --thread` takes.
-import { idOfName } from "../record/name";
+import { idOfName } from "../store/record";
 import { listSnapshots, readManifest, turnKey, type Snapshot } from "../store/snapshots";
 import type { ThreadCode } from "../sync/code";
 import type { Thread } from "../threads/group";

@@ -4,7 +4,7 @@ import type { TreeState } from "../base/tree-state";
 import { measureDrift } from "../drift/drift";
 import { gitStateOf } from "../drift/git-state";
 import type { LastingItem } from "../note/lasting";
-import { idOfName, suffixOfId } from "../record/name";
+import { idOfName, suffixOfId } from "../store/record";
 import type { Thread } from "../threads/group";
 import { noteOf, type Gathered } from "./threads/gather";
 

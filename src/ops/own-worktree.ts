@@ -4,9 +4,8 @@ import { Failure } from "../base/failure";
 import { firstLines } from "../base/text";
 import type { World } from "../base/world";
 import { readCheckout } from "../git/checkout";
-import { findPlace, leadsTo, type Place } from "../git/git-link";
 import { readingGit } from "../git/run";
-import { worktreeRoots } from "../git/worktrees";
+import { findPlace, leadsTo, worktreeRoots, type Place } from "../git/worktrees";
 import { realPath } from "../store/layout";
 import { openWorkspace, worktreeStores } from "../store/workspace";
 

@@ -4,7 +4,7 @@ import { dirname, join } from "node:path";
 import type { Caller } from "../base/conversation";
 import { errorMessage } from "../base/errors";
 import type { World } from "../base/world";
-import { findPlace } from "../git/git-link";
+import { findPlace } from "../git/worktrees";
 import { conversationOfEnvironment } from "../hosts/list";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { openWorkspace } from "../store/workspace";

@@ -1,7 +1,7 @@
 import { firstNames } from "../base/text";
 import type { World } from "../base/world";
-import { suffixOfId } from "../record/name";
 import { findLikelySecrets } from "../secrets/likely";
+import { suffixOfId } from "../store/record";
 
 const MAX_NAMED = 5;
 

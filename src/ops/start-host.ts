@@ -6,7 +6,7 @@ import type { Briefing } from "../base/results";
 import type { World } from "../base/world";
 import { ADAPTERS } from "../hosts/list";
 import { OUR_VOICE } from "../hosts/payload";
-import { suffixOfId } from "../record/name";
+import { suffixOfId } from "../store/record";
 import { exitStatus, findProgram, startProgram } from "../system/programs";
 import { withStartingWork } from "./unrecorded/starting-work";
 

@@ -1,15 +1,22 @@
 // The one door to the records: those of the vault and of every worktree, as one collection.
 // Listing names is cheap and opening files is not,
 // so a file is opened only when a reader gets as far as it.
-import { relative, resolve, sep } from "node:path";
-import type { RecordHeader } from "../base/results";
-import { idOfName } from "../record/name";
-import { MAX_RECORD_BYTES, noteOfRecord } from "../record/read";
-import type { StoredRecord } from "../record/stored";
+import { basename, relative, resolve, sep } from "node:path";
+import { Failure } from "../base/failure";
+import type { RecordHeader, RecordSummary } from "../base/results";
+import { firstLines } from "../base/text";
 import { readPlainFile } from "../system/files";
 import { shownPath, type Store } from "./layout";
 import { ledgerMentions } from "./ledger";
-import { readRecordFile, type RecordFile } from "./record-file";
+import {
+  idOfName,
+  MAX_RECORD_BYTES,
+  noteOfRecord,
+  parseRecord,
+  suffixOfId,
+  type ParsedRecord,
+  type StoredRecord,
+} from "./record";
 import {
   folderHolds,
   readRecordFolders,
@@ -121,4 +128,87 @@ export function readNoteBytes(catalog: Catalog, name: string): Buffer | undefine
   const note = file?.kind === "read" ? noteOfRecord(file.bytes) : undefined;
   const other = note ? undefined : openRecord(catalog, name)?.content;
   return note ?? other?.bytes.subarray(other.noteStart);
+}
+
+export type RecordFile = ParsedRecord & { bytes: Buffer };
+
+export function readRecordFile(path: string): RecordFile | { kind: "absent" } | { kind: "unreadable"; why: string } {
+  const file = readPlainFile(path, MAX_RECORD_BYTES);
+  if (file.kind !== "read") return file;
+  const parsed = parseRecord(file.bytes);
+  return parsed.kind === "record" ? { ...parsed, bytes: file.bytes } : parsed;
+}
+
+export interface ServedRecord {
+  summary: Omit<RecordSummary, "thread">;
+  bytes: Buffer;
+  note: string;
+}
+
+/** The whole record and the path to print for it. Where two copies differ, the vault's is served. */
+export function serveRecord(store: Store, record: StoredRecord): ServedRecord {
+  const { id, file, worktreeFile, origin, teammate } = record;
+  const read = readRecordFile(file);
+  if (read.kind !== "record") {
+    throw new Failure("system", `${shownPath(store, file)} was removed or damaged while it was being read`, {
+      hint: "try again",
+    });
+  }
+  const path = worktreeFile !== undefined && isSameCopy(store, record, worktreeFile, read.bytes) ? worktreeFile : file;
+  return {
+    summary: {
+      id,
+      path: shownPath(store, path),
+      origin,
+      ...(teammate !== undefined && { teammate }),
+      ...record.header,
+    },
+    bytes: read.bytes,
+    note: read.bytes.toString("utf8", read.noteStart),
+  };
+}
+
+function isSameCopy(store: Store, record: StoredRecord, worktreeFile: string, served: Buffer): boolean {
+  if (worktreeFile === record.file) return true;
+  const copy = readPlainFile(worktreeFile, MAX_RECORD_BYTES);
+  if (copy.kind === "read" && copy.bytes.equals(served)) return true;
+  if (copy.kind !== "absent") {
+    const path = shownPath(store, worktreeFile);
+    store.warn(`${path} differs from the vault's copy, which is served; \`majordomus doctor\` says more`);
+  }
+  return false;
+}
+
+/** The file name of the record that an id, a unique prefix of its random suffix, or a path stands for. */
+export function findRecordName(catalog: Catalog, reference: string, marked = catalog.forgotten): string {
+  const wanted = idOfName(basename(reference));
+  const isPrefix = wanted !== "" && wanted === reference;
+  const known = fileNames(catalog)
+    .toReversed()
+    .filter((name) => !catalog.forgotten.has(idOfName(name)));
+  const exact = known.find((name) => idOfName(name) === wanted);
+  if (exact !== undefined) return exact;
+
+  const [first, ...others] = isPrefix ? known.filter((name) => name.endsWith(".md") && hasSuffix(name, wanted)) : [];
+  if (first === undefined) {
+    const wasForgotten = [...marked].some((id) => id === wanted || (isPrefix && hasSuffix(id, wanted)));
+    throw new Failure(
+      "not_found",
+      wasForgotten ? `record ${reference} was forgotten` : `no record is named ${reference}`,
+      {
+        hint: "`majordomus handover --list` lists the records",
+      },
+    );
+  }
+  if (others.length === 0) return first;
+  const candidates = [first, ...others].map(idOfName);
+  throw new Failure("ambiguous_id", `${reference} could be any of ${candidates.length} records`, {
+    causes: firstLines(candidates),
+    hint: "give more of the id",
+  });
+}
+
+function hasSuffix(name: string, prefix: string): boolean {
+  const id = idOfName(name);
+  return suffixOfId(id) !== id && suffixOfId(id).startsWith(prefix);
 }

@@ -1,7 +1,6 @@
 import { join } from "node:path";
-import { idOfName } from "../record/name";
-import { originOfWorktreeFile, type Catalog } from "./catalog";
-import { readRecordFile } from "./record-file";
+import { originOfWorktreeFile, readRecordFile, type Catalog } from "./catalog";
+import { idOfName } from "./record";
 import { sortedDifference, vaultFolder } from "./record-folders";
 import { putInVault, type VaultItem } from "./vault";
 

@@ -2,9 +2,9 @@
 // notes, is used only while those that it covers are still the thread's first, and is safe to delete.
 import { join } from "node:path";
 import type { LastingItem } from "../note/lasting";
-import type { RecordEntry } from "../record/entry";
 import { readJsonFile } from "../system/files";
 import type { Store } from "./layout";
+import type { RecordEntry } from "./record-list";
 import { indexFolder } from "./vault";
 import { ensureFolder, replaceFile } from "./write-files";
 

@@ -1,7 +1,7 @@
 import { writeFileSync } from "node:fs";
 import { dirname, parse, posix } from "node:path";
 import { Failure } from "../base/failure";
-import { filesLeftOut, readFromIndex } from "../git/sparse";
+import { filesLeftOut, readFromIndex } from "../git/checkout";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
 import { listFolder, readPlainFile, tooLarge, type FileReading } from "../system/files";
 import { realPath, refuseLinkOut, shownPath, type Store } from "./layout";

@@ -4,8 +4,7 @@ import { join, relative } from "node:path";
 import { unescape } from "node:querystring";
 import { errorMessage } from "../base/errors";
 import type { Origin } from "../base/results";
-import { leadsTo } from "../git/git-link";
-import { worktreeRootsOf } from "../git/worktree-roots";
+import { leadsTo, worktreeRootsOf } from "../git/worktrees";
 import { listFolder } from "../system/files";
 import { locateStore, realPath, type Store } from "./layout";
 

@@ -1,19 +1,57 @@
-// Threads are found from the headers of all records, and opening 10,000 files takes five times as long as a command may.
-// A record never changes, so what its header says is kept in an index. That is used only while the names that it
-// covers are exactly the first of those on disk, so it cannot go stale, and it is safe to delete.
 import { join } from "node:path";
 import { parseJsonObject } from "../base/json";
 import { remembering } from "../base/remembering";
 import { compareText } from "../base/text";
-import type { Filing, RecordEntry, RecordList } from "../record/entry";
-import { branchKey, idOfName, isRecordName, stampOf, stampOfName } from "../record/name";
-import { isClosing, type StoredRecord } from "../record/stored";
 import { discard, readPlainFile } from "../system/files";
 import { openRecord, ownNames, type Catalog } from "./catalog";
 import type { Store } from "./layout";
+import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName, type StoredRecord } from "./record";
 import { sortedPosition } from "./record-folders";
 import { indexFolder } from "./vault";
 import { ensureFolder, replaceFile } from "./write-files";
+
+/** What a header says of where its record belongs. Records in a row mostly share it. */
+export interface Filing {
+  branch: string;
+  branchStart?: string;
+  /** The id of the first record that its `thread`, or else its `previous`, leads back to. */
+  chain: string;
+  /** No record of the chain names a thread that began with it, so it is part of its branch's. */
+  isLoose?: boolean;
+  /** Its header has no `thread`: the first release or the shell tool wrote it. */
+  isThreadless?: boolean;
+  /** What a closing record ends. */
+  ends?: "thread" | "branch";
+  conversation?: string;
+  subfolder?: string;
+  change?: string;
+  repository: string;
+  worktree: string;
+  mayBeCopied?: boolean;
+}
+
+/** A record as far as it is known without opening it. */
+export interface RecordEntry {
+  name: string;
+  /** Its place in the list. On one branch, and in one thread, the greater is the newer. */
+  position: number;
+  createdAt: number;
+  filing: Filing;
+}
+
+export interface RecordList {
+  /** Oldest first. */
+  entries: RecordEntry[];
+  /** Those that no other record continues. */
+  tips: RecordEntry[];
+  named: (name: string) => RecordEntry | undefined;
+  /** Reads its header, once. Undefined when it has just gone, or was damaged. */
+  open: (entry: RecordEntry) => StoredRecord | undefined;
+}
+
+// Threads are found from the headers of all records, and opening 10,000 files takes five times as long as a command may.
+// A record never changes, so what its header says is kept in an index. That is used only while the names that it
+// covers are exactly the first of those on disk, so it cannot go stale, and it is safe to delete.
 
 interface Index {
   /** Joined by slashes. */

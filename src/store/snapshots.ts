@@ -3,9 +3,9 @@ import { existsSync, rmdirSync } from "node:fs";
 import { join, sep } from "node:path";
 import { conversationKey, type Conversation } from "../base/conversation";
 import { Failure } from "../base/failure";
-import { suffixOfId } from "../record/name";
 import { isAbsence, listFolder, moveFile, readPlainFile } from "../system/files";
 import type { Store } from "./layout";
+import { suffixOfId } from "./record";
 import { listVaultFolder } from "./record-folders";
 import {
   checksum,

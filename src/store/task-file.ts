@@ -1,6 +1,6 @@
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { wasEverSparse } from "../git/sparse";
+import { wasEverSparse } from "../git/checkout";
 import { moveFile, readPlainFile, type Unreadable } from "../system/files";
 import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
 import { ACTIVE, changeTask, parseTask, type Task, type TaskChange } from "./task";

@@ -2,9 +2,9 @@
 import * as files from "./write-files";
 import { basename, dirname, join } from "node:path";
 import { Failure } from "../base/failure";
-import { idOfName } from "../record/name";
 import { modifiedAt } from "../system/files";
 import type { Store } from "./layout";
+import { idOfName } from "./record";
 import { listVaultFolder } from "./record-folders";
 
 export interface VaultItem {

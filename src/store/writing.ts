@@ -1,15 +1,18 @@
+import { closeSync, constants, lstatSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { errorCode } from "../base/errors";
-import { listFolder } from "../system/files";
+import { Failure } from "../base/failure";
+import { listFolder, openPlainFile } from "../system/files";
+import { holdLock, isHolderGone } from "../system/lock";
 import { readCatalog, type Catalog } from "./catalog";
 import { catchUpVault } from "./catch-up";
-import type { Store } from "./layout";
-import { withLock } from "./lock";
+import { refuseLinkOut, shownPath, type Store } from "./layout";
 import { attempt, pendingFiles, replayPending } from "./pending";
-import { prepareStore } from "./prepare";
 import { listVaultFolder } from "./record-folders";
 import { finishForgetting } from "./remove";
+import { ensureStateFolder } from "./task-file";
 import { vaultDrafts } from "./vault";
-import { sweepDrafts } from "./write-files";
+import { createFile, ensureFolder, FILE_MODE, makePrivate, sweepDrafts } from "./write-files";
 
 const MAX_TRIES = 5;
 
@@ -40,4 +43,62 @@ export function tidyAfterWrite(store: Store, alreadyRead?: Catalog): void {
     attempt(store, "copy earlier records into the vault", () => catchUpVault(catalog));
     finishForgetting(catalog);
   });
+}
+
+export function lockPath(store: Store): string {
+  return join(store.state, ".majordomus-lock");
+}
+
+export function isLocked(store: Store): boolean {
+  return listFolder(lockPath(store)).length > 0;
+}
+
+export function isLockAbandoned(store: Store): boolean {
+  return isHolderGone(lockPath(store));
+}
+
+/** Runs `work` as the only writer of this worktree's store, which must exist. */
+export function withLock<T>(store: Store, work: () => T): Promise<T> {
+  const path = lockPath(store);
+  const prepare = (folder: string, file: string): void => {
+    ensureFolder(store, folder);
+    createFile(store, join(folder, file), "");
+  };
+  const timeoutFailure = (pid: string, seconds: number): Failure =>
+    new Failure(
+      "lock_timeout",
+      `process ${pid} has held ${shownPath(store, path)} for ${seconds} s; nothing was written`,
+      {
+        hint: "resume or end that process, then try again",
+      },
+    );
+  return holdLock({ path, prepare, timeoutFailure }, work);
+}
+
+export const IGNORE_EVERYTHING = "*\n";
+const GUARD_FILES = {
+  // The store ignores itself, so that no tracked file is edited.
+  ".gitignore": IGNORE_EVERYTHING,
+  // Prettier reads no nested .gitignore and would rewrite records.
+  ".prettierrc": '{"requirePragma": true}\n',
+};
+
+/** Makes the store, hidden from git before anything else is in it. Safe without the lock. */
+export function prepareStore(store: Store): void {
+  ensureFolder(store, store.local);
+  for (const [name, content] of Object.entries(GUARD_FILES)) {
+    const path = join(store.local, name);
+    refuseLinkOut(store, path, store.local);
+    // An empty one is what a crash leaves.
+    if (lstatSync(path, { throwIfNoEntry: false })?.size) continue;
+    // Racing writers put the same bytes in the same place.
+    const { descriptor } = openPlainFile(path, constants.O_WRONLY | constants.O_CREAT, FILE_MODE);
+    try {
+      makePrivate(store, descriptor);
+      writeFileSync(descriptor, content);
+    } finally {
+      closeSync(descriptor);
+    }
+  }
+  ensureStateFolder(store);
 }

@@ -1,10 +1,8 @@
 // The one door through which imported and synced records enter the vault.
 import { join } from "node:path";
 import type { Origin } from "../base/results";
-import { idOfName, suffixOfId } from "../record/name";
-import { MAX_RECORD_BYTES } from "../record/read";
-import { openRecord, type Catalog } from "../store/catalog";
-import { readRecordFile } from "../store/record-file";
+import { openRecord, readRecordFile, type Catalog } from "../store/catalog";
+import { idOfName, MAX_RECORD_BYTES, suffixOfId } from "../store/record";
 import { folderHolds, teammateFolder, vaultFolder, type RecordFolder } from "../store/record-folders";
 import { putInVault, type VaultItem } from "../store/vault";
 import { removeFile } from "../store/write-files";

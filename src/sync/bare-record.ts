@@ -1,6 +1,5 @@
-import { isRecordName } from "../record/name";
-import { MAX_RECORD_BYTES, parseRecord } from "../record/read";
 import { fileNames, openRecord, type Catalog } from "../store/catalog";
+import { isRecordName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
 import { listRecords } from "../store/record-list";
 import { derivedId } from "./derived-id";
 import { notAnExport } from "./export-file";

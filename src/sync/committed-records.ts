@@ -1,6 +1,6 @@
 import { basename, relative } from "node:path";
-import { trackedUnder } from "../git/ignored";
 import type { Git } from "../git/run";
+import { trackedUnder } from "../git/status";
 import type { Store } from "../store/layout";
 import { ledgerMentions } from "../store/ledger";
 

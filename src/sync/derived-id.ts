@@ -1,6 +1,5 @@
 import { sha256 } from "../base/world";
-import { isRecordName, nextStamp, recordId, stampOfName } from "../record/name";
-import type { ParsedRecord } from "../record/read";
+import { isRecordName, nextStamp, recordId, stampOfName, type ParsedRecord } from "../store/record";
 
 /** The id of a record that has lost its name: the same each time, and on each machine. */
 export function derivedId({ header, createdAt }: ParsedRecord, bytes: Buffer): string {

@@ -1,8 +1,8 @@
 // What may travel as a record. Both ends check it: the sender to say so early, the receiver because it trusts nobody.
 import { byteLength, shorten } from "../base/text";
 import { DELETED, isInsidePath, isObjectId, UNHASHED } from "../base/tree-state";
-import { isBranchName } from "../git/branches";
-import { MAX_RECORD_BYTES, parseRecord } from "../record/read";
+import { isBranchName } from "../git/checkout";
+import { MAX_RECORD_BYTES, parseRecord } from "../store/record";
 
 export interface Item {
   /** The record's file name. */

@@ -3,7 +3,7 @@ import { Failure } from "../base/failure";
 import { rootCommits } from "../git/all-history";
 import type { Checkout } from "../git/checkout";
 import { knownCommits } from "../git/commits";
-import { isRecordName } from "../record/name";
+import { isRecordName } from "../store/record";
 import type { SyncedRef } from "./known-remotes";
 import type { Round } from "./round";
 

@@ -1,10 +1,9 @@
 import { join } from "node:path";
 import { Failure } from "../base/failure";
 import { blobSizes, changedPaths, dumpBlobs } from "../git/bare";
-import { idOfName } from "../record/name";
-import { MAX_RECORD_BYTES } from "../record/read";
 import { fileNames, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
+import { idOfName, MAX_RECORD_BYTES } from "../store/record";
 import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
 import { removeFile } from "../store/write-files";

@@ -3,7 +3,7 @@ import { Failure } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
 import { isBlob } from "../git/scratch";
 import type { TreeEntry } from "../git/trees";
-import { idOfName, isRecordName } from "../record/name";
+import { idOfName, isRecordName } from "../store/record";
 import { isSafeName, skipped, UNSAFE_NAME_FLAW, type Skipped } from "./item";
 import { isMarker } from "./markers";
 

@@ -1,5 +1,5 @@
-import { idOfName } from "../record/name";
 import type { LikelySecret } from "../secrets/likely";
+import { idOfName } from "../store/record";
 import type { Item } from "./item";
 
 /** A record that may not leave. */

@@ -1,9 +1,9 @@
 import { writeFileSync } from "node:fs";
 import { importStream } from "../git/bare";
 import { LOCAL_TIP } from "../git/transport";
-import { idOfName } from "../record/name";
 import { openRecord } from "../store/catalog";
 import { shownPath } from "../store/layout";
+import { idOfName } from "../store/record";
 import { flawOf } from "./item";
 import { markedBy, markerOf, readMarkers } from "./markers";
 import { withScratchFile } from "./private-repository";

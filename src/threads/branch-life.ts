@@ -1,8 +1,8 @@
 // A branch name is not a branch: names are changed, deleted and used again. Only the reflog tells, and each record
 // holds how its branch began, so that no clock and no file time has to.
-import type { ReflogEvent } from "../base/reflog-event";
 import { DETACHED } from "../base/tree-state";
-import type { RecordEntry, RecordList } from "../record/entry";
+import type { ReflogEvent } from "../git/reflog";
+import type { RecordEntry, RecordList } from "../store/record-list";
 
 /** A branch since it was last made. */
 export interface BranchLife {

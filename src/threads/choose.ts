@@ -1,6 +1,6 @@
 // Which thread a reader gets, which a note joins, and which `done` ends. Every command and hook decides here.
 import { callerKey, type Caller } from "../base/conversation";
-import type { RecordEntry } from "../record/entry";
+import type { RecordEntry } from "../store/record-list";
 import type { Thread } from "./group";
 import { isUnfinished, type ThreadStatus } from "./status";
 

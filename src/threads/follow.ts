@@ -1,5 +1,5 @@
-import type { ReflogEvent } from "../base/reflog-event";
 import { DETACHED, isObjectId } from "../base/tree-state";
+import type { ReflogEvent } from "../git/reflog";
 import type { BranchLife, BranchLives } from "./branch-life";
 import type { Thread } from "./group";
 

@@ -1,6 +1,6 @@
 import { remembering } from "../base/remembering";
 import { DETACHED } from "../base/tree-state";
-import type { Filing, RecordEntry, RecordList } from "../record/entry";
+import type { Filing, RecordEntry, RecordList } from "../store/record-list";
 import { homeOf, namesOf, type BranchLives, type Home } from "./branch-life";
 
 /** One piece of work. It is on the branch of its newest record. */

@@ -1,4 +1,4 @@
-import type { RecordEntry } from "../record/entry";
+import type { RecordEntry } from "../store/record-list";
 import { lastEnded, newestFirst, preferredThread, type Situation } from "./choose";
 import type { Thread, Threads } from "./group";
 import { isUnfinished } from "./status";

@@ -1,6 +1,6 @@
 import { randomBytes } from "node:crypto";
-import { formatRecord } from "../../src/record/write";
-import { recordId, stampOfTime } from "../../src/record/name";
+import { formatRecord } from "../../src/store/record";
+import { recordId, stampOfTime } from "../../src/store/record";
 import { note, VAULT } from "../support/sandbox";
 
 /** Puts a record on a shelf of the vault, as if it had come from elsewhere. */

@@ -1,17 +1,22 @@
 import { appendFileSync, existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
 import { Failure } from "../../base/failure";
-import { isIgnored } from "../../git/ignored";
+import { isIgnored } from "../../git/status";
 import { realPath, shownPath } from "../../store/layout";
-import { isLockAbandoned, isLocked, lockPath } from "../../store/lock";
 import { pendingFiles } from "../../store/pending";
 import { loadPolicy } from "../../store/policy-file";
-import { IGNORE_EVERYTHING, prepareStore } from "../../store/prepare";
 import { draftFolders } from "../../store/remove";
 import { readTask } from "../../store/task-file";
 import type { Workspace } from "../../store/workspace";
 import { abandonedDrafts, discard } from "../../store/write-files";
-import { writeToStore } from "../../store/writing";
+import {
+  IGNORE_EVERYTHING,
+  isLockAbandoned,
+  isLocked,
+  lockPath,
+  prepareStore,
+  writeToStore,
+} from "../../store/writing";
 import { listFolder } from "../../system/files";
 import { fault, mendableFault, remark, type Finding } from "./finding";
 

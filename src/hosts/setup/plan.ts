@@ -5,7 +5,7 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { errorCode } from "../../base/errors";
 import { Failure } from "../../base/failure";
 import type { Checkout } from "../../git/checkout";
-import { isTracked } from "../../git/ignored";
+import { isTracked } from "../../git/status";
 import { worktreeRoots } from "../../git/worktrees";
 import { replaceAtomically } from "../../system/files";
 import { joinLines, UnfitFile, type ConfigEntry, type Place, type Scope } from "./entry";

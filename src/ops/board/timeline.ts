@@ -1,8 +1,8 @@
 import { basename, dirname } from "node:path";
 import { everyRecord, type Listed } from "../../commands/list";
 import type { Policy } from "../../policy/policy";
-import { stampOf } from "../../record/name";
 import { openRecord } from "../../store/catalog";
+import { stampOf } from "../../store/record";
 import type { Workspace } from "../../store/workspace";
 import type { Thread } from "../../threads/group";
 import { noteOf, type Gathered } from "../threads/gather";

@@ -1,9 +1,7 @@
 import { errorMessage } from "../../base/errors";
 import { DETACHED } from "../../base/tree-state";
-import { branchBeingBisected } from "../../git/bisect";
-import { readCheckout, type Checkout } from "../../git/checkout";
-import { leadsTo } from "../../git/git-link";
-import { listWorktrees } from "../../git/worktrees";
+import { branchBeingBisected, readCheckout, type Checkout } from "../../git/checkout";
+import { leadsTo, listWorktrees } from "../../git/worktrees";
 import { locateStore, realPath, type Store } from "../../store/layout";
 import type { Task } from "../../store/task";
 import { readActiveTask } from "../../store/task-file";

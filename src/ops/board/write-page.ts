@@ -1,6 +1,6 @@
 import { basename, dirname, join } from "node:path";
 import type { World } from "../../base/world";
-import { isIgnored } from "../../git/ignored";
+import { isIgnored } from "../../git/status";
 import { isWithin } from "../../store/layout";
 import { checkedOutputFile } from "../../store/output-file";
 import { loadPolicyOrDefaults } from "../../store/policy-file";

@@ -5,14 +5,13 @@ import type { UnrecordedWork } from "../../activity/work";
 import { errorMessage } from "../../base/errors";
 import { byteLength } from "../../base/text";
 import { uncheckedNoteText, unrecordedText } from "../../briefing/unrecorded";
-import { isClosing } from "../../record/stored";
 import { maskLikelySecrets } from "../../secrets/likely";
-import type { Catalog } from "../../store/catalog";
+import { serveRecord, type Catalog } from "../../store/catalog";
+import { isClosing } from "../../store/record";
 import { listRecords } from "../../store/record-list";
-import { serveRecord } from "../../store/record-file";
 import { isAfter } from "../unrecorded/covers";
-import { allowedWords } from "../unrecorded/lead";
 import { saidWork } from "../unrecorded/find";
+import { allowedWords } from "../unrecorded/lead";
 import type { HookRun } from "./run";
 
 export interface HookBriefing {

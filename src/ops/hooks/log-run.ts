@@ -1,7 +1,7 @@
 import type { Failure } from "../../base/failure";
 import { shorten } from "../../base/text";
 import type { World } from "../../base/world";
-import { findPlace } from "../../git/git-link";
+import { findPlace } from "../../git/worktrees";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { logHookRun } from "../../store/hook-runs";
 import { locateStore } from "../../store/layout";

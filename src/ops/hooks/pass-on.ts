@@ -1,7 +1,7 @@
 // An agent's sandbox may keep it from the vault, as Codex's does. Its hooks run outside, and do what it could not.
 import { readDirtyFiles } from "../../git/status";
-import { idOfName } from "../../record/name";
 import { catchUpVault } from "../../store/catch-up";
+import { idOfName } from "../../store/record";
 import { findSnapshot } from "../../store/snapshots";
 import { takeSnapshot } from "../take-snapshot";
 import { pruneSnapshots } from "../thread-snapshots";

@@ -1,8 +1,8 @@
 import { Failure } from "../../base/failure";
 import { DETACHED } from "../../base/tree-state";
 import { DEFAULT_POLICY } from "../../policy/policy";
-import { idOfName } from "../../record/name";
-import { findRecordName } from "../../store/find";
+import { findRecordName } from "../../store/catalog";
+import { idOfName } from "../../store/record";
 import { listSnapshots, readManifest, RECEIVED, sourceOf, type Snapshot } from "../../store/snapshots";
 import { namesOf } from "../../threads/branch-life";
 import { newestSnapshot } from "../newest-snapshot";

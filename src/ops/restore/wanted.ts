@@ -1,9 +1,17 @@
 // What each file should become: the snapshot's change, on the commit that the branch will stand at.
 import { DELETED } from "../../base/tree-state";
 import type {} from "../../git/bare";
-import { mergeText, withPlainLineEnds } from "../../git/merge-text";
-import type { Scratch } from "../../git/scratch";
-import { EXECUTABLE_MODE, isBlob, LINK_MODE, readEntries, readObjects, SUBMODULE_MODE } from "../../git/scratch";
+import {
+  EXECUTABLE_MODE,
+  isBlob,
+  LINK_MODE,
+  mergeText,
+  readEntries,
+  readObjects,
+  SUBMODULE_MODE,
+  withPlainLineEnds,
+  type Scratch,
+} from "../../git/scratch";
 import { committedSince, hasCommit } from "../../git/snapshot-commits";
 import { diffCommits, type TreeEntry } from "../../git/trees";
 import type { SnapshotFile } from "../../store/snapshot-format";

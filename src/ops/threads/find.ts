@@ -1,8 +1,8 @@
 import { Failure } from "../../base/failure";
 import { shellQuote } from "../../base/text";
-import type { RecordEntry } from "../../record/entry";
-import { idOfName, suffixOfId } from "../../record/name";
-import { findRecordName } from "../../store/find";
+import { findRecordName } from "../../store/catalog";
+import { idOfName, suffixOfId } from "../../store/record";
+import type { RecordEntry } from "../../store/record-list";
 import type { Thread } from "../../threads/group";
 import { gatherTeammates, type Gathered } from "./gather";
 

@@ -1,12 +1,12 @@
 import { DETACHED, NO_COMMIT } from "../../base/tree-state";
 import { measureDrift } from "../../drift/drift";
 import { gitStateOf } from "../../drift/git-state";
-import { branchBeingBisected } from "../../git/bisect";
-import { isBranchName, readBranchTips, readDefaultBranch } from "../../git/branches";
+import { readBranchTips, readDefaultBranch } from "../../git/branches";
+import { branchBeingBisected, isBranchName } from "../../git/checkout";
 import { commitsOutside, knownCommits, mergeBase } from "../../git/commits";
-import { headEvents } from "../../git/reflog-events";
+import { headEvents } from "../../git/reflog";
 import { diffCommits } from "../../git/trees";
-import type { RecordEntry } from "../../record/entry";
+import type { RecordEntry } from "../../store/record-list";
 import { madeFrom } from "../../threads/follow";
 import type { Thread } from "../../threads/group";
 import { isUnfinished } from "../../threads/status";

@@ -1,20 +1,16 @@
 // The one step that gathers what threads are decided from. Every reader and writer begins here.
 import { Failure } from "../../base/failure";
-import type { ReflogEvent } from "../../base/reflog-event";
 import { remembering } from "../../base/remembering";
 import type { RecordSummary } from "../../base/results";
 import { DETACHED, NO_COMMIT } from "../../base/tree-state";
-import { isBranchName } from "../../git/branches";
-import type { Checkout } from "../../git/checkout";
+import { isBranchName, type Checkout } from "../../git/checkout";
 import { knownCommits } from "../../git/commits";
 import { isJjCheckout, readJjChanges, type JjChanges } from "../../git/jj";
-import { allBranchEvents, branchEvents } from "../../git/reflog-events";
-import type { RecordEntry, RecordList } from "../../record/entry";
-import type { StoredRecord } from "../../record/stored";
-import { fileNames, readCatalog, readNoteBytes, type Catalog } from "../../store/catalog";
+import { allBranchEvents, branchEvents, type ReflogEvent } from "../../git/reflog";
+import { fileNames, readCatalog, readNoteBytes, serveRecord, type Catalog } from "../../store/catalog";
 import type { Store } from "../../store/layout";
-import { serveRecord } from "../../store/record-file";
-import { listRecords } from "../../store/record-list";
+import type { StoredRecord } from "../../store/record";
+import { listRecords, type RecordEntry, type RecordList } from "../../store/record-list";
 import { clearIndex } from "../../store/vault";
 import type { Workspace } from "../../store/workspace";
 import { namesOf, traceLife, type BranchLife, type BranchLives } from "../../threads/branch-life";

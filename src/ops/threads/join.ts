@@ -1,7 +1,7 @@
 import { DETACHED } from "../../base/tree-state";
-import { branchBeingBisected } from "../../git/bisect";
+import { branchBeingBisected } from "../../git/checkout";
 import type { Policy } from "../../policy/policy";
-import { suffixOfId } from "../../record/name";
+import { suffixOfId } from "../../store/record";
 import { threadsHere, threadToJoin, type Joined } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { worksBeside } from "../caller";

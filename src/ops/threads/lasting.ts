@@ -1,10 +1,10 @@
 import { VERSION } from "../../base/world";
 import { carryOn, droppedItems, type LastingItem } from "../../note/lasting";
 import type { Policy } from "../../policy/policy";
-import type { RecordEntry } from "../../record/entry";
-import { idOfName } from "../../record/name";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { readLastingIndex, writeLastingIndex, type Coverage } from "../../store/lasting-index";
+import { idOfName } from "../../store/record";
+import type { RecordEntry } from "../../store/record-list";
 import type { Thread } from "../../threads/group";
 import { noteOf, type Gathered } from "./gather";
 

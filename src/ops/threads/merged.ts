@@ -1,10 +1,9 @@
-import type { ReflogEvent } from "../../base/reflog-event";
 import { remembering } from "../../base/remembering";
 import { cleanTreeState, DETACHED } from "../../base/tree-state";
 import { mergedWork } from "../../drift/merged";
-import { provenDescents } from "../../git/ancestry";
 import { isPlainlyDefault, readBranchTips, type BranchTips } from "../../git/branches";
-import { headEvents } from "../../git/reflog-events";
+import { provenDescents } from "../../git/commits";
+import { headEvents, type ReflogEvent } from "../../git/reflog";
 import type { Thread } from "../../threads/group";
 import type { Gathered } from "./gather";
 

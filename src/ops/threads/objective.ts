@@ -3,8 +3,8 @@ import { shorten } from "../../base/text";
 import { objectiveName, sectionText } from "../../briefing/key-sections";
 import { firstLine } from "../../note/sections";
 import type { Policy } from "../../policy/policy";
-import type { RecordEntry } from "../../record/entry";
 import { maskLikelySecrets } from "../../secrets/likely";
+import type { RecordEntry } from "../../store/record-list";
 import type { Thread } from "../../threads/group";
 import { noteOf, type Gathered } from "./gather";
 

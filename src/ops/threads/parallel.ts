@@ -1,5 +1,5 @@
 import type { Policy } from "../../policy/policy";
-import type { RecordEntry } from "../../record/entry";
+import type { RecordEntry } from "../../store/record-list";
 import { newestFirst } from "../../threads/choose";
 import type { Thread } from "../../threads/group";
 import { noteOf, type Gathered } from "./gather";

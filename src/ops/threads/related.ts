@@ -3,7 +3,7 @@ import { DETACHED, NO_COMMIT } from "../../base/tree-state";
 import type { Mentions } from "../../briefing/mentions";
 import { isPlainlyDefault, readDefaultBranch } from "../../git/branches";
 import { commitsOutside } from "../../git/commits";
-import { idOfName } from "../../record/name";
+import { idOfName } from "../../store/record";
 import type { Thread } from "../../threads/group";
 import { isUnfinished } from "../../threads/status";
 import { canFollow, sourceBranches } from "./follow";

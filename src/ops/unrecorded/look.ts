@@ -6,7 +6,7 @@ import type { Moment, Turn } from "../../activity/journal";
 import { cleanTreeState, DELETED, UNHASHED, type CodeState } from "../../base/tree-state";
 import { changesBetween } from "../../drift/turn-changes";
 import type { Checkout } from "../../git/checkout";
-import { headEvents, headLogSize } from "../../git/reflog-events";
+import { headEvents, headLogSize } from "../../git/reflog";
 import { readDirtyFiles } from "../../git/status";
 import { readTreeState } from "../../git/tree-state";
 import { worktreeMadeAt } from "../../git/worktrees";

@@ -9,7 +9,7 @@ import { versionsIn } from "../../drift/turn-changes";
 import { branchTip } from "../../git/branches";
 import type { Checkout } from "../../git/checkout";
 import { isJjCheckout } from "../../git/jj";
-import { headEvents } from "../../git/reflog-events";
+import { headEvents } from "../../git/reflog";
 import { readDirtyFiles, type DirtyFile } from "../../git/status";
 import { readTreeState } from "../../git/tree-state";
 import { namesOf } from "../../threads/branch-life";

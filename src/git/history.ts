@@ -1,6 +1,42 @@
 import { NO_COMMIT } from "../base/tree-state";
-import { askGit, splitLines, tryGit, type Git } from "./run";
-import { treeish, versionsInRaw } from "./trees";
+import { knownCommits, parentsIn, reachedFrom } from "./commits";
+import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
+import { parseRawChanges, treeish, versionsInRaw, type TreeChange } from "./trees";
+
+export type PathChange = [path: string, change: TreeChange];
+
+/**
+ * For each of these known commits that none of `bases` descends from: what it, and those of its ancestors that they
+ * lack too, did to files. Two git calls, however many there are.
+ */
+export function changesOutside(
+  git: Git,
+  bases: readonly string[],
+  heads: readonly string[],
+): Map<string, PathChange[]> {
+  if (heads.length === 0) return new Map();
+  const walk = [...bases.map((base) => `^${base}`), ...heads, ""].join("\n");
+  const parents = parentsIn(runGit(git, ["rev-list", "--parents", "--stdin"], walk));
+  const changes = changesOfCommits(git, [...parents.keys()]);
+  const changesUpTo = (head: string): PathChange[] =>
+    [...reachedFrom(head, parents)].flatMap((commit) => changes.get(commit) ?? []);
+  return new Map(heads.filter((head) => parents.has(head)).map((head) => [head, changesUpTo(head)]));
+}
+
+function changesOfCommits(git: Git, commits: readonly string[]): Map<string, PathChange[]> {
+  const changes = new Map<string, PathChange[]>();
+  if (commits.length === 0) return changes;
+  const args = ["diff-tree", "--stdin", "--root", "-r", "-z", "--raw", "--no-abbrev", "--no-renames"];
+  // A partial clone may lack the trees.
+  const fields = askGit(git, args, commits.map((commit) => `${commit}\n`).join(""))?.split("\0") ?? [];
+  let ofCommit: PathChange[] = [];
+  for (let index = 0; index < fields.length; index++) {
+    const field = fields[index] ?? "";
+    if (field.startsWith(":")) ofCommit.push(...parseRawChanges(`${field}\0${fields[++index] ?? ""}`));
+    else changes.set(field, (ofCommit = []));
+  }
+  return changes;
+}
 
 // One line of context is all that a rebase without conflicts keeps, and tells the same edit in two places apart.
 const PATCH = ["-p", "-U1", "--full-index", "--no-renames"];
@@ -65,4 +101,31 @@ export function versionsSince(git: Git, base: string, tip: string, paths: readon
   const commits = commitsTouching(git, base, tip, paths);
   const output = showCommits(git, commits, ["-z", "--raw", "--no-abbrev", "--no-commit-id"], paths);
   return versionsInRaw(output?.toString() ?? "");
+}
+
+export interface Span {
+  from: string;
+  to: string;
+}
+
+/** The spans between whose two commits a file or folder differs. One with a commit that is not here tells nothing. */
+export function spansChanging<S extends Span>(git: Git, spans: readonly S[], path: string): S[] {
+  const known = knownCommits(git, [...new Set(spans.flatMap(({ from, to }) => [from, to]))]);
+  const asked = spans.filter(({ from, to }) => known.has(from) && known.has(to) && known.get(from) !== known.get(to));
+  if (asked.length === 0) return [];
+  const input = asked.map(({ from, to }) => `${known.get(to) ?? ""} ${known.get(from) ?? ""}\n`).join("");
+  // With --always each span gets its line, and its changes follow in lines that start with a colon.
+  const args = [
+    "--literal-pathspecs",
+    "diff-tree",
+    "--stdin",
+    "--always",
+    "-r",
+    "--raw",
+    "--no-renames",
+    "--",
+    path || ".",
+  ];
+  const answers = askGit(git, args, input)?.split(/\n(?!:)/) ?? [];
+  return asked.filter((_, index) => answers[index]?.includes("\n:"));
 }
