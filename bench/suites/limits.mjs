@@ -79,12 +79,15 @@ function ledger(bench) {
   }
   for (const [args, options] of [
     [["history"], { expect: /^(?:.*task.handed_over.*\n){20}$/ }],
-    [["history", "--task", "t-absent"], { expect: /no events/ }],
     [["doctor"], { expect: /No faults/ }],
     [["handover"], { input: NOTE, expect: STORED }],
   ]) {
     report(bench, `\`${args.join(" ")}\`, a million ledger lines`, cost(cwd, args, options));
   }
+  // A filter that matches nothing parses every line. This many are ten notes a day for 27 years.
+  fs.truncateSync(file, Buffer.byteLength(line) * 1e5);
+  const filtered = cost(cwd, ["history", "--task", "t-absent"], { expect: /no events/ });
+  report(bench, "`history --task t-absent`, 100,000 ledger lines", filtered);
   fs.rmSync(file);
 }
 

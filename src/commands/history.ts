@@ -6,8 +6,6 @@ import { openWorkspace } from "../store/workspace";
 import { asLines } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 
-export type { LedgerEvent };
-
 export interface HistoryOptions {
   task?: string;
   event?: string;
@@ -17,35 +15,22 @@ export interface HistoryOptions {
 
 const DEFAULT_LIMIT = 20;
 const MAX_NESTING = 64;
-const UTC_LEAD = /^\{"ts":"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)Z"/;
 
 /** The newest events that match, in the ledger's order. */
 export function readHistory(world: World, options: HistoryOptions): { events: LedgerEvent[] } {
   const { task, event: name, limit = DEFAULT_LIMIT } = options;
-  const since = options.since === undefined ? undefined : Math.max(0, parseSince(options.since, world.now()));
+  const since = options.since === undefined ? undefined : parseSince(options.since, world.now());
   const matches = (event: LedgerEvent): boolean =>
     (task === undefined || event.task_id === task) &&
     (name === undefined || event.event === name) &&
     (since === undefined || (parseTime(event.ts) ?? 0) >= since);
 
-  // A filter may have to pass a million lines, and parsing each would take seconds.
-  const words = [task, name].flatMap((word) => (word === undefined ? [] : unescapedParts(word)));
-  const earliest = since === undefined ? undefined : new Date(since).toISOString().slice(0, 19);
-  const couldMatch = (line: string): boolean =>
-    words.every((word) => line.includes(word)) &&
-    (earliest === undefined || (UTC_LEAD.exec(line)?.[1] ?? earliest) >= earliest);
-
   const events: LedgerEvent[] = [];
-  for (const line of linesFromEnd(openWorkspace(world).store, words)) {
-    const event = couldMatch(line) ? parseEvent(line) : undefined;
+  for (const line of linesFromEnd(openWorkspace(world).store)) {
+    const event = parseEvent(line);
     if (event && matches(event) && isShallow(event) && events.push(event) >= limit) break;
   }
   return { events: events.reverse() };
-}
-
-/** What a line must hold to have this text as a value, whichever characters its writer escapes. */
-function unescapedParts(text: string): string[] {
-  return /^[\w.-]+$/.test(text) ? [`${text}"`] : (text.match(/[\w.-]+/g) ?? []);
 }
 
 /** JSON.parse takes any depth, but printing the value would overflow the stack. */

@@ -13,7 +13,7 @@ import { listWorktrees } from "../git/worktrees";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { readActiveTask } from "../store/task-file";
+import { readActiveTask } from "../store/task";
 import { lookingOnce, openWorkspace } from "../store/workspace";
 import { syncNotice } from "../sync/triggers";
 import { openThreads, threadsHere } from "../threads/choose";

@@ -1,6 +1,7 @@
 import { closeSync, constants, statSync, writeFileSync } from "node:fs";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
+import { parseJsonObject } from "../base/json";
 import { safeJson } from "../base/text";
 import { VERSION } from "../base/world";
 import { isAbsence, listFolder, openPlainFile, readRange } from "../system/files";
@@ -26,14 +27,8 @@ export function formatEvent({ ts, event, head, branch }: EventLead, fields: obje
 
 /** Undefined for a torn line. */
 export function parseEvent(line: string): LedgerEvent | undefined {
-  // A parse that throws costs ten times one that does not.
-  if (!line.trimEnd().endsWith("}")) return undefined;
-  try {
-    const value = JSON.parse(line) as Partial<LedgerEvent> | null;
-    return typeof value?.ts === "string" && typeof value.event === "string" ? (value as LedgerEvent) : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = parseJsonObject(line);
+  return typeof value?.ts === "string" && typeof value.event === "string" ? (value as LedgerEvent) : undefined;
 }
 
 export function ledgerSize(store: Store): number {
@@ -64,11 +59,8 @@ function holdsLine(descriptor: number, line: string, start: number, end: number)
   return false;
 }
 
-/**
- * The ledger's lines from the last to the first, read only as far as they are asked for. Stretches that lack one of
- * the `words` are passed over undecoded.
- */
-export function* linesFromEnd(store: Store, words: readonly string[] = []): Generator<string, void> {
+/** The ledger's lines from the last to the first, read only as far as they are asked for. */
+export function* linesFromEnd(store: Store): Generator<string, void> {
   let carried: Buffer = Buffer.alloc(0);
   // A FIFO has no size, and must not pass for an empty ledger.
   for (let end = Math.max(1, ledgerSize(store)); end > 0; end -= CHUNK_BYTES) {
@@ -76,8 +68,7 @@ export function* linesFromEnd(store: Store, words: readonly string[] = []): Gene
     const chunk = Buffer.concat([readChunk(store, start, end - start), carried]);
     const whole = start === 0 ? 0 : chunk.indexOf(NEWLINE) + 1 || chunk.length;
     carried = chunk.subarray(0, whole > MAX_LINE_BYTES ? 0 : whole);
-    if (words.every((word) => chunk.includes(word)))
-      yield* chunk.toString("utf8", whole).split("\n").filter(Boolean).reverse();
+    yield* chunk.toString("utf8", whole).split("\n").filter(Boolean).reverse();
   }
 }
 

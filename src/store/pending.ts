@@ -8,8 +8,7 @@ import { listFolder, readPlainFile } from "../system/files";
 import type { Store } from "./layout";
 import { appendOnce, ledgerSize, parseEvent } from "./ledger";
 import { MAX_RECORD_BYTES } from "./record";
-import type { TaskChange } from "./task";
-import { updateTask, wasTaskStarted } from "./task-file";
+import { updateTask, wasTaskStarted, type TaskChange } from "./task";
 import { createFile, discard } from "./write-files";
 
 const PENDING_PREFIX = ".pending-";

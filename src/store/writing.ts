@@ -10,7 +10,6 @@ import { refuseLinkOut, shownPath, type Store } from "./layout";
 import { attempt, pendingFiles, replayPending } from "./pending";
 import { listVaultFolder } from "./record-folders";
 import { finishForgetting } from "./remove";
-import { ensureStateFolder } from "./task-file";
 import { vaultDrafts } from "./vault";
 import { createFile, ensureFolder, FILE_MODE, makePrivate, sweepDrafts } from "./write-files";
 
@@ -100,5 +99,5 @@ export function prepareStore(store: Store): void {
       closeSync(descriptor);
     }
   }
-  ensureStateFolder(store);
+  ensureFolder(store, store.state);
 }

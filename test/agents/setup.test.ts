@@ -294,7 +294,7 @@ test("the modes that the shell tool leaves are no fault, but a readable record i
   const { path } = repo.handOver();
   for (const folder of [".ai/local", ".ai/local/state", HANDOVERS]) chmodSync(repo.path(folder), 0o775);
   chmodSync(repo.path(LEDGER), 0o644);
-  expect(findings(repo)).toMatchObject([{ code: "wrong_mode", severity: "note" }]);
+  expect(findings(repo)).toEqual([]);
   chmodSync(repo.path(path), 0o644);
   expect(repo.run("doctor").status).toBe(10);
   expect(repo.json("doctor", "--fix").findings).toEqual([]);

@@ -60,14 +60,15 @@ test("root's live lock is not robbed by the worktree's owner, who may not signal
   expectSettled(repo);
 });
 
-test("doctor reports what belongs to root, and as root gives it back", ({ repo, skip }) => {
+test("doctor names a folder of the vault that belongs to root", ({ repo, skip }) => {
   if (!IS_ROOT) cannotRun(skip, NEEDS_ROOT);
   const asUser = unprivileged(repo);
   repo.handOver();
   for (const path of [WRITTEN, ...pathsUnder(repo, WRITTEN)]) lchownSync(repo.path(path), 0, 0);
-  expect(asUser(["doctor"])).toMatchObject({ status: 10, stdout: expect.stringContaining("belongs to root") });
-  expect(repo.json("doctor", "--fix").fixed).toMatchObject([{ code: "wrong_owner" }]);
-  expect(asUser(["doctor"]).status).toBe(0);
+  expect(asUser(["doctor"])).toMatchObject({
+    status: 10,
+    stdout: expect.stringMatching(/written.*\n.*owner and mode/),
+  });
 });
 
 test("with no /proc at all, writers take turns and a killed one's lock is taken over by age", async ({

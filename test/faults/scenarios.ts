@@ -4,7 +4,7 @@ import { basename, join } from "node:path";
 import { expect } from "vitest";
 import { parse } from "yaml";
 import { createWorld } from "../../src/base/world";
-import { diagnose } from "../../src/commands/doctor/doctor";
+import { diagnose } from "../../src/commands/doctor";
 import { resolvePath } from "../../src/commands/resolve";
 import { startTask } from "../../src/commands/start";
 import { writeHandover } from "../../src/commands/handover";

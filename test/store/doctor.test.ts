@@ -1,7 +1,7 @@
 import { chmodSync, mkdirSync } from "node:fs";
 import { expect } from "vitest";
 import { HANDOVERS, LEDGER, note, TASK, test, VAULT, type Repo } from "../support/sandbox";
-import { before, KILL, shellToolRecord, unprivileged } from "./conditions";
+import { before, KILL, shellToolRecord, unprivileged, withMode } from "./conditions";
 import { expectSettled, pathsUnder, records, STATE, vaultCopy } from "./inspect";
 
 function doctor(repo: Repo, ...flags: string[]) {
@@ -84,29 +84,29 @@ test("records missing from the vault are copied in, from every worktree", ({ rep
   for (const path of paths) expect(repo.exists(vaultCopy(path))).toBe(true);
 });
 
-test("wrong modes are set, but not on the shell tool's own files", ({ repo }) => {
+test("records and a vault that others may read are made private, and the shell tool's own files left", ({ repo }) => {
   const { path } = repo.handOver();
   repo.write({ [`${STATE}/decisions.md`]: "theirs" });
-  const ours = [".ai/local", HANDOVERS, path, LEDGER, VAULT, vaultCopy(path)];
-  for (const file of [...ours, `${STATE}/decisions.md`]) chmodSync(repo.path(file), 0o755);
-  expectMended(repo, "wrong_mode");
-  expect(ours.map((file) => repo.mode(file))).toEqual([0o700, 0o700, 0o600, 0o600, 0o700, 0o600]);
-  expect(repo.mode(`${STATE}/decisions.md`)).toBe(0o755);
-});
-
-test("one --fix opens a closed folder and what it hid", ({ repo }) => {
-  const { path } = repo.handOver();
-  const run = unprivileged(repo);
-  for (const file of [path, HANDOVERS, STATE]) chmodSync(repo.path(file), 0);
-  expect(run(["doctor", "--fix"]).status).toBe(0);
-  expectSettled(repo);
-});
-
-test("the modes inside a git repository in the vault are git's business", ({ repo }) => {
-  repo.handOver();
-  repo.git("init", "-q", "--bare", `${VAULT}/private.git`);
-  chmodSync(repo.path(`${VAULT}/private.git`), 0o700);
+  for (const file of [".ai/local", HANDOVERS, LEDGER, `${STATE}/decisions.md`]) chmodSync(repo.path(file), 0o755);
   expect(doctor(repo).found).toEqual([]);
+  for (const file of [path, VAULT]) chmodSync(repo.path(file), 0o755);
+  expectMended(repo, "wrong_mode");
+  expect([path, VAULT, `${STATE}/decisions.md`].map((file) => repo.mode(file))).toEqual([0o600, 0o700, 0o755]);
+});
+
+test("a folder that its user cannot open is a fault that names it", ({ repo }) => {
+  repo.handOver();
+  const run = unprivileged(repo);
+  const { status, stdout } = withMode(repo.path(HANDOVERS), 0, () => run(["doctor"]));
+  expect([status, stdout]).toEqual([10, expect.stringMatching(/fault: .*handovers.*\n {2}remedy: .*owner and mode/)]);
+});
+
+test("copies that differ with no ledger to ask are reported, and left as they are", ({ repo }) => {
+  const { path } = repo.handOver();
+  const whole = repo.read(path);
+  repo.write({ [LEDGER]: null, [vaultCopy(path)]: whole.slice(0, -5) });
+  expectNotMended(repo, "record_changed");
+  expect([repo.read(path), repo.read(vaultCopy(path))]).toEqual([whole, whole.slice(0, -5)]);
 });
 
 test.for([

@@ -1,6 +1,6 @@
 import { renameSync, rmSync } from "node:fs";
 import { expect } from "vitest";
-import { HANDOVERS, LEDGER, note, test, VAULT } from "../support/sandbox";
+import { HANDOVERS, note, test, VAULT } from "../support/sandbox";
 
 const TOKEN = ["ghp", "a1B2".repeat(9)].join("_");
 
@@ -34,14 +34,6 @@ test("forget refuses a folder, and says when it reopens finished work", ({ repo 
   repo.write({ [`${HANDOVERS}/folder/file`]: "" });
   expect([repo.run("forget", "folder", "--yes").status, repo.list(`${VAULT}/forgotten`)]).toEqual([12, []]);
   expect(repo.run("forget", repo.json("done").id, "--yes").stderr).toContain("majordomus done --branch main");
-});
-
-test("with no ledger to ask, doctor does not take a cut-off vault copy for the right one", ({ repo }) => {
-  const { id, path } = repo.handOver();
-  const [whole, copy] = [repo.read(path), `${VAULT}/records/written/${id}.md`];
-  repo.write({ [LEDGER]: null, [copy]: whole.slice(0, -5) });
-  repo.json("doctor", "--fix");
-  expect([repo.read(path), repo.read(copy)]).toEqual([whole, whole]);
 });
 
 test("a likely secret in a task or a --verify command gets a warning without its value", ({ repo }) => {

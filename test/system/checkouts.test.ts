@@ -7,7 +7,7 @@ import { gitStateOf } from "../../src/drift/git-state";
 import { hashFiles } from "../../src/git/blobs";
 import { readTreeState } from "../../src/git/tree-state";
 import { openWorkspace, withHashCache } from "../../src/store/workspace";
-import { note, test, VAULT, type Repo } from "../support/sandbox";
+import { note, TASK, test, VAULT, type Repo } from "../support/sandbox";
 
 const CACHE = `${VAULT}/worktree/hashes.json`;
 const POLICY = ".ai/repo/policy.yaml";
@@ -185,24 +185,12 @@ test("a policy that a partial clone lacks is named, and one that the user delete
   expect(clone.run("handover", { input: note() })).toMatchObject({ status: 0, stderr: "" });
 });
 
-test.for(["main", "linked"])(
-  "narrowing the %s worktree loses no task, and brings no ended one back",
-  (kind, { repo }) => {
-    withPolicy(repo);
-    const tree = kind === "main" ? repo : repo.worktree("linked");
-    const narrow = () => {
-      tree.git("sparse-checkout", "init", "--cone");
-      tree.git("sparse-checkout", "set", "src");
-      // Git before 2.34 leaves ignored files alone.
-      fs.rmSync(tree.path(".ai"), { recursive: true, force: true });
-    };
-    const { id } = tree.json("start", "the long job");
-    narrow();
-    expect(tree.run("briefing").stdout).toContain("the long job");
-    expect(tree.exists(".ai")).toBe(false);
-    expect(tree.run("start", "another").status).toBe(15);
-    expect(tree.handOver("# Objective\na\n# Risks\nb\n", "--close")).toMatchObject({ task_id: id, closed: true });
-    narrow();
-    expect(tree.run("start", "another").status).toBe(0);
-  },
-);
+test("a task that a release kept from a sparse checkout opens, and once ended does not come back", ({ repo }) => {
+  const { id } = repo.json("start", "the long job");
+  repo.write({ [`${VAULT}/worktree/task.yaml`]: repo.read(TASK), ".ai": null });
+  repo.git("sparse-checkout", "init", "--cone");
+  expect(repo.run("start", "another").status).toBe(15);
+  expect(repo.handOver(note(), "--close")).toMatchObject({ task_id: id, closed: true });
+  repo.write({ ".ai": null });
+  expect(repo.run("start", "another").status).toBe(0);
+});

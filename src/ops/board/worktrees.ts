@@ -3,8 +3,7 @@ import { DETACHED } from "../../base/tree-state";
 import { branchBeingBisected, readCheckout, type Checkout } from "../../git/checkout";
 import { leadsTo, listWorktrees } from "../../git/worktrees";
 import { locateStore, realPath, type Store } from "../../store/layout";
-import type { Task } from "../../store/task";
-import { readActiveTask } from "../../store/task-file";
+import { readActiveTask, type Task } from "../../store/task";
 import type { Workspace } from "../../store/workspace";
 
 /** A worktree that exists, and what goes on in it. */
