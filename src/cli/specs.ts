@@ -454,12 +454,24 @@ const completion: CommandSpec = {
   ],
   usage: ["bash|zsh|fish", "ids|threads|branches"],
   details:
-    "To spare each new shell a run of Node, save the script to a file, source that, and save it again after an upgrade. " +
-    "The scripts call the second form, which prints a word, a tab and its Objective.",
+    "To spare each new shell a run of Node, save the script to a file and source that. " +
+    "The second form prints each word with a tab and its Objective.",
   operands: { name: "SHELL", least: 1, most: 1, choices: ["bash", "zsh", "fish", ...LISTS] },
   flags: [],
-  load: ([what = ""]) =>
-    LISTS.includes(what) ? import("../commands/completion-words") : import("./completion-command"),
+  load: ([what = ""]) => (LISTS.includes(what) ? import("../commands/completion-words") : import("./completion")),
+};
+
+const complete: CommandSpec = {
+  name: "complete",
+  summary: "print what may be typed next; the scripts of `completion` call it",
+  examples: ["majordomus complete -- handover --res"],
+  usage: ["-- WORD..."],
+  details:
+    "The last WORD is the one being typed. The first line is files, folders or words; each further one is a word, " +
+    "a tab and what it is.",
+  flags: [],
+  passesOn: true,
+  load: () => import("./complete"),
 };
 
 /** In the order of the help. */
@@ -468,5 +480,5 @@ export const COMMANDS: readonly CommandSpec[] = [
   [board, log, show, search, history],
   [setup, hook, mcp],
   [sync, exportSpec, importSpec],
-  [init, doctor, forget, completion],
+  [init, doctor, forget, completion, complete],
 ].flat();

@@ -1,5 +1,7 @@
 import { expect } from "vitest";
+import { whatComesNext } from "../../src/cli/complete";
 import { COMMANDS } from "../../src/cli/specs";
+import type { Offer } from "../../src/commands/completion-words";
 import { test } from "../support/sandbox";
 import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments, showsObjectives } from "./cases";
 
@@ -39,4 +41,25 @@ test("the shell must be one of the three, and --json holds the script", ({ sandb
   const home = sandbox.at("home");
   expect([home.run("completion").status, home.run("completion", "tcsh").status]).toEqual([2, 2]);
   expect(home.json("completion", "fish")).toEqual({ script: home.run("completion", "fish").stdout });
+});
+
+test("every flag and choice of the specs is offered, and no flag after --", () => {
+  const offered = (...words: string[]) => (whatComesNext(COMMANDS, words).wanted as Offer[]).map(({ word }) => word);
+  for (const { name, flags, operands } of COMMANDS) {
+    expect(offered(name, "-")).toEqual([...flags.map((flag) => `--${flag.name}`), "--repo", "--json", "--help"]);
+    if (operands?.choices) expect(offered(name, "")).toEqual(operands.choices);
+    for (const flag of flags.filter(({ choices }) => choices)) {
+      for (const words of [[`--${flag.name}`, ""], [`--${flag.name}=`], [`--${flag.name}`, "=", ""]])
+        expect(offered(name, ...words)).toEqual(flag.choices);
+    }
+  }
+  expect(offered("search", "--", "-")).toEqual([]);
+});
+
+test("--repo may begin with ~, and the lists that saved scripts ask for are still printed", ({ repo }) => {
+  const id = repo.handOver().id.slice(-16);
+  const line = `${id}\tfix it (main)\n`;
+  expect(repo.run("complete", "--", "--repo", "~/../repo", "show", "", { cwd: ".." }).stdout).toBe(`words\n${line}`);
+  const lists = ["ids", "threads", "branches"].map((list) => repo.run("completion", list).stdout);
+  expect(lists).toEqual([line, line, "main\tfix it\n"]);
 });

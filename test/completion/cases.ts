@@ -1,5 +1,4 @@
 import { expect } from "vitest";
-import { COMMANDS } from "../../src/cli/specs";
 import { note, test, type Repo } from "../support/sandbox";
 
 /** For each typed line, the arguments that the command gets after Tab and Enter, joined by spaces. */
@@ -21,31 +20,24 @@ export function completesLikeAnyShell(complete: Complete) {
     expect(cases.map(([typed], index) => [typed, completed[index]])).toEqual(cases);
   };
 
-  test("every command, flag and choice of the specs is completed, outside a repository", ({ sandbox }) => {
-    const unique = (before: string, words: readonly string[]) =>
-      words
-        .filter((word) => words.filter((other) => other.startsWith(word.slice(0, -1))).length === 1)
-        .map((word) => [before + word.slice(0, -1), before + word]);
-    const cases = [
-      ...unique(
-        "",
-        COMMANDS.map(({ name }) => name),
-      ),
-      ...COMMANDS.flatMap(({ name, flags, operands }) => [
-        ...unique(`${name} `, [...flags.map((flag) => `--${flag.name}`), "--json", "--repo", "--help"]),
-        ...unique(`${name} `, operands?.choices ?? []),
-        ...flags.flatMap((flag) => unique(`${name} --${flag.name} `, flag.choices ?? [])),
-      ]),
-    ];
-    expect(cases.length).toBeGreaterThan(70);
-    check(sandbox.at("home"), [...cases, ["briefing --branch ma", "briefing --branch ma"]]);
+  test("commands, flags and choices are completed outside a repository", ({ sandbox }) => {
+    check(sandbox.at("home"), [
+      ["hando", "handover"],
+      ["handover --resol", "handover --resolve"],
+      ["hook start --host cl", "hook start --host claude"],
+      ["briefing --branch ma", "briefing --branch ma"],
+    ]);
   });
 
   test("values are completed by their kind, wherever the command stands", ({ repo }) => {
     repo.write({ "my note.md": "", "folder/x": "", "fold.txt": "" });
     repo.git("branch", "fix/login");
     repo.git("branch", "odd$(touch${IFS}ran)");
+    repo.git("remote", "add", "backup", "../backup.git");
     check(repo, [
+      ["sync ba", "sync backup"],
+      ["log my", "log my note.md"],
+      ["handover --file=my", "handover --file=my note.md"],
       ["--vers", "--version"],
       ["help brie", "help briefing"],
       ["--repo folder --json sea", "--repo folder --json search"],
