@@ -1,17 +1,19 @@
 import { expect } from "vitest";
 import { version } from "../../package.json";
+import { commandHelp } from "../../src/cli/help";
 import { COMMANDS } from "../../src/cli/specs";
 import { note, test } from "../support/sandbox";
 
 test("--version and help work outside a repository, and help opens with examples", ({ sandbox }) => {
   const outside = sandbox.at(".");
   expect(outside.run("--version").stdout).toBe(`majordomus ${version}\n`);
-  for (const args of [[], ["--help"], ["help", "start"], ...COMMANDS.map(({ name }) => [name, "--help"])]) {
+  for (const args of [[], ["--help"], ["help", "start"], ["handover", "--help"], ["hook", "--help"]]) {
     expect(outside.run(...args), args.join(" ")).toMatchObject({
       status: 0,
       stdout: expect.stringMatching(/^Examples:\n {2}.*majordomus/),
     });
   }
+  for (const spec of COMMANDS) expect(commandHelp(spec)).toMatch(/^Examples:\n {2}.*majordomus/);
 });
 
 test("flags may stand before the command", ({ repo }) => {
@@ -24,35 +26,35 @@ test("flags may stand before the command", ({ repo }) => {
   });
 });
 
-test.for([
-  [["handovr"], 'did you mean "handover"?'],
-  [["resolve"], 'did you mean "handover --resolve"?'],
-  [["handover", "--reslove"], "did you mean --resolve?"],
-  [["handover", "-resolve"], "did you mean --resolve?"],
-  [["handover", "--resolve", "--close"], "--resolve and --close do not go together"],
-  [["handover", "--resolve", "--list"], "--resolve and --list do not go together"],
-  [["handover", "--close", "--no-task"], "do not go together"],
-  [["handover", "--file", "x", "--edit"], "do not go together"],
-  [["handover", "--dry-run", "--verify", "true"], "do not go together"],
-  [["handover", "--path"], "--path needs --resolve"],
-  [["handover", "--branch", "x"], "--branch needs --resolve or --list"],
-  [["handover", "--file"], "--file needs a value"],
-  [["handover", "--resolve", "--task", "--path"], "--task needs a value"],
-  [["handover", "--close=yes"], "--close takes no value"],
-  [["handover", "--list", "--limit", "0"], "whole number above zero"],
-  [["handover", "--list", "--limit", "1", "--limit", "2"], "given twice"],
-  [["handover", "note.md"], 'unexpected argument "note.md"'],
-  [["help", "--bogus"], "unknown flag --bogus"],
-  [["help", "start", "done"], 'unexpected argument "done"'],
-  [["start"], "TASK is missing"],
-  [["start", "fix", "it"], "put quotes"],
-  [["--repo", "nowhere", "history"], "is not a folder"],
-] as const)("%j is a usage error", ([args, message], { repo }) => {
-  expect(repo.run(...args, { input: note() })).toMatchObject({
-    status: 2,
-    stdout: "",
-    stderr: expect.stringContaining(message),
-  });
+test("bad usage is refused with its cause, and writes nothing", ({ repo }) => {
+  const cases = [
+    [["handovr"], 'did you mean "handover"?'],
+    [["resolve"], 'did you mean "handover --resolve"?'],
+    [["handover", "--reslove"], "did you mean --resolve?"],
+    [["handover", "-resolve"], "did you mean --resolve?"],
+    [["handover", "--resolve", "--close"], "--resolve and --close do not go together"],
+    [["handover", "--resolve", "--list"], "--resolve and --list do not go together"],
+    [["handover", "--close", "--no-task"], "do not go together"],
+    [["handover", "--file", "x", "--edit"], "do not go together"],
+    [["handover", "--dry-run", "--verify", "true"], "do not go together"],
+    [["handover", "--path"], "--path needs --resolve"],
+    [["handover", "--branch", "x"], "--branch needs --resolve or --list"],
+    [["handover", "--file"], "--file needs a value"],
+    [["handover", "--resolve", "--task", "--path"], "--task needs a value"],
+    [["handover", "--close=yes"], "--close takes no value"],
+    [["handover", "--list", "--limit", "0"], "whole number above zero"],
+    [["handover", "--list", "--limit", "1", "--limit", "2"], "given twice"],
+    [["handover", "note.md"], 'unexpected argument "note.md"'],
+    [["help", "--bogus"], "unknown flag --bogus"],
+    [["help", "start", "done"], 'unexpected argument "done"'],
+    [["start"], "TASK is missing"],
+    [["start", "fix", "it"], "put quotes"],
+    [["--repo", "nowhere", "history"], "is not a folder"],
+  ] as const;
+  for (const [args, message] of cases) {
+    const refused = { status: 2, stdout: "", stderr: expect.stringContaining(message) };
+    expect.soft(repo.run(...args, { input: note() }), args.join(" ")).toMatchObject(refused);
+  }
   expect(repo.exists(".ai")).toBe(false);
 });
 

@@ -1,4 +1,5 @@
 import { expect } from "vitest";
+import { callerOfMcpRequest } from "../../src/hosts/list";
 import { note, test } from "../support/sandbox";
 
 const ENVELOPE = {
@@ -83,9 +84,17 @@ test.for([
   ["opencode", "opencode"],
   ["cursor-vscode", "cursor"],
   ["precursor", undefined],
-])("the records of a client named %s have the agent %s", ([name, agent], { repo }) => {
-  exchange(repo, [initialize(1, undefined, name), write(2), request(3, "tools/call", { name: "mark_done" })]);
-  expect(repo.json("handover", "--list").handovers.map((record) => record.agent)).toEqual([agent, agent]);
+])("a client named %s is the agent %s", ([name, agent]) => {
+  expect(callerOfMcpRequest(name, {}, {}).host).toBe(agent);
+});
+
+test("records have the agent that the client names", ({ repo }) => {
+  exchange(repo, [
+    initialize(1, undefined, "codex-mcp-client"),
+    write(2),
+    request(3, "tools/call", { name: "mark_done" }),
+  ]);
+  expect(repo.json("handover", "--list").handovers.map((record) => record.agent)).toEqual(["codex", "codex"]);
 });
 
 test("a client of the 2026 protocol names itself in the request", ({ repo }) => {

@@ -78,12 +78,12 @@ test("a FIFO in the place of the task, the ledger or the policy holds nobody up"
   expect(repo.run("handover", { input: note() })).toMatchObject({ status: 10, stderr });
 });
 
-test("a million-line ledger is read from its tail, and never held in memory", ({ repo }) => {
+test("a ledger of 90 MB is read from its tail, and never held in memory", ({ repo }) => {
   repo.handOver();
   const ledger = openSync(repo.path(LEDGER), "a");
   const line = (at: number) =>
-    `{"ts":"2020-01-01T00:00:00Z","event":"e","handover_path":"a/a-record-named-${at}.md"}\n`;
-  for (let start = 0; start < 1e6; start += 1e4) {
+    `{"ts":"2020-01-01T00:00:00Z","event":"e","padding":"${"x".repeat(800)}","handover_path":"a/a-record-named-${at}.md"}\n`;
+  for (let start = 0; start < 1e5; start += 1e4) {
     writeSync(ledger, Array.from({ length: 1e4 }, (_, at) => line(start + at)).join(""));
   }
   closeSync(ledger);
@@ -96,7 +96,7 @@ test("a million-line ledger is read from its tail, and never held in memory", ({
   );
   const [tail, written] = [repo.run("history", counting), repo.run("handover", { input: note(), ...counting })];
   expect(tail.stdout.trim().split("\n")).toHaveLength(20);
-  expect(tail.stdout).toMatch(/999999.md\n$/);
+  expect(tail.stdout).toMatch(/-99999.md\n$/);
   for (const { stderr } of [tail, written]) expect(parseInt(stderr)).toBeLessThan(MIB);
 
   // Each of these has to pass every line, and the heap is far smaller than the file.
@@ -113,11 +113,11 @@ test("history reads past a line of 30 MiB and one nested beyond reason", ({ repo
   expect(repo.json("history", heapOf(48)).events).toMatchObject([{ event: "task.started" }]);
 });
 
-test("20,000 untracked files are counted, and 200 of them listed", ({ repo }) => {
+test("untracked files whose names fill over 1 MiB are counted, and 200 of them listed", ({ repo }) => {
   mkdirSync(repo.path("generated"));
-  for (let index = 0; index < 20_000; index++)
-    writeFileSync(repo.path(`generated/${"long-name-".repeat(6)}${index}`), "");
+  for (let index = 0; index < 4500; index++)
+    writeFileSync(repo.path(`generated/${"long-name-".repeat(24)}${index}`), "");
   repo.handOver(note(), CAPPED);
   const { handover } = repo.resolve(CAPPED);
-  expect([handover.changed_files.length, handover.changed_files_total]).toEqual([200, 20_000]);
+  expect([handover.changed_files.length, handover.changed_files_total]).toEqual([200, 4500]);
 });
