@@ -1,4 +1,5 @@
-import { TOKEN_PATTERNS } from "./token-patterns";
+// Finds and masks what seems to be a secret. `forms.ts` says what does.
+import { FORMS } from "./forms";
 
 export interface LikelySecret {
   /** Counted from 1. */
@@ -12,6 +13,8 @@ interface Span {
   kind: string;
 }
 
+/** So much of a value tells what it is, and keeps the time linear. */
+const MAX_JUDGED = 256;
 const KEY_BLOCK_EDGE = /-----(BEGIN|END) [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----/g;
 const KEY_TEXT =
   /(?:[\s>"',]|\\[nr]){0,40}(?:[A-Za-z0-9+/=]{16}[A-Za-z0-9+/=]*|(?:Proc-Type|DEK-Info|Version|Comment): .*)/y;
@@ -56,11 +59,14 @@ function findSpans(text: string): Span[] {
 function findTokens(text: string): Span[] {
   const spans: Span[] = [];
   const lower = text.toLowerCase();
-  for (const { kind, clues, pattern, isLikely } of TOKEN_PATTERNS) {
+  for (const { kind, clues, pattern, isLikely } of FORMS) {
     if (!clues.some((clue) => lower.includes(clue))) continue;
-    for (const { 0: match, 1: value = match, index } of text.matchAll(pattern)) {
-      const end = index + match.length;
-      if (isLikely?.(value) ?? true) spans.push({ start: end - value.length, end, kind });
+    for (let match = pattern.exec(text); match; match = pattern.exec(text)) {
+      const value = match.findLast((group?: string) => group !== undefined) ?? "";
+      const [start, end] = [pattern.lastIndex - value.length, pattern.lastIndex];
+      if (isLikely(value.slice(0, MAX_JUDGED), match)) spans.push({ start, end, kind });
+      // A harmless value may hold the next place, as `auth=basic&token=…` does. Only its end is read again.
+      else pattern.lastIndex = Math.max(start, end - MAX_JUDGED, match.index + 1);
     }
   }
   return spans;

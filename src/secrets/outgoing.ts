@@ -10,12 +10,13 @@ interface Scanner {
   ) => { file: (source: { content: string; filePath: string; ext: string }) => void | Promise<void> };
 }
 
-// One rule of the preset obeys `secretlint-disable` comments. Only the user may let a secret out, not a note.
+// One rule of the preset obeys `secretlint-disable` comments, but only the user may let a secret out, not a note.
+// Two take `postgres:postgres@localhost` for a secret, and our own forms find the real passwords in URLs.
 const SCANNERS = rules
-  .filter(({ meta }) => !meta.id.endsWith("-filter-comments"))
+  .filter(({ meta }) => !/-(?:filter-comments|basicauth|database-connection-string)$/.test(meta.id))
   .map((rule) => ({ name: rule.meta.id.replace(/^.*-rule-/, ""), scanner: rule as unknown as Scanner }));
 
-/** Each line on which secretlint's recommended rules or our own patterns see a secret, once, and never the value. */
+/** Each line on which secretlint's recommended rules or our own forms see a secret, once, and never the value. */
 export async function findOutgoingSecrets(text: string): Promise<LikelySecret[]> {
   const kinds = new Map<number, string>();
   for (const { line, kind } of [...findLikelySecrets(text), ...(await secretlintHits(text))]) {

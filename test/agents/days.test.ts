@@ -74,7 +74,7 @@ test("a prompt goes after 14 days though its conversation went on, and a passwor
   agent(repo, "a", "claude").prompt(13 * DAY, "the password is Tr0ub4dor, and the token is expired");
   const text = agent(repo, "b").start(15 * DAY);
   expect(text + storedJournals(repo)).not.toMatch(/ancient|Tr0ub4dor/);
-  expect(storedJournals(repo)).toContain("the password is (masked secret) and the token is expired");
+  expect(storedJournals(repo)).toContain("the password is (masked assigned secret), and the token is expired");
 });
 
 test("a sub-agent prolongs a turn until it stops", ({ repo }) => {

@@ -15,16 +15,12 @@ const MAX_ITEMS = 100;
 const MAX_ID_LENGTH = 128;
 export const MAX_PATH_LENGTH = 1024;
 
-/** People also tell a secret in a sentence. A word with a digit in it is no part of one. */
-const TOLD_SECRET =
-  /\b((?:password|passphrase|secret|token|api[ _-]?key)(?: (?:for|of|to)(?: \S{1,40}){1,3})? (?:is|was):? )(?=\S{0,200}\d)(?!\(masked)\S{6,}/gi;
-
 export const boundedId = (id: string): string => id.slice(0, MAX_ID_LENGTH);
 
 function masked(text: string | undefined, kind: keyof typeof MAX_BYTES): string | undefined {
   // Masked before it is cut: half of a token would not be recognised.
   const safe = maskLikelySecrets(bothEnds(text?.trim() ?? "", MAX_MASKED_BYTES));
-  return bothEnds(safe.replace(TOLD_SECRET, "$1(masked secret)"), MAX_BYTES[kind]) || undefined;
+  return bothEnds(safe, MAX_BYTES[kind]) || undefined;
 }
 
 export function said(kind: "message" | "plan" | "summary", given: string | undefined): Happening[] {
