@@ -1,12 +1,10 @@
 import { Failure } from "../base/failure";
-import { counted, safeLine } from "../base/text";
-import type { World } from "../base/world";
-import { turnAutoOff, turnAutoOn } from "../sync/auto";
-import { progressLine } from "../sync/progress";
+import { counted, safeLine, shorten } from "../base/text";
+import type { Environment, World } from "../base/world";
 import type { Synced, SyncReport } from "../sync/report";
-import { syncRecords, type SyncOptions } from "../sync/sync";
+import { syncRecords, turnAutoOff, turnAutoOn, type SyncOptions } from "../sync/sync";
 import { syncTeam, syncTeammate, type TeamSynced } from "../sync/team";
-import { asLines, remark } from "../system/process";
+import { asLines, isTerminal, remark, STDERR, writeAll } from "../system/process";
 import type { Flags, Invocation, Outcome } from "./command";
 import { confirm } from "./input";
 import { withFailures } from "./partial-outcome";
@@ -107,4 +105,35 @@ function codeLine(
 ): string {
   const counts = `${counted(received.length, "snapshot")} received, ${sent.length} sent`;
   return `Code${isDryRun ? " (dry run)" : ""}: ${counts}${forgotten.length > 0 ? `, ${forgotten.length} forgotten there` : ""}`;
+}
+
+export interface ProgressLine {
+  show: (activity: string, percent?: number) => void;
+  /** Call it before anything else is printed. */
+  clear: () => void;
+}
+
+/** Work that is over sooner shows nothing. */
+const QUIET_START = 400;
+const REDRAW_PAUSE = 100;
+const ERASE_LINE = "\r\x1b[K";
+
+/** One line on a terminal's stderr that is written over as the work goes on. */
+export function progressLine(env: Environment): ProgressLine {
+  const isShown = env.TERM !== "dumb" && isTerminal(STDERR);
+  let nextDraw = performance.now() + QUIET_START;
+  let isDrawn = false;
+  return {
+    show: (activity, percent) => {
+      if (!isShown || performance.now() < nextDraw) return;
+      nextDraw = performance.now() + REDRAW_PAUSE;
+      isDrawn = true;
+      const share = percent === undefined ? "" : ` ${Math.floor(percent)}%`;
+      writeAll(STDERR, `${ERASE_LINE}majordomus: ${shorten(safeLine(activity), 50)}...${share}`);
+    },
+    clear: () => {
+      if (isDrawn) writeAll(STDERR, ERASE_LINE);
+      isDrawn = false;
+    },
+  };
 }

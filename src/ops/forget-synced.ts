@@ -1,8 +1,7 @@
 import type { World } from "../base/world";
 import { openWorkspace } from "../store/workspace";
-import { historyNotice, syncedRefs, type SyncedRef } from "../sync/known-remotes";
 import { purgeStaleRepositories } from "../sync/private-repository";
-import { parseRef } from "../sync/ref-names";
+import { historyNotice, parseRef, syncedRefs, type SyncedRef } from "../sync/refs";
 import { syncInBackground } from "../sync/triggers";
 
 /** What follows `forget` where `sync` is used: its caches go, and the user is told what only they can remove. */

@@ -7,9 +7,8 @@ import { folderHolds, teammateFolder, vaultFolder, type RecordFolder } from "../
 import { putInVault, type VaultItem } from "../store/vault";
 import { removeFile } from "../store/write-files";
 import { readPlainFile } from "../system/files";
-import { derivedSuffix } from "./derived-id";
 import { flawOf, skipped, type Item, type Skipped } from "./item";
-import { markedBy, readMarkers } from "./markers";
+import { derivedSuffix, markedBy, readMarkers } from "./markers";
 
 export type Source = { origin: "synced" | "imported" } | { origin: "teammate"; teammate: string };
 

@@ -10,8 +10,8 @@ import { checksum, MAX_TOTAL_BYTES, type SnapshotFile } from "../store/snapshot-
 import { readWholeSnapshot, withoutFiles, type Snapshot, type SnapshotContent } from "../store/snapshots";
 import { vaultDrafts } from "../store/vault";
 import { discard, ensureFolder, newDraftPath } from "../store/write-files";
+import { checkForSecrets, type HeldBack } from "./item";
 import type { OpenRemote } from "./open-remote";
-import { checkForSecrets, type HeldBack } from "./secret-check";
 
 export type OutgoingCode = { content: SnapshotContent } | { heldBack: HeldBack[] } | { why: string };
 

@@ -6,12 +6,10 @@ import { gatherThreads } from "../ops/threads/gather";
 import { fileNames, readCatalog } from "../store/catalog";
 import { listSnapshots, RECEIVED, removeSnapshot } from "../store/snapshots";
 import { exchangeCode, type CodeExchanged, type SyncedCode } from "./code";
-import { notConfirmed, pushNotice } from "./consent";
 import type { Exchange, Exchanged } from "./exchange";
-import { arrivalFailures } from "./failures";
-import { historyNotice, reasonToAsk } from "./known-remotes";
+import { arrivalFailures, describeHeldBack } from "./item";
 import type { OpenRemote } from "./open-remote";
-import { describeHeldBack } from "./secret-check";
+import { historyNotice, notConfirmed, pushNotice, reasonToAsk } from "./refs";
 
 export interface CodeReport {
   carried?: CodeExchanged["carried"];

@@ -7,14 +7,10 @@ import { RECEIVED, type Snapshot, type SnapshotContent } from "../store/snapshot
 import { prepareCode } from "./code-outgoing";
 import { commitCodeTree, readCodeTree, readRemoteManifest, readRemoteSnapshot, type CodeTree } from "./code-ref";
 import type { Exchange, Exchanged } from "./exchange";
-import { committerOf, exchangeRef, type RefStep } from "./exchange-ref";
-import { identityOf } from "./identity";
-import type { Skipped } from "./item";
-import type { ReasonToAsk, SyncedRef } from "./known-remotes";
+import type { HeldBack, Skipped } from "./item";
 import { markedBy, readMarkers } from "./markers";
-import { placesOf, type OpenRemote } from "./open-remote";
-import { parseRef } from "./ref-names";
-import type { HeldBack } from "./secret-check";
+import { committerOf, exchangeRef, placesOf, type OpenRemote, type RefStep } from "./open-remote";
+import { identityOf, parseRef, type ReasonToAsk, type SyncedRef } from "./refs";
 
 /** A thread's code, as `sync --code` sees it. */
 export interface ThreadCode {

@@ -4,10 +4,14 @@ import { Failure } from "../base/failure";
 import { objectAt } from "../base/json";
 import { byteLength, safeJson } from "../base/text";
 import { sha256 } from "../base/world";
+import { fileNames, openRecord, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
 import { checkedOutputFile } from "../store/output-file";
+import { isRecordName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
+import { listRecords } from "../store/record-list";
 import { replaceFile, warnUnlessPrivate } from "../store/write-files";
-import { skipped, type Item, type Skipped } from "./item";
+import { skipped, TOO_LARGE_FLAW, type Item, type Skipped } from "./item";
+import { derivedId } from "./markers";
 
 export const MAX_EXPORT_BYTES = 32 * 1024 * 1024;
 const MAX_EXPORT_RECORDS = 10_000;
@@ -132,4 +136,23 @@ export function writeExportFiles(store: Store, files: readonly { path: string; c
     replaceFile(store, path, content);
     warnUnlessPrivate(store, path);
   }
+}
+
+export function looksLikeRecord(bytes: Buffer): boolean {
+  return /^(?:\xef\xbb\xbf)?---/.test(bytes.toString("latin1", 0, 6));
+}
+
+/** A record file as an item. One that has lost its name gets one from its content, the same each time. */
+export function bareRecordItem(catalog: Catalog, fileName: string, bytes: Buffer): Item {
+  if (bytes.length > MAX_RECORD_BYTES) throw notAnExport(`the record is ${TOO_LARGE_FLAW}`);
+  const parsed = parseRecord(bytes);
+  if (parsed.kind !== "record") throw notAnExport(parsed.why);
+  if (bytes.at(-1) !== 0x0a) throw notAnExport("the record is cut off in the middle of a line");
+  if (isRecordName(fileName)) return { name: fileName, bytes };
+
+  for (const { name, createdAt } of listRecords(catalog, "reader", fileNames(catalog)).entries) {
+    const held = createdAt === parsed.createdAt ? openRecord(catalog, name)?.content : undefined;
+    if (held?.bytes.equals(bytes) && name.endsWith(".md")) return { name, bytes };
+  }
+  return { name: `${derivedId(parsed, bytes)}.md`, bytes };
 }

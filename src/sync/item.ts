@@ -1,8 +1,10 @@
 // What may travel as a record. Both ends check it: the sender to say so early, the receiver because it trusts nobody.
-import { byteLength, shorten } from "../base/text";
+import { Failure } from "../base/failure";
+import { byteLength, counted, firstLines, shorten } from "../base/text";
 import { DELETED, isInsidePath, isObjectId, UNHASHED } from "../base/tree-state";
 import { isBranchName } from "../git/checkout";
-import { MAX_RECORD_BYTES, parseRecord } from "../store/record";
+import type { LikelySecret } from "../secrets/likely";
+import { idOfName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
 
 export interface Item {
   /** The record's file name. */
@@ -45,4 +47,48 @@ export function flawOf({ name, bytes }: Item): string | undefined {
 
 export function skipped(name: string, why: string): Skipped {
   return { name: shorten(name, 300), why };
+}
+
+/** A record that may not leave. */
+export interface HeldBack {
+  id: string;
+  /** Where the lines are counted. */
+  path: string;
+  /** The first few. */
+  secrets: LikelySecret[];
+}
+
+const MAX_NAMED = 10;
+
+/** Looks at the header and the note alike. */
+export async function checkForSecrets({ name, bytes }: Item, path: string): Promise<HeldBack | undefined> {
+  const { findOutgoingSecrets } = await import("../secrets/outgoing");
+  const secrets = await findOutgoingSecrets(bytes.toString());
+  return secrets.length === 0 ? undefined : { id: idOfName(name), path, secrets: secrets.slice(0, MAX_NAMED) };
+}
+
+export function describeHeldBack({ path, secrets }: HeldBack): string {
+  return `held back ${path}: ${secrets.map(({ line, kind }) => `line ${line} (${kind})`).join(", ")}`;
+}
+
+// An import or a sync can do most of its work and still fail: the result then comes with a failure beside it.
+
+export function secretsFailure(heldBack: readonly HeldBack[], outcome: string): Failure {
+  return new Failure("secret_found", `a likely secret is in ${counted(heldBack.length, "record")}; ${outcome}`, {
+    causes: firstLines(heldBack.map(describeHeldBack)),
+    hint: "remove a record with `majordomus forget ID`, or let it go as it is with --allow-secrets",
+  });
+}
+
+/** The gravest first; none when everything arrived. */
+export function arrivalFailures(conflicts: readonly string[], skipped: readonly Skipped[]): Failure[] {
+  const conflict = new Failure("record_conflict", `refused ${counted(conflicts.length, "record")}; ours is kept`, {
+    causes: firstLines(conflicts.map((id) => `${id} is here already with other bytes`)),
+    hint: "one of the two copies was changed: run `majordomus doctor` on both sides",
+  });
+  const bad = new Failure("bad_export", `skipped ${counted(skipped.length, "bad item")}`, {
+    causes: firstLines(skipped.map(({ name, why }) => `skipped ${name}: ${why}`)),
+    hint: "the others have arrived; run `majordomus doctor` where these came from",
+  });
+  return [conflict, bad].filter(({ causes }) => causes.length > 0);
 }

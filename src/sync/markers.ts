@@ -3,6 +3,7 @@
 import { join } from "node:path";
 import { sha256 } from "../base/world";
 import type { Store } from "../store/layout";
+import { isRecordName, nextStamp, recordId, stampOfName, type ParsedRecord } from "../store/record";
 import { writeMarkers } from "../store/vault";
 import { listFolder } from "../system/files";
 
@@ -30,4 +31,15 @@ export function readMarkers(store: Store): Set<string> {
 
 export function keepMarkers(store: Store, markers: readonly string[]): void {
   writeMarkers(store, folderOf(store), markers);
+}
+
+/** The id of a record that has lost its name: the same each time, and on each machine. */
+export function derivedId({ header, createdAt }: ParsedRecord, bytes: Buffer): string {
+  const { branch, head, previous = "" } = header;
+  const stamp = nextStamp(createdAt, isRecordName(`${previous}.md`) ? stampOfName(previous) : undefined);
+  return recordId(stamp, branch, head, derivedSuffix(bytes));
+}
+
+export function derivedSuffix(bytes: Buffer): string {
+  return sha256(bytes).slice(0, 16);
 }

@@ -1,15 +1,33 @@
+// The commit that gives the remote what it lacks of the user's records.
 import { writeFileSync } from "node:fs";
+import { basename, relative } from "node:path";
+import { Failure } from "../base/failure";
+import { rootCommits } from "../git/all-history";
 import { importStream } from "../git/bare";
+import type { Checkout } from "../git/checkout";
+import { knownCommits } from "../git/commits";
+import type { Git } from "../git/run";
+import { trackedUnder } from "../git/status";
 import { LOCAL_TIP } from "../git/transport";
-import { openRecord } from "../store/catalog";
-import { shownPath } from "../store/layout";
-import { idOfName } from "../store/record";
-import { flawOf } from "./item";
+import { openRecord, type Catalog } from "../store/catalog";
+import { shownPath, type Store } from "../store/layout";
+import { ledgerMentions } from "../store/ledger";
+import { idOfName, isRecordName } from "../store/record";
+import { checkForSecrets, flawOf, type HeldBack } from "./item";
 import { markedBy, markerOf, readMarkers } from "./markers";
-import { withScratchFile } from "./private-repository";
-import { markerPath, namesWithIds, PLAIN_FILE, recordPath, rootPath, VERSION_PATH, VERSION_TEXT } from "./ref-layout";
-import type { Round } from "./round";
-import { checkForSecrets, type HeldBack } from "./secret-check";
+import type { Progress } from "./open-remote";
+import { withScratchFile, type PrivateRepository } from "./private-repository";
+import {
+  markerPath,
+  namesWithIds,
+  PLAIN_FILE,
+  recordPath,
+  rootPath,
+  VERSION_PATH,
+  VERSION_TEXT,
+  type RefContents,
+} from "./ref-layout";
+import type { SyncedRef } from "./refs";
 
 export interface Outgoing {
   /** Undefined when the remote lacks nothing, and in a dry run. */
@@ -110,4 +128,53 @@ function writeEntry(write: Write, path: string, bytes: Buffer): void {
 /** A safe name holds no backslash and no control character. */
 function quotedPath(path: string): string {
   return `"${path.replaceAll('"', '\\"')}"`;
+}
+
+/** One look at both sides. A sync that loses a race takes another. */
+export interface Round {
+  /** Runs in `repository`. */
+  git: Git;
+  repository: PrivateRepository;
+  /** The remote's side, at `repository.tip`. */
+  contents: RefContents;
+  /** Our side, with every worktree's store. */
+  catalog: Catalog;
+  dryRun: boolean;
+  progress: Progress;
+}
+
+/**
+ * A test for records that git has put in a worktree's store. Where two clones have one path, as containers do, the
+ * header of a teammate's passes for one's own. Only a ledger that git did not bring too can vouch for it.
+ */
+export function cameWithGit(git: Git, worktrees: readonly Store[]): (name: string) => boolean {
+  const tracked = new Set<string>();
+  const ledgers = worktrees.flatMap((store) => {
+    const paths = [store.handovers, store.closings, store.ledger].map((path) => relative(store.root, path));
+    const names = trackedUnder({ ...git, cwd: store.root }, paths).map((path) => basename(path));
+    for (const name of names) tracked.add(name);
+    return names.includes(basename(store.ledger)) ? [] : [ledgerMentions(store)];
+  });
+  return (name) => tracked.has(name) && !ledgers.some((mentions) => mentions(name));
+}
+
+// A ref is named after a person, so two projects that sync to one remote would meet in it. Root commits tell them apart.
+
+const MAX_ROOTS = 100;
+
+/** Refuses a ref that is surely another project's. Returns a way to get the roots that a push should add. */
+export function checkProject(checkout: Checkout, place: SyncedRef, { contents, catalog }: Round): () => string[] {
+  if (knownCommits(checkout.git, contents.roots).size > 0) return () => [];
+  const ownRoots = (): string[] => rootCommits(checkout).slice(-MAX_ROOTS);
+  // A history that was rewritten has new roots, and the same records.
+  const sharesRecord = catalog.folders.some(
+    ({ origin, names }) =>
+      (origin === "written" || origin === "synced" || origin === "teammate") &&
+      names.some((name) => isRecordName(name) && contents.records.has(name)),
+  );
+  if (contents.roots.length === 0 || sharesRecord || ownRoots().length === 0) return ownRoots;
+  throw new Failure("other_repository", `${place.ref} on ${place.remote} holds the records of another project`, {
+    causes: ["this repository has none of that project's root commits; nothing was taken or sent"],
+    hint: "give each project a remote of its own; if this one's history was rewritten, delete that ref and sync again",
+  });
 }

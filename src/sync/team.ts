@@ -1,13 +1,16 @@
 // Other people's records. They are taken to be read, and nothing is sent.
+import { existsSync } from "node:fs";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { prepareSync, type AccessOptions, type SyncContext } from "./access";
-import { configuredIdentity, identityOf, type Identity } from "./identity";
-import { withRemote, type OpenRemote } from "./open-remote";
-import { identitiesIn } from "./ref-names";
+import { authorAddresses } from "../git/all-history";
+import type { Git } from "../git/run";
+import type { Store } from "../store/layout";
+import { readRecordFolders, teammateFolder } from "../store/record-folders";
+import { moveFile } from "../system/files";
+import { prepareSync, withRemote, type AccessOptions, type OpenRemote, type SyncContext } from "./open-remote";
+import { configuredIdentity, identitiesIn, identityOf, type Identity } from "./refs";
 import type { Synced, SyncReport } from "./report";
 import { syncIdentity } from "./sync";
-import { nameTeammates, renameTeammate } from "./teammates";
 
 export interface TeamSynced extends Pick<Synced, "remote" | "url" | "dry_run" | "received"> {
   /** Each as `--from` gives it. */
@@ -62,4 +65,23 @@ export function syncTeam(world: World, options: AccessOptions): Promise<SyncRepo
 function takeFrom(open: OpenRemote, { worktrees }: SyncContext, teammate: Identity): Promise<SyncReport> {
   if (!open.dryRun) renameTeammate(open.store, teammate);
   return syncIdentity(open, teammate, worktrees);
+}
+
+// A remote shows only the hash of an address, so a teammate's name is found by trying the addresses that we know.
+
+/** One whose address is not found goes by its hex digits. */
+export function nameTeammates(git: Git, store: Store, whos: readonly string[]): Identity[] {
+  const names = new Map<string, string>();
+  const learn = (addresses: readonly string[]): void => {
+    for (const { who, name } of addresses.map(identityOf)) if (name !== who) names.set(who, name);
+  };
+  learn(readRecordFolders(store).flatMap(({ teammate }) => teammate ?? []));
+  if (whos.some((who) => !names.has(who))) learn(authorAddresses(git));
+  return whos.map((who) => ({ who, name: names.get(who) ?? who }));
+}
+
+/** Records that were taken before their writer's address was known get that name too. */
+export function renameTeammate(store: Store, { who, name }: Identity): void {
+  const [unnamed, named] = [teammateFolder(store, who), teammateFolder(store, name)];
+  if (existsSync(unnamed) && !existsSync(named)) moveFile(unnamed, named);
 }

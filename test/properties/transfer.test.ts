@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { posix, win32 } from "node:path";
 import { expect, test } from "vitest";
 import { Failure } from "../../src/base/failure";
-import { hideCredentials, withoutCredentials } from "../../src/git/remote-url";
+import { hideCredentials, withoutCredentials } from "../../src/git/remote";
 import { findOutgoingSecrets } from "../../src/secrets/outgoing";
 import { formatExport, parseExport } from "../../src/sync/export-file";
 import { flawOf, isSafeName } from "../../src/sync/item";

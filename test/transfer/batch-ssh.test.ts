@@ -1,5 +1,5 @@
 import { expect, test } from "vitest";
-import { batchSshCommand } from "../../src/git/batch-ssh";
+import { batchSshCommand } from "../../src/git/transport";
 
 test.for([
   [{}, "ssh -o BatchMode=yes"],

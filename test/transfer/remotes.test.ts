@@ -1,7 +1,7 @@
 import { createServer as createHttpServer } from "node:http";
 import { createServer } from "node:net";
 import { expect } from "vitest";
-import { runUnattended } from "../../src/git/unattended";
+import { runUnattended } from "../../src/git/transport";
 import { VAULT } from "../support/sandbox";
 import * as m from "./machines";
 import { idsOf, REF, remoteIds, sync, test } from "./machines";

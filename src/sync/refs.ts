@@ -1,12 +1,66 @@
-// The remotes that hold this repository's records: `forget` names them, and only a first push has to ask.
+// Each identity has a ref for its records and one for its code: their names, and where the user has agreed to push them.
 import { join } from "node:path";
+import { Failure } from "../base/failure";
 import { shellQuote } from "../base/text";
 import { sha256 } from "../base/world";
+import { BRANCH_PREFIX } from "../git/checkout";
+import { valueOf, type Setting } from "../git/settings";
 import type { Store } from "../store/layout";
 import { vaultDrafts } from "../store/vault";
 import { ensureFolder, replaceFile } from "../store/write-files";
 import { listFolder, readJsonFile } from "../system/files";
-import { formatRef, parseRef } from "./ref-names";
+
+export type RefKind = "handovers" | "code";
+
+export interface RefName {
+  kind: RefKind;
+  /** An identity's sixteen hex digits. */
+  who: string;
+  isBranch: boolean;
+}
+
+export const REF_FOLDERS = ["refs/majordomus/", `${BRANCH_PREFIX}majordomus/`] as const;
+
+export function formatRef({ kind, who, isBranch }: RefName): string {
+  return `${REF_FOLDERS[isBranch ? 1 : 0]}${kind}/${who}`;
+}
+
+export function parseRef(ref: string): RefName | undefined {
+  const [, heads, kind, who] = /^refs\/(heads\/)?majordomus\/(handovers|code)\/([0-9a-f]{16})$/.exec(ref) ?? [];
+  return who === undefined ? undefined : { kind: kind as RefKind, who, isBranch: heads !== undefined };
+}
+
+/** The identities that have records among these refs. */
+export function identitiesIn(refs: Iterable<string>): string[] {
+  const names = [...refs].flatMap((ref) => parseRef(ref) ?? []);
+  return [...new Set(names.filter(({ kind }) => kind === "handovers").map(({ who }) => who))];
+}
+
+export interface Identity {
+  /** An e-mail address, as a rule, in lower case. */
+  name: string;
+  /** The sixteen hex digits that name its refs. */
+  who: string;
+}
+
+/** Sixteen hex digits stand for themselves, because a remote shows no more of an identity than that. */
+export function identityOf(address: string): Identity {
+  const name = address.trim().toLowerCase();
+  return { name, who: /^[0-9a-f]{16}$/.test(name) ? name : sha256(name).slice(0, 16) };
+}
+
+export function configuredIdentity(settings: readonly Setting[]): Identity | undefined {
+  const address = valueOf(settings, "majordomus.identity")?.trim() || valueOf(settings, "user.email")?.trim();
+  return address ? identityOf(address) : undefined;
+}
+
+export function noIdentity(): Failure {
+  return new Failure("bad_config", "git has no user.email here, so there is no identity to sync under", {
+    hint: "set `git config user.email ADDRESS`, or `git config majordomus.identity ADDRESS`, the same on each machine",
+  });
+}
+
+// The remotes that hold this repository's records: `forget` names them, and only a first push has to ask.
 
 export interface SyncedRef {
   remote: string;
@@ -86,4 +140,31 @@ export function historyNotice({ remote, ref }: SyncedRef): string[] {
       `git push ${word} --delete ${ref} && majordomus sync ${word} ${flags}`,
     ...(name?.isBranch ? [`every clone that has fetched that branch holds the ${what} too`] : []),
   ];
+}
+
+// What the user is told before a push that needs their yes.
+
+export function pushNotice({ remote, url, ref }: SyncedRef, whyAsk: ReasonToAsk): string {
+  if (whyAsk === "ref_gone") {
+    return (
+      `${ref} is gone from ${remote}: if it was deleted to purge a forgotten record, a push from a machine that ` +
+      "still holds that record publishes it again; sync first from the machine that forgot it"
+    );
+  }
+  const name = parseRef(ref);
+  const [push, readable] =
+    name?.kind === "code"
+      ? ["push of code", "your uncommitted files and unpushed commits"]
+      : ["push", "your notes of every branch, with their file names, local paths and your login name"];
+  const asBranch = `; ${ref} is a branch, so every clone will fetch it, and each push to it may start CI`;
+  return (
+    `this is the first ${push} to ${remote}${remote === url ? "" : ` (${url})`}: ` +
+    `everyone who can read that repository will be able to read ${readable}${name?.isBranch ? asBranch : ""}`
+  );
+}
+
+/** `outcome` is as in `2 records not sent`. */
+export function notConfirmed(whyAsk: ReasonToAsk, outcome: string): Failure {
+  const push = whyAsk === "first_push" ? "the first push" : "making the ref anew";
+  return new Failure("not_confirmed", `${push} was not confirmed; ${outcome}`, { hint: "add --yes to go ahead" });
 }
