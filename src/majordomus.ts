@@ -17,6 +17,7 @@ function bundleLoader(folder: string, nodeRequire: Require): Require {
     if (!module && !id.startsWith("./")) loaded.set(id, (module = { exports: nodeRequire(id) }));
     if (module) return module.exports;
     const filename = folder + id.slice(1);
+    // eslint-disable-next-line no-restricted-syntax -- bytecode is good for one system only, whichever that is
     const bytecode = `${filename}.${process.version}-${process.platform}-${process.arch}.bytecode`;
     const source = `(function(module,require,__dirname){${readFileSync(filename, "utf8")}\n})`;
     const script = new Script(source, {
