@@ -1,7 +1,7 @@
 // What a conversation did and is owed, from its journal.
 import { conversationKey, type TurnEnding } from "../base/conversation";
 import type { CodeState } from "../base/tree-state";
-import type { Todo } from "../hosts/event";
+import type { Todo } from "../base/transcript";
 import type { Journal, JournalEvent, Moment, Turn } from "./journal";
 
 type EventOf<Kind> = JournalEvent & { kind: Kind };

@@ -2,7 +2,7 @@
 import type { Conversation, TurnEnding } from "../base/conversation";
 import { isJsonObject } from "../base/json";
 import { isObjectId, NO_COMMIT, type Change, type CodeState, type TreeState } from "../base/tree-state";
-import type { Todo } from "../hosts/event";
+import type { Todo } from "../base/transcript";
 
 export interface Moment {
   /** Milliseconds since the epoch. */

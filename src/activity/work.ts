@@ -1,5 +1,5 @@
 import type { Conversation, TurnEnding } from "../base/conversation";
-import type { Todo } from "../hosts/event";
+import type { Todo } from "../base/transcript";
 import type { Moment } from "./journal";
 
 export interface WorkFile {

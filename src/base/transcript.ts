@@ -13,7 +13,7 @@ export interface Prompt {
 export interface ShellCommand {
   command: string;
   hasFailed: boolean;
-  /** Of a failed one: both ends of what it printed, 16,000 characters at most. */
+  /** Of a failed one: both ends of what it printed, 16,000 characters at most. Only the last 200 turns have it. */
   output?: string;
 }
 
@@ -36,6 +36,8 @@ export interface TurnWords {
   folders: string[];
   /** Its last five, and its sub-agents' only if it has none of its own. */
   commands: ShellCommand[];
+  /** The ID that it last gave to `majordomus continue`, or else that of the thread which this printed. */
+  continued?: string;
   /** Undefined when no end is known: it is running, or its host was killed. */
   ending?: TurnEnding;
 }

@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { HookEvent, Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { ADAPTERS, hostRunningHook, placeOfPayload } from "../hosts/list";
+import { adapterOfHook, hostRunningHook, placeOfPayload } from "../hosts/list";
 import { parsePayload } from "../hosts/payload";
 import type { HookAnswer, HookCall } from "../ops/hooks/call";
 import { logRun } from "../ops/hooks/log-run";
@@ -22,7 +22,7 @@ export async function answerHook(world: World, { verb, input, ...named }: HookIn
   const parsed = parsePayload(input);
   const payload = parsed ?? {};
   const host = hostRunningHook(named.host, payload, world.env);
-  const adapter = ADAPTERS[host];
+  const adapter = adapterOfHook(host, payload, world.env);
   const event = adapter.read(payload, verb, world.env);
   if (event.kind === "none") return [];
   const { context, reminder, forUser } = await answer({

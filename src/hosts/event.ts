@@ -1,21 +1,17 @@
 // What a host's hook says, in the same words for all hosts. Text is as the host gave it: unmasked, and of any length.
 import type { TurnEnding } from "../base/conversation";
 
-export interface Todo {
-  text: string;
-  isDone: boolean;
-}
-
 /** Each from 0 to 1, where the host tells. */
 export interface Usage {
+  /** Of the size at which the host compacts. */
   context?: number;
   limit?: number;
 }
 
 export type HostHappening =
   | { kind: "start"; source: "startup" | "resume" | "clear" | "compact" }
-  /** A turn begins. `text` is only ever the user's own words. */
-  | { kind: "prompt"; text?: string }
+  /** A turn begins. `text` is only ever the user's own words. `isAutomatic`: the host goes on after a usage limit. */
+  | { kind: "prompt"; text?: string; isAutomatic?: boolean }
   /** One of our MCP tools is about to be called. The server will be told the same `id`. */
   | { kind: "call"; id: string }
   | {
@@ -26,12 +22,6 @@ export type HostHappening =
       isShell?: boolean;
       /** What a shell or MCP call printed, which may name a record. */
       output?: string;
-      /** A plan that the user approved. */
-      plan?: string;
-      /** The whole to-do list. */
-      todos?: Todo[];
-      /** One item, from a host that sends only changes. Without `text` it keeps the one that it had. */
-      todo?: Partial<Todo> & { id: string };
     }
   | {
       kind: "stop";
@@ -46,7 +36,7 @@ export type HostHappening =
   | { kind: "message"; text: string }
   | { kind: "subagent"; id: string; isRunning: boolean }
   /** `losesBriefing`: no start follows, so the next hook that can must brief again. */
-  | { kind: "compact"; summary?: string; losesBriefing?: boolean }
+  | { kind: "compact"; losesBriefing?: boolean }
   /** The host closed the conversation. Only a hint: it may come twice, or never. */
   | { kind: "end" }
   /** Nothing that we keep, such as a sub-agent's prompt. */
@@ -63,20 +53,20 @@ export type HostEvent = HostHappening & {
   /** The path of the host's transcript. */
   transcript?: string;
   /** The last one, from a host that tells only in its transcript. The briefing was lost in it. */
-  compaction?: { clock: number; summary: string };
+  compaction?: { clock: number };
   /** From a host whose payload tells. */
   usage?: Usage;
-  /** In tokens, from a host whose transcript does not tell. */
+  /** The tokens at which the host compacts, where its transcript does not tell. For `readTranscriptTail`. */
   contextWindow?: number;
 };
 
 /** What only a transcript tells, read from its end. */
 export interface TranscriptTail {
   usage?: Usage;
-  /** The last turn ended so, and no hook said it. */
+  /** Of the last turn. Undefined while that runs, also when the host is trying a request again. */
   ending?: TurnEnding;
+  /** With the ending `limit`, if the host said: milliseconds since the epoch. */
+  limitResetsAt?: number;
   message?: string;
-  summary?: string;
-  plan?: string;
   isPlanMode?: boolean;
 }

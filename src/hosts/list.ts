@@ -20,7 +20,12 @@ export const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copi
 /** `named` is the host in whose file the hook stands. A host's variables also reach one that was started inside it. */
 export function hostRunningHook(named: Host, payload: JsonObject, env: Environment): Host {
   if (ADAPTERS[named].isRunningOwnHook?.(payload, env) ?? true) return named;
-  return HOSTS.find((host) => ADAPTERS[host].isBorrowingHook?.(env)) ?? named;
+  return HOSTS.find((host) => ADAPTERS[host].isBorrowingHook?.(payload, env)) ?? named;
+}
+
+/** How to read this hook of `host`, and answer it. */
+export function adapterOfHook(host: Host, payload: JsonObject, env: Environment): HookAdapter {
+  return ADAPTERS[host].variant?.(payload, env) ?? ADAPTERS[host];
 }
 
 /** The folder that a payload names, when its host is not known. */

@@ -1,7 +1,7 @@
-// Lenient reading of what hosts send, and the payload that Claude Code defined and others follow.
+// Lenient reading of what hosts send, and the payloads and answers that Claude Code defined and others follow.
 import type { HookEvent } from "../base/conversation";
 import { isJsonObject, parseJsonObject, type JsonObject } from "../base/json";
-import type { HostEvent, HostHappening, Todo } from "./event";
+import type { HostEvent, HostHappening } from "./event";
 
 export type ToolUse = Extract<HostHappening, { kind: "tool" }>;
 export type Stop = Extract<HostHappening, { kind: "stop" }>;
@@ -9,11 +9,15 @@ export type Stop = Extract<HostHappening, { kind: "stop" }>;
 export const NONE: HostHappening = { kind: "none" };
 /** How all that we say to an agent begins. Some hosts hand it back as a prompt. */
 export const OUR_VOICE = "Majordomus: ";
-export const LIMIT_WORDS = /\b429\b|quota|(rate|usage).?limit|too many requests/i;
+/** An allowance is used up. "Too many requests" alone passes in seconds, and hosts try again by themselves. */
+export const USAGE_LIMIT = /quota|(?<!not your )usage.?limit|credit|(?:daily|weekly|monthly|session)(?: rate)? limit/i;
 
+const HOST_TAGS = [
+  "hook_context|session_context|system[-_](?:reminder|notification)|task-notification|subagent_notification",
+  "ide_\\w+|local-command-\\w+|bash-(?:input|stdout|stderr)|user_shell_command|codex_internal_context",
+].join("|");
 /** Blocks that a host puts around or beside the user's words. */
-const HOST_BLOCKS =
-  /(?<=^|\n|>)<(hook_context|system[-_](?:reminder|notification)|task-notification|subagent_notification|ide_\w+)>[^]*?(?:<\/\1>|$)/g;
+const HOST_BLOCKS = new RegExp(`(?<=^|\\n|>)<(${HOST_TAGS})(?: [^<>\\n]{0,200})?>[^]*?(?:</\\1>|$)`, "g");
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 
 /** PowerShell puts a byte order mark before what it pipes, at times twice, and at times read as Latin-1. */
@@ -29,6 +33,11 @@ export function numberOf(value: unknown): number | undefined {
   return typeof value === "number" ? value : undefined;
 }
 
+/** Hosts give the time at which a limit resets in seconds. */
+export function timeOfSeconds(value: unknown): number | undefined {
+  return typeof value === "number" && value > 0 && value < 1e11 ? value * 1000 : undefined;
+}
+
 export function objectsOf(value: unknown): JsonObject[] {
   return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
@@ -39,7 +48,7 @@ export function textOfContent(content: unknown): string | undefined {
   return textOf(content) ?? textOf(parts.join("\n"));
 }
 
-/** What the user wrote of a prompt, if anything. */
+/** What the user wrote of a prompt, if anything. Hooks and transcripts share it, so both give the same words. */
 export function usersWords(prompt: unknown): string | undefined {
   const text = textOf(prompt)?.replace(HOST_BLOCKS, "").trim();
   return text?.startsWith(OUR_VOICE) ? undefined : textOf(text);
@@ -66,14 +75,6 @@ export function shellCall(output: unknown): ToolUse {
 export function otherCall(name: string, output: unknown): ToolUse {
   const isOurs = name.includes("majordomus") && output !== undefined;
   return { ...editOf(), output: isOurs ? (textOfContent(output) ?? JSON.stringify(output)) : undefined };
-}
-
-/** `key` holds an item's text. */
-export function todosOf(list: unknown, key: string): Todo[] {
-  return objectsOf(list).flatMap((item) => {
-    const text = textOf(item[key]);
-    return text === undefined || item.status === "cancelled" ? [] : { text, isDone: item.status === "completed" };
-  });
 }
 
 export function startOf(source: unknown): HostHappening {
@@ -130,3 +131,15 @@ export function commonEvent(happening: HostHappening, payload: JsonObject): Host
   };
 }
 
+export function additionalContext(hookEventName: string | undefined, text: string): object {
+  return { hookSpecificOutput: { hookEventName, additionalContext: text } };
+}
+
+/** At a stop it gives the agent another turn, and at a prompt it withholds that. */
+export function block(reason: string): object {
+  return { decision: "block", reason };
+}
+
+export function systemMessage(line: string, answer?: object): object[] {
+  return [{ ...answer, systemMessage: line }];
+}

@@ -4,7 +4,7 @@ import { foldJournal } from "../activity/fold";
 import type { Journal, JournalEvent, Moment } from "../activity/journal";
 import { keepsOf, trimmed, withoutForbidden } from "../activity/trim";
 import type { UnrecordedWork } from "../activity/work";
-import { HOST_TITLES, HOSTS, type Host } from "../base/conversation";
+import { HOST_TITLES, type Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import { cleanTreeState } from "../base/tree-state";
@@ -14,8 +14,8 @@ import type { Checkout } from "../git/checkout";
 import { headEvents } from "../git/reflog";
 import { switchedOff } from "../git/settings";
 import { findPlace } from "../git/worktrees";
-import { findHistory, type History } from "../hosts/history";
-import { ADAPTERS, conversationOfEnvironment } from "../hosts/list";
+import type { HostHappening } from "../hosts/event";
+import { conversationOfEnvironment } from "../hosts/list";
 import type { Policy } from "../policy/policy";
 import { ACTIVITY_LIFETIME } from "../store/activity-files";
 import { readJournal, rewriteJournal, worktreeKey } from "../store/journals";
@@ -41,36 +41,37 @@ export async function workInTranscript(world: World, host: Host): Promise<Transc
   return workOfHistory(gatherThreads(workspace), await loadPolicyOrDefaults(workspace.store), host, history);
 }
 
+interface History {
+  id: string;
+  cwd: string;
+  events: { at: number; event: HostHappening }[];
+}
+
 async function readHistory({ world, checkout }: Workspace, host: Host): Promise<History> {
-  const title = HOST_TITLES[host];
-  const readable = HOSTS.filter((each) => ADAPTERS[each].loadTranscriptReader);
-  const reader = (await ADAPTERS[host].loadTranscriptReader?.())?.reader;
-  if (!reader) {
-    throw new Failure("not_found", `no transcript of ${title} can be read, only those of ${readable.join(" and ")}`, {
-      hint: `after \`majordomus setup ${host}\` its hooks keep what \`majordomus continue\` needs`,
-    });
-  }
+  const { findTranscripts, readTranscript } = await import("../hosts/transcripts");
   const own = conversationOfEnvironment(world.env)?.id;
   // A folder below the root may be another worktree's, or may be gone.
   const isHere = (cwd: string): boolean =>
     !/^\.\.|^\w:/.test(relative(checkout.root, cwd)) && (findPlace(cwd)?.root ?? checkout.root) === checkout.root;
-  const found = findHistory(
-    reader,
-    checkout.root,
-    world.env,
-    ({ id, cwd }) => id !== own && isHere(realPath(cwd) ?? cwd),
-  );
-  if (found.kind === "none") {
-    throw new Failure("not_found", `${title} has no transcript of this worktree in ${found.folder}`, {
-      hint: "run this in the worktree where it worked; `majordomus continue` gives what notes and hooks have kept",
-    });
+  for (const file of findTranscripts(checkout.root, world.env, [host]).filter(({ id }) => id !== own)) {
+    try {
+      const { turns } = readTranscript(file, world.env);
+      const cwd = turns.flatMap(({ folders }) => folders).findLast((folder) => isHere(realPath(folder) ?? folder));
+      if (cwd === undefined) continue;
+      const events = turns.flatMap(({ at, endedAt, prompts, edited, commands, reply, ending }): History["events"] => [
+        ...prompts.map(({ text }) => ({ at, event: { kind: "prompt" as const, text } })),
+        { at: endedAt, event: { kind: "tool", edited } },
+        { at: endedAt, event: { kind: "tool", edited: [], isShell: commands.length > 0 } },
+        { at: endedAt, event: ending ? { kind: "stop", why: ending, message: reply } : { kind: "none" } },
+      ]);
+      return { id: file.id, cwd, events };
+    } catch (error) {
+      world.warn(`${file.path} was passed over: ${String(error)}`);
+    }
   }
-  const unknown = (path: string): string => `${path} holds no conversation, or its format is not known`;
-  if (found.kind === "unknown format")
-    throw new Failure("not_found", unknown(found.path), { hint: "a newer majordomus may be able to read it" });
-  if (found.passedOver) world.warn(`${unknown(found.passedOver)}, so an older transcript was read`);
-  if (found.isCut) world.warn(`${found.path} is long, so only its beginning and its end were read`);
-  return found;
+  throw new Failure("not_found", `${HOST_TITLES[host]} has no transcript of this worktree`, {
+    hint: "run this in the worktree where it worked; `majordomus continue` gives what notes and hooks have kept",
+  });
 }
 
 function workOfHistory(gathered: Gathered, policy: Policy, host: Host, history: History): TranscriptWork {

@@ -36,11 +36,10 @@ exit 7\n`;
   chmodSync(repo.sandbox.at("bin").path(name), 0o755);
 }
 
-test("--from claude gives the user's words, the to-do list and the files, and none of the host's text", ({ repo }) => {
+test("--from claude gives the user's words and the files, and none of the host's text", ({ repo }) => {
   leave(repo, "claude");
   const { briefing } = repo.json("continue", "--from", "claude");
-  for (const part of ["| make the zebra\n", "| /fix the okapi\n", "| - [x] one\n", "| SUMM\n", "| ALPHA\n"])
-    expect(briefing).toContain(part);
+  for (const part of ["| make the zebra\n", "| /fix the okapi\n", "| ALPHA\n"]) expect(briefing).toContain(part);
   expect(briefing).toMatch(/^Unrecorded work: .*Claude Code.* changed 1 file .*usage limit[^]*Added: z.txt/);
   expect(briefing).not.toMatch(/compact|\(text\)|preamble|okapi well|API Error/);
   expect(repo.run("briefing").stdout).toContain("| make the zebra\n");
@@ -78,11 +77,10 @@ test("--from says when there is no transcript, or none that it can read", ({ rep
   const refusal = (host: string) => repo.run("continue", "--from", host);
   const saying = (text: string) => ({ status: 12, stdout: "", stderr: expect.stringContaining(text) });
   expect(refusal("claude")).toMatchObject(saying("Claude Code has no transcript of this worktree"));
-  expect(refusal("gemini")).toMatchObject(saying("only those of claude and codex"));
   repo.write({ [leave(repo, "claude")]: jsonLines([{ version: 9, said: "hello" }]) });
   expect(refusal("claude")).toMatchObject(saying("its format is not known"));
   leave(repo, "claude", { id: "older", age: 9000 });
-  expect(refusal("claude")).toMatchObject({ status: 0, stderr: expect.stringContaining("an older transcript") });
+  expect(refusal("claude")).toMatchObject({ status: 0, stderr: expect.stringContaining("passed over") });
 });
 
 test("--in starts the host here on the named work, with the user's arguments and nothing of the note", ({ repo }) => {

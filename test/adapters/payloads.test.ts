@@ -33,13 +33,13 @@ test("Claude Code's events", () => {
   expect(played("claude")).toMatchObject([
     START,
     asked("make the zebra"),
-    { todo: { id: "1", text: "one" } },
-    { todo: { id: "1", text: undefined, isDone: true } },
-    { ...EDIT, contextWindow: 1_000_000 },
+    { kind: "tool", edited: [] },
+    { kind: "tool", edited: [] },
+    { ...EDIT, contextWindow: 367_000 },
     { ...DONE, message: "ALPHA", hasBackgroundWork: false },
     { kind: "subagent", isRunning: false },
     { kind: "start", source: "compact" },
-    { kind: "compact", summary: "SUMM" },
+    { kind: "compact" },
     asked("/fix the okapi"),
     { kind: "stop", why: "limit" },
     { kind: "subagent", isRunning: false },
@@ -104,11 +104,16 @@ test.for([
   });
 });
 
-test("OpenCode's prompt is what the user typed, and a request that it must try again ends the turn", () => {
+test("OpenCode's prompt is what the user typed, and only a usage limit ends a turn that it tries again", () => {
   const parts = [{ text: '"say \\"hi\\" twice"' }, { text: "a file's content", synthetic: true }];
   expect(read("opencode", "prompt", { parts })).toMatchObject(asked('say "hi" twice'));
-  const retry = (message: string) => read("opencode", "stop", { error: { message } });
-  expect([retry("Too Many Requests"), retry("Overloaded")]).toMatchObject([{ why: "limit" }, { why: "failed" }]);
+  const retry = (message: string, wait = 0) =>
+    read("opencode", "stop", { error: { type: "retry", message, next: Date.now() + wait } });
+  expect([retry("Too Many Requests"), retry("Overloaded")]).toMatchObject([NONE, NONE]);
+  expect([retry("The usage limit has been reached"), retry("Too Many Requests", 3_600_000)]).toMatchObject([
+    { why: "limit" },
+    { why: "limit" },
+  ]);
 });
 
 test.for([
@@ -159,7 +164,7 @@ test("a host that drops the briefing when it resumes gets it again, and one that
     start("startup");
     return start("resume").includes("finish it");
   };
-  expect(["gemini", "copilot", "codex"].map(hasNoteOnResume)).toEqual([true, true, false]);
+  expect(["copilot", "codex"].map(hasNoteOnResume)).toEqual([true, false]);
 });
 
 test.for(["\uFEFF", "\uFEFF\uFEFF", "ï»¿"])("a payload may begin with %j", (marks, { repo }) => {

@@ -1,68 +1,248 @@
-import type { TurnEnding } from "../../base/conversation";
-import { objectAt, type JsonObject } from "../../base/json";
-import type { TranscriptTail } from "../event";
-import { fraction, LIMIT_WORDS, textOf, textOfContent, usersWords } from "../payload";
-import { findLast, readEnd } from "../transcript";
+// Codex files its transcripts by day, whatever their project. A rewind or a fork begins a new file, which names the
+// old one and how much of it still holds.
+import { basename, sep } from "node:path";
+import { fileURLToPath } from "node:url";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import type { Environment } from "../../base/world";
+import { editOf, numberOf, objectsOf, otherCall, shellCall, textOf, textOfContent } from "../payload";
+import {
+  eachEntry,
+  fileAt,
+  namesIn,
+  placeOf,
+  readHead,
+  todosOf,
+  type Found,
+  type TranscriptReader,
+  type Turns,
+} from "../reader";
+import { readEnd } from "../tail";
+import { APPROVAL, codexFolder, endingOf, fullestWindow, typedWords, windowsOf } from "./hooks";
 
-/** The mode stands at the start of a turn, which can be far from its end. */
-const TURN_BYTES = 16 * 1024 * 1024;
-/** What Codex sends in the user's name, for `/init` and for an approved plan. */
-const GENERATED = /^(?:Generate a file named AGENTS\.md that serves|Implement the plan\.$)/;
+const SKIPPED = /^[^{]*\{[^{]*"type":"(?:world_state|token_usage_record|compacted)"|"payload":\{"type":"reasoning"/;
+const NOTIFICATION = /^<subagent_notification>([^]*)<\/subagent_notification>/;
+const QUESTION_REPLY = /^<send_user_message_question_reply>([^]*)<\/send_user_message_question_reply>/;
 
-export function typedWords(prompt: unknown): string | undefined {
-  const text = usersWords(prompt);
-  return text !== undefined && GENERATED.test(text) ? undefined : text;
+export const codexReader: TranscriptReader = {
+  find: (root, env) => {
+    const byId = new Map<string, Found>();
+    for (const path of listFiles(env)) {
+      const text = readHead(path);
+      const folder = /"cwd": ?("(?:[^"\\]|\\.)*")/.exec(text)?.[1];
+      const place = folder && placeOf(textOf(parseJsonObject(`{"cwd":${folder}}`)?.cwd) ?? "?", root);
+      if (!place || /"source": ?\{ ?"(?:subagent|internal)"/.test(text)) continue;
+      const id = /"id": ?"([^"]+)"/.exec(text)?.[1] ?? "";
+      const file = fileAt({ host: "codex", id }, path);
+      if (file) byId.set(id, { ...file, isDoubtful: place === "above" });
+    }
+    return [...byId.values()];
+  },
+  // After a rewind the path that a hook was told is that of the older file.
+  locate: (id, path, _, env) =>
+    fileAt(
+      { host: "codex", id },
+      listFiles(env).findLast((each) => basename(each).includes(id)),
+    ) ?? fileAt({ host: "codex", id }, path),
+  read: ({ path }, turns, env) => {
+    let files: string[] | undefined;
+    readThread(
+      path,
+      turns,
+      (id) => (files ??= listFiles(env)).find((each) => each.replace(/\.zst$/, "").endsWith(`${id}.jsonl`)),
+      new Set(),
+    );
+  },
+};
+
+/** Oldest first: a name begins with the time. */
+function listFiles(env: Environment): string[] {
+  const below = (folder: string, depth: number): { name: string; path: string }[] =>
+    namesIn(folder).flatMap((name) => {
+      const path = folder + sep + name;
+      return /\.jsonl(?:\.zst)?$/.test(name) ? { name, path } : depth > 0 ? below(path, depth - 1) : [];
+    });
+  return ["archived_sessions", "sessions"]
+    .flatMap((name) => below(codexFolder(env) + sep + name, 3))
+    .sort((one, other) => (one.name < other.name ? -1 : 1))
+    .map(({ path }) => path);
 }
 
-/** How the entry with this payload ended a turn, if it did. */
-export function endingOf({ type, error }: JsonObject): TurnEnding | undefined {
-  if (type === "turn_aborted") return "interrupted";
-  if (type !== "task_complete") return undefined;
-  if (!error) return "done";
-  return LIMIT_WORDS.test(JSON.stringify(error)) ? "limit" : "failed";
+type FileOf = (id: string) => string | undefined;
+
+/** What the reader must remember from one entry to a later one. */
+interface Pending {
+  goal?: string;
+  /** The goal is new, and so is the prompt of the turn that it starts. */
+  isGoalNew?: boolean;
+  plan?: string;
+  questions: Map<unknown, JsonObject[]>;
+  limits: Map<unknown, JsonObject[]>;
+  subagents: Set<string>;
 }
 
-/** The last entry of a type, or the last item. */
-function last(tail: Buffer, type: string): { at: number; found?: JsonObject } {
-  return findLast(tail, type, (entry) => {
-    const payload = objectAt(entry.payload);
-    return entry.type === type ? payload : [payload, objectAt(payload.item)].find((part) => part.type === type);
-  });
+function readThread(path: string, turns: Turns, fileOf: FileOf, seen: Set<string>): void {
+  const pending: Pending = { questions: new Map(), limits: new Map(), subagents: new Set() };
+  for (const { file, end } of chainOf(path, fileOf))
+    eachEntry(file, SKIPPED, (entry) => readEntry(entry, turns, pending), end);
+  seen.add(path);
+  for (const file of [...pending.subagents].map(fileOf))
+    if (file && !seen.has(file)) turns.adopt((subagent) => readThread(file, subagent, () => undefined, seen));
 }
 
-export function isPlanning(path: string): boolean {
-  const start =
-    last(readEnd(path, "tail"), "task_started").found ?? last(readEnd(path, "tail", TURN_BYTES), "task_started").found;
-  return start?.collaboration_mode_kind === "plan";
+/** Oldest first. A file that is gone takes only its own turns along. */
+function chainOf(path: string, fileOf: FileOf): { file: string; end?: number }[] {
+  if (path.endsWith(".zst")) throw new Error("it is compressed");
+  const chain: { file: string; end?: number }[] = [{ file: path }];
+  for (let file = path; ;) {
+    const head = readEnd(file, "head", 256 * 1024);
+    const base = objectAt(
+      parseJsonObject(head.toString("utf8", 0, head.indexOf("\n") >>> 0)),
+      "payload",
+      "history_base",
+    );
+    const older = typeof base.thread_id === "string" ? fileOf(base.thread_id) : undefined;
+    if (older === undefined || chain.some((link) => link.file === older)) return chain;
+    if (older.endsWith(".zst")) throw new Error(`its earlier turns are compressed, in ${older}`);
+    chain.unshift({ file: (file = older), end: Math.max(0, Math.floor(numberOf(base.end_byte_offset) ?? Infinity)) });
+  }
 }
 
-export function readTranscriptTail(path: string): TranscriptTail {
-  const tail = readEnd(path, "tail");
-  const start = last(tail, "task_started");
-  const count = last(tail, "token_count");
-  const record = last(tail, "token_usage_record");
-  const compaction = last(tail, "compacted");
-  const end = [last(tail, "task_complete"), last(tail, "turn_aborted")].find(({ at }) => at > start.at)?.found;
+function readEntry({ type, timestamp, payload }: JsonObject, turns: Turns, pending: Pending): void {
+  const told = objectAt(payload);
+  turns.stamp(timestamp, type === "session_meta" || type === "turn_context" ? told.cwd : undefined);
+  if (type === "session_meta") {
+    turns.isKnown = true;
+    turns.isScripted = told.source === "exec";
+    turns.branch = textOf(objectAt(told.git).branch) ?? turns.branch;
+  }
+  if (type === "response_item") readModelItem(told, turns, pending);
+  if (type !== "event_msg") return;
+  switch (told.type) {
+    case "task_started":
+      turns.begin(pending.isGoalNew ? pending.goal : undefined);
+      pending.isGoalNew = false;
+      break;
+    case "thread_goal_updated": {
+      const goal = textOf(objectAt(told.goal).objective);
+      if (goal === pending.goal) break;
+      if (turns.isRunning) turns.prompt("queued", goal);
+      pending.isGoalNew = !turns.isRunning;
+      pending.goal = goal;
+      break;
+    }
+    case "thread_rolled_back":
+      for (
+        let count = numberOf(told.num_turns) ?? 0;
+        count > 0 && turns.current;
+        turns.current = turns.current.previous
+      )
+        if (turns.current.words.prompts.length + Number(turns.current.words.plan !== undefined) > 0) count--;
+      break;
+    case "token_count": {
+      const [id, windows] = windowsOf(told);
+      if (windows.length > 0) pending.limits.set(id, windows);
+      break;
+    }
+    case "item_completed":
+      readItem(objectAt(told.item), turns, pending);
+      break;
+    default:
+      if (endingOf(told)) turns.end(endingOf(told), fullestWindow(pending.limits).resetsAt);
+  }
+}
 
-  // The record is written before a tool runs, and the count only after it.
-  const info = objectAt(count.found, "info");
-  const { total_tokens: tokens } = objectAt(record.at > count.at ? record.found?.usage : info.last_token_usage);
-  const window = info.model_context_window ?? start.found?.model_context_window;
-  const limits = ["primary", "secondary"].flatMap(
-    (name) => fraction(objectAt(count.found, "rate_limits", name).used_percent, 100) ?? [],
-  );
-  const plan = last(tail, "Plan");
-  const isPlanMode = start.found && start.found.collaboration_mode_kind === "plan";
-  return {
-    usage: {
-      context: Math.max(record.at, count.at) > compaction.at ? fraction(tokens, window) : undefined,
-      limit: limits.length === 0 ? undefined : Math.max(...limits),
-    },
-    ending: end && endingOf(end),
-    message: textOfContent(last(tail, "AgentMessage").found?.content),
-    summary: textOf(compaction.found?.message),
-    // Leaving plan mode is how the user approves.
-    plan: isPlanMode ? undefined : textOf(plan.found?.text),
-    isPlanMode,
-  };
+/** What the user saw. Newer models call tools from a script, so only these tell of commands and edits. */
+function readItem(item: JsonObject, turns: Turns, pending: Pending): void {
+  const { ending } = turns.current?.words ?? {};
+  const text = textOfContent(item.content);
+  switch (item.type) {
+    case "UserMessage":
+      return readPrompt(text ?? "", turns, pending);
+    case "AgentMessage":
+      return turns.say(text);
+    case "HookPrompt":
+      return turns.force();
+    case "Plan":
+      // The reply before it only announces it, and the user may answer it without approving it.
+      pending.plan = textOf(item.text);
+      return turns.say(pending.plan);
+    case "ExitedReviewMode":
+      return turns.report(
+        objectsOf(objectAt(item.review_output).findings)
+          .map(({ title, body }) => [title, body].filter(textOf).join("\n"))
+          .join("\n\n"),
+      );
+    case "FileChange": {
+      const changes = Object.entries(item.status === "completed" ? objectAt(item.changes) : {});
+      return turns.edit(editOf(...changes.flatMap(([path, change]) => [path, objectAt(change).move_path])).edited);
+    }
+    case "CommandExecution": {
+      // One that was left running is written when it ends, which may be after its turn.
+      if (item.status === "declined" || ending !== undefined) return;
+      const words: unknown[] = Array.isArray(item.command) ? item.command : [];
+      const command = (/^-(?:l?c|Command)$/.test(textOf(words.at(-2)) ?? "") ? words.slice(-1) : words)
+        .filter(textOf)
+        .join(" ");
+      const folder = pathOfUrl(item.cwd);
+      if (folder) turns.standIn(folder);
+      return turns.call(
+        "shell",
+        { command },
+        shellCall(item.aggregated_output),
+        item.status === "failed" || Boolean(item.exit_code),
+      );
+    }
+    case "McpToolCall": {
+      const name = [item.server, item.tool].filter(textOf).join("_");
+      return turns.call(
+        name,
+        objectAt(item.arguments),
+        otherCall(name, objectAt(item.result).content),
+        item.status === "failed",
+      );
+    }
+    case "CollabAgentToolCall":
+    case "SubAgentActivity":
+      for (const [id, state] of Object.entries(objectAt(item.agents_states))) {
+        pending.subagents.add(id);
+        turns.report(textOf(objectAt(state).completed));
+      }
+      if (typeof item.agent_thread_id === "string") pending.subagents.add(item.agent_thread_id);
+  }
+}
+
+function readPrompt(text: string, turns: Turns, pending: Pending): void {
+  const replies = QUESTION_REPLY.exec(text)?.[1];
+  if (replies !== undefined) {
+    for (const reply of objectsOf([parseJsonObject(`{"all":${replies}}`)?.all].flat()))
+      turns.answer(reply, reply.answer);
+    return;
+  }
+  const [approval, path] = APPROVAL.exec(text.trim()) ?? [];
+  // A plan that is implemented in a fresh conversation is named by its file.
+  if (approval) turns.approve(path?.endsWith(".md") ? readEnd(path, "head").toString() || pending.plan : pending.plan);
+  turns.prompt(turns.current?.words.prompts.length ? "queued" : "prompt", typedWords(text));
+}
+
+/** What went to the model and came back. */
+function readModelItem(item: JsonObject, turns: Turns, pending: Pending): void {
+  const input = (): JsonObject => parseJsonObject(textOf(item.arguments) ?? "") ?? {};
+  if (item.name === "update_plan" && item.type === "function_call") turns.listTodos(todosOf(input().plan, "step"));
+  if (item.name === "request_user_input" && item.type === "function_call")
+    pending.questions.set(item.call_id, objectsOf(input().questions));
+  for (const asked of (item.type === "function_call_output" && pending.questions.get(item.call_id)) || [])
+    turns.answer(
+      asked,
+      objectAt(parseJsonObject(textOfContent(item.output) ?? ""), "answers", textOf(asked.id) ?? "").answers,
+    );
+  const notice = item.role === "user" ? NOTIFICATION.exec(textOfContent(item.content) ?? "")?.[1] : undefined;
+  if (notice) turns.report(textOf(objectAt(parseJsonObject(notice), "status").completed));
+}
+
+function pathOfUrl(url: unknown): string | undefined {
+  try {
+    return fileURLToPath(textOf(url) ?? "");
+  } catch {
+    return undefined;
+  }
 }

@@ -1,4 +1,6 @@
 // Written from Cursor's documentation. It has not been run against Cursor itself.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { objectAt, type JsonObject } from "../../base/json";
 import type { HostHappening } from "../event";
 import type { HookAdapter } from "../hook-adapter";
@@ -16,16 +18,18 @@ export const cursor: HookAdapter = {
   programs: ["cursor-agent", "agent"],
   markers: ["CURSOR_AGENT"],
   conversationVariable: "CURSOR_CONVERSATION_ID",
-  isBorrowingHook: (env) => Boolean(env.CURSOR_VERSION),
+  isBorrowingHook: (payload, env) => Boolean(payload.cursor_version ?? env.CURSOR_VERSION),
+  hasUnlinkedSubagents: true,
   chatArguments: (prompt, own) => [...own, prompt],
-  read: (payload, verb) => {
+  read: (payload, verb, env) => {
     const name = textOf(payload.hook_event_name) ?? EVENTS[verb] ?? "";
-    const roots: unknown[] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
+    const conversation = textOf(payload.conversation_id) ?? textOf(payload.session_id);
+    // Its wrapper around a line of Claude Code's may give the payload to another command of that line.
+    const happened = conversation === undefined && env.CURSOR_VERSION ? NONE : happening(name, payload);
     return {
-      ...happening(name, payload),
-      conversation: textOf(payload.conversation_id) ?? textOf(payload.session_id),
-      // On Windows it sends the path of a URL: /c:/project.
-      cwd: textOf(roots[0])?.replace(/^\/(?=[a-z]:\/)/i, "") ?? textOf(payload.cwd),
+      ...happened,
+      conversation,
+      cwd: rootOf(payload, happened.kind === "tool" ? happened.edited : []),
       isUnheard: !/^(sessionStart|postToolUse)$/i.test(name),
       isPlanMode: payload.composer_mode === "plan",
     };
@@ -35,6 +39,23 @@ export const cursor: HookAdapter = {
   remind: (text) => ({ followup_message: text }),
   mayRepeat: true,
 };
+
+/**
+ * Of a workspace's roots: the one in which the call worked, else the one whose hook file this is, since Cursor starts
+ * a project's hooks there, else the first that is a repository.
+ */
+function rootOf(payload: JsonObject, edited: string[]): string | undefined {
+  const listed: unknown[] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
+  // On Windows it sends the path of a URL: /c:/project.
+  const roots = listed.flatMap((root) => textOf(root)?.replace(/^\/(?=[a-z]:\/)/i, "") ?? []);
+  if (roots.length < 2) return roots[0] ?? textOf(payload.cwd);
+  const spelt = (path: string): string => `${path.replaceAll("\\", "/").toLowerCase()}/`;
+  const innerFirst = roots.toSorted((one, other) => other.length - one.length);
+  const holding = [...edited, textOf(payload.cwd) ?? "", process.cwd()].flatMap((path) =>
+    innerFirst.filter((root) => spelt(path).startsWith(spelt(root))),
+  );
+  return holding[0] ?? roots.find((root) => existsSync(join(root, ".git"))) ?? roots[0];
+}
 
 function happening(name: string, payload: JsonObject): HostHappening {
   switch (name) {

@@ -1,21 +1,43 @@
 import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { objectAt, type JsonObject } from "../../base/json";
 import { byteLength } from "../../base/text";
-import type { HostHappening } from "../event";
-import { additionalContext, blockStop, systemMessage, type HookAdapter } from "../hook-adapter";
+import type { Environment } from "../../base/world";
+import { homeOf } from "../../system/process";
+import type { HostEvent, HostHappening, TranscriptTail } from "../event";
+import type { HookAdapter } from "../hook-adapter";
 import {
+  additionalContext,
+  block,
   commonEvent,
   commonHappening,
   editOf,
+  fraction,
   NONE,
+  objectsOf,
   otherCall,
   shellCall,
   stopOf,
+  systemMessage,
   textOf,
-  todosOf,
+  textOfContent,
+  USAGE_LIMIT,
   usersWords,
+  type ToolUse,
 } from "../payload";
-import { lastCompaction, readTranscriptTail } from "./transcript";
+import { findLast, numberInSettings, readEnd } from "../tail";
+import type { TurnEnding } from "../../base/conversation";
+
+const WINDOW_TOKENS = 1_048_576;
+/** The part of the window at which it compacts unless told otherwise. */
+const DEFAULT_THRESHOLD = 0.5;
+/** The summary takes the place of the history, as a message of the user's. */
+export const SUMMARY = /<\/state_snapshot>\W*$/;
+/** The files that the user named with `@` follow the prompt. */
+const REFERENCED = /\n--- Content from referenced files ---[^]*/;
+const GENERATED =
+  /^(?:(?:System: )?Please continue\.$|Here is .{0,30}the user's editor context|I ran the following shell command:|Background execution update:)/;
+const STEERING = /^User (?:steering update|hints):\n<user_input>\n([^]*)\n<\/user_input>/;
 
 const ESCAPED = /[<>]/g;
 const BYTES_ADDED = "&lt;".length - 1;
@@ -33,11 +55,14 @@ export const gemini: HookAdapter = {
   programs: ["gemini"],
   markers: ["GEMINI_CLI", "GEMINI_SESSION_ID"],
   chatArguments: (prompt, own) => ["-i", prompt, ...own],
-  read: (payload, verb) => {
+  read: (payload, verb, env) => {
     const event = commonEvent(happening(payload.hook_event_name ?? EVENTS[verb], payload), payload);
     return {
       ...event,
-      isUnheard: event.kind === "start" && event.source === "clear",
+      // Context given at a start is stored as the first message. Another Gemini that starts before the first answer
+      // takes such a transcript for an empty one, and deletes it. After `/clear` that context is dropped.
+      isUnheard: event.kind === "start",
+      contextWindow: event.kind === "tool" ? compactsAt(event.cwd ?? "", env) : undefined,
       compaction: event.kind === "prompt" || event.kind === "tool" ? lastCompaction(event.transcript ?? "") : undefined,
     };
   },
@@ -49,18 +74,27 @@ export const gemini: HookAdapter = {
     return { text, bytes: byteLength(text) + signs * BYTES_ADDED };
   },
   inject: (text, { kind }) => additionalContext(EVENTS[kind], text),
-  remind: blockStop,
+  remind: block,
   tellUser: systemMessage,
   losesBriefingOnResume: true,
   // It runs a command that stands in two files only once.
   mayRepeat: false,
 };
 
+export function geminiFolder(env: Environment): string {
+  return join(env.GEMINI_CLI_HOME || homeOf(env), ".gemini");
+}
+
+export function typedWords(prompt: unknown): string | undefined {
+  const text = usersWords(textOf(prompt)?.replace(REFERENCED, ""));
+  return text === undefined || GENERATED.test(text) ? undefined : (STEERING.exec(text)?.[1] ?? text);
+}
+
 function happening(name: unknown, payload: JsonObject): HostHappening {
   const transcript = textOf(payload.transcript_path) ?? "";
   switch (name) {
     case "BeforeAgent":
-      return { kind: "prompt", text: usersWords(payload.prompt) };
+      return { kind: "prompt", text: typedWords(payload.prompt) };
     case "AfterTool":
       return readTool(textOf(payload.tool_name) ?? "", objectAt(payload.tool_input), objectAt(payload.tool_response));
     case "AfterAgent": {
@@ -77,9 +111,44 @@ function happening(name: unknown, payload: JsonObject): HostHappening {
   }
 }
 
-function readTool(name: string, input: JsonObject, { llmContent: output, error }: JsonObject): HostHappening {
+export function readTool(name: string, input: JsonObject, { llmContent: output, error }: JsonObject): ToolUse {
   if (name === "run_shell_command") return shellCall(output);
   if (error) return editOf();
-  if (name === "write_file" || name === "replace") return editOf(input.file_path);
-  return name === "write_todos" ? { ...editOf(), todos: todosOf(input.todos, "description") } : otherCall(name, output);
+  return name === "write_file" || name === "replace" ? editOf(input.file_path) : otherCall(name, output);
+}
+
+function compactsAt(cwd: string, env: Environment): number {
+  const settings = [join(cwd, ".gemini"), geminiFolder(env)].map((folder) => join(folder, "settings.json"));
+  return WINDOW_TOKENS * (numberInSettings("compressionThreshold", settings) ?? DEFAULT_THRESHOLD);
+}
+
+function lastCompaction(path: string): HostEvent["compaction"] {
+  return findLast(readEnd(path, "tail"), Buffer.from("</state_snapshot>"), ({ type, content, timestamp }) => {
+    const isSummary = type === "user" && SUMMARY.test(textOfContent(content) ?? "");
+    return isSummary && { clock: Date.parse(String(timestamp)) };
+  }).found;
+}
+
+/** How an entry of the transcript ended its turn, if it did. What Gemini puts in the model's mouth is no string. */
+export function endingOf({ type, content, toolCalls }: JsonObject): TurnEnding | undefined {
+  const text = textOf(content) ?? "";
+  if (type === "gemini") return text && objectsOf(toolCalls).length === 0 ? "done" : undefined;
+  if (type === "info") return text === "Request cancelled." ? "interrupted" : undefined;
+  if (type !== "error" || !text.includes("API Error")) return undefined;
+  return USAGE_LIMIT.test(text) ? "limit" : "failed";
+}
+
+function readTranscriptTail(path: string, contextWindow = WINDOW_TOKENS * DEFAULT_THRESHOLD): TranscriptTail {
+  const tail = readEnd(path, "tail");
+  const isOfTurn = (entry: JsonObject): boolean =>
+    entry.type === "user" || entry.type === "gemini" || endingOf(entry) !== undefined;
+  const said = findLast(tail, "content", (entry) => isOfTurn(entry) && entry);
+  // It takes back the message that a request failed on, and does not say why.
+  const isTakenBack = findLast(tail, "$rewindTo", (entry) => entry.$rewindTo !== undefined).at > said.at;
+  const tokens = findLast(tail, "tokens", (entry) => entry.type === "gemini" && objectAt(entry.tokens).input);
+  return {
+    usage: { context: fraction(tokens.found, contextWindow) },
+    ending: (said.found && endingOf(said.found)) ?? (isTakenBack ? "failed" : undefined),
+    message: findLast(tail, "gemini", ({ type, content }) => type === "gemini" && textOf(content)).found,
+  };
 }

@@ -1,29 +1,136 @@
-import { objectAt } from "../../base/json";
-import type { HostEvent, TranscriptTail } from "../event";
-import { fraction, textOfContent } from "../payload";
-import { findLast, readEnd } from "../transcript";
+// Gemini writes a message again whenever it changes, and takes messages back for its own reasons as well as the user's.
+import { dirname, join } from "node:path";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import type { Environment } from "../../base/world";
+import { readJsonFile } from "../../system/files";
+import { objectsOf, OUR_VOICE, textOf, textOfContent } from "../payload";
+import {
+  eachEntry,
+  fileAt,
+  namesIn,
+  placeOf,
+  readHead,
+  todosOf,
+  type Found,
+  type TranscriptReader,
+  type Turn,
+  type Turns,
+} from "../reader";
+import { endingOf, geminiFolder, readTool, SUMMARY, typedWords } from "./hooks";
 
-/** Gemini compacts at half of its models' window unless told otherwise, so that is where its context is full. */
-const FULL_TOKENS = 1_048_576 / 2;
-const SUMMARY = /<state_snapshot>([^]*)<\/state_snapshot>\W*$/;
+const MAX_PROJECTS_BYTES = 16 * 1024 * 1024;
+const SKIPPED = /^\{"\$set":\{"lastUpdated"/;
+const FAILED = /^(?:Exit Code: -?[1-9]|Signal: \w|Command was automatically cancelled)/m;
+const AROUND_OUTPUT = /^<untrusted_context>\n(?:Output: )?|\nProcess Group PGID: \d+|\n<\/untrusted_context>$/g;
 
-/** The summary takes the place of the history, as a message of the user's. */
-export function lastCompaction(path: string): HostEvent["compaction"] {
-  return findLast(readEnd(path, "tail"), Buffer.from("</state_snapshot>"), ({ type, content, timestamp }) => {
-    const summary = SUMMARY.exec((type === "user" && textOfContent(content)) || "")?.[1];
-    return summary !== undefined && { clock: Date.parse(String(timestamp)), summary };
-  }).found;
+export const geminiReader: TranscriptReader = {
+  find,
+  locate: (id, path, root, env) =>
+    fileAt({ host: "gemini", id }, path) ?? find(root, env).find((file) => file.id === id),
+  read: ({ path, id }, turns) => {
+    // It notes no folder in a transcript, and stays in the one where it began.
+    turns.stamp(undefined, readHead(join(path, "../../.project_root")).trim());
+    readFile(path, turns);
+    const folder = join(dirname(path), id);
+    for (const name of namesIn(folder)) turns.adopt((subagent) => readFile(join(folder, name), subagent));
+  },
+};
+
+function find(root: string, env: Environment): Found[] {
+  const { projects } = readJsonFile(join(geminiFolder(env), "projects.json"), MAX_PROJECTS_BYTES) ?? {};
+  const listed = new Map(Object.entries(objectAt(projects)).map(([folder, name]) => [name, folder]));
+  const temporary = join(geminiFolder(env), "tmp");
+  return namesIn(temporary).flatMap((project) => {
+    const folder = listed.get(project) ?? readHead(join(temporary, project, ".project_root")).trim();
+    const place = folder && placeOf(folder, root);
+    const chats = join(temporary, project, "chats");
+    return (place ? namesIn(chats) : []).flatMap((name) => {
+      const head = name.endsWith(".jsonl") ? readHead(join(chats, name)) : undefined;
+      const id = head === undefined ? undefined : (/"sessionId": ?"([\w-]+)"/.exec(head)?.[1] ?? name);
+      const file = id && fileAt({ host: "gemini", id }, join(chats, name));
+      return file ? { ...file, isDoubtful: place === "above" } : [];
+    });
+  });
 }
 
-export function readTranscriptTail(path: string): TranscriptTail {
-  const tail = readEnd(path, "tail");
-  // It takes back the message that a request failed on, and does not say why.
-  const takenBack = findLast(tail, "$rewindTo", (entry) => entry.$rewindTo !== undefined);
-  const said = findLast(tail, "content", ({ type }) => type === "user" || type === "gemini");
-  const tokens = findLast(tail, "tokens", (entry) => entry.type === "gemini" && objectAt(entry.tokens).input);
-  return {
-    usage: { context: fraction(tokens.found, FULL_TOKENS) },
-    ending: takenBack.at > said.at ? "failed" : undefined,
-    message: findLast(tail, "gemini", ({ type, content }) => type === "gemini" && textOfContent(content)).found,
-  };
+function readFile(path: string, turns: Turns): void {
+  const begunBy = new Map<unknown, Turn>();
+  const seen = new Set<unknown>();
+  const plans = new Map<unknown, string | undefined>();
+  let isTakenBack = false;
+  /** After a summary come copies of the messages that are kept, and then the patch that removes the old ones. */
+  let isCopying = false;
+  eachEntry(path, SKIPPED, (entry) => {
+    if (entry.projectHash !== undefined) turns.isKnown = true;
+    if (entry.$patch !== undefined || entry.$rewindTo !== undefined) {
+      const begun = begunBy.get(entry.$rewindTo);
+      // It takes back by itself, once, a prompt that failed or was cancelled. That was still asked.
+      const isAutomatic = begun === turns.current && begun?.words.ending !== "done" && !isTakenBack;
+      if (begun && !isAutomatic) turns.current = begun.previous;
+      else if (entry.$rewindTo !== undefined && turns.isRunning) turns.end("failed");
+      isTakenBack ||= !turns.isRunning;
+      isCopying = false;
+      return;
+    }
+    const isAnswer = entry.type === "gemini" && typeof entry.content === "string";
+    const text = textOfContent(entry.content);
+    if (entry.type === "user" && text?.includes("<state_snapshot>") && SUMMARY.test(text)) isCopying = true;
+    if (isAnswer) isCopying = false;
+    if (isCopying || (entry.type === "gemini" && !isAnswer)) return;
+    turns.stamp(entry.timestamp);
+    if (entry.type === "user" && text !== undefined && !seen.has(entry.id)) {
+      seen.add(entry.id);
+      const before = turns.current;
+      readPrompt(entry, text, turns);
+      if (turns.current && turns.current !== before) begunBy.set(entry.id, turns.current);
+      isTakenBack = false;
+    }
+    if (isAnswer) turns.say(text);
+    for (const call of objectsOf(entry.toolCalls)) {
+      if (call.result === undefined || seen.has(call.id)) continue;
+      seen.add(call.id);
+      readCall(call, turns, plans);
+    }
+    if (turns.current?.words.ending !== "done" || isAnswer) turns.end(endingOf(entry));
+  });
+}
+
+function readPrompt({ content, displayContent }: JsonObject, text: string, turns: Turns): void {
+  // Of a command, `content` is what it expands to.
+  const typed = typedWords(textOfContent(displayContent)?.replace(/^\/plan\s+/, "") ?? text);
+  const isOurs = text.replace(/^<hook_context>[^]*?<\/hook_context>\s*/, "").startsWith(OUR_VOICE);
+  if (
+    objectsOf(content).some(({ functionResponse }) => functionResponse) ||
+    /^User (?:steering update|hints):/.test(text)
+  )
+    turns.prompt("queued", typed);
+  else if (isOurs && turns.current?.words.ending === "done") turns.force();
+  else if (typed !== undefined || isOurs) turns.begin(typed);
+}
+
+function readCall(call: JsonObject, turns: Turns, plans: Map<unknown, string | undefined>): void {
+  if (call.status === "cancelled") return;
+  const name = textOf(call.name) ?? "";
+  const input = objectAt(call.args);
+  const response = objectAt(objectsOf(call.result)[0], "functionResponse", "response");
+  const output = (textOf(response.output) ?? textOf(response.error) ?? "").replace(AROUND_OUTPUT, "");
+  const shown = objectAt(call.resultDisplay);
+  // In plan mode a relative path is one in Gemini's own folder.
+  const use = readTool(name, { file_path: shown.filePath ?? input.file_path }, { llmContent: output });
+  const hasFailed = call.status === "error" || (use.isShell === true && FAILED.test(output.slice(-500)));
+  turns.call(name, input, use, hasFailed);
+  if (hasFailed) return;
+
+  if (/[\\/]plans[\\/]/.test(textOf(shown.filePath) ?? "")) plans.set(shown.filePath, textOf(shown.newContent));
+  if (name === "write_todos") turns.listTodos(todosOf(input.todos, "description"));
+  if (name === "exit_plan_mode") {
+    turns.approve(plans.get(/approved implementation plan is stored at: (.*)/.exec(output)?.[1]));
+    turns.remark("refused", name, {}, /^Plan rejected\. User feedback: ([^]*)\n\nThe plan is stored/.exec(output)?.[1]);
+  }
+  if (name === "invoke_agent") {
+    const result = output.replace(/^[^]*?\nResult:\n/, "");
+    turns.report(textOf(parseJsonObject(result)?.response) ?? result);
+  }
+  for (const [index, asked] of (name === "ask_user" ? objectsOf(input.questions) : []).entries())
+    turns.answer(asked, objectAt(parseJsonObject(output), "answers")[index]);
 }

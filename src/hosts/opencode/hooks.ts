@@ -1,23 +1,35 @@
+import { join } from "node:path";
 import type { HookEvent, TurnEnding } from "../../base/conversation";
 import { objectAt, type JsonObject } from "../../base/json";
+import { MINUTE } from "../../base/time";
+import type { Environment } from "../../base/world";
+import { homeOf } from "../../system/process";
 import type { HostHappening } from "../event";
-import { systemMessage, type HookAdapter } from "../hook-adapter";
+import type { HookAdapter } from "../hook-adapter";
 import {
   commonEvent,
   editOf,
   fraction,
-  LIMIT_WORDS,
+  NONE,
   numberOf,
   objectsOf,
   otherCall,
   patchOf,
   shellCall,
   startOf,
+  systemMessage,
   textOf,
   textOfContent,
-  todosOf,
+  USAGE_LIMIT,
   usersWords,
+  type ToolUse,
 } from "../payload";
+import { numberInSettings } from "../tail";
+
+const MAX_ANSWER_TOKENS = 32_000;
+const RESERVED_TOKENS = 20_000;
+/** Told to wait this long, it has met a usage limit whatever the message says. */
+const LONG_WAIT = 5 * MINUTE;
 
 /** OpenCode has no hooks. The plugin that `setup` installs calls ours, and cannot hold the agent back from stopping. */
 export const opencode: HookAdapter = {
@@ -25,19 +37,16 @@ export const opencode: HookAdapter = {
   markers: ["OPENCODE"],
   conversationVariable: "OPENCODE_SESSION_ID",
   chatArguments: (prompt, own) => ["--prompt", prompt, ...own],
-  read: (payload, verb) => {
+  read: (payload, verb, env) => {
     const event = commonEvent(happening(verb, payload), payload);
     const { total, input, cache } = objectAt(payload.tokens);
     const tokens = total ?? (numberOf(input) ?? 0) + (numberOf(objectAt(cache).read) ?? 0);
-    // It compacts when the answer, of which it allows 32,000 tokens at most, might no longer fit.
-    const { context, output } = objectAt(payload.limit);
-    const room = (numberOf(context) ?? 0) - Math.min(numberOf(output) ?? 0, 32_000);
     return {
       ...event,
       // The plugin keeps what the start said in the system prompt.
       isUnheard: event.isSubagent ?? verb === "prompt",
       isPlanMode: payload.agent === "plan",
-      usage: { context: fraction(tokens, room) },
+      usage: { context: fraction(tokens, compactsAt(objectAt(payload.limit), event.cwd ?? "", env)) },
     };
   },
   inject: (text) => ({ additionalContext: text }),
@@ -50,32 +59,47 @@ function happening(verb: HookEvent, payload: JsonObject): HostHappening {
   switch (verb) {
     case "start":
       return startOf(payload.source);
-    case "prompt": {
-      const text = textOfContent(objectsOf(payload.parts).filter(({ synthetic }) => !synthetic));
-      // `opencode run` puts quotes around an argument that has a space.
-      const quoted = /^"((?:[^"\\]|\\[^])* (?:[^"\\]|\\[^])*)"$/.exec(text && text.length < 10_000 ? text : "")?.[1];
-      return { kind: "prompt", text: usersWords(quoted?.replaceAll('\\"', '"') ?? text) };
-    }
+    case "prompt":
+      return { kind: "prompt", text: typedWords(payload.parts) };
     case "tool":
       return readTool(textOf(payload.tool) ?? "", objectAt(payload.args), payload.output);
     case "compact":
-      return { kind: "compact", summary: textOf(payload.summary) };
-    case "stop":
-      // Also when it tries again, which after a usage limit it does for hours.
-      return { kind: "stop", why: endingOf(payload.error), message: textOf(payload.last_assistant_message) };
+      return { kind: "compact" };
+    case "stop": {
+      // The plugin also calls when OpenCode tries again, which after a usage limit it does for hours.
+      const why = endingOf(payload.error);
+      const isPassing = objectAt(payload.error).type === "retry" && why !== "limit";
+      return isPassing ? NONE : { kind: "stop", why, message: textOf(payload.last_assistant_message) };
+    }
   }
 }
 
-function endingOf(error: unknown): TurnEnding {
-  if (!error) return "done";
-  if (objectAt(error).name === "MessageAbortedError") return "interrupted";
-  const { statusCode, message } = { ...objectAt(error), ...objectAt(error, "data") };
-  return statusCode === 429 || LIMIT_WORDS.test(textOf(message) ?? "") ? "limit" : "failed";
+export function typedWords(parts: unknown): string | undefined {
+  const text = textOfContent(objectsOf(parts).filter(({ synthetic, ignored }) => !synthetic && !ignored));
+  // `opencode run` puts quotes around an argument that has a space.
+  const quoted = /^"((?:[^"\\]|\\[^])* (?:[^"\\]|\\[^])*)"$/.exec(text && text.length < 10_000 ? text : "")?.[1];
+  return usersWords(quoted?.replaceAll('\\"', '"') ?? text);
 }
 
-function readTool(name: string, args: JsonObject, output: unknown): HostHappening {
+export function endingOf(error: unknown): TurnEnding {
+  if (!error) return "done";
+  if (objectAt(error).name === "MessageAbortedError") return "interrupted";
+  const { statusCode, message, next } = { ...objectAt(error), ...objectAt(error, "data") };
+  const isLongWait = (numberOf(next) ?? 0) > Date.now() + LONG_WAIT;
+  return statusCode === 429 || isLongWait || USAGE_LIMIT.test(textOf(message) ?? "") ? "limit" : "failed";
+}
+
+export function readTool(name: string, args: JsonObject, output: unknown): ToolUse {
   if (name === "bash") return shellCall(output);
-  if (name === "todowrite") return { ...editOf(), todos: todosOf(args.todos, "content") };
   if (name.endsWith("patch")) return patchOf(args.patchText);
   return /^(write|edit|multiedit)$/.test(name) ? editOf(args.filePath) : otherCall(name, output);
+}
+
+/** It compacts when the answer might no longer fit, or near a limit on input where the model has one. */
+function compactsAt({ context, input, output }: JsonObject, cwd: string, env: Environment): number {
+  const answer = Math.min(numberOf(output) || MAX_ANSWER_TOKENS, MAX_ANSWER_TOKENS);
+  if (typeof input !== "number" || input === 0) return (numberOf(context) ?? 0) - answer;
+  const folders = [join(cwd, ".opencode"), cwd, join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "opencode")];
+  const settings = folders.flatMap((folder) => [join(folder, "opencode.jsonc"), join(folder, "opencode.json")]);
+  return input - (numberInSettings("reserved", settings) ?? Math.min(RESERVED_TOKENS, answer));
 }

@@ -41,11 +41,7 @@ async function endTurn(run: HookRun): Promise<HookAnswer> {
   const isAnswer = stop !== undefined && !isEcho && (stop.isForced ?? reminded !== undefined);
   const isNew = (happening: Happening): boolean =>
     "text" in happening && happening.kind !== "prompt" && happening.text !== before[happening.kind]?.text;
-  const fromTranscript = [
-    ...said("plan", tail.plan),
-    ...said("summary", tail.summary),
-    ...said("message", stop?.message ? undefined : tail.message),
-  ];
+  const fromTranscript = [...said("message", stop?.message ? undefined : tail.message)];
 
   const endsTurn = stop
     ? stop.why === "done" || before.atWork !== "no"

@@ -4,7 +4,7 @@ import { bothEnds } from "../../activity/excerpt";
 import type { Activity } from "../../activity/fold";
 import type { Happening } from "../../activity/journal";
 import { isInsidePath } from "../../base/tree-state";
-import type { HostEvent, HostHappening, Todo } from "../../hosts/event";
+import type { HostEvent, HostHappening } from "../../hosts/event";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { realPath } from "../../store/layout";
 
@@ -37,14 +37,7 @@ export function happeningsOf(event: HostHappening, root: string, cwd: string): H
       return [{ kind: "call", id: boundedId(event.id), cwd: cwd.length > MAX_PATH_LENGTH ? root : cwd }];
     case "tool": {
       const paths = event.edited.slice(0, MAX_ITEMS).flatMap((path) => pathInside(root, resolve(cwd, path)));
-      const todos = event.todos?.map((todo, index) => ({ ...todo, id: String(index) })) ?? (event.todo && [event.todo]);
-      return [
-        ...(paths.length > 0 || event.isShell ? [{ kind: "tool" as const, paths }] : []),
-        ...said("plan", event.plan),
-        ...(todos
-          ? [{ kind: "todos" as const, todos: todos.slice(0, MAX_ITEMS).map(keptTodo), isWhole: !!event.todos }]
-          : []),
-      ];
+      return paths.length > 0 || event.isShell ? [{ kind: "tool", paths }] : [];
     }
     case "stop":
       return [
@@ -58,11 +51,7 @@ export function happeningsOf(event: HostHappening, root: string, cwd: string): H
     case "subagent":
       return [{ kind: "subagent", id: boundedId(event.id), isRunning: event.isRunning }];
     case "compact":
-      return [
-        { kind: "compact" },
-        ...said("summary", event.summary),
-        ...(event.losesBriefing ? [{ kind: "owed" as const }] : []),
-      ];
+      return [{ kind: "compact" }, ...(event.losesBriefing ? [{ kind: "owed" as const }] : [])];
     default:
       return [];
   }
@@ -71,16 +60,12 @@ export function happeningsOf(event: HostHappening, root: string, cwd: string): H
 /** A compaction that no hook announced, and which the conversation has not been briefed after. */
 export function unannouncedCompaction({ compaction }: HostEvent, { briefings, began }: Activity): Happening[] {
   if (!compaction || !(compaction.clock > (briefings.at(-1) ?? began).clock)) return [];
-  return happeningsOf({ kind: "compact", summary: compaction.summary, losesBriefing: true }, "", "");
+  return happeningsOf({ kind: "compact", losesBriefing: true }, "", "");
 }
 
 /** Whether the code must be looked at: a turn begins or ends. */
 export function boundsTurn(event: HostEvent): boolean {
   return ["start", "prompt", "stop", "end"].includes(event.kind) || (event.kind === "subagent" && !event.isRunning);
-}
-
-function keptTodo({ id, text, isDone }: Partial<Todo> & { id: string }): Partial<Todo> & { id: string } {
-  return { id: boundedId(id), text: masked(text, "todo"), isDone };
 }
 
 function pathInside(root: string, file: string): string[] {

@@ -84,5 +84,7 @@ export function unseenEnd(
 ): (TranscriptTail & { clock: number }) | undefined {
   const path = atWork === "yes" ? settings?.transcript : undefined;
   const tail = path === undefined ? undefined : adapter.readTranscriptTail?.(path);
-  return path !== undefined && tail?.ending ? { ...tail, clock: lstatSync(path).mtimeMs } : undefined;
+  return path !== undefined && tail?.ending && tail.ending !== "done"
+    ? { ...tail, clock: lstatSync(path).mtimeMs }
+    : undefined;
 }

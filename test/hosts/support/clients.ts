@@ -187,10 +187,24 @@ export interface Step {
   waitFor?: string;
   say?: string;
   call?: string;
+  namespace?: string;
   input?: object | string;
   tokens?: number;
   headers?: Record<string, string>;
   refuse?: 400 | 429;
+  isPassing?: boolean;
+  find?: string;
+}
+
+/** What the user does next: waits, presses each of `press`, and sends `line`. */
+export interface Keys {
+  /** What the screen must show first. */
+  after?: string;
+  /** What a step that the model has played must hold first. Surer for a reply, which a client may draw in pieces. */
+  said?: string;
+  wait?: number;
+  press?: string[];
+  line?: string;
 }
 
 export interface Conversation {
@@ -207,8 +221,8 @@ export interface Conversation {
   flags?: string[];
   /** In place of the client and its arguments: a command that starts it. */
   command?: string[];
-  /** Runs the client on a terminal. It ends when an entry without a `line` has been seen. */
-  keys?: { after: string; line?: string; wait?: number }[];
+  /** Runs the client on a terminal. It ends after the last entry. */
+  keys?: Keys[];
 }
 
 export interface Transcript {

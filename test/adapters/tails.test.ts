@@ -15,7 +15,8 @@ function transcript(sandbox: Sandbox, host: Host, until = "", ...more: object[])
   return sandbox.at(".").path("t.jsonl");
 }
 
-const tailOf = (host: Host, path: string) => ADAPTERS[host].readTranscriptTail!(path, 200_000);
+const tailOf = (host: Host, path: string) =>
+  ADAPTERS[host].readTranscriptTail!(path, host === "claude" ? 200_000 : undefined);
 const codexEvent = (payload: object) => ({ type: "event_msg", payload });
 
 test.for([
@@ -37,9 +38,9 @@ test.for([
 });
 
 test.for([
-  ["codex", "CommandExecution", { context: 6001 / 258_400, limit: 0.93 }],
+  ["codex", "CommandExecution", { context: expect.closeTo(6001 / 244_800, 9), limit: 0.93 }],
   ["gemini", "all done", { context: 7000 / 524_288 }],
-  ["copilot", "all done", { context: 7000 / 128_000 }],
+  ["copilot", "all done", { context: 7000 / 102_400 }],
   ["claude", "ALPHA", { context: 2 / 200_000 }],
   // Compaction has emptied the context since its last answer.
   ["claude", "the okapi", undefined],
@@ -47,16 +48,13 @@ test.for([
   expect(tailOf(host, transcript(sandbox, host, until)).usage).toEqual(usage);
 });
 
-test("Codex's plan counts once the user has left plan mode", ({ sandbox }) => {
+test("Codex's plan mode is known however long the turn", ({ sandbox }) => {
   const planning = [
     codexEvent({ type: "task_started", collaboration_mode_kind: "plan" }),
     codexEvent({ type: "item_completed", item: { type: "Plan", text: "1. dig" } }),
   ];
   const path = transcript(sandbox, "codex", "", ...planning, { long: "x".repeat(2 ** 21) });
   expect(ADAPTERS.codex.read({ transcript_path: path }, "stop", {}).isPlanMode).toBe(true);
-  expect(tailOf("codex", transcript(sandbox, "codex", "", ...planning)).plan).toBeUndefined();
-  const working = codexEvent({ type: "task_started", collaboration_mode_kind: "default" });
-  expect(tailOf("codex", transcript(sandbox, "codex", "", ...planning, working)).plan).toBe("1. dig");
 });
 
 test("Gemini's compaction is known from its summary, and not from a prompt that speaks of one", ({ sandbox }) => {
@@ -64,7 +62,7 @@ test("Gemini's compaction is known from its summary, and not from a prompt that 
     const message = { type: "user", timestamp: "2026-01-01T00:00:00Z", content: [{ text }] };
     return ADAPTERS.gemini.read({ transcript_path: transcript(sandbox, "gemini", "", message) }, "tool", {}).compaction;
   };
-  expect(after("<state_snapshot>so far</state_snapshot>")).toEqual({ clock: Date.UTC(2026, 0), summary: "so far" });
+  expect(after("<state_snapshot>so far</state_snapshot>")).toEqual({ clock: Date.UTC(2026, 0) });
   expect(after("what is <state_snapshot>x</state_snapshot> for?")).toBeUndefined();
 });
 

@@ -1,5 +1,5 @@
-// Transcripts are lines of JSON, undocumented, and can be hundreds of megabytes long.
-import { closeSync, constants } from "node:fs";
+// The little that a hook reads of a host's own files. A transcript can be hundreds of megabytes long.
+import { closeSync, constants, existsSync } from "node:fs";
 import { parseJsonObject, type JsonObject } from "../base/json";
 import { openPlainFile, readRange } from "../system/files";
 
@@ -21,6 +21,16 @@ export function readEnd(path: string, end: "head" | "tail", length = TAIL_BYTES)
   } catch {
     return Buffer.alloc(0);
   }
+}
+
+/** A number in the first of these files that sets it. A search spares a hook the parsers of JSONC and TOML. */
+export function numberInSettings(key: string, paths: string[]): number | undefined {
+  const setting = new RegExp(`(?:^|[{,])[ \\t]*"?${key}"?\\s*[:=]\\s*"?([\\d._]+)`, "m");
+  for (const path of paths.filter((each) => existsSync(each))) {
+    const value = Number(setting.exec(readEnd(path, "head").toString())?.[1]?.replaceAll("_", ""));
+    if (value > 0) return value;
+  }
+  return undefined;
 }
 
 /**
