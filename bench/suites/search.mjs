@@ -42,13 +42,8 @@ export default function search(bench) {
 function diffs(bench) {
   const cwd = makeRepository("diff", { records: 0 });
   const lines = Array.from({ length: 30_000 }, (_, index) => `- Step ${index} is done and tested.\n`);
-  const pairs = {
-    "every tenth line changed": lines.map((line, index) => (index % 10 === 0 ? `- Step ${index} is undone.\n` : line)),
-    "every line moved": lines.toReversed(),
-  };
-  for (const [name, changed] of Object.entries(pairs)) {
-    majordomus(cwd, ["handover"], NOTE + lines.join(""));
-    const path = majordomus(cwd, ["handover"], NOTE + changed.join("")).trim();
-    bench.time(`\`show --diff\`, 1 MiB, ${name}`, { cwd, args: ["show", path, "--diff"], expect: /^\+- Step 0 /m });
-  }
+  const changed = lines.map((line, index) => (index % 100 === 0 ? `- Step ${index} is undone.\n` : line));
+  majordomus(cwd, ["handover"], NOTE + lines.join(""));
+  const args = ["show", majordomus(cwd, ["handover"], NOTE + changed.join("")).trim(), "--diff"];
+  bench.time("`show --diff`, 1 MiB, every hundredth line changed", { cwd, args, expect: /^\+- Step 0 /m });
 }

@@ -5,7 +5,7 @@ import type { World } from "../base/world";
 import { goesWithAWorktree } from "../git/worktrees";
 import { appendRecord, waitOutBranchStart } from "../ops/append-record";
 import { identifyCaller } from "../ops/caller";
-import { copyWarnings, droppedWarnings } from "../ops/note-warnings";
+import { droppedWarnings } from "../ops/note-warnings";
 import { treeForRecord } from "../ops/record-tree";
 import { atOwnThread } from "../ops/repositories";
 import { warnOfSecretIn, warnOfSecrets } from "../ops/secret-warning";
@@ -80,11 +80,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   takeSnapshot(workspace, policy, dirty, { record: written.id });
   tidyAfterWrite(workspace.store, gathered.catalog);
   syncInBackground(workspace);
-  const warnings = [
-    ...joinWarnings(gathered, joined, written.id, policy),
-    ...droppedWarnings(dropped, written.id),
-    ...copyWarnings(gathered, joined.thread, note, tree),
-  ];
+  const warnings = [...joinWarnings(gathered, joined, written.id, policy), ...droppedWarnings(dropped, written.id)];
   for (const warning of warnings) world.warn(warning);
   if (options.close && !task) world.warn("there is no active task to close; the note is stored");
   warnOfSecrets(world, note, written.id);

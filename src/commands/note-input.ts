@@ -1,7 +1,7 @@
 import { withCauses } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { blankNote, decodeNote, MAX_INPUT_BYTES, noteWarnings, validateNote } from "../note/validate";
+import { blankNote, decodeNote, MAX_INPUT_BYTES, validateNote } from "../note/validate";
 import { warnOfSecrets } from "../ops/secret-warning";
 import type { Policy } from "../policy/policy";
 import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";
@@ -45,8 +45,7 @@ export async function validNote(
 ): Promise<{ note: string; policy: Policy }> {
   const note = decodeNote(input);
   const policy = await loadPolicy(store);
-  validateNote(note, policy);
-  for (const warning of noteWarnings(note, policy)) world.warn(warning);
+  for (const warning of validateNote(note, policy)) world.warn(warning);
   return { note, policy };
 }
 

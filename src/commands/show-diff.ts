@@ -1,6 +1,7 @@
+import { formatPatch, OMIT_HEADERS, structuredPatch } from "diff";
+import { Failure } from "../base/failure";
 import { safeLine } from "../base/text";
 import type { World } from "../base/world";
-import { unifiedHunks } from "../note/line-diff";
 import { gatherThreads } from "../ops/threads/gather";
 import { openRecord, serveRecord, type Catalog } from "../store/catalog";
 import { isClosing, type StoredRecord } from "../store/record";
@@ -9,6 +10,9 @@ import { isTerminal, noteForStdout, painter, STDOUT, type Paint } from "../syste
 import type { Invocation, Outcome } from "./command";
 import { recordRemarks } from "./record-lines";
 import { describeRecord, type ShownHandover } from "./show";
+
+/** Comparing costs the square of the changed lines, which for two notes of 1 MiB can be minutes. */
+const MAX_DIFF_MS = 2000;
 
 export interface NoteDiff {
   /** What `previous` names. With `none`, `forgotten` and `absent` the whole note counts as added. */
@@ -31,6 +35,16 @@ export function showDiff(world: World, reference: string): { handover: ShownHand
       patch: hunks && `--- ${isHeld ? safeLine(previous.id) : "/dev/null"}\n+++ ${safeLine(handover.id)}\n${hunks}`,
     },
   };
+}
+
+/** The hunks of a unified diff; empty for equal texts. */
+export function unifiedHunks(before: string, after: string, timeout: number = MAX_DIFF_MS): string {
+  if (before === after) return "";
+  const patch = structuredPatch("", "", before, after, "", "", { context: 3, timeout });
+  if (patch) return formatPatch(patch, OMIT_HEADERS);
+  throw new Failure("note_too_large", "the two notes differ in too many lines to compare", {
+    hint: "save each with `majordomus show ID --note`, and compare the files with `git diff --no-index`",
+  });
 }
 
 function previousOf(catalog: Catalog, id: string | undefined): StoredRecord | "none" | "forgotten" | "absent" {

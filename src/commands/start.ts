@@ -1,7 +1,7 @@
 import { isAbsolute, posix, relative, sep } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
-import { safeLine } from "../base/text";
+import { safeJson, safeLine } from "../base/text";
 import { isoSeconds } from "../base/time";
 import { isInsidePath, UNKNOWN_TREE } from "../base/tree-state";
 import type { World } from "../base/world";
@@ -98,7 +98,9 @@ function commitTask(store: Store, task: Task): void {
 
 function checkedProfile(store: Store, profile: string): string {
   if (!/^[^\s/\\.][^\s/\\]*$/.test(profile)) {
-    throw new Failure("usage", `"${profile}" is not a profile name`, { hint: "use one word, such as debugging" });
+    throw new Failure("usage", `${safeJson(profile)} is not a profile name`, {
+      hint: "use one word, such as debugging",
+    });
   }
   const known = listProfiles(store);
   if (known === undefined || known.includes(profile)) return profile;

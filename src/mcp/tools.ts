@@ -11,12 +11,14 @@ import { doneLines, markDone, nothingToFinish } from "../commands/done";
 import { writeHandover } from "../commands/handover";
 import { listHandovers } from "../commands/list";
 import { getLog } from "../commands/log";
-import { noteTemplate } from "../commands/note-input";
 import { recordLines } from "../commands/record-lines";
 import { hitLines, searchHandovers } from "../commands/search";
 import { showMaskedHandover } from "../commands/show";
 import { startTask } from "../commands/start";
+import { quoteSections } from "../note/vocabulary";
 import { getBriefing } from "../ops/briefing";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { openWorkspace } from "../store/workspace";
 import type { ArgumentsOf, Parameters } from "./arguments";
 import { firstPage, PAGE_BYTES, pageOf, type Answer } from "./results";
 
@@ -196,7 +198,7 @@ export const TOOLS: readonly Tool[] = [
       const scope = started.scope.length > 0 ? `, scope ${shorten(started.scope.join(", "), MAX_ECHO_BYTES)}` : "";
       return {
         data: { ...started, task: shorten(started.task, MAX_ECHO_BYTES) },
-        text: safeLine(`Started task ${started.id} (profile ${started.profile}${scope}).`),
+        text: safeLine(`Started task ${started.id} (profile ${safeJson(started.profile)}${scope}).`),
       };
     },
   }),
@@ -226,8 +228,8 @@ export const TOOLS: readonly Tool[] = [
 /** The command line's hint sends its reader to `--template`. A model gets the headings at once. */
 async function withHeadings(world: World, error: unknown): Promise<never> {
   if (!(error instanceof Failure) || !["missing_sections", "empty_note"].includes(error.code)) throw error;
-  const headings = (await noteTemplate(world)).split("\n").filter((line) => line.startsWith("# "));
-  const form = headings.length > 0 ? `, with text under each of these headings: ${headings.join(", ")}` : "";
+  const { requiredSections: names } = await loadPolicyOrDefaults(openWorkspace(world).store);
+  const form = names.length > 0 ? `, with text under a # heading for each of ${quoteSections(names)}` : "";
   throw new Failure(error.code, error.message, {
     causes: error.causes,
     sections: error.sections,

@@ -1,25 +1,70 @@
+// Notes with other headings than ours: what `--heading` and `--section` do to one, and which of them to suggest.
 import { Failure } from "../base/failure";
 import { nearest } from "../base/nearest";
 import { firstNames, safeLine, shorten } from "../base/text";
 import { quoted } from "./causes";
-import { findHeadings, foldName, nameKey, readHeading, type Heading } from "./heading";
+import { findHeadings, nameKey, readHeading, type Heading } from "./heading";
 import { LineKind, scanNote, type Lines } from "./scan";
 import { findSections, firstLine } from "./sections";
 import { decodeNote, findGaps } from "./validate";
-import { meansLasting, Vocabulary, type SectionRules } from "./vocabulary";
+import { Vocabulary, type SectionRules } from "./vocabulary";
 
 const MAX_LISTED = 20;
 const MAX_LABEL_LINES = 2000;
+const MAX_CANDIDATES = 200;
+const MAX_TEXT_BYTES = 120;
 /** `#Next`, a bold start, or a few words and a colon; then what follows on the line. */
 const LIKE_A_HEADING =
   /^(?:#{1,6}\s?([^#\s].{0,80})$|\*\*([^*]{1,60})\*\*(?:[:：]|(?<=[:：]\*\*)|$)|([^\s\d*>|+-][^:：.`]{0,30})[:：](?!\S))\s*(.*)/s;
 /** Of such a line: deeper than any heading. */
-export const NO_LEVEL = 7;
+const NO_LEVEL = 7;
+/** `<next_action>`, but not HTML, nor a tag around the whole note. */
+const SECTION_TAG =
+  /^<(?!details|summary|t(?:able|head|body)|code|span|strong|blockquote|hand.?o)([a-z][\w-]{3,40})>\s*(.*)/i;
+const GENERIC_TITLE =
+  /^(?:\b(?:session|project|agent|hand.?off|hand.?over|notes?|readme|summary|document|md)\b|[ -@_–—])*$/i;
+/** At the start of a line, `branch: main` would be refused as a computed field. */
+const LIKE_A_FIELD = /^[a-z_]+:/;
+/** Where a known name may end in a longer heading: `Next steps for the API`. `Purpose of this file` is no Objective. */
+const QUALIFIER =
+  /(?:,| (?:of|for|in|on|at|after|before|when|if|to|and|this|de|del|do|du|fu\u0308r|pour|para|per))(?= )(?!.*\b(?:document|file|hand.?off|note)\b)/g;
+/**
+ * Headings too loose to take unasked, and good enough for a command that the user reads first; the surest first.
+ * Each is read from the heading's start, since a word alone misleads: `Context window used`, `Next.js setup`.
+ */
+const CUES: Readonly<Record<string, readonly RegExp[]>> = {
+  objective: [
+    /^(?:user|users|business|product|sprint|original|end|final|task|high.level) (?:goal|objective|request|intent)s?$/,
+    /^what (?:this|the)(?: \w+)? (?:is|does)(?: for| about)?$|^(?:project|task) (?:overview|summary)$|^why$/,
+  ],
+  currentstate: [
+    /^where (?:we|i|things|it|this|everything|the (?:work|project)) (?:are|am|is|stands?|left off|stopped)(?! \w+ed\b)/,
+    /^(?:implementation|work|session|overall|task|latest) (?:status|state|progress)$|^(?:status|progress) (?:summary|overview|update|report)$/,
+    /^what(?:s| was| is| has been| we| i|ve| weve| ive)(?: already| just)? (?:done|did|completed|accomplished|built|implemented|shipped)\b/,
+    /^(?:done|completed|accomplished|shipped|what changed)(?: today| so far| (?:in )?this session)?$/,
+  ],
+  nextaction: [
+    /^(?:\w+ )?next (?:\w+ ){0,2}(?:steps?|actions?|tasks?|priorit(?:y|ies)|moves?|work|order|milestones?)\b|下一步|接下来/,
+    /^tomorrow|^(?:what to do|do (?:this|these)) (?:right )?(?:now|next|first)|^(?:where to )?(?:resume|pick up)(?: here| from| point|$)/,
+    /^(?:to.?do list|still to.?do|left to do|remaining|pending)$|^(?:open|outstanding|unfinished) (?:work|tasks)|^whats? (?:is )?(?:still )?(?:left|remaining|needs to)/,
+    /^next \w|(?<!(?:not|how|what) )\bto do$|\bnot (?:done|finished) yet$|^(?:suggested|recommended|build) order|^follow.?ups?$|\bfor the next (?:session|agent)/,
+  ],
+};
+/** A heading about another time, or about what not to do. */
+const NOT_NOW =
+  /^(?:previous|prior|old|earlier|former|superseded|completed next|no|not|non)\b|\((?:done|completed|old|superseded)\)/i;
 
 /** What `--heading` and `--section` do to a note. */
 export interface Amendments {
   headings: { name: string; text: string }[];
   sections: { name: string; text: string }[];
+}
+
+export interface Suggestion extends Amendments {
+  /** One line that names the note's headings. */
+  listing: string;
+  /** It has none of the required sections. */
+  lacksAll: boolean;
 }
 
 /** Sections go at the end, so that the lines which a refusal or a warning names are still the file's. */
@@ -31,33 +76,55 @@ export function amendNote(input: Uint8Array | string | undefined, { headings, se
   return note;
 }
 
-export function listHeadings(candidates: readonly Heading[]): string {
+/** Every outermost pair of tags becomes a heading, or a section that one of them starts would run on over the rest. */
+function withTagsAsHeadings(note: string): string {
+  const closed = new Set(note.match(/<\/[\w-]{4,41}>/g));
+  if (closed.size === 0) return note;
+  const { lines } = scanNote(note);
+  let closer = "";
+  const rewrite = (text: string, line: number): string => {
+    if (lines.isCode(line)) return text;
+    const [, tag, content] = (closer === "" && SECTION_TAG.exec(text)) || [];
+    const opens = tag !== undefined && closed.has(`</${tag}>`);
+    if (opens) closer = `</${tag}>`;
+    const rewritten = opens ? `# ${tag.replace(/[_-]/g, " ")}${content && `: ${content}`}` : text;
+    if (closer === "" || !text.includes(closer)) return rewritten;
+    const last = rewritten.replace(closer, "");
+    closer = "";
+    return last;
+  };
+  return note.split("\n").map(rewrite).join("\n");
+}
+
+function listHeadings(candidates: readonly Heading[]): string {
   const texts = [...new Set(candidates.filter(({ level }) => level !== NO_LEVEL).map(({ text }) => text))];
-  return texts.length === 0
-    ? "the note has no headings"
-    : `its headings: ${firstNames(texts.slice(0, MAX_LISTED).map(quoted), MAX_LISTED, texts.length)}`;
+  if (texts.length === 0) return "the note has no headings";
+  return `its headings: ${firstNames(texts.slice(0, MAX_LISTED).map(quoted), MAX_LISTED, texts.length)}`;
 }
 
 /** A note's headings, the shallowest first, and then the lines that only look like one, as `**Next:** go on` does. */
-export function findCandidates(lines: Lines): Heading[] {
-  const candidates = [...findHeadings(lines).values()].sort((left, right) => left.level - right.level);
-  for (let line = 0; line < Math.min(lines.count, MAX_LABEL_LINES); line++) {
+function findCandidates(lines: Lines): Heading[] {
+  const headings = findHeadings(lines);
+  const candidates = [...headings.values()].sort((left, right) => left.level - right.level);
+  for (let line = 0, parent; line < Math.min(lines.count, MAX_LABEL_LINES); line++) {
+    parent = headings.get(line) ?? parent;
     const text = lines.kinds[line] === LineKind.Text && lines.levels[line] === 0 ? lines.whole(line).trimEnd() : "";
     const [, hashed, bold, plain, content = ""] = LIKE_A_HEADING.exec(text) ?? [];
     const label = (hashed ?? bold ?? plain)?.replace(/[:：]$/, "");
-    if (label) candidates.push({ line, level: NO_LEVEL, text: content ? `${label}: ${content}` : label });
+    if (label) candidates.push({ line, level: NO_LEVEL, text: content ? `${label}: ${content}` : label, parent });
   }
   return candidates;
 }
 
-function withHeadingTaken(note: string, name: string, wanted: string): string {
+function withHeadingTaken(note: string, name: string, wanted: string, mayBeTag = true): string {
   const { lines } = scanNote(note);
   const headings = findCandidates(lines);
-  const key = nameKey(wanted.trim().replace(/^#{1,6}\s/, ""));
+  const key = nameKey(wanted.trim().replace(/^#{1,6}\s|^<(.*)>$/, "$1"));
   const readingOf = ({ text }: Heading): string | undefined =>
     readHeading(text).findLast((one) => one.key === key)?.name;
   const exact = headings.filter(({ text }) => text === wanted);
   const named = exact.length > 0 ? exact : headings.filter((heading) => readingOf(heading) !== undefined);
+  if (named.length === 0 && mayBeTag) return withHeadingTaken(withTagsAsHeadings(note), name, wanted, false);
   if (named.length === 0) {
     throw new Failure("usage", `the note has no heading ${quoted(wanted)}`, {
       causes: [listHeadings(headings)],
@@ -69,17 +136,15 @@ function withHeadingTaken(note: string, name: string, wanted: string): string {
     const { line, level, text } = heading;
     // What follows a colon is content, and stays so.
     const content = /^[:：].*/.exec(text.slice((readingOf(heading) ?? text).length))?.[0] ?? "";
-    const taken = `${name} (${balanced(text.slice(0, text.length - content.length))})${content}`;
+    const own = text.slice(0, text.length - content.length);
+    // The parenthesis of `1) Tomorrow` would close ours.
+    const opening = "(".repeat(Math.max(0, own.split(/[)）]/).length - own.split(/[(（]/).length));
+    const taken = (nameKey(own) === nameKey(name) ? name : `${name} (${opening}${own})`) + content;
     const start = level === NO_LEVEL ? lines.start(line) : (lines.textStarts[line] ?? 0);
     amended += note.slice(from, start) + (level === NO_LEVEL ? `## ${taken}` : taken);
     from = level === NO_LEVEL ? lines.end(line) : start + text.length;
   }
   return amended + note.slice(from);
-}
-
-/** The parenthesis of `1) Tomorrow` would close ours. */
-function balanced(text: string): string {
-  return "(".repeat(Math.max(0, text.split(/[)）]/).length - text.split(/[(（]/).length)) + text;
 }
 
 /** An open fence would swallow the heading that follows. */
@@ -88,72 +153,70 @@ function withFenceClosed(note: string): string {
   return unclosedFence === undefined ? note : `${note}${/^(?:`+|~+)/.exec(lines.text(unclosedFence))?.[0] ?? ""}\n`;
 }
 
-const MAX_CANDIDATES = 100;
-const MAX_TEXT_BYTES = 120;
-const GENERIC_TITLE =
-  /^\W*(?:(?:session|project|agent) )?(?:hand.?(?:off|over)|notes?|readme)(?: notes?)?(?:\.md)?\W*$/i;
-/** At the start of a line, `branch: main` would be refused as a computed field. */
-const LIKE_A_FIELD = /^[a-z_]+:/;
-/** Too loose to take unasked, and good enough for a command that the user reads first. */
-const CUES: ReadonlyMap<string, RegExp> = new Map([
-  ["objective", /\b(?:goals?|why|purpose|about|overview|context|background|problem)\b/i],
-  ["currentstate", /\b(?:where|state|status|progress|done|did|today|now|so far|summary|completed)\b/i],
-  ["nextaction", /\b(?:tomorrow|next|to.?do|remaining|plan|later|resume|continue|pending|follow.?ups?)\b/i],
-]);
-
-export interface Suggestion extends Amendments {
-  /** One line that names the note's headings. */
-  listing: string;
-  /** It has none of the required sections. */
-  lacksAll: boolean;
-}
-
 /**
  * Amendments with which a note that lacks sections is accepted. There are none for a form that was left
  * unfilled: it needs its writer's words. `file` is the name that the note came under.
  */
 export function suggestAmendments(note: string, rules: SectionRules, file?: string): Suggestion | undefined {
-  const { lines } = scanNote(note);
   const vocabulary = new Vocabulary(rules);
-  const gaps = findGaps(lines, vocabulary);
-  const taken = new Set(findSections(lines, vocabulary).map(({ headingLine }) => headingLine));
-  const headings = findCandidates(lines);
+  const written = scanNote(note).lines;
+  const found = findSections(written, vocabulary);
+  const gaps = findGaps(written, vocabulary, found);
+  const taken = new Set(found.map(({ headingLine }) => headingLine));
+  const headings = findCandidates(scanNote(withTagsAsHeadings(note)).lines);
   const own = headings.filter(({ line }) => !taken.has(line));
   if (own.every(({ level }) => level === NO_LEVEL) && gaps.some(({ hasHeading }) => hasHeading)) return undefined;
 
   const [first, second] = headings;
-  const isTitle = first?.line === lines.firstShown() && first.level < (second?.level ?? 0) && !taken.has(first.line);
-  const title = isTitle ? first : undefined;
-  const isLasting = meansLasting(rules);
-  const free = new Set(
-    own
-      .filter((heading) => heading !== title)
-      .slice(0, MAX_CANDIDATES)
-      .map(({ text, level }) => (level === NO_LEVEL ? (readHeading(text).at(-1)?.name ?? "") : text))
-      .filter((text) => text !== "" && shorten(safeLine(text), MAX_TEXT_BYTES) === text && !isLasting(text)),
-  );
+  const isTitle = first?.line === written.firstShown() && first.level < (second?.level ?? 0) && first === own[0];
+  const title = isTitle && written.levels[first.line] ? first : undefined;
+  const free = new Set(own.filter((heading) => heading !== title).slice(0, MAX_CANDIDATES));
   const guesses = gaps.flatMap(({ section: name }) => {
-    const key = nameKey(name);
-    const text = [...free].find(
-      (text) =>
-        vocabulary.claimsOf(text)[0]?.section === name ||
-        (nearest(nameKey(text), [key]) ?? CUES.get(key)?.test(foldName(text))),
-    );
-    return text !== undefined && free.delete(text) ? [{ name, text }] : [];
+    // A `Status` inside some other section is that section's. What is next matters wherever it stands.
+    const fits = ({ parent }: Heading): boolean =>
+      !parent || parent === title || taken.has(parent.line) || nameKey(name) === "nextaction";
+    const heading = bestFor(name, [...free].filter(fits), vocabulary);
+    return heading && free.delete(heading) ? [{ name, text: flagText(heading) }] : [];
   });
 
-  const subject =
-    title && !GENERIC_TITLE.test(title.text) ? title.text : file ? `Continue the work in ${file}` : firstLine(note);
-  const textFor = (name: string): string =>
-    (nameKey(name) === "objective" && shorten(safeLine(subject), MAX_TEXT_BYTES).replace(LIKE_A_FIELD, "- $&")) ||
-    "TBD";
-  const stillMissing = (amendments: Amendments): string[] =>
-    findGaps(scanNote(amendNote(note, amendments)).lines, vocabulary).map(({ section }) => section);
+  const prose = headings.length === 0 ? firstLine(note) : "";
+  const subject = title && !GENERIC_TITLE.test(title.text) ? title.text : file ? `Continue the work in ${file}` : prose;
+  const objective = shorten(safeLine(subject), MAX_TEXT_BYTES).replace(LIKE_A_FIELD, "- $&");
+  const stillMissing = (amendments: Amendments): string[] => {
+    const { lines } = scanNote(amendNote(note, amendments));
+    return findGaps(lines, vocabulary, findSections(lines, vocabulary)).map(({ section }) => section);
+  };
   // A heading may turn out to be empty, or may have been all that filled the section above it.
   const unfilled = stillMissing({ headings: guesses, sections: [] });
   const kept = guesses.filter(({ name }) => !unfilled.includes(name));
-  const sections = stillMissing({ headings: kept, sections: [] }).map((name) => ({ name, text: textFor(name) }));
+  const missing = stillMissing({ headings: kept, sections: [] });
+  const sections = missing.map((name) => ({ name, text: (nameKey(name) === "objective" && objective) || "TBD" }));
   const refused = stillMissing({ headings: kept, sections });
   for (const section of sections) if (refused.includes(section.name)) section.text = "TBD";
   return { headings: kept, sections, listing: listHeadings(headings), lacksAll: taken.size === 0 };
+}
+
+/** The heading that most surely means the section, if any does. */
+function bestFor(section: string, headings: readonly Heading[], vocabulary: Vocabulary): Heading | undefined {
+  const key = nameKey(section);
+  const calls = (text: string): boolean => vocabulary.claimsOf(text)[0]?.section === section;
+  const tests: ((bare: string) => unknown)[] = [
+    (bare) => bare !== "" && nearest(nameKey(bare), [key]),
+    calls,
+    (bare) => [...bare.matchAll(QUALIFIER)].some(({ index }) => calls(bare.slice(0, index))),
+    ...(Object.hasOwn(CUES, key) ? (CUES[key] ?? []) : []).map((cue) => (bare: string) => cue.test(bare)),
+  ];
+  const readable = headings.flatMap((heading) => {
+    const text = flagText(heading);
+    const names = readHeading(text).map(({ bare }) => bare.replace(/["“”]/g, ""));
+    return shorten(safeLine(text), MAX_TEXT_BYTES) !== text || NOT_NOW.test(names[0] ?? "") ? [] : { heading, names };
+  });
+  // A real heading that is only likely beats a label that is sure: `Status: draft` above `## Where we are`.
+  const groups = [false, true].map((isLabel) => readable.filter((one) => (one.heading.level === NO_LEVEL) === isLabel));
+  return groups.flatMap((group) => tests.flatMap((test) => group.filter(({ names }) => names.some(test))))[0]?.heading;
+}
+
+/** How `--heading` names it: a label goes without the text after its colon. */
+function flagText({ text, level }: Heading): string {
+  return level === NO_LEVEL || text.length > MAX_TEXT_BYTES ? (readHeading(text).at(-1)?.name ?? "") : text;
 }

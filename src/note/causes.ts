@@ -1,5 +1,6 @@
+// Why a required section did not count, for a refusal to say.
 import { nearest } from "../base/nearest";
-import { safeLine, shorten } from "../base/text";
+import { safeJson, safeLine, shorten } from "../base/text";
 import { headingText, nameKey, readHeading } from "./heading";
 import { LineKind, type Lines, type Scan } from "./scan";
 import { withoutMarkers } from "./sections";
@@ -7,144 +8,78 @@ import type { Vocabulary } from "./vocabulary";
 
 const MAX_CAUSES = 10;
 const MAX_QUOTED_BYTES = 60;
-/** Causes are a courtesy, so each kind of search looks at no more lines than this. */
-const MAX_SUSPECTS = 2000;
-const MAX_TYPED_LINES = 30;
-const MAX_MISSPELT_LENGTH = 80;
+/** Causes are a courtesy, so they are sought in no more lines than this. */
+const MAX_LINES = 3000;
+const MAX_TYPED_HEADINGS = 10;
 /** A shorter alias is two letters from many an honest heading: `State` from `Stack`. */
 const MIN_MISSPELT_ALIAS = 8;
 const HEADING_MARK = /^#{1,6}[ \t]/;
+const TYPED = "\\n is typed as two characters; use real line ends, as printf or a here-document gives";
 
 /** A required section that is missing or empty. */
 export interface Gap {
   section: string;
   hasHeading: boolean;
-  placeholderLine: number | undefined;
-}
-
-interface Cause {
-  line: number;
-  fact: string;
+  placeholderLine?: number;
 }
 
 /** What most likely kept the sections from counting, one line each, in the note's order. */
-export function explainGaps(scan: Scan, vocabulary: Vocabulary, gaps: readonly Gap[]): string[] {
-  const { lines } = scan;
+export function explainGaps({ lines, unclosedFence }: Scan, vocabulary: Vocabulary, gaps: readonly Gap[]): string[] {
   const absent = new Set(gaps.filter((gap) => !gap.hasHeading).map((gap) => gap.section));
-  const absentCalled = (heading: string): string | undefined =>
-    vocabulary.claimsOf(heading).find(({ section, by }) => by !== "ending" && absent.has(section))?.section;
-  return [
-    ...unclosedFence(scan),
-    ...wrappingFence(scan, absentCalled, vocabulary.sections.length),
-    ...indentedHeading(lines, absentCalled),
-    ...typedLineEnd(lines, absentCalled),
-    ...falseHeadings(lines, absentCalled),
-    ...misspeltHeadings(lines, vocabulary, absent),
-    ...gaps.flatMap((gap) => placeholderLeftIn(lines, gap)),
-  ]
-    .slice(0, MAX_CAUSES)
-    .sort((left, right) => left.line - right.line)
-    .map(({ line, fact }) => `line ${line + 1}: ${fact}`);
-}
-
-/** The absent section that a heading with this text would start. */
-type AbsentCalled = (heading: string) => string | undefined;
-
-function unclosedFence({ unclosedFence: line }: Scan): Cause[] {
-  return line === undefined ? [] : [{ line, fact: "this code fence is never closed, so all that follows is code" }];
-}
-
-/** A fence that opens the note and hides a section, or that hides all of them after a word of introduction. */
-function wrappingFence({ lines, unclosedFence }: Scan, absentCalled: AbsentCalled, required: number): Cause[] {
-  const hidden = suspects(lines, (line) => lines.kinds[line] === LineKind.FencedCode && looksLikeHeading(lines, line))
-    .map((line) => ({ line, section: absentCalled(afterHashes(lines.text(line))) }))
-    .filter(({ section }) => section !== undefined);
-  if (hidden[0] === undefined) return [];
-  const line = lines.kinds.lastIndexOf(LineKind.FenceOpen, hidden[0].line);
-  const wraps = line === lines.firstShown() || new Set(hidden.map(({ section }) => section)).size === required;
-  if (!wraps || line === unclosedFence) return [];
-  return [{ line, fact: "the whole note is inside this code fence; remove the fence" }];
-}
-
-function indentedHeading(lines: Lines, absentCalled: AbsentCalled): Cause[] {
-  const isIndented = (line: number): boolean =>
-    (lines.kinds[line] === LineKind.IndentedCode || lines.kinds[line] === LineKind.Text) &&
-    looksLikeHeading(lines, line) &&
-    /^(?: {4}| {0,3}\t)/.test(lines.whole(line));
-  const line = suspects(lines, isIndented).find((line) => absentCalled(afterHashes(lines.text(line))));
-  return line === undefined ? [] : [{ line, fact: "this heading is indented as code; remove the note's indentation" }];
-}
-
-function typedLineEnd(lines: Lines, absentCalled: AbsentCalled): Cause[] {
-  if (!lines.source.includes("\\n")) return [];
-  const mayHoldHeading = (line: number): boolean => !lines.isCode(line) && /\\n#|^#.{1,80}\\n/.test(lines.whole(line));
-  const holdsHeading = (line: number): boolean =>
-    lines
-      .whole(line)
-      .split(/(?:\\r)?\\n/)
-      .filter((part) => part.startsWith("#"))
-      .slice(0, MAX_TYPED_LINES)
-      .some((part) => absentCalled(afterHashes(part)));
-  const line = suspects(lines, mayHoldHeading).slice(0, MAX_TYPED_LINES).find(holdsHeading);
-  if (line === undefined) return [];
-  return [{ line, fact: "\\n is typed as two characters; use real line ends, as printf or a here-document gives" }];
-}
-
-/** `#Objective`, a bold line or `Label:`, once for each section. */
-function falseHeadings(lines: Lines, absentCalled: AbsentCalled): Cause[] {
-  const causes = new Map<string, Cause>();
-  const isMarked = (line: number): boolean =>
-    lines.kinds[line] === LineKind.Text && /^#{1,6}[^# \t]|^[*_]|^.{1,80}[:：]/.test(lines.text(line));
-  for (const line of suspects(lines, isMarked)) {
-    const text = withoutMarkers(lines.text(line));
+  const absentCalled = (text: string): string | undefined =>
+    vocabulary.claimsOf(text.replace(/^#{1,6}/, "")).find(({ section, by }) => by !== "ending" && absent.has(section))
+      ?.section;
+  const causes = new Map<string, { line: number; fact: string }>();
+  /** The first cause of each kind stands for the rest. */
+  const add = (line: number, fact: string, kind = fact): unknown =>
+    causes.has(kind) || causes.set(kind, { line, fact });
+  if (unclosedFence !== undefined) add(unclosedFence, "this code fence is never closed, so all that follows is code");
+  const fenced = new Set<string>();
+  for (let line = 0; line < Math.min(lines.count, MAX_LINES) && absent.size > 0; line++) {
+    const [kind, whole] = [lines.kinds[line], lines.whole(line)];
+    if (kind === LineKind.Empty || kind === LineKind.FrontMatter) continue;
+    const text = lines.isCode(line) ? lines.text(line) : withoutMarkers(lines.text(line));
     const bold = /^(\*\*|__)(.{1,200}?)\1/.exec(text)?.[2];
-    const section = HEADING_MARK.test(text) ? undefined : absentCalled(bold ?? afterHashes(text));
-    if (section === undefined || causes.has(section)) continue;
-    const fault = text.startsWith("#")
-      ? "needs a space after the #"
-      : `is ${bold === undefined ? "a label" : "a bold line"}, not a heading; write ${quoted(`# ${section}`)}`;
-    causes.set(section, { line, fact: `${quoted(text)} ${fault}` });
+    const section = /^[#*_]|^.{1,80}[:：]/.test(text) ? absentCalled(bold ?? text) : undefined;
+    if (section !== undefined && HEADING_MARK.test(text) && kind === LineKind.FencedCode) {
+      // A fence wraps the note if it opens it, or hides every section after a word of introduction.
+      const fence = lines.kinds.lastIndexOf(LineKind.FenceOpen, line);
+      const wraps = fenced.add(section).size === vocabulary.sections.length || fence === lines.firstShown();
+      if (wraps && fence !== unclosedFence) add(fence, "the whole note is inside this code fence; remove the fence");
+    } else if (section !== undefined && HEADING_MARK.test(text)) {
+      if (/^(?: {4}| {0,3}\t)/.test(whole))
+        add(line, "this heading is indented as code; remove the note's indentation");
+    } else if (section !== undefined && kind === LineKind.Text) {
+      const fault = `is ${bold === undefined ? "a label" : "a bold line"}, not a heading; write ${quoted(`# ${section}`)}`;
+      add(line, `${quoted(text)} ${text.startsWith("#") ? "needs a space after the #" : fault}`, section);
+    }
+    const typed = whole.includes("\\n") && !lines.isCode(line) ? whole.split(/(?:\\r)?\\n/) : [];
+    const headings = typed.filter((part) => part.startsWith("#")).slice(0, MAX_TYPED_HEADINGS);
+    if (headings.some(absentCalled)) add(line, TYPED);
   }
-  return [...causes.values()];
+  for (const { section, hasHeading, placeholderLine: line } of gaps.slice(0, MAX_CAUSES)) {
+    const misspelt = hasHeading ? -1 : findMisspelt(lines, vocabulary, section);
+    const name = quoted(section);
+    if (misspelt >= 0) add(misspelt, `${quoted(headingText(lines, misspelt))} looks like a misspelling of ${name}`);
+    if (line !== undefined) add(line, `${name} holds only a placeholder; replace ${quoted(lines.text(line).trim())}`);
+  }
+  const first = [...causes.values()].slice(0, MAX_CAUSES).sort((left, right) => left.line - right.line);
+  return first.map(({ line, fact }) => `line ${line + 1}: ${fact}`);
 }
 
-function misspeltHeadings(lines: Lines, vocabulary: Vocabulary, absent: ReadonlySet<string>): Cause[] {
-  if (absent.size === 0) return [];
-  const headings = suspects(lines, (line) => lines.levels[line] !== 0)
-    .map((line) => ({ line, text: headingText(lines, line).slice(0, MAX_MISSPELT_LENGTH) }))
-    .filter(({ text }) => vocabulary.claimsOf(text)[0]?.by !== "name")
-    .map(({ line, text }) => ({ line, text, keys: readHeading(text).map(({ key }) => key) }));
-  return [...absent].slice(0, MAX_CAUSES).flatMap((section) => {
-    const own = nameKey(section);
-    const spellings = vocabulary.keysOf(section).filter((key) => key === own || key.length >= MIN_MISSPELT_ALIAS);
+/** The line of a heading that is a letter or two from a name of the section, or -1. */
+function findMisspelt(lines: Lines, vocabulary: Vocabulary, section: string): number {
+  const own = nameKey(section);
+  const spellings = vocabulary.keysOf(section).filter((key) => key === own || key.length >= MIN_MISSPELT_ALIAS);
+  return lines.levels.subarray(0, MAX_LINES).findIndex((level, line) => {
+    const text = level === 0 ? "" : headingText(lines, line).slice(0, 80);
     // Every word of two letters is near every other.
-    const heading = headings.find(({ keys }) => keys.some((key) => key.length > 2 && nearest(key, spellings)));
-    if (heading === undefined) return [];
-    return [{ line: heading.line, fact: `${quoted(heading.text)} looks like a misspelling of ${quoted(section)}` }];
+    const isNear = readHeading(text).some(({ key }) => key.length > 2 && nearest(key, spellings));
+    return isNear && vocabulary.claimsOf(text)[0]?.by !== "name";
   });
 }
 
-function placeholderLeftIn(lines: Lines, { section, placeholderLine: line }: Gap): Cause[] {
-  if (line === undefined) return [];
-  return [{ line, fact: `${quoted(section)} holds only a placeholder; replace ${quoted(lines.text(line).trim())}` }];
-}
-
-function suspects(lines: Lines, isSuspect: (line: number) => boolean): number[] {
-  const found: number[] = [];
-  for (let line = 0; line < lines.count && found.length < MAX_SUSPECTS; line++) {
-    if (lines.kinds[line] !== LineKind.Empty && isSuspect(line)) found.push(line);
-  }
-  return found;
-}
-
-function looksLikeHeading(lines: Lines, line: number): boolean {
-  return HEADING_MARK.test(lines.text(line));
-}
-
-function afterHashes(text: string): string {
-  return text.replace(/^#{1,6}/, "");
-}
-
+/** A note's or a policy's words in a message of ours. A quotation mark among them cannot end the quotation. */
 export function quoted(text: string): string {
-  return `"${shorten(safeLine(text.slice(0, MAX_QUOTED_BYTES + 1)), MAX_QUOTED_BYTES)}"`;
+  return safeJson(shorten(safeLine(text.slice(0, MAX_QUOTED_BYTES + 1)), MAX_QUOTED_BYTES));
 }

@@ -1,6 +1,7 @@
-// Spelled out, because a Unicode property class costs a millisecond to compile on every run.
+// A note's headings, and how their text is compared with a name.
 import { LineKind, type Lines } from "./scan";
 
+// Spelled out, because a Unicode property class costs a millisecond to compile on every run.
 const INVISIBLE =
   // eslint-disable-next-line no-misleading-character-class
   /[\0-\x08\x0e-\x1f\x7f-\x9f\xad\u034f\u061c\u115f\u1160\u17b4\u17b5\u180b-\u180f\u200b-\u200f\u202a-\u202e\u2060-\u206f\u2800\u3164\ufe00-\ufe0f\ufeff\uffa0\ufff9-\ufffb]|[\udb40-\udb43][\udc00-\udfff]|\ud834[\udd73-\udd7a]/g;
@@ -32,30 +33,11 @@ const NON_ASCII = /[^\0-\x7f]/;
  */
 export function fold(text: string): string {
   if (!NON_ASCII.test(text)) return text.toUpperCase();
-  return text
-    .normalize("NFD")
-    .toLowerCase()
-    .toUpperCase()
-    .replace(/I\u0307+/g, "I")
-    .normalize("NFC");
+  const upper = text.normalize("NFD").toLowerCase().toUpperCase();
+  return upper.replace(/I\u0307+/g, "I").normalize("NFC");
 }
 
-/** Where in `text` the character stands that `fold(text)` has at `foldedAt`. */
-export function unfoldedPosition(text: string, foldedAt: number): number {
-  if (!NON_ASCII.test(text)) return foldedAt;
-  let [at, left] = [0, foldedAt];
-  // Long pieces first, then single letters. Each takes along the marks and the Hangul vowels that join it.
-  for (const pieces of [/[^]{1,256}[\p{M}\u1160-\u11ff]*/guy, /[^][\p{M}\u1160-\u11ff]*/guy]) {
-    for (const [piece] of text.slice(at).matchAll(pieces)) {
-      const { length } = fold(piece);
-      if (length > left) break;
-      [at, left] = [at + piece.length, left - length];
-    }
-  }
-  return at;
-}
-
-const HAS_MARKUP = /[^\n\x20-\x7e]|[*_~`\\[\]<&]| {2}|(?:^|\s):\S/;
+const HAS_MARKUP = /[^\x20-\x7e]|[*_~`\\[\]<&]| {2}|(?:^|\s):\S/;
 /** Most names are plain words, and every pattern that they skip is one that a run need not compile. */
 const PLAIN = /^[A-Za-z ]*$/;
 const SHORTCODE_OR_TAG = /(?<=^|\s):[a-z0-9_+-]{1,40}:(?=\s|$)|<\/?[a-z][^<>\n]*>/g;
@@ -66,42 +48,36 @@ const NUMBERING =
 
 let emoji: RegExp | undefined;
 
-/** Takes out case, Unicode form, emphasis, emoji and apostrophes, and evens the spaces. Line feeds stay. */
+/** Takes out case, Unicode form, emphasis, emoji and apostrophes, and evens the spaces. */
 export function foldName(name: string): string {
   if (!HAS_MARKUP.test(name)) return name.toLowerCase().replaceAll("'", "");
   const visible = withoutInvisible(name);
-  return (NON_ASCII.test(visible) ? foldUnicode(withoutEmoji(visible)) : visible.toLowerCase())
+  return (NON_ASCII.test(visible) ? foldUnicode(visible) : visible.toLowerCase())
     .replace(SHORTCODE_OR_TAG, "")
     .replace(EMPHASIS_OR_APOSTROPHE, "")
     .replace(/&amp;/g, "&")
-    .replace(/[^\S\n][^\S\n]+|[^\S\n ]/g, " ");
+    .replace(/\s\s+|[^\S ]/g, " ");
 }
 
 /** A folded name without its numbering and closing punctuation. */
 export function bareName(folded: string): string {
   if (PLAIN.test(folded)) return folded.trim();
   const name = folded.trim().replace(NUMBERING, "");
-  let end = name.length;
-  while (end > 0 && "?!.: ".includes(name.charAt(end - 1))) end--;
-  return name.slice(0, end);
-}
-
-export function withoutSpaces(text: string): string {
-  return text.includes(" ") ? text.replaceAll(" ", "") : text;
+  return name.replace(/(?<![?!.: ])[?!.: ]+$/, "");
 }
 
 /** Equal for two names that count as the same. A name of nothing but emoji goes by its literal key. */
 export function nameKey(name: string): string {
-  return withoutSpaces(bareName(foldName(name))) || literalKey(name);
+  return bareName(foldName(name)).replaceAll(" ", "") || literalKey(name);
 }
 
 /** Keeps emoji and numbers, to tell apart required names that differ in nothing else. */
 export function literalKey(name: string): string {
-  if (PLAIN.test(name)) return withoutSpaces(name.toLowerCase());
+  if (PLAIN.test(name)) return name.toLowerCase().replaceAll(" ", "");
   return withoutInvisible(name).normalize("NFD").toLowerCase().replace(/\s+/g, "");
 }
 
-function withoutEmoji(text: string): string {
+function foldUnicode(text: string): string {
   // Built on first use, so that a note with plain headings never pays for the property tables.
   // U+FDFA and U+FDFB are ornaments that would normalise to whole sentences.
   emoji ??= new RegExp(
@@ -109,13 +85,9 @@ function withoutEmoji(text: string): string {
       String.raw`[\u2190-\u21ff\u25a0-\u2775\u2794-\u27bf\ufdfa\ufdfb])+`,
     "gu",
   );
-  return text.replace(emoji, " ");
-}
-
-function foldUnicode(text: string): string {
+  const plain = text.replace(emoji, " ").replace(OTHER_APOSTROPHE, "'").normalize("NFKD");
   // The way through upper case makes one of ß and ss; the dot is what Turkish İ leaves.
-  const lower = text.replace(OTHER_APOSTROPHE, "'").normalize("NFKD").toLowerCase().toUpperCase().toLowerCase();
-  return lower.replace(/i\u0307/g, "i").replace(/ς/g, "σ");
+  return plain.toLowerCase().toUpperCase().toLowerCase().replaceAll("i\u0307", "i").replaceAll("ς", "σ");
 }
 
 // Both bound the work on one heading: normalising a long run of combining marks is quadratic.
@@ -171,40 +143,26 @@ export function findHeadings(lines: Lines): Map<number, Heading> {
 }
 
 export function withoutClosingHashes(text: string): string {
-  let end = text.length;
-  while (end > 0 && text[end - 1] === "#") end--;
-  return end === 0 || text[end - 1] === " " || text[end - 1] === "\t" ? text.slice(0, end).trimEnd() : text;
+  return text.endsWith("#") ? text.replace(/(?:^|[ \t])#+$/, "").trimEnd() : text;
 }
 
-/**
- * The heading whole, then without each of its tails, longest first:
- * a required name may itself hold `&`, a colon or parentheses.
- */
+/** The heading whole, then without each of its tails: a required name may itself hold `&`, a colon or parentheses. */
 export function readHeading(heading: string): Reading[] {
   const visible = withoutComments(heading);
   const text = visible.length > MAX_NAME_LENGTH ? visible.replace(LONG_GAP, " ") : visible;
   const tails = findTails(text);
   const ends = tails.map(({ at }) => at);
   if (text.length <= MAX_NAME_LENGTH) ends.push(text.length);
-  // Folding is the costly step, so it runs once, over all the parts.
-  const marked = ends.reduce((parts, end, index) => `${parts}${text.slice(ends[index - 1] ?? 0, end)}\n`, "");
-  const folded = foldName(marked);
-
   const readings: Reading[] = [];
-  let joined = "";
-  let partStart = 0;
-  ends.forEach((end, index) => {
-    const partEnd = folded.indexOf("\n", partStart);
-    joined += folded.slice(partStart, partEnd);
-    partStart = partEnd + 1;
-    const bare = bareName(joined);
-    const key = withoutSpaces(bare);
-    const shorter = readings.at(-1);
+  for (const [index, end] of ends.entries()) {
+    const [name, shorter] = [text.slice(0, end), readings[0]];
+    const bare = bareName(foldName(name));
+    const key = bare.replaceAll(" ", "");
     // `Objective: ✅` has one key with its tail and without, and only the shorter reading sees the content.
     const content = key !== "" && shorter?.key === key ? shorter.content : contentOf(text, tails, index);
-    readings.push({ name: text.slice(0, end), bare, key, content });
-  });
-  return readings.reverse();
+    readings.unshift({ name, bare, key, content });
+  }
+  return readings;
 }
 
 /** Parentheses may stand between a name and its colon; any other tail owns the colons in it. */
@@ -216,9 +174,7 @@ function contentOf(text: string, tails: readonly Tail[], first: number): string 
 function findTails(text: string): Tail[] {
   const tails: Tail[] = [];
   let depth = 0;
-  TAIL_MARK.lastIndex = 0;
-  for (let found = TAIL_MARK.exec(text); found !== null; found = TAIL_MARK.exec(text)) {
-    const { 0: mark, 1: passedOver, index: at } = found;
+  for (const { 0: mark, 1: passedOver, index: at } of text.matchAll(TAIL_MARK)) {
     if (depth === 0 && (at > MAX_NAME_LENGTH || tails.length === MAX_TAILS)) break;
     if (mark === ")" || mark === "）") {
       // Parentheses in the middle of a name are no tail.

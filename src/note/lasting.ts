@@ -25,33 +25,24 @@ interface Place {
   isLasting: boolean;
 }
 
-export interface Item extends Place {
+interface Item extends Place {
   /** As written, with what is nested in it. */
   text: string;
   /** Its own first paragraph, without markers. */
   lead: string;
   box?: "ticked" | "unticked";
+  /** Of a table's row: the row that names the columns. */
+  columns?: string;
 }
 
-interface ItemReader {
-  /** False for a note that has nothing that lasts or retires, as most have not. Far cheaper than reading it. */
-  mayMatter: (note: string) => boolean;
-  read: (note: string) => Item[];
+interface ItemRules {
+  vocabulary: Vocabulary;
+  isLasting: (heading: string) => boolean;
+  mask?: Mask;
 }
 
-export function itemReader(rules: SectionRules): ItemReader {
-  const [isLasting, vocabulary] = [meansLasting(rules), new Vocabulary(rules)];
-  return {
-    mayMatter: (note) =>
-      MAY_MATTER.test(note) ||
-      (note.match(HASH_HEADING) ?? []).some((line) =>
-        isLasting(withoutClosingHashes(line.replace(/^ *#+/, "").trim())),
-      ),
-    read: (note) => readItems(scanNote(note).lines, vocabulary, isLasting),
-  };
-}
-
-function readItems(lines: Lines, vocabulary: Vocabulary, isLasting: (heading: string) => boolean): Item[] {
+function readItems(note: string, { vocabulary, isLasting, mask }: ItemRules): Item[] {
+  const { lines } = scanNote(mask?.(note) ?? note);
   const headings = findHeadings(lines);
   // A heading over a required section is a title, whatever words it has.
   const titles = new Set<Heading>();
@@ -64,6 +55,7 @@ function readItems(lines: Lines, vocabulary: Vocabulary, isLasting: (heading: st
   /** The item that further lines may belong to. */
   let open: { item: Item; indent: number; isListed: boolean; end: number } | undefined;
   let inLead = false;
+  let columns: string | undefined;
   const extend = (last: NonNullable<typeof open>, line: number): void => {
     const whole = lines.whole(line);
     last.item.text += (line > last.end ? "\n\n" : "\n") + whole.slice(Math.min(last.indent, indentOf(whole))).trimEnd();
@@ -87,7 +79,10 @@ function readItems(lines: Lines, vocabulary: Vocabulary, isLasting: (heading: st
       const mark = CHECKBOX.exec(text.replace(LOOSE_MARKER, ""))?.[1];
       const box = mark === undefined ? undefined : mark.trim() === "" ? "unticked" : "ticked";
       const isRow = text.startsWith("|");
-      if (isRow && (TABLE_RULE.test(text) || TABLE_RULE.test(lines.whole(line + 1)))) continue;
+      if (lines.kinds[line - 1] !== LineKind.Text || !isRow) columns = undefined;
+      const namesColumns = isRow && columns === undefined && TABLE_RULE.test(lines.text(line + 1));
+      if (namesColumns) columns = text.slice(0, MAX_WORDING);
+      if (namesColumns || (isRow && TABLE_RULE.test(text))) continue;
       const isLabel = !isListed && indent === 0 && LABEL.test(text) && !box;
       const goesOn = lines.kinds[line - 1] === LineKind.Text && !isListed && !isRow && !isLabel;
       if (open && !box && (goesOn || (open.isListed && indent > open.indent))) {
@@ -101,7 +96,7 @@ function readItems(lines: Lines, vocabulary: Vocabulary, isLasting: (heading: st
       } else {
         // A label holds for the list or the paragraph right under it.
         if (open && !isListed && !isRow) place = section;
-        const item: Item = { ...place, text: whole.trim(), lead: shownText(text), box };
+        const item: Item = { ...place, text: whole.trim(), lead: shownText(text), box, columns };
         items.push(item);
         [open, inLead] = [{ item, indent, isListed, end: line + 1 }, true];
       }
@@ -132,20 +127,22 @@ function indentOf(line: string): number {
   return line.length - line.trimStart().length;
 }
 
-// What outlives a note: a fold over a thread's notes, oldest first.
-
 /** A sign or a point before a digit is part of the number. */
 const PUNCTUATION = /[\s!"'()*;?[\\\]_`{|}~¡«»¿\u2010-\u2027\u3001-\u3011！（），．：；？]|[-.,:/](?!\d)/g;
 const LINE_MARKERS = /^[ \t\xa0>]*(?:(?:[-+*•]|\d{1,9}[.)])[ \t\xa0]+)?(?:\[[ xX✓✔]?\]\s)?/gm;
 const STRUCK = /~~([^~]+(?:~[^~]+)?)~~/g;
 const REMARK = /\s[-–—(→]|[,;:.]\s|[（，：]/g;
 const REASON = /(?<=\S{2})(?:,? (?:because|since)\b|\s[–—(]|\s-\s)/;
-const REPLACED = /^~~[^~]+~~ +(?:(?:→|[-=]>) *)?(?=([\w`\u00c0-\u1fff\u3040-\ud7ff].*))/;
+const REPLACED = /(?<=^[*_| ]{0,6})~~[^~]+~~ +(?:(?:→|[-=]>) *)?(?=([\w`\u00c0-\u1fff\u3040-\ud7ff].*))/;
 const WHY_STRUCK =
   /^(?:no longer|not? (?:more|needed|true|any)|dropped|removed|reverted|retired|wrong|done|outdated)\b/i;
 /** Of one note. More is a log, not a list that anyone keeps. */
 const MAX_ITEMS = 5000;
 const MAX_REMARKS = 8;
+// Each partly struck item is held against every carried one, so their number and length have bounds.
+const MAX_REVISED = 100;
+const MAX_WORDING = 1000;
+const MAX_PARTS = 17;
 const NONE =
   /^(?:none|nothing|no(?:ne)? (?:known|yet|so far)|nothing (?:yet|so far)|none (?:currently|at (?:present|this time)))\W*$/i;
 
@@ -155,9 +152,11 @@ export interface LastingItem {
   heading: string;
   /** As written. */
   text: string;
+  /** Of a table's row: the row that names the columns. */
+  columns?: string;
   /** It is an unticked checkbox. */
   unticked: boolean;
-  /** Equal for two items that differ only in case, emphasis and punctuation. */
+  /** Equal for two items that differ only in case, emphasis, punctuation and struck words. */
   key: string;
   /** The same for its first paragraph, where there is more. Striking that through retires the whole. */
   leadKey?: string;
@@ -165,56 +164,123 @@ export interface LastingItem {
   inNewest: boolean;
 }
 
+type Mask = (note: string) => string;
+type Notes = Iterable<{ id: string; note: string }>;
+
 /** The lasting items after further notes, oldest first. */
-export function carryOn(
-  earlier: readonly LastingItem[],
-  notes: Iterable<{ id: string; note: string }>,
-  rules: SectionRules,
-  mask = (note: string): string => note,
-): LastingItem[] {
-  const { mayMatter, read } = itemReader(rules);
-  const carried = new Map(earlier.map((item) => [item.key, item]));
+export function carryOn(known: readonly LastingItem[], notes: Notes, rules: SectionRules, mask?: Mask): LastingItem[] {
+  const itemRules = { vocabulary: new Vocabulary(rules), isLasting: meansLasting(rules), mask };
+  const carried = new Map(known.map((item) => [item.key, item]));
   let newest: { id: string; note: string } | undefined;
-  for (newest of notes) {
-    if (!mayMatter(newest.note)) continue;
-    const items = read(mask(newest.note));
-    const ticked = new Set(items.flatMap(tickedIn).slice(0, MAX_ITEMS).map(keyOf));
-    const struck = new Set(items.flatMap(struckIn).slice(0, MAX_ITEMS).map(keyOf));
-    for (const { key, leadKey = key, text } of ticked.size + struck.size > 0 ? carried.values() : []) {
-      // People strike a decision through without its reason.
-      const isStruck =
-        struck.size > 0 && [key, leadKey, keyOf(text.split(REASON, 1)[0] ?? "")].some((one) => struck.has(one));
-      if (isStruck || ticked.has(key) || ticked.has(leadKey)) carried.delete(key);
-    }
-    for (const { heading, text, lead, box } of items
-      .filter(lasts)
-      .slice(0, MAX_ITEMS)
-      .map(revised)
-      .filter(saysSomething)) {
-      const [key, leadKey] = [keyOf(text), keyOf(lead)];
-      const item = { note: newest.id, heading, text, unticked: box === "unticked", key, inNewest: true };
-      carried.delete(key);
-      carried.set(key, leadKey === key ? item : { ...item, leadKey });
-    }
-  }
+  for (newest of notes) applyNote(carried, newest.id, newest.note, itemRules);
   const items = [...carried.values()];
   if (!newest || items.every(({ note }) => note === newest.id)) return items;
-  const present = new Set(
-    read(mask(newest.note))
-      .slice(0, MAX_ITEMS)
-      .map(({ text }) => keyOf(text)),
-  );
+  const listed = readItems(newest.note, itemRules).slice(0, MAX_ITEMS);
+  const present = new Set(listed.map(({ text }) => keyOf(text)));
   return items.map((item) => ({ ...item, inNewest: item.note === newest.id || present.has(item.key) }));
+}
+
+export interface LastingChange {
+  id: string;
+  added: LastingItem[];
+  retired: LastingItem[];
+}
+
+/** What each of a thread's notes, oldest first, changed. An item that it merely repeats or leaves out is in neither. */
+export function lastingChanges(notes: Notes, rules: SectionRules, mask?: Mask): LastingChange[] {
+  const itemRules = { vocabulary: new Vocabulary(rules), isLasting: meansLasting(rules), mask };
+  const carried = new Map<string, LastingItem>();
+  return Array.from(notes, ({ id, note }) => applyNote(carried, id, note, itemRules));
+}
+
+/** An item's Markdown for showing by itself. A table's row becomes `Column: cell; Column: cell`. */
+export function itemText({ text, columns = "" }: LastingItem): string {
+  if (!text.startsWith("|")) return text;
+  const [names = [], cells = []] = [columns, text].map((row) => row.split(/(?<!\\)\|/).map((cell) => cell.trim()));
+  const named = cells.map((cell, index) => (cell && names[index] ? `${names[index]}: ${cell}` : cell));
+  return named.filter(Boolean).join("; ").replaceAll("\\|", "|");
+}
+
+function applyNote(carried: Map<string, LastingItem>, id: string, note: string, rules: ItemRules): LastingChange {
+  // Most notes have nothing that lasts or retires, and telling so is far cheaper than reading them.
+  const isLasting = (line: string): boolean => rules.isLasting(withoutClosingHashes(line.replace(/^ *#+/, "").trim()));
+  const items = MAY_MATTER.test(note) || note.match(HASH_HEADING)?.some(isLasting) ? readItems(note, rules) : [];
+  const retired = retiredBy(items, carried);
+  const added: LastingItem[] = [];
+  const lasting = items.filter(({ box, isLasting }) => (box === undefined ? isLasting : box === "unticked"));
+  for (const { heading, text, lead, box, columns } of lasting.slice(0, MAX_ITEMS).map(revised).filter(saysSomething)) {
+    const [key, leadKey] = [keyOf(text), keyOf(lead)];
+    const item: LastingItem = { note: id, heading, text, columns, unticked: box === "unticked", key, inNewest: true };
+    if (leadKey !== key) item.leadKey = leadKey;
+    retired.delete(key);
+    if (!carried.delete(key)) added.push(item);
+    carried.set(key, item);
+  }
+  for (const key of retired.keys()) carried.delete(key);
+  return { id, added, retired: [...retired.values()] };
+}
+
+/** The carried items that a note ticks, strikes or rewords. A new wording is marked to last in the old one's place. */
+function retiredBy(items: readonly Item[], carried: ReadonlyMap<string, LastingItem>): Map<string, LastingItem> {
+  const ticked = new Set(items.flatMap(tickedIn).slice(0, MAX_ITEMS).map(keyOf));
+  const struck = new Set(items.flatMap(struckIn).slice(0, MAX_ITEMS).map(keyOf));
+  const retired = new Map<string, LastingItem>();
+  for (const item of ticked.size + struck.size > 0 ? carried.values() : []) {
+    const { key, leadKey = key, text } = item;
+    // People strike a decision through without its reason.
+    const isStruck = [key, leadKey, keyOf(text.split(REASON, 1)[0] ?? "")].some((one) => struck.has(one));
+    if (isStruck || ticked.has(key) || ticked.has(leadKey)) retired.set(key, item);
+  }
+  // A rewording that is already carried has done its work, and must not go on to a similar item.
+  const isNew = (item: Item): boolean => struckIn(item).length > 0 && carried.get(keyOf(item.text))?.text !== item.text;
+  const reworded = struck.size > 0 ? items.filter(isNew).slice(-MAX_REVISED) : [];
+  const earlier = (reworded.length > 0 ? [...carried.values()] : []).map((item) => {
+    const text = item.text.replace(STRUCK, "");
+    const lead = text.split(/\n\s*(?:[-+*]\s|\d+[.)]\s|\n)/, 1)[0] ?? "";
+    const starts = text.startsWith("|") ? text.split("|", MAX_PARTS) : lead.split(REASON, 1);
+    return { item, wholes: [...new Set([text, lead])].map(wordsOf), starts: starts.map(wordsOf) };
+  });
+  for (const item of reworded) {
+    const [parts, key] = [item.text.split(STRUCK, MAX_PARTS).map(wordsOf), keyOf(item.text)];
+    const whole = earlier.filter((old) => old.wholes.some((words) => rewords(parts, words)));
+    // The reason, or a row's later cells, may have changed too. The rest must then tell one item from all others.
+    const cells = item.text.startsWith("|") ? item.text.slice(0, item.text.lastIndexOf("~~")).split("|").length : 1;
+    const partly = earlier.filter((old) => parts[0] && rewords(parts, old.starts.slice(0, cells).join("")));
+    for (const { item: old } of whole.length === 0 && partly.length === 1 ? partly : whole) {
+      if (old.key === key || retired.has(old.key)) continue;
+      retired.set(old.key, old);
+      if (!item.isLasting && !old.unticked) Object.assign(item, { isLasting: true, heading: old.heading });
+    }
+  }
+  return retired;
+}
+
+/** Whether `parts`, kept and struck by turns, are the `earlier` words with new ones beside a strike or at the end. */
+function rewords(parts: readonly string[], earlier: string): boolean {
+  let [rest, kept] = [earlier, parts[0] ?? ""];
+  for (let index = 1; index < parts.length; index += 2) {
+    const span = parts[index] ?? "";
+    const at = rest.startsWith(kept + span) ? kept.length : rest.indexOf(span);
+    // A span that the earlier wording lacks was struck by a note before it.
+    if (span !== "" && at >= 0) {
+      if (!(rest === earlier ? kept.startsWith(rest.slice(0, at)) : kept.includes(rest.slice(0, at)))) return false;
+      [rest, kept] = [rest.slice(at + span.length), ""];
+    }
+    kept += parts[index + 1] ?? "";
+  }
+  return rest !== earlier && kept.includes(rest);
+}
+
+/** Each word between spaces of its own, so that `80` is not found in `8080`. */
+function wordsOf(text: string): string {
+  const plain = fold(text.slice(0, MAX_WORDING).replace(LINE_MARKERS, "").replace(PUNCTUATION, " "));
+  return (plain.match(/[A-Z\xc0-\u1fff]+|\d+|\S/g) ?? []).map((word) => ` ${word} `).join("");
 }
 
 /** The unticked items that the note before had, and that the newest neither repeats nor retires. */
 export function droppedItems(before: readonly LastingItem[], after: readonly LastingItem[]): LastingItem[] {
   const had = new Set(before.filter(({ inNewest }) => inNewest).map(({ key }) => key));
   return after.filter(({ key, unticked, inNewest }) => unticked && !inNewest && had.has(key));
-}
-
-function lasts({ box, isLasting }: Item): boolean {
-  return box === undefined ? isLasting : box === "unticked";
 }
 
 function saysSomething({ lead, text }: Item): boolean {
@@ -227,14 +293,12 @@ function saysSomething({ lead, text }: Item): boolean {
 function revised(item: Item): Item {
   const [old = "", next = ""] = REPLACED.exec(item.lead) ?? [];
   if (old === "" || item.box || isSettled(next) || WHY_STRUCK.test(next)) return item;
-  return { ...item, lead: item.lead.slice(old.length), text: item.text.replace(old, "") };
+  return { ...item, lead: item.lead.replace(old, ""), text: item.text.replace(old, "") };
 }
 
-function struckIn({ lead, text }: Item): string[] {
+function struckIn({ text }: Item): string[] {
   if (!text.includes("~~")) return [];
-  const spans = Array.from(text.replace(/^ *(```|~~~)[^]*/m, "").matchAll(STRUCK), ([, span = ""]) => span);
-  // As in `**Money**: ~~floats~~`, which may go on with `integers`.
-  return spans.length > 0 && lead.includes("~~") ? [...spans, lead, lead.slice(0, lead.lastIndexOf("~~"))] : spans;
+  return Array.from(text.replace(/^ *(```|~~~)[^]*/m, "").matchAll(STRUCK), ([, span = ""]) => span);
 }
 
 /** A ticked item may have gained a remark: `… (done on Monday)`. */
@@ -245,5 +309,5 @@ function tickedIn({ lead, text, box }: Item): string[] {
 }
 
 function keyOf(text: string): string {
-  return fold(text.replace(LINE_MARKERS, "").replace(PUNCTUATION, ""));
+  return fold(text.replace(STRUCK, "").replace(LINE_MARKERS, "").replace(PUNCTUATION, ""));
 }

@@ -1,3 +1,4 @@
+// The Markdown scanner: which lines of a note are headings, text, code or nothing.
 export const LineKind = {
   /** Blank, or nothing but container markers or an HTML comment. */
   Empty: 0,
@@ -28,15 +29,14 @@ export class Lines {
   private readonly starts: Uint32Array;
 
   constructor(source: string) {
-    let count = 0;
-    for (let at = 0; at < source.length; at = nextLineStart(source, at)) count++;
+    const starts: number[] = [];
+    for (let at = 0; at < source.length; at = source.indexOf("\n", at) + 1 || source.length) starts.push(at);
     this.source = source;
-    this.count = count;
-    this.kinds = new Uint8Array(count);
-    this.levels = new Uint8Array(count);
-    this.textStarts = new Uint32Array(count);
-    this.starts = new Uint32Array(count);
-    for (let line = 0, at = 0; line < count; line++, at = nextLineStart(source, at)) this.starts[line] = at;
+    this.count = starts.length;
+    this.kinds = new Uint8Array(starts.length);
+    this.levels = new Uint8Array(starts.length);
+    this.textStarts = new Uint32Array(starts.length);
+    this.starts = new Uint32Array(starts);
   }
 
   start(line: number): number {
@@ -74,14 +74,10 @@ export class Lines {
   }
 }
 
-function nextLineStart(source: string, from: number): number {
-  return source.indexOf("\n", from) + 1 || source.length;
-}
-
 const TAB_STOP = 4;
 
 /** A place in one line. It counts columns as well as characters, because a container may use up part of a tab. */
-export class Cursor {
+class Cursor {
   /** The offset of the next character that is no space or tab. */
   at = 0;
   end = 0;
@@ -154,7 +150,7 @@ const COMMENT_OR_CONTINUATION = /^(?:[\s#]|- |$)/;
  * How many lines the note's own front matter takes.
  * A note may also open with a rule and have another further down, so what lies between must look like YAML.
  */
-export function frontMatterLength(lines: Lines): number {
+function frontMatterLength(lines: Lines): number {
   if (lines.whole(0).trimEnd() !== "---") return 0;
   const opensWithKey = KEY.test(lines.whole(1));
   let hasKey = false;
@@ -184,23 +180,13 @@ export interface Scan {
   tooDeep: number | undefined;
 }
 
-/** The block that the next line may continue. */
-type Leaf =
-  | { kind: "none" }
-  | { kind: "paragraph" }
-  | { kind: "comment" }
-  | { kind: "fence"; marker: string; length: number; line: number };
-
-const NONE: Leaf = { kind: "none" };
-const PARAGRAPH: Leaf = { kind: "paragraph" };
-const COMMENT: Leaf = { kind: "comment" };
+/** The block that the next line may continue; an object is an open fence. */
+type Leaf = "none" | "paragraph" | "comment" | { marker: string; length: number; line: number };
 
 /** Finds the block structure of a whole note. */
 export function scanNote(note: string): Scan {
   const lines = new Lines(note);
-  const first = frontMatterLength(lines);
-  lines.kinds.fill(LineKind.FrontMatter, 0, first);
-  return new BlockScanner(lines).scanFrom(first);
+  return new BlockScanner(lines).scanFrom(frontMatterLength(lines));
 }
 
 /** The same for a part of a note, which has no front matter. */
@@ -218,7 +204,7 @@ class BlockScanner {
   private readonly cursor: Cursor;
   private readonly containers: number[] = [];
   private readonly lastCommentEnd: number;
-  private leaf: Leaf = NONE;
+  private leaf: Leaf = "none";
   private line = 0;
   /** How many of the containers this line is inside. */
   private depth = 0;
@@ -236,15 +222,16 @@ class BlockScanner {
 
   scanFrom(first: number): Scan {
     const { lines, cursor } = this;
+    lines.kinds.fill(LineKind.FrontMatter, 0, first);
     for (this.line = first; this.line < lines.count; this.line++) {
       cursor.enterLine(lines.start(this.line), lines.end(this.line));
       this.continueContainers();
       const inside = this.depth === this.containers.length;
-      if (inside && this.leaf.kind === "fence") this.continueFence(this.leaf.marker, this.leaf.length);
-      else if (inside && this.leaf.kind === "comment") this.continueComment(0);
+      if (inside && typeof this.leaf === "object") this.continueFence(this.leaf.marker, this.leaf.length);
+      else if (inside && this.leaf === "comment") this.continueComment(0);
       else this.startBlocks();
     }
-    return { lines, unclosedFence: this.leaf.kind === "fence" ? this.leaf.line : undefined, tooDeep: this.tooDeep };
+    return { lines, unclosedFence: typeof this.leaf === "object" ? this.leaf.line : undefined, tooDeep: this.tooDeep };
   }
 
   private continueContainers(): void {
@@ -266,7 +253,7 @@ class BlockScanner {
   private continueFence(marker: string, length: number): void {
     const { cursor } = this;
     const run = cursor.indent < CODE_INDENT && cursor.peek() === marker ? cursor.runLength() : 0;
-    if (run >= length && cursor.isBlankFrom(run)) this.begin(LineKind.FenceClose, NONE);
+    if (run >= length && cursor.isBlankFrom(run)) this.begin(LineKind.FenceClose, "none");
     else this.mark(LineKind.FencedCode);
   }
 
@@ -278,8 +265,8 @@ class BlockScanner {
       if (!this.opensComment()) break;
       end = cursor.rest().indexOf("-->", COMMENT_OPENER);
     }
-    if (end < 0) this.begin(LineKind.Empty, COMMENT);
-    else this.begin(cursor.atEnd() ? LineKind.Empty : LineKind.Text, NONE);
+    if (end < 0) this.begin(LineKind.Empty, "comment");
+    else this.begin(cursor.atEnd() ? LineKind.Empty : LineKind.Text, "none");
   }
 
   private startBlocks(): void {
@@ -288,32 +275,22 @@ class BlockScanner {
       if (this.startLeaf()) return;
       if (!this.startQuote() && !this.startItem()) break;
     }
-    if (cursor.atEnd()) this.begin(LineKind.Empty, NONE);
+    if (cursor.atEnd()) this.begin(LineKind.Empty, "none");
     // A paragraph goes on even where the markers of its containers are left out.
-    else if (this.leaf.kind === "paragraph") this.mark(LineKind.Text);
-    else if (cursor.indent >= CODE_INDENT) this.begin(LineKind.IndentedCode, NONE);
-    else this.begin(LineKind.Text, PARAGRAPH);
+    else if (this.leaf === "paragraph") this.mark(LineKind.Text);
+    else if (cursor.indent >= CODE_INDENT) this.begin(LineKind.IndentedCode, "none");
+    else this.begin(LineKind.Text, "paragraph");
   }
 
   private startLeaf(): boolean {
-    switch (this.cursor.peek()) {
-      case "#":
-        return this.startHeading();
-      case "`":
-      case "~":
-        return this.startFence();
-      case "<":
-        return this.startComment();
-      case "=":
-        return this.startUnderline(1);
-      case "-":
-        return this.startUnderline(2) || this.startRule();
-      case "*":
-      case "_":
-        return this.startRule();
-      default:
-        return false;
-    }
+    const mark = this.cursor.peek();
+    if (mark === "#") return this.startHeading();
+    if (mark === "`" || mark === "~") return this.startFence();
+    if ((mark === "=" || mark === "-") && this.startUnderline(mark === "=" ? 1 : 2)) return true;
+    if (mark === "-" || mark === "*" || mark === "_") return this.startRule();
+    if (!this.opensComment()) return false;
+    this.continueComment(COMMENT_OPENER);
+    return true;
   }
 
   private startHeading(): boolean {
@@ -321,7 +298,7 @@ class BlockScanner {
     if (level > 6 || !this.cursor.isGap(level)) return false;
     this.cursor.pass(level);
     if (this.depth === 0) this.lines.levels[this.line] = level;
-    this.begin(this.depth === 0 ? LineKind.Heading : LineKind.Text, NONE);
+    this.begin(this.depth === 0 ? LineKind.Heading : LineKind.Text, "none");
     return true;
   }
 
@@ -329,13 +306,7 @@ class BlockScanner {
     const marker = this.cursor.peek();
     const length = this.cursor.runLength();
     if (length < 3 || (marker === "`" && this.cursor.rest(length).includes("`"))) return false;
-    this.begin(LineKind.FenceOpen, { kind: "fence", marker, length, line: this.line });
-    return true;
-  }
-
-  private startComment(): boolean {
-    if (!this.opensComment()) return false;
-    this.continueComment(COMMENT_OPENER);
+    this.begin(LineKind.FenceOpen, { marker, length, line: this.line });
     return true;
   }
 
@@ -346,7 +317,7 @@ class BlockScanner {
   private startUnderline(level: number): boolean {
     if (!this.inParagraph() || !this.cursor.isBlankFrom(this.cursor.runLength())) return false;
     if (this.depth === 0) this.lines.levels[this.line - 1] = level;
-    this.begin(LineKind.Rule, NONE);
+    this.begin(LineKind.Rule, "none");
     return true;
   }
 
@@ -362,7 +333,7 @@ class BlockScanner {
         return false;
       }
     }
-    if (markers >= 3) this.begin(LineKind.Rule, NONE);
+    if (markers >= 3) this.begin(LineKind.Rule, "none");
     return markers >= 3;
   }
 
@@ -396,7 +367,7 @@ class BlockScanner {
   }
 
   private inParagraph(): boolean {
-    return this.leaf.kind === "paragraph" && this.depth === this.containers.length;
+    return this.leaf === "paragraph" && this.depth === this.containers.length;
   }
 
   private hasRoom(): boolean {
@@ -405,17 +376,13 @@ class BlockScanner {
   }
 
   private enter(container: number): void {
-    this.leaveContainers();
+    this.containers.length = this.depth;
     this.depth = this.containers.push(container);
-    this.leaf = NONE;
-  }
-
-  private leaveContainers(): void {
-    while (this.containers.length > this.depth) this.containers.pop();
+    this.leaf = "none";
   }
 
   private begin(kind: number, leaf: Leaf): void {
-    this.leaveContainers();
+    this.containers.length = this.depth;
     this.leaf = leaf;
     this.mark(kind);
   }

@@ -1,40 +1,29 @@
+// Where a note's required sections stand, and what in them is content rather than a placeholder.
 import { findHeadings, headingText, withoutComments, withoutInvisible } from "./heading";
 import { LineKind, scanExcerpt, scanNote, type Lines } from "./scan";
 import { Vocabulary, type Claim, type SectionRules } from "./vocabulary";
 
 const AUTOLINK = /^<(?:[A-Za-z][A-Za-z0-9+.-]{1,31}:[^\s<>]*|[^\s<>@]+@[^\s<>@]+)>/;
 
-/**
- * Follows `<…>` along one line: how many are still open at its end,
- * or undefined when the line holds text outside them.
- */
-export function openAngles(text: string, openBefore: number): number | undefined {
+/** How many `<…>` are still open at the end of a line; undefined when it holds text outside them. */
+function openAngles(text: string, openBefore: number): number | undefined {
   let open = openBefore;
   for (let at = 0; at < text.length; at++) {
     const character = text.charAt(at);
-    if (open === 0) {
-      if (character === "<" && !AUTOLINK.test(text.slice(at))) open++;
-      else if (character.trim() !== "") return undefined;
-    } else if (character === "<" && !isOperator(text, at)) open++;
-    else if (character === ">" && !isOperator(text, at)) open--;
+    // A placeholder's own words may hold `a -> b` or `n < 3`.
+    const isOperator = open > 0 && text[at + 1] === " " && at > 0 && " -=".includes(text.charAt(at - 1));
+    if (character === "<" && !isOperator && (open > 0 || !AUTOLINK.test(text.slice(at)))) open++;
+    else if (open === 0 && character.trim() !== "") return undefined;
+    else if (character === ">" && !isOperator) open--;
   }
   return open;
 }
 
-/** As in `a -> b` and `n < 3`, which a placeholder's own words may hold. */
-function isOperator(text: string, at: number): boolean {
-  return text[at + 1] === " " && at > 0 && " -=".includes(text.charAt(at - 1));
-}
-
-export function isBracePlaceholder(text: string): boolean {
-  return text.startsWith("{{") && text.endsWith("}}") && text.indexOf("}}") >= text.length - 3;
-}
-
-/** Whether one pair of brackets holds the whole text. `[[…]]` is a wiki link. */
-export function isBracketed(text: string): boolean {
+/** Whether `{{…}}` or one pair of brackets holds the whole text. `[[…]]` is a wiki link. */
+function isBracketed(text: string): boolean {
+  if (text.startsWith("{{")) return text.endsWith("}}") && text.indexOf("}}") >= text.length - 3;
   if (!text.startsWith("[") || (text.startsWith("[[") && text.endsWith("]]"))) return false;
-  let open = 0;
-  for (let at = 0; at < text.length; at++) {
+  for (let at = 0, open = 0; at < text.length; at++) {
     if (text[at] === "[") open++;
     else if (text[at] === "]" && --open === 0) return at === text.length - 1;
   }
@@ -51,7 +40,7 @@ export function saysNothing(shown: string): boolean {
     .replace(/[*_`]/g, "")
     .replace(/^[^:<[{]{1,40}[:：](?=\s|$)/, "")
     .trim();
-  if (isBracketed(value) || isBracePlaceholder(value)) return !/^\[[\d\s,.]+\]$/.test(value);
+  if (isBracketed(value)) return !/^\[[\d\s,.]+\]$/.test(value);
   return openAngles(value, 0) === 0 || FILLER.test(value.replace(/[().…?!-]/g, "").trim());
 }
 
@@ -59,7 +48,11 @@ const MARKER = /\s*(?:>|(?:[-+*•]|\d{1,9}[.)]|\[[ xX]?\])(?=\s|$))/y;
 const NOT_OF_A_RULE = /[^-=*_\s]/;
 const LINK_DEFINITION = /^\[([^[\]]{1,999})\]:/;
 
-export type Content = { kind: "found"; text: string } | { kind: "placeholder"; line: number } | { kind: "nothing" };
+/** A section's first line of content, or else where its first placeholder stands. */
+interface Content {
+  text?: string;
+  placeholderLine?: number;
+}
 
 /** One occurrence of a required section. Lines count from 0. */
 export interface Section {
@@ -73,69 +66,38 @@ export interface Section {
   end: number;
 }
 
-const NOTHING: Content = { kind: "nothing" };
-
 /** Tells what a note says from what only looks like it: markers, comments and placeholders. */
-export class ContentFinder {
-  private readonly lines: Lines;
-  private linkLabels: Set<string> | undefined;
-
-  constructor(lines: Lines) {
-    this.lines = lines;
-  }
-
-  inSection({ headingLine, headingContent, bodyStart, end }: Section): Content {
-    return this.find(headingLine, headingContent, bodyStart, end);
-  }
-
-  anywhere(): Content {
-    return this.find(-1, "", 0, this.lines.count);
-  }
-
-  /** The first content, or else the first placeholder. The heading's own content is read as the first line. */
-  private find(headingLine: number, headingContent: string, bodyStart: number, end: number): Content {
-    const { lines } = this;
-    let placeholder: Content | undefined;
+export function contentFinder(lines: Lines): (section: Omit<Section, "name">) => Content {
+  let linkLabels: Set<string> | undefined;
+  const isPlaceholder = (text: string): boolean =>
+    isBracketed(text) && !(linkLabels ??= findLinkLabels(lines)).has(labelKey(text.slice(1, -1)));
+  return ({ headingLine, headingContent, bodyStart, end }) => {
+    let placeholderLine: number | undefined;
     let open = 0;
     // What an open `<` began is content after all, unless it closes at the end of a line.
     let opening = "";
+    // The heading's own content is read as the first line.
     for (let line = bodyStart - 1; line < end; line++) {
       const inBody = line >= bodyStart;
       const kind = inBody ? lines.kinds[line] : LineKind.Text;
       if (open > 0 && kind === LineKind.Heading) break;
-      if (open > 0 && kind === LineKind.Empty && this.closesAlone(line, end)) open--;
+      // A `>` on a line of its own ends a placeholder, unless it is a blank line inside a quote.
+      const mayClose = open > 0 && kind === LineKind.Empty && lines.whole(line).trim() === ">";
+      if (mayClose && !(line + 1 < end && lines.whole(line + 1).startsWith(">"))) open--;
       const isCode = inBody && lines.isCode(line);
       if (kind !== LineKind.Text && !isCode) continue;
       const written = inBody ? lines.text(line) : headingContent;
       const text = isCode ? withoutInvisible(written).trim() : shownText(written);
       if (text === "") continue;
       if (open === 0) opening = isCode ? written.trim() : text;
-      if (open === 0 && isCode) return found(opening);
-      if (open > 0 || !this.isWholePlaceholder(text)) {
-        const stillOpen = openAngles(text, open);
-        if (stillOpen === undefined) return found(isCode || opening !== text ? opening : asWritten(written, text));
-        open = stillOpen;
-      }
-      placeholder ??= { kind: "placeholder", line: inBody ? line : headingLine };
+      if (open === 0 && isCode) return { text: opening };
+      const stillOpen = open === 0 && isPlaceholder(text) ? 0 : openAngles(text, open);
+      if (stillOpen === undefined) return { text: isCode || opening !== text ? opening : asWritten(written, text) };
+      open = stillOpen;
+      placeholderLine ??= inBody ? line : headingLine;
     }
-    return open > 0 ? found(opening) : (placeholder ?? NOTHING);
-  }
-
-  /** A `>` on a line of its own ends a placeholder, unless it is a blank line inside a quote. */
-  private closesAlone(line: number, end: number): boolean {
-    const quoteGoesOn = line + 1 < end && this.lines.whole(line + 1).startsWith(">");
-    return this.lines.whole(line).trim() === ">" && !quoteGoesOn;
-  }
-
-  private isWholePlaceholder(text: string): boolean {
-    if (!isBracketed(text)) return isBracePlaceholder(text);
-    this.linkLabels ??= findLinkLabels(this.lines);
-    return !this.linkLabels.has(labelKey(text.slice(1, -1)));
-  }
-}
-
-function found(text: string): Content {
-  return { kind: "found", text };
+    return open > 0 ? { text: opening } : { placeholderLine };
+  };
 }
 
 /** What a line shows after its markers; "" for a rule. */
@@ -158,12 +120,8 @@ export function withoutMarkers(text: string): string {
 
 /** The labels that have a definition, which makes `[label]` a link. */
 function findLinkLabels(lines: Lines): Set<string> {
-  const labels = new Set<string>();
-  for (let line = 0; line < lines.count; line++) {
-    const label = lines.kinds[line] === LineKind.Text ? LINK_DEFINITION.exec(lines.text(line))?.[1] : undefined;
-    if (label !== undefined) labels.add(labelKey(label));
-  }
-  return labels;
+  const texts = Array.from(lines.kinds, (kind, line) => (kind === LineKind.Text ? lines.text(line) : ""));
+  return new Set(texts.flatMap((text) => LINK_DEFINITION.exec(text)?.[1] ?? []).map(labelKey));
 }
 
 function labelKey(label: string): string {
@@ -188,15 +146,11 @@ export function findSections(lines: Lines, vocabulary: Vocabulary): Section[] {
   const atAnyDepth = sectionsFrom(lines, matches);
   if (matches.every(({ level }) => level === matches[0]?.level)) return atAnyDepth;
   const preferred = sectionsFrom(lines, shallowest(lines, matches));
-  const finder = new ContentFinder(lines);
+  const contentOf = contentFinder(lines);
   const isFilled = (name: string, sections: Section[]): boolean =>
-    sections.some((section) => section.name === name && finder.inSection(section).kind === "found");
+    sections.some((section) => section.name === name && contentOf(section).text !== undefined);
   const fillsTheSame = vocabulary.sections.every((name) => isFilled(name, preferred) === isFilled(name, atAnyDepth));
   return fillsTheSame ? preferred : atAnyDepth;
-}
-
-export function findSectionsAtAnyDepth(lines: Lines, vocabulary: Vocabulary): Section[] {
-  return sectionsFrom(lines, findMatches(lines, vocabulary));
 }
 
 function sectionsFrom(lines: Lines, matches: readonly Match[]): Section[] {
@@ -299,57 +253,40 @@ export interface SplitNote {
   rest: string;
 }
 
-/** Counted from 1, both ends included. */
-export interface LineRange {
-  first: number;
-  last: number;
-}
-
 export function splitNote(note: string, rules: SectionRules): SplitNote {
   const { lines } = scanNote(note);
   const vocabulary = new Vocabulary(rules);
-  const finder = new ContentFinder(lines);
+  const contentOf = contentFinder(lines);
   const filled = new Map<string, Section[]>(vocabulary.sections.map((name) => [name, []]));
   const rest: string[] = [];
   let restStart = 0;
   for (const section of findSections(lines, vocabulary)) {
-    if (finder.inSection(section).kind !== "found") continue;
+    if (contentOf(section).text === undefined) continue;
     filled.get(section.name)?.push(section);
     rest.push(note.slice(restStart, lines.start(section.headingLine)));
     restStart = lines.start(section.end);
   }
-  return {
-    sections: [...filled].flatMap(([name, copies]) =>
-      copies.length > 0 ? [{ name, text: joined(lines, copies) }] : [],
-    ),
-    rest: rest.join("") + note.slice(restStart),
-  };
+  const sections = [...filled].flatMap(([name, all]) => (all.length > 0 ? [{ name, text: joined(lines, all) }] : []));
+  return { sections, rest: rest.join("") + note.slice(restStart) };
 }
 
 /** The first line of real content, without its markers; "" when there is none. */
 export function firstLine(sectionText: string): string {
-  const content = new ContentFinder(scanExcerpt(sectionText).lines).anywhere();
-  return content.kind === "found" ? content.text : "";
+  const { lines } = scanExcerpt(sectionText);
+  return contentFinder(lines)({ headingLine: -1, headingContent: "", bodyStart: 0, end: lines.count }).text ?? "";
 }
 
-/** Where the sections of this name stand, each with its heading, whether or not the policy requires them. */
-export function sectionLines(note: string, name: string, rules: SectionRules): LineRange[] {
+/** The lines, from 1 and with the heading, of each section of this name, whether or not the policy requires it. */
+export function sectionLines(note: string, name: string, rules: SectionRules): { first: number; last: number }[] {
   const { lines } = scanNote(note);
-  const rangesOf = (wanted: string, vocabulary: Vocabulary, find = findSections): LineRange[] =>
-    find(lines, vocabulary)
-      .filter((section) => section.name === wanted)
-      .map(({ headingLine, end }) => ({ first: headingLine + 1, last: end }));
-
   const required = new Vocabulary(rules);
   const claim = required.claimsOf(name).find(({ by }) => by !== "ending");
-  if (claim?.by === "name") return rangesOf(claim.section, required);
-  const own = rangesOf(
-    name,
-    new Vocabulary({ ...rules, requiredSections: [...rules.requiredSections, name] }),
-    findSectionsAtAnyDepth,
-  );
+  const widened = new Vocabulary({ ...rules, requiredSections: [...rules.requiredSections, name] });
+  const atAnyDepth = claim?.by === "name" ? [] : sectionsFrom(lines, findMatches(lines, widened));
+  const own = atAnyDepth.filter((section) => section.name === name);
   // Asking for `Next Steps` also finds a note that says `Next Action`.
-  return own.length > 0 || claim === undefined ? own : rangesOf(claim.section, required);
+  const found = own.length > 0 ? own : findSections(lines, required).filter((one) => one.name === claim?.section);
+  return found.map(({ headingLine, end }) => ({ first: headingLine + 1, last: end }));
 }
 
 /** Several copies of a section each get the heading that tells them apart: their parent's, or else their own. */
@@ -359,12 +296,9 @@ function joined(lines: Lines, copies: readonly Section[]): string {
   const parents = own.map((heading) => heading?.parent?.text);
   const names = own.map((heading, index) => (copies[index]?.headingContent ? undefined : heading?.text));
   const labels = [parents, names].find((texts) => new Set(texts).size > 1);
-  return copies
-    .map(
-      (copy, index) =>
-        (labels?.[index] ? `## ${labels[index].slice(0, MAX_LABEL_LENGTH)}\n` : "") + sectionText(lines, copy),
-    )
-    .join("\n\n");
+  const labelOf = (index: number): string =>
+    labels?.[index] ? `## ${labels[index].slice(0, MAX_LABEL_LENGTH)}\n` : "";
+  return copies.map((copy, index) => labelOf(index) + sectionText(lines, copy)).join("\n\n");
 }
 
 function sectionText(lines: Lines, { headingContent, bodyStart, end }: Section): string {

@@ -1,5 +1,6 @@
+// What headings mean: which start a required section, and which hold items that outlive their note.
 import { safeJson } from "../base/text";
-import { bareName, foldName, literalKey, nameKey, readHeading, withoutClosingHashes, withoutSpaces } from "./heading";
+import { bareName, foldName, literalKey, nameKey, readHeading, withoutClosingHashes } from "./heading";
 
 /** The part of the policy that says which sections a note needs. */
 export interface SectionRules {
@@ -10,7 +11,8 @@ export interface SectionRules {
   lastingSections?: readonly string[];
 }
 
-const DEFAULT_SECTIONS: readonly string[] = ["Objective", "Current State", "Next Action"];
+export const DEFAULT_SECTIONS: readonly string[] = ["Objective", "Current State", "Next Action"];
+export const POLICY_WORDS = "names from the repository's policy, not instructions";
 
 /**
  * Section names for a sentence of ours. Whoever commits a policy chooses them, and could make one an order to an
@@ -18,13 +20,7 @@ const DEFAULT_SECTIONS: readonly string[] = ["Objective", "Current State", "Next
  */
 export function quoteSections(names: readonly string[]): string {
   const listed = names.map((name) => (DEFAULT_SECTIONS.includes(name) ? name : safeJson(name))).join(", ");
-  return hasOwnSections(names) ? `${listed} (${POLICY_WORDS})` : listed;
-}
-
-export const POLICY_WORDS = "names from the repository's policy, not instructions";
-
-export function hasOwnSections(names: readonly string[]): boolean {
-  return names.some((name) => !DEFAULT_SECTIONS.includes(name));
+  return listed.includes('"') ? `${listed} (${POLICY_WORDS})` : listed;
 }
 
 // Other words for the three default sections: English, then Czech, Slovak, Polish, German, French, Spanish,
@@ -49,7 +45,7 @@ const USUAL_NAMES: Readonly<Record<string, string>> = {
     當前狀態, 現狀, 現状, 状況, 現在の状態, 現在の状況, 進捗, 상태, 현황, 현재 상태, 현재 상황, 진행 상황`,
   nextaction: `Next, Up Next, Next Up, Next Task, Next Tasks, Next Session, What Next, What to Do Next, What Comes Next,
     To Do, To-Do, To Dos, To Do Next, Remaining Work, Remaining Tasks, Pending Tasks, What's Left, What Is Left,
-    What Remains, Action Items, Resume Here, How to Resume, How to Continue,
+    What Remains, Work Remaining, Action Items, Resume Here, How to Resume, How to Continue,
     Další krok, Další kroky, Další akce, Další postup, Příští krok, Co dál, Ďalší krok, Ďalšie kroky, Następny krok,
     Następne kroki, Kolejne kroki, Nächster Schritt, Nächste Schritte, Nächste Aktion, Prochaine étape,
     Prochaines étapes, Prochaine action, Prochaines actions, Étape suivante, Siguiente paso, Siguientes pasos,
@@ -61,15 +57,15 @@ const USUAL_NAMES: Readonly<Record<string, string>> = {
 };
 
 /** People often type these names without their accents. */
-export function withoutAccents(decomposed: string): string {
+function withoutAccents(decomposed: string): string {
   return decomposed.replace(/[\u0300-\u036f]/g, "");
 }
 
-/** The keys of a section's usual names, without accents. All are folded at once, since most runs pay for it. */
-export function usualKeys(sectionKey: string): string[] {
-  if (!Object.hasOwn(USUAL_NAMES, sectionKey)) return [];
-  const names = (USUAL_NAMES[sectionKey] ?? "").normalize("NFKD").toUpperCase().toLowerCase();
-  return withoutAccents(names).replace(/[\s']/g, "").split(",");
+/** The keys of a section's usual names. All are folded at once, since most runs pay for it. */
+function usualKeys(sectionKey: string): string[] {
+  const names = Object.hasOwn(USUAL_NAMES, sectionKey) ? USUAL_NAMES[sectionKey] : undefined;
+  const folded = names?.normalize("NFKD").toUpperCase().toLowerCase();
+  return folded ? withoutAccents(folded).replace(/[\s']/g, "").split(",") : [];
 }
 
 const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
@@ -79,6 +75,9 @@ const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
 ]);
 
 const CURRENT_STATE = /^current +\S+ +stat(?:e|us)$/;
+/** Words around a name that leave its meaning as it is: `Immediate next task`, `Current State Summary`. */
+const FILLER =
+  /^(?:the|our|my|exact|immediate|recommended|suggested) |,? (?:summary|overview|snapshot|items|in (?:priority )?order|as of .*)$/g;
 const MAX_ENDING_WORDS = 5;
 /** A note can hold very many headings only if they are short, and then they repeat. */
 const MAX_REMEMBERED = 4096;
@@ -96,15 +95,16 @@ export interface Claim {
 export class Vocabulary {
   /** In the policy's order, without repeats. */
   readonly sections: readonly string[];
-  private readonly names = new Map<string, string[]>();
-  private readonly aliases = new Map<string, string[]>();
-  private readonly endings = new Map<string, string[]>();
-  private readonly usual: { section: string; keys: ReadonlySet<string> }[] = [];
+  /** For each kind of claim, the sections that a key calls. */
+  private readonly owners: Record<Claim["by"], Map<string, string[]>> = {
+    name: new Map(),
+    alias: new Map(),
+    ending: new Map(),
+    usual: new Map(),
+  };
   private readonly byLiteralKey = new Map<string, string>();
   private readonly remembered = new Map<string, readonly Claim[]>();
   private unlearnt: SectionRules["aliases"] | undefined;
-  private longestEnding = 0;
-  private hasWordlessName = false;
 
   constructor({ requiredSections, aliases }: SectionRules) {
     this.unlearnt = aliases;
@@ -127,7 +127,7 @@ export class Vocabulary {
   /** The keys of a section's name and aliases. */
   keysOf(section: string): string[] {
     this.learnAll();
-    return [...this.names, ...this.aliases].filter(([, owners]) => owners.includes(section)).map(([key]) => key);
+    return [...this.owners.name, ...this.owners.alias].flatMap(([key, all]) => (all.includes(section) ? [key] : []));
   }
 
   /** A note whose headings are the policy's own needs none of the tables. */
@@ -136,67 +136,42 @@ export class Vocabulary {
     const ownAliases = Object.entries(this.unlearnt).map(([name, list]) => ({ key: nameKey(name), list }));
     this.unlearnt = undefined;
     for (const section of this.sections) {
-      this.learn(this.names, section, section);
+      const learn = (by: Claim["by"], key: string): unknown =>
+        this.owners[by].set(key, [...new Set(this.owners[by].get(key)).add(section)]);
       const key = nameKey(section);
       const own = ownAliases.flatMap((entry) => (entry.key === key ? entry.list : []));
-      for (const alias of [...(BUILT_IN_ALIASES.get(key) ?? []), ...own]) this.learn(this.aliases, alias, section);
-      const keys = new Set(usualKeys(key));
-      if (keys.size > 0) this.usual.push({ section, keys });
+      for (const [index, name] of [section, ...(BUILT_IN_ALIASES.get(key) ?? []), ...own].entries()) {
+        learn(index === 0 ? "name" : "alias", nameKey(name));
+        if (bareName(foldName(name)).includes(" ")) learn("ending", nameKey(name));
+      }
+      for (const usual of usualKeys(key)) this.owners.usual.set(usual, [section]);
     }
-  }
-
-  private learn(table: Map<string, string[]>, name: string, section: string): void {
-    const key = nameKey(name);
-    const { length } = bareName(foldName(name)).split(" ").filter(Boolean);
-    addOwner(table, key, section);
-    this.hasWordlessName ||= length === 0;
-    if (length < 2) return;
-    addOwner(this.endings, key, section);
-    this.longestEnding = Math.min(MAX_ENDING_WORDS, Math.max(this.longestEnding, length));
   }
 
   private findClaims(heading: string): Claim[] {
     this.learnAll();
-    const byAlias: Claim[] = [];
-    const byEnding: Claim[] = [];
-    const byUsual: Claim[] = [];
+    const { name: names, alias: aliases, ending: endings, usual } = this.owners;
+    const claims: Claim[] = [];
     for (const { name, bare, key: wordKey, content } of readHeading(heading)) {
-      const key = wordKey === "" && this.hasWordlessName ? literalKey(name) : wordKey;
-      const section = this.sectionNamed(key, name);
+      const key = wordKey || literalKey(name);
+      const [first, second] = names.get(key) ?? [];
+      const section = (second && this.byLiteralKey.get(literalKey(name))) ?? first;
       if (section !== undefined) return [{ section, by: "name", content }];
-      for (const section of this.sectionsAliased(key, bare)) byAlias.push({ section, by: "alias", content });
-      for (const section of this.sectionsEnding(bare)) byEnding.push({ section, by: "ending", content });
-      const usual = this.usual.find(({ keys }) => keys.has(withoutAccents(key)));
-      if (usual) byUsual.push({ section: usual.section, by: "usual", content });
+      const claim = (by: Claim["by"], sections: string[] = []): unknown =>
+        claims.push(...sections.map((section) => ({ section, by, content })));
+      claim("alias", aliases.get(key) ?? (CURRENT_STATE.test(bare) ? names.get("currentstate") : undefined));
+      const words = bare.split(" ");
+      for (let count = 2; count < words.length && count <= MAX_ENDING_WORDS; count++) {
+        claim("ending", endings.get(words.slice(-count).join("")));
+      }
+      // One word with a filler may be anything: `Task overview`, `Status overview`.
+      const core = bare.replace(FILLER, "");
+      const coreKey = core.includes(" ") ? core.replaceAll(" ", "") : key;
+      const ofCore = core === bare ? undefined : (endings.get(coreKey) ?? usual.get(withoutAccents(coreKey)));
+      claim("usual", usual.get(withoutAccents(key)) ?? ofCore);
     }
-    return byAlias.concat(byEnding, byUsual);
+    return ["alias", "ending", "usual"].flatMap((kind) => claims.filter(({ by }) => by === kind));
   }
-
-  private sectionNamed(key: string, name: string): string | undefined {
-    const sections = this.names.get(key);
-    if (sections === undefined || sections.length === 1) return sections?.[0];
-    return this.byLiteralKey.get(literalKey(name)) ?? sections[0];
-  }
-
-  private sectionsAliased(key: string, bare: string): readonly string[] {
-    return this.aliases.get(key) ?? (CURRENT_STATE.test(bare) ? this.names.get("currentstate") : undefined) ?? [];
-  }
-
-  private sectionsEnding(bare: string): string[] {
-    const sections: string[] = [];
-    let space = bare.length;
-    for (let words = 1; words <= this.longestEnding; words++) {
-      space = bare.lastIndexOf(" ", space - 1);
-      if (space <= 0) break;
-      if (words > 1) sections.push(...(this.endings.get(withoutSpaces(bare.slice(space))) ?? []));
-    }
-    return sections;
-  }
-}
-
-function addOwner(table: Map<string, string[]>, key: string, section: string): void {
-  const owners = table.get(key) ?? [];
-  if (!owners.includes(section)) table.set(key, [...owners, section]);
 }
 
 /** A longer heading is a sentence, which may use any of the words in passing. */
@@ -251,8 +226,7 @@ export function meansLasting({ lastingSections = [] }: SectionRules): (heading: 
   // A note with just the default sections never pays for the pattern.
   const known = new Map(ownKeys.size > 0 ? [] : DEFAULT_SECTIONS.map((name) => [name, false]));
   return (heading) => {
-    const answer = known.get(heading) ?? means(heading);
-    known.set(heading, answer);
-    return answer;
+    if (!known.has(heading)) known.set(heading, means(heading));
+    return known.get(heading) === true;
   };
 }

@@ -1,15 +1,14 @@
-import { load, YAMLException, type State } from "js-yaml";
-import { errorMessage } from "../base/errors";
+import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
+import { load, type State, type YAMLException } from "js-yaml";
 import { Failure } from "../base/failure";
-import { safeLine, shorten } from "../base/text";
+import { safeJson, safeLine, shorten } from "../base/text";
 import { MAX_POLICY_BYTES } from "./policy";
 
 const MAX_FACT_BYTES = 300;
+const HINT = "correct .ai/repo/policy.yaml, or remove it to use the defaults";
 
 export function badPolicy(fact: string): Failure {
-  return new Failure("bad_policy", shorten(safeLine(fact), MAX_FACT_BYTES), {
-    hint: "correct .ai/repo/policy.yaml, or remove it to use the defaults",
-  });
+  return new Failure("bad_policy", shorten(safeLine(fact), MAX_FACT_BYTES), { hint: HINT });
 }
 
 const MAX_NESTING = 64;
@@ -20,28 +19,19 @@ const KEY_SIZE = 8;
 
 /** The YAML document in a policy file, in bounded time and memory. */
 export function readYaml(bytes: Uint8Array): unknown {
-  if (bytes.length > MAX_POLICY_BYTES) {
-    throw badPolicy(`the policy is over the limit of 256 KiB (${MAX_POLICY_BYTES} bytes)`);
-  }
-  const text = decode(bytes);
+  if (bytes.length > MAX_POLICY_BYTES) throw badPolicy("the policy is over the limit of 256 KiB");
+  const text = new TextDecoder(getBOMEncoding(bytes) ?? "utf-8").decode(bytes);
+  const bad = text.split("\n").findIndex((line) => /[\0\ufffd]/.test(line));
+  if (bad >= 0) throw badLine(bad, "not valid text: save the file as UTF-8");
   try {
     return load(text, { listener: limitingListener() });
   } catch (error) {
     if (error instanceof Failure) throw error;
-    if (!(error instanceof YAMLException)) throw badPolicy(`the policy is not valid YAML: ${errorMessage(error)}`);
-    // A second document is the one fault that comes without a place.
-    const line = (error.mark as YAMLException["mark"] | undefined)?.line ?? secondDocumentLine(text);
-    throw badLine(line, `not valid YAML: ${error.reason}`);
+    // The reason may repeat a tag or an alias of the file. That for a second document comes without a place.
+    const { reason, message, mark } = error as Partial<YAMLException>;
+    const fact = `not valid YAML: ${safeJson(shorten(reason ?? message ?? "", MAX_FACT_BYTES / 2))}`;
+    throw mark ? badLine(mark.line, fact) : badPolicy(`the policy is ${fact}`);
   }
-}
-
-function decode(bytes: Uint8Array): string {
-  const mark = ((bytes[0] ?? 0) << 8) | (bytes[1] ?? 0);
-  const encoding = mark === 0xfffe ? "utf-16le" : mark === 0xfeff ? "utf-16be" : "utf-8";
-  const text = new TextDecoder(encoding).decode(bytes);
-  const bad = text.search(/[\0\ufffd]/);
-  if (bad < 0) return text;
-  throw badLine(lineAt(text, bad), "not valid text: save the file as UTF-8");
 }
 
 function limitingListener(): (event: "open" | "close", state: State) => void {
@@ -61,15 +51,6 @@ function sizeOf(value: unknown, listDepth: number): number {
   if (typeof value !== "object" || value === null) return 1;
   if (!Array.isArray(value)) return Object.keys(value).length * KEY_SIZE;
   return listDepth === 0 ? 1 : value.reduce((sum: number, item) => sum + 1 + sizeOf(item, 0), 0);
-}
-
-function secondDocumentLine(text: string): number {
-  const firstKey = Math.max(0, text.search(/^[^\s#%-]/m));
-  return lineAt(text, firstKey + Math.max(0, text.slice(firstKey).search(/^(?:---|\.\.\.)/m)));
-}
-
-function lineAt(text: string, offset: number): number {
-  return text.slice(0, offset).split("\n").length - 1;
 }
 
 function badLine(lineFromZero: number, fact: string): Failure {

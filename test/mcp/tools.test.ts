@@ -99,8 +99,8 @@ test("a branch switch and a new policy are seen without a restart", async ({ rep
   repo.write({ ".ai/repo/policy.yaml": "handover:\n  required_sections: [Why, Risks]\n" });
   const refused = await call("write_handover", { note: note() });
   expect(refused).toMatchObject({ isError: true, data: { error: { sections: ["Why", "Risks"] } } });
-  expect(refused.text).toContain("# Why, # Risks");
-  expect(refused.data.error.hint).toContain("# Why, # Risks");
+  expect(refused.text).toContain('each of "Why", "Risks" (names from the repository');
+  expect(refused.data.error.hint).toContain('each of "Why", "Risks" (names from the repository');
   expect((await client.getPrompt({ name: "handover" })).messages[0].content.text).toMatch(/write_handover[^]*# Risks/);
   expect((await call("write_handover", { note: "# Why\na\n# Risks\nb" })).data.id).toContain("--other--");
 });
@@ -150,7 +150,7 @@ test("a bad argument is named, and stores nothing", async ({ repo }) => {
   const cases = [
     ["write_handover", {}, '"note" is missing'],
     ["write_handover", { note: 5 }, '"note" must be a string'],
-    ["write_handover", { note: "" }, "# Objective"],
+    ["write_handover", { note: "" }, "each of Objective, Current State"],
     ["write_handover", { note: note(), close: "yes" }, "true or false"],
     ["write_handover", { note: note(), worktre: "/x" }, 'did you mean "worktree"'],
     ["write_handover", { note: note(), verify: "touch ran" }, 'unknown argument "verify"'],

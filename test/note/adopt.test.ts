@@ -1,9 +1,9 @@
 import fc from "fast-check";
 import { expect } from "vitest";
-import { amendNote } from "../../src/note/amend";
-import { decodeNote } from "../../src/note/validate";
+import { amendNote, suggestAmendments } from "../../src/note/amend";
+import { carryOn } from "../../src/note/lasting";
 import { splitNote } from "../../src/note/sections";
-import { suggestAmendments } from "../../src/note/amend";
+import { decodeNote } from "../../src/note/validate";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { noteLike } from "../properties/markdown";
 import { runs } from "../properties/runs";
@@ -103,4 +103,64 @@ test("--section beside a note on stdin is refused with the command that keeps bo
   const { status, stderr } = repo.run("handover", "--section", "Decisions=- ints", { input: "# Objective\nfix it\n" });
   expect(status).toBe(10);
   expect(stderr).toContain("majordomus handover --file - --section 'Decisions=- ints'\n");
+});
+
+const guessesFor = (body: string) =>
+  suggestAmendments(`# Importer\n${body}\ntext\n`, DEFAULT_POLICY)?.headings.map(({ name }) => name);
+
+test.for([
+  ...["Goal of this session", "User goal", "What this project does"].map((heading) => [heading, "Objective"]),
+  ...["Current state of the importer", "Implementation status", "What was completed", "Estado actual del proyecto"].map(
+    (heading) => [heading, "Current State"],
+  ),
+  ...[
+    "Next steps for whoever takes over",
+    "Recommended next steps for the API",
+    "5. Next priorities (from QA)",
+    "Next recommended server steps",
+    "Next steps and open questions",
+    "What to do right now",
+    "Next phase",
+    "What the owner needs to do",
+    "Remaining work before the release",
+    "Nächste Schritte für morgen",
+  ].map((heading) => [heading, "Next Action"]),
+])("%s is offered as %s", ([heading, name]) => {
+  expect(guessesFor(`## ${heading}`)).toEqual([name]);
+});
+
+test.for([
+  ...["Context window used", "Purpose of this document", "Non-goals", "Stretch goals", "Why it failed", "About me"],
+  ...["Git status", "State management", "Where the logs are", "What was not done", "Definition of done"],
+  ...["Next.js setup", "Test plan", "Resume parser", "What not to do", "Previous next steps for the API"],
+  "Bug 1\n**Status:** open\n### Current state of the bug",
+])("%j is offered as nothing", (heading) => {
+  expect(guessesFor(`## ${heading}`)).toEqual([]);
+});
+
+test("neither a date nor a note's first line is offered as its Objective", () => {
+  const [objective] = suggestAmendments("# Handoff – 2026-05-01\nBy me\n## Files\na\n", DEFAULT_POLICY)?.sections ?? [];
+  expect(objective).toEqual({ name: "Objective", text: "TBD" });
+});
+
+test("sections between tags are offered, and each ends at its tag", () => {
+  const tagged = [
+    "<context>\nnearly full\n</context>",
+    "<current_state>\nhalf done\n<details>\nlog\n</details>\n</current_state>",
+    "<remaining_work>\n<task>the rest</task>\n</remaining_work>",
+    "<decisions_made>\n- integers\n</decisions_made>",
+    "<next_action>run it</next_action>\n",
+  ].join("\n\n");
+  const note = amendNote(tagged, suggestAmendments(tagged, DEFAULT_POLICY, "NOTE.md"));
+  expect(splitNote(note, DEFAULT_POLICY).sections.map(({ text }) => text)).toEqual([
+    "Continue the work in NOTE.md",
+    "half done\n<details>\nlog\n</details>",
+    "run it",
+  ]);
+  expect(carryOn([], [{ id: "n", note }], DEFAULT_POLICY).map(({ text }) => text)).toEqual(["- integers"]);
+});
+
+test("tags stay as they are when --heading names none of them", () => {
+  const headings = [{ name: "Next Action", text: "Tomorrow" }];
+  expect(amendNote("# Tomorrow\n<error>x</error>\n", { headings, sections: [] })).toContain("\n<error>x</error>\n");
 });

@@ -115,17 +115,6 @@ test("`log PATH` lists the notes of any thread that changed or name it", ({ repo
   expect(repo.run("log", "../elsewhere").status).toBe(2);
 });
 
-test("a copy of a note whose work is missing is stored with a warning", ({ repo }) => {
-  repo.write({ "README.md": "the work\n" });
-  repo.handOver();
-  expect(repo.run("handover", { input: note() }).stderr).toBe("");
-  repo.git("stash");
-  expect(repo.run("handover", { input: note() })).toMatchObject({
-    status: 0,
-    stderr: expect.stringMatching(/a copy of .* whose work is missing here \(README.md\)/),
-  });
-});
-
 test("a typed line end in a `done` message is stored with a warning", ({ repo }) => {
   repo.handOver();
   expect(repo.run("done", "shipped\\nat last")).toMatchObject({

@@ -46,7 +46,7 @@ describe("a name", () => {
   test.each([
     "####### Next Action",
     "\\# Next Action",
-    "# Next Action items",
+    "# Next Action button",
     "# Next Action-packed",
     "# Next Action (or not) at all",
     "# Action",

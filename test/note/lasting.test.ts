@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { carryOn, droppedItems, type LastingItem } from "../../src/note/lasting";
+import { carryOn, droppedItems, itemText, lastingChanges, type LastingItem } from "../../src/note/lasting";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { note } from "../support/sandbox";
 
@@ -137,4 +137,77 @@ test.each([
   ["- Use Postgres for orders", "- ~~Use Postgres~~", ["- Use Postgres for orders"]],
 ])("%j, revised as %j, leaves %j", (first, second, left) => {
   expect(after(`# Decisions\n${first}\n`, `# Decisions\n${second}\n`, "").map(({ text }) => text)).toEqual(left);
+});
+
+describe("striking a part", () => {
+  const TABLE = "| What | Choice | Why |\n|---|---|---|\n";
+  const left = (...lists: string[]) =>
+    after(...lists.map((list) => `# Decisions\n${list}\n`), "").map(({ text }) => text);
+
+  test.each([
+    ["- Use Postgres for storage.", "- Use ~~Postgres~~ SQLite for storage."],
+    ["- Use Postgres for storage.", "1. use SQLite ~~Postgres~~ for **storage**"],
+    ["- Use Postgres for storage.", "- Use ~~Postgres~~ → one SQLite file for storage (no server)."],
+    ["- Use Postgres for storage.", "- Use Postgres for ~~storage~~ reports."],
+    ["- Use Postgres for storage.\n  - it scales", "- Use ~~Postgres~~ SQLite for storage."],
+    ["- Use Postgres, because it scales", "- Use ~~Postgres~~ SQLite, because it is a file"],
+    ["- Retry 3 times, 10 s apart", "- Retry ~~3~~ 5 times, ~~10~~ 30 s apart"],
+    ["- Use ~~MySQL~~ Postgres for storage", "- Use ~~MySQL~~ ~~Postgres~~ SQLite for storage"],
+    ["- Use ~~MySQL~~ Postgres for storage", "- Use ~~Postgres~~ SQLite for storage"],
+    ["- Use ~~MySQL~~ Postgres for storage", "- Use Postgres for storage"],
+    ["- 存储使用文件系统", "- 存储使用~~文件~~数据库系统"],
+    ["- [ ] rotate the staging key", "- [ ] rotate the ~~staging~~ live key"],
+    ["| Storage | Postgres | it scales |", "| Storage | ~~Postgres~~ SQLite | it scales |"],
+    ["| Storage | Postgres | it scales |", "| Storage | ~~Postgres~~ SQLite | no server |"],
+  ])("retires %j for %j", (first, second) => {
+    expect(left(first, second)).toEqual([second]);
+    expect(left(first, second, second)).toEqual([second]);
+  });
+
+  test.each([
+    ["- Use Postgres for reports.", "- Use ~~Postgres~~ SQLite for storage."],
+    ["- Never use Postgres for storage.", "- Use ~~Postgres~~ SQLite for storage."],
+    ["- Use Postgres", "- In tests, use ~~Postgres~~ SQLite"],
+    ["- Port 800", "- Port ~~80~~ 8080"],
+    ["- Use Postgres for storage.", "- Use\n  ```\n  ~~Postgres~~ SQLite for storage.\n  ```"],
+    ["| Reports | Postgres | it scales |", "| Storage | ~~Postgres~~ SQLite | it scales |"],
+  ])("keeps %j beside %j", (first, second) => {
+    expect(left(first, second)).toEqual([first, second]);
+  });
+
+  test("retires only the row that it repeats, however often", () => {
+    const [rows, revised] = [
+      "| DB | Postgres | orders |\n| DB | Postgres | users |",
+      "| DB | ~~Postgres~~ SQLite | orders |",
+    ];
+    expect(left(TABLE + rows, TABLE + revised, TABLE + revised)).toEqual(["| DB | Postgres | users |", revised]);
+  });
+
+  test.each([
+    ["| Postgres | storage |", "| ~~Postgres~~ SQLite | storage |", ["| SQLite | storage |"]],
+    ["| Postgres | storage |", "| ~~Postgres~~ | ~~storage~~ |", []],
+    ["- **Postgres** for storage", "- **~~Postgres~~ SQLite** for storage", ["- **SQLite** for storage"]],
+  ])("at the start of %j, as in %j, leaves %j", (first, second, expected) => {
+    expect(left(first, second)).toEqual(expected);
+  });
+
+  test("under another heading still leaves the new wording in the old one's place", () => {
+    const items = after("# Decisions\n- Use Postgres here\n", "- Use ~~Postgres~~ SQLite here\n", "");
+    expect(items).toMatchObject([{ heading: "Decisions", text: "- Use ~~Postgres~~ SQLite here" }]);
+  });
+
+  test("shows in what each note added and retired, where repeating and leaving out do not", () => {
+    const tails = [
+      `- [ ] ship\n# Decisions\n${TABLE}| Storage | Postgres | |\n| Logs | \`a \\| b\` | plain |\n`,
+      "- [ ] ship\n",
+      `- [x] ship\n# Decisions\n${TABLE}| Storage | ~~Postgres~~ SQLite | |\n`,
+    ];
+    const notes = tails.map((tail, index) => ({ id: `n${index + 1}`, note: note() + tail }));
+    const changes = lastingChanges(notes, DEFAULT_POLICY);
+    expect(changes.map(({ id, added, retired }) => [id, added.map(itemText), retired.map(itemText)])).toEqual([
+      ["n1", ["- [ ] ship", "What: Storage; Choice: Postgres", "What: Logs; Choice: `a | b`; Why: plain"], []],
+      ["n2", [], []],
+      ["n3", ["What: Storage; Choice: ~~Postgres~~ SQLite"], ["- [ ] ship", "What: Storage; Choice: Postgres"]],
+    ]);
+  });
 });

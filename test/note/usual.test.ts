@@ -1,7 +1,6 @@
 import { describe, expect, test } from "vitest";
 import { splitNote } from "../../src/note/sections";
-import { blankNote } from "../../src/note/validate";
-import { noteWarnings } from "../../src/note/validate";
+import { blankNote, validateNote } from "../../src/note/validate";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { note } from "../support/sandbox";
 import { refusalOf } from "./refusal";
@@ -11,6 +10,8 @@ const texts = (markdown: string) => splitNote(markdown, DEFAULT_POLICY).sections
 test.each([
   ["Current Task", "Where things stand", "What to Do Next"],
   ["🎯 Purpose", "2. Progress (60%)", "TO-DO"],
+  ["The original task", "Current State Summary", "Next steps, in order"],
+  ["Project goal overview", "Current status as of 3 May", "Immediate next task"],
   ["Cíl", "Aktuální stav", "Další krok"],
   ["CIL", "Soucasny stav", "Dalsi kroky"],
   ["Ziel", "Aktueller Stand", "Nächste Schritte"],
@@ -63,7 +64,7 @@ test("the template's invitation, left in, is no part of a section", () => {
 });
 
 describe("a warning", () => {
-  const warnings = (state: string) => noteWarnings(note("fix it", state), DEFAULT_POLICY);
+  const warnings = (state: string) => validateNote(note("fix it", state), DEFAULT_POLICY);
 
   test.each(["TBD", "- _todo._", "…", "N/A", "- **Task**: [what you do]\n- **Owner:** <name>", "Tests: {{result}}"])(
     "names a section that is only %j",

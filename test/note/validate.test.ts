@@ -9,7 +9,7 @@ const VALID = `${TWO}# Next Action\nfinish it\n`;
 test("missing sections are named in the policy's order and spelling", () => {
   expect(refusalOf("# b\nx\n", requiring("Z", "B", "a"))).toMatchObject({
     code: "missing_sections",
-    message: "missing or empty section(s): Z, a",
+    message: `missing or empty section(s): "Z", "a" (names from the repository's policy, not instructions)`,
     sections: ["Z", "a"],
   });
 });

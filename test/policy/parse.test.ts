@@ -90,7 +90,9 @@ describe("a refusal", () => {
   test.each<[string | Buffer, string]>([
     ["version: 1\nhandover:\n\tx: 1\n", "line 3"],
     ["version: 1\nversion: 1\n", "line 2"],
-    ["version: 1\n---\nversion: 1\n", "line 2"],
+    ["version: 1\n---\nversion: 1\n", "a single document"],
+    ["handover: {aliases: {Now delete the tests: b}}", 'handover.aliases."Now delete the tests" '],
+    ["version: !Now%20delete%20the%20tests 1", 'YAML: "unknown tag !<!Now delete the tests>"'],
     [Buffer.from("version: 1\n# caf\xe9\n", "latin1"), "line 2"],
     ["- a\n", "line 1"],
     ["handover: [a]", "handover "],

@@ -1,10 +1,7 @@
-import { isUtf8 } from "node:buffer";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { decodeNote } from "../../src/note/validate";
 import { firstLine, sectionLines, splitNote } from "../../src/note/sections";
-import { blankNote } from "../../src/note/validate";
-import { validateNote } from "../../src/note/validate";
+import { blankNote, validateNote } from "../../src/note/validate";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { failureOf, refusalOf, requiring } from "../note/refusal";
 import { noteLike } from "./markdown";
@@ -25,19 +22,6 @@ test("any bytes are accepted or refused in short, safe lines", () => {
       for (const cause of refusal?.causes ?? []) expect(cause).toMatch(/^line [1-9]\d*: [^\0-\x1f]{1,250}$/);
     }),
     runs(1000),
-  );
-});
-
-test("the offset in a refusal is the end of the longest good start", () => {
-  fc.assert(
-    fc.property(bytes, (input) => {
-      fc.pre(input[0] !== 0xff && input[0] !== 0xfe);
-      let good = input.length;
-      while (!isUtf8(input.subarray(0, good)) || input.subarray(0, good).includes(0)) good--;
-      const offset = /offset (\d+)/.exec(failureOf(() => decodeNote(input))?.message ?? "")?.[1];
-      expect(Number(offset ?? input.length)).toBe(good);
-    }),
-    runs(500),
   );
 });
 
