@@ -47,7 +47,8 @@ const CUES: Readonly<Record<string, readonly RegExp[]>> = {
     /^(?:\w+ )?next (?:\w+ ){0,2}(?:steps?|actions?|tasks?|priorit(?:y|ies)|moves?|work|order|milestones?)\b|下一步|接下来/,
     /^tomorrow|^(?:what to do|do (?:this|these)) (?:right )?(?:now|next|first)|^(?:where to )?(?:resume|pick up)(?: here| from| point|$)/,
     /^(?:to.?do list|still to.?do|left to do|remaining|pending)$|^(?:open|outstanding|unfinished) (?:work|tasks)|^whats? (?:is )?(?:still )?(?:left|remaining|needs to)/,
-    /^next \w|(?<!(?:not|how|what) )\bto do$|\bnot (?:done|finished) yet$|^(?:suggested|recommended|build) order|^follow.?ups?$|\bfor the next (?:session|agent)/,
+    /^next \w|(?<!(?:not|how|what) )\bto do$|\bnot (?:done|finished) yet$|^(?:suggested|recommended|build) order/,
+    /(?:[/&+]|\band) ?(?:next|to.?dos?)$|\bfollow.?ups?$|\bfor the next (?:session|agent)|\b(?:unfinished|incomplete) \w+$|^resume and /,
   ],
 };
 /** A heading about another time, or about what not to do. */

@@ -121,6 +121,8 @@ test.for([
     "Next steps and open questions",
     "What to do right now",
     "Next phase",
+    "In progress / TODO",
+    "Open follow-ups",
     "What the owner needs to do",
     "Remaining work before the release",
     "Nächste Schritte für morgen",
