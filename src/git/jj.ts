@@ -45,7 +45,7 @@ export function readJjChanges(
   const revisions = ["@", "@-", ...wanted.filter((id) => /^[k-z]{8,64}$/.test(id)).map((id) => `change_id(${id})`)];
   const listed = askJj(checkout, ["log", "-r", revisions.join(" | "), "-T", TEMPLATE]);
   if (!listed)
-    warn("cannot ask jj (0.31 or later) which change is out, so notes go by git's HEAD, which sibling changes share");
+    warn("cannot ask jj (0.33 or later) which change is out, so notes go by git's HEAD, which sibling changes share");
   const rows = (listed ?? [])
     .map((line) => line.split(" "))
     .map(([change = "", commit = "", flags = ""]) => ({ change, commit, flags }));
