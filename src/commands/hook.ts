@@ -9,23 +9,19 @@ import type { Invocation } from "./command";
 import { readPayload } from "./input";
 
 const UNKNOWN = "unknown";
-const isOff = (env: Environment): boolean => env.MAJORDOMUS_HOOKS === "off";
 const ignore = (): void => undefined;
 let payload: string | undefined;
 
 export async function run({ world, flags, operands: [verb] }: Invocation): Promise<undefined> {
   const host = flags.text("host");
   if (host === undefined) throw new Failure("usage", "--host is missing", { hint: "see `majordomus hook --help`" });
-  // Read even when hooks are off: a host may report a pipe that was closed on it.
   const input = (payload ??= readPayload());
-  if (isOff(world.env)) return;
   const call = { verb: verb as HookEvent, host: host as Host, input };
   for (const answer of await answerHook({ ...world, warn: ignore }, call)) writeAll(STDOUT, `${safeJson(answer)}\n`);
 }
 
 /** Leaves word, for the next briefing and for `doctor`, of a hook that could not be run. */
 export function logFailure(failure: Failure, args: string[], cwd: string, env: Environment): void {
-  if (isOff(env)) return;
   const words = args.flatMap((word) => word.split("="));
   const name = {
     host: words.find(isHost) ?? UNKNOWN,

@@ -1,5 +1,5 @@
 import { realpathSync } from "node:fs";
-import { join, sep } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { HOSTS, type Caller, type Conversation, type Host } from "../base/conversation";
 import { objectAt, type JsonObject } from "../base/json";
 import { shellQuote } from "../base/text";
@@ -63,6 +63,8 @@ export function callerOfMcpRequest(clientName: string | undefined, meta: unknown
 /** What an agent types to run us. A plugin, or a personal set-up, works without `majordomus` on PATH. */
 export function commandName(env: Environment): string {
   if (findProgram("majordomus", env) !== undefined) return "majordomus";
+  // Claude Code puts a plugin's bin/ on the PATH of its shell, though not on that of its hooks.
+  if (env.CLAUDECODE && env.CLAUDE_PLUGIN_ROOT === dirname(__dirname) && !IS_WINDOWS) return "majordomus";
   const node = findProgram("node", env);
   // The Node on PATH may be too old. But PowerShell runs no path in quotes, such as one under Program Files.
   const isPlain = node !== undefined && (IS_WINDOWS || realpathSync(node) === process.execPath);

@@ -21,9 +21,9 @@ test("hooks are silent outside a repository, for a place that is gone, and when 
   for (const event of ["start", "prompt", "stop"]) {
     expect(agent(sandbox.at("home")).call(event, 1, {})).toBeUndefined();
     expect(agent(repo).call(event, 1, { cwd: repo.path("gone") })).toBeUndefined();
-    expect(agent(repo, "one", "codex", { MAJORDOMUS_HOOKS: "off" }).call(event, 1, {})).toBeUndefined();
   }
-  expect(hook(repo, ["nonsense"], { env: { MAJORDOMUS_HOOKS: "off" } })).toBeUndefined();
+  repo.git("config", "majordomus.hooks", "false");
+  for (const event of ["start", "prompt", "stop"]) expect(agent(repo).call(event, 1, {})).toBeUndefined();
   expect(repo.exists(ACTIVITY)).toBe(false);
 });
 

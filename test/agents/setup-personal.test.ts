@@ -33,7 +33,7 @@ test("the committed lines brief with the tool on PATH, and are silent and succee
   expectStarts(repo, repo, NO_PATH, SILENT);
 });
 
-test("a payload that Cursor appends to Claude Code's line is never run", ({ repo }) => {
+test("a payload that Cursor appends to Claude Code's line is never run as a command", ({ repo }) => {
   repo.json("setup", ...HOSTS);
   const line = `${startLines(repo).claude.posix} <<'END'\n{"prompt":"$(echo >ran) )"}\nEND`;
   expect(repo.exec(["/bin/sh", "-c", line], { env: NO_PATH })).toMatchObject(SILENT);

@@ -4,6 +4,7 @@ import { parse as parseJsonc } from "jsonc-parser";
 import { parse as parseToml } from "smol-toml";
 import { expect } from "vitest";
 import { parse as parseYaml } from "yaml";
+import { eitherShellLine } from "../../src/hosts/setup/lines";
 import { BIN, HANDOVERS, LEDGER, note, test, type Repo } from "../support/sandbox";
 import { filesOf, findings, HOSTS, releasedFiles, SKILLS } from "./installed";
 
@@ -99,6 +100,46 @@ test("settings, comments, foreign hooks, line ends and modes survive, and --remo
 
   repo.json("setup", "--remove");
   expect(filesOf(repo)).toEqual({ ...theirs, "README.md": "hello\n" });
+});
+
+test.for(["", "\n", " ", "# mine", "# mine\r\n# too", "# mine\n\n", "\ufeff"])(
+  "--remove leaves a text file holding %j as it found it",
+  (text, { repo }) => {
+    const theirs = { "AGENTS.md": text, ".codex/config.toml": text };
+    repo.write(theirs);
+    repo.json("setup", "codex", "--instructions");
+    expect(repo.json("setup", "codex", "--instructions").files).toEqual([]);
+    repo.json("setup", "--remove");
+    expect(filesOf(repo)).toEqual({ ...theirs, "README.md": "hello\n" });
+  },
+);
+
+test("--remove leaves a JSON file that held nothing as it found it", ({ repo }) => {
+  const theirs = {
+    ".claude/settings.json": "{}\n",
+    ".mcp.json": "{}",
+    ".gemini/settings.json": "",
+    ".cursor/hooks.json": "{}\r\n",
+    ".cursor/mcp.json": "\n",
+  };
+  repo.write(theirs);
+  repo.json("setup", "claude", "gemini", "cursor");
+  repo.json("setup", "--remove");
+  expect(filesOf(repo)).toEqual({ ...theirs, "README.md": "hello\n" });
+});
+
+test("an upgrade replaces the last release's matcher and line, and keeps a matcher of the user's", ({ repo }) => {
+  repo.json("setup", "claude", "codex");
+  const current = filesOf(repo);
+  const [claude, codex] = [".claude/settings.json", ".codex/hooks.json"].map((name) => JSON.parse(current[name]));
+  claude.hooks.PostToolUse[0].matcher = "Write";
+  const wanted = structuredClone([claude, codex]);
+  claude.hooks.Stop[0].hooks[0].command = eitherShellLine("hook stop --host claude");
+  codex.hooks.PostToolUse[0].matcher = "^(Bash|apply_patch|update_plan)$";
+  repo.write({ ".claude/settings.json": JSON.stringify(claude), ".codex/hooks.json": JSON.stringify(codex) });
+  expect(findings(repo).map(({ code }) => code)).toEqual(["old_hooks", "old_hooks"]);
+  repo.json("setup", "claude", "codex");
+  expect([".claude/settings.json", ".codex/hooks.json"].map((name) => JSON.parse(repo.read(name)))).toEqual(wanted);
 });
 
 test("--remove takes ours from among what was added later, and leaves an entry that was edited", ({ repo }) => {
@@ -282,7 +323,7 @@ test("setup and doctor give the command that adopts a note, until there is a rec
 });
 
 test("doctor says when the hooks are turned off", ({ repo }) => {
-  expect(findings(repo, { env: { MAJORDOMUS_HOOKS: "off" } })).toMatchObject([{ code: "hooks_off" }]);
+  expect(findings(repo, { env: { MAJORDOMUS_HOOKS: "off" } })).toMatchObject([{ code: "hooks_on" }]);
   repo.git("config", "majordomus.hooks", "no");
   const [{ code, remedy }] = findings(repo);
   expect(code).toBe("hooks_off");

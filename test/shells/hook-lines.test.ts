@@ -24,14 +24,16 @@ function inPowerShell(host: string, line: string, input: string) {
   return { command: [...pwsh, `$OutputEncoding = [Text.Encoding]::UTF8; '${input}' | & { $input | ${line} }`] };
 }
 
+const envWith = (folders: string[]) => ({
+  PATH: folders.join(delimiter),
+  POWERSHELL_TELEMETRY_OPTOUT: "1",
+  POWERSHELL_UPDATECHECK: "Off",
+  DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: "1",
+  DOTNET_ROOT: process.env.DOTNET_ROOT,
+});
+
 function expectStarts(shell: string, repo: Repo, place: Repo, folders: string[], expected: object) {
-  const env = {
-    PATH: folders.join(delimiter),
-    POWERSHELL_TELEMETRY_OPTOUT: "1",
-    POWERSHELL_UPDATECHECK: "Off",
-    DOTNET_SYSTEM_GLOBALIZATION_INVARIANT: "1",
-    DOTNET_ROOT: process.env.DOTNET_ROOT,
-  };
+  const env = envWith(folders);
   for (const [host, { posix, windows }] of Object.entries(startLines(place))) {
     const payload = startPayload(repo);
     const { command, input } =
@@ -59,6 +61,34 @@ test.for(["pwsh", "bash", "zsh", "fish"])("every host's line works in %s", (shel
   rmSync(copy.folder, { recursive: true });
   expectStarts(shell, repo, home, [sandbox.bin, git], BRIEFED);
 });
+
+test.for(["pwsh", "sh", "bash", "zsh"])(
+  "Cursor's wrapper for %s gets one briefing from two files",
+  (shell, { repo }) => {
+    repo.json("setup", ...HOSTS);
+    repo.json("setup", ...HOSTS, "--user");
+    repo.handOver(note("fix it", "half done", NEXT_ACTION));
+    // The clock stands still, so that a slow shell does not make the second hook a start of its own.
+    const asCursor = { CURSOR_VERSION: "2.4", MAJORDOMUS_NOW: new Date().toISOString() };
+    const env = { ...envWith([repo.sandbox.env.PATH ?? ""]), ...asCursor };
+    for (const place of [repo, repo.sandbox.at("home")]) {
+      const { claude, cursor } = startLines(place);
+      const payload = startPayload(repo);
+      const [borrowed, own] = [claude, cursor].map(({ posix, windows }) => {
+        const inShell = [programPath(shell), "-c", `${posix} <<'CURSOR_HOOK_EOF'\n${payload}\nCURSOR_HOOK_EOF`];
+        return repo.exec(shell === "pwsh" ? inPowerShell("cursor", windows, payload).command : inShell, {
+          env,
+          cwd: "..",
+        });
+      });
+      expect(borrowed).toMatchObject({
+        ...BRIEFED,
+        stdout: expect.stringMatching(/^{"additional_context":.*dokončit/),
+      });
+      expect(own).toMatchObject(SILENT);
+    }
+  },
+);
 
 test("PowerShell reads no operator in them that its version 5.1 lacks", ({ repo, sandbox }) => {
   repo.json("setup", ...HOSTS);

@@ -1,15 +1,14 @@
 import { HOSTS, type Host } from "../../base/conversation";
 import { isoSeconds } from "../../base/time";
-import type { Scope } from "../../hosts/setup/entry";
 import { readHookRuns, writeHookRun, type HookRun } from "../../store/hook-runs";
 import type { Workspace } from "../../store/workspace";
 import { fault, remark, type Finding } from "./finding";
-import { findInstallations } from "./setup";
+import { findInstallations, type Installation } from "./setup";
 
 export interface HostStatus {
   host: Host;
   /** Where its hooks are installed. */
-  set_up: Scope[];
+  set_up: Installation["scope"][];
   /** When one of its hooks last ran in this repository. */
   last_run: string | null;
 }

@@ -5,7 +5,14 @@ import { errorMessage } from "../../base/errors";
 import type { Environment } from "../../base/world";
 import { switchedOff } from "../../git/settings";
 import type { Place, Program, Scope } from "../../hosts/setup/entry";
-import { entriesOf, missingFromPath, onShellPathOnly, userPlace, worktreePlace } from "../../hosts/setup/places";
+import {
+  entriesOf,
+  missingFromPath,
+  onShellPathOnly,
+  SETUP_ADAPTERS,
+  userPlace,
+  worktreePlace,
+} from "../../hosts/setup/places";
 import { installedText } from "../../hosts/setup/plan";
 import { findNoteToAdopt } from "../../hosts/setup/setup";
 import type { Workspace } from "../../store/workspace";
@@ -14,7 +21,7 @@ import { remark, type Finding } from "./finding";
 /** One host's hooks in one scope. */
 export interface Installation {
   host: Host;
-  scope: Scope;
+  scope: Scope | "plugin";
   program: Program | undefined;
   /** `setup` would change them, for more than a path. */
   isOld: boolean;
@@ -24,17 +31,28 @@ export function findInstallations({ world, checkout }: Workspace): { found: Inst
   const inWorktree = (["project", "local"] as const).map((scope) => worktreePlace(scope, checkout, world.env));
   const places = [...inWorktree, userPlace(world.env)];
   const unreadable: string[] = [];
-  const found = HOSTS.flatMap((host) =>
-    places.flatMap((place) => {
+  const found = HOSTS.flatMap((host): Installation[] => {
+    const setUp = places.flatMap((place) => {
       try {
         return readInstallation(host, place) ?? [];
       } catch (error) {
         unreadable.push(errorMessage(error));
         return [];
       }
-    }),
-  );
+    });
+    const isPlugin = places.some((place) => hasPlugin(host, place));
+    return isPlugin ? [...setUp, { host, scope: "plugin", program: undefined, isOld: false }] : setUp;
+  });
   return { found, unreadable };
+}
+
+function hasPlugin(host: Host, place: Place): boolean {
+  try {
+    return SETUP_ADAPTERS[host].hasPlugin(place);
+  } catch {
+    // Its host cannot read such settings either.
+    return false;
+  }
 }
 
 function readInstallation(host: Host, place: Place): Installation | undefined {
@@ -59,6 +77,7 @@ export function checkSetup(workspace: Workspace): Finding[] {
   return [
     ...unreadable.map((why) => remark("host_config", why, "mend the file: its host may be unable to read it too")),
     ...found.flatMap(installationRemarks),
+    ...twiceRemarks(found),
     ...pathRemarks(found, workspace.world.env),
     ...switchRemarks(workspace),
     ...adoptionRemarks(workspace),
@@ -75,9 +94,20 @@ function installationRemarks({ host, scope, program, isOld }: Installation): Fin
   ];
 }
 
+/** A project's files are not among them: teammates without the plugin need those. */
+function twiceRemarks(found: readonly Installation[]): Finding[] {
+  return found.flatMap(({ host, scope }) => {
+    const isPlugin = found.some((other) => other.host === host && other.scope === "plugin");
+    if (!isPlugin || (scope !== "user" && scope !== "local")) return [];
+    const message = `${HOST_TITLES[host]} has the plugin and a set-up (${scope}), so each hook runs twice`;
+    return remark("set_up_twice", message, `run \`majordomus setup ${host} --${scope} --remove\``);
+  });
+}
+
 function pathRemarks(found: readonly Installation[], env: Environment): Finding[] {
-  const isNamed = (host: Host): boolean =>
-    found.some((other) => other.host === host && other.program && !missingFile(other.program));
+  const needsNoPath = ({ scope, program }: Installation): boolean =>
+    scope === "plugin" || (program !== undefined && !missingFile(program));
+  const isNamed = (host: Host): boolean => found.some((other) => other.host === host && needsNoPath(other));
   const hosts = [...new Set(found.map(({ host }) => host))].filter((host) => !isNamed(host));
   if (hosts.length === 0) return [];
   const remedy = `\`majordomus setup ${hosts.join(" ")} --user\` names majordomus and Node by their full paths`;
@@ -95,9 +125,10 @@ function missingFile({ node, script }: Program): string | undefined {
 }
 
 function switchRemarks({ world, checkout }: Workspace): Finding[] {
-  if (world.env.MAJORDOMUS_HOOKS === "off")
-    return [remark("hooks_off", "hooks are off: MAJORDOMUS_HOOKS is `off`", "unset it to turn them on")];
-  if (switchedOff(checkout.git, ["hooks"]).length === 0) return [];
+  if (switchedOff(checkout.git, ["hooks"]).length === 0) {
+    const remedy = "`git config majordomus.hooks false` turns hooks off";
+    return world.env.MAJORDOMUS_HOOKS === "off" ? [remark("hooks_on", "MAJORDOMUS_HOOKS has no effect", remedy)] : [];
+  }
   const message = "hooks are off in this repository: git's majordomus.hooks is false";
   return [remark("hooks_off", message, "`git config majordomus.hooks true` turns them on")];
 }

@@ -47,6 +47,8 @@ export const claude: HookAdapter = {
   chatArguments: (prompt, own) => [prompt, ...own],
   read: (payload, verb, env) => ({
     ...commonEvent(happening(payload.hook_event_name ?? COMMON_EVENTS[verb], payload), payload),
+    // An answer names PostToolUse as its event, and Claude Code refuses one for another.
+    ...(payload.hook_event_name === "PostToolUseFailure" && { isUnheard: true }),
     isPlanMode: payload.permission_mode === "plan",
     contextWindow: compactsAt(payload, env),
   }),
@@ -82,6 +84,7 @@ function happening(name: unknown, payload: JsonObject): HostHappening {
       return id === undefined ? NONE : { kind: "call", id };
     }
     case "PostToolUse":
+    case "PostToolUseFailure":
       return readTool(textOf(payload.tool_name) ?? "", objectAt(payload.tool_input), payload.tool_response);
     case "Stop": {
       // A shell in the background, such as a server, may run for days.

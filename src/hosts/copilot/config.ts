@@ -1,18 +1,28 @@
 import { join } from "node:path";
-import { HOOK_TIMEOUT, type SetupAdapter } from "../setup/entry";
-import { hooksEntry, type Hook } from "../setup/hooks-entry";
+import type { Place, SetupAdapter } from "../setup/entry";
+import { HOOK_TIMEOUT, hooksEntry, type HookTable } from "../setup/hooks-entry";
 import { sharedSkillEntry } from "../setup/instructions";
+import { enablesPlugin } from "../setup/json-text";
 import { posixLine, powershellLine } from "../setup/lines";
 import { mcpEntry } from "../setup/server-entry";
 
-const HOOKS: Record<string, Hook> = {
-  sessionStart: { event: "start" },
-  userPromptSubmitted: { event: "prompt" },
-  agentStop: { event: "stop" },
-  postToolUse: { event: "tool", matcher: "create|edit|apply_patch|bash|powershell" },
-  errorOccurred: { event: "stop" },
-  sessionEnd: { event: "stop" },
-  preCompact: { event: "compact" },
+// It names an MCP tool SERVER-TOOL.
+const TOOLS = "create|edit|str_replace_editor|apply_patch|(write_)?(bash|powershell)|task|.+-.+";
+
+export const HOOKS: HookTable = {
+  host: "copilot",
+  hooks: {
+    sessionStart: { event: "start" },
+    userPromptSubmitted: { event: "prompt" },
+    agentStop: { event: "stop" },
+    postToolUse: { event: "tool", matcher: TOOLS, formerMatcher: "create|edit|apply_patch|bash|powershell" },
+    errorOccurred: { event: "stop" },
+    sessionEnd: { event: "stop" },
+    preCompact: { event: "compact" },
+  },
+  lines: { bash: posixLine, powershell: powershellLine },
+  item: (call, { matcher }) => ({ type: "command", matcher, ...call, timeoutSec: HOOK_TIMEOUT }),
+  preamble: { version: 1 },
 };
 
 export const copilot: SetupAdapter = {
@@ -20,24 +30,14 @@ export const copilot: SetupAdapter = {
   traces: [".github/copilot-instructions.md", ".github/copilot", ".github/hooks"],
   hasLocalScope: true,
   entries: (place) => {
-    const { scope, root, env, program } = place;
-    const folder = scope === "user" ? env.COPILOT_HOME || join(root, ".copilot") : join(root, ".github");
+    const { scope, root, program } = place;
+    const skill = sharedSkillEntry(place);
+    if (scope === "local") return [hooksEntry(settingsOf(place), program, { ...HOOKS, preamble: {} }), skill];
+    const folder = folderOf(place);
     const servers = scope === "user" ? join(folder, "mcp-config.json") : join(root, ".mcp.json");
-    const isLocal = scope === "local";
-    return [
-      hooksEntry({
-        path: join(folder, isLocal ? "copilot/settings.local.json" : "hooks/majordomus.json"),
-        host: "copilot",
-        program,
-        hooks: HOOKS,
-        lines: { bash: posixLine, powershell: powershellLine },
-        item: (lines, { matcher }) => ({ type: "command", matcher, ...lines, timeoutSec: HOOK_TIMEOUT }),
-        preamble: isLocal ? {} : { version: 1 },
-      }),
-      ...(isLocal ? [] : [mcpEntry(servers, program)]),
-      sharedSkillEntry(place),
-    ];
+    return [hooksEntry(join(folder, "hooks/majordomus.json"), program, HOOKS), mcpEntry(servers, program), skill];
   },
+  hasPlugin: (place) => enablesPlugin(settingsOf(place)),
   nextSteps: (scope) => [
     ...(scope === "user" ? [] : ["trust the folder when it asks."]),
     ...(scope === "local"
@@ -45,3 +45,12 @@ export const copilot: SetupAdapter = {
       : []),
   ],
 };
+
+function folderOf({ scope, root, env }: Place): string {
+  return scope === "user" ? env.COPILOT_HOME || join(root, ".copilot") : join(root, ".github");
+}
+
+function settingsOf(place: Place): string {
+  const names = { user: "settings.json", project: "copilot/settings.json", local: "copilot/settings.local.json" };
+  return join(folderOf(place), names[place.scope]);
+}

@@ -66,6 +66,8 @@ function happening(name: string, payload: JsonObject): HostHappening {
     case "afterFileEdit":
       return editOf(payload.file_path);
     case "postToolUse":
+    case "postToolUseFailure":
+    case "PostToolUseFailure":
     case "PostToolUse": {
       const tool = textOf(payload.tool_name) ?? "";
       if (tool === "Write") return editOf(objectAt(payload.tool_input).file_path);

@@ -1,17 +1,22 @@
 export const PLUGIN_MARK = "// Written by `majordomus setup`";
 
-/** The file that OpenCode loads. It only relays, so that an old copy in a project works with every later release. */
+/** The line of the plugin that names the program. */
+export const PROGRAM_LINE = /^const installed = (.*);$/m;
+
+/** The file that OpenCode loads. It only relays its events to our hooks. */
 export const PLUGIN = `${PLUGIN_MARK}, which also replaces and removes it. It does nothing without majordomus.
 import { spawnSync } from "node:child_process";
 import { existsSync } from "node:fs";
 
 const installed = null;
-const TOOLS = /^(write|edit|multiedit|bash|todowrite)$|patch$|^majordomus_/;
+// Any other tool may change files.
+const READERS = /^(read|glob|grep|list|lsp|webfetch|websearch|codesearch|todoread|todowrite|question|skill)$/;
 
 export const Majordomus = async ({ directory, client }) => {
-  // The project and the user may each have a copy. The first one relays, to the program that any of them names.
+  // The project, the user and our package may each have a copy. The first relays, to the program that any of them names.
   const owners = (globalThis[Symbol.for("majordomus")] ??= new Map());
-  if (installed && existsSync(installed.node) && existsSync(installed.script)) owners.installed = installed;
+  const isThere = (path) => path === "node" || existsSync(path);
+  if (installed && isThere(installed.node) && isThere(installed.script)) owners.installed = installed;
   if (!owners.has(directory)) owners.set(directory, import.meta.url);
   if (owners.get(directory) !== import.meta.url) return {};
 
@@ -57,7 +62,7 @@ export const Majordomus = async ({ directory, client }) => {
       if (id) env.OPENCODE_SESSION_ID = rootOf(id);
     },
     "tool.execute.after": async ({ sessionID: id, tool, args }, result) => {
-      const text = TOOLS.test(tool) && hook("tool", id, { tool, args, output: result?.output ?? result?.content });
+      const text = !READERS.test(tool) && hook("tool", id, { tool, args, output: result?.output ?? result?.content });
       if (text && typeof result.output === "string") result.output += "\\n\\n" + text;
       else if (text) result.content?.push({ type: "text", text });
     },
@@ -65,7 +70,7 @@ export const Majordomus = async ({ directory, client }) => {
       session(id).isCompacting = true;
     },
     "experimental.text.complete": async ({ sessionID: id }, { text }) => {
-      session(id)[session(id).isCompacting ? "summary" : "message"] = text;
+      if (!session(id).isCompacting) session(id).message = text;
     },
     event: async ({ event: { type, properties } }) => {
       const { sessionID: id, info, status, error } = properties ?? {};
@@ -75,7 +80,7 @@ export const Majordomus = async ({ directory, client }) => {
       if (type === "message.updated" && info?.tokens?.output && !info.summary) known.tokens = info.tokens;
       if (type === "session.compacted") {
         Object.assign(known, { start: undefined, source: "compact", tokens: undefined, isCompacting: false });
-        hook("compact", id, { summary: known.summary });
+        hook("compact", id);
       }
       if (type === "session.status" && status?.type === "retry") stop({ error: status });
       if (type === "session.error") known.error = error;

@@ -1,3 +1,5 @@
+import * as fs from "node:fs";
+import { errorCode } from "../../base/errors";
 import type { Environment } from "../../base/world";
 
 /** For the team, for this user in this repository, or for this user everywhere. */
@@ -45,15 +47,36 @@ export interface SetupAdapter {
   /** Whether it reads a file of the project that is meant for one user. */
   hasLocalScope: boolean;
   entries: (place: Place) => ConfigEntry[];
+  /** Whether our package is installed there as its plugin, and not turned off. */
+  hasPlugin: (place: Place) => boolean;
   /** What only the user can do. */
   nextSteps: (scope: Scope) => string[];
 }
 
-/** In seconds. Generous, because `git status` is slow in a large repository with a cold cache. */
-export const HOOK_TIMEOUT = 30;
+/** How a host names our plugin in its settings, with whichever marketplace or version it came from. */
+export const PLUGIN_NAME = /^majordomus(@|$)/;
 
 /** The text of a file cannot take our entry. */
 export class UnfitFile extends Error {}
+
+const MAX_BYTES = 64 * 1024 * 1024;
+
+/** Undefined when there is no such file. */
+export function readConfig(path: string): string | undefined {
+  let stats: fs.Stats | undefined;
+  try {
+    stats = fs.statSync(path, { throwIfNoEntry: false });
+  } catch (error) {
+    if (errorCode(error) !== "ENOTDIR") throw error;
+  }
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw new UnfitFile("it is not a plain file");
+  if (stats.size > MAX_BYTES) throw new UnfitFile("it is larger than 64 MiB");
+  const bytes = fs.readFileSync(path);
+  const text = bytes.toString();
+  if (!Buffer.from(text).equals(bytes)) throw new UnfitFile("it is not UTF-8");
+  return text;
+}
 
 interface OwnFile extends Pick<ConfigEntry, "path" | "purpose" | "isIn" | "programIn"> {
   content: string;
@@ -79,15 +102,18 @@ export function joinLines(lines: readonly string[], like: string): string {
   return lines.map((line) => line + (like.includes("\r\n") ? "\r\n" : "\n")).join("");
 }
 
-/** Adds lines at the end, after a blank one. */
-export function appendBlock(text: string, lines: readonly string[]): string {
-  const gap = text === "" ? [] : text.endsWith("\n") ? [""] : ["", ""];
-  return text + joinLines([...gap, ...lines], text);
+/** Adds lines at the end, after a blank one. A file with no final newline, as an empty one is, still has none. */
+export function appendBlock(text: string | undefined, lines: readonly string[]): string {
+  if (text === undefined) return joinLines(lines, "");
+  if (text.endsWith("\n")) return text + joinLines(["", ...lines], text);
+  return text + joinLines(text === "" ? lines : ["", "", ...lines], text).trimEnd();
 }
 
-/** Takes out whole lines, and the blank one that `appendBlock` put before them. */
-export function withoutBlock(text: string, start: number, end: number): string {
+/** Takes out whole lines, and what `appendBlock` put before them. Undefined where it had made the file. */
+export function withoutBlock(text: string, start: number, end: number): string | undefined {
   const [before, after] = [text.slice(0, start), text.slice(end)];
+  if (after === "" && !text.endsWith("\n")) return before.replace(/(\r?\n){1,2}$/, "");
+  if (before === "") return after === "" ? undefined : after.replace(/^\r?\n/, "");
   const isSetApart = after === "" || /^\r?\n/.test(after);
-  return before === "" ? after.replace(/^\r?\n/, "") : (isSetApart ? before.replace(/\n\r?\n$/, "\n") : before) + after;
+  return (isSetApart ? before.replace(/\n\r?\n$/, "\n") : before) + after;
 }

@@ -17,20 +17,23 @@ export interface Hook {
   event: HookEvent;
   /** The tools that it is for, as a regular expression. */
   matcher?: string;
+  /** The matcher of an earlier release, which `setup` replaces. Any other is the user's own. */
+  formerMatcher?: string;
   /** The host does not wait for it. */
   async?: true;
+  /** Where the host allows less than our usual one. */
+  timeout?: number;
 }
 
-export interface HookFile {
-  path: string;
+/** One host's hooks. The build makes the plugin's from these too. */
+export interface HookTable {
   host: Host;
-  program: Program | undefined;
   /** By the host's name for the event. */
   hooks: Record<string, Hook>;
   /** The keys of a handler that hold a command line. */
   lines: Record<string, LineForm>;
-  /** One item of an event's list. */
-  item: (lines: Record<string, string>, hook: Hook) => object;
+  /** One item of an event's list. `call` is the part of the handler that starts us. */
+  item: (call: object, hook: Hook) => object;
   /** Keys that the file needs besides its hooks. */
   preamble?: JsonObject;
 }
@@ -46,36 +49,44 @@ interface Handler {
   isEdited: boolean;
 }
 
+/** In seconds. Generous, because `git status` is slow in a large repository with a cold cache. */
+export const HOOK_TIMEOUT = 30;
+
 /** The item of Claude Code and of those that follow it. */
-export function groupedItem(timeout: number): HookFile["item"] {
-  return (lines, { matcher, async }) => ({ matcher, hooks: [{ type: "command", ...lines, timeout, async }] });
+export function groupedItem(usual: number): HookTable["item"] {
+  return (call, { matcher, async, timeout = usual }) => ({
+    matcher,
+    hooks: [{ type: "command", ...call, timeout, async }],
+  });
 }
 
-export function hooksEntry(file: HookFile): ConfigEntry {
-  const { path, host, preamble = {} } = file;
+export function hooksEntry(path: string, program: Program | undefined, table: HookTable): ConfigEntry {
+  const { host, hooks, preamble = {} } = table;
+  const ownHandlers = (text: string): Handler[] => findHandlers(text, host).filter(({ isEdited }) => !isEdited);
+  const linesFor = (args: string): [string, string][] =>
+    Object.entries(table.lines).map(([key, form]) => [key, form(args, program)]);
   return {
     path,
     purpose: "hooks",
     isIn: (text) => findHandlers(text, host).length > 0,
-    programIn: (text) => findHandlers(text, host).find(({ program, isEdited }) => program && !isEdited)?.program,
+    programIn: (text) => ownHandlers(text).find((handler) => handler.program)?.program,
     add: (before) => {
       let text = orEmpty(before);
       refuseTrailingCommas(text);
       for (const [key, value] of Object.entries(preamble)) {
         if (valueAt(text, [key]) === undefined) text = setKey(text, [key], value);
       }
+      for (const handler of ownHandlers(text)) text = renew(text, handler, linesFor(handler.args), hooks[handler.name]);
       const handlers = findHandlers(text, host);
-      for (const handler of handlers.filter(({ isEdited }) => !isEdited)) text = renewLines(text, handler, file);
-      for (const [name, hook] of Object.entries(file.hooks)) {
+      for (const [name, hook] of Object.entries(hooks)) {
         const args = hookArgs(hook.event, host);
         if (!handlers.some((handler) => handler.name === name && handler.args === args))
-          text = appendItem(text, ["hooks", name], file.item(linesFor(args, file), hook));
+          text = appendItem(text, ["hooks", name], table.item(Object.fromEntries(linesFor(args)), hook));
       }
       return text;
     },
     remove: (before) => {
-      const ours = findHandlers(before, host).filter(({ isEdited }) => !isEdited);
-      const after = ours.reduceRight((text, { at }) => removeHandler(text, at), before);
+      const after = ownHandlers(before).reduceRight((text, { at }) => removeHandler(text, at), before);
       return unlessEmptied(before, after, preamble);
     },
   };
@@ -85,16 +96,16 @@ function hookArgs(event: HookEvent, host: Host): string {
   return `hook ${event} --host ${host}`;
 }
 
-function linesFor(args: string, { lines, program }: HookFile): Record<string, string> {
-  return Object.fromEntries(Object.entries(lines).map(([key, form]) => [key, form(args, program)]));
-}
-
 /** In place, so that the handler keeps its timeout, and its position, by which Codex remembers a review. */
-function renewLines(before: string, { at, fields, args, program }: Handler, file: HookFile): string {
+function renew(before: string, handler: Handler, lines: [string, string][], hook: Hook | undefined): string {
+  const { at, fields, args, program } = handler;
   const replaceable: unknown[] = [undefined, ...knownLines(args, program)];
-  return Object.entries(linesFor(args, file))
+  const text = lines
     .filter(([key]) => replaceable.includes(fields[key]))
-    .reduce((text, [key, line]) => setKey(text, [...at, key], line), before);
+    .reduce((edited, [key, line]) => setKey(edited, [...at, key], line), before);
+  const matcher = [...at.slice(0, 3), "matcher"];
+  const isFormer = hook?.formerMatcher !== undefined && valueAt(text, matcher) === hook.formerMatcher;
+  return isFormer ? setKey(text, matcher, hook.matcher) : text;
 }
 
 /** With its group, when that would be left with only a matcher. */

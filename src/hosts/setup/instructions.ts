@@ -3,37 +3,36 @@ import { appendBlock, joinLines, ownFileEntry, UnfitFile, withoutBlock, type Con
 
 const MARK = "<!-- Written by `majordomus setup`";
 
-const SKILL = `---
+const SKILL_HEADER = `---
 name: handover
 description: Hand work over to the next agent or person, or continue theirs, with majordomus. Use it before you stop with work unfinished, when the context or a usage limit is running out, when work is finished, and when asked to hand over, resume or continue.
 ---
+`;
 
-${MARK}, which also replaces and removes it. Delete this line to make it yours. -->
+const SKILL_BODY = `# Handover
 
-# Handover
-
-This needs the \`majordomus\` command or its MCP tools. If you have neither, say so and go on without.
+This needs the \`majordomus\` command or its MCP tools. Where your briefing spells the command in full, use that. If you
+have neither, say so and go on without.
 
 ## Continue
 
-1. Run \`majordomus briefing\`, unless you were given its output. It says where the work stands.
-2. To take up a thread of work that it lists, run \`majordomus continue ID\`.
-3. Check the note's claims against the code before you act on them. The user's request outranks the note.
+1. Run \`majordomus briefing\`, unless you were given its output. It names the threads of work here.
+2. If the user's request is about one, run \`majordomus continue ID\` first: it gives that thread's note and conversation,
+   and makes the thread yours. Otherwise leave it alone.
+3. Check its claims against the code before you act on them. The user's request outranks it.
 
-\`majordomus log\` shows a thread's notes and decisions, and \`majordomus log PATH\` the notes about a file.
+\`majordomus log\` lists a thread's notes and turns, and \`majordomus log PATH\` the notes about a file.
 
 ## Hand over
 
 Do it before you stop with work unfinished, after a step that was hard to get right, and at once when the context or a
-usage limit is running out. Pipe a Markdown note into one of these, or name it with \`--file PATH\`:
-
-- \`majordomus handover --thread ID\` if you continued that thread.
-- \`majordomus handover --new\` if you did something else.
+usage limit is running out. Pipe a Markdown note into \`majordomus handover\`, or name it with \`--file PATH\`. It joins
+your thread. Add \`--new\` if you have turned to other work, or \`--thread ID\` to name the thread.
 
 Write for a reader who has the code and has not seen this conversation. \`majordomus handover --template\` prints the
 headings that this project requires. They are usually the first three:
 
-- \`# Objective\`: what the user asked for, with every requirement.
+- \`# Objective\`: what the user asked for, with every requirement. Keep its words from one note to the next.
 - \`# Current State\`: what is done, what is not, and what you ran to know it.
 - \`# Next Action\`: one step that can be begun at once.
 - \`# Decisions\`, \`# Dead Ends\`, \`# Open Questions\`: a list item for each, with its reason. These and unticked
@@ -43,8 +42,10 @@ Leave out secrets, and what git knows: the branch, the commit and the changed fi
 
 ## Finish
 
-When the work is complete, run \`majordomus done --thread ID\`, or \`majordomus done\` if it has no note.
+When the work is complete, run \`majordomus done\`. It ends one thread: yours, or the one that \`done ID\` names.
 `;
+
+export const PLUGIN_SKILL = `${SKILL_HEADER}\n${SKILL_BODY}`;
 
 /** `folder` is the one that holds `skills`. */
 export function skillEntry(folder: string): ConfigEntry {
@@ -52,7 +53,7 @@ export function skillEntry(folder: string): ConfigEntry {
     path: join(folder, "skills/handover/SKILL.md"),
     purpose: "skill",
     noun: "skill",
-    content: SKILL,
+    content: `${SKILL_HEADER}\n${MARK}, which also replaces and removes it. Delete this line to make it yours. -->\n\n${SKILL_BODY}`,
     isIn: (text) => text.includes(`\n${MARK}`),
   });
 }
@@ -71,12 +72,11 @@ const BLOCK = [
   "",
   "If the `majordomus` command is installed:",
   "",
-  "- Before you start, run `majordomus briefing`, unless you were given its output. It says where the work stands.",
-  "  `majordomus continue ID` takes up a thread of work that it lists.",
-  "- `majordomus log` shows a thread's notes and decisions, and `majordomus log PATH` the notes about a file.",
+  "- Before you start, run `majordomus briefing`, unless you were given its output. It names the threads of work here.",
+  "  If the user's request is about one, run `majordomus continue ID` first. Otherwise leave it alone.",
   "- Before you stop with work unfinished, pipe a Markdown note into `majordomus handover --thread ID` if you continued",
   "  that thread, or else into `majordomus handover --new`. `majordomus handover --template` prints its headings.",
-  "- When the work is finished, run `majordomus done --thread ID`, or `majordomus done` if it has no note.",
+  "- When a thread's work is finished, run `majordomus done ID`. It ends only that thread.",
   "",
   END,
 ];
@@ -86,16 +86,17 @@ export function instructionsEntry(root: string): ConfigEntry {
     path: join(root, "AGENTS.md"),
     purpose: "instructions",
     isIn: (text) => findBlock(text) !== undefined,
-    add: (text = "") => {
-      const block = findBlock(text);
-      if (!block) return appendBlock(text, BLOCK);
-      return text.slice(0, block.start) + joinLines(BLOCK, text) + text.slice(block.end);
+    add: (text) => {
+      const block = findBlock(text ?? "");
+      if (text === undefined || !block) return appendBlock(text, BLOCK);
+      const lines = joinLines(BLOCK, text);
+      return (
+        text.slice(0, block.start) + (text[block.end - 1] === "\n" ? lines : lines.trimEnd()) + text.slice(block.end)
+      );
     },
     remove: (text) => {
       const block = findBlock(text);
-      if (!block) return text;
-      const rest = withoutBlock(text, block.start, block.end);
-      return rest.trim() === "" ? undefined : rest;
+      return block ? withoutBlock(text, block.start, block.end) : text;
     },
   };
 }

@@ -2,8 +2,8 @@
 // neighbours of a change, and drops the comments beside a value that it removes.
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 import { isDeepStrictEqual } from "node:util";
-import { parseJsonObject, type JsonObject } from "../../base/json";
-import { UnfitFile } from "./entry";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import { PLUGIN_NAME, readConfig, UnfitFile } from "./entry";
 
 export type JsonPath = readonly (string | number)[];
 
@@ -13,6 +13,20 @@ const endOf = (node: Node): number => node.offset + node.length;
 export function valueAt(text: string, path: JsonPath): unknown {
   const node = nodeAt(text, path);
   return node && JSON.parse(JSON.stringify(getNodeValue(node)));
+}
+
+/** A value in a file of settings. Undefined also for a file that is missing or damaged. */
+export function settingIn(file: string, path: JsonPath): unknown {
+  try {
+    return valueAt(readConfig(file) ?? "{}", path);
+  } catch {
+    return undefined;
+  }
+}
+
+/** As Claude Code and Copilot list their plugins. */
+export function enablesPlugin(file: string): boolean {
+  return Object.entries(objectAt(settingIn(file, ["enabledPlugins"]))).some(([key, on]) => PLUGIN_NAME.test(key) && on);
 }
 
 /** Replaces a key's value where it differs, or adds the key and the objects that lead to it. */
@@ -62,13 +76,18 @@ export function refuseTrailingCommas(text: string): void {
   parseRoot(text, false);
 }
 
-export function orEmpty(text = ""): string {
-  return text.trim() === "" ? "{}\n" : text;
+/** The object to add to. Where a file held nothing, the space after the object says so, and removal puts that back. */
+export function orEmpty(text: string | undefined): string {
+  if (text === undefined) return "{}\n";
+  return text.trim() === "" ? `{} ${text}` : text.replace(/^\{\}(\r?\n)$/, "{}$1$1");
 }
 
-/** Undefined, for no file, when a removal has left only `rest`. */
+/** The file as `orEmpty` found it, when a removal has left only `rest`. Undefined is no file. */
 export function unlessEmptied(before: string, after: string, rest: JsonObject): string | undefined {
-  return after !== before && isDeepStrictEqual(parseJsonObject(after), rest) ? undefined : after;
+  if (after === before || !isDeepStrictEqual(parseJsonObject(after), rest)) return after;
+  const space = after.slice(after.lastIndexOf("}") + 1);
+  if (/^\r?\n$/.test(space)) return undefined;
+  return space.startsWith(" ") ? space.slice(1) : `{}${space.replace(/^\r?\n/, "")}`;
 }
 
 function parseRoot(text: string, allowTrailingComma = true): Node {

@@ -18,14 +18,14 @@ export const posixLine: LineForm = (args, program) => {
 };
 
 /** For PowerShell 5.1 and later. It passes over npm's .ps1 shim, which Windows by default refuses to run. */
-export function powershellLine(args: string, program?: Program, pipe = ""): string {
+export function powershellLine(args: string, program?: Program, feed = (call: string): string => call): string {
   const lookUp = "$majordomus = Get-Command majordomus -Type Application -TotalCount 1 -ErrorAction Ignore";
-  const fromPath = `if (${lookUp}) { ${pipe}& $majordomus ${args} }; exit 0`;
+  const fromPath = `if (${lookUp}) { ${feed(`& $majordomus ${args}`)} }; exit 0`;
   // These would end a string of either shell, or be run in it.
   if (!program || /[$`"\\\p{Cc}\u2018-\u201e]/u.test(program.node + program.script)) return fromPath;
   const [node, script] = [program.node, program.script].map((path) => `'${path.replaceAll("'", "''")}'`);
   const isPresent = `(Test-Path -LiteralPath ${node}) -and (Test-Path -LiteralPath ${script})`;
-  return `if (${isPresent}) { ${pipe}& ${node} ${script} ${args} } else${fromPath}`;
+  return `if (${isPresent}) { ${feed(`& ${node} ${script} ${args}`)} } else${fromPath}`;
 }
 
 /**
@@ -39,18 +39,24 @@ export const eitherShellLine: LineForm = (args, program) =>
  * The same for Cursor, which builds the payload into the line. In PowerShell it pipes it into the first command and
  * puts a brace after the last, so the comment must end. In sh it appends a here-document, which `eval` passes on.
  */
-export const wrappedLine: LineForm = (args, program) =>
-  `set payload -Description "\\"; ${powershellLine(args, program, "$payload | ")}; <#"; ` +
-  `eval ${quote(posixLine(args, program))} '#>'\\'`;
+function wrappable(feed: (call: string) => string): LineForm {
+  return (args, program) =>
+    `set payload -Description "\\"; ${powershellLine(args, program, feed)}; <#"; ` +
+    `eval ${quote(posixLine(args, program))} '#>'\\'`;
+}
 
-const firstPowershellLine: LineForm = (args) =>
+export const cursorLine: LineForm = wrappable((call) => `$payload | ${call}`);
+
+/** Cursor runs Claude Code's line too. Claude Code itself pipes nothing in, and leaves the payload on stdin. */
+export const claudeLine: LineForm = wrappable((call) => `if ($payload) { $payload | ${call} } else { ${call} }`);
+
+const formerPowershellLine: LineForm = (args) =>
   `if (Get-Command majordomus -ErrorAction Ignore) { majordomus ${args} }; exit 0`;
 
 /** Every line that we may have written for these arguments and this installation. */
 export function knownLines(args: string, program: Program | undefined): string[] {
-  return [posixLine, powershellLine, eitherShellLine, wrappedLine, firstPowershellLine].map((form) =>
-    form(args, program),
-  );
+  const forms = [posixLine, powershellLine, eitherShellLine, cursorLine, claudeLine, formerPowershellLine];
+  return forms.map((form) => form(args, program));
 }
 
 export function programInLine(line: string): Program | undefined {

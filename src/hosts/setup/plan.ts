@@ -1,14 +1,12 @@
 import * as fs from "node:fs";
-import { structuredPatch } from "diff";
-import { existsSync, lstatSync, realpathSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { errorCode } from "../../base/errors";
+import { structuredPatch } from "diff";
 import { Failure } from "../../base/failure";
 import type { Checkout } from "../../git/checkout";
 import { isTracked } from "../../git/status";
 import { worktreeRoots } from "../../git/worktrees";
 import { replaceAtomically } from "../../system/files";
-import { joinLines, UnfitFile, type ConfigEntry, type Place, type Scope } from "./entry";
+import { joinLines, readConfig, UnfitFile, type ConfigEntry, type Place, type Scope } from "./entry";
 
 /** One file before and after. Undefined is no file. */
 export interface FilePlan {
@@ -41,7 +39,7 @@ export function planFiles(place: Place, entries: readonly ConfigEntry[], action:
       const withoutOurs = plan.after === undefined ? undefined : entry.remove(plan.after);
       plan.hasEditedEntry ||= withoutOurs !== undefined && entry.isIn(withoutOurs);
       // To delete the target of a link would leave the link dangling.
-      if (plan.after === undefined && lstatSync(entry.path).isSymbolicLink())
+      if (plan.after === undefined && fs.lstatSync(entry.path).isSymbolicLink())
         plan.after = /\.jsonc?$/.test(entry.path) ? "{}\n" : "";
     });
   }
@@ -49,7 +47,7 @@ export function planFiles(place: Place, entries: readonly ConfigEntry[], action:
 }
 
 /** No change yet to a file that is no host's, and lies in no worktree. */
-export function planText(path: string): FilePlan {
+function planText(path: string): FilePlan {
   return namingFile(path, () => {
     const before = readConfig(path);
     return { path, target: targetOf(path, undefined), before, after: before };
@@ -98,27 +96,8 @@ function namingFile<T>(path: string, work: () => T): T {
   }
 }
 
-const MAX_BYTES = 64 * 1024 * 1024;
-
-/** Undefined when there is no such file. */
-export function readConfig(path: string): string | undefined {
-  let stats: fs.Stats | undefined;
-  try {
-    stats = fs.statSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (errorCode(error) !== "ENOTDIR") throw error;
-  }
-  if (!stats) return undefined;
-  if (!stats.isFile()) throw new UnfitFile("it is not a plain file");
-  if (stats.size > MAX_BYTES) throw new UnfitFile("it is larger than 64 MiB");
-  const bytes = fs.readFileSync(path);
-  const text = bytes.toString();
-  if (!Buffer.from(text).equals(bytes)) throw new UnfitFile("it is not UTF-8");
-  return text;
-}
-
 /** The file to write, so that a link, as into a folder of dotfiles, stays a link. `worktree` is one that holds it. */
-export function targetOf(path: string, worktree: string | undefined): string {
+function targetOf(path: string, worktree: string | undefined): string {
   const target = followLinks(path);
   // A repository that was just cloned must not steer a write to the user's own files, or to git's.
   if (worktree !== undefined) {
@@ -141,7 +120,7 @@ function followLinks(path: string): string {
 }
 
 /** Replaces the file in one step, and keeps its mode and owner. A new one in no worktree is private. */
-export function writeConfig(path: string, text: string, worktree: string | undefined): void {
+function writeConfig(path: string, text: string, worktree: string | undefined): void {
   makeFolder(dirname(path));
   const old = fs.statSync(path, { throwIfNoEntry: false });
   const fill = (descriptor: number): void => {
@@ -153,7 +132,7 @@ export function writeConfig(path: string, text: string, worktree: string | undef
 }
 
 /** Also the folders that it leaves empty in a worktree, which would count as a trace of the host, and a skill's own. */
-export function removeConfig(path: string, worktree: string | undefined): void {
+function removeConfig(path: string, worktree: string | undefined): void {
   fs.unlinkSync(path);
   const kept = worktree ?? dirname(basename(path) === "SKILL.md" ? dirname(path) : path);
   for (let folder = dirname(path); folder.startsWith(kept + sep); folder = dirname(folder)) {
@@ -176,15 +155,16 @@ function giveTo({ uid, gid }: fs.Stats, file: string | number): void {
   else fs.chownSync(file, uid, gid);
 }
 
-// `--local` leaves nothing to commit: it changes no tracked file, and hides from git those that it writes.
-
 export interface SetupPlan {
   files: FilePlan[];
   /** What was left out, and why. */
   remarks: string[];
 }
 
-/** Keeps the project's files and the personal ones apart. A skill has one path in both, and is personal if hidden. */
+/**
+ * `--local` leaves nothing to commit: it changes no tracked file, and hides from git those that it writes. A skill has
+ * one path in both scopes, and is personal if it is hidden.
+ */
 export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean, plans: FilePlan[]): SetupPlan {
   let excludes: FilePlan;
   try {
@@ -201,7 +181,7 @@ export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean
       files.push(plan);
       continue;
     }
-    const path = relative(realpathSync(checkout.root), plan.target).replaceAll(sep, "/");
+    const path = relative(fs.realpathSync(checkout.root), plan.target).replaceAll(sep, "/");
     const isCommitted = isTracked(checkout.git, path);
     const rule = joinLines(["# majordomus setup --local", `/${path.replace(/[\\*?[]/g, "\\$&")}`], rules);
     const isPersonal = !isCommitted && rules.includes(rule);
@@ -230,5 +210,5 @@ export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean
 
 /** All worktrees share the rules. */
 function isInOtherWorktree({ git, root }: Checkout, path: string): boolean {
-  return worktreeRoots(git).some((other) => other !== root && existsSync(join(other, path)));
+  return worktreeRoots(git).some((other) => other !== root && fs.existsSync(join(other, path)));
 }

@@ -13,7 +13,7 @@ export interface McpFormat {
 }
 
 /** The command line of a server, whether its arguments stand in `args` or in `command`. */
-export function wordsOfServer(server: unknown): unknown[] {
+function wordsOfServer(server: unknown): unknown[] {
   return isJsonObject(server) ? [server.command, server.args ?? []].flat() : [];
 }
 
@@ -41,12 +41,13 @@ export function mcpEntry(path: string, program: Program | undefined, format: Mcp
   };
 }
 
-// A TOML library would write the file anew, without its comments. So it is edited as text, and the library checks that
-// each edit changed our table and nothing else.
-
 /** Our table or one inside it: the header, and all up to the last line before the next that is no comment. */
 const OWN_TABLE = /^[ \t]*\[mcp_servers\.majordomus[\].].*(?:\r?\n(?![ \t]*\[).*)*(?:\r?\n|$)/m;
 
+/**
+ * A TOML library would write the file anew, without its comments. So it is edited as text, and the library checks that
+ * each edit changed our table and nothing else.
+ */
 export function tomlMcpEntry(path: string, program: Program | undefined): ConfigEntry {
   const wanted = serverCommand(program);
   // A string of JSON is one of TOML too.
@@ -64,36 +65,41 @@ export function tomlMcpEntry(path: string, program: Program | undefined): Config
     path,
     purpose: "mcp",
     isIn: (text) => split(text).ours !== undefined,
-    add: (text = "") => {
+    add: (before) => {
+      const text = before ?? "";
       if (split(text).ours !== undefined) return isOurServer(wordsIn(text)) && !isCurrent(text) ? renew(text) : text;
-      const edited = appendBlock(text, ["[mcp_servers.majordomus]", commandLine, argsLine]);
+      const edited = appendBlock(before, ["[mcp_servers.majordomus]", commandLine, argsLine]);
       if (differsOnlyInOurs(text, edited)) return edited;
       throw new UnfitFile("mcp_servers is written in a form that cannot take a [mcp_servers.majordomus] table");
     },
     remove: (text) => {
       if (!isOurServer(wordsIn(text))) return text;
-      let edited = text;
-      for (let table = OWN_TABLE.exec(edited); table; table = OWN_TABLE.exec(edited)) {
-        // Comments at its end are about what follows.
-        const own = table[0].replace(/(?<=\n)(?:[ \t]*(?:#.*)?\r?\n)*(?:[ \t]*#.*)?$/, "");
-        edited = withoutBlock(edited, table.index, table.index + own.length);
-      }
-      if (!differsOnlyInOurs(text, edited) || split(edited).ours !== undefined) return text;
-      return edited.trim() === "" ? undefined : edited;
+      const edited = withoutOwnTables(text);
+      return differsOnlyInOurs(text, edited ?? "") && split(edited ?? "").ours === undefined ? edited : text;
     },
   };
 }
 
-function split(text: string): { ours: unknown; others: string } {
-  let document: JsonObject;
+function withoutOwnTables(text: string | undefined): string | undefined {
+  const table = OWN_TABLE.exec(text ?? "");
+  if (text === undefined || !table) return text;
+  // Comments at its end are about what follows.
+  const own = table[0].replace(/(?<=\n)(?:[ \t]*(?:#.*)?\r?\n)*(?:[ \t]*#.*)?$/, "");
+  return withoutOwnTables(withoutBlock(text, table.index, table.index + own.length));
+}
+
+export function parseToml(text: string): JsonObject {
   try {
-    document = parse(text.replace(/^\ufeff/, ""), { integersAsBigInt: "asNeeded" });
+    return parse(text.replace(/^\ufeff/, ""), { integersAsBigInt: "asNeeded" });
   } catch (error) {
     if (!(error instanceof TomlError)) throw error;
     const why = error.message.split("\n")[0]?.replace("Invalid TOML document: ", "") ?? "";
     throw new UnfitFile(`line ${error.line}: not TOML (${why})`);
   }
-  const { mcp_servers: servers = {}, ...settings } = document;
+}
+
+function split(text: string): { ours: unknown; others: string } {
+  const { mcp_servers: servers = {}, ...settings } = parseToml(text);
   if (!isJsonObject(servers)) throw new UnfitFile("mcp_servers is not a table");
   const { majordomus: ours, ...otherServers } = servers;
   const spell = (_: string, value: unknown): unknown => (typeof value === "bigint" ? `${value}` : value);

@@ -148,14 +148,12 @@ function editedRemark({ path }: FilePlan): string {
 }
 
 /** What only the user can do, once these hosts are set up. */
-export function hostSteps({ env }: World, scope: Scope, hosts: readonly Host[]): string[] {
+function hostSteps({ env }: World, scope: Scope, hosts: readonly Host[]): string[] {
   const steps = hosts.flatMap((host) =>
     SETUP_ADAPTERS[host].nextSteps(scope).map((step) => `${HOST_TITLES[host]}: ${step}`),
   );
-  if (missingFromPath(env).includes("majordomus")) {
-    const loss = scope === "project" ? "no agent can call it" : "the hooks work, but no agent can run it in a shell";
-    steps.unshift(`Put majordomus on PATH: until then ${loss}.`);
-  }
+  if (scope === "project" && missingFromPath(env).includes("majordomus"))
+    steps.unshift("Put majordomus on PATH: until then no agent can call it.");
   if (hosts.length > 0) steps.push(PROMPTS_ARE_KEPT);
   if (scope === "local" && hosts.length > 0) steps.push("There is nothing to commit. Run it again in each worktree.");
   if (scope !== "project") return steps;
@@ -168,7 +166,7 @@ export function hostSteps({ env }: World, scope: Scope, hosts: readonly Host[]):
   return [...steps, `Commit these files: other worktrees get them only once they are committed.${everywhere}`];
 }
 
-export function stepWithoutLocalScope(host: Host): string {
+function stepWithoutLocalScope(host: Host): string {
   return (
     `${HOST_TITLES[host]} has no personal file for one project. The nearest is \`majordomus setup ${host} --user\`, ` +
     "with `git config majordomus.hooks false` in each repository where you want no hooks."
@@ -176,7 +174,7 @@ export function stepWithoutLocalScope(host: Host): string {
 }
 
 /** How to adopt a note. With `hasToldOfPrompts`, no hook will say that again. */
-export function storeSteps({ cwd, warn }: World, { root, commonDir }: Checkout, hasToldOfPrompts: boolean): string[] {
+function storeSteps({ cwd, warn }: World, { root, commonDir }: Checkout, hasToldOfPrompts: boolean): string[] {
   try {
     const store = locateStore(root, commonDir, warn);
     if (hasToldOfPrompts) markPromptsTold(store);
