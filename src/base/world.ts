@@ -12,6 +12,8 @@ export interface World {
   readonly env: Environment;
   /** Milliseconds since the epoch. */
   readonly now: () => number;
+  /** When this work began, on the machine's own clock: with the process, or with a hook's call to the MCP server. */
+  readonly startedAt: number;
   /** When all git work must be over, on the machine's own clock. A hook has one. */
   readonly deadline?: number;
   readonly randomHex: (digits: number) => string;
@@ -26,6 +28,7 @@ export function createWorld(cwd: string, env: Environment, warn: (message: strin
     cwd,
     env,
     now: clockOf(env),
+    startedAt: Date.now() - process.uptime() * 1000,
     randomHex: (digits) => loadCrypto().randomBytes(digits).toString("hex").slice(0, digits),
     loginName: () => loginNameOf(env),
     warn: (message) => {

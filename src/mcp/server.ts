@@ -18,6 +18,7 @@ import { findCall } from "../ops/caller";
 import { inWorktree, startOf, type Start } from "../ops/own-worktree";
 import { isTerminal, remark, STDIN } from "../system/process";
 import { checkedArguments, inputSchema } from "./arguments";
+import { callHook, HOOK_TOOL } from "./hook-tool";
 import { refusal, resultOf } from "./results";
 import { TOOLS, type Tool } from "./tools";
 
@@ -58,15 +59,19 @@ function createServer(world: World, start: Start): McpServer {
   server.registerCapabilities({ tools: { listChanged: false }, prompts: { listChanged: false } });
   // Calls that are sent together take effect in the order of sending.
   let last: Promise<unknown> = Promise.resolve();
+  const inOrder = (call: () => Promise<CallToolResult>): Promise<CallToolResult> => {
+    const result = last.then(call);
+    last = result.catch(() => undefined);
+    return result;
+  };
   server.setRequestHandler("tools/list", () => ({ tools: TOOLS.map(listed) }));
   server.setRequestHandler("tools/call", ({ params: { name, arguments: given = {} } }, { mcpReq }) => {
+    if (name === HOOK_TOOL) return inOrder(() => callHook(world, given));
     const tool = TOOLS.find((each) => each.name === name);
     if (!tool) throw invalidParams(`there is no tool ${shorten(name, 100)}`);
     refuseTooLarge(given);
     const told = callerOfMcpRequest(clientName(mcp, mcpReq.envelope), mcpReq._meta, world.env);
-    const result = last.then(() => callTool(world, start, tool, given, told));
-    last = result;
-    return result;
+    return inOrder(() => callTool(world, start, tool, given, told));
   });
   server.setRequestHandler("prompts/list", () => ({ prompts: [PROMPT] }));
   server.setRequestHandler("prompts/get", ({ params: { name, arguments: given = {} } }) => {

@@ -54,7 +54,7 @@ export async function withHookRun(
   let unmark: (() => void) | undefined;
   try {
     const workspace = lookingOnce(
-      withHashCache(openWorkspace({ ...world, deadline: startOfProcess() + DEADLINE_MS }), "update"),
+      withHashCache(openWorkspace({ ...world, deadline: world.startedAt + DEADLINE_MS }), "update"),
     );
     const { checkout, store } = workspace;
     const name = journalName(call, checkout);
@@ -94,11 +94,6 @@ export async function withHookRun(
     unmark?.();
     if (isLogged) logRun(call, failures[0], place);
   }
-}
-
-/** By the machine's clock. */
-export function startOfProcess(): number {
-  return Date.now() - process.uptime() * 1000;
 }
 
 async function readablePolicy(store: Store): Promise<Policy | undefined> {

@@ -3,13 +3,13 @@ import { DEFAULT_BUDGET } from "../../briefing/compose";
 import { switchedOff } from "../../git/settings";
 import { atOwnThread, worktreesBelow } from "../repositories";
 import type { HookAnswer, HookCall } from "./call";
-import { DEADLINE_MS, startOfProcess } from "./run";
+import { DEADLINE_MS } from "./run";
 import { briefAgent } from "./start";
 
 /** Briefs a conversation where its own work is, or else on the repositories of the folder that it stands in. */
 export async function briefInPlace(call: HookCall): Promise<HookAnswer> {
   const { host, event, adapter } = call;
-  const timed = { ...call.world, deadline: startOfProcess() + DEADLINE_MS };
+  const timed = { ...call.world, deadline: call.world.startedAt + DEADLINE_MS };
   const conversation = event.conversation === undefined ? undefined : { host, id: event.conversation };
   const world = atOwnThread(timed, { host, conversation });
   if (world !== timed) {

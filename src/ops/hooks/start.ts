@@ -31,7 +31,7 @@ import type { HookAnswer, HookCall } from "./call";
 import { eraseWhatIsDue } from "./erase";
 import { lookAtCode } from "./look-at-code";
 import { tellOfPrompts } from "./privacy";
-import { startOfProcess, withHookRun, type HookRun } from "./run";
+import { withHookRun, type HookRun } from "./run";
 
 /** Two runs this close are two hook files answering one event. */
 const REPEAT_WINDOW = 5000;
@@ -72,7 +72,8 @@ function deliver(run: HookRun, source: string, briefing: HookBriefing): string |
   const subject = [source, checkout.branch, briefing.about, stopped].join(" ");
   const claim = { at: moment.at, clock: Date.now(), about: subject };
   const isFree = ({ at, about, clock = 0 }: Claim): boolean =>
-    about !== subject || (adapter.mayRepeat ? Math.abs(moment.at - at) > REPEAT_WINDOW : !(clock >= startOfProcess()));
+    about !== subject ||
+    (adapter.mayRepeat ? Math.abs(moment.at - at) > REPEAT_WINDOW : !(clock >= run.world.startedAt));
   const key = `${journalKey(before.journal)}.briefing`;
   if (before.journal.id !== "" && attempt(() => takeClaim(store, key, claim, isFree)) === false) return undefined;
 
