@@ -6,6 +6,7 @@ import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
 import { writeBytecode } from "./bytecode.mjs";
 import { licenceNotices } from "./licences.mjs";
+import { writePlugin } from "./plugin.mjs";
 
 const root = resolve(dirname(fileURLToPath(import.meta.url)), "..");
 const dist = join(root, "dist");
@@ -103,5 +104,6 @@ rmSync(dist, { recursive: true, force: true });
 const inputs = await bundleAll();
 chmodSync(join(dist, "majordomus.js"), 0o755);
 writeFileSync(join(dist, "THIRD-PARTY-NOTICES.txt"), licenceNotices(inputs));
+await writePlugin(root);
 writeBytecode(dist);
 await writeTypes();

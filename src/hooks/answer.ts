@@ -2,7 +2,7 @@ import { resolve } from "node:path";
 import type { HookEvent, Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { adapterOfHook, hostRunningHook, placeOfPayload } from "../hosts/list";
+import { adapterOfHook, commandName, hostRunningHook, placeOfPayload } from "../hosts/list";
 import { parsePayload } from "../hosts/payload";
 import type { HookAnswer, HookCall } from "../ops/hooks/call";
 import { logRun } from "../ops/hooks/log-run";
@@ -32,7 +32,12 @@ export async function answerHook(world: World, { verb, input, ...named }: HookIn
     fault: parsed || input.trim() === "" ? undefined : unreadablePayload(),
     isUnattended: () => adapter.isUnattended?.(payload, world.env) ?? false,
   });
-  const output = reminder ? adapter.remind?.(reminder) : context ? adapter.inject(context, event) : undefined;
+  const runnable = (text: string): string => text.replaceAll("`majordomus ", () => `\`${commandName(world.env)} `);
+  const output = reminder
+    ? adapter.remind?.(runnable(reminder))
+    : context
+      ? adapter.inject(runnable(context), event)
+      : undefined;
   return (forUser && adapter.tellUser?.(forUser, output)) || (output ? [output] : []);
 }
 

@@ -1,5 +1,6 @@
 // Reads and runs what `setup` installed.
-import { cpSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { cpSync, mkdirSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { BIN, PROJECT, type Repo, type RunOptions } from "../support/sandbox";
 
@@ -25,6 +26,15 @@ export function releasedFiles(repo: Repo) {
 /** Throws when `doctor` finds a fault. */
 export function findings(repo: Repo, options: RunOptions = {}): Record<string, string>[] {
   return repo.json("doctor", options).findings;
+}
+
+/** What npm would publish, in `folder`. */
+export function unpack(folder: string) {
+  mkdirSync(folder, { recursive: true });
+  const flags = ["--ignore-scripts", "--silent", "--pack-destination", folder];
+  const name = execFileSync("npm", ["pack", ...flags], { cwd: PROJECT, encoding: "utf8" }).trim();
+  execFileSync("tar", ["-xzf", name, "--strip-components=1"], { cwd: folder });
+  rmSync(join(folder, name));
 }
 
 /** Another installation, and a way to run it. */
