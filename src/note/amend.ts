@@ -190,7 +190,7 @@ export function suggestAmendments(note: string, rules: SectionRules, file?: stri
   // A heading may turn out to be empty, or may have been all that filled the section above it.
   const unfilled = stillMissing({ headings: guesses, sections: [] });
   const kept = guesses.filter(({ name }) => !unfilled.includes(name));
-  const missing = stillMissing({ headings: kept, sections: [] });
+  const missing = kept.length === guesses.length ? unfilled : stillMissing({ headings: kept, sections: [] });
   const sections = missing.map((name) => ({ name, text: (nameKey(name) === "objective" && objective) || "TBD" }));
   const refused = stillMissing({ headings: kept, sections });
   for (const section of sections) if (refused.includes(section.name)) section.text = "TBD";

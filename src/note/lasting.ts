@@ -141,6 +141,7 @@ const MAX_ITEMS = 5000;
 const MAX_REMARKS = 8;
 // Each partly struck item is held against every carried one, so their number and length have bounds.
 const MAX_REVISED = 100;
+const MAX_COMPARED = 1000;
 const MAX_WORDING = 1000;
 const MAX_PARTS = 17;
 const NONE =
@@ -234,7 +235,7 @@ function retiredBy(items: readonly Item[], carried: ReadonlyMap<string, LastingI
   // A rewording that is already carried has done its work, and must not go on to a similar item.
   const isNew = (item: Item): boolean => struckIn(item).length > 0 && carried.get(keyOf(item.text))?.text !== item.text;
   const reworded = struck.size > 0 ? items.filter(isNew).slice(-MAX_REVISED) : [];
-  const earlier = (reworded.length > 0 ? [...carried.values()] : []).map((item) => {
+  const earlier = (reworded.length > 0 ? [...carried.values()].slice(-MAX_COMPARED) : []).map((item) => {
     const text = item.text.replace(STRUCK, "");
     const lead = text.split(/\n\s*(?:[-+*]\s|\d+[.)]\s|\n)/, 1)[0] ?? "";
     const starts = text.startsWith("|") ? text.split("|", MAX_PARTS) : lead.split(REASON, 1);

@@ -1,5 +1,5 @@
 // What headings mean: which start a required section, and which hold items that outlive their note.
-import { safeJson } from "../base/text";
+import { compareText, safeJson } from "../base/text";
 import { bareName, foldName, literalKey, nameKey, readHeading, withoutClosingHashes } from "./heading";
 
 /** The part of the policy that says which sections a note needs. */
@@ -79,8 +79,6 @@ const CURRENT_STATE = /^current +\S+ +stat(?:e|us)$/;
 const FILLER =
   /^(?:the|our|my|exact|immediate|recommended|suggested) |,? (?:summary|overview|snapshot|items|in (?:priority )?order|as of .*)$/g;
 const MAX_ENDING_WORDS = 5;
-/** A note can hold very many headings only if they are short, and then they repeat. */
-const MAX_REMEMBERED = 4096;
 
 /** A heading's claim to start a section. */
 export interface Claim {
@@ -120,7 +118,7 @@ export class Vocabulary {
   /** The sections that a heading may start, the best claim first. */
   claimsOf(heading: string): readonly Claim[] {
     const claims = this.remembered.get(heading) ?? this.findClaims(heading);
-    if (this.remembered.size < MAX_REMEMBERED) this.remembered.set(heading, claims);
+    this.remembered.set(heading, claims);
     return claims;
   }
 
@@ -170,7 +168,8 @@ export class Vocabulary {
       const ofCore = core === bare ? undefined : (endings.get(coreKey) ?? usual.get(withoutAccents(coreKey)));
       claim("usual", usual.get(withoutAccents(key)) ?? ofCore);
     }
-    return ["alias", "ending", "usual"].flatMap((kind) => claims.filter(({ by }) => by === kind));
+    // The kinds of claim are strongest first in alphabetical order.
+    return claims.sort((left, right) => compareText(left.by, right.by));
   }
 }
 

@@ -121,7 +121,7 @@ test.for([
     "Next steps and open questions",
     "What to do right now",
     "Next phase",
-    "In progress / TODO",
+    "Open / next",
     "Open follow-ups",
     "What the owner needs to do",
     "Remaining work before the release",
