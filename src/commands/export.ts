@@ -15,7 +15,7 @@ import { idOfName } from "../store/record";
 import { openWorkspace, worktreeStores, type Workspace } from "../store/workspace";
 import { exportTooLarge, formatExport, formatExports, MAX_EXPORT_BYTES, writeExportFiles } from "../sync/export-file";
 import { checkForSecrets, flawOf, secretsFailure, skipped, type HeldBack, type Item, type Skipped } from "../sync/item";
-import { warnOfLeftBehind, type LeftBehind } from "../sync/report";
+import { warnOfLeftBehind } from "../sync/report";
 import { asLines } from "../system/process";
 import { threadFor } from "../threads/choose";
 import { resolvedOf } from "../threads/resolve";
@@ -23,47 +23,111 @@ import type { Invocation, Outcome } from "./command";
 import { outputPath } from "./input";
 import { withFailures } from "./partial-outcome";
 
-export interface ExportOptions {
-  /** With none, the branch's newest record. */
-  references: readonly string[];
-  /** An absolute path. Without one nothing is written. */
-  output: string | undefined;
-  allowSecrets: boolean;
+/** The records that are to leave, before the check for secrets. */
+interface Selection {
+  /** Each with the path of its file. */
+  items: (Item & { path: string })[];
+  skipped: Skipped[];
+  /** The commits that the records were written at. */
+  heads: string[];
 }
 
-export interface Exported {
-  exported: string[];
-  left_behind: LeftBehind;
-  file: Buffer;
-}
+export async function run({ world, cwd, flags, operands }: Invocation): Promise<Outcome> {
+  const [given, isBackup] = [flags.text("output"), flags.has("all")];
+  const usage = (message: string): Failure => new Failure("usage", message, { hint: "see `majordomus export --help`" });
+  if (given === undefined) throw usage("--output is missing: name a file, or - for stdout");
+  if (given === "-" && flags.has("json")) throw usage("--output - and --json do not go together");
+  if (isBackup && operands.length > 0) throw usage("--all and an ID do not go together");
+  const output = given === "-" ? undefined : outputPath(cwd, given);
 
-export async function exportRecords(world: World, options: ExportOptions): Promise<Exported> {
   const workspace = openWorkspace(world);
   const catalog = readCatalog(workspace.store);
-  const named = new Set(options.references.map((reference) => findRecordName(catalog, reference)));
-  const items: Item[] = [];
-  const heads: string[] = [];
+  const { items, skipped, heads } = isBackup ? selectAll(world, catalog) : selectNamed(workspace, catalog, operands);
+  const files = isBackup ? formatExports(items) : [formatExport(items)];
+  if (!flags.has("allow-secrets")) await refuseSecrets(items);
+  if (output === undefined && files.length > 1) {
+    throw new Failure("bad_export", `these records need ${files.length} export files, and stdout is one`, {
+      hint: "name a file with --output; the others are put beside it",
+    });
+  }
+  // Before the file is there to be counted as a change.
+  const leftBehind = warnOfLeftBehind(workspace, heads, isBackup ? worktreeStores(workspace).slice(1) : []);
+  const failures = skipped.length > 0 ? [leftOut(skipped)] : [];
+  if (output === undefined) return withFailures("export", { json: {}, text: files[0] ?? "" }, failures);
+
+  const parts = files.map((content, index) => ({ path: partPath(output, index), content }));
+  writeExportFiles(workspace.store, parts);
+  const exported = items.map(({ name }) => idOfName(name));
+  const json = { path: output, exported, left_behind: leftBehind };
+  if (!isBackup) return { json, text: asLines(exported.map((id) => `exported ${safeLine(id)}`)), isCommitted: true };
+
+  const next = partPath(output, files.length);
+  if (existsSync(next)) world.warn(`${next} is no part of this backup`);
+  const paths = parts.map(({ path }) => path);
+  const text = asLines([`exported ${counted(exported.length, "record")} to:`, ...paths.map(safeLine)]);
+  return withFailures("export", { json: { ...json, paths, skipped }, text, isCommitted: true }, failures);
+}
+
+/** With no reference, the branch's newest record. */
+function selectNamed(workspace: Workspace, catalog: Catalog, references: readonly string[]): Selection {
+  const named = new Set(references.map((reference) => findRecordName(catalog, reference)));
+  const selection: Selection = { items: [], skipped: [], heads: [] };
   const branches = new Set<string>();
-  const heldBack: HeldBack[] = [];
   let size = 0;
   for (const name of named.size > 0 ? named : [newestName(workspace, catalog)]) {
-    const { item, path, head, branch } = readItem(catalog, name);
-    size += item.bytes.length;
+    const refusal = (why: string): Failure =>
+      new Failure("bad_export", `${name} cannot be exported: ${why}`, { hint: "`majordomus doctor` checks the store" });
+    const record = openRecord(catalog, name)?.record;
+    if (!record) throw refusal("it is not a readable record");
+    const { summary, bytes } = serveRecord(catalog.store, record);
+    const flaw = flawOf({ name, bytes });
+    if (flaw !== undefined) throw refusal(flaw);
+    size += bytes.length;
     if (size > MAX_EXPORT_BYTES) throw exportTooLarge();
-    const found = options.allowSecrets ? undefined : await checkForSecrets(item, path);
+    selection.items.push({ name, bytes, path: summary.path });
+    selection.heads.push(summary.head);
+    branches.add(summary.branch);
+  }
+  warnOfBranches(workspace, branches, named.size === 0);
+  return selection;
+}
+
+/** Every record but the teammates', which an import would turn into one's own. */
+function selectAll(world: World, catalog: Catalog): Selection {
+  const selection: Selection = { items: [], skipped: [], heads: [] };
+  let ofTeammates = 0;
+  for (const name of [...fileNames(catalog)].reverse()) {
+    if (catalog.forgotten.has(idOfName(name))) continue;
+    const opened = openRecord(catalog, name);
+    const flaw = opened ? flawOf({ name, bytes: opened.content.bytes }) : "it is not a readable record";
+    if (opened?.record.origin === "teammate") ofTeammates++;
+    else if (flaw !== undefined) selection.skipped.push(skipped(name, flaw));
+    else if (opened) {
+      selection.items.push({ name, bytes: opened.content.bytes, path: shownPath(catalog.store, opened.record.file) });
+    }
+  }
+  // An empty backup must not take the place of a good one.
+  if (selection.items.length === 0) {
+    throw new Failure("not_found", "there is no record to export", { hint: "write one with `majordomus handover`" });
+  }
+  if (ofTeammates > 0) world.warn(`left out ${counted(ofTeammates, "record")} of teammates; \`sync --team\` has those`);
+  return selection;
+}
+
+async function refuseSecrets(items: Selection["items"]): Promise<void> {
+  const heldBack: HeldBack[] = [];
+  for (const item of items) {
+    const found = await checkForSecrets(item, item.path);
     if (found) heldBack.push(found);
-    items.push(item);
-    heads.push(head);
-    branches.add(branch);
   }
   if (heldBack.length > 0) throw secretsFailure(heldBack, "nothing was exported");
+}
 
-  const file = formatExport(items);
-  warnOfBranches(workspace, branches, named.size === 0);
-  // Before the file is there to be counted as a change.
-  const leftBehind = warnOfLeftBehind(workspace, heads);
-  if (options.output !== undefined) writeExportFiles(workspace.store, [{ path: options.output, content: file }]);
-  return { exported: items.map(({ name }) => idOfName(name)), left_behind: leftBehind, file };
+function leftOut(files: readonly Skipped[]): Failure {
+  return new Failure("bad_export", `left out ${counted(files.length, "file")}; the others are exported`, {
+    causes: firstLines(files.map(({ name, why }) => `skipped ${name}: ${why}`)),
+    hint: "`majordomus doctor` checks the store",
+  });
 }
 
 /** Only this repository's reflog knows of a rename, so elsewhere a record goes by the name in its header. */
@@ -89,100 +153,8 @@ function newestName(workspace: Workspace, catalog: Catalog): string {
   });
 }
 
-function readItem(catalog: Catalog, name: string): { item: Item; path: string; head: string; branch: string } {
-  const refusal = (why: string): Failure =>
-    new Failure("bad_export", `${name} cannot be exported: ${why}`, { hint: "`majordomus doctor` checks the store" });
-  const record = openRecord(catalog, name)?.record;
-  if (!record) throw refusal("it is not a readable record");
-  const { summary, bytes } = serveRecord(catalog.store, record);
-  const flaw = flawOf({ name, bytes });
-  if (flaw !== undefined) throw refusal(flaw);
-  return { item: { name, bytes }, path: summary.path, head: summary.head, branch: summary.branch };
-}
-
-// A backup: every record but the teammates', which an import would turn into one's own.
-
-export interface Backup extends Exported {
-  paths: string[];
-  skipped: Skipped[];
-  failures: Failure[];
-}
-
-export async function exportAll(world: World, { output, allowSecrets }: ExportOptions): Promise<Backup> {
-  const workspace = openWorkspace(world);
-  const { store } = workspace;
-  const catalog = readCatalog(store);
-  const [items, left, heldBack]: [Item[], Skipped[], HeldBack[]] = [[], [], []];
-  let ofTeammates = 0;
-  for (const name of [...fileNames(catalog)].reverse()) {
-    if (catalog.forgotten.has(idOfName(name))) continue;
-    const opened = openRecord(catalog, name);
-    const flaw = opened ? flawOf({ name, bytes: opened.content.bytes }) : "it is not a readable record";
-    if (opened?.record.origin === "teammate") ofTeammates++;
-    else if (flaw !== undefined) left.push(skipped(name, flaw));
-    else if (opened) {
-      const item = { name, bytes: opened.content.bytes };
-      const found = allowSecrets ? undefined : await checkForSecrets(item, shownPath(store, opened.record.file));
-      if (found) heldBack.push(found);
-      items.push(item);
-    }
-  }
-  if (heldBack.length > 0) throw secretsFailure(heldBack, "nothing was exported");
-  // An empty backup must not take the place of a good one.
-  if (items.length === 0) {
-    throw new Failure("not_found", "there is no record to export", { hint: "write one with `majordomus handover`" });
-  }
-
-  const files = formatExports(items);
-  if (output === undefined && files.length > 1) {
-    throw new Failure("bad_export", `these records need ${files.length} export files, and stdout is one`, {
-      hint: "name a file with --output; the others are put beside it",
-    });
-  }
-  if (ofTeammates > 0) world.warn(`left out ${counted(ofTeammates, "record")} of teammates; \`sync --team\` has those`);
-  const leftBehind = warnOfLeftBehind(workspace, [], worktreeStores(workspace).slice(1));
-  const parts = output === undefined ? [] : files.map((content, index) => ({ path: partPath(output, index), content }));
-  writeExportFiles(store, parts);
-  const next = output === undefined ? undefined : partPath(output, files.length);
-  if (next !== undefined && existsSync(next)) world.warn(`${next} is no part of this backup`);
-  const failure = new Failure("bad_export", `left out ${counted(left.length, "file")}; the others are exported`, {
-    causes: firstLines(left.map(({ name, why }) => `skipped ${name}: ${why}`)),
-    hint: "`majordomus doctor` checks the store",
-  });
-  return {
-    ...{ paths: parts.map(({ path }) => path), exported: items.map(({ name }) => idOfName(name)), skipped: left },
-    ...{ left_behind: leftBehind, file: files[0] ?? Buffer.alloc(0), failures: left.length > 0 ? [failure] : [] },
-  };
-}
-
 /** `backup.json`, then `backup-2.json`, so that `backup*.json` names them all. */
 function partPath(first: string, index: number): string {
   const { ext } = parse(first);
   return index === 0 ? first : `${first.slice(0, first.length - ext.length)}-${index + 1}${ext}`;
-}
-
-export async function run({ world, cwd, flags, operands }: Invocation): Promise<Outcome> {
-  const given = flags.text("output");
-  const hint = "see `majordomus export --help`";
-  if (given === undefined) throw new Failure("usage", "--output is missing: name a file, or - for stdout", { hint });
-  if (given === "-" && flags.has("json"))
-    throw new Failure("usage", "--output - and --json do not go together", { hint });
-
-  const output = given === "-" ? undefined : outputPath(cwd, given);
-  const options = { references: operands, output, allowSecrets: flags.has("allow-secrets") };
-  if (flags.has("all")) {
-    if (operands.length > 0) throw new Failure("usage", "--all and an ID do not go together", { hint });
-    const { file, failures, ...result } = await exportAll(world, options);
-    const lines = [`exported ${counted(result.exported.length, "record")} to:`, ...result.paths.map(safeLine)];
-    const text = output === undefined ? file : asLines(lines);
-    return withFailures(
-      "export",
-      { json: { path: output, ...result }, text, isCommitted: output !== undefined },
-      failures,
-    );
-  }
-  const { file, ...result } = await exportRecords(world, options);
-  if (output === undefined) return { json: null, text: file };
-  const text = asLines(result.exported.map((id) => `exported ${safeLine(id)}`));
-  return { json: { path: output, ...result }, text, isCommitted: true };
 }

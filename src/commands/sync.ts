@@ -1,9 +1,12 @@
 import { Failure } from "../base/failure";
 import { counted, safeLine, shorten } from "../base/text";
 import type { Environment, World } from "../base/world";
+import { openWorkspace } from "../store/workspace";
+import { prepareSync } from "../sync/open-remote";
 import type { Synced, SyncReport } from "../sync/report";
-import { syncRecords, turnAutoOff, turnAutoOn, type SyncOptions } from "../sync/sync";
+import { syncOwn, turnAutoOn, type SyncOptions } from "../sync/sync";
 import { syncTeam, syncTeammate, type TeamSynced } from "../sync/team";
+import { setAutoSync } from "../sync/triggers";
 import { asLines, isTerminal, remark, STDERR, writeAll } from "../system/process";
 import type { Flags, Invocation, Outcome } from "./command";
 import { confirm } from "./input";
@@ -47,7 +50,7 @@ async function perform(
     if (options.remote !== undefined || options.asBranch) {
       throw new Failure("usage", "--auto off takes no remote and no --as-branch", { hint: "leave that out" });
     }
-    turnAutoOff(world);
+    setAutoSync(openWorkspace(world).store, undefined);
     return { result: { auto: false }, lines: ["Automatic sync: off"], remarks: [], failures: [] };
   }
   if (auto === "on") {
@@ -59,7 +62,9 @@ async function perform(
     const report = await syncTeam(world, options);
     return { ...report, lines: teamLines(report.result) };
   }
-  const report = await (from === undefined ? syncRecords(world, options) : syncTeammate(world, options, from));
+  const report = await (from === undefined
+    ? syncOwn(prepareSync(world, options, true), options)
+    : syncTeammate(world, options, from));
   return { ...report, lines: linesOf(report.result) };
 }
 
@@ -83,18 +88,14 @@ function identityLine({ teammate, identity, ref }: Synced): string {
 }
 
 function countLines(result: Synced): string[] {
-  const count = (done: string, planned: string, ids: readonly string[]): string =>
-    `${result.dry_run ? planned : done}: ${counted(ids.length, "record")}`;
+  const line = (isShown: boolean, done: string, planned: string, { length }: readonly unknown[]): string[] =>
+    isShown || length > 0 ? [`${result.dry_run ? planned : done}: ${counted(length, "record")}`] : [];
   return [
-    count("Received", "Would receive", result.received),
-    ...(result.teammate ? [] : [count("Sent", "Would send", result.sent)]),
-    ...(result.forgotten_received.length > 0
-      ? [count("Forgotten here", "Would forget here", result.forgotten_received)]
-      : []),
-    ...(result.forgotten_sent.length > 0
-      ? [count("Forgotten there", "Would forget there", result.forgotten_sent)]
-      : []),
-    ...(result.held_back.length > 0 ? [`Held back: ${counted(result.held_back.length, "record")}`] : []),
+    ...line(true, "Received", "Would receive", result.received),
+    ...line(!result.teammate, "Sent", "Would send", result.sent),
+    ...line(false, "Forgotten here", "Would forget here", result.forgotten_received),
+    ...line(false, "Forgotten there", "Would forget there", result.forgotten_sent),
+    ...line(false, "Held back", "Held back", result.held_back),
     ...(result.code ? [codeLine(result.code, result.dry_run)] : []),
   ];
 }
@@ -107,7 +108,7 @@ function codeLine(
   return `Code${isDryRun ? " (dry run)" : ""}: ${counts}${forgotten.length > 0 ? `, ${forgotten.length} forgotten there` : ""}`;
 }
 
-export interface ProgressLine {
+interface ProgressLine {
   show: (activity: string, percent?: number) => void;
   /** Call it before anything else is printed. */
   clear: () => void;
@@ -119,7 +120,7 @@ const REDRAW_PAUSE = 100;
 const ERASE_LINE = "\r\x1b[K";
 
 /** One line on a terminal's stderr that is written over as the work goes on. */
-export function progressLine(env: Environment): ProgressLine {
+function progressLine(env: Environment): ProgressLine {
   const isShown = env.TERM !== "dumb" && isTerminal(STDERR);
   let nextDraw = performance.now() + QUIET_START;
   let isDrawn = false;

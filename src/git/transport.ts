@@ -50,14 +50,14 @@ export async function fetchTip(connection: Connection, ref: string): Promise<str
   throw remoteFailure(connection, "cannot fetch from", attempt);
 }
 
-/** Moves the remote's ref from `parent` to its child `commit`. */
+/** Moves the remote's ref to `commit`, if it still stands at `parent`. */
 export async function pushCommit(
   connection: Connection,
   ref: string,
   commit: string,
   parent: string | undefined,
 ): Promise<PushResult> {
-  // This is always a fast-forward. The lease only narrows it: a plain push would restore a ref deleted meanwhile.
+  // The lease lets a history be dropped, and loses no other push. A plain one would restore a ref deleted meanwhile.
   const onlyFromParent = `--force-with-lease=${ref}:${parent ?? ""}`;
   const flags = ["--porcelain", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", onlyFromParent];
   const args = ["push", ...flags, "--recurse-submodules=no", REMOTE_ALIAS, `${commit}:${ref}`];

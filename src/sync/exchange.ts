@@ -3,7 +3,6 @@ import { join } from "node:path";
 import { Failure } from "../base/failure";
 import { blobSizes, changedPaths, dumpBlobs, listTree } from "../git/bare";
 import { fileNames, readCatalog, type Catalog } from "../store/catalog";
-import type { Store } from "../store/layout";
 import { idOfName, MAX_RECORD_BYTES } from "../store/record";
 import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
@@ -12,18 +11,16 @@ import { readRange } from "../system/files";
 import { settledFolders, takeIn, type Arrivals, type Source } from "./arrivals";
 import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
 import { keepMarkers, markedBy, readMarkers } from "./markers";
-import { committerOf, exchangeRef, placesOf, type OpenRemote } from "./open-remote";
+import { exchangeRef, placesOf, type OpenRemote, type RefStep } from "./open-remote";
 import { withScratchFile } from "./private-repository";
 import { emptyContents, namesWithIds, readLayout } from "./ref-layout";
 import { identityOf, reasonToAsk, rememberRemote, type Identity, type ReasonToAsk, type SyncedRef } from "./refs";
-import { cameWithGit, checkProject, isEmpty, prepareCommit, type Outgoing, type Round } from "./send";
+import { checkProject, isEmpty, prepareCommit, type Outgoing, type Round } from "./send";
 
 export interface Exchange {
   identity: Identity;
   /** Nothing is pushed to a teammate's ref. */
   isTeammate: boolean;
-  /** This worktree's first. */
-  worktrees: readonly Store[];
   allowSecrets: boolean;
   /** Called while the records that another machine forgot can still be read. */
   beforeForgetting: (catalog: Catalog, names: string[]) => void;
@@ -33,79 +30,72 @@ export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skip
   place: SyncedRef;
   /** The records that markers removed here. */
   removed: string[];
-  outgoing: Outgoing | undefined;
+  /** The forgotten records that were taken out of the remote. */
+  withdrawn: string[];
+  outgoing?: Outgoing;
   /** Why `outgoing` needed a yes that it did not get, or in a dry run would need one. */
-  whyAsk: ReasonToAsk | undefined;
+  whyAsk?: ReasonToAsk;
 }
 
 export async function exchangeRecords(open: OpenRemote, exchange: Exchange): Promise<Exchanged> {
   const [place, other] = placesOf(open, exchange.identity, "handovers");
-  // It holds what was sent before a change to `--as-branch`, and what the first release still sends.
-  const older = open.refs.has(other.ref) ? await exchangeAt(open, exchange, other, false) : undefined;
-  const result = await exchangeAt(open, exchange, place, !exchange.isTeammate);
+  // The other spelling is from before or after `--as-branch`: it is read and cleared, but gets no new record.
+  const older = open.refs.has(other.ref) ? await exchangeAt(open, exchange, other, true) : undefined;
+  const result = await exchangeAt(open, exchange, place, false);
   if (!older) return result;
-  return {
-    ...result,
-    stored: [...new Set([...older.stored, ...result.stored])],
-    removed: [...new Set([...older.removed, ...result.removed])],
-    conflicts: [...new Set([...older.conflicts, ...result.conflicts])],
-    skipped: [...older.skipped, ...result.skipped],
-  };
+  for (const key of ["stored", "removed", "withdrawn", "conflicts"] as const) {
+    result[key] = [...new Set([...older[key], ...result[key]])];
+  }
+  return { ...result, skipped: [...older.skipped, ...result.skipped] };
 }
 
-async function exchangeAt(open: OpenRemote, exchange: Exchange, place: SyncedRef, sends: boolean): Promise<Exchanged> {
-  const { checkout, store, dryRun, progress } = open;
-  const { worktrees, allowSecrets } = exchange;
-  const result: Exchanged = {
-    ...{ place, stored: [], conflicts: [], skipped: [], removed: [] },
-    ...{ outgoing: undefined, whyAsk: undefined },
-  };
-  const declined = await exchangeRef(open, place, async (git, repository) => {
+async function exchangeAt(
+  open: OpenRemote,
+  exchange: Exchange,
+  place: SyncedRef,
+  onlyTakesAway: boolean,
+): Promise<Exchanged> {
+  const { store, dryRun } = open;
+  const { identity, isTeammate, allowSecrets } = exchange;
+  const result: Exchanged = { place, stored: [], conflicts: [], skipped: [], removed: [], withdrawn: [] };
+  const step: RefStep = async (git, repository) => {
     const { tip } = repository;
     const contents = tip === undefined ? emptyContents() : readLayout(place.ref, listTree(git, tip));
     const catalog = readCatalog(store);
     if (namesWithIds(contents, catalog.forgotten).length > 0) repository.isDamaged = true;
-    const round = { git, repository, contents, catalog, dryRun, progress };
-    const newRoots = checkProject(checkout, place, round);
-    await receive(exchange, round, result, place);
-    if (!sends) return undefined;
+    const round: Round = { open, place, git, repository, contents, catalog };
+    const newRoots = checkProject(round);
+    if (!isTeammate && !dryRun && tip !== undefined) rememberRemote(store, place, "seen");
 
-    result.outgoing = await prepareCommit(round, {
-      ...{ committer: committerOf(open), allowSecrets, newRoots },
-      cameWithGit: () => cameWithGit(checkout.git, worktrees),
-    });
+    const removed = isTeammate ? receiveTeammateMarkers(round, identity) : receiveOwnMarkers(round, exchange);
+    const source: Source = isTeammate ? { origin: "teammate", teammate: identity.name } : { origin: "synced" };
+    const { stored, conflicts, skipped } = await receiveRecords(round, source);
+    if (conflicts.length + skipped.length === 0) repository.compared = tip;
+    result.removed = result.removed.concat(removed);
+    result.stored = result.stored.concat(stored);
+    // Each round finds these anew.
+    result.conflicts = conflicts;
+    result.skipped = contents.skipped.concat(skipped);
+    if (isTeammate) return undefined;
+
+    result.outgoing = await prepareCommit(round, { allowSecrets, onlyTakesAway, newRoots });
+    result.withdrawn = result.outgoing.withdrawn;
     if (dryRun && !isEmpty(result.outgoing)) result.whyAsk = reasonToAsk(store, place, tip !== undefined);
     return result.outgoing.commit;
+  };
+  const whyAsk = await exchangeRef(open, place, step, () => onlyTakesAway).catch((error: unknown) => {
+    // A ref that is no longer in use may be closed to all pushes. That is reported, and must not stop the one in use.
+    if (!onlyTakesAway || !open.notPurged.includes(place)) throw error;
   });
-  return { ...result, whyAsk: declined ?? result.whyAsk };
-}
-
-async function receive(exchange: Exchange, round: Round, result: Exchanged, place: SyncedRef): Promise<void> {
-  const { identity, isTeammate, worktrees, beforeForgetting } = exchange;
-  const { catalog, repository, contents, dryRun } = round;
-  if (!isTeammate && !dryRun && repository.tip !== undefined) rememberRemote(catalog.store, place, "seen");
-  const removed = isTeammate
-    ? receiveTeammateMarkers(round, identity)
-    : receiveOwnMarkers(round, worktrees, beforeForgetting);
-  const source = isTeammate ? { origin: "teammate" as const, teammate: identity.name } : { origin: "synced" as const };
-  const { stored, conflicts, skipped } = await receiveRecords(round, source);
-  if (conflicts.length + skipped.length === 0) repository.compared = repository.tip;
-  result.removed = result.removed.concat(removed);
-  result.stored = result.stored.concat(stored);
-  // Each round finds these anew.
-  result.conflicts = conflicts;
-  result.skipped = contents.skipped.concat(skipped);
+  return whyAsk ? { ...result, withdrawn: [], whyAsk } : result;
 }
 
 /** One small blob under very many names could otherwise fill the disk. */
 const MAX_BYTES_A_SYNC = 2 * 2 ** 30;
 
 /** Obeys the markers of the user's other machines, and returns the ids of the records that this removes here. */
-export function receiveOwnMarkers(
-  { catalog, contents, repository, dryRun }: Round,
-  worktrees: readonly Store[],
-  beforeForgetting: (catalog: Catalog, names: string[]) => void,
-): string[] {
+function receiveOwnMarkers({ open, catalog, contents, repository }: Round, { beforeForgetting }: Exchange): string[] {
+  const { dryRun, worktrees } = open;
   const { store, forgotten } = catalog;
   const known = readMarkers(store);
   if (known.size + contents.markers.size === 0) return [];
@@ -134,19 +124,19 @@ export function receiveOwnMarkers(
 }
 
 /** A teammate's markers reach no further than the copies that were taken from that teammate. */
-export function receiveTeammateMarkers({ catalog, contents, repository, dryRun }: Round, { who }: Identity): string[] {
+function receiveTeammateMarkers({ open, catalog, contents, repository }: Round, { who }: Identity): string[] {
   const isMarked = markedBy(contents.markers);
   const withdrawn = catalog.folders
     .filter(({ teammate }) => teammate !== undefined && identityOf(teammate).who === who)
     .flatMap(({ path, names }) => names.filter((name) => isMarked(idOfName(name))).map((name) => ({ path, name })));
   if (withdrawn.length > 0) repository.isDamaged = true;
-  if (!dryRun) for (const { path, name } of withdrawn) removeFile(join(path, name));
+  if (!open.dryRun) for (const { path, name } of withdrawn) removeFile(join(path, name));
   return withdrawn.map(({ name }) => idOfName(name));
 }
 
 /** Stores the remote's records that are not here, and compares the others unless an earlier sync has. */
-export async function receiveRecords(round: Round, source: Source): Promise<Arrivals> {
-  const { git, catalog, repository, progress } = round;
+async function receiveRecords(round: Round, source: Source): Promise<Arrivals> {
+  const { open, git, catalog, repository } = round;
   const wanted = wantedRecords(round, source);
   if (wanted.length === 0) return takeIn(catalog, source, []);
   const sizes = blobSizes(git, wanted.map(idOf));
@@ -163,12 +153,12 @@ export async function receiveRecords(round: Round, source: Source): Promise<Arri
     function* items(): Generator<Item, void> {
       let offset = 0;
       for (const [index, { name, size }] of fitting.entries()) {
-        progress("storing records", (100 * index) / fitting.length);
+        open.progress("storing records", (100 * index) / fitting.length);
         yield { name, bytes: readRange(reading, offset + 1, size) };
         offset += size + 2;
       }
     }
-    return takeIn(catalog, source, items(), round.dryRun);
+    return takeIn(catalog, source, items(), open.dryRun);
   });
   const tooLarge = sized.filter(({ size }) => size > MAX_RECORD_BYTES).map(({ name }) => skipped(name, TOO_LARGE_FLAW));
   return { ...arrivals, skipped: [...arrivals.skipped, ...tooLarge] };

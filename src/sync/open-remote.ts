@@ -4,18 +4,20 @@ import { basename, join } from "node:path";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { bareGit, formatOfId, type ObjectFormat } from "../git/bare";
-import type { Checkout } from "../git/checkout";
 import { findRemote, type Remote } from "../git/remote";
-import type { Git } from "../git/run";
+import { runGit, type Git } from "../git/run";
 import { flagOf, ownCommitter, readSettings, transportSettings, valueOf, type Setting } from "../git/settings";
 import { batchSshCommand, fetchTip, listRemoteRefs, pushCommit, type Connection } from "../git/transport";
 import { realPath, type Store } from "../store/layout";
-import { vaultDrafts } from "../store/vault";
-import { openWorkspace, worktreeStores } from "../store/workspace";
+import { forgottenIds, vaultDrafts } from "../store/vault";
+import { openWorkspace, worktreeStores, type Workspace } from "../store/workspace";
 import { removeIfEmpty } from "../system/files";
+import { readMarkers } from "./markers";
 import { emptyRepository, putBack, takeRepository, type PrivateRepository } from "./private-repository";
 import {
+  configuredIdentity,
   formatRef,
+  parseRef,
   isKnownRemote,
   keyOf,
   pushNotice,
@@ -31,13 +33,10 @@ import {
 /** Says what is going on, and how far it is, from 0 to 100, when that is known. */
 export type Progress = (activity: string, percent?: number) => void;
 
-export interface RemoteAccess {
-  world: World;
-  checkout: Checkout;
-  store: Store;
-  /** The project's git settings. */
-  settings: readonly Setting[];
-  remote: Remote;
+export interface AccessOptions {
+  /** A remote's name, a URL, or a path from `cwd`. */
+  remote: string | undefined;
+  cwd: string;
   dryRun: boolean;
   /** The user has given `--as-branch`. */
   asBranch: boolean;
@@ -48,43 +47,69 @@ export interface RemoteAccess {
   confirm: (notice: string) => boolean;
 }
 
+export interface RemoteAccess extends Workspace, Omit<AccessOptions, "remote"> {
+  /** The project's git settings. */
+  settings: readonly Setting[];
+  remote: Remote;
+  /** This worktree's first. */
+  worktrees: readonly Store[];
+}
+
 export interface OpenRemote extends RemoteAccess {
   /** What a private repository must be told to reach the remote. */
   carried: readonly Setting[];
   /** The commit of each of our refs there, of every identity, at the last look. */
   refs: Map<string, string>;
+  /** The refs whose history may hold something forgotten, and which the remote did not let us rewrite. */
+  notPurged: SyncedRef[];
+}
+
+/** Finds the remote, without reaching it. */
+export function prepareSync(world: World, options: AccessOptions, willPush: boolean): RemoteAccess {
+  const workspace = openWorkspace(world);
+  const { git, root } = workspace.checkout;
+  const settings = readSettings(git);
+  const remote = findRemote(settings, { given: options.remote, cwd: options.cwd, root, willPush });
+  const worktrees = worktreeStores(workspace);
+  const path = remote.location.replace(/^file:\/\//, "");
+  // A ref there would show in `git log --all`, and `git push --mirror` would publish it unchecked.
+  if (worktrees.some(({ root, commonDir }) => [root, commonDir].includes(realPath(path) ?? path))) {
+    throw new Failure("usage", `${remote.name} is this repository`, {
+      hint: "its worktrees share their records without a sync",
+    });
+  }
+  if (willPush && existsSync(basename(path) === ".git" ? path : join(path, ".git"))) {
+    world.warn(
+      `${remote.name} is a checkout: a push leaves a ref in its repository, but no record that resolves there; ` +
+        "sync both with a bare repository, or use `majordomus export`",
+    );
+  }
+  return { ...options, ...workspace, settings, remote, worktrees };
 }
 
 export async function withRemote<T>(access: RemoteAccess, use: (open: OpenRemote) => Promise<T>): Promise<T> {
-  const { store, dryRun } = access;
+  const { world, store, settings, remote, dryRun } = access;
   // A dry run neither uses nor leaves a cache, nor the folders for one.
   const passing = dryRun ? [vaultDrafts(store), store.vault].filter((folder) => !existsSync(folder)) : [];
-  try {
-    return await use(await openRemote(access));
-  } finally {
-    passing.forEach(removeIfEmpty);
-  }
-}
-
-async function openRemote(access: RemoteAccess): Promise<OpenRemote> {
-  const { world, store, settings, remote } = access;
   // Which kept repository is needed depends on the answer, so an empty one asks.
   const repository = takeRepository(store, undefined, formatOf(settings));
   try {
     const seen = readSettings(bareGit(repository.gitDir, store.root, world.env, []));
-    const open = { ...access, carried: [...transportSettings(settings, seen), ...remote.settings], refs: new Map() };
+    const carried = [...transportSettings(settings, seen), ...remote.settings];
+    const open: OpenRemote = { ...access, carried, refs: new Map(), notPurged: [] };
     await listAgain(open, repository);
-    return open;
+    return await use(open);
   } finally {
     putBack(store, undefined, repository);
+    passing.forEach(removeIfEmpty);
   }
 }
 
-export async function listAgain(open: OpenRemote, repository: PrivateRepository): Promise<void> {
+async function listAgain(open: OpenRemote, repository: PrivateRepository): Promise<void> {
   open.refs = await listRemoteRefs(connect(open, repository, `waiting for ${open.remote.name}`), REF_FOLDERS);
 }
 
-export function connect(open: OpenRemote, { gitDir }: PrivateRepository, activity: string): Connection {
+function connect(open: OpenRemote, { gitDir }: PrivateRepository, activity: string): Connection {
   const { world, store, settings, carried, remote, isBackground, progress } = open;
   const env = {
     ...world.env,
@@ -113,7 +138,7 @@ export function placesOf(
 }
 
 /** Runs `use` in the repository that is kept for a ref; once more in an empty one, if that was damaged. */
-export async function throughRepository<T>(
+async function throughRepository<T>(
   open: OpenRemote,
   place: SyncedRef,
   use: (repository: PrivateRepository) => Promise<T>,
@@ -137,61 +162,19 @@ function formatOf(settings: readonly Setting[]): ObjectFormat {
   return valueOf(settings, "extensions.objectformat") === "sha256" ? "sha256" : "sha1";
 }
 
-export interface AccessOptions extends Pick<
-  RemoteAccess,
-  "dryRun" | "asBranch" | "isBackground" | "progress" | "confirm"
-> {
-  /** A remote's name, a URL, or a path from `cwd`. */
-  remote: string | undefined;
-  cwd: string;
-}
-
-export interface SyncContext {
-  access: RemoteAccess;
-  /** This worktree's first. */
-  worktrees: readonly Store[];
-}
-
-/** Finds the remote, without reaching it. */
-export function prepareSync(world: World, options: AccessOptions, willPush: boolean): SyncContext {
-  const workspace = openWorkspace(world);
-  const { git, root } = workspace.checkout;
-  const settings = readSettings(git);
-  const remote = findRemote(settings, { given: options.remote, cwd: options.cwd, root, willPush });
-  const worktrees = worktreeStores(workspace);
-  refuseOwnRepository(worktrees, remote);
-  if (willPush) warnOfCheckout(world, remote);
-  return { access: { ...options, ...workspace, settings, remote }, worktrees };
-}
-
-/** A ref there would show in `git log --all`, and `git push --mirror` would publish it unchecked. */
-function refuseOwnRepository(worktrees: readonly Store[], { name, location }: Remote): void {
-  const path = realPath(location.replace(/^file:\/\//, ""));
-  if (!worktrees.some(({ root, commonDir }) => path === root || path === commonDir)) return;
-  throw new Failure("usage", `${name} is this repository`, {
-    hint: "its worktrees share their records without a sync",
-  });
-}
-
-function warnOfCheckout(world: World, { name, location }: Remote): void {
-  const path = location.replace(/^file:\/\//, "");
-  if (!existsSync(basename(path) === ".git" ? path : join(path, ".git"))) return;
-  world.warn(
-    `${name} is a checkout: a push leaves a ref in its repository, but no record that resolves there; ` +
-      "sync both with a bare repository, or use `majordomus export`",
-  );
-}
-
-// One ref of one sync: fetch its tip, push what is made on top of it, and begin again if another push came first.
-
 /** Reads the remote's side at `repository.tip`, and returns the commit to push, if any. `git` runs in `repository`. */
 export type RefStep = (git: Git, repository: PrivateRepository) => Promise<string | undefined>;
 
 /** Each lost race is another machine's won one, so this many machines can sync at the same moment. */
 const MAX_ROUNDS = 40;
 const MAX_ROUNDS_WITHOUT_CHANGE = 5;
+/** The message of a commit that has nothing forgotten behind it. Only the tip is fetched, so it has to say so. */
+export const CLEAN_MESSAGE = "sync, with nothing forgotten in its history\n";
 
-/** Returns why the push needed a yes, if it did not get one. One that `onlyTakesAway` needs none, and is none. */
+/**
+ * Fetches one ref's tip, pushes what `step` makes of it, and begins again if another push came first. Returns why the
+ * push needed a yes, if it did not get one. One that `onlyTakesAway` needs none, and is none.
+ */
 export function exchangeRef(
   open: OpenRemote,
   place: SyncedRef,
@@ -204,13 +187,17 @@ export function exchangeRef(
     for (let count = 1, unchanged = 0; count <= MAX_ROUNDS; count++) {
       await fetchInto(open, place, repository);
       const sending = connect(open, repository, "sending");
-      const commit = await step(sending.git, repository);
-      if (commit === undefined) return undefined;
+      const made = await step(sending.git, repository);
       const parent = repository.tip;
-      const whyAsk = onlyTakesAway() ? undefined : reasonToAsk(store, place, parent !== undefined);
-      if (whyAsk && !agreed.has(whyAsk) && !open.confirm(pushNotice(place, whyAsk))) return whyAsk;
-      if (whyAsk) agreed.add(whyAsk);
-      if (!onlyTakesAway()) rememberRemote(store, place, "approved");
+      const purged = withoutHistory(open, place, sending.git, made ?? parent);
+      const commit = purged ?? made;
+      if (commit === undefined) return undefined;
+      if (made !== undefined && !onlyTakesAway()) {
+        const whyAsk = reasonToAsk(store, place, parent !== undefined);
+        if (whyAsk && !agreed.has(whyAsk) && !open.confirm(pushNotice(place, whyAsk))) return whyAsk;
+        if (whyAsk) agreed.add(whyAsk);
+        rememberRemote(store, place, "approved");
+      }
 
       const push = await pushCommit(sending, place.ref, commit, parent);
       if (push.kind === "pushed") open.refs.set(place.ref, commit);
@@ -223,11 +210,14 @@ export function exchangeRef(
       if (push.kind === "pushed" || open.refs.get(place.ref) === commit) {
         if (repository.compared === parent) repository.compared = commit;
         repository.tip = commit;
+        repository.isDamaged ||= purged !== undefined;
         rememberRemote(store, place, "seen");
         return undefined;
       }
       if (open.refs.get(place.ref) !== parent) continue;
-      if (push.kind === "failed" || ++unchanged === MAX_ROUNDS_WITHOUT_CHANGE) {
+      // Where a ref may not be rewritten, the other machines must still learn of the forget.
+      if (push.kind === "failed" && purged !== undefined) open.notPurged.push(place);
+      else if (push.kind === "failed" || ++unchanged === MAX_ROUNDS_WITHOUT_CHANGE) {
         repository.isDamaged = true;
         throw push.failure;
       }
@@ -238,6 +228,24 @@ export function exchangeRef(
       hint: "nothing is lost; sync again",
     });
   });
+}
+
+/** The same tree as a first commit, if the commit's history may hold something that the user has forgotten. */
+function withoutHistory(open: OpenRemote, place: SyncedRef, git: Git, commit: string | undefined): string | undefined {
+  const isOwn = parseRef(place.ref)?.who === configuredIdentity(open.settings)?.who;
+  if (commit === undefined || !isOwn || open.dryRun || open.notPurged.includes(place)) return undefined;
+  if (forgottenIds(open.store).size + readMarkers(open.store).size === 0) return undefined;
+  const { tree, isClean } = readCommit(git, commit);
+  const committer = committerOf(open);
+  const text = `tree ${tree}\nauthor ${committer}\ncommitter ${committer}\n\n${CLEAN_MESSAGE}`;
+  return isClean ? undefined : runGit(git, ["hash-object", "-w", "-t", "commit", "--stdin"], text).trim();
+}
+
+/** A commit's own text names its parent, also where a shallow fetch has left that out. */
+export function readCommit(git: Git, commit: string): { tree: string; isClean: boolean } {
+  const text = runGit(git, ["cat-file", "commit", commit]);
+  const [, tree = "", parent] = /^tree (\w+)\n(parent )?/.exec(text) ?? [];
+  return { tree, isClean: parent === undefined || text.endsWith(`\n\n${CLEAN_MESSAGE}`) };
 }
 
 /** What follows `committer ` in a commit of ours. By default it names nobody: the ref does not say whose it is. */

@@ -54,14 +54,7 @@ export function configuredIdentity(settings: readonly Setting[]): Identity | und
   return address ? identityOf(address) : undefined;
 }
 
-export function noIdentity(): Failure {
-  return new Failure("bad_config", "git has no user.email here, so there is no identity to sync under", {
-    hint: "set `git config user.email ADDRESS`, or `git config majordomus.identity ADDRESS`, the same on each machine",
-  });
-}
-
-// The remotes that hold this repository's records: `forget` names them, and only a first push has to ask.
-
+/** A ref on a remote that may hold this repository's records: `forget` names it, and only a first push has to ask. */
 export interface SyncedRef {
   remote: string;
   /** Without credentials. */
@@ -127,23 +120,22 @@ export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" 
   replaceFile(store, join(folderOf(store), name), text, { draftFolder: vaultDrafts(store) });
 }
 
-/** What the user must know when a record is forgotten that may have been pushed, or its code. */
+/** Who may still have a forgotten record, or its code, when the ref no longer leads to it. */
 export function historyNotice({ remote, ref }: SyncedRef): string[] {
-  const [word, name] = [shellQuote(remote), parseRef(ref)];
-  const [what, flags] = name?.kind === "code" ? ["code", "--code --yes"] : ["text", "--yes"];
-  if (name?.kind === "code" && !name.isBranch) {
-    return [`${remote} keeps forgotten code, out of any ref, until git there collects its garbage`];
-  }
+  const what = parseRef(ref)?.kind === "code" ? "code" : "text";
   return [
-    `the history of ${ref} on ${remote} still holds the ${what} of every forgotten record that was synced there`,
-    `to remove it, delete the ref and sync from here before any other machine does: ` +
-      `git push ${word} --delete ${ref} && majordomus sync ${word} ${flags}`,
-    ...(name?.isBranch ? [`every clone that has fetched that branch holds the ${what} too`] : []),
+    `${remote} keeps forgotten ${what}, out of any ref, until git there collects its garbage`,
+    ...(parseRef(ref)?.isBranch ? [`every clone that has fetched ${ref} holds the ${what} too`] : []),
   ];
 }
 
-// What the user is told before a push that needs their yes.
+/** The way past a remote that does not let a ref be rewritten. */
+export function purgeCommand({ remote, ref }: SyncedRef): string {
+  const [word, code] = [shellQuote(remote), parseRef(ref)?.kind === "code" ? " --code" : ""];
+  return `git push ${word} --delete ${ref} && majordomus sync ${word}${code} --yes`;
+}
 
+/** What the user is told before a push that needs their yes. */
 export function pushNotice({ remote, url, ref }: SyncedRef, whyAsk: ReasonToAsk): string {
   if (whyAsk === "ref_gone") {
     return (

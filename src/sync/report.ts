@@ -2,7 +2,7 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../base/errors";
-import type { Failure } from "../base/failure";
+import { Failure } from "../base/failure";
 import { counted } from "../base/text";
 import { countUnpushed } from "../git/all-history";
 import { readDirtyFiles } from "../git/status";
@@ -16,7 +16,7 @@ import type { CodeReport } from "./code-sync";
 import type { Exchange, Exchanged } from "./exchange";
 import { arrivalFailures, secretsFailure, type HeldBack, type Skipped } from "./item";
 import type { OpenRemote } from "./open-remote";
-import { historyNotice, identitiesIn, notConfirmed, pushNotice, type SyncedRef } from "./refs";
+import { historyNotice, identitiesIn, notConfirmed, purgeCommand, pushNotice, type SyncedRef } from "./refs";
 import type { Outgoing } from "./send";
 
 export interface Synced extends SyncedRef {
@@ -44,17 +44,23 @@ export interface SyncReport<Result = Synced> {
 }
 
 export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchanged, code: CodeReport): SyncReport {
-  const { dryRun, isBackground } = open;
-  const { identity, isTeammate, worktrees } = exchange;
-  const { place, stored, removed, conflicts, skipped, outgoing, whyAsk } = exchanged;
+  const { dryRun, isBackground, worktrees } = open;
+  const { identity, isTeammate } = exchange;
+  const { place, stored, removed, withdrawn, conflicts, skipped, outgoing, whyAsk } = exchanged;
   const isDeclined = !dryRun && whyAsk !== undefined;
-  const gone = isDeclined ? undefined : outgoing;
   const heldBack = outgoing?.heldBack ?? [];
   const failures = arrivalFailures(conflicts, skipped);
   if (heldBack.length > 0) failures.unshift(secretsFailure(heldBack, "only those are held back"));
   if (isDeclined && outgoing) failures.unshift(notConfirmed(whyAsk, notSent(outgoing)));
-  const isHistoryNews = !dryRun && (gone?.withdrawn.length ?? 0) > 0;
-  const remarks = dryRun && whyAsk ? [pushNotice(place, whyAsk)] : isHistoryNews ? historyNotice(place) : [];
+  const remarks = dryRun && whyAsk ? [pushNotice(place, whyAsk)] : [];
+  if (!dryRun && withdrawn.length > 0) remarks.push(...historyNotice(place));
+  for (const kept of open.notPurged) {
+    const message = `${kept.remote} does not let ${kept.ref} be rewritten, so its history may still hold what you forgot`;
+    const hint = `allow a forced push there and sync again, or run: ${purgeCommand(kept)}`;
+    // Only the sync that brought the forget fails, since the user may have no say over the server.
+    if (withdrawn.length > 0) failures.push(new Failure("remote_failed", message, { hint }));
+    else remarks.push(message, hint);
+  }
   return {
     result: {
       ...place,
@@ -62,9 +68,9 @@ export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchan
       teammate: isTeammate,
       other_identities: identitiesIn(open.refs.keys()).filter((who) => who !== identity.who).length,
       dry_run: dryRun,
-      sent: gone?.records ?? [],
+      sent: isDeclined ? [] : (outgoing?.records ?? []),
       received: stored,
-      forgotten_sent: gone?.withdrawn ?? [],
+      forgotten_sent: withdrawn,
       forgotten_received: removed,
       held_back: heldBack,
       conflicts,

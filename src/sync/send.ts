@@ -4,18 +4,17 @@ import { basename, relative } from "node:path";
 import { Failure } from "../base/failure";
 import { rootCommits } from "../git/all-history";
 import { importStream } from "../git/bare";
-import type { Checkout } from "../git/checkout";
 import { knownCommits } from "../git/commits";
 import type { Git } from "../git/run";
 import { trackedUnder } from "../git/status";
 import { LOCAL_TIP } from "../git/transport";
 import { openRecord, type Catalog } from "../store/catalog";
-import { shownPath, type Store } from "../store/layout";
+import { shownPath } from "../store/layout";
 import { ledgerMentions } from "../store/ledger";
 import { idOfName, isRecordName } from "../store/record";
 import { checkForSecrets, flawOf, type HeldBack } from "./item";
 import { markedBy, markerOf, readMarkers } from "./markers";
-import type { Progress } from "./open-remote";
+import { CLEAN_MESSAGE, committerOf, readCommit, type OpenRemote } from "./open-remote";
 import { withScratchFile, type PrivateRepository } from "./private-repository";
 import {
   markerPath,
@@ -36,44 +35,63 @@ export interface Outgoing {
   /** The commits that those records were written at. */
   heads: Set<string>;
   markers: string[];
-  /** The forgotten records that leave the tree, and so stay only in its history. */
+  /** The forgotten records that leave the tree. */
   withdrawn: string[];
   heldBack: HeldBack[];
 }
 
+/** One look at both sides. A sync that loses a race takes another. */
+export interface Round {
+  open: OpenRemote;
+  place: SyncedRef;
+  /** Runs in `repository`. */
+  git: Git;
+  repository: PrivateRepository;
+  /** The remote's side, at `repository.tip`. */
+  contents: RefContents;
+  /** Our side, with every worktree's store. */
+  catalog: Catalog;
+}
+
 export interface Sending {
-  /** A name, an address and a time, as git writes them. */
-  committer: string;
   allowSecrets: boolean;
-  /** These two run git in the project, so they are called only when there is something to send. */
+  /** Forgotten records are taken out, and no others are added. */
+  onlyTakesAway: boolean;
+  /** It runs git in the project, so it is called only when there is something to send. */
   newRoots: () => string[];
-  cameWithGit: () => (name: string) => boolean;
 }
 
 type Write = (chunk: string | Buffer) => void;
+
+const MAX_ROOTS = 100;
 
 export function isEmpty({ records, markers, withdrawn }: Outgoing): boolean {
   return records.length + markers.length + withdrawn.length === 0;
 }
 
 /** Commits, in the private repository, what the remote lacks. The only parent is the tip just seen there, or none. */
-export function prepareCommit(round: Round, sending: Sending): Promise<Outgoing> {
-  const { git, repository, contents, catalog, dryRun } = round;
+export function prepareCommit(round: Round, { allowSecrets, onlyTakesAway, newRoots }: Sending): Promise<Outgoing> {
+  const { open, git, repository, contents, catalog } = round;
+  const { tip } = repository;
+  const names = namesWithIds(contents, catalog.forgotten);
+  const withdrawn = names.map(idOfName);
+  const markers = onlyTakesAway && names.length === 0 ? [] : missingMarkers(round, withdrawn);
+  const outgoing: Outgoing = { commit: undefined, records: [], heads: new Set(), markers, withdrawn, heldBack: [] };
+  // A record leaves the tree only with a marker.
+  const wasClean = tip === undefined || contents.markers.size === 0 || readCommit(git, tip).isClean;
+  const message = wasClean && names.length === 0 ? CLEAN_MESSAGE : "sync\n";
+
   return withScratchFile(repository, async (writing, reading) => {
-    const write: Write = (chunk) => (dryRun ? undefined : writeFileSync(writing, chunk));
-    write(`commit ${LOCAL_TIP}\nmark :1\ncommitter ${sending.committer}\ndata 5\nsync\n`);
-    if (repository.tip === undefined) writeEntry(write, VERSION_PATH, Buffer.from(VERSION_TEXT));
-    else write(`from ${repository.tip}\n`);
-
-    const withdrawn = namesWithIds(contents, catalog.forgotten);
-    for (const name of withdrawn) write(`D ${quotedPath(recordPath(name))}\n`);
-    const markers = missingMarkers(round, withdrawn.map(idOfName));
+    const write: Write = (chunk) => (open.dryRun ? undefined : writeFileSync(writing, chunk));
+    write(`commit ${LOCAL_TIP}\nmark :1\ncommitter ${committerOf(open)}\ndata ${message.length}\n${message}`);
+    if (tip === undefined) writeEntry(write, VERSION_PATH, Buffer.from(VERSION_TEXT));
+    else write(`from ${tip}\n`);
+    for (const name of names) write(`D ${quotedPath(recordPath(name))}\n`);
     for (const marker of markers) writeEntry(write, markerPath(marker), Buffer.alloc(0));
-    const added = await writeRecords(round, write, sending);
-    const outgoing: Outgoing = { ...added, commit: undefined, markers, withdrawn: withdrawn.map(idOfName) };
-    if (dryRun || isEmpty(outgoing)) return outgoing;
+    if (!onlyTakesAway) await writeRecords(round, write, allowSecrets, outgoing);
+    if (open.dryRun || isEmpty(outgoing)) return outgoing;
 
-    for (const root of sending.newRoots()) writeEntry(write, rootPath(root), Buffer.alloc(0));
+    for (const root of newRoots()) writeEntry(write, rootPath(root), Buffer.alloc(0));
     write("\nget-mark :1\ndone\n");
     return { ...outgoing, commit: importStream(git, reading) };
   });
@@ -88,18 +106,14 @@ function missingMarkers({ catalog, contents }: Round, withdrawn: readonly string
 }
 
 /** The bytes that were checked are the bytes that are sent: each record is read once. */
-async function writeRecords(
-  { catalog, contents, progress }: Round,
-  write: Write,
-  { allowSecrets, cameWithGit }: Sending,
-): Promise<Pick<Outgoing, "records" | "heads" | "heldBack">> {
-  const { store } = catalog;
+async function writeRecords(round: Round, write: Write, allowSecrets: boolean, added: Outgoing): Promise<void> {
+  const { open, catalog, contents } = round;
+  const { store, progress } = open;
   const folders = catalog.folders.filter(({ origin = "written" }) => origin === "written" || origin === "synced");
   const names = [
     ...new Set(folders.flatMap(({ names }) => names.filter((name) => !contents.records.has(name)))),
   ].sort();
-  const added = { records: [] as string[], heads: new Set<string>(), heldBack: [] as HeldBack[] };
-  const isFromGit = names.length > 0 ? cameWithGit() : () => false;
+  const isFromGit = names.length > 0 ? cameWithGit(open) : () => false;
   for (const [index, name] of names.entries()) {
     progress("checking records", (100 * index) / names.length);
     const opened = openRecord(catalog, name);
@@ -118,7 +132,6 @@ async function writeRecords(
       added.heads.add(record.header.head);
     }
   }
-  return added;
 }
 
 function writeEntry(write: Write, path: string, bytes: Buffer): void {
@@ -130,24 +143,11 @@ function quotedPath(path: string): string {
   return `"${path.replaceAll('"', '\\"')}"`;
 }
 
-/** One look at both sides. A sync that loses a race takes another. */
-export interface Round {
-  /** Runs in `repository`. */
-  git: Git;
-  repository: PrivateRepository;
-  /** The remote's side, at `repository.tip`. */
-  contents: RefContents;
-  /** Our side, with every worktree's store. */
-  catalog: Catalog;
-  dryRun: boolean;
-  progress: Progress;
-}
-
 /**
  * A test for records that git has put in a worktree's store. Where two clones have one path, as containers do, the
  * header of a teammate's passes for one's own. Only a ledger that git did not bring too can vouch for it.
  */
-export function cameWithGit(git: Git, worktrees: readonly Store[]): (name: string) => boolean {
+function cameWithGit({ checkout: { git }, worktrees }: OpenRemote): (name: string) => boolean {
   const tracked = new Set<string>();
   const ledgers = worktrees.flatMap((store) => {
     const paths = [store.handovers, store.closings, store.ledger].map((path) => relative(store.root, path));
@@ -158,12 +158,11 @@ export function cameWithGit(git: Git, worktrees: readonly Store[]): (name: strin
   return (name) => tracked.has(name) && !ledgers.some((mentions) => mentions(name));
 }
 
-// A ref is named after a person, so two projects that sync to one remote would meet in it. Root commits tell them apart.
-
-const MAX_ROOTS = 100;
-
-/** Refuses a ref that is surely another project's. Returns a way to get the roots that a push should add. */
-export function checkProject(checkout: Checkout, place: SyncedRef, { contents, catalog }: Round): () => string[] {
+/**
+ * A ref is named after a person, so two projects that sync to one remote would meet in it. This refuses one whose root
+ * commits are surely another project's, and returns a way to get the roots that a push should add.
+ */
+export function checkProject({ open: { checkout }, place, contents, catalog }: Round): () => string[] {
   if (knownCommits(checkout.git, contents.roots).size > 0) return () => [];
   const ownRoots = (): string[] => rootCommits(checkout).slice(-MAX_ROOTS);
   // A history that was rewritten has new roots, and the same records.

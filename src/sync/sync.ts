@@ -16,17 +16,8 @@ import {
   type AccessOptions,
   type OpenRemote,
   type RemoteAccess,
-  type SyncContext,
 } from "./open-remote";
-import {
-  configuredIdentity,
-  noIdentity,
-  notConfirmed,
-  pushNotice,
-  reasonToAsk,
-  rememberRemote,
-  type Identity,
-} from "./refs";
+import { configuredIdentity, notConfirmed, pushNotice, reasonToAsk, rememberRemote, type Identity } from "./refs";
 import { reportOf, type SyncReport } from "./report";
 import { keepLastSync, readAutoSync, serveRequests, setAutoSync } from "./triggers";
 
@@ -37,11 +28,7 @@ export interface SyncOptions extends AccessOptions {
 }
 
 /** Exchanges the user's own records. */
-export function syncRecords(world: World, options: SyncOptions): Promise<SyncReport> {
-  return syncOwn(prepareSync(world, options, true), options);
-}
-
-export async function syncOwn({ access, worktrees }: SyncContext, options: SyncOptions): Promise<SyncReport> {
+export async function syncOwn(access: RemoteAccess, options: SyncOptions): Promise<SyncReport> {
   const { world, store, remote, dryRun } = access;
   const identity = ownIdentity(access);
   if (access.asBranch && !dryRun) approveFirst(access, "nothing was changed");
@@ -50,7 +37,7 @@ export async function syncOwn({ access, worktrees }: SyncContext, options: SyncO
     if (!dryRun && readAutoSync(store)?.url === remote.location) keepLastSync(store, startedAt, world.now(), failure);
   };
   try {
-    const report = await withRemote(access, (open) => syncIdentity(open, identity, worktrees, options));
+    const report = await withRemote(access, (open) => syncIdentity(open, identity, options));
     remember(report.failures[0]);
     return report;
   } catch (error) {
@@ -60,14 +47,11 @@ export async function syncOwn({ access, worktrees }: SyncContext, options: SyncO
 }
 
 /** All that one identity has on the remote. Without `sending` it is a teammate's. */
-export async function syncIdentity(
-  open: OpenRemote,
-  identity: Identity,
-  worktrees: readonly Store[],
-  sending?: SyncOptions,
-): Promise<SyncReport> {
+export async function syncIdentity(open: OpenRemote, identity: Identity, sending?: SyncOptions): Promise<SyncReport> {
   const exchange: Exchange = {
-    ...{ identity, worktrees, isTeammate: !sending, allowSecrets: sending?.allowSecrets ?? false },
+    identity,
+    isTeammate: !sending,
+    allowSecrets: sending?.allowSecrets ?? false,
     beforeForgetting: (catalog, names) => forgetJournalsOf(open, catalog, names),
   };
   const exchanged = await exchangeRecords(open, exchange);
@@ -76,7 +60,7 @@ export async function syncIdentity(
 }
 
 /** For a choice that is remembered: the user is asked now, whether or not there is anything to send. */
-export function approveFirst(access: RemoteAccess, outcome: string): void {
+function approveFirst(access: RemoteAccess, outcome: string): void {
   const [place] = placesOf(access, ownIdentity(access), "handovers");
   if (reasonToAsk(access.store, place, "unknown") === undefined) return;
   if (!access.confirm(pushNotice(place, "first_push"))) throw notConfirmed("first_push", outcome);
@@ -85,8 +69,10 @@ export function approveFirst(access: RemoteAccess, outcome: string): void {
 
 function ownIdentity({ settings }: RemoteAccess): Identity {
   const identity = configuredIdentity(settings);
-  if (!identity) throw noIdentity();
-  return identity;
+  if (identity) return identity;
+  throw new Failure("bad_config", "git has no user.email here, so there is no identity to sync under", {
+    hint: "set `git config user.email ADDRESS`, or `git config majordomus.identity ADDRESS`, the same on each machine",
+  });
 }
 
 /** Even a remote that answers a byte at a time keeps no process for longer. */
@@ -97,9 +83,9 @@ export async function turnAutoOn(
   world: World,
   options: SyncOptions,
 ): Promise<{ remote: string; url: string; report?: SyncReport }> {
-  const context = prepareSync(world, options, true);
-  const { store, remote, settings } = context.access;
-  approveFirst(context.access, "automatic sync was not turned on");
+  const access = prepareSync(world, options, true);
+  const { store, remote, settings } = access;
+  approveFirst(access, "automatic sync was not turned on");
   const isAsked = Boolean(world.env.GIT_ASKPASS ?? valueOf(settings, "core.askpass"));
   const hasTypedPassword = remote.name === remote.location && remote.urls[0] !== remote.name;
   if (/^https?:/.test(remote.location) && (isAsked || hasTypedPassword)) {
@@ -108,7 +94,7 @@ export async function turnAutoOn(
   const [earlier, auto] = [readAutoSync(store), { remote: remote.name, url: remote.location }];
   setAutoSync(store, auto);
   try {
-    return { ...auto, report: await syncOwn(context, options) };
+    return { ...auto, report: await syncOwn(access, options) };
   } catch (error) {
     // Being offline passes. A remote of another project, say, does not.
     if (!(error instanceof Failure && error.code === "remote_failed")) {
@@ -118,10 +104,6 @@ export async function turnAutoOn(
     for (const line of [`the first sync failed: ${error.message}`, ...error.causes, error.hint]) world.warn(line);
     return auto;
   }
-}
-
-export function turnAutoOff(world: World): void {
-  setAutoSync(openWorkspace(world).store, undefined);
 }
 
 /** The whole life of the background process. */
@@ -134,12 +116,18 @@ async function syncUnattended(world: World, store: Store): Promise<void> {
   const [auto, startedAt] = [readAutoSync(store), Date.now()];
   if (!auto) return;
   const options: SyncOptions = {
-    ...{ remote: auto.remote, cwd: store.root, isBackground: true, dryRun: false, asBranch: false },
-    ...{ allowSecrets: false, progress: () => undefined, confirm: () => false },
+    remote: auto.remote,
+    cwd: store.root,
+    isBackground: true,
+    dryRun: false,
+    asBranch: false,
+    allowSecrets: false,
+    progress: () => undefined,
+    confirm: () => false,
   };
   try {
-    const context = prepareSync(world, options, true);
-    if (context.access.remote.location === auto.url) await syncOwn(context, options);
+    const access = prepareSync(world, options, true);
+    if (access.remote.location === auto.url) await syncOwn(access, options);
     else throw new Error(`${auto.remote} has another URL now; approve it with \`majordomus sync --auto on\``);
   } catch (error) {
     keepLastSync(store, startedAt, world.now(), error);

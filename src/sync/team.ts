@@ -7,7 +7,7 @@ import type { Git } from "../git/run";
 import type { Store } from "../store/layout";
 import { readRecordFolders, teammateFolder } from "../store/record-folders";
 import { moveFile } from "../system/files";
-import { prepareSync, withRemote, type AccessOptions, type OpenRemote, type SyncContext } from "./open-remote";
+import { prepareSync, withRemote, type AccessOptions, type OpenRemote } from "./open-remote";
 import { configuredIdentity, identitiesIn, identityOf, type Identity } from "./refs";
 import type { Synced, SyncReport } from "./report";
 import { syncIdentity } from "./sync";
@@ -20,15 +20,15 @@ export interface TeamSynced extends Pick<Synced, "remote" | "url" | "dry_run" | 
 const HOW_TO_FIND = "`majordomus handover --list` has their notes, and `majordomus continue ID` takes one over";
 
 export function syncTeammate(world: World, options: AccessOptions, address: string): Promise<SyncReport> {
-  const context = prepareSync(world, options, false);
-  const { settings, remote, checkout, store } = context.access;
+  const access = prepareSync(world, options, false);
+  const { settings, remote, checkout, store } = access;
   const given = identityOf(address);
   if (given.who === configuredIdentity(settings)?.who) {
     throw new Failure("usage", `${given.name} is your own identity`, { hint: "run `majordomus sync` without --from" });
   }
-  return withRemote(context.access, (open) => {
+  return withRemote(access, (open) => {
     const [teammate = given] = given.name === given.who ? nameTeammates(checkout.git, store, [given.who]) : [];
-    if (identitiesIn(open.refs.keys()).includes(given.who)) return takeFrom(open, context, teammate);
+    if (identitiesIn(open.refs.keys()).includes(given.who)) return takeFrom(open, teammate);
     throw new Failure("not_found", `${remote.name} holds no records of ${given.name}`, {
       hint: "ask them to run `majordomus sync`, and for the identity that it prints",
     });
@@ -36,8 +36,8 @@ export function syncTeammate(world: World, options: AccessOptions, address: stri
 }
 
 export function syncTeam(world: World, options: AccessOptions): Promise<SyncReport<TeamSynced>> {
-  const context = prepareSync(world, options, false);
-  return withRemote(context.access, async (open) => {
+  const access = prepareSync(world, options, false);
+  return withRemote(access, async (open) => {
     const { settings, remote, checkout, store, dryRun } = open;
     const own = configuredIdentity(settings)?.who;
     const others = identitiesIn(open.refs.keys()).filter((who) => who !== own);
@@ -45,7 +45,7 @@ export function syncTeam(world: World, options: AccessOptions): Promise<SyncRepo
     const failures: Failure[] = [];
     for (const teammate of nameTeammates(checkout.git, store, others)) {
       try {
-        reports.push(await takeFrom(open, context, teammate));
+        reports.push(await takeFrom(open, teammate));
       } catch (error) {
         // One person's bad ref must not keep the others' records out.
         if (!(error instanceof Failure)) throw error;
@@ -62,15 +62,15 @@ export function syncTeam(world: World, options: AccessOptions): Promise<SyncRepo
   });
 }
 
-function takeFrom(open: OpenRemote, { worktrees }: SyncContext, teammate: Identity): Promise<SyncReport> {
-  if (!open.dryRun) renameTeammate(open.store, teammate);
-  return syncIdentity(open, teammate, worktrees);
+function takeFrom(open: OpenRemote, teammate: Identity): Promise<SyncReport> {
+  // Records that were taken before their writer's address was known get that name too.
+  const [unnamed, named] = [teammateFolder(open.store, teammate.who), teammateFolder(open.store, teammate.name)];
+  if (!open.dryRun && existsSync(unnamed) && !existsSync(named)) moveFile(unnamed, named);
+  return syncIdentity(open, teammate);
 }
 
-// A remote shows only the hash of an address, so a teammate's name is found by trying the addresses that we know.
-
-/** One whose address is not found goes by its hex digits. */
-export function nameTeammates(git: Git, store: Store, whos: readonly string[]): Identity[] {
+/** A remote shows only an address's hash, so the addresses that we know are tried. Any other goes by its digits. */
+function nameTeammates(git: Git, store: Store, whos: readonly string[]): Identity[] {
   const names = new Map<string, string>();
   const learn = (addresses: readonly string[]): void => {
     for (const { who, name } of addresses.map(identityOf)) if (name !== who) names.set(who, name);
@@ -78,10 +78,4 @@ export function nameTeammates(git: Git, store: Store, whos: readonly string[]): 
   learn(readRecordFolders(store).flatMap(({ teammate }) => teammate ?? []));
   if (whos.some((who) => !names.has(who))) learn(authorAddresses(git));
   return whos.map((who) => ({ who, name: names.get(who) ?? who }));
-}
-
-/** Records that were taken before their writer's address was known get that name too. */
-export function renameTeammate(store: Store, { who, name }: Identity): void {
-  const [unnamed, named] = [teammateFolder(store, who), teammateFolder(store, name)];
-  if (existsSync(unnamed) && !existsSync(named)) moveFile(unnamed, named);
 }

@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { describe, expect } from "vitest";
 import { note, test, type Repo } from "../support/sandbox";
+import { fetchable } from "../transfer/machines";
 import { thaw } from "./frozen";
 
 const listed = (repo: Repo): string[] => repo.json("handover", "--list").handovers.map(({ id }) => id);
@@ -75,6 +76,7 @@ describe.for([1, 2] as const)("release %i", (release) => {
       expect(listed(repo)).not.toContain(ids.forgotten);
     }
     expect(shop.json("sync", "--yes")).toMatchObject({ sent: [], received: [], conflicts: [], skipped: [] });
+    expect(fetchable(remote)).not.toContain("quince");
   });
 });
 

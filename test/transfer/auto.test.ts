@@ -47,7 +47,7 @@ test("once agreed to, each note, done and forget is sent with nothing typed, unt
   remote,
 }) => {
   expect(a.run("sync", "--auto", "on")).toMatchObject({ status: 15, stderr: expect.stringContaining("everyone who") });
-  const unsent = a.handOver().id;
+  const unsent = a.handOver(note("the regretted words")).id;
   await backgroundEnds(a);
   expect(remote.git("for-each-ref", "refs/majordomus")).toBe("");
   expect(sync(a, "--auto", "on")).toMatchObject({ auto: true, sent: [unsent] });
@@ -59,6 +59,7 @@ test("once agreed to, each note, done and forget is sent with nothing typed, unt
   a.json("forget", unsent, "--yes");
   await backgroundEnds(a);
   expect(remoteIds(remote)).toEqual(ids.sort());
+  expect(m.fetchable(remote)).not.toContain("regretted");
 
   expect(a.json("sync", "--auto", "off")).toEqual({ auto: false });
   a.handOver();

@@ -1,5 +1,6 @@
 // What must not cross from one project, person or machine to another.
 import { expect } from "vitest";
+import { purgeCommand } from "../../src/sync/refs";
 import { agent, storedJournals } from "../agents/agent";
 import { note, VAULT } from "../support/sandbox";
 import { holdsText, idsOf, REF, refOf, remoteIds, sync, test } from "./machines";
@@ -56,7 +57,8 @@ test("a record that lost its name gives way to the original, and is forgotten wi
 test("a deleted ref is made anew only after a yes, and the printed purge needs no terminal", ({ a, b, remote }) => {
   const { id } = a.handOver(note("the regretted words"));
   [a, b].forEach((repo) => sync(repo));
-  const purge = /git push .*/.exec(b.run("forget", id, "--yes").stderr)![0];
+  b.json("forget", id, "--yes");
+  const purge = purgeCommand({ remote: "origin", url: remote.root, ref: REF });
   remote.git("update-ref", "-d", REF);
   expect(a.run("sync")).toMatchObject({ status: 15, stderr: expect.stringMatching(/is gone from origin.*purge/) });
   expect(remote.git("for-each-ref", REF)).toBe("");

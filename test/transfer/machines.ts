@@ -47,6 +47,11 @@ export function remoteIds(remote: Repo, ref = REF) {
   return paths.flatMap((path) => /^records\/\w+\/(.*)\.md$/.exec(path)?.[1] ?? []).sort();
 }
 
+/** The bytes of every object that a fetch of all refs would bring. */
+export function fetchable(remote: Repo) {
+  return remote.exec(["sh", "-c", "git rev-list --all --objects --no-object-names | git cat-file --batch"]).stdout;
+}
+
 export function pathsUnder(folder: string): string[] {
   return fs.existsSync(folder)
     ? fs.readdirSync(folder, { recursive: true }).map((name) => join(folder, `${name}`))

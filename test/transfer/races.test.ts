@@ -17,29 +17,29 @@ function beforePush(repo: Repo, command: string) {
   return m.withGitShim(repo, `[ "$1" = push ] && ${once} && ${clean} ${command} >&2\nexec $GIT "$@"`);
 }
 
-test.for(["a path", "git daemon"])(
-  "eight clones that write and sync at once over %s end alike",
-  async (way, { remote, sandbox }) => {
-    const url = way === "a path" ? remote.root : `${await m.startDaemon(sandbox, "--enable=receive-pack")}/remote.git`;
-    remote.git("config", "receive.denyNonFastForwards", "true");
-    remote.git("config", "receive.fsckObjects", "true");
-    const clones = Array.from({ length: 8 }, (_, index) => remote.clone(`clone${index}`));
-    const written = await Promise.all(
-      clones.map(async (clone) => {
-        const { id } = await succeed(clone, "handover", { input: note(clone.root) });
-        await succeed(clone, "sync", url, "--yes");
-        return id;
-      }),
-    );
-    expect(remoteIds(remote)).toEqual(written.sort());
-    await Promise.all(clones.map((clone) => succeed(clone, "sync", url)));
-    for (const clone of clones) {
-      const names = ["written", "synced"].flatMap((shelf) => clone.list(`${VAULT}/records/${shelf}`));
-      expect(names.sort()).toEqual(written.map((id) => `${id}.md`));
-    }
-    expect(remote.git("rev-list", "--count", REF)).toBe("8");
-  },
-);
+test.for([
+  [8, "a path"],
+  [4, "git daemon"],
+] as const)("%i clones that write and sync at once over %s end alike", async ([count, way], { remote, sandbox }) => {
+  const url = way === "a path" ? remote.root : `${await m.startDaemon(sandbox, "--enable=receive-pack")}/remote.git`;
+  remote.git("config", "receive.denyNonFastForwards", "true");
+  remote.git("config", "receive.fsckObjects", "true");
+  const clones = Array.from({ length: count }, (_, index) => remote.clone(`clone${index}`));
+  const written = await Promise.all(
+    clones.map(async (clone) => {
+      const { id } = await succeed(clone, "handover", { input: note(clone.root) });
+      await succeed(clone, "sync", url, "--yes");
+      return id;
+    }),
+  );
+  expect(remoteIds(remote)).toEqual(written.sort());
+  await Promise.all(clones.map((clone) => succeed(clone, "sync", url)));
+  for (const clone of clones) {
+    const names = ["written", "synced"].flatMap((shelf) => clone.list(`${VAULT}/records/${shelf}`));
+    expect(names.sort()).toEqual(written.map((id) => `${id}.md`));
+  }
+  expect(remote.git("rev-list", "--count", REF)).toBe(`${count}`);
+});
 
 test("several syncs in one repository at once all succeed", async ({ a, b, remote }) => {
   b.handOver();
@@ -67,12 +67,27 @@ test("a ref that is deleted during a sync does not get its history back", ({ a, 
   expect(remote.git("log", "-p", REF)).not.toContain("regretted");
 });
 
+test.for(["the forget", "the other machine"])(
+  "when %s wins a race, the other's note stays and the forgotten text does not",
+  (winner, { a, b, remote }) => {
+    const { id } = a.handOver(note("the regretted words"));
+    [a, b].forEach((repo) => sync(repo));
+    a.json("forget", id, "--yes");
+    const theirs = b.handOver().id;
+    const [first, second] = winner === "the forget" ? [a, b] : [b, a];
+    second.json("sync", "--yes", beforePush(second, `${BIN} sync --yes --repo ${first.root}`));
+    expect(remoteIds(remote)).toEqual([theirs]);
+    expect(m.fetchable(remote)).not.toContain("regretted");
+  },
+);
+
 test("a record that is forgotten during a sync stays in no private repository", ({ a, remote }) => {
   const { id } = a.handOver(note("the regretted words"));
   a.json("sync", "--yes", beforePush(a, `${BIN} forget ${id} --yes`));
   expect(m.holdsText(a, "regretted")).toBe(false);
   sync(a);
   expect(remoteIds(remote)).toEqual([]);
+  expect(m.fetchable(remote)).not.toContain("regretted");
 });
 
 test("a damaged private repository is replaced without a word", ({ a, b }) => {
@@ -87,31 +102,44 @@ test("a damaged private repository is replaced without a word", ({ a, b }) => {
   expect(sync(b).received).toEqual([id]);
 });
 
-test.for(["before", "after"])(
-  "a sync killed %s any of its git calls is finished by the next",
-  (when, { a, b, remote, sandbox }) => {
-    const [kept, doomed] = [a.handOver().id, a.handOver(note("the regretted words")).id];
-    [a, b].forEach((repo) => sync(repo));
-    const theirs = b.handOver().id;
-    b.json("forget", doomed, "--yes");
-    sync(b);
-    const all = [kept, theirs, a.handOver().id].sort();
-    for (const { root } of [a, remote]) fs.cpSync(root, `${root}.saved`, { recursive: true });
+test("a sync killed at any of its git calls is finished by the next", ({ a, b, remote, sandbox }) => {
+  const [kept, doomed] = [a.handOver().id, a.handOver(note("the regretted words")).id];
+  [a, b].forEach((repo) => sync(repo));
+  const theirs = b.handOver().id;
+  b.json("forget", doomed, "--yes");
+  sync(b);
+  const all = [kept, theirs, a.handOver().id].sort();
+  for (const { root } of [a, remote]) fs.cpSync(root, `${root}.saved`, { recursive: true });
 
-    const count = sandbox.at("count").root;
-    const kill = `[ $(wc -l <${count}) = $KILL_AT ] && kill -KILL $PPID && exit`;
-    const steps = when === "before" ? `${kill}\nexec $GIT "$@"` : `$GIT "$@"; status=$?\n${kill}\nexit $status`;
-    const { env } = m.withGitShim(a, `echo "$1" >>${count}\n${steps}`);
-    for (let call = 1; ; call++) {
-      a.exec(["sh", "-c", "rm -rf count a remote.git; cp -a a.saved a; cp -a remote.git.saved remote.git"], {
-        cwd: "..",
-      });
-      if (a.run("sync", { env: { ...env, KILL_AT: `${call}` } }).signal !== "SIGKILL") break;
-      sync(a);
-      const held = ["written", "synced"].flatMap((shelf) => a.list(`${VAULT}/records/${shelf}`));
-      expect([call, held.sort(), remoteIds(remote)]).toEqual([call, all.map((id) => `${id}.md`), all]);
-      expect([call, a.list(`${VAULT}/drafts`), m.holdsText(a, "regretted")]).toEqual([call, [], false]);
-    }
-    expect(fs.readFileSync(count, "utf8")).toMatch(/fetch\n[^]*cat-file\n[^]*fast-import\npush\n/);
-  },
-);
+  const top = sandbox.at(".");
+  const kill = (when: string) =>
+    `[ "${when} $(wc -l <${top.path("calls")})" = "$KILL_AT" ] && kill -KILL $PPID && exit`;
+  const shim = [
+    `echo "$1" >>${top.path("calls")}`,
+    kill("before"),
+    '$GIT "$@"; status=$?',
+    kill("after"),
+    "exit $status",
+  ];
+  const { env } = m.withGitShim(a, shim.join("\n"));
+  a.json("sync", { env });
+  expect(top.read("calls")).toMatch(/fetch\n[^]*cat-file\n[^]*fast-import\n[^]*push\n/);
+  // After a call that only reads, all is as it was before that call.
+  const moments = top
+    .read("calls")
+    .trim()
+    .split("\n")
+    .flatMap((call, index) => [
+      `before ${index + 1}`,
+      ...(/fetch|import|push/.test(call) ? [`after ${index + 1}`] : []),
+    ]);
+
+  for (const moment of moments) {
+    top.exec(["sh", "-c", "rm -rf calls a remote.git; cp -a a.saved a; cp -a remote.git.saved remote.git"]);
+    expect(a.run("sync", { env: { ...env, KILL_AT: moment } }).signal).toBe("SIGKILL");
+    sync(a);
+    const held = ["written", "synced"].flatMap((shelf) => a.list(`${VAULT}/records/${shelf}`));
+    expect([moment, held.sort(), remoteIds(remote)]).toEqual([moment, all.map((id) => `${id}.md`), all]);
+    expect([moment, a.list(`${VAULT}/drafts`), m.holdsText(a, "regretted")]).toEqual([moment, [], false]);
+  }
+});

@@ -60,7 +60,9 @@ test("a dry run tells both directions and what stays behind, and changes nothing
   const c = sandbox.at("remote.git").clone("c");
   const before = m.fingerprint(sandbox.dir);
   expect(b.json("sync", "--dry-run")).toMatchObject({
-    ...{ dry_run: true, received: [theirs], sent: [ours] },
+    dry_run: true,
+    received: [theirs],
+    sent: [ours],
     left_behind: { uncommitted_files: 1, unpushed_commits: 1 },
   });
   expect(c.run("sync", "--dry-run").stdout).toContain("Would receive: 1 record\nWould send: 0 records\n");
@@ -152,19 +154,19 @@ test("forget travels, leaves the text in no private repository, and no sync brin
   sync(b);
 
   const { stderr } = b.run("forget", id, "--yes");
-  expect(stderr).toContain(`the history of ${REF} on origin still holds the text`);
+  expect(stderr).toContain("`majordomus sync origin` takes it off origin");
   expect(m.holdsText(b, "regretted")).toBe(false);
   expect(sync(b)).toMatchObject({ forgotten_sent: [id], received: [] });
   expect(sync(a).forgotten_received).toEqual([id]);
   const fresh = remote.clone("fresh");
   sync(fresh);
   for (const repo of [a, b, fresh]) expect(m.holdsText(repo, "regretted")).toBe(false);
-  expect(remote.git("log", "-p", REF)).toContain("regretted");
+  expect(m.fetchable(remote)).not.toContain("regretted");
 
-  expect(b.exec(["sh", "-c", /git push .*/.exec(stderr)![0]]).status).toBe(0);
+  // It still has the record, and the old history in its private repository.
   sleeper.handOver();
   [sleeper, a].forEach((repo) => sync(repo));
-  expect(remote.git("log", "-p", REF)).not.toContain("regretted");
+  expect(m.fetchable(remote)).not.toContain("regretted");
   expect(remoteIds(remote)).toEqual(idsOf(sleeper));
   expect(idsOf(a)).toEqual([kept, expect.any(String)]);
   expect(m.holdsText(sleeper, "regretted")).toBe(false);
