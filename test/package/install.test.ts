@@ -1,9 +1,10 @@
-// The package as a user gets it. Installing from git needs the npm registry, so npm keeps the real environment.
+// The package as a user gets it. `.ci/run npm` runs the README's own line, on the oldest and the newest npm.
 import { execFileSync } from "node:child_process";
 import { cpSync, existsSync, readdirSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { note, PROJECT, test, type Repo, type Sandbox } from "../support/sandbox";
+import { fetchable, makeRemote } from "../transfer/machines";
 
 const SLOW = { timeout: 900_000 };
 // `npm test` hands its own settings down, its prefix among them.
@@ -37,6 +38,27 @@ function expectMainJob(repo: Repo, prefix: string) {
   });
   expect(repo.exec([bin, "handover"], { input: "# Objective\nx\n" }).status).toBe(10);
   expect(repo.exec([bin, "handover", "--resolve"]).stdout).toContain(`Handover: ${stored.stdout}`);
+}
+
+/** A note and its code go to a second clone, and once it is forgotten no fetch reaches either. */
+function expectRoundTrip(sandbox: Sandbox, prefix: string) {
+  const remote = makeRemote(sandbox);
+  const [desk, laptop] = [remote.clone("desk"), remote.clone("laptop")];
+  const run = (repo: Repo, ...args: string[]) => {
+    const ran = repo.exec([join(prefix, "bin/majordomus"), ...args, "--json"], { input: note("the regretted words") });
+    expect(ran.status, ran.stderr).toBe(0);
+    return JSON.parse(ran.stdout);
+  };
+  desk.write({ work: "the regretted code" });
+  const { id } = run(desk, "handover");
+  run(desk, "sync", "--code", "--yes");
+  run(laptop, "sync");
+  run(laptop, "restore");
+  expect(laptop.read("work")).toBe("the regretted code");
+  expect(fetchable(remote)).toContain("regretted");
+  run(desk, "forget", id, "--yes");
+  run(desk, "sync");
+  expect(fetchable(remote)).not.toContain("regretted");
 }
 
 /** A program beside the installed package, which it finds by name. */
@@ -92,11 +114,12 @@ function expectLibrary(repo: Repo, prefix: string) {
 test("the packed tarball gives a working bin, library and types, with no dependencies", SLOW, ({ sandbox, repo }) => {
   const source = sourceCopy(sandbox);
   symlinkSync(join(PROJECT, "node_modules"), source.path("node_modules"));
-  const tarball = source.path(npm(source.root, "pack").trim());
+  const tarball = source.path(npm(source.root, "pack").trim().split("\n").at(-1)!);
   const prefix = join(sandbox.dir, "prefix");
   npm(sandbox.dir, "install", "--global", "--prefix", prefix, tarball);
   expectMainJob(repo, prefix);
   expectLibrary(repo, prefix);
+  expectRoundTrip(sandbox, prefix);
 
   const installed = sandbox.at("prefix/lib/node_modules/majordomus");
   expect(readdirSync(installed.root)).not.toContain("node_modules");
@@ -120,11 +143,4 @@ test("the packed tarball gives a working bin, library and types, with no depende
     "typed.mts",
   ];
   expect(program.exec(["node", ...tsc])).toMatchObject({ status: 0, stdout: "" });
-});
-
-test("a git URL gives a working bin and library", SLOW, ({ sandbox, repo }) => {
-  const prefix = join(sandbox.dir, "prefix");
-  npm(sandbox.dir, "install", "--global", "--prefix", prefix, `git+file://${sourceCopy(sandbox).root}`);
-  expectMainJob(repo, prefix);
-  expectLibrary(repo, prefix);
 });
