@@ -17,7 +17,7 @@ export interface FoundLine {
 export function textFinder(text: string): (note: Buffer) => Iterable<FoundLine> {
   const sought = fold(text);
   // Folding every note would cost several times what reading it does, so a pattern picks the lines to fold.
-  const start = [...sought].slice(0, MAX_PATTERN_LETTERS).join("");
+  const start = Array.from(sought).slice(0, MAX_PATTERN_LETTERS).join("");
   const irregular = IRREGULAR + (sought.includes("S") ? "ß" : "");
   const mayHold = new RegExp(`${start.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}|[${irregular}]`, "iu");
   return function* (bytes) {
