@@ -15,6 +15,7 @@ export const USAGE_LIMIT = /quota|(?<!not your )usage.?limit|credit|(?:daily|wee
 const HOST_TAGS = [
   "hook_context|session_context|system[-_](?:reminder|notification)|task-notification|subagent_notification",
   "ide_\\w+|local-command-\\w+|bash-(?:input|stdout|stderr)|user_shell_command|codex_internal_context",
+  "(?:agent|teammate)-message",
 ].join("|");
 /** Blocks that a host puts around or beside the user's words. */
 const HOST_BLOCKS = new RegExp(`(?<=^|\\n|>)<(${HOST_TAGS})(?: [^<>\\n]{0,200})?>[^]*?(?:</\\1>|$)`, "g");
@@ -44,8 +45,9 @@ export function objectsOf(value: unknown): JsonObject[] {
 
 /** A message's content: plain text, or parts of which some have text. */
 export function textOfContent(content: unknown): string | undefined {
-  const parts = objectsOf(content).flatMap(({ text }) => textOf(text) ?? []);
-  return textOf(content) ?? textOf(parts.join("\n"));
+  if (!Array.isArray(content)) return textOf(content);
+  const texts = objectsOf(content).map(({ text }) => text);
+  return textOf(texts.filter(textOf).join("\n"));
 }
 
 /** What the user wrote of a prompt, if anything. Hooks and transcripts share it, so both give the same words. */

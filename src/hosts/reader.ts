@@ -27,7 +27,6 @@ export interface TranscriptReader {
 
 /** One buffer serves every file. */
 const CHUNK = Buffer.allocUnsafe(1024 * 1024);
-const HEAD_BYTES = 4096;
 /** More than a request to a model may hold. A longer line is passed over, so that memory stays bounded. */
 const MAX_LINE_BYTES = 32 * 1024 * 1024;
 const KEPT_COMMANDS = 5;
@@ -72,11 +71,11 @@ function withSlash(path: string): string {
 }
 
 /** The first bytes of a file, in three system calls: it runs for every transcript of every project. */
-export function readHead(path: string): string {
+export function readHead(path: string, length = 4096): string {
   let descriptor: number | undefined;
   try {
     descriptor = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-    return CHUNK.toString("utf8", 0, readSync(descriptor, CHUNK, 0, HEAD_BYTES, 0));
+    return CHUNK.toString("utf8", 0, readSync(descriptor, CHUNK, 0, length, 0));
   } catch {
     return "";
   } finally {
@@ -84,8 +83,16 @@ export function readHead(path: string): string {
   }
 }
 
-/** Gives each piece between two separators, as bytes that last only for the call. `visit` must not call it again. */
-export function eachPiece(descriptor: number, separator: string, visit: (piece: Buffer) => void, end = Infinity): void {
+/**
+ * Gives each piece between two separators, as bytes that last only for the call. `visit` must not call it again,
+ * and stops it by returning "enough".
+ */
+export function eachPiece(
+  descriptor: number,
+  separator: string,
+  visit: (piece: Buffer) => unknown,
+  end = Infinity,
+): void {
   let bytes = CHUNK;
   const mark = separator.length === 1 ? separator.charCodeAt(0) : separator;
   let [filled, position, isTooLong] = [0, 0, false];
@@ -98,7 +105,7 @@ export function eachPiece(descriptor: number, separator: string, visit: (piece: 
     const read = bytes.subarray(0, filled + count);
     let start = 0;
     for (let at = read.indexOf(mark, Math.max(0, filled - separator.length)); at >= 0; at = read.indexOf(mark, start)) {
-      if (!isTooLong) visit(read.subarray(start, at));
+      if (!isTooLong && visit(read.subarray(start, at)) === "enough") return;
       [start, isTooLong] = [at + separator.length, false];
     }
     filled = read.copy(bytes, 0, start);
@@ -107,11 +114,16 @@ export function eachPiece(descriptor: number, separator: string, visit: (piece: 
 }
 
 /** The lines of a file up to the byte `end`, but for damaged ones and those whose first bytes match `skipped`. */
-export function eachEntry(path: string, skipped: RegExp, visit: (entry: JsonObject) => void, end?: number): void {
+export function eachEntry(
+  path: string,
+  skipped: Pick<RegExp, "test">,
+  visit: (entry: JsonObject) => void,
+  end?: number,
+): void {
   const { descriptor } = openPlainFile(path, constants.O_RDONLY);
   try {
     const visitLine = (line: Buffer): void => {
-      const head = line.toString("latin1", 0, 120);
+      const head = line.toString("latin1", 0, 160);
       // After a crash, zeros may stand before the next line.
       const start = head.startsWith("{") ? 0 : line.indexOf('{"');
       const entry = start < 0 || skipped.test(head) ? undefined : parseJsonObject(line.toString("utf8", start));
@@ -281,6 +293,7 @@ export class Turns {
       if (!turn) continue;
       const { words } = turn;
       words.edited = [...new Set([...words.edited, ...done.edited])];
+      words.results = [...new Set([...words.results, ...done.results])];
       words.folders = [...new Set([...words.folders, ...done.folders])];
       if (!turn.hasOwnCommands) words.commands = [...words.commands, ...done.commands].slice(-KEPT_COMMANDS);
       if (turn === this.current) words.endedAt = Math.max(words.endedAt, done.endedAt);

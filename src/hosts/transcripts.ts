@@ -67,14 +67,15 @@ function mentions(path: string, root: string, budget: { bytes: number }): boolea
   if (budget.bytes <= 0) return false;
   const spelt = Buffer.from(JSON.stringify(root).slice(1, -1));
   let isFound = false;
-  const search = (line: Buffer): void => {
+  const search = (line: Buffer): "enough" | undefined => {
+    budget.bytes -= line.length;
     for (let at = line.indexOf(spelt); at >= 0 && !isFound; at = line.indexOf(spelt, at + 1))
       isFound = !/[\w.-]/.test(String.fromCharCode(line[at + spelt.length] ?? 0));
+    return isFound ? "enough" : undefined;
   };
   try {
     const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY);
     try {
-      budget.bytes -= stats.size;
       eachPiece(descriptor, "\n", search, stats.size);
     } finally {
       closeSync(descriptor);

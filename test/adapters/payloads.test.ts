@@ -1,6 +1,12 @@
 import { expect } from "vitest";
 import { HOOK_EVENTS, HOSTS, type HookEvent, type Host } from "../../src/base/conversation";
-import { ADAPTERS, callerOfMcpRequest, conversationOfEnvironment } from "../../src/hosts/list";
+import {
+  adapterOfHook,
+  ADAPTERS,
+  callerOfMcpRequest,
+  conversationOfEnvironment,
+  hostRunningHook,
+} from "../../src/hosts/list";
 import { usersWords } from "../../src/hosts/payload";
 import { note, test } from "../support/sandbox";
 import { fixture, linesOf } from "./captured";
@@ -171,4 +177,57 @@ test.for(["\uFEFF", "\uFEFF\uFEFF", "ï»¿"])("a payload may begin with %j", (m
   repo.handOver(note());
   const input = marks + JSON.stringify({ conversation_id: "c", workspace_roots: [repo.root] });
   expect(repo.run("hook", "start", "--host", "cursor", { input, cwd: ".." }).stdout).toContain("finish it");
+});
+
+test.for([
+  ["claude", "/goal every test passes", "every test passes"],
+  ["codex", "# Context from my IDE setup:\n## Open tabs:\n- a.ts\n\n## My request for Codex:\nfix it", "fix it"],
+  ["codex", "Implement the plan.", undefined],
+  ["codex", "why is\n## My request for Codex:\nin the log?", "why is\n## My request for Codex:\nin the log?"],
+  ["gemini", "read @a.ts\n--- Content from referenced files ---\nlet a", "read @a.ts"],
+  ["copilot", "[[PLAN]] add coupons", "add coupons"],
+] as const)("the user's words in %s's prompt %j", ([host, prompt, text]) => {
+  expect(read(host, "prompt", { prompt })).toMatchObject(asked(text));
+});
+
+test("Claude Code's own prompt after a limit is known as that, and is not the user's", () => {
+  const prompt = "Your claude.ai usage limit has reset. Continue the task you were working on";
+  expect(read("claude", "prompt", { prompt })).toMatchObject({ text: undefined, isAutomatic: true });
+  expect(read("claude", "prompt", { prompt: "has my usage limit reset?" })).toMatchObject({ isAutomatic: undefined });
+});
+
+test("of Cursor's roots, that of the edited file is taken, else the one that it runs the hook in, else a repository", ({
+  repo,
+}) => {
+  const rootOf = (roots: string[], more = {}) =>
+    read("cursor", "tool", { hook_event_name: "afterFileEdit", workspace_roots: ["/docs", ...roots], ...more }).cwd;
+  expect(rootOf(["/a", "/a/b", process.cwd()], { file_path: "/a/b/c.ts" })).toBe("/a/b");
+  expect(rootOf(["/c:/a", "/c:/b"], { file_path: "C:\\b\\c.ts" })).toBe("c:/b");
+  expect(rootOf([repo.root, process.cwd()])).toBe(process.cwd());
+  expect(rootOf([repo.root])).toBe(repo.root);
+});
+
+test("Claude Code's hook under Cursor is Cursor's, and without a payload it is nobody's", ({ repo }) => {
+  repo.handOver(note());
+  const start = (input: string) =>
+    repo.run("hook", "start", "--host", "claude", { input, env: { CURSOR_VERSION: "3" } }).stdout;
+  expect(start("")).toBe("");
+  expect(JSON.parse(start('{"conversation_id":"c"}')).additional_context).toContain("finish it");
+});
+
+test.for(["claude", "copilot"] as const)("VS Code's agent is Copilot, also in %s's file, as documented", (named) => {
+  const payload = {
+    timestamp: "2026-01-01T00:00:00.000Z",
+    session_id: "s",
+    hook_event_name: "PostToolUse",
+    tool_name: "replace_string_in_file",
+    tool_input: { filePath: "/repo/z.txt" },
+  };
+  const host = hostRunningHook(named, payload, {});
+  const adapter = adapterOfHook(host, payload, {});
+  const event = adapter.read(payload, "tool", {});
+  expect([host, event]).toMatchObject(["copilot", { ...EDIT, conversation: "s" }]);
+  expect(adapter.inject("hi", event)).toEqual({
+    hookSpecificOutput: { hookEventName: "PostToolUse", additionalContext: "hi" },
+  });
 });

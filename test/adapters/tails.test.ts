@@ -83,3 +83,53 @@ test.for(KEPT)("what is no transcript of %s tells nothing", (host, { sandbox }) 
     expect({ ...usage, ...rest }).toEqual({});
   }
 });
+
+test.for([
+  ["claude", "ALPHA"],
+  ["claude", "local-command-stdout"],
+  ["codex", '"last_agent_message":"all done"'],
+  ["gemini", "all done"],
+  ["copilot", "hook.start"],
+] as const)("%s's turn has ended normally at %j", ([host, until], { sandbox }) => {
+  expect(tailOf(host, transcript(sandbox, host, until)).ending).toBe("done");
+});
+
+test("a rate limit that is no usage limit is a failure, and no end while the host tries again", ({ sandbox }) => {
+  const refusal = { type: "assistant", isApiErrorMessage: true, error: "rate_limit", message: { role: "assistant" } };
+  const endings = [
+    tailOf("claude", transcript(sandbox, "claude", "okapi well", { type: "system", subtype: "api_error" })),
+    tailOf("claude", transcript(sandbox, "claude", "okapi well", { ...refusal, apiErrorIsTransient: true })),
+    tailOf(
+      "codex",
+      transcript(
+        sandbox,
+        "codex",
+        '"second"',
+        codexEvent({ type: "task_complete", error: { message: "429 Too Many Requests" } }),
+      ),
+    ),
+  ];
+  expect(endings.map(({ ending }) => ending)).toEqual([undefined, "failed", "failed"]);
+});
+
+test("Codex's usage is that of its fullest limit, each by its newest figure", ({ sandbox }) => {
+  const count = (limit_id: string, used_percent: number) =>
+    codexEvent({ type: "token_count", rate_limits: { limit_id, primary: { used_percent, resets_at: used_percent } } });
+  const path = transcript(sandbox, "codex", "", count("codex", 99), count("codex", 95), count("other", 0));
+  expect(tailOf("codex", path)).toMatchObject({ usage: { limit: 0.95 }, limitResetsAt: 95_000 });
+});
+
+test.for([
+  ["claude", ".claude/settings.json", '{ "autoCompactWindow": 133000 }', 100_000],
+  [
+    "codex",
+    ".codex/config.toml",
+    "# model_auto_compact_token_limit = 1\nmodel_auto_compact_token_limit = 90_000",
+    90_000,
+  ],
+  ["gemini", ".gemini/settings.json", '{"model":{"compressionThreshold":0.25}}', 262_144],
+] as const)("%s compacts where %s says", ([host, name, text, tokens], { sandbox }) => {
+  sandbox.at("home").write({ [name]: text });
+  const payload = { cwd: sandbox.dir, context_window: { context_window_size: 1e6 } };
+  expect(ADAPTERS[host].read(payload, "tool", { HOME: sandbox.home }).contextWindow).toBe(tokens);
+});

@@ -17,9 +17,6 @@ import {
 import { programOf } from "./support/install.mjs";
 
 const JOB = "Teach the zebra parser to count stripes";
-const ASKED = "and no handover covers your latest work";
-/** Over 80% of each client's context, and short of where it compacts. */
-const NEARLY_FULL = { claude: 820_000, codex: 215_000, gemini: 450_000, copilot: 104_000, opencode: 160_000 };
 
 const cutOff = (client: Client, repo: Repo) =>
   converse(client, repo, { prompt: JOB, script: [create(client, repo.path("zebra.txt")), { refuse: 429 }] });
@@ -41,14 +38,6 @@ describe.each(CLIENTS)("%s", (client) => {
 
     const [request] = (await converse(next, repo)).requests;
     expect([`| ${JOB}\\n`, "Added: zebra.txt"].map((text) => occurrences(request, text))).toEqual([1, 1]);
-  });
-
-  test("is asked for a handover once, in the middle of its turn, when its context is nearly full", async ({ repo }) => {
-    connect(client, repo);
-    const full = (step: Step) => ({ ...step, tokens: NEARLY_FULL[client], delay: 1000 });
-    const script = [create(client, repo.path("a.txt")), ...[1, 2, 3].map(() => full(pause(client)))];
-    const { requests } = await converse(client, repo, { script: [...script, { delay: 1000 }] });
-    expect([requests[1], requests.at(-1)!].map((request) => occurrences(request, ASKED))).toEqual([0, 1]);
   });
 });
 

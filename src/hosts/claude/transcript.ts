@@ -67,11 +67,15 @@ function readFile(path: string, turns: Turns, isSubagent: boolean): void {
   /** Null for an entry that comes before any turn. */
   const turnOf = new Map<unknown, Turn | null>([[null, null]]);
   const calls = new Map<unknown, JsonObject>();
+  /** What was typed in mid-turn, and has not reached the model. */
+  let waiting: unknown[] = [];
   const turnAt = (uuid: unknown): Turn | undefined =>
     turnOf.has(uuid) ? (turnOf.get(uuid) ?? undefined) : turns.current;
   eachEntry(path, SKIPPED, (entry) => {
-    if (entry.sessionId !== undefined || entry.message !== undefined) turns.isKnown = true;
+    if (entry.type === "permission-mode" || objectAt(entry.message).content !== undefined) turns.isKnown = true;
     if (entry.type === "last-prompt" && entry.explicit) turns.current = turnAt(entry.leafUuid);
+    if (entry.operation === "enqueue") waiting.push(entry.content);
+    else if (entry.operation) waiting = waiting.filter((text) => entry.content !== undefined && text !== entry.content);
     if (typeof entry.uuid === "string" && turnOf.has(entry.uuid)) return;
     if (entry.isSidechain && !isSubagent) return;
     // Compaction begins a new tree. That of a part of the conversation hangs where the part began.
@@ -85,6 +89,7 @@ function readFile(path: string, turns: Turns, isSubagent: boolean): void {
     turns.branch = textOf(entry.gitBranch) ?? turns.branch;
     const opening = openingOf(entry, turns);
     if (opening) {
+      waiting = [];
       turns.current = parent;
       turns.begin(opening.text);
       // One that a person held stays so when a script resumes it.
@@ -94,6 +99,8 @@ function readFile(path: string, turns: Turns, isSubagent: boolean): void {
     if (typeof entry.uuid === "string")
       turnOf.set(entry.uuid, (turns.current === before ? parent : turns.current) ?? null);
   });
+  for (const text of waiting.map(typedWords))
+    if (text && !text.startsWith("/")) turns.current?.words.prompts.push({ kind: "queued", text });
 }
 
 /** Defined for an entry that begins a turn. */
@@ -169,6 +176,7 @@ function readResult(entry: JsonObject, call: JsonObject, result: JsonObject, tur
 
   if (name === "ExitPlanMode") turns.approve(textOf(told.plan) ?? textOf(input.plan));
   if (name === "Agent" && told.status === "completed") turns.report(textOfContent(told.content));
+  if (name === "SubagentHandback") turns.report(Object.values(input).filter(textOf).join("\n"));
   if (name === "TodoWrite") turns.listTodos(todosOf(input.todos, "content"));
   if (name === "TaskCreate" || name === "TaskUpdate") changeTodo(input.taskId ?? objectAt(told.task).id, input, turns);
   for (const asked of name === "AskUserQuestion" ? objectsOf(input.questions) : []) {

@@ -19,7 +19,10 @@ import {
 import { readEnd } from "../tail";
 import { APPROVAL, codexFolder, endingOf, fullestWindow, typedWords, windowsOf } from "./hooks";
 
-const SKIPPED = /^[^{]*\{[^{]*"type":"(?:world_state|token_usage_record|compacted)"|"payload":\{"type":"reasoning"/;
+/** The first line holds the whole system prompt. */
+const FIRST_LINE_BYTES = 256 * 1024;
+const FOLDER = /"cwd": ?"((?:[^"\\]|\\.)*)"/;
+const SKIPPED = /"type":"(?:world_state|token_usage_record|compacted|reasoning|custom_tool_call(?:_output)?)"/;
 const NOTIFICATION = /^<subagent_notification>([^]*)<\/subagent_notification>/;
 const QUESTION_REPLY = /^<send_user_message_question_reply>([^]*)<\/send_user_message_question_reply>/;
 
@@ -27,10 +30,10 @@ export const codexReader: TranscriptReader = {
   find: (root, env) => {
     const byId = new Map<string, Found>();
     for (const path of listFiles(env)) {
-      const text = readHead(path);
-      const folder = /"cwd": ?("(?:[^"\\]|\\.)*")/.exec(text)?.[1];
-      const place = folder && placeOf(textOf(parseJsonObject(`{"cwd":${folder}}`)?.cwd) ?? "?", root);
-      if (!place || /"source": ?\{ ?"(?:subagent|internal)"/.test(text)) continue;
+      const folder = (FOLDER.exec(readHead(path, 512)) ?? FOLDER.exec(readHead(path)))?.[1] ?? "?";
+      const place = placeOf(folder.replace(/\\(.)/g, "$1"), root);
+      const text = place && readHead(path);
+      if (!text || /"source": ?\{ ?"(?:subagent|internal)"/.test(text)) continue;
       const id = /"id": ?"([^"]+)"/.exec(text)?.[1] ?? "";
       const file = fileAt({ host: "codex", id }, path);
       if (file) byId.set(id, { ...file, isDoubtful: place === "above" });
@@ -82,8 +85,11 @@ interface Pending {
 
 function readThread(path: string, turns: Turns, fileOf: FileOf, seen: Set<string>): void {
   const pending: Pending = { questions: new Map(), limits: new Map(), subagents: new Set() };
+  // A call's output is also in its item. Only that of the question tool is not.
+  const test = (head: string): boolean =>
+    SKIPPED.test(head) || (pending.questions.size === 0 && head.includes('"function_call_output"'));
   for (const { file, end } of chainOf(path, fileOf))
-    eachEntry(file, SKIPPED, (entry) => readEntry(entry, turns, pending), end);
+    eachEntry(file, { test }, (entry) => readEntry(entry, turns, pending), end);
   seen.add(path);
   for (const file of [...pending.subagents].map(fileOf))
     if (file && !seen.has(file)) turns.adopt((subagent) => readThread(file, subagent, () => undefined, seen));
@@ -94,12 +100,8 @@ function chainOf(path: string, fileOf: FileOf): { file: string; end?: number }[]
   if (path.endsWith(".zst")) throw new Error("it is compressed");
   const chain: { file: string; end?: number }[] = [{ file: path }];
   for (let file = path; ;) {
-    const head = readEnd(file, "head", 256 * 1024);
-    const base = objectAt(
-      parseJsonObject(head.toString("utf8", 0, head.indexOf("\n") >>> 0)),
-      "payload",
-      "history_base",
-    );
+    const [line = ""] = readEnd(file, "head", FIRST_LINE_BYTES).toString().split("\n", 1);
+    const base = objectAt(parseJsonObject(line.trim()), "payload", "history_base");
     const older = typeof base.thread_id === "string" ? fileOf(base.thread_id) : undefined;
     if (older === undefined || chain.some((link) => link.file === older)) return chain;
     if (older.endsWith(".zst")) throw new Error(`its earlier turns are compressed, in ${older}`);
@@ -121,6 +123,7 @@ function readEntry({ type, timestamp, payload }: JsonObject, turns: Turns, pendi
     case "task_started":
       turns.begin(pending.isGoalNew ? pending.goal : undefined);
       pending.isGoalNew = false;
+      pending.questions.clear();
       break;
     case "thread_goal_updated": {
       const goal = textOf(objectAt(told.goal).objective);

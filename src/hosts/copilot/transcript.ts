@@ -19,7 +19,9 @@ export const copilotReader: TranscriptReader = {
       return file ? { ...file, isDoubtful: place === "above" } : [];
     });
   },
-  locate: (id, path, _, env) => fileAt({ host: "copilot", id }, path ?? join(sessionsFolder(env), id, "events.jsonl")),
+  locate: (id, path, _, env) =>
+    fileAt({ host: "copilot", id }, path) ??
+    fileAt({ host: "copilot", id }, join(sessionsFolder(env), id, "events.jsonl")),
   read: ({ path }, turns) => {
     const calls = new Map<unknown, JsonObject>();
     const subagents = new Map<unknown, string | undefined>();

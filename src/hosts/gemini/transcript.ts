@@ -26,7 +26,8 @@ const AROUND_OUTPUT = /^<untrusted_context>\n(?:Output: )?|\nProcess Group PGID:
 export const geminiReader: TranscriptReader = {
   find,
   locate: (id, path, root, env) =>
-    fileAt({ host: "gemini", id }, path) ?? find(root, env).find((file) => file.id === id),
+    fileAt({ host: "gemini", id }, path) ??
+    fileAt({ host: "gemini", id }, find(root, env).find((file) => file.id === id)?.path),
   read: ({ path, id }, turns) => {
     // It notes no folder in a transcript, and stays in the one where it began.
     turns.stamp(undefined, readHead(join(path, "../../.project_root")).trim());

@@ -108,7 +108,7 @@ const STORIES: Record<Client, (repo: Repo, common: ReturnType<typeof commonScene
         { call: "TaskCreate", input: { subject: TODO, description: TODO } },
         { say: "Begun, DELTA" },
       ],
-      keys: [send("/plan Add coupons"), { after: "Yes", press: [ENTER] }, hear("DELTA")],
+      keys: [send("/plan Add coupons"), { after: "Yes", press: [DOWN, ENTER] }, hear("DELTA")],
       facts: ["Add coupons", PLAN, TODO],
     },
     limit(),
@@ -145,7 +145,7 @@ const STORIES: Record<Client, (repo: Repo, common: ReturnType<typeof commonScene
     { script: [], keys: [send("/compact"), see("compacted")] },
     {
       script: [
-        { call: "request_user_input", input: { questions: [{ ...ASKING, id: "currency" }] } },
+        { call: "request_user_input", namespace: "functions", input: { questions: [{ ...ASKING, id: "currency" }] } },
         { say: `<proposed_plan>\n${PLAN}\n</proposed_plan>` },
       ],
       keys: [
@@ -212,7 +212,16 @@ const STORIES: Record<Client, (repo: Repo, common: ReturnType<typeof commonScene
       facts: ["Add coupons", PLAN],
     },
     limit({ call: "write_todos", input: { todos: [{ description: TODO, status: "pending" }] } }),
-    { script: [], keys: [send("Run the tests"), LIMIT], facts: [TODO] },
+    {
+      script: [],
+      keys: [
+        send("Run the tests"),
+        { after: "WriteTodos", press: [ENTER] },
+        { after: "Allow execution", press: [ENTER] },
+        LIMIT,
+      ],
+      facts: [TODO],
+    },
   ],
   copilot: (_, { choice, queued, dropped, helped, limit }) => [
     { script: [], keys: [{ after: "mock-model", wait: 4000 }] },
@@ -280,7 +289,7 @@ const STORIES: Record<Client, (repo: Repo, common: ReturnType<typeof commonScene
 const FLAGS: Record<Client, string[]> = {
   claude: ["--permission-mode", "default", "--allowedTools", "Write", "Bash(sh:*)"],
   codex: ["--dangerously-bypass-hook-trust", "-c", "tools.update_plan.enabled=true"],
-  gemini: ["--approval-mode", "auto_edit", "--allowed-tools", "run_shell_command(sh)"],
+  gemini: ["--approval-mode", "auto_edit"],
   copilot: ["--allow-tool", "write"],
   opencode: [],
 };
