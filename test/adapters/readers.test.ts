@@ -228,6 +228,22 @@ test("a prompt that Gemini took back when its request failed was still asked, un
   expect(texts(home.after("gemini", { $rewindTo: "p" }))).not.toContain("try this");
 });
 
+test("Gemini's summary and its copies of the turns that it keeps are no turns, and a rewind may name a copy", ({
+  home,
+}) => {
+  const said = (id: string, type: string, text: string) => ({ id, type, content: [{ text }] });
+  const whole = home.after("gemini", said("a", "user", "kept"), { id: "b", type: "gemini", content: "yes" });
+  const compaction = [
+    said("c", "user", "A-SUMMARY"),
+    said("d", "gemini", "Got it. Thanks for the additional context!"),
+    said("e", "user", "kept"),
+    said("f", "gemini", "yes"),
+    { $patch: {} },
+  ];
+  expect(texts(home.after("gemini", ...compaction))).toEqual(texts(whole));
+  expect(home.after("gemini", { $rewindTo: "e" }).turns).toHaveLength(whole.turns.length - 1);
+});
+
 test("Copilot's to-do list follows its SQL", ({ home }) => {
   const query = `DELETE FROM todos; INSERT OR REPLACE INTO todos (id, title, status) VALUES
     ('a', 'Keep (it); don''t, ever', 'pending'), ('b', 'Two', 'pending'), ('c', 'Three', 'done');

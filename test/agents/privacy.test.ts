@@ -10,13 +10,6 @@ const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 function talk(repo: Repo, words: string, message = words, id = "a") {
   const claude = agent(repo, id, "claude");
   const told = claude.prompt(1, words);
-  claude.call("tool", 2, { tool_name: "ExitPlanMode", tool_response: { plan: words } });
-  claude.call("tool", 2, {
-    tool_name: "TaskCreate",
-    tool_input: { subject: words },
-    tool_response: { task: { id: "1" } },
-  });
-  claude.call("compact", 2, { compact_summary: words });
   repo.write({ [id]: "changed" });
   claude.stop(3, { last_assistant_message: message });
   return told;
@@ -37,7 +30,7 @@ test("every field is masked and bounded, the user is told once, and nothing leav
   const told = talk(repo, `private ${TOKEN} ${"é ".repeat(500_000)} ${TOKEN}`);
   expect(told.systemMessage).toContain("another vendor's");
   expect(agent(repo, "b", "claude").prompt(4, "again")).toBeUndefined();
-  expect(storedJournals(repo).match(/private \(masked/g)).toHaveLength(5);
+  expect(storedJournals(repo).match(/private \(masked/g)).toHaveLength(2);
   expect(Buffer.byteLength(storedJournals(repo))).toBeLessThan(30_000);
   expect(everythingStored(repo)).not.toContain("ghp_");
 

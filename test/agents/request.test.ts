@@ -119,7 +119,7 @@ test("a limit that only the transcript tells of ends the turn too", ({ repo, san
   const codex = agent(repo);
   codex.call("prompt", 0, { prompt: REQUEST, transcript_path: home.path("rollout.jsonl") });
   repo.write({ its: "by a command" });
-  const error = { message: "exceeded retry limit, last status: 429 Too Many Requests" };
+  const error = { message: "You’ve hit your usage limit." };
   home.write({
     "rollout.jsonl": `${JSON.stringify({ type: "event_msg", payload: { type: "task_complete", error } })}\n`,
   });
@@ -134,7 +134,7 @@ test("it is asked once in each filling of the context, by a hook that needs no g
   const claude = agent(repo, "a", "claude", { PATH: sandbox.bin });
   const editAt = (tokens: number) => {
     home.write({ log: `${JSON.stringify({ type: "assistant", message: { usage: { input_tokens: tokens } } })}\n` });
-    const usage = { transcript_path: home.path("log"), context_window: { context_window_size: 1000 } };
+    const usage = { transcript_path: home.path("log"), context_window: { context_window_size: 34_000 } };
     return claude.edit(1, { a: `${tokens}` }, usage)?.hookSpecificOutput.additionalContext;
   };
   const asked = expect.stringContaining("Run `majordomus handover` now");

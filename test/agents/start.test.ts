@@ -9,8 +9,7 @@ test("each host gets the briefing in its own form, and no key more", ({ repo }) 
   const start = (host: string, payload: object) =>
     hook(repo, ["start", "--host", host], { input: JSON.stringify(payload), env: minute(1), cwd: ".." });
   expect(text).toContain("| finish it");
-  for (const host of ["claude", "codex", "gemini"])
-    expect(start(host, { session_id: "a", cwd: repo.root })).toEqual(common);
+  for (const host of ["claude", "codex"]) expect(start(host, { session_id: "a", cwd: repo.root })).toEqual(common);
   expect(start("copilot", { sessionId: "a", cwd: repo.root })).toEqual({ additionalContext: text });
   expect(start("opencode", { session_id: "a", cwd: repo.root })).toEqual({ additionalContext: text });
   expect(start("cursor", { conversation_id: "a", workspace_roots: [repo.root] })).toEqual({ additional_context: text });
@@ -36,7 +35,9 @@ test("after Gemini's /clear the first prompt carries the briefing, and only the 
 
 test("Gemini's briefing fits its budget once escaped, and says how to read the entities", ({ repo }) => {
   handOver(repo, 0, note("fix it", "a<b> => <c>\n".repeat(2000), "return Map<K, V>"));
-  const escaped = agent(repo, "one", "gemini").start(1).replaceAll("<", "&lt;").replaceAll(">", "&gt;");
+  const gemini = agent(repo, "one", "gemini");
+  gemini.start(1);
+  const escaped = gemini.prompt(2).hookSpecificOutput.additionalContext.replaceAll("<", "&lt;").replaceAll(">", "&gt;");
   expect(Buffer.byteLength(escaped)).toBeLessThanOrEqual(9000);
   expect(Buffer.byteLength(escaped)).toBeGreaterThan(7000);
   expect(escaped).toContain("| return Map&lt;K, V&gt;");

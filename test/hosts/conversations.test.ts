@@ -36,8 +36,6 @@ test.for(CLIENTS)(
       converse(client, repo, {
         prompt: `job ${own}`,
         script: [
-          // A Gemini that starts deletes the transcript of a briefed `gemini -p` that has had no answer yet.
-          shell(client, "majordomus --version"),
           // Both are in a turn while either writes.
           { edit: { [flag(own)]: "" }, waitFor: flag(other), ...writes[own], delay: own === "b" ? 2500 : 0 },
           { edit: { [flag(`${own}-wrote`)]: "" }, waitFor: flag(`${other}-wrote`), say: LONG_ANSWER },

@@ -13,7 +13,7 @@ describe.each(CLIENTS)("%s", (client) => {
   test("a long conversation at a terminal is read with every fact, and nothing that was taken back", async ({
     repo,
   }) => {
-    signIn(client, repo);
+    connect(client, repo);
     const { facts, status } = await tellStory(client, repo);
     expect(status).toBe(0);
     const [transcript] = await transcriptsOf(client, repo);

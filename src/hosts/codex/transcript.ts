@@ -181,7 +181,7 @@ function readItem(item: JsonObject, turns: Turns, pending: Pending): void {
     }
     case "CommandExecution": {
       // One that was left running is written when it ends, which may be after its turn.
-      if (item.status === "declined" || ending !== undefined) return;
+      if (item.status === "declined" || item.source === "user_shell" || ending !== undefined) return;
       const words: unknown[] = Array.isArray(item.command) ? item.command : [];
       const command = (/^-(?:l?c|Command)$/.test(textOf(words.at(-2)) ?? "") ? words.slice(-1) : words)
         .filter(textOf)

@@ -32,7 +32,7 @@ const WINDOW_TOKENS = 1_048_576;
 /** The part of the window at which it compacts unless told otherwise. */
 const DEFAULT_THRESHOLD = 0.5;
 /** The summary takes the place of the history, as a message of the user's. */
-export const SUMMARY = /<\/state_snapshot>\W*$/;
+const SUMMARY = /<\/state_snapshot>\W*$/;
 /** The files that the user named with `@` follow the prompt. */
 const REFERENCED = /\n--- Content from referenced files ---[^]*/;
 const GENERATED =

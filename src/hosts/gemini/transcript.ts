@@ -16,12 +16,26 @@ import {
   type Turn,
   type Turns,
 } from "../reader";
-import { endingOf, geminiFolder, readTool, SUMMARY, typedWords } from "./hooks";
+import { endingOf, geminiFolder, readTool, typedWords } from "./hooks";
 
 const MAX_PROJECTS_BYTES = 16 * 1024 * 1024;
 const SKIPPED = /^\{"\$set":\{"lastUpdated"/;
 const FAILED = /^(?:Exit Code: -?[1-9]|Signal: \w|Command was automatically cancelled)/m;
 const AROUND_OUTPUT = /^<untrusted_context>\n(?:Output: )?|\nProcess Group PGID: \d+|\n<\/untrusted_context>$/g;
+
+const AFTER_SUMMARY = "Got it. Thanks for the additional context";
+
+/** What the reader must remember from one entry to a later one. */
+interface Memory {
+  begunBy: Map<unknown, Turn | undefined>;
+  /** The ids of prompts and calls. */
+  seen: Set<unknown>;
+  /** The text of each plan, by its path. */
+  plans: Map<unknown, string | undefined>;
+  isTakenBack?: boolean;
+  /** After a summary come copies of the messages that are kept, and then the patch that removes the old ones. */
+  isCopying?: boolean;
+}
 
 export const geminiReader: TranscriptReader = {
   find,
@@ -55,53 +69,72 @@ function find(root: string, env: Environment): Found[] {
 }
 
 function readFile(path: string, turns: Turns): void {
-  const begunBy = new Map<unknown, Turn>();
-  const seen = new Set<unknown>();
-  const plans = new Map<unknown, string | undefined>();
-  let isTakenBack = false;
-  /** After a summary come copies of the messages that are kept, and then the patch that removes the old ones. */
-  let isCopying = false;
+  const memory: Memory = { begunBy: new Map(), seen: new Set(), plans: new Map() };
+  // Only the entry after it tells a summary from a prompt.
+  let held: JsonObject | undefined;
   eachEntry(path, SKIPPED, (entry) => {
     if (entry.projectHash !== undefined) turns.isKnown = true;
-    if (entry.$patch !== undefined || entry.$rewindTo !== undefined) {
-      const begun = begunBy.get(entry.$rewindTo);
-      // It takes back by itself, once, a prompt that failed or was cancelled. That was still asked.
-      const isAutomatic = begun === turns.current && begun?.words.ending !== "done" && !isTakenBack;
-      if (begun && !isAutomatic) turns.current = begun.previous;
-      else if (entry.$rewindTo !== undefined && turns.isRunning) turns.end("failed");
-      isTakenBack ||= !turns.isRunning;
-      isCopying = false;
-      return;
-    }
-    const isAnswer = entry.type === "gemini" && typeof entry.content === "string";
-    const text = textOfContent(entry.content);
-    if (entry.type === "user" && text?.includes("<state_snapshot>") && SUMMARY.test(text)) isCopying = true;
-    if (isAnswer) isCopying = false;
-    if (isCopying || (entry.type === "gemini" && !isAnswer)) return;
-    turns.stamp(entry.timestamp);
-    if (entry.type === "user" && text !== undefined && !seen.has(entry.id)) {
-      seen.add(entry.id);
-      const before = turns.current;
-      readPrompt(entry, text, turns);
-      if (turns.current && turns.current !== before) begunBy.set(entry.id, turns.current);
-      isTakenBack = false;
-    }
-    if (isAnswer) turns.say(text);
-    for (const call of objectsOf(entry.toolCalls)) {
-      if (call.result === undefined || seen.has(call.id)) continue;
-      seen.add(call.id);
-      readCall(call, turns, plans);
-    }
-    if (turns.current?.words.ending !== "done" || isAnswer) turns.end(endingOf(entry));
+    if (entry.type === "gemini" && textOf(objectsOf(entry.content)[0]?.text)?.startsWith(AFTER_SUMMARY))
+      memory.isCopying = true;
+    else if (held) readEntry(held, turns, memory);
+    held = entry.type === "user" ? entry : undefined;
+    if (!held) readEntry(entry, turns, memory);
   });
+  if (held) readEntry(held, turns, memory);
 }
 
-function readPrompt({ content, displayContent }: JsonObject, text: string, turns: Turns): void {
-  // Of a command, `content` is what it expands to.
-  const typed = typedWords(textOfContent(displayContent)?.replace(/^\/plan\s+/, "") ?? text);
+function readEntry(entry: JsonObject, turns: Turns, memory: Memory): void {
+  const { begunBy, seen, plans } = memory;
+  const isAnswer = entry.type === "gemini" && typeof entry.content === "string";
+  const isChange = entry.$patch !== undefined || entry.$rewindTo !== undefined;
+  const text = textOfContent(entry.content);
+  if (isAnswer || isChange) memory.isCopying = false;
+  if (isChange) return takeBack(entry.$rewindTo, turns, memory);
+  if (entry.type === "gemini" && !isAnswer) return;
+  if (entry.type === "user" && text !== undefined && !seen.has(entry.id)) {
+    seen.add(entry.id);
+    const before = turns.current;
+    if (memory.isCopying) {
+      // A later rewind names the copy.
+      let original = before;
+      while (original && original.words.prompts[0]?.text !== typedIn(entry)) original = original.previous;
+      begunBy.set(entry.id, original);
+      return;
+    }
+    turns.stamp(entry.timestamp);
+    readPrompt(entry, text, turns);
+    if (turns.current !== before) begunBy.set(entry.id, turns.current);
+    memory.isTakenBack = false;
+  }
+  turns.stamp(entry.timestamp);
+  if (isAnswer) turns.say(text);
+  for (const call of objectsOf(entry.toolCalls)) {
+    if (call.result === undefined || seen.has(call.id)) continue;
+    seen.add(call.id);
+    readCall(call, turns, plans);
+  }
+  if (turns.current?.words.ending !== "done" || isAnswer) turns.end(endingOf(entry));
+}
+
+/** Gemini takes back by itself, once, a prompt that failed or was cancelled. That was still asked. */
+function takeBack(from: unknown, turns: Turns, memory: Memory): void {
+  const begun = from === undefined ? undefined : memory.begunBy.get(from);
+  const isAutomatic = begun === turns.current && begun?.words.ending !== "done" && !memory.isTakenBack;
+  if (begun && !isAutomatic) turns.current = begun.previous;
+  else if (from !== undefined && turns.isRunning) turns.end("failed");
+  memory.isTakenBack ||= !turns.isRunning;
+}
+
+/** Of a command, `content` is what it expands to. */
+function typedIn({ content, displayContent }: JsonObject): string | undefined {
+  return typedWords(textOfContent(displayContent)?.replace(/^\/plan\s+/, "") ?? textOfContent(content));
+}
+
+function readPrompt(entry: JsonObject, text: string, turns: Turns): void {
+  const typed = typedIn(entry);
   const isOurs = text.replace(/^<hook_context>[^]*?<\/hook_context>\s*/, "").startsWith(OUR_VOICE);
   if (
-    objectsOf(content).some(({ functionResponse }) => functionResponse) ||
+    objectsOf(entry.content).some(({ functionResponse }) => functionResponse) ||
     /^User (?:steering update|hints):/.test(text)
   )
     turns.prompt("queued", typed);

@@ -115,7 +115,12 @@ function readMessage(info: JsonObject, parts: JsonObject[], turns: Turns): void 
     for (const { text } of texts.filter(({ synthetic }) => synthetic)) turns.report(taskResultOf(text));
     return;
   }
-  if (info.summary === true) return;
+  // A command that the user ran with `!` is complete without a request to a model.
+  if (
+    info.summary === true ||
+    (completed && !info.finish && !info.error && parts.length === 1 && parts[0]?.tool === "bash")
+  )
+    return;
   turns.stamp(completed ?? created, objectAt(info.path).cwd);
   turns.say(texts.map(({ text }) => textOf(text) ?? "").join("\n"));
   for (const part of parts) {
