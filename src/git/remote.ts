@@ -82,12 +82,12 @@ function givenUrl(settings: readonly Setting[], given: string, cwd: string, name
 const CREDENTIALS = /^(.*?:\/\/)(.*)@/s;
 
 /** Git's rule: a colon before the first slash makes a URL or an ssh address. */
-export function isLocalPath(url: string): boolean {
+function isLocalPath(url: string): boolean {
   return !/^[^/]*:/.test(url) || /^[A-Za-z]:[\\/]/.test(url);
 }
 
 /** The URL after the longest `insteadOf` or `pushInsteadOf` that fits; undefined when none does. */
-export function rewrittenUrl(
+function rewrittenUrl(
   url: string,
   settings: readonly Setting[],
   rule: "insteadof" | "pushinsteadof",

@@ -107,8 +107,6 @@ function causesOf({ remote }: Connection, words: string): string[] {
     .slice(0, MAX_CAUSES);
 }
 
-// Runs git where it talks to a remote: nothing that it starts can ask a question, and silence does not last for ever.
-
 export interface Attempt {
   status: number | null;
   stdout: string;
@@ -135,6 +133,7 @@ const NO_PROMPTS = {
   SSH_ASKPASS_REQUIRE: "never",
 };
 
+/** Runs git against a remote: nothing that it starts can ask a question, and silence does not last for ever. */
 export function runUnattended(git: Git, args: readonly string[], { timeoutMs, onProgress }: Watch): Promise<Attempt> {
   return new Promise((resolve, reject) => {
     // Ctrl-C does not reach another session by itself. Listening begins before git does, to miss none.
@@ -204,9 +203,10 @@ function withoutProgress(stderr: string): string {
     .join("\n");
 }
 
-// With no terminal to ask on, ssh tries an empty password, three times. Servers count those, and then ban the user.
-
-/** The user's own ssh command, told not to try passwords. Undefined for one that takes no such option, or gives one. */
+/**
+ * With no terminal to ask on, ssh tries an empty password three times, and servers ban the user for that. This is the
+ * user's own ssh command, told not to. Undefined for one that takes no such option, or gives a password itself.
+ */
 export function batchSshCommand(env: Environment, settings: readonly Setting[]): string | undefined {
   const command = env.GIT_SSH_COMMAND ?? valueOf(settings, "core.sshcommand") ?? (env.GIT_SSH ? '"$GIT_SSH"' : "ssh");
   const [, quoted, plain = ""] = /^\s*(?:["']([^"']*)["']|(\S*))/.exec(command) ?? [];

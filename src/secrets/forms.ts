@@ -72,7 +72,7 @@ const NAME_END =
 const PASSWORD_NAME =
   /(?:pass(?:word|wd|phrase|code)|(?:\b|db|ssh|require|admin|root|user|smtp)(?:pass|pwd?)|secret(?: key)?)$/;
 const HARMLESS_NAME =
-  /\b(?:(?:pub|public|publishable|site|cache|primary|foreign|idempotency|sort|partition|object|row|host|ssh|gpg) ?key|(?:page|next|continuation|cancellation) token|(?:first|second|render|tests?) pass)$|(?:mon|tur|hot)key$|(?:by|com)pass$/;
+  /\b(?:(?:pub|public|publishable|site|cache|primary|foreign|idempotency|sort|partition|object|row|host|ssh|gpg|recv) ?key|(?:page|next|continuation|cancellation) token|(?:first|second|render|tests?) pass)$|(?:mon|tur|hot)key$|(?:by|com)pass$/;
 
 /** `dbPassword` and `DB_PASSWORD` are both "db password". */
 function wordsOf(name: string): string {
@@ -91,6 +91,12 @@ function isCalled(match: RegExpExecArray): boolean {
   return /^(?:[([]|<[^/])/.test(textAfter(match, 2));
 }
 
+/** `{ DB_PASSWORD: dbPassword }` and `DB_PASSWORD=config.password` pass on a value that stands elsewhere. */
+function isNameInCode(value: string, link: string): boolean {
+  const isCamelCase = /^[a-z]+(?:[A-Z][a-z]+)+$/.test(value) && CREDENTIAL_WORD.test(value);
+  return /^[a-z]+\.[\w.]+$|^[A-Z]+(?:_[A-Z]+)+$/.test(value) || (link !== "=" && isCamelCase);
+}
+
 /** Whether `NAME = VALUE`, in any of its spellings, gives a secret. */
 function isAssignedSecret(value: string, match: RegExpExecArray): boolean {
   const { name = "", link = "", quote } = match.groups ?? {};
@@ -99,20 +105,22 @@ function isAssignedSecret(value: string, match: RegExpExecArray): boolean {
   if (!quote && isCalled(match)) return false;
   // As in an environment file or on a command line, where nothing is a name in code.
   const isVariable = /^[A-Z][A-Z\d_]+$/.test(name) && name !== "PASS" && (link === "=" || link.trim() === ":");
-  const isSetting = isVariable || (name.startsWith("--") && link === "=");
+  const isOption = /^--|\.\w/.test(name) && link === "=" && !/^(?:this|self)\./.test(name);
+  const isSetting = (isVariable || isOption) && (quote !== undefined || !isNameInCode(value, link));
   if (!PASSWORD_NAME.test(words)) {
     const isSure = /token$|(?:api|access|secret|private|account|auth|app|master|license|encryption|signing) ?key/.test(
       words,
     );
     if (/\s/.test(value) || /^[a-z_$]+(?:\??\.[\w$]{1,24})+$/i.test(value)) return false;
-    return isGenerated(value, isSure ? 10 : 20) || (isSure && isSetting && isPasswordLike(value));
+    return isGenerated(value, isSure ? 10 : 20) || (isSure && isSetting && value.length > 7 && isLiteral(value));
   }
   if (name === "PASS" && link !== "=") return false;
-  if (isSetting && !/^[a-z]+\.[\w.]+$|^[A-Z]+(?:_[A-Z]+)+$/.test(value)) return isLiteral(value);
+  if (isSetting) return isLiteral(value);
   if (isPasswordLike(value)) return !/\s/.test(value);
   // A label or a field's name, as in `password: "Wrong password"`, is none.
   if (!isLiteral(value) || CREDENTIAL_WORD.test(value) || !/pass(?:word|wd|phrase)$/.test(words)) return false;
-  if (quote) return quote !== "`" && !/^[A-Z][a-z]+(?: |$)|[^ -~]/.test(value) && value.length > 5;
+  if (quote)
+    return quote !== "`" && !/^[A-Z][a-z]+(?: |$)|\b(?:is|must|not|too|cannot) |[^ -~]/.test(value) && value.length > 5;
   const isWholeLine = /(?:^|\n)[ \t-]*$/.test(match.input.slice(Math.max(0, match.index - 40), match.index));
   return (
     isWholeLine &&
@@ -162,7 +170,7 @@ const isMixed = (value: string): boolean => /[a-z]/.test(value) && /[A-Z]/.test(
 // The places.
 
 /** In quotes, or up to a space or a URL's next parameter, less the punctuation that ends a sentence or a statement. */
-const VALUE = String.raw`(?:\\?(?<quote>["'\x60])((?:(?!\k<quote>)[^\n\\]){1,4096})(?=\\?\k<quote>)|([^\s"'\x60\\,;()[\]<>{}=|](?:(?!&\w{1,32}=)[^\s"'\x60\\,;()[\]<>{}]){0,255}[\w+/=.-]*(?<![.:?])))`;
+const VALUE = String.raw`(?:\\?(?<quote>["'\x60])(?![\s,.;)])((?:(?!\k<quote>)[^\n\\]){1,4096})(?=\\?\k<quote>)|([^\s"'\x60\\,;()[\]<>{}=|](?:(?!&\w{1,32}=)[^\s"'\x60\\,;()[\]<>{}]){0,255}[\w+/=.-]*(?<![.:?])))`;
 /** Begins only where a name does, so that a long word is read once. */
 const NAME = String.raw`(?<![\w.-])(?<name>[\w.-]{0,60}?(?:${NAME_END})(?:_?\d|_(?:prod|live|staging|dev))?)`;
 
@@ -262,17 +270,19 @@ export const FORMS: readonly Form[] = [
 
   // Commands and statements.
   ...[
-    String.raw`\b(?:login|sshpass|mongo(?:sh|dump|restore)?)\b[^\n|;&]{0,200}? -p[ =]?`,
+    String.raw`\b(?:login|sshpass|mongo(?:sh|dump|restore)?)\b[^\n|;&]{0,200}? -p[ =]?(?!\d{2,5}\b)`,
     String.raw`\b(?:mysql|mariadb)[\w-]{0,8} (?:[^\n|;&]{0,200}? )?-p`,
     String.raw`\b(?:redis-cli\b[^\n|;&]{0,200}? -a|(?:sqlcmd|zip|unzip|mosquitto_[ps]ub)\b[^\n|;&]{0,200}? -P|ldap\w{3,6} [^\n|;&]{0,200}?-w) `,
     String.raw`(?<![\w-])--?(?:[a-z-]{0,24}password|(?:store|key)pass|passphrase) (?!-|(?:flag|option|argument|and|when|with|from|instead)\b)`,
     String.raw`\b(?:IDENTIFIED (?:WITH \w{1,32} )?BY|identified by|PASSWORD|(?:with|encrypted|login) password) (?=')`,
     String.raw`\blogin \S{1,64}\s{1,8}password (?<=\bmachine \S{1,256}\s{1,8}login \S{1,64}\s{1,8}password )`,
     String.raw`\bname: ["']?\w{0,40}(?:PASSWORD|_PASS|SECRET|TOKEN|API_KEY)["']?\s{1,40}value: `,
+    String.raw`\bhtpasswd -\w{0,4}b\w{0,4} (?:\S{1,200} ){1,2}`,
+    String.raw`(?:auth=|BasicAuth|Credentials?|\.login)\((?:["'][^"'\n]{1,64}["']|\w{1,32}), ?(?=["'])`,
     String.raw`\becho (?:-n )?(?=\S{1,256} ?\|[^\n]{0,120}(?:--password-stdin|sudo -S))`,
   ].map((before): Form => ({
     kind: "password",
-    clues: [" -", "pass", "identified", "value: "],
+    clues: [" -", "pass", "identified", "value: ", "auth", "credential", ".login("],
     pattern: placed(before),
     isLikely: isLiteral,
   })),

@@ -19,7 +19,7 @@ const MAX_EXPORT_RECORDS = 10_000;
 const MAX_JSON_VALUES = 30 * MAX_EXPORT_RECORDS;
 const FORMAT = "majordomus-export";
 const VERSION = 1;
-export const EXPORT_OPENING = `{"format":"${FORMAT}",`;
+const EXPORT_OPENING = `{"format":"${FORMAT}",`;
 const LIMITS = `${MAX_EXPORT_BYTES / 2 ** 20} MiB or ${MAX_EXPORT_RECORDS} records`;
 
 export interface Offer {
@@ -87,7 +87,7 @@ export function parseExport(file: Buffer): Offer {
   return { items: [...items.values()], skipped: left };
 }
 
-export function notAnExport(why: string): Failure {
+function notAnExport(why: string): Failure {
   return new Failure("bad_export", `nothing was imported: ${why}`, {
     hint: "copy the file again, or make a new one with `majordomus export --output FILE`",
   });

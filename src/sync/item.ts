@@ -71,8 +71,6 @@ export function describeHeldBack({ path, secrets }: HeldBack): string {
   return `held back ${path}: ${secrets.map(({ line, kind }) => `line ${line} (${kind})`).join(", ")}`;
 }
 
-// An import or a sync can do most of its work and still fail: the result then comes with a failure beside it.
-
 export function secretsFailure(heldBack: readonly HeldBack[], outcome: string): Failure {
   return new Failure("secret_found", `a likely secret is in ${counted(heldBack.length, "record")}; ${outcome}`, {
     causes: firstLines(heldBack.map(describeHeldBack)),

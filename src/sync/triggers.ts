@@ -4,27 +4,26 @@ import { join } from "node:path";
 import { errorMessage } from "../base/errors";
 import type { JsonObject } from "../base/json";
 import { DAY, describeAge, sleepSync } from "../base/time";
-import type { World } from "../base/world";
 import type { Store } from "../store/layout";
+import type { Workspace } from "../store/workspace";
 import { createFile, discard, ensureFolder, removeFile, replaceFile } from "../store/write-files";
 import { listFolder, modifiedAt, readJsonFile } from "../system/files";
 import { isAbandoned, isProcessTag, newProcessTag } from "../system/process";
 import { startProgram } from "../system/programs";
 
-interface Place {
-  world: World;
-  store: Store;
-}
+type Clone = Pick<Workspace, "world" | "store">;
 
 /** Leaves room under the promised 2 s for one more look. */
 const MAX_WAIT_MS = 1900;
 const POLL_MS = 20;
 
 /** Does not wait, and never fails: the record is stored by now. Returns whether a sync is on its way. */
-export function syncInBackground({ world, store }: Place): boolean {
+export function syncInBackground({ world, store }: Clone): boolean {
   if (!readAutoSync(store)) return false;
   try {
-    if (requestSync(store)) return true;
+    write(store, "requested.json", {});
+    // A sync that is running sees to the request.
+    if (isSyncRunning(store)) return true;
     const options = { env: world.env, cwd: store.commonDir, detached: true, stdio: "ignore" } as const;
     const child = startProgram(process.execPath, [join(__dirname, "background-sync.js"), store.root], options);
     child.on("error", () => undefined).unref();
@@ -36,19 +35,19 @@ export function syncInBackground({ world, store }: Place): boolean {
 }
 
 /** For the end of a turn: an agent's sandbox may have kept the sync after its note from the network. */
-export function syncIfBehind(place: Place): void {
-  const { store } = place;
+export function syncIfBehind(clone: Clone): void {
+  const { store } = clone;
   if (!readAutoSync(store)) return;
   const last = readLastSync(store);
   const writtenAt = modifiedAt(store.ledger) ?? 0;
-  if (!last || last.failure !== undefined || writtenAt > last.startedAt) syncInBackground(place);
+  if (!last || last.failure !== undefined || writtenAt > last.startedAt) syncInBackground(clone);
 }
 
 /** A sync that takes longer goes on, so that the next briefing has what it brings. */
-export function receiveAtStart(place: Place): void {
-  const { world, store } = place;
+export function receiveAtStart(clone: Clone): void {
+  const { world, store } = clone;
   const askedAt = Date.now();
-  if (!syncInBackground(place)) return;
+  if (!syncInBackground(clone)) return;
   while ((readLastSync(store)?.startedAt ?? 0) < askedAt) {
     if (Date.now() - askedAt > MAX_WAIT_MS) {
       keepLastSync(store, 0, world.now(), "no answer within 2 s");
@@ -59,7 +58,7 @@ export function receiveAtStart(place: Place): void {
 }
 
 /** The briefing's line when the last sync failed or is old. */
-export function syncNotice({ world, store }: Place): string | undefined {
+export function syncNotice({ world, store }: Clone): string | undefined {
   const auto = readAutoSync(store);
   const last = auto && readLastSync(store);
   if (!last || (last.failure === undefined && world.now() - last.endedAt < DAY)) return undefined;
@@ -114,7 +113,7 @@ export function setAutoSync(store: Store, auto: AutoSync | undefined): void {
   removeFile(pathOf(store, "last.json"));
 }
 
-export function readLastSync(store: Store): LastSync | undefined {
+function readLastSync(store: Store): LastSync | undefined {
   const { started_at: startedAt, ended_at: endedAt, failure } = read(store, "last.json");
   if (typeof startedAt !== "number" || typeof endedAt !== "number") return undefined;
   return { startedAt, endedAt, failure: typeof failure === "string" ? failure : undefined };
@@ -127,12 +126,6 @@ export function keepLastSync(store: Store, startedAt: number, endedAt: number, e
   } catch (reason) {
     store.warn(`cannot note how the sync ended: ${errorMessage(reason)}`);
   }
-}
-
-/** Asks for one more sync. True when one is running, which will see to it. */
-export function requestSync(store: Store): boolean {
-  write(store, "requested.json", {});
-  return isSyncRunning(store);
 }
 
 /** Runs `sync` for as long as one is requested. Two at once do no harm, so this only keeps them from piling up. */

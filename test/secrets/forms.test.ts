@@ -23,9 +23,9 @@ test("plain code and prose are left alone, and may leave the machine", async () 
   expect(await findOutgoingSecrets(PLAIN.join("\n"))).toEqual([]);
 });
 
-test("of 40 unseen credentials at most 5 get through, and of 40 plain lines at most 3 are masked", () => {
-  expect(UNSEEN_CREDENTIALS.filter(getsThrough).length).toBeLessThanOrEqual(5);
-  expect(UNSEEN_PLAIN.filter(isMasked).length).toBeLessThanOrEqual(3);
+test("of 30 unseen credentials at most 3 get through, and of 30 plain lines at most 1 is masked", () => {
+  expect(UNSEEN_CREDENTIALS.filter(getsThrough).length).toBeLessThanOrEqual(3);
+  expect(UNSEEN_PLAIN.filter(isMasked).length).toBeLessThanOrEqual(1);
 });
 
 inSandbox("a local database's stock password does not stop an export, and a real one does", ({ repo }) => {

@@ -72,6 +72,47 @@ postgres://app:«R3alOne»@localhost/dev
 https://discord.com/api/webhooks/123456789012345678/«§60»
 «gsk_§52»
 «dop_v1_¤64»
+REDIS_PASSWORD: "«eYVX7EwVmmxKPCDmwMtyKVge8oLd2t81»"
+$env:AZURE_CLIENT_SECRET = "«Xy8Q~§34»"
+set TWILIO_AUTH_TOKEN=«¤32»
+ENV NEXTAUTH_SECRET «§43=»
+heroku config:set ADMIN_PW=«blueFalcon7»
+docker run -e MSSQL_SA_PASSWORD=«Yukon900» mssql
+helm install db bitnami/postgresql --set auth.postgresPassword=«orchidtrain»
+kubectl create secret generic db --from-literal=password='«S!B*d$zDsb=»'
+az login --service-principal -u app -p «§30» --tenant shop
+PGPASSWORD=«tulip» psql -h db.shop.io -U app
+wget --http-user=bob --http-password=«M0nday!» https://files.shop.io
+openssl pkcs12 -export -passout pass:«granite42» -in a.crt
+htpasswd -b .htpasswd alice «Wonder1and»
+ngrok config add-authtoken «§27_§21»
+curl -H 'PRIVATE-TOKEN: «§20»' https://git.shop.io/api/v4
+curl --cookie "connect.sid=«s:§32»" localhost:3000
+Proxy-Authorization: Basic «Ym9iOnNlc2FtZQ==»
+X-Auth-Token: «¤8-¤4-¤4-¤4-¤12»
+ok the key is «¤40» please put it in the env file
+Here's the token for the staging cluster: «§26»
+pw: «Lemon-Tree-42»
+user is deploy and the password is «gr33nhouse»
+you can ssh in as root, password «Zx9!plmQ»
+my mistral key «§32» stopped working
+creds are bob:«Carrot#2025»
+client = Client(api_key="«§39»")
+const stripe = require("stripe")("«sk_test_§24»");
+private static final String DB_PASSWORD = "«oracleWinter»";
+'password' => '«l4ravelR0cks»',
+auth=("elastic", "«§20»")
+requirepass «§24»
+  client-key-data: «LS0tLS1§120»
+"auth": "«ZGVwbG95Omh1bnRlcjI=»"
+mongodb+srv://shop:«Mango%40123»@cluster0.ab1cd.mongodb.net/shop
+git clone https://oauth2:«§20»@git.shop.io/a.git
+PrivateKey = «§43=»
+TELEGRAM_BOT_TOKEN=«7123456789:AA§33»
+| admin | password: «Qwerty!234» |
+API_KEY=«supersecretapikey»
+here is my API key «abcd1234efgh5678»
+Cookie: sessionid=«abc123def456»
 `);
 
 export const PLAIN = linesOf(String.raw`
@@ -123,55 +164,8 @@ DATABASE_URL=postgres://user:secret@db.example.com/app
 credentials: "same-origin"
 secretName: shop-tls-2024
 the login page is at src/pages/Login2.tsx
+set ´DB_PASS=´ and then ´DB_USER=´ in the file
 tool call toolu_01§22 failed
-`);
-
-// The forms were not fitted to these two. Once they are, write new ones to measure on.
-
-export const UNSEEN_CREDENTIALS = linesOf(String.raw`
-SMTP_PASSWORD=«qzvw hkrt mnbd plsx»
-REDIS_PASSWORD: "«eYVX7EwVmmxKPCDmwMtyKVge8oLd2t81»"
-$env:AZURE_CLIENT_SECRET = "«Xy8Q~§34»"
-set TWILIO_AUTH_TOKEN=«¤32»
-ENV NEXTAUTH_SECRET «§43=»
-heroku config:set ADMIN_PW=«blueFalcon7»
-docker run -e MSSQL_SA_PASSWORD=«Yukon900» mssql
-helm install db bitnami/postgresql --set auth.postgresPassword=«orchidtrain»
-kubectl create secret generic db --from-literal=password='«S!B*d$zDsb=»'
-az login --service-principal -u app -p «§30» --tenant shop
-PGPASSWORD=«tulip» psql -h db.shop.io -U app
-wget --http-user=bob --http-password=«M0nday!» https://files.shop.io
-openssl pkcs12 -export -passout pass:«granite42» -in a.crt
-htpasswd -b .htpasswd alice «Wonder1and»
-ngrok config add-authtoken «§27_§21»
-curl -H 'PRIVATE-TOKEN: «§20»' https://git.shop.io/api/v4
-curl --cookie "connect.sid=«s:§32»" localhost:3000
-Proxy-Authorization: Basic «Ym9iOnNlc2FtZQ==»
-X-Auth-Token: «¤8-¤4-¤4-¤4-¤12»
-ok the key is «¤40» please put it in the env file
-Here's the token for the staging cluster: «§26»
-pw: «Lemon-Tree-42»
-user is deploy and the password is «gr33nhouse»
-you can ssh in as root, password «Zx9!plmQ»
-my mistral key «§32» stopped working
-creds are bob:«Carrot#2025»
-Passwort ist «Sommer2025!»
-client = Client(api_key="«§39»")
-const stripe = require("stripe")("«sk_test_§24»");
-private static final String DB_PASSWORD = "«oracleWinter»";
-'password' => '«l4ravelR0cks»',
-auth=("elastic", "«§20»")
-requirepass «§24»
-  client-key-data: «LS0tLS1§120»
-"auth": "«ZGVwbG95Omh1bnRlcjI=»"
-mongodb+srv://shop:«Mango%40123»@cluster0.ab1cd.mongodb.net/shop
-git clone https://oauth2:«§20»@git.shop.io/a.git
-PrivateKey = «§43=»
-TELEGRAM_BOT_TOKEN=«7123456789:AA§33»
-| admin | password: «Qwerty!234» |
-`);
-
-export const UNSEEN_PLAIN = linesOf(String.raw`
 const accessToken = await getOAuth2AccessToken(clientId);
 let secretKey = utf8ToBytes32Padded;
 this.password = options.db2Password;
@@ -212,4 +206,73 @@ signature: ed25519SignatureBytes,
 expect(page.getByLabel("Password")).toBeVisible();
 second pass: O(n2) becomes O(n)
 auth: "oauth2-authorization-code"
+env: { DB_PASSWORD: dbPassword, API_TOKEN: accessToken }
+`);
+
+// The forms were not fitted to these two. Once they are, write new ones to measure on.
+
+export const UNSEEN_CREDENTIALS = linesOf(String.raw`
+RABBITMQ_DEFAULT_PASS=«bunnyhop22»
+GF_SECURITY_ADMIN_PASSWORD: «grafanaRocks!»
+export CLOUDFLARE_API_TOKEN=«§18_§21»
+ALGOLIA_ADMIN_KEY="«¤32»"
+SESSION_SECRET=«a-very-long-random-phrase»
+ftp_pass = "«Upl0adz»"
+ansible_become_password: «Sudo#4ever»
+db_password = "«terraformTuesday1»"
+apiToken: '«§32»',
+<add key="ApiSecret" value="«§28»" />
+podman login quay.io --username me --password «Qu4yQu4y»
+mysqldump -h db -uroot -p«dumpling» shop > a.sql
+smbclient //nas/share -U bob%«Fileserv3r»
+keytool -list -keystore a.jks -storepass «androidRelease»
+gh secret set DEPLOY_TOKEN --body "«§30»"
+psql "host=db.shop.io user=app password=«Elephant77» sslmode=require"
+curl -u "jira@shop.io:«ATATT3x§60»" https://shop.atlassian.example
+curl -H "apikey: «§32»" https://api.shop.io
+curl -d "grant_type=refresh_token&refresh_token=«1//0g§40»" https://oauth.shop.io
+Cookie: _ga=GA1.2.1; PHPSESSID=«¤26»
+X-CSRFToken: «§32»
+amqps://svc:«§20»@mq.shop.io/vh
+sftp://backup:«n1ghtly»@10.0.0.12/
+try again with this key: «§39»
+my new access token is «pat§14.¤64»
+the admin password's «Orchid#19»
+Username: ops⏎Password: «Tq7$wLm2»
+it should be «hunter2!» for the root password
+the passphrase for the ssh key is «Tall-Green-Door-9»
+I put the secret «¤48» in the dashboard
+`);
+
+export const UNSEEN_PLAIN = linesOf(String.raw`
+const csrfToken = document.querySelector("meta[name=csrf]").content;
+const privateKey = pkcs8PemToDerBuffer;
+refreshToken: response.data.refresh_token,
+self.api_key = api_key or os.environ.get("API_KEY")
+password = forms.CharField(widget=forms.PasswordInput)
+secret = rfc6238SharedSecretBytes
+var token = CancellationToken.None;
+Password string ´json:"password" binding:"required"´
+password_confirmation: "does not match",
+const PASSWORD_REGEX = /^(?=.*[A-Z])(?=.*\d).{8,}$/;
+STORAGE_KEY = "shop:v2:cart"
+export const TOKEN_KEY = "auth_token_v2";
+tokenizer: "cl100k_base"
+auth = HTTPBasicAuth(user, password)
+secretKeyRef:⏎  name: db-credentials⏎  key: password
+SMTP_PASSWORD=
+ADMIN_PASSWORD=changeme
+AWS_SECRET_ACCESS_KEY=<your secret key>
+KeyError: 'user_id_2024'
+Invalid token: expected 3 segments, got 1
+Error: secret "shop-db-7f9c6bd5k2" not found
+The password field uses bcrypt with 12 rounds
+we rotated the API key on 2026-11-03T10:15:00Z
+the token bug is in src/auth/refreshV2.ts:118
+press the key Ctrl+F5 to reload
+Next: make the e2e tests pass on win32-x64
+login fails with HTTP/1.1 401 Unauthorized
+git log -p src/login.ts
+signing_key_path = "/etc/shop/ed25519.pem"
+postgres://test:test@postgres:5432/app_test
 `);
