@@ -277,7 +277,7 @@ export const FORMS: readonly Form[] = [
     String.raw`\b(?:IDENTIFIED (?:WITH \w{1,32} )?BY|identified by|PASSWORD|(?:with|encrypted|login) password) (?=')`,
     String.raw`\blogin \S{1,64}\s{1,8}password (?<=\bmachine \S{1,256}\s{1,8}login \S{1,64}\s{1,8}password )`,
     String.raw`\bname: ["']?\w{0,40}(?:PASSWORD|_PASS|SECRET|TOKEN|API_KEY)["']?\s{1,40}value: `,
-    String.raw`\bhtpasswd -\w{0,4}b\w{0,4} (?:\S{1,200} ){1,2}`,
+    String.raw`\bhtpasswd -\w{0,4}b\w{0,4} \S{1,200} \S{1,64} `,
     String.raw`(?:auth=|BasicAuth|Credentials?|\.login)\((?:["'][^"'\n]{1,64}["']|\w{1,32}), ?(?=["'])`,
     String.raw`\becho (?:-n )?(?=\S{1,256} ?\|[^\n]{0,120}(?:--password-stdin|sudo -S))`,
   ].map((before): Form => ({

@@ -101,7 +101,9 @@ test("a password that is told in a sentence is masked, and an opt-out counts at 
 }) => {
   const codex = agent(repo);
   codex.prompt(0, "My password is: Abc12345x, and the password for the staging box is Wint3r2026!");
-  expect(storedJournals(repo)).toMatch(/password is: \(masked secret\) .* box is \(masked secret\)"/);
+  expect(storedJournals(repo)).toMatch(
+    /password is: \(masked assigned secret\), .* box is \(masked assigned secret\)"/,
+  );
   repo.commit({ ".ai/repo/policy.yaml": "keep_prompts: false\n" });
   codex.prompt(1, "between us");
   expect(storedJournals(repo)).not.toContain("between us");
