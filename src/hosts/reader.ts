@@ -32,10 +32,9 @@ const MAX_LINE_BYTES = 32 * 1024 * 1024;
 const KEPT_COMMANDS = 5;
 const MAX_OUTPUT = 16_000;
 const TURNS_WITH_OUTPUT = 200;
-/** As a command of its own, and not as words in a commit message or a search. */
-const CONTINUE =
-  /(?:^|[;&|(\n])\s*(?:(?:\w+=\S*|npx|-y|env|\S*node(?:\.exe)?["']?|["'][^"'\n]*node[^"'\n]*["'])\s+)*(?:["'][^"'\n]*|[^\s"';&|(]*)majordomus(?:\.\w+)?["']?(?:\s+(?:--repo|-C)[ =]\S+)?\s+continue\b([^;&|\n]*)/;
-const MAX_SEARCHED_COMMAND = 2000;
+const SHELL_WORD = /"[^"]*"|'[^']*'|[;&|(\n]|[^\s;&|("']+/g;
+/** What may stand before a program's name: a variable, or something that starts it. */
+const BEFORE_PROGRAM = /^(?:\w+=.*|env|npx|-y|.*\bnode(?:\.exe)?)$/;
 const THREAD_ID = /(?<![\w/.-]|--budget[ =])[\da-f]{8,}(?![\w/.-])/;
 const THREAD_LINE = /(?:^|Output: |"briefing": ?")Thread ([\da-f]{8,})\b/m;
 
@@ -133,6 +132,12 @@ export function eachEntry(
   } finally {
     closeSync(descriptor);
   }
+}
+
+/** From the first opening tag to the last closing one. */
+export function between(text: string, tag: string): string | undefined {
+  const [start, end] = [text.indexOf(`<${tag}>`), text.lastIndexOf(`</${tag}>`)];
+  return start >= 0 && end > start ? text.slice(start + `<${tag}>`.length, end) : undefined;
 }
 
 /** `key` holds an item's text. */
@@ -267,8 +272,7 @@ export class Turns {
     turn.hasOwnCommands = true;
     words.commands.push(hasFailed ? { command, hasFailed, output: bothEnds(output) } : { command, hasFailed });
     if (words.commands.length > KEPT_COMMANDS) words.commands.shift();
-    const isOurs = !hasFailed && command.length < MAX_SEARCHED_COMMAND && command.includes("majordomus");
-    const given = isOurs ? CONTINUE.exec(command)?.[1] : undefined;
+    const given = !hasFailed && command.includes("majordomus") ? argumentsOfContinue(command) : undefined;
     if (given !== undefined) noteContinued(words, given, output);
   }
 
@@ -320,6 +324,21 @@ export class Turns {
 function isEmpty({ prompts, reply, plan, results, edited, commands, continued, ending }: TurnWords): boolean {
   const count = prompts.length + results.length + edited.length + commands.length;
   return count === 0 && !reply && !plan && !continued && ending !== "limit";
+}
+
+/** Where `majordomus continue` is a command of the line, and not words in a commit message or a search. */
+function argumentsOfContinue(line: string): string | undefined {
+  const commands: string[][] = [[]];
+  for (const [word] of line.matchAll(SHELL_WORD)) {
+    if (/^[;&|(\n]$/.test(word)) commands.push([]);
+    else commands.at(-1)?.push(word.replace(/^["']|["']$/g, ""));
+  }
+  for (const words of commands.reverse()) {
+    const [program = "", ...rest] = words.slice(words.findIndex((word) => !BEFORE_PROGRAM.test(word)));
+    const [verb, ...given] = rest[0] === "--repo" ? rest.slice(2) : rest;
+    if (/\bmajordomus(?:\.\w+)?$/.test(program) && verb === "continue") return given.join(" ");
+  }
+  return undefined;
 }
 
 function noteContinued(words: TurnWords, given = "", output = ""): void {

@@ -132,6 +132,7 @@ test.for([
   [`'/opt/my node/node' '/my plugins/majordomus.js' continue "0123abcd"`, "0123abcd"],
   ["majordomus continue 20260101T000000Z--main--abcdef12", "1a2b3c4d"],
   ['git commit -m "see majordomus continue 0123abcd"', undefined],
+  [`${"a=node ".repeat(50)}majordomus --repo . continue`, "1a2b3c4d"],
   ["echo majordomus continue 0123abcd", undefined],
   ["majordomus log 0123abcd", undefined],
 ])("the thread that %j continued", ([command, id], { home }) => {

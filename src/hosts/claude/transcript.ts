@@ -3,6 +3,7 @@ import { dirname, join } from "node:path";
 import { objectAt, type JsonObject } from "../../base/json";
 import { objectsOf, textOf, textOfContent, usersWords } from "../payload";
 import {
+  between,
   eachEntry,
   fileAt,
   namesIn,
@@ -18,7 +19,6 @@ import { claudeFolder, endOf, isAnswer, readTool, textOfEntry, typedWords } from
 const MAX_NAME = 200;
 /** Copies of requests and of files, which are most of its bytes. */
 const SKIPPED = /^\{"type":"(?:api-request|file-history|call-started)/;
-const COMMAND = /<command-name>(.*?)<\/command-name>(?:[^]*?<command-args>([^]*)<\/command-args>)?/;
 /** The arguments of `/goal` and `/plan` that are no job. */
 const SUBCOMMAND = /^(?:clear|stop|off|reset|none|cancel|open)$/;
 const REFUSED = /^The user doesn't want to proceed with this tool use|^Permission (?:for|to use) /;
@@ -113,9 +113,10 @@ function openingOf(entry: JsonObject, turns: Turns): { text?: string } | undefin
   if (origin !== "human") return turns.isRunning ? undefined : {};
   if (entry.isMeta || /^<(?:local-command|bash)-/.test(given)) return undefined;
   if (entry.planContent !== undefined) return {};
-  const [, name, words = ""] = (given.startsWith("<command-") && COMMAND.exec(given)) || [];
+  const name = given.startsWith("<command-") ? between(given, "command-name") : undefined;
+  const words = between(given, "command-args")?.trim() ?? "";
   if (name === undefined) return isCommand ? undefined : { text: typedWords(given) };
-  const isJob = /^\/(?:goal|plan)$/.test(name) && words.trim() !== "" && !SUBCOMMAND.test(words.trim());
+  const isJob = /^\/(?:goal|plan)$/.test(name) && words !== "" && !SUBCOMMAND.test(words);
   // Claude Code's own commands, such as /model, put their name first. A user's put their message first.
   return isJob || given.startsWith("<command-message>") ? { text: typedWords(`${name} ${words}`) } : undefined;
 }
@@ -152,8 +153,7 @@ function readEntry(entry: JsonObject, turns: Turns, calls: Map<unknown, JsonObje
 
 function readNotice(text: string, turns: Turns): void {
   for (const notice of text.split("</task-notification>")) {
-    const [start, end] = [notice.indexOf("<result>"), notice.lastIndexOf("</result>")];
-    const result = start >= 0 && end > start ? notice.slice(start + "<result>".length, end) : undefined;
+    const result = between(notice, "result");
     turns.report(result?.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&"));
   }
 }

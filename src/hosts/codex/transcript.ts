@@ -6,6 +6,7 @@ import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
 import type { Environment } from "../../base/world";
 import { editOf, numberOf, objectsOf, otherCall, shellCall, textOf, textOfContent } from "../payload";
 import {
+  between,
   eachEntry,
   fileAt,
   namesIn,
@@ -23,8 +24,6 @@ import { APPROVAL, codexFolder, endingOf, fullestWindow, typedWords, windowsOf }
 const FIRST_LINE_BYTES = 256 * 1024;
 const FOLDER = /"cwd": ?"((?:[^"\\]|\\.)*)"/;
 const SKIPPED = /"type":"(?:world_state|token_usage_record|compacted|reasoning|custom_tool_call(?:_output)?)"/;
-const NOTIFICATION = /^<subagent_notification>([^]*)<\/subagent_notification>/;
-const QUESTION_REPLY = /^<send_user_message_question_reply>([^]*)<\/send_user_message_question_reply>/;
 
 export const codexReader: TranscriptReader = {
   find: (root, env) => {
@@ -160,24 +159,30 @@ function readItem(item: JsonObject, turns: Turns, pending: Pending): void {
   const text = textOfContent(item.content);
   switch (item.type) {
     case "UserMessage":
-      return readPrompt(text ?? "", turns, pending);
+      readPrompt(text ?? "", turns, pending);
+      break;
     case "AgentMessage":
-      return turns.say(text);
+      turns.say(text);
+      break;
     case "HookPrompt":
-      return turns.force();
+      turns.force();
+      break;
     case "Plan":
       // The reply before it only announces it, and the user may answer it without approving it.
       pending.plan = textOf(item.text);
-      return turns.say(pending.plan);
+      turns.say(pending.plan);
+      break;
     case "ExitedReviewMode":
-      return turns.report(
+      turns.report(
         objectsOf(objectAt(item.review_output).findings)
           .map(({ title, body }) => [title, body].filter(textOf).join("\n"))
           .join("\n\n"),
       );
+      break;
     case "FileChange": {
       const changes = Object.entries(item.status === "completed" ? objectAt(item.changes) : {});
-      return turns.edit(editOf(...changes.flatMap(([path, change]) => [path, objectAt(change).move_path])).edited);
+      turns.edit(editOf(...changes.flatMap(([path, change]) => [path, objectAt(change).move_path])).edited);
+      break;
     }
     case "CommandExecution": {
       // One that was left running is written when it ends, which may be after its turn.
@@ -188,21 +193,23 @@ function readItem(item: JsonObject, turns: Turns, pending: Pending): void {
         .join(" ");
       const folder = pathOfUrl(item.cwd);
       if (folder) turns.standIn(folder);
-      return turns.call(
+      turns.call(
         "shell",
         { command },
         shellCall(item.aggregated_output),
         item.status === "failed" || Boolean(item.exit_code),
       );
+      break;
     }
     case "McpToolCall": {
       const name = [item.server, item.tool].filter(textOf).join("_");
-      return turns.call(
+      turns.call(
         name,
         objectAt(item.arguments),
         otherCall(name, objectAt(item.result).content),
         item.status === "failed",
       );
+      break;
     }
     case "CollabAgentToolCall":
     case "SubAgentActivity":
@@ -215,8 +222,8 @@ function readItem(item: JsonObject, turns: Turns, pending: Pending): void {
 }
 
 function readPrompt(text: string, turns: Turns, pending: Pending): void {
-  const replies = QUESTION_REPLY.exec(text)?.[1];
-  if (replies !== undefined) {
+  const replies = between(text, "send_user_message_question_reply");
+  if (replies !== undefined && text.startsWith("<")) {
     for (const reply of objectsOf([parseJsonObject(`{"all":${replies}}`)?.all].flat()))
       turns.answer(reply, reply.answer);
     return;
@@ -238,7 +245,7 @@ function readModelItem(item: JsonObject, turns: Turns, pending: Pending): void {
       asked,
       objectAt(parseJsonObject(textOfContent(item.output) ?? ""), "answers", textOf(asked.id) ?? "").answers,
     );
-  const notice = item.role === "user" ? NOTIFICATION.exec(textOfContent(item.content) ?? "")?.[1] : undefined;
+  const notice = item.role === "user" ? between(textOfContent(item.content) ?? "", "subagent_notification") : undefined;
   if (notice) turns.report(textOf(objectAt(parseJsonObject(notice), "status").completed));
 }
 

@@ -34,11 +34,10 @@ export const copilotReader: TranscriptReader = {
       if (entry.type === "tool.execution_start") calls.set(data.toolCallId, data);
       const call = calls.get(data.toolCallId) ?? {};
       if (entry.type === "tool.execution_complete") calls.delete(data.toolCallId);
-      if (entry.agentId === undefined) return readEntry(entry, call, turns);
-
-      if (entry.type === "assistant.message" && data.content) subagents.set(entry.agentId, textOf(data.content));
-      if (entry.type === "subagent.completed") turns.report(subagents.get(entry.agentId));
-      if (entry.type === "tool.execution_complete") turns.adopt((subagent) => readResult(call, data, subagent));
+      if (entry.agentId === undefined) readEntry(entry, call, turns);
+      else if (entry.type === "assistant.message" && data.content) subagents.set(entry.agentId, textOf(data.content));
+      else if (entry.type === "subagent.completed") turns.report(subagents.get(entry.agentId));
+      else if (entry.type === "tool.execution_complete") turns.adopt((subagent) => readResult(call, data, subagent));
     });
   },
 };

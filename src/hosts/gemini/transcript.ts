@@ -89,8 +89,8 @@ function readEntry(entry: JsonObject, turns: Turns, memory: Memory): void {
   const isChange = entry.$patch !== undefined || entry.$rewindTo !== undefined;
   const text = textOfContent(entry.content);
   if (isAnswer || isChange) memory.isCopying = false;
-  if (isChange) return takeBack(entry.$rewindTo, turns, memory);
-  if (entry.type === "gemini" && !isAnswer) return;
+  if (isChange) takeBack(entry.$rewindTo, turns, memory);
+  if (isChange || (entry.type === "gemini" && !isAnswer)) return;
   if (entry.type === "user" && text !== undefined && !seen.has(entry.id)) {
     seen.add(entry.id);
     const before = turns.current;

@@ -9,7 +9,16 @@ import { homeOf } from "../../system/process";
 import { modifiedAt } from "../../system/files";
 import { runProgram } from "../../system/programs";
 import { editOf, numberOf, objectsOf, textOf, usersWords } from "../payload";
-import { eachPiece, namesIn, placeOf, todosOf, type Found, type TranscriptReader, type Turns } from "../reader";
+import {
+  between,
+  eachPiece,
+  namesIn,
+  placeOf,
+  todosOf,
+  type Found,
+  type TranscriptReader,
+  type Turns,
+} from "../reader";
 import { endingOf, readTool, typedWords } from "./hooks";
 
 const TIMEOUT_MS = 60_000;
@@ -112,7 +121,8 @@ function readMessage(info: JsonObject, parts: JsonObject[], turns: Turns): void 
     const typed = typedWords(texts);
     if (isQueued) turns.prompt("queued", typed);
     else if (typed !== undefined || (!turns.isRunning && texts.length > 0)) turns.begin(typed);
-    for (const { text } of texts.filter(({ synthetic }) => synthetic)) turns.report(taskResultOf(text));
+    for (const { text } of texts.filter(({ synthetic }) => synthetic))
+      turns.report(between(textOf(text) ?? "", "task_result"));
     return;
   }
   // A command that the user ran with `!` is complete without a request to a model.
@@ -133,10 +143,6 @@ function readMessage(info: JsonObject, parts: JsonObject[], turns: Turns): void 
     turns.end(endingOf(info.error));
 }
 
-function taskResultOf(text: unknown): string | undefined {
-  return /^<task\b[^]{0,1000}?<task_result>([^]*)<\/task_result>/.exec(textOf(text) ?? "")?.[1];
-}
-
 function readCall(name: string, state: JsonObject, turns: Turns): void {
   const input = objectAt(state.input);
   const { exit, answers } = objectAt(state.metadata);
@@ -151,7 +157,7 @@ function readCall(name: string, state: JsonObject, turns: Turns): void {
   turns.call(name, input, readTool(name, input, output), hasFailed);
   if (hasFailed) return;
   if (name === "todowrite") turns.listTodos(todosOf(input.todos, "content"));
-  if (name === "task" && !objectAt(state.metadata).background) turns.report(taskResultOf(output));
+  if (name === "task" && !objectAt(state.metadata).background) turns.report(between(output, "task_result"));
   for (const [index, asked] of (name === "question" ? objectsOf(input.questions) : []).entries())
     turns.answer(asked, Array.isArray(answers) ? answers[index] : undefined);
 }
