@@ -1,5 +1,5 @@
 import { afterAll, beforeAll, expect } from "vitest";
-import { note, test, type Sandbox } from "../support/sandbox";
+import { note, test, type Repo, type Sandbox } from "../support/sandbox";
 import * as m from "../transfer/machines";
 import { BRANCH, idsOf, REF, sync } from "../transfer/machines";
 import { PASSWORD, startGitea } from "./servers";
@@ -21,6 +21,11 @@ async function project(sandbox: Sandbox, name: string) {
   return { a, b: sandbox.at("b"), refs: () => a.git("ls-remote", "--refs", "origin").match(/refs\/.*/g) };
 }
 
+function mirrorOf(repo: Repo) {
+  repo.git("clone", "-q", "--mirror", repo.git("remote", "get-url", "origin"), "../mirror.git");
+  return repo.sandbox.at("mirror.git");
+}
+
 test("Gitea takes our ref and a forget, and gives a teammate's records", async ({ sandbox }) => {
   const { a, b, refs } = await project(sandbox, "plain");
   const [kept, forgotten] = [a.handOver().id, a.handOver(note("a mistake")).id];
@@ -28,6 +33,7 @@ test("Gitea takes our ref and a forget, and gives a teammate's records", async (
   expect(refs()).toEqual(["refs/heads/main", REF]);
   a.json("forget", forgotten, "--yes");
   expect(sync(a).forgotten_sent).toEqual([forgotten]);
+  expect(m.fetchable(mirrorOf(a))).not.toContain("a mistake");
   b.git("config", "user.email", "other@example.com");
   expect(b.json("sync", "--team").teammates).toMatchObject([{ identity: "tester@example.com", received: [kept] }]);
 });
