@@ -138,6 +138,17 @@ test("--local leaves nothing to commit, names the hosts that it cannot serve, an
   expect(repo.run("setup", "--local", "--user").status).toBe(2);
 });
 
+test.for(["*.log", "a\r\nb", "\ufeffa"])(
+  "--local --remove leaves git's excludes %j as they were",
+  (rules, { repo }) => {
+    repo.write({ ".git/info/exclude": rules });
+    repo.json("setup", "copilot", "--local");
+    expect(repo.git("status", "--porcelain")).toBe("");
+    repo.json("setup", "--local", "--remove");
+    expect(repo.read(".git/info/exclude")).toBe(rules);
+  },
+);
+
 test("--local changes no tracked file, and a later set-up of the project takes the skill over", ({ repo }) => {
   repo.commit({ ".opencode/opencode.json": "{}\n" });
   const { next_steps: steps } = repo.json("setup", "claude", "opencode", "--local");

@@ -3,7 +3,7 @@ import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { afterAll, beforeAll, expect } from "vitest";
 import { unpack } from "../agents/installed";
-import { note, test } from "../support/sandbox";
+import { note, test, VAULT } from "../support/sandbox";
 import { CLIENTS, converse, occurrences, shell, type Client } from "./support/clients";
 import { installPlugin } from "./support/plugin";
 
@@ -58,4 +58,23 @@ test.for(CLIENTS)("%s works from the plugin with us off PATH, and beside setup",
     briefing: expect.stringContaining("listed.txt"),
     findings: ["set_up_twice"],
   });
+});
+
+test("under Codex's daemon the plugin works, and git's setting turns its hooks off", async ({ repo, sandbox }) => {
+  const { id } = repo.handOver(note("fix it", "half done", NEXT));
+  await installPlugin("codex", repo, folder);
+  const [home, config] = [sandbox.at("home"), ".codex/config.toml"];
+  home.write({ [config]: home.read(config).replace("features.daemon_auto_start = false\n", "") });
+  const hooksOff = { [repo.path(".git/config")]: `${repo.read(".git/config")}[majordomus]\nhooks = false\n` };
+  const { requests } = await converse("codex", repo, {
+    args: ["hello"],
+    script: [{ call: "list_handovers", input: {} }, { edit: hooksOff, say: "Listed." }, { say: "Counted." }],
+    keys: [{ after: "Trust all", line: "2" }, { after: "Listed.", line: PROMPT }, { after: "Counted." }],
+  });
+  expect({
+    notes: occurrences(requests[0], NEXT),
+    toolFoundNote: occurrences(requests[1], id) > occurrences(requests[0], id),
+    wasAsked: requests[2].includes(PROMPT),
+    kept: repo.exec(["grep", "-r", PROMPT, VAULT]).stdout,
+  }).toEqual({ notes: 1, toolFoundNote: true, wasAsked: true, kept: "" });
 });

@@ -5,14 +5,7 @@ import { errorMessage } from "../../base/errors";
 import type { Environment } from "../../base/world";
 import { switchedOff } from "../../git/settings";
 import type { Place, Program, Scope } from "../../hosts/setup/entry";
-import {
-  entriesOf,
-  missingFromPath,
-  onShellPathOnly,
-  SETUP_ADAPTERS,
-  userPlace,
-  worktreePlace,
-} from "../../hosts/setup/places";
+import { entriesOf, SETUP_ADAPTERS, troubleOnPath, userPlace, worktreePlace } from "../../hosts/setup/places";
 import { installedText } from "../../hosts/setup/plan";
 import { findNoteToAdopt } from "../../hosts/setup/setup";
 import type { Workspace } from "../../store/workspace";
@@ -109,14 +102,12 @@ function pathRemarks(found: readonly Installation[], env: Environment): Finding[
     scope === "plugin" || (program !== undefined && !missingFile(program));
   const isNamed = (host: Host): boolean => found.some((other) => other.host === host && needsNoPath(other));
   const hosts = [...new Set(found.map(({ host }) => host))].filter((host) => !isNamed(host));
-  if (hosts.length === 0) return [];
+  const { program, isMissing } = troubleOnPath(env) ?? {};
+  if (hosts.length === 0 || program === undefined) return [];
   const remedy = `\`majordomus setup ${hosts.join(" ")} --user\` names majordomus and Node by their full paths`;
-  const [missing] = missingFromPath(env);
-  if (missing)
-    return [remark("not_on_path", `hooks are set up, but ${missing} is not on PATH`, `put it on PATH; or ${remedy}`)];
-  const path = onShellPathOnly(env);
-  if (path === undefined) return [];
-  const message = `hooks need ${path} on PATH, which a host started from a desktop, or after \`nvm use\`, may lack`;
+  if (isMissing)
+    return [remark("not_on_path", `hooks are set up, but ${program} is not on PATH`, `put it on PATH; or ${remedy}`)];
+  const message = `hooks need ${program} on PATH, which a host started from a desktop, or after \`nvm use\`, may lack`;
   return [remark("shell_path_only", message, remedy)];
 }
 

@@ -1,5 +1,5 @@
+import { isUtf8 } from "node:buffer";
 import * as fs from "node:fs";
-import { errorCode } from "../../base/errors";
 import type { Environment } from "../../base/world";
 
 /** For the team, for this user in this repository, or for this user everywhere. */
@@ -63,19 +63,13 @@ const MAX_BYTES = 64 * 1024 * 1024;
 
 /** Undefined when there is no such file. */
 export function readConfig(path: string): string | undefined {
-  let stats: fs.Stats | undefined;
-  try {
-    stats = fs.statSync(path, { throwIfNoEntry: false });
-  } catch (error) {
-    if (errorCode(error) !== "ENOTDIR") throw error;
-  }
-  if (!stats) return undefined;
+  if (!fs.existsSync(path)) return undefined;
+  const stats = fs.statSync(path);
   if (!stats.isFile()) throw new UnfitFile("it is not a plain file");
   if (stats.size > MAX_BYTES) throw new UnfitFile("it is larger than 64 MiB");
   const bytes = fs.readFileSync(path);
-  const text = bytes.toString();
-  if (!Buffer.from(text).equals(bytes)) throw new UnfitFile("it is not UTF-8");
-  return text;
+  if (!isUtf8(bytes)) throw new UnfitFile("it is not UTF-8");
+  return bytes.toString();
 }
 
 interface OwnFile extends Pick<ConfigEntry, "path" | "purpose" | "isIn" | "programIn"> {

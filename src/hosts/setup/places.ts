@@ -40,17 +40,13 @@ export function worktreePlace(scope: "project" | "local", { root, commonDir }: C
   return scope === "project" ? place : { ...place, mainRoot, program: ownProgram() };
 }
 
-/** Of the programs that a portable line needs, those that this PATH lacks. */
-export function missingFromPath(env: Environment): string[] {
-  return ["majordomus", "node"].filter((name) => findProgram(name, env) === undefined);
-}
-
-/** One of those programs, if it lies where only a shell's start-up files put it on PATH, as with nvm or Homebrew. */
-export function onShellPathOnly(env: Environment): string | undefined {
+/** A program that committed hooks need, if PATH lacks it, or has it only by a shell's start-up files, as with nvm. */
+export function troubleOnPath(env: Environment): { program: string; isMissing: boolean } | undefined {
+  const paths = new Map(["majordomus", "node"].map((name) => [name, findProgram(name, env)]));
+  for (const [name, path] of paths) if (path === undefined) return { program: name, isMissing: true };
   const folders = IS_WINDOWS ? [] : [homeOf(env) + sep, "/opt/homebrew/", "/home/linuxbrew/"];
-  return ["majordomus", "node"]
-    .map((name) => findProgram(name, env))
-    .find((path) => folders.some((folder) => path?.startsWith(folder)));
+  const program = [...paths.values()].find((path) => folders.some((folder) => path?.startsWith(folder)));
+  return program === undefined ? undefined : { program, isMissing: false };
 }
 
 /** With slashes, which Windows takes too and no shell mistakes. All our bundles lie in one folder. */

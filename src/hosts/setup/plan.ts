@@ -1,6 +1,7 @@
 import * as fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { structuredPatch } from "diff";
+import { asFailure } from "../../base/errors";
 import { Failure } from "../../base/failure";
 import type { Checkout } from "../../git/checkout";
 import { isTracked } from "../../git/status";
@@ -54,9 +55,17 @@ function planText(path: string): FilePlan {
   });
 }
 
-export function applyPlan({ target, worktree, after }: FilePlan): void {
-  if (after === undefined) removeConfig(target, worktree);
-  else writeConfig(target, after, worktree);
+export function applyPlans(plans: readonly FilePlan[]): void {
+  for (const [index, { path, target, worktree, after }] of plans.entries()) {
+    try {
+      if (after === undefined) removeConfig(target, worktree);
+      else writeConfig(target, after, worktree);
+    } catch (error) {
+      const { code, message, hint } = asFailure(error);
+      const causes = plans.slice(0, index).map((done) => `${done.path} was changed already`);
+      throw new Failure(code, `cannot write ${path}: ${message}`, { hint, causes });
+    }
+  }
 }
 
 /** The text of the entry's file, if the entry is in it. */
@@ -196,7 +205,8 @@ export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean
       );
       continue;
     } else if (!remove) {
-      if (!isPersonal) rules += joinLines(/[^\n]$/.test(rules) ? [""] : [], rules) + rule;
+      // Before a last line that has no newline, so that removal leaves that as it was.
+      if (!isPersonal) rules = rules.replace(/(?<=^\ufeff?|\n)(?!\ufeff)(?=[^\n]*$)/, () => rule);
     } else if (!isInOtherWorktree(checkout, path)) {
       rules = rules.replace(rule, "");
     }

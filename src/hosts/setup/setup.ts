@@ -13,16 +13,8 @@ import { locateStore, type Store } from "../../store/layout";
 import { listFolder } from "../../system/files";
 import type { ConfigEntry, Place, Scope } from "./entry";
 import { instructionsEntry, sharedSkillEntry } from "./instructions";
-import {
-  entriesOf,
-  findHosts,
-  missingFromPath,
-  onShellPathOnly,
-  SETUP_ADAPTERS,
-  userPlace,
-  worktreePlace,
-} from "./places";
-import { applyPlan, diffOf, installedText, planFiles, separateScopes, type FilePlan, type SetupPlan } from "./plan";
+import { entriesOf, findHosts, SETUP_ADAPTERS, troubleOnPath, userPlace, worktreePlace } from "./places";
+import { applyPlans, diffOf, installedText, planFiles, separateScopes, type SetupPlan } from "./plan";
 
 interface SetupOptions {
   hosts: readonly Host[];
@@ -53,16 +45,13 @@ export function setUp(world: World, options: SetupOptions): SetupResult {
   const { files, remarks } =
     checkout && scope !== "user" ? separateScopes(checkout, scope, remove, planned.files) : { ...planned, remarks: [] };
   const changes = files.filter(({ before, after }) => before !== after);
-  if (!dryRun) applyAll(changes);
+  if (!dryRun) applyPlans(changes);
 
-  const steps = [...planned.remarks, ...remarks, ...files.filter((file) => file.hasEditedEntry).map(editedRemark)];
-  if (!remove) {
-    steps.push(...chosen.filter((host) => !hosts.includes(host)).map(stepWithoutLocalScope));
-    steps.push(
-      ...hostSteps(world, scope, hosts),
-      ...(checkout ? storeSteps(world, checkout, !dryRun && hosts.length > 0) : []),
-    );
-  }
+  const steps = [...planned.remarks, ...remarks];
+  for (const { path } of files.filter((file) => file.hasEditedEntry))
+    steps.push(`${path} has a majordomus entry that setup did not write. It stays as it is: see that you want it.`);
+  if (!remove) steps.push(...hostSteps(place, chosen));
+  if (!remove && checkout) steps.push(...storeSteps(world, checkout, !dryRun && hosts.length > 0));
   return {
     scope,
     hosts,
@@ -131,46 +120,29 @@ function planEntries(place: Place, entries: readonly ConfigEntry[], remove: bool
   return { files: planFiles(place, usable, action), remarks: [...remarks] };
 }
 
-function applyAll(plans: readonly FilePlan[]): void {
-  plans.forEach((plan, index) => {
-    try {
-      applyPlan(plan);
-    } catch (error) {
-      const { code, message, hint } = asFailure(error);
-      const causes = plans.slice(0, index).map(({ path }) => `${path} was changed already`);
-      throw new Failure(code, `cannot write ${plan.path}: ${message}`, { hint, causes });
-    }
-  });
-}
-
-function editedRemark({ path }: FilePlan): string {
-  return `${path} has a majordomus entry that setup did not write. It stays as it is: see that you want it.`;
-}
-
 /** What only the user can do, once these hosts are set up. */
-function hostSteps({ env }: World, scope: Scope, hosts: readonly Host[]): string[] {
-  const steps = hosts.flatMap((host) =>
-    SETUP_ADAPTERS[host].nextSteps(scope).map((step) => `${HOST_TITLES[host]}: ${step}`),
+function hostSteps(place: Place, chosen: readonly Host[]): string[] {
+  const { scope, env } = place;
+  const isSetUp = (host: Host): boolean => entriesOf(host, place).length > 0;
+  const steps = chosen.flatMap((host) =>
+    isSetUp(host)
+      ? SETUP_ADAPTERS[host].nextSteps(scope).map((step) => `${HOST_TITLES[host]}: ${step}`)
+      : `${HOST_TITLES[host]} has no personal file for one project. The nearest is \`majordomus setup ${host} --user\`, ` +
+        "with `git config majordomus.hooks false` in each repository where you want no hooks.",
   );
-  if (scope === "project" && missingFromPath(env).includes("majordomus"))
-    steps.unshift("Put majordomus on PATH: until then no agent can call it.");
-  if (hosts.length > 0) steps.push(PROMPTS_ARE_KEPT);
-  if (scope === "local" && hosts.length > 0) steps.push("There is nothing to commit. Run it again in each worktree.");
+  const hasHooks = chosen.some(isSetUp);
+  if (hasHooks) steps.push(PROMPTS_ARE_KEPT);
+  if (hasHooks && scope === "local") steps.push("There is nothing to commit. Run it again in each worktree.");
   if (scope !== "project") return steps;
-  const unreachable = hosts.length > 0 && onShellPathOnly(env);
-  if (unreachable)
+  const unreached = troubleOnPath(env);
+  if (unreached && (hasHooks || unreached.isMissing))
     steps.push(
-      `A host started from a desktop may not find ${unreachable}. \`majordomus setup --user\` names it in full.`,
+      unreached.isMissing
+        ? `Put ${unreached.program} on PATH: until then no agent can call us.`
+        : `A host started from a desktop may not find ${unreached.program}. \`majordomus setup --user\` names it in full.`,
     );
-  const everywhere = hosts.length > 0 ? " `majordomus setup --user` reaches all your worktrees without that." : "";
+  const everywhere = hasHooks ? " `majordomus setup --user` reaches all your worktrees without that." : "";
   return [...steps, `Commit these files: other worktrees get them only once they are committed.${everywhere}`];
-}
-
-function stepWithoutLocalScope(host: Host): string {
-  return (
-    `${HOST_TITLES[host]} has no personal file for one project. The nearest is \`majordomus setup ${host} --user\`, ` +
-    "with `git config majordomus.hooks false` in each repository where you want no hooks."
-  );
 }
 
 /** How to adopt a note. With `hasToldOfPrompts`, no hook will say that again. */
