@@ -44,14 +44,14 @@ export function installCopy(repo: Repo, name: string) {
   return { folder, run: (...args: string[]) => repo.exec([process.execPath, join(folder, "majordomus.js"), ...args]) };
 }
 
-/** The line of each host's start hook, for a POSIX shell and for PowerShell. `place` is a project or a home. */
+/** The line of each host's hook that briefs, for a POSIX shell and for PowerShell. `place` is a project or a home. */
 export function startLines(place: Repo): Record<string, { posix: string; windows: string }> {
   const hooks = (path: string) => JSON.parse(place.read(path)).hooks;
   const copilot = `${place.exists(".copilot") ? ".copilot" : ".github"}/hooks/majordomus.json`;
   const handlers = {
     claude: hooks(".claude/settings.json").SessionStart[0].hooks[0],
     codex: hooks(".codex/hooks.json").SessionStart[0].hooks[0],
-    gemini: hooks(".gemini/settings.json").SessionStart[0].hooks[0],
+    gemini: hooks(".gemini/settings.json").BeforeAgent[0].hooks[0],
     copilot: hooks(copilot).sessionStart[0],
     cursor: hooks(".cursor/hooks.json").sessionStart[0],
   };
@@ -66,8 +66,11 @@ export function startLines(place: Repo): Record<string, { posix: string; windows
 let conversations = 0;
 
 /** Of a new conversation in `repo`. A hook that runs elsewhere briefs only if this has reached it. */
-export function startPayload(repo: Repo) {
+export function startPayload(repo: Repo, host?: string) {
   const id = `conversation-${conversations++}`;
   const ids = { session_id: id, sessionId: id, conversation_id: id };
-  return JSON.stringify({ ...ids, cwd: repo.root, workspace_roots: [repo.root] });
+  const input = JSON.stringify({ ...ids, cwd: repo.root, workspace_roots: [repo.root] });
+  // Gemini is briefed at the prompt that follows its start.
+  if (host === "gemini") repo.run("hook", "start", "--host", host, { input });
+  return input;
 }

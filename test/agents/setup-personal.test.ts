@@ -20,7 +20,7 @@ function onlyGit(repo: Repo) {
 
 function expectStarts(repo: Repo, place: Repo, env: Record<string, string>, expected: object) {
   for (const [host, { posix }] of Object.entries(startLines(place))) {
-    const input = startPayload(repo);
+    const input = startPayload(repo, host);
     const [line, options] = host === "cursor" ? [`${posix} <<'END'\n${input}\nEND`, {}] : [posix, { input }];
     expect(repo.exec(["/bin/sh", "-c", line], { ...options, env, cwd: ".." }), host).toMatchObject(expected);
   }

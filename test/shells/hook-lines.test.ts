@@ -35,7 +35,7 @@ const envWith = (folders: string[]) => ({
 function expectStarts(shell: string, repo: Repo, place: Repo, folders: string[], expected: object) {
   const env = envWith(folders);
   for (const [host, { posix, windows }] of Object.entries(startLines(place))) {
-    const payload = startPayload(repo);
+    const payload = startPayload(repo, host);
     const { command, input } =
       shell === "pwsh"
         ? inPowerShell(host, windows, payload)
