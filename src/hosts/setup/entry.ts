@@ -106,7 +106,7 @@ export function appendBlock(text: string | undefined, lines: readonly string[]):
 /** Takes out whole lines, and what `appendBlock` put before them. Undefined where it had made the file. */
 export function withoutBlock(text: string, start: number, end: number): string | undefined {
   const [before, after] = [text.slice(0, start), text.slice(end)];
-  if (after === "" && !text.endsWith("\n")) return before.replace(/(\r?\n){1,2}$/, "");
+  if (after === "" && !text.endsWith("\n")) return before.replace(/(\r\n\r\n|\n\n|\r?\n)$/, "");
   if (before === "") return after === "" ? undefined : after.replace(/^\r?\n/, "");
   const isSetApart = after === "" || /^\r?\n/.test(after);
   return (isSetApart ? before.replace(/\n\r?\n$/, "\n") : before) + after;
