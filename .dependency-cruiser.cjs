@@ -12,14 +12,12 @@ const rows = [
   ["mcp"],
   ["cli"],
 ];
-// These are on their way into the folders above.
-const leaving = "ops|drift|threads|activity|record";
 
 const only = (name, from, allowed) => ({
   name,
   severity: "error",
   from: { path: from },
-  to: { path: "^src/", pathNot: `^src/(${[...allowed, leaving].join("|")})/` },
+  to: { path: "^src/", pathNot: `^src/(${allowed.join("|")})/` },
 });
 
 module.exports = {

@@ -1,5 +1,5 @@
 // The public library. Whatever is exported here must keep working in every later release.
-import * as briefing from "./ops/briefing";
+import * as briefing from "./commands/briefing";
 import * as continuing from "./commands/continue";
 import * as done from "./commands/done";
 import * as list from "./commands/list";
@@ -11,6 +11,7 @@ import { resolve } from "node:path";
 import { asFailure } from "./base/errors";
 import type {
   Briefing,
+  Continuation,
   FinishedWork,
   HandoverList,
   Log,
@@ -23,11 +24,13 @@ import { createWorld, type World } from "./base/world";
 export { Failure } from "./base/failure";
 export type {
   Briefing,
+  Continuation,
   Drift,
   FinishedWork,
   HandoverList,
   Log,
   LoggedNote,
+  LoggedTurn,
   RecordHeader,
   Resolution,
   StartedTask,
@@ -72,16 +75,18 @@ export function getBriefing(
   );
 }
 
-/** A thread's briefing, as `majordomus continue` gives. The thread becomes the caller's own. */
-export function continueThread(options: Options & { thread?: string; budget?: number } = {}): Promise<Briefing> {
+/** A thread's notes and conversation, as `majordomus continue` gives. The thread becomes the caller's own. */
+export function continueThread(options: Options & { thread?: string; budget?: number } = {}): Promise<Continuation> {
   return inWorld(options, (world) =>
     continuing.continueThread(world, { thread: options.thread, budget: options.budget }),
   );
 }
 
-/** A thread's notes and lasting items, or the notes about `path`, as `majordomus log` gives. */
-export function getLog(options: Options & { path?: string; thread?: string } = {}): Promise<Log> {
-  return inWorld(options, (world) => log.getLog(world, { path: options.path, thread: options.thread }));
+/** A thread's notes, turns and lasting items, or the notes about `path`, as `majordomus log` gives. */
+export function getLog(options: Options & { path?: string; thread?: string; turn?: number } = {}): Promise<Log> {
+  return inWorld(options, (world) =>
+    log.getLog(world, { path: options.path, thread: options.thread, turn: options.turn }),
+  );
 }
 
 /** Begins the worktree's task. */
@@ -91,9 +96,9 @@ export function startTask(
   return inWorld(options, (world) => start.startTask(world, options));
 }
 
-/** Says that the work on a branch, or one thread, is finished. */
+/** Says that one thread, or all of a branch, is finished. */
 export function markDone(
-  options: Options & { message?: string; branch?: string; thread?: string } = {},
+  options: Options & { message?: string; branch?: string; all?: boolean; thread?: string } = {},
 ): Promise<FinishedWork> {
   return inWorld(options, (world) => done.markDone(world, options));
 }

@@ -36,21 +36,10 @@ export interface Caller {
   conversation?: Conversation;
   /** The host gave no id, and several of its conversations are in a turn here. */
   isOneOfSeveral?: boolean;
-  /** When the conversation began, where a hook saw that. */
-  beganAt?: number;
-  /** The id of the record that its briefing led with. */
-  briefedOn?: string;
 }
 
 /** How a turn ended. `failed` is any other error. */
 export type TurnEnding = "done" | "interrupted" | "limit" | "failed";
-
-export const ENDING_WORDS: Record<TurnEnding, string> = {
-  limit: "it met a usage limit",
-  interrupted: "it was interrupted",
-  failed: "its last turn failed",
-  done: "its last turn ended normally",
-};
 
 /** Undefined for a person or a script. */
 export function callerKey({ conversation }: Caller): string | undefined {

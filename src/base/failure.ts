@@ -33,6 +33,7 @@ const EXIT_STATUS = {
   restore_conflict: 15,
   file_exists: 15,
   other_repository: 15,
+  several_open: 15,
 } as const;
 
 export type FailureCode = keyof typeof EXIT_STATUS;

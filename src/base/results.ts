@@ -1,4 +1,4 @@
-// What `--json`, the MCP tools and the library return. Programs depend on these shapes: keys are only ever added.
+// What `--json`, the MCP tools and the library return. Programs depend on these shapes: a key is changed only with a line in CHANGELOG.md.
 
 /** The computed header of a record. */
 export interface RecordHeader {
@@ -20,6 +20,10 @@ export interface RecordHeader {
   thread?: string;
   /** A record that continued the same work elsewhere, and that the writer could see. */
   joins?: string;
+  /** The record of which this one is a copy in another thread, and which no longer counts in its own. */
+  replaces?: string;
+  /** `gone` when the remote had already deleted the branch. */
+  upstream?: string;
   /** Tells this branch from an earlier or later one of its name. */
   branch_start?: string;
   /** `branch` in a closing record that ends all of its branch's threads. */
@@ -142,27 +146,50 @@ export interface FinishedWork {
   /** The task that was ended. */
   task_id: string | null;
   ended: NamedThread[];
-  /** The ids of the unrecorded work that it ended, if any. */
-  ended_unrecorded?: string[];
   /** The threads here that it left open. */
   open: NamedThread[];
 }
 
 export interface NamedThread {
   thread: string;
-  /** The first line of its newest Objective. */
+  /** What names it in a command. */
+  id: string;
+  /** The first line of its newest Objective; with no note, its name. */
   objective: string;
 }
 
 export interface Briefing {
-  /** From `continue`: the id of the unrecorded work that it took up. */
-  unrecorded?: string;
   briefing: string;
-  /** The record that it is drawn from. */
+  /** The record that it is drawn from; from `continue` on a thread with no note, the newest turn. */
   id: string | null;
   thread: string | null;
   /** Something was left out to fit the budget. */
   cut: boolean;
+}
+
+/** A turn of a conversation. Its text has likely secrets masked, and lacks what the user has opted out of. */
+export interface LoggedTurn {
+  /** From 1, within its thread. */
+  number: number;
+  /** Null for one that only a transcript knows of. */
+  id: string | null;
+  agent: string;
+  created_at: string;
+  /** The user's words. `about` is the question that one answers, or the tool call that it was typed on. */
+  prompts: { kind: "prompt" | "queued" | "answer" | "remark"; text: string; about?: string }[];
+  reply: string | null;
+  /** What its sub-agents reported. */
+  results: string[];
+  /** A plan that the user approved in it. */
+  plan: string | null;
+  files: string[];
+  /** Null when no end is known. */
+  ending: "done" | "interrupted" | "limit" | "failed" | null;
+}
+
+export interface Continuation extends Briefing {
+  /** Oldest first, and cut as `briefing` has them. */
+  turns: LoggedTurn[];
 }
 
 export interface LoggedNote {
@@ -177,6 +204,8 @@ export interface LoggedNote {
   next_action: string | null;
   outcome?: string;
   message?: string;
+  /** In a thread that has turns: the number of the last that began before it, or 0. */
+  after_turn?: number;
   /** In the log of a path: whether its work changed that, and whether its text names it. */
   changed?: boolean;
   named?: boolean;
@@ -191,6 +220,8 @@ export interface Log {
   path: string | null;
   /** Newest first. */
   notes: LoggedNote[];
+  /** Oldest first. */
+  turns: LoggedTurn[];
   /** The thread's lasting items, oldest first, each with the id of the last note that listed it. */
   items: { note: string; heading: string; text: string; unticked: boolean }[];
 }

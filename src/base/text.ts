@@ -83,3 +83,32 @@ export function shellQuote(word: string): string {
 export function quotePath(path: string): string {
   return shellQuote(path.replace(/^-/, "./-"));
 }
+
+/** Sixteen hex digits that show damage, not forgery. Loading node:crypto would slow every hook. */
+export function checksum(content: Buffer | string): string {
+  const bytes = typeof content === "string" ? Buffer.from(content) : content;
+  const words = new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+  let [high, low] = [bytes.length, 1];
+  for (let at = 0; at < bytes.length;) {
+    const isWhole = at + 4 <= bytes.length;
+    low = Math.imul(low ^ (isWhole ? words.getInt32(at, true) : words.getUint8(at)), 0x2c1b3c6d);
+    low ^= low >>> 15;
+    high = Math.imul(high ^ (high >>> 13) ^ low, 0x297a2d39);
+    at += isWhole ? 4 : 1;
+  }
+  return [high, low].map((half) => (half >>> 0).toString(16).padStart(8, "0")).join("");
+}
+
+const GAP = " […] ";
+
+/** `text` in at most `bytes`. People put the task at one end of a long paste, so both ends stay. */
+export function bothEnds(text: string, bytes: number): string {
+  if (byteLength(text) <= bytes) return text;
+  const room = Math.max(0, bytes - byteLength(GAP));
+  const start = cutToBytes(text, Math.ceil(room / 2));
+  const end = Buffer.from(text.slice(-room - 1));
+  let from = end.length - (room - byteLength(start));
+  // On to the first byte of a character.
+  while (((end[from] ?? 0) & 0xc0) === 0x80) from++;
+  return start + GAP + end.toString("utf8", from);
+}

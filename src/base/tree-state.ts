@@ -32,24 +32,6 @@ export function isInsidePath(path: string): boolean {
   return path !== "" && !/^(?:[\\/]|[A-Za-z]:[\\/])|(?:^|[\\/])\.\.(?:[\\/]|$)|\0/.test(path);
 }
 
-/** A worktree's code at one moment. */
-export interface CodeState {
-  branch: string;
-  tree: TreeState;
-  /** The size of the reflog of HEAD, which marks a place in it. */
-  reflogSize?: number;
-}
-
-/** Each version is a blob id, `deleted` or `unhashed`. */
-export interface Change {
-  branch: string;
-  path: string;
-  then: string;
-  now: string;
-  renamedTo?: string;
-  isCommitted?: boolean;
-}
-
 export function parentsOf(path: string): string[] {
   return Array.from(path.matchAll(/\//g), ({ index }) => path.slice(0, index));
 }

@@ -2,10 +2,10 @@
 import { byteLength, compareText, counted, safeText } from "../base/text";
 import { parseTime } from "../base/time";
 import { loadCrypto } from "../base/world";
-import type { Timeline, TimelineLane } from "../ops/board/shapes";
-import type { PageFormat } from "../ops/board/write-page";
-import { entryOfTask, entryOfUnrecorded, laneOfThread, type PageEntry } from "./lanes";
+import { entryOfUnnoted, laneOfThread, type PageEntry } from "./lanes";
 import type { LaneData, MarkData } from "./page-data";
+import type { Timeline, TimelineLane } from "./shapes";
+import type { PageFormat } from "./write-page";
 
 /** The files of page/, which the build bundles and sets here as JSON. */
 declare const BOARD_PAGE: string;
@@ -24,7 +24,7 @@ export function pageFormat(all: boolean, onCut: (line: string) => void): PageFor
 }
 
 function* render(timeline: Timeline, maxBytes: number, onCut: (line: string) => void): Generator<string, void> {
-  const { project, now, total, tasks, unrecorded } = timeline;
+  const { project, now, total, unnoted } = timeline;
   const head = `${OPENING}<html lang="en">
 <head>
 <meta charset="utf-8">
@@ -48,7 +48,7 @@ ${body}<div id="records" hidden>\n`;
     const placed = { ...entry, position: entries.length };
     room -= byteLength(element + inert(placed) + (lanes.has(lane) ? "" : inert(lane)));
     if (room < 0) {
-      const older = counted(total + tasks.length + unrecorded.length - entries.length, "older record");
+      const older = counted(total + unnoted.length - entries.length, "older record");
       leftOut = `Left out to keep the page within ${MAX_MEGABYTES} MB: ${older}. \`--all\` writes every one.`;
       onCut(leftOut);
       break;
@@ -68,9 +68,8 @@ ${body}<div id="records" hidden>\n`;
   yield `</div>\n${dataElement(' id="index"', index)}${tail}`;
 }
 
-function* entriesOf({ tasks, unrecorded, records, root, now }: Timeline): Generator<PageEntry, void> {
-  yield* unrecorded.map((row) => entryOfUnrecorded(row, root));
-  yield* tasks.flatMap((row) => entryOfTask(row, root));
+function* entriesOf({ unnoted, records, root, now }: Timeline): Generator<PageEntry, void> {
+  yield* unnoted.map((row) => entryOfUnnoted(row, root));
   const lanes = new Map<TimelineLane, LaneData>();
   for (const { lane: thread, origin, header, note, ...mark } of records) {
     const lane = lanes.get(thread) ?? laneOfThread(thread, root);

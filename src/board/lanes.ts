@@ -1,8 +1,8 @@
 // The lanes of the page in words, and the marks of those that have no record.
 import { parseTime } from "../base/time";
-import type { BoardRow, TimelineLane, UnrecordedRow } from "../ops/board/shapes";
 import type { LaneData, MarkData, RecordData, Remark } from "./page-data";
-import { continuing, remarksOf, remarksOfUnrecorded } from "./remarks";
+import { continuing, remarksOf } from "./remarks";
+import type { BoardRow, TimelineLane } from "./shapes";
 
 /** A mark, with all that it brings to the page. */
 export interface PageEntry extends Omit<MarkData, "lane" | "position"> {
@@ -22,6 +22,7 @@ const STATUS_WORDS = {
   finished: "this work is finished",
   merged: "this work was merged",
   deleted: "its branch was deleted, or made anew",
+  settled: "all that it changed is committed or discarded",
   quiet: "it is stale, and its branch has newer work",
   "not yours": "this is not your own work",
 };
@@ -39,43 +40,32 @@ export function laneOfThread(
   };
 }
 
-export function entryOfTask(row: BoardRow, root: string): PageEntry[] {
+export function entryOfUnnoted(row: BoardRow, root: string): PageEntry {
+  const {
+    branch,
+    agent,
+    worktree,
+    files,
+    tasks: [task],
+  } = row;
+  const [id, title] = [row.id ?? task?.id ?? "", row.objective ?? task?.task ?? "No note"];
   const remarks: Remark[] = [...remarksOf(row, root), { ...standing(row), badge: "no note yet" }];
   const time = parseTime(row.updated_at ?? "") ?? 0;
-  return row.tasks.slice(0, 1).map(({ id, task, scope, worktree }) => ({
-    ...{ id, kind: "task", title: task, time, order: time },
-    lane: { branch: row.branch, objective: task, next: "", isOpen: true, leading: id, remarks, lasting: [] },
-    data: { header: { id, scope, worktree }, note: task },
-  }));
-}
-
-export function entryOfUnrecorded(row: UnrecordedRow, root: string): PageEntry {
-  const { id, branch, agent, worktree, files } = row;
-  const time = parseTime(row.updated_at) ?? 0;
-  const objective = row.objective ?? "Unrecorded work";
-  const remarks = [...remarksOfUnrecorded(row, root), standing(row)];
-  const parts = {
-    "What was asked": row.request,
-    "Next on its to-do list": row.next_action,
-    "Its last message": row.last_message,
-  };
-  const note = Object.entries(parts).flatMap(([title, text]) => (text ? `# ${title}\n\n${text}\n` : []));
   return {
-    ...{ id, kind: "unrecorded", title: objective, time, order: time },
-    lane: {
-      branch,
-      objective,
-      next: row.next_action ?? "",
-      isOpen: row.status !== "gone",
-      leading: id,
-      remarks,
-      lasting: [],
+    id,
+    kind: row.id === null ? "task" : "unrecorded",
+    title,
+    time,
+    order: time,
+    lane: { branch, objective: title, next: "", isOpen: true, leading: id, remarks, lasting: [] },
+    data: {
+      header: { id, agent: agent ?? undefined, scope: task?.scope, worktree, changed_files: files },
+      note: title,
     },
-    data: { header: { id, agent, branch, worktree, changed_files: files }, note: note.join("\n") },
   };
 }
 
-function standing(row: BoardRow | UnrecordedRow): Remark {
+function standing(row: BoardRow): Remark {
   const path = row.worktree;
   const place = {
     checked_out: `checked out in ${path}`,
@@ -85,6 +75,6 @@ function standing(row: BoardRow | UnrecordedRow): Remark {
     gone: "its worktree is gone",
     elsewhere: "not checked out here",
   }[row.worktree_state];
-  const state = "git_state" in row && row.git_state ? `${STATE_WORDS[row.git_state]}; ` : "";
+  const state = row.git_state ? `${STATE_WORDS[row.git_state]}; ` : "";
   return { tone: "quiet", text: state + place, command: continuing(row) };
 }

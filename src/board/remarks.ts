@@ -1,9 +1,10 @@
 // What there is to say about open work, and the command that deals with it. The table and the page say the same.
 import { relative } from "node:path";
-import { ENDING_WORDS, HOST_TITLES } from "../base/conversation";
+import { HOST_TITLES } from "../base/conversation";
 import { counted, firstNames, shellQuote, shorten } from "../base/text";
-import type { BoardRow, UnrecordedRow } from "../ops/board/shapes";
+import { ENDING_WORDS } from "../briefing/facts";
 import type { Remark } from "./page-data";
+import type { BoardRow } from "./shapes";
 
 const MAX_NAMES = 3;
 const MAX_TASK_BYTES = 500;
@@ -11,7 +12,7 @@ const MAX_TASK_BYTES = 500;
 /** `root` is the worktree that the commands are for. */
 export function remarksOf(row: BoardRow, root: string): Remark[] {
   const { attention, tasks, handover } = row;
-  const id = shellQuote(handover?.id.slice(-16) ?? "");
+  const id = row.id ?? "";
   const remarks = atWork(row);
   if (attention.includes("work_missing")) {
     const text = `work missing: ${firstFew(row.missing_files, row.missing_files_total)}`;
@@ -22,6 +23,27 @@ export function remarksOf(row: BoardRow, root: string): Remark[] {
       ...(restoring(row, text, root) ?? { command: `majordomus show ${id}` }),
     });
   }
+  if (attention.includes("cut_off"))
+    remarks.push({ tone: "alert", badge: "cut off", text: `it ${ENDING_WORDS[row.ending ?? "unknown"]}` });
+  if (attention.includes("verify_failed"))
+    remarks.push({
+      tone: "alert",
+      badge: "verify failed",
+      text: "its --verify failed",
+      command: `majordomus show ${id}`,
+    });
+  for (const other of row.overlaps)
+    remarks.push({
+      tone: "alert",
+      badge: "overlap",
+      text: `overlap: ${firstFew(other.files)}`,
+      command: `majordomus log ${other.id}`,
+    });
+  if (row.uncommitted_files_total > 0)
+    remarks.push({
+      tone: "quiet",
+      text: `uncommitted: ${firstFew(row.uncommitted_files, row.uncommitted_files_total)}`,
+    });
   if (row.behind > 0)
     remarks.push({
       tone: "warning",
@@ -35,7 +57,7 @@ export function remarksOf(row: BoardRow, root: string): Remark[] {
     remarks.push({ tone: "alert", badge: "overlap", text, command: commandIn(overlaps[0].worktree, root, "briefing") });
   }
   if (attention.includes("stale")) {
-    const command = handover ? `majordomus done --thread ${id}` : commandIn(row.worktree, root, "done");
+    const command = row.id ? `majordomus done ${id}` : commandIn(row.worktree, root, "done");
     remarks.push({ tone: "warning", badge: "stale", text: "stale; if it is over", command });
   }
   if (handover?.change && row.worktree_state !== "checked_out")
@@ -45,33 +67,18 @@ export function remarksOf(row: BoardRow, root: string): Remark[] {
   return remarks;
 }
 
-export function remarksOfUnrecorded(row: UnrecordedRow, root: string): Remark[] {
-  const files = firstFew(row.files, row.files_total);
-  if (row.status === "gone") {
-    const text = `work missing: ${files}`;
-    return [{ tone: "alert", badge: "work missing", text, ...restoring(row, text, root) }];
-  }
-  const changed =
-    row.status === "unbegun" ? "no file changed" : `${row.status === "committed" ? "committed" : "changed"} ${files}`;
-  const isOver = row.at_work.length === 0;
-  const ending = isOver ? `; ${row.ending ? ENDING_WORDS[row.ending] : "it was cut off"}` : "";
-  const tone = isOver && row.status !== "committed" ? "warning" : "quiet";
-  return [...atWork(row), { tone, badge: "unrecorded", text: `no note: ${changed}${ending}` }];
+/** How to take the work up; for a task, how to give it a note. */
+export function continuing({ id }: BoardRow): string {
+  return id === null ? "majordomus handover" : `majordomus continue ${id}`;
 }
 
-/** How to take the work up. Undefined for a task, which is its worktree's anyway, and for changes that are gone. */
-export function continuing(row: BoardRow | UnrecordedRow): string | undefined {
-  const id = "handover" in row ? row.handover?.id.slice(-16) : row.id;
-  return id === undefined || row.status === "gone" ? undefined : `majordomus continue ${shellQuote(id)}`;
-}
-
-function atWork({ at_work: conversations }: BoardRow | UnrecordedRow): Remark[] {
+function atWork({ at_work: conversations }: BoardRow): Remark[] {
   const names = conversations.map(({ host }) => HOST_TITLES[host]);
   return names.length > 0 ? [{ tone: "active", badge: "at work", text: `at work on it: ${firstFew(names)}` }] : [];
 }
 
 /** Files come back into the worktree that the command runs in, so that must have their branch out. */
-function restoring(row: BoardRow | UnrecordedRow, text: string, root: string): Partial<Remark> | undefined {
+function restoring(row: BoardRow, text: string, root: string): Partial<Remark> | undefined {
   if (row.snapshot === null) return undefined;
   const words = `restore ${shellQuote(row.snapshot)}`;
   if (row.worktree_state === "checked_out") return { command: commandIn(row.worktree, root, words) };

@@ -1,27 +1,39 @@
-// The computed facts about a record, worded once for `--resolve` and for the briefing.
-import type { Drift, DriftGap, RecordHeader, RecordSummary, Resolution, ResolvedHandover } from "../base/results";
+// The computed facts about a record or a thread, worded once for `--resolve`, a start and `continue`.
+import { HOST_TITLES, isHost } from "../base/conversation";
+import type {
+  Drift,
+  DriftGap,
+  GitStateName,
+  RecordHeader,
+  RecordSummary,
+  Resolution,
+  ResolvedHandover,
+} from "../base/results";
 import { counted, firstNames, safeLine, shellQuote, shorten } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
 import { DETACHED } from "../base/tree-state";
+import { maskLikelySecrets } from "../secrets/likely";
 import { isClosing, suffixOfId } from "../store/record";
+import type { Loss, Summary, Whereabouts } from "../work/summary";
+import { COMMITTED } from "../work/thread";
+import type { Block } from "./budget";
 
 export type Fact = [name: string, value: string];
 
-/** Where a thread is, when that is not the branch that is out. */
-export interface Whereabouts {
-  /** `followed`: its work has come here. */
-  kind: "followed" | "bisected" | "elsewhere";
-  branch: string;
-  /** The one that has the branch out. */
-  worktree?: string;
-  /** In a jj checkout. */
-  change?: string;
-}
-
 const MAX_NAMES_IN_LINE = 5;
+const MAX_RESOLVED_FILES = 20;
+const MAX_NAME_BYTES = 120;
+export const ENDING_WORDS: Record<NonNullable<Summary["ending"]>, string> = {
+  limit: "met a usage limit",
+  failed: "ended with an error",
+  interrupted: "was interrupted",
+  done: "ended normally",
+  running: "is still in a turn, or was cut off",
+  unknown: "was cut off",
+};
 const GAP_REASONS: Record<DriftGap, string> = {
-  commit_absent: "the note's commit is not here (try `git fetch`), so only the files that it lists were compared",
-  list_cut: "the record lists only part of its uncommitted files, and the others could not be compared",
+  commit_absent: "its commit is not here (try `git fetch`), so only its uncommitted files were compared",
+  list_cut: "only part of its uncommitted files are known, and the others could not be compared",
   no_blobs: "the record has no hashes of its uncommitted files, so edits to those cannot be seen",
   unhashed_files: "some uncommitted files were too large, or not plain files, and could not be compared",
   filtered_files: "without running their filter, git could not tell whether some files changed",
@@ -31,6 +43,69 @@ const GAP_REASONS: Record<DriftGap, string> = {
 
 export function factLine([name, value]: Fact): string {
   return `${name}: ${safeLine(value)}`;
+}
+
+/** With likely secrets masked. */
+export function factBlock(facts: readonly Fact[], weight: number): Block {
+  return { lines: facts.map(([name, value]) => factLine([name, maskLikelySecrets(value)])), weight };
+}
+
+export function fileList(paths: readonly string[], most: number = MAX_NAMES_IN_LINE): string {
+  return firstNames(
+    paths.slice(0, most).map((path) => shorten(path, MAX_NAME_BYTES)),
+    most,
+    paths.length,
+  );
+}
+
+/** A thread in one line. `flags` are what its commands need in order to work from where the reader stands. */
+export function threadFact(summary: Summary, now: number, flags = ""): Fact {
+  const { id, status, name, hasNote, teammate, isCutOff, loss } = summary;
+  const label =
+    teammate !== undefined ? "A teammate's" : status === "open" && isCutOff ? "Cut off" : capitalised(status);
+  const quoted =
+    name === undefined
+      ? []
+      : [`${hasNote ? "its note is about" : "named"} ${JSON.stringify(shorten(name, MAX_NAME_BYTES))}`];
+  const lost = loss ? [lossText(loss, flags)] : [];
+  return [label, [...quoted, ...workFacts(summary, now), ...lost, `\`majordomus continue ${id}${flags}\``].join("; ")];
+}
+
+/** Who worked on it last, when, how that ended, and on which of `files`. */
+export function workFacts(summary: Summary, now: number, files: readonly string[] = summary.files): string[] {
+  const { host, at, ending, teammate, takenBy, uncommitted, hasNote, loss, status } = summary;
+  const source = teammate === COMMITTED ? "it came with a commit" : teammate && `by ${teammate}`;
+  const who = [
+    source,
+    host && HOST_TITLES[host],
+    describeAge(at, now),
+    status === "finished" ? undefined : ending && ENDING_WORDS[ending],
+  ];
+  const [open, rest] = [
+    files.filter((path) => uncommitted.includes(path)),
+    files.filter((path) => !uncommitted.includes(path) && !loss?.files.includes(path)),
+  ];
+  return [
+    who.filter(Boolean).join(", "),
+    ...(takenBy ? [`since taken up in ${HOST_TITLES[takenBy]}`] : []),
+    ...(open.length > 0 ? [`uncommitted: ${fileList(open)}`] : []),
+    ...(rest.length > 0 ? [`${open.length > 0 ? "also " : ""}changed ${fileList(rest)}`] : []),
+    ...(files.length === 0 && !hasNote ? ["changed no file"] : []),
+  ];
+}
+
+export function lossText({ files, restore, unkept }: Loss, flags = ""): string {
+  const command = `\`majordomus restore ${restore ?? ""}${flags}\``;
+  if (files.length === 0) return `a snapshot has its files: ${command} puts them here`;
+  const way =
+    restore === undefined
+      ? "no snapshot has them"
+      : `${command} puts back ${unkept.length > 0 ? `all but ${fileList(unkept)}` : "what it changed"}`;
+  return `missing (reset, stashed or left elsewhere): ${fileList(files)}; ${way}`;
+}
+
+function capitalised(word: string): string {
+  return word.charAt(0).toUpperCase() + word.slice(1);
 }
 
 export function ageOf({ created_at }: Pick<RecordSummary, "created_at">, now: number): string {
@@ -45,6 +120,7 @@ export function showCommand(id: string): string {
 export function warningFacts(
   handover: ResolvedHandover,
   drift: Drift | null,
+  loss: Loss | undefined,
   branch: string,
   where?: Whereabouts,
 ): Fact[] {
@@ -55,16 +131,7 @@ export function warningFacts(
   if (handover.earlier_branch) {
     facts.push(["Warning", "this branch was deleted and made anew after the note was written; the note is history"]);
   }
-  if (drift?.work === "missing") {
-    const names = drift.missing_files.map((path) => shorten(path, 120));
-    const files = firstNames(names, MAX_NAMES_IN_LINE, drift.missing_files_total);
-    facts.push(["Work", `missing; back to what it was before the work (reset, stashed or left elsewhere): ${files}`]);
-  }
-  // Work that lies in another worktree is not lost.
-  if (handover.restorable !== undefined && !handover.merged && (drift || (where && where.worktree === undefined))) {
-    const command = `\`majordomus restore ${shellQuote(handover.restorable)}\``;
-    facts.push(["Restore", `a snapshot has this work: ${command} puts it back${drift ? "" : ", on its branch"}`]);
-  }
+  if (!handover.merged) facts.push(...lossFacts(loss, drift !== null, where));
   if (handover.in_future)
     facts.push(["Warning", "the note is dated in the future; a clock is wrong, so its age is not known"]);
   if (where) facts.push(whereaboutsFact(where));
@@ -72,19 +139,30 @@ export function warningFacts(
   return facts;
 }
 
-function notOutHere(branch: string): string {
-  return `the note is from branch ${branch}, which is not checked out here`;
+/** Work that lies in another worktree is not lost. */
+export function lossFacts(loss: Loss | undefined, isHere: boolean, where: Whereabouts | undefined): Fact[] {
+  if (!loss || (!isHere && (!where || where.worktree !== undefined))) return [];
+  return [
+    loss.files.length > 0
+      ? ["Work", lossText(loss)]
+      : ["Restore", lossText(loss).replace(/here$/, isHere ? "here" : "back, on its branch")],
+  ];
 }
 
-function whereaboutsFact({ kind, branch, worktree, change }: Whereabouts): Fact {
+function notOutHere(branch: string): string {
+  return `it is from branch ${branch}, which is not checked out here`;
+}
+
+export function whereaboutsFact({ kind, branch, worktree, change, id, isLocal }: Whereabouts): Fact {
   if (change) return ["Warning", `the note is from the jj change ${change.slice(0, 12)}, which is not out here`];
   const source = branch === DETACHED ? "a detached HEAD" : `branch ${branch}`;
-  if (kind === "bisected") return ["Bisecting", `the note is from ${source}, to which \`git bisect reset\` returns`];
-  if (kind === "followed") return ["Followed", `the note is from ${source}; its work is here`];
-  const fact =
-    branch === DETACHED ? "the note is from a detached HEAD that is not checked out here" : notOutHere(branch);
+  if (kind === "bisected") return ["Bisecting", `it is from ${source}, to which \`git bisect reset\` returns`];
+  if (kind === "followed") return ["Followed", `it is from ${source}; its work is here`];
+  const fact = branch === DETACHED ? "it is from a detached HEAD that is not checked out here" : notOutHere(branch);
   if (worktree !== undefined) return ["Warning", `${fact}; its work lies in ${worktree}`];
-  return ["Warning", branch === DETACHED ? fact : `${fact}; \`git switch ${shellQuote(branch)}\` goes to its work`];
+  // `git switch` fails on a branch that this clone lacks.
+  const way = isLocal ? `git switch ${shellQuote(branch)}` : `majordomus continue --checkout ${id}`;
+  return ["Warning", branch === DETACHED ? fact : `${fact}; \`${way}\` goes to its work`];
 }
 
 /** Other records that the reader should know of. */
@@ -97,7 +175,7 @@ export function relatedFacts({ handover, newer, parallel }: Resolution, now: num
       handover && isClosing({ header: handover })
         ? "is still open on another line of work"
         : "also continues this work";
-    facts.push(["Parallel", `${parallel.id} (${about}) ${relation}; read it: ${showCommand(parallel.id)}`]);
+    facts.push(["Parallel", `${parallel.id} (${about}) ${relation}; read it: \`${showCommand(parallel.id)}\``]);
   }
   return facts;
 }
@@ -107,7 +185,7 @@ export function originFacts(handover: ResolvedHandover, branch: string): Fact[] 
   const facts: Fact[] = [];
   if (handover.match === "same_branch") facts.push(["From", provenance(handover)]);
   if (handover.branch !== branch) facts.push(["Branch", `named ${handover.branch} when the note was written`]);
-  if (handover.agent !== undefined) facts.push(["Agent", handover.agent]);
+  if (isHost(handover.agent)) facts.push(["Agent", handover.agent]);
   return facts;
 }
 
@@ -125,50 +203,65 @@ export function verifyFacts(handover: ResolvedHandover, drift: Drift | null): Fa
   return result ? [["Verify", `${result}; ${drift?.files_total ? "the code has changed since" : same}`]] : [];
 }
 
-/** All of the drift but its list of files. */
-export function driftFacts(handover: ResolvedHandover, drift: Drift): Fact[] {
+/** How the code has changed `since` a note or a turn. */
+export function changeFacts(drift: Drift, state: GitStateName, since: string, mostFiles: number): Fact[] {
+  const { commits, subjects, work, behind, files, files_total: total } = drift;
   const facts: Fact[] = [];
-  if (drift.commits) {
-    const older = drift.commits - drift.subjects.length;
+  if (commits) {
     facts.push([
       "Commits",
-      `${drift.commits} since the note${older > 0 ? `; the newest ${drift.subjects.length} follow` : ""}`,
+      `${commits} since ${since}${commits > subjects.length ? `; the newest ${subjects.length} follow` : ""}`,
     ]);
-    facts.push(...drift.subjects.map((subject): Fact => ["Commit", subject]));
+    facts.push(...subjects.map((subject): Fact => ["Commit", subject]));
   }
-  if (drift.work === "present" && handover.git_state === "diverged") {
+  if (work === "present" && state === "diverged")
     facts.push(["Work", "present; its commits are in HEAD in rewritten form"]);
-  }
-  if (drift.work === "unknown" && drift.behind === 0)
-    facts.push(["Work", "unknown; git cannot tell whether what the note describes is here"]);
-  return [...facts, ...drift.gaps.map((gap): Fact => ["Incomplete", GAP_REASONS[gap]])];
-}
-
-export function fileFacts({ files, files_total: total, behind }: Drift, most: number): Fact[] {
+  if (work === "unknown" && behind === 0)
+    facts.push(["Work", `unknown; git cannot tell whether the work of ${since} is here`]);
+  facts.push(...drift.gaps.map((gap): Fact => ["Incomplete", GAP_REASONS[gap]]));
   // What has yet to be pulled would read as deleted.
-  if (total === 0 || behind > 0) return [];
-  const shown = files.slice(0, most);
-  const all = `${files.length < total ? `The first ${files.length}` : "All of them"}: majordomus handover --resolve --json`;
-  const count = `${counted(total, "file")} since the note`;
+  if (behind > 0 || (total === 0 && !drift.complete)) return facts;
+  const shown = files.slice(0, mostFiles);
+  const all =
+    since === "the note"
+      ? `. ${files.length < total ? `The first ${files.length}` : "All of them"}: majordomus handover --resolve --json`
+      : "";
+  const count = `${total === 0 ? "no file" : counted(total, "file")} since ${since}`;
   return [
-    ["Changed", shown.length < total ? `${count}, ${shown.length} shown. ${all}` : count],
-    ...shown.map(fileFact),
+    ...facts,
+    ["Changed", shown.length < total ? `${count}, ${shown.length} shown${all}` : count],
+    ...shown.map(({ path, change, to, named }): Fact => [
+      capitalised(change),
+      `${path}${to === null ? "" : ` to ${to}`}${named ? " (named in the note)" : ""}`,
+    ]),
   ];
 }
 
-export function fileFact({
-  path,
-  change,
-  to,
-  named,
-}: {
-  path: string;
-  change: string;
-  to: string | null;
-  named?: boolean;
-}): Fact {
-  const name = change.charAt(0).toUpperCase() + change.slice(1);
-  return [name, `${path}${to === null ? "" : ` to ${to}`}${named ? " (named in the note)" : ""}`];
+/** What `--resolve` prints above the note. The first five lines keep their order and form. */
+export function resolutionLines(
+  resolution: Resolution & { handover: ResolvedHandover; loss: Loss | undefined },
+  branch: string,
+  now: number,
+): string[] {
+  const { handover, drift, loss } = resolution;
+  const lines: Fact[] = [
+    ["Handover", handover.path],
+    ["Match", handover.match],
+    ["Git state", handover.git_state],
+    ["Created", `${handover.created_at} (${ageOf(handover, now)})`],
+    ["Task", handover.task_id],
+  ];
+  if (handover.outcome !== undefined) lines.push(["Outcome", handover.outcome]);
+  if (handover.freshness !== "fresh" && !isClosing({ header: handover })) lines.push(["Freshness", handover.freshness]);
+  const changes = drift ? changeFacts(drift, handover.git_state, "the note", MAX_RESOLVED_FILES) : [];
+  lines.push(
+    ...warningFacts(handover, drift, loss, branch),
+    ...relatedFacts(resolution, now),
+    ...originFacts(handover, branch),
+    ...verifyFacts(handover, drift),
+    ...changes.filter(([name]) => name !== "Changed" || drift?.files_total !== 0),
+  );
+  return lines.map(factLine);
 }
 
 function provenance({ origin, worktree }: RecordSummary): string {

@@ -7,8 +7,8 @@ import { scanExcerpt } from "../note/scan";
 import { splitNote } from "../note/sections";
 import type { SectionRules } from "../note/vocabulary";
 import { suffixOfId } from "../store/record";
+import { nextActionName } from "../work/notes";
 import { fitBlocks, Rank, renderBlocks, type Block } from "./budget";
-import { nextActionName } from "./key-sections";
 
 /** Starts every line of a worker's text, so no such text can end the quotation. Gemini would turn `>` into an entity. */
 export const QUOTE_MARK = "|";
@@ -21,7 +21,7 @@ interface Quotation extends Block {
   text: string;
 }
 
-interface NoteMaterial {
+export interface NoteMaterial {
   /** Masked. */
   note: string;
   rules: SectionRules;
@@ -38,7 +38,7 @@ export interface Body {
   fit: (bytes: number) => string;
 }
 
-export function quote(title: string | undefined, text: string, weight: number, budget: number): Block {
+function quote(title: string | undefined, text: string, weight: number, budget: number): Block {
   return {
     title: title === undefined ? undefined : shorten(safeLine(title), 100),
     // What lies beyond the budget is never shown. One byte more than it shows that there was more.

@@ -1,40 +1,51 @@
-// The wording of what the hooks tell an agent besides the note.
+// What the hooks say besides a briefing.
+import { HOST_TITLES } from "../base/conversation";
 import { counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import type { Policy } from "../policy/policy";
-import { howToHandOver } from "./commands";
-import { factLine, type Fact } from "./facts";
+import type { HookFailure, HookRun } from "../store/hook-runs";
+import type { News } from "../work/summary";
+import { factLine, fileList, type Fact } from "./facts";
+import { headingsOf } from "./start";
 
-export const PROMPTS_ARE_KEPT: string =
-  "Your prompts are kept in the repository's git folder for 14 days, with likely secrets masked. After a cut-off they " +
-  "reach the next agent, which may be another vendor's. `git config majordomus.prompts false` keeps none.";
+const LASTING =
+  "It may add # Decisions, # Dead Ends and # Open Questions. Their items, and unticked `- [ ]` ones, are carried on " +
+  "until a later note ticks them or strikes them through (~~…~~).";
 
-export function failedHookNotice(
-  { host, event, at, message }: { host: string; event: string; at: number; message: string },
-  others: number,
-  now: number,
-): Fact {
-  const more = others > 0 ? ` (and ${counted(others, "other hook")})` : "";
-  const which = `\`hook ${event}\` of ${host}${more}, ${describeAge(at, now)}`;
-  return ["Hook failed", `${which}: ${shorten(message, 200)}; \`majordomus doctor\` says more`];
+export function newsText({ id, hosts, files, hasNote }: News): string {
+  const who = [...new Set(hosts.map((host) => (host ? HOST_TITLES[host] : "someone")))].join(" and ");
+  const what = [
+    files.length > 0 ? `changed ${fileList(files, 20)}` : "changed no file",
+    ...(hasNote ? ["wrote a note"] : []),
+  ].join(", and ");
+  const line = `since your last turn, ${who} took up this work and ${what}. Before you go on, read what was said: \`majordomus continue ${id}\``;
+  return `${factLine(["Majordomus", line])}\n`;
 }
 
-/** For a conversation that goes on, and still has the note in its context. `paths` changed while it was away. */
-export function resumeText(paths: readonly string[], notices: readonly Fact[], hasOtherNews: boolean): string {
-  const names = shorten(paths.slice(0, 10).join(", "), 600) + (paths.length > 10 ? ", …" : "");
+/** For the user, when the host has gone on by itself. */
+export function stoppedText({ id, hosts }: News): string {
+  const who = hosts.flatMap((host) => (host ? HOST_TITLES[host] : []))[0] ?? "Someone";
+  return `Majordomus: ${who} has taken up this work since the limit, so it was not started again here. Type a prompt to go on anyway; \`majordomus log --thread ${id}\` shows what was done.`;
+}
+
+/** For a conversation that goes on, and still has its briefing. `paths` changed while it was away. */
+export function resumeText(paths: readonly string[], notices: readonly Fact[]): string {
   const facts = [...notices];
-  if (paths.length > 0) facts.unshift(["Changed", `${counted(paths.length, "file")} since your last turn: ${names}`]);
-  const rest = facts.length > 0 || hasOtherNews ? "nothing else" : "nothing";
-  facts.push(["Majordomus", `${rest} is new; \`majordomus briefing\` prints the whole briefing`]);
+  if (paths.length > 0)
+    facts.unshift(["Changed", `${counted(paths.length, "file")} since your last turn: ${fileList(paths, 10)}`]);
+  facts.push([
+    "Majordomus",
+    `${facts.length > 0 ? "nothing else" : "nothing"} is new; \`majordomus briefing\` prints the whole briefing`,
+  ]);
   return facts.map((fact) => `${factLine(fact)}\n`).join("");
 }
 
-/** `thread` is the short id of the open thread that the agent was given. */
-export function reminderText(policy: Policy, thread: string | undefined): string {
+export function reminderText(policy: Policy): string {
   return (
-    "Majordomus: the code has changed and no handover covers it. Write one now, for whoever continues this work. " +
-    `${howToHandOver(policy, thread, Infinity).trimEnd()} Change nothing else. ` +
-    "Then give your last answer again, in short, because that is what the user will read."
+    "Majordomus: the code has changed and no handover covers it. If the work is finished, run `majordomus done`. If " +
+    "not, write one now, for whoever continues it: pipe a Markdown note into `majordomus handover`, or call the " +
+    `write_handover tool${headingsOf(policy)}. ${LASTING} Change nothing else. Then give your last answer again, in ` +
+    "short, because that is what the user will read."
   );
 }
 
@@ -45,4 +56,14 @@ export function usageText(of: "context" | "limit", used: number): string {
     "note on stdin (`majordomus handover --template` has the headings), or call the write_handover tool. Say what " +
     "was asked, what is done and what comes next. Then go on with your work."
   );
+}
+
+export function failedHookNotice(
+  { host, event }: HookRun,
+  { at, message }: HookFailure,
+  others: number,
+  now: number,
+): Fact {
+  const which = `\`hook ${event}\` of ${host}${others > 0 ? ` (and ${counted(others, "other hook")})` : ""}, ${describeAge(at, now)}`;
+  return ["Hook failed", `${which}: ${shorten(message, 200)}; \`majordomus doctor\` says more`];
 }

@@ -24,7 +24,13 @@ const KINDS: Record<string, Wanted> = {
   ID: "ids",
 };
 /** The flags and commands whose value is narrower than its name says. */
-const KINDS_BY_OWNER: Record<string, Wanted> = { repo: "folders", task: [], thread: "threads", continue: "threads" };
+const KINDS_BY_OWNER: Record<string, Wanted> = {
+  repo: "folders",
+  task: [],
+  thread: "threads",
+  continue: "threads",
+  done: "threads",
+};
 const VERSION_FLAG: FlagSpec = { name: "version", about: "print the version" };
 
 /** Prints `words`, `files` or `folders`, and then each word that may come, with a tab and what it is. */

@@ -14,6 +14,7 @@ const handover: CommandSpec = {
   usage: [
     "[--thread ID | --new] [--close | --no-task] [--file FILE | --edit] [--verify COMMAND]",
     "[--file FILE] [--heading NAME=HEADING]... [--section NAME=TEXT]...",
+    "--refile ID (--thread ID | --new)",
     "--dry-run [--file FILE]",
     "--template",
     "--resolve [--path] [--task ID] [--newest] [--branch BRANCH | --thread ID]",
@@ -32,8 +33,9 @@ const handover: CommandSpec = {
       about: "add a section; without --file, stdin is not read",
     },
     { name: "heading", value: "NAME=HEADING", repeatable: true, about: "take the note's HEADING for the section NAME" },
-    { name: "thread", value: "ID", about: "the thread of the record ID, whatever the rules would pick" },
+    { name: "thread", value: "ID", about: "the thread of ID, whatever the rules would pick" },
     { name: "new", about: "begin a new thread: this is other work than any that is open" },
+    { name: "refile", value: "ID", about: "move the note ID, with its turns and lasting items, to another thread" },
     { name: "close", about: "also end the active task, as handed over" },
     { name: "no-task", about: "leave the active task out" },
     { name: "verify", value: "COMMAND", about: "run COMMAND first, and store how it ended" },
@@ -51,12 +53,15 @@ const handover: CommandSpec = {
     ["file", "edit"],
     ["section", "edit"],
     ["heading", "edit"],
+    ["refile", "file", "edit"],
+    ["refile", "section"],
+    ["refile", "heading"],
     ["close", "no-task"],
     ["thread", "new"],
     ["thread", "branch"],
     ["thread", "task"],
   ],
-  takes: ["file", "edit", "section", "heading", "thread", "new", "close", "no-task", "verify"],
+  takes: ["file", "edit", "section", "heading", "thread", "new", "refile", "close", "no-task", "verify"],
   load: () => import("../commands/handover"),
   modes: [
     { flag: "dry-run", takes: ["file", "section", "heading"], load: () => import("../commands/dry-run") },
@@ -78,7 +83,7 @@ const briefing: CommandSpec = {
   flags: [
     { name: "budget", value: "BYTES", about: "at most this many bytes: 300 or more, 9000 by default" },
     { name: "branch", value: "BRANCH", about: "this branch instead of the one that is out" },
-    { name: "thread", value: "ID", about: "the thread of the record ID" },
+    { name: "thread", value: "ID", about: "the thread of ID" },
   ],
   exclusive: [["branch", "thread"]],
   load: () => import("../commands/briefing"),
@@ -86,12 +91,12 @@ const briefing: CommandSpec = {
 
 const continueSpec: CommandSpec = {
   name: "continue",
-  summary: "take up a piece of work: print its briefing, and make it yours",
+  summary: "take up a piece of work: print its notes and conversation, and make it yours",
   examples: ["majordomus continue", "majordomus continue c0ffee12", "majordomus continue --from claude --in codex"],
-  usage: ["[ID | --from HOST] [--in HOST [-- ARGUMENT...]]"],
+  usage: ["[ID | --from HOST] [--budget BYTES]", "[ID | --from HOST] --in HOST [-- ARGUMENT...]"],
   details:
-    "An ID is that of any record of the work. With none it takes what a briefing would lead with; at a terminal it " +
-    "asks when several are open. It switches no branch, but says where the work lies. " +
+    "With no ID it takes the newest open thread here, else the newest conversation that a person held. It needs no " +
+    "set-up, since it reads the hosts' own transcripts. At a terminal it asks when there are several. " +
     "With --in it exits with the host's status, and arguments after -- are the host's.",
   operands: { name: "ID", least: 0, most: 1 },
   flags: [
@@ -99,9 +104,10 @@ const continueSpec: CommandSpec = {
     {
       name: "from",
       value: "HOST",
-      about: "take the work from its newest transcript here; needs no set-up",
+      about: "only a conversation of this host",
       choices: HOSTS,
     },
+    { name: "budget", value: "BYTES", about: "at most this many bytes: 300 or more, 16000 by default" },
   ],
   passesOn: true,
   exclusive: [["in", "json"]],
@@ -111,16 +117,22 @@ const continueSpec: CommandSpec = {
 const restore: CommandSpec = {
   name: "restore",
   summary: "bring back the uncommitted files of a note or of an agent's turn",
-  examples: ["majordomus restore", "majordomus restore c0ffee12 --dry-run"],
-  usage: ["[ID | --thread ID] [--dry-run]"],
+  examples: ["majordomus restore", "majordomus restore --list", "majordomus restore c0ffee12 src/a.ts --dry-run"],
+  usage: ["[ID [PATH...] | --thread ID] [--dry-run]", "--list"],
   details:
-    "With no ID it takes this branch's newest snapshot that is missing. It merges onto a base that has moved, " +
-    "fast-forwards the snapshot's own branch when that lacks its commits, and stages nothing. " +
+    "With no ID it takes the newest snapshot of the branch's last thread that changed files, and never an older one. " +
+    "It merges onto a base that has moved, and stages nothing. It fast-forwards the snapshot's own branch when that " +
+    "lacks its commits; onto commits that were dropped here, only with an ID. " +
     "If any file would conflict or lose a local change, it changes none and exits 15.",
-  operands: { name: "ID", least: 0, most: 1 },
+  operands: { name: "ID", least: 0, most: Infinity },
   flags: [
-    { name: "thread", value: "ID", about: "the newest snapshot of the thread of the record ID" },
+    { name: "thread", value: "ID", about: "the newest snapshot of the thread of ID" },
+    { name: "list", about: "list the snapshots that hold something which the worktree lacks" },
     { name: "dry-run", about: "say what would change, and change nothing" },
+  ],
+  exclusive: [
+    ["list", "thread"],
+    ["list", "dry-run"],
   ],
   load: () => import("../commands/restore"),
 };
@@ -148,18 +160,20 @@ const start: CommandSpec = {
 const done: CommandSpec = {
   name: "done",
   summary: "say that the work is finished",
-  examples: ['majordomus done "merged and released"', "majordomus done --branch fix/login"],
-  usage: ['["MESSAGE"] [--branch BRANCH | --thread ID]'],
+  examples: ['majordomus done "merged and released"', "majordomus done c0ffee12", "majordomus done --branch fix/login"],
+  usage: ['[ID | --thread ID] ["MESSAGE"]', '(--all | --branch BRANCH) ["MESSAGE"]'],
   details:
-    "Stores a closing record, so that the work is no longer offered as open. From an agent it ends that " +
-    "conversation's own thread; from a person or a script, all of the branch's. It ends the active task when nothing " +
-    "stays open; with --branch, only if the task was started on that branch or wrote its note.",
-  operands: { name: "MESSAGE", least: 0, most: 1 },
+    "Stores a closing record, so that the thread is no longer offered as open. From a conversation that has a note " +
+    "or a change it ends that one's own thread. From anyone else it ends the only open one here; with several it " +
+    "lists them and exits 15. Eight or more hex digits are an ID. It ends the active task when nothing stays open; " +
+    "with --branch, only if the task was started on that branch or wrote its note.",
+  operands: { name: "MESSAGE", least: 0, most: 2 },
   flags: [
-    { name: "branch", value: "BRANCH", about: "another branch, even a deleted one: all of its threads" },
-    { name: "thread", value: "ID", about: "only the thread of the record ID" },
+    { name: "all", about: "all of this branch's threads" },
+    { name: "branch", value: "BRANCH", about: "all of another branch's, even a deleted one's" },
+    { name: "thread", value: "ID", about: "only the thread of ID" },
   ],
-  exclusive: [["branch", "thread"]],
+  exclusive: [["all", "branch", "thread"]],
   load: () => import("../commands/done"),
 };
 
@@ -203,7 +217,7 @@ const show: CommandSpec = {
 
 const search: CommandSpec = {
   name: "search",
-  summary: "find a text in the notes of every branch",
+  summary: "find a text in the notes and conversations of every branch",
   examples: [
     'majordomus search "rate limit"',
     'majordomus search oauth --section "Next Action" --since 4w',
@@ -211,12 +225,12 @@ const search: CommandSpec = {
   ],
   usage: ["TEXT [--branch BRANCH] [--section NAME] [--since WHEN] [--limit N]"],
   details:
-    "TEXT is literal, and matches without regard to case or Unicode form. Each hit is one line of a note, with the " +
-    "record's id, branch and age, newest first.",
+    "TEXT is literal, and matches without regard to case or Unicode form. Each hit is one line of a note or a " +
+    "turn, with its ID, branch and age, newest first.",
   operands: { name: "TEXT", least: 1, most: 1 },
   flags: [
     { name: "branch", value: "BRANCH", about: "only this branch's records" },
-    { name: "section", value: "NAME", about: "only under this heading" },
+    { name: "section", value: "NAME", about: "only notes, under this heading" },
     { name: "since", value: "WHEN", about: "only since a span ago (30m, 2h, 7d, 4w) or an ISO time" },
     { name: "limit", value: "N", about: "at most N hits; 50 by default" },
   ],
@@ -226,14 +240,15 @@ const search: CommandSpec = {
 const log: CommandSpec = {
   name: "log",
   summary: "tell a thread's story, or list the notes about a path",
-  examples: ["majordomus log", "majordomus log --thread c0ffee12", "majordomus log src/auth/login.ts"],
-  usage: ["[PATH] [--thread ID]"],
+  examples: ["majordomus log", "majordomus log c0ffee12 --turn 3", "majordomus log src/auth/login.ts"],
+  usage: ["[ID | --thread ID] [--turn N]", "PATH [--thread ID]"],
   details:
-    "It lists a thread's notes, newest first, with age, agent and Next Action, and then its lasting items. With PATH, " +
+    "It lists a thread's notes and turns, newest first, and then its lasting items. With PATH, " +
     "a file or a folder, it lists the notes of any thread that changed or name it.",
   operands: { name: "PATH", least: 0, most: 1 },
   flags: [
-    { name: "thread", value: "ID", about: "the thread of the record ID, not the one that a briefing leads with" },
+    { name: "thread", value: "ID", about: "the thread of ID, not the one that `continue` would take" },
+    { name: "turn", value: "N", about: "print that turn whole" },
   ],
   load: () => import("../commands/log"),
 };
@@ -433,10 +448,11 @@ const forget: CommandSpec = {
   summary: "remove a record for good, from every worktree and the vault",
   examples: ["majordomus forget c0ffee12", "majordomus forget c0ffee12 0b7d11aa --yes"],
   usage: ["ID... [--yes]", "--unrecorded [--yes]"],
-  details: "An ID is a record's file name without .md, a unique prefix of its random suffix, or its path.",
+  details:
+    "The turns of its thread go with it, and their transcripts are no longer read. The ID of a turn removes those alone.",
   operands: { name: "ID", least: 0, most: Infinity },
   flags: [
-    { name: "unrecorded", about: "remove all that hooks kept of conversations, and the snapshots that have no record" },
+    { name: "unrecorded", about: "remove every turn with its snapshots, and read no transcript up to now" },
     { name: "yes", about: "do not ask first; needed when stdin is not a terminal" },
   ],
   load: () => import("../commands/forget"),

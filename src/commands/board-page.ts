@@ -1,7 +1,7 @@
 import { Failure } from "../base/failure";
 import { safeLine } from "../base/text";
 import { pageFormat } from "../board/html";
-import { openPage, writePage } from "../ops/board/write-page";
+import { openPage, writePage } from "../board/write-page";
 import type { Invocation, Outcome } from "./command";
 import { outputPath } from "./input";
 

@@ -1,11 +1,11 @@
 import { relative } from "node:path";
 import { quotePath, safeLine } from "../base/text";
 import type { Environment, World } from "../base/world";
-import { goneLines, plainDetails, plainTable, summaryLine, tableRows } from "../board/table";
-import { readBoard } from "../ops/board/board";
-import type { Board } from "../ops/board/shapes";
-import { inEachBelow } from "../ops/repositories";
+import { readBoard } from "../board/rows";
+import type { Board } from "../board/shapes";
+import { plainDetails, plainTable, summaryLine, tableRows } from "../board/table";
 import { asLines, isTerminal, painter, STDOUT } from "../system/process";
+import { inEachBelow } from "../work/caller";
 import type { Invocation, Outcome } from "./command";
 
 const USUAL_COLUMNS = 80;
@@ -38,7 +38,7 @@ async function linesOf(
   const rows = tableRows(board, root, world.now());
   for (const detail of repo ? rows.flatMap(({ details }) => details) : [])
     if (detail.command?.includes(" --repo ") === false) detail.command += safeLine(` --repo ${repo}`);
-  const summary = [...summaryLine(board, all), ...goneLines(board, root)];
+  const summary = summaryLine(board, all);
   if (!isFitted) return [...plainTable(rows), ...summary, ...plainDetails(rows)];
 
   // Measuring wide characters loads Intl, which only a terminal is worth.

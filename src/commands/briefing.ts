@@ -1,5 +1,61 @@
-import { getBriefing } from "../ops/briefing";
+import type { Caller } from "../base/conversation";
+import type { Briefing } from "../base/results";
+import { byteLength } from "../base/text";
+import type { World } from "../base/world";
+import { checkedBudget, DEFAULT_BUDGET, folderText, runnable, startText, within } from "../briefing/start";
+import { commandName } from "../hosts/list";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { openWorkspace } from "../store/workspace";
+import { syncNotice } from "../sync/triggers";
+import { atOwnThread, identifyCaller, worktreesBelow } from "../work/caller";
+import { threadToBrief } from "../work/choose";
+import { findStep, readWork } from "../work/read";
+import { readStart } from "../work/summary";
+import { readView } from "../work/view";
 import type { Invocation, Outcome } from "./command";
+
+export interface BriefingOptions {
+  /** In bytes of UTF-8. */
+  budget?: number;
+  branch?: string;
+  /** The ID of any step of the thread. */
+  thread?: string;
+  caller?: Caller;
+}
+
+export async function getBriefing(world: World, options: BriefingOptions): Promise<Briefing> {
+  const budget = checkedBudget(options.budget ?? DEFAULT_BUDGET);
+  const there = options.branch === undefined ? atOwnThread(world, options.caller) : world;
+  if (options.thread === undefined && options.branch === undefined && worktreesBelow(there).length > 0) {
+    const threads = await (await import("../work/folder")).openThreadsBelow(there);
+    if (threads.length > 0) return folderText(threads, world.now(), budget);
+  }
+  const workspace = openWorkspace(there);
+  const policy = await loadPolicyOrDefaults(workspace.store);
+  const caller = identifyCaller(workspace, options.caller);
+  const work = await readWork(workspace, { caller });
+  const named = options.thread === undefined ? undefined : findStep(work, options.thread).thread;
+  const view = readView(work, caller, policy, { branch: options.branch, also: named && [named] });
+  const start = await readStart(view, named ?? threadToBrief(view));
+  const sync = syncNotice(workspace);
+  if (sync !== undefined) start.notices.push(["Sync", sync]);
+  return forShell(world, caller, budget, (bytes) => startText(start, bytes));
+}
+
+/** An agent whose plugin has not put us on its PATH needs each command with its full path. */
+export function forShell<Text extends Briefing>(
+  world: World,
+  { host }: Caller,
+  budget: number,
+  compose: (bytes: number) => Text,
+): Text {
+  const command = host ? commandName(world.env) : "majordomus";
+  const composed = (bytes: number): Text => {
+    const text = compose(bytes);
+    return { ...text, briefing: runnable(text.briefing, command) };
+  };
+  return within(budget, composed, ({ briefing }) => byteLength(briefing));
+}
 
 export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const result = await getBriefing(world, {

@@ -2,13 +2,13 @@ import { compareText, safeLine, shorten } from "../base/text";
 import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
 import { readBranchTips } from "../git/branches";
-import { shortId } from "../ops/threads/find";
-import { gatherThreads } from "../ops/threads/gather";
-import { nameThread } from "../ops/threads/objective";
-import { loadPolicyOrDefaults } from "../store/policy-file";
+import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { asLines } from "../system/process";
+import { nameOf } from "../work/notes";
+import { readWork } from "../work/read";
+import { hasNoteOrChange, isCutOff, shortId } from "../work/thread";
 import type { Invocation, Outcome } from "./command";
 import { listHandovers } from "./list";
 
@@ -29,12 +29,15 @@ export async function offerIds(world: World): Promise<Offer[]> {
 
 /** One id for each thread that is not finished. */
 export async function offerThreads(world: World): Promise<Offer[]> {
-  const gathered = gatherThreads(openWorkspace(world));
-  const policy = await loadPolicyOrDefaults(gathered.store);
-  const unfinished = gathered.threads.all().filter(({ closing }) => !closing);
+  const workspace = openWorkspace(world);
+  const [policy, keeps] = [await loadPolicyOrDefaults(workspace.store), await readKeeps(workspace)];
+  const work = await readWork(workspace);
+  const unfinished = work.threads.filter((thread) => !thread.closing && (hasNoteOrChange(thread) || isCutOff(thread)));
   return unfinished
     .slice(0, MAX_RECORDS)
-    .map((thread) => offer(shortId(thread), `${nameThread(gathered, thread, policy).objective} (${thread.branch})`));
+    .map((thread) =>
+      offer(shortId(thread.newest), `${nameOf(work, thread, policy, keeps.prompts)} (${thread.branch})`),
+    );
 }
 
 /** The local branches, and those that only a record still names, each with its newest Objective. */

@@ -1,125 +1,148 @@
-import type { UnrecordedWork } from "../activity/work";
-import { callerKey, isHost, type Caller } from "../base/conversation";
+import { HOST_TITLES, isHost, type Caller, type Host } from "../base/conversation";
 import { Failure } from "../base/failure";
-import type { Briefing } from "../base/results";
-import { describeAge } from "../base/time";
+import type { Continuation } from "../base/results";
+import { byteLength, safeLine, shorten } from "../base/text";
 import type { World } from "../base/world";
-import { composeWithLead } from "../briefing/lead";
-import { checkedBudget, gatherMaterial } from "../ops/briefing";
-import { identifyCaller } from "../ops/caller";
-import { atOwnThread } from "../ops/repositories";
-import { findHostProgram, referenceOf, startHost } from "../ops/start-host";
-import { findAnyThread, findThread, shortId } from "../ops/threads/find";
-import { gatherThreads, type Gathered } from "../ops/threads/gather";
-import { nameThread } from "../ops/threads/objective";
-import { situationOf, type Here } from "../ops/threads/situation";
-import { workInTranscript } from "../ops/transcript-work";
-import { gatherLead, threadOfWork } from "../ops/unrecorded/lead";
-import { notRemembered } from "../ops/unrecorded/not-remembered";
-import { findWork, takeOver } from "../ops/unrecorded/take-over";
-import { markContinued } from "../store/continued";
-import { loadPolicyOrDefaults } from "../store/policy-file";
-import { idOfName } from "../store/record";
-import { markTakenOver } from "../store/vault";
-import { lookingOnce, openWorkspace } from "../store/workspace";
+import { cutBlock, renderBlocks } from "../briefing/budget";
+import { factBlock, factLine, threadFact, workFacts, type Fact } from "../briefing/facts";
+import { checkedBudget } from "../briefing/start";
+import { CONTINUE_BUDGET, takenLine, threadText } from "../briefing/thread";
+import { capture } from "../code/capture";
+import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
+import { suffixOfId } from "../store/record";
+import { openWorkspace } from "../store/workspace";
+import { syncNotice } from "../sync/triggers";
 import { isTerminal, STDERR, STDIN } from "../system/process";
-import { newestFirst, openThreads, threadFor } from "../threads/choose";
-import type { Thread } from "../threads/group";
+import { withTranscripts } from "../work/adopt";
+import { atOwnThread, identifyCaller } from "../work/caller";
+import { isOnlyCallers, threadsToContinue } from "../work/choose";
+import { sweepIfDue } from "../work/look";
+import { nameOf, nameOfTurns } from "../work/notes";
+import { findStep } from "../work/read";
+import { readSeenWork, readStory, takeUp } from "../work/story";
+import { summarise } from "../work/summary";
+import { isOpen, shortId, type Thread } from "../work/thread";
+import { readView, readWholeView, type View } from "../work/view";
+import { wordsReader } from "../work/words";
+import { forShell } from "./briefing";
 import type { Invocation, Outcome } from "./command";
 import { pickOne } from "./input";
+import { findHostProgram, startHost } from "./start-host";
 
 export interface ContinueOptions {
-  /** The ID of any record of the thread, or of unrecorded work. With none, what a briefing would lead with. */
+  /** The ID of any step of the thread. With none, the likeliest here. */
   thread?: string;
-  /** In place of an ID: work that no hook need have seen. */
-  work?: UnrecordedWork;
+  /** Only a conversation of this host. */
+  from?: Host;
   budget?: number;
   caller?: Caller;
+  /** The host that is about to be started on it. */
+  startsIn?: Host;
   /** Asks a person which of several it is to be. Returns its place among the lines. */
   pick?: (lines: string[]) => number;
 }
 
-/** A thread's briefing. It becomes the caller's own in this worktree. */
-export async function continueThread(world: World, options: ContinueOptions): Promise<Briefing> {
-  const budget = checkedBudget(options.budget);
-  const workspace = lookingOnce(
-    openWorkspace((options.thread ?? options.work) ? world : atOwnThread(world, options.caller)),
-  );
-  const policy = await loadPolicyOrDefaults(workspace.store);
-  const caller = identifyCaller(workspace, options.caller);
-  const own = gatherThreads(workspace);
-  const named = options.work ?? findWork(own, options.thread);
-  const gathered = named ? own : takingOver(own, options.thread);
-  const here = situationOf(gathered, caller, policy);
+const MAX_NAMED = 3;
+const MAX_PICKED = 9;
 
-  const chosen = (): Thread | undefined => {
-    const lead = threadFor(here);
-    const others = openThreads(here, lead);
-    if (!lead || others.length === 0 || !options.pick || caller.host) return undefined;
-    const line = (thread: Thread): string =>
-      `${shortId(thread)}  ${describeAge(thread.newest.createdAt, world.now())}  ${nameThread(gathered, thread, policy).objective}`;
-    return [lead, ...others][options.pick([lead, ...others].map(line))];
+/** A thread's notes and conversation. It becomes the caller's own. */
+export async function continueThread(world: World, options: ContinueOptions): Promise<Continuation> {
+  const budget = checkedBudget(options.budget ?? CONTINUE_BUDGET);
+  const { thread: reference, from } = options;
+  const workspace = openWorkspace((reference ?? from) ? world : atOwnThread(world, options.caller));
+  const [policy, keeps] = [await loadPolicyOrDefaults(workspace.store), await readKeeps(workspace)];
+  const identified = identifyCaller(workspace, options.caller);
+  const { work: stored, now = capture(workspace) } = await readSeenWork(workspace, keeps, identified);
+  // With an ID too: an agent with no hooks may have taken the thread further.
+  const work = withTranscripts(stored, { caller: identified, from, reference }, now);
+  const named = reference === undefined ? undefined : findStep(work, reference).thread;
+  const view = readView(work, work.caller, policy, { now, also: named && [named] });
+
+  const isFrom = ({ turns }: Thread): boolean => !from || turns.some(({ agent }) => agent === from);
+  const candidates = (from ? [...new Set([...threadsToContinue(view), ...view.here])] : threadsToContinue(view)).filter(
+    (each) => isFrom(each) && !each.teammate && !isOnlyCallers(view, each),
+  );
+  const thread = named ?? picked(view, candidates, keeps, options.pick);
+  if (!thread) return nothingToContinue(view, from, budget);
+
+  const story = readStory(view, thread, keeps);
+  takeUp(view, thread, keeps, options.startsIn);
+  await sweepIfDue(workspace);
+  const others = named ? [] : candidates.filter((each) => each !== thread).slice(0, MAX_NAMED);
+  const lines = others.map((other) =>
+    threadFact(summarise(view, other, nameOf(view, other, policy, false), undefined), world.now()),
+  );
+  const sync = syncNotice(workspace);
+  const closing = [
+    ...(sync === undefined ? [] : [factLine(["Sync", sync])]),
+    ...(lines.length > 0 ? ["If this is not the work that was meant:", ...factBlock(lines, 1).lines] : []),
+  ];
+  return forShell(world, view.caller, budget, (bytes) =>
+    threadText(story, bytes, takenLine(story.summary.id), closing),
+  );
+}
+
+function picked(
+  view: View,
+  candidates: readonly Thread[],
+  keeps: Keeps,
+  pick: ContinueOptions["pick"],
+): Thread | undefined {
+  // A mere chat is offered only beside others of its kind.
+  const offered = (candidates.some(isOpen) ? candidates.filter(isOpen) : candidates).slice(0, MAX_PICKED);
+  if (offered.length < 2 || !pick || view.caller.host) return candidates[0];
+  const wordsOf = wordsReader(view, keeps);
+  const line = (thread: Thread): string => {
+    const name =
+      thread.notes.length > 0 ? nameOf(view, thread, view.policy, false) : nameOfTurns(wordsOf(thread).turns);
+    return `${shortId(thread.newest)}  ${[name, ...workFacts(summarise(view, thread, undefined, undefined), view.world.now())].filter(Boolean).join("; ")}`;
   };
-  const asked = named ? undefined : options.thread === undefined ? chosen() : findThread(gathered, options.thread);
-  const lead = gatherLead(gathered, here, policy, { thread: asked, taking: named, isWhole: true });
-  const [work] = lead.works;
-  // A note that merely stands behind unrecorded work may be about something else.
-  const thread = asked ?? (work ? threadOfWork(gathered, here, work) : lead.thread);
-  if (thread && !thread.closing) makeOwn(gathered, here, thread);
-  takeOver(gathered, caller, lead.works);
-  const briefing = composeWithLead(gatherMaterial(gathered, here, thread ?? lead.thread, policy), lead, budget);
-  return work ? { ...briefing, unrecorded: work.id } : briefing;
+  return offered[pick(offered.map(line))];
 }
 
-/** A teammate's records of the thread count as the user's own from now on. Their later ones do not. */
-function takingOver(gathered: Gathered, reference: string | undefined): Gathered {
-  const found = reference === undefined ? undefined : findAnyThread(gathered, reference);
-  if (!found || found.among === gathered) return gathered;
-  markTakenOver(
-    gathered.store,
-    found.thread.records.map(({ name }) => idOfName(name)),
-  );
-  return gatherThreads(gathered, "writer");
-}
-
-function makeOwn(
-  { world, store, checkout, list }: Gathered,
-  { caller, ofBranch, lastWritten }: Here,
-  thread: Thread,
-): void {
-  const known = [thread.newest, ofBranch[0]?.newest, list.entries[lastWritten?.position ?? -1]];
-  const [after = thread.newest] = known.filter((entry) => entry !== undefined).sort(newestFirst);
-  const conversation = callerKey(caller);
-  try {
-    // It would pass for a person's.
-    if (caller.isOneOfSeveral) throw new Error("this host does not say which conversation is calling");
-    markContinued(store, checkout, {
-      conversation,
-      record: idOfName(thread.newest.name),
-      after: idOfName(after.name),
-      at: world.now(),
+function nothingToContinue(view: View, from: Host | undefined, budget: number): Continuation {
+  const { world, policy, branch } = view;
+  if (from) {
+    throw new Failure("not_found", `${HOST_TITLES[from]} has no conversation in this worktree`, {
+      hint: "run this in the worktree where it worked; `majordomus board` lists the open work of all",
     });
-  } catch (error) {
-    const advice = `hand over with --thread ${shortId(thread)}`;
-    world.warn(`${notRemembered(idOfName(thread.newest.name), error)}; ${advice}`);
   }
+  const elsewhere = readWholeView(view, policy).threads.filter(
+    (thread) => isOpen(thread) && !isOnlyCallers(view, thread),
+  );
+  const facts = elsewhere.slice(0, MAX_PICKED).map((thread): Fact => {
+    const [label, text] = threadFact(
+      summarise(view, thread, nameOf(view, thread, policy, false), undefined),
+      world.now(),
+    );
+    return [`${label}, on ${safeLine(thread.branch)}`, text];
+  });
+  const block = { ...factBlock(facts, 1), title: "Open work that `continue` takes only by its ID:" };
+  const first = `${shorten(safeLine(`There is nothing to continue on ${branch}.`), 200)}\n`;
+  const rest = cutBlock(block, budget - byteLength(first));
+  return { briefing: first + renderBlocks([rest]), id: null, thread: null, cut: rest !== block, turns: [] };
 }
 
 export async function run({ world, flags, operands: [thread], passedOn }: Invocation): Promise<Outcome> {
-  const [host, from] = [flags.text("in"), flags.text("from")];
+  const [host, from] = [flags.text("in"), flags.text("from") as Host | undefined];
   const hint = "see `majordomus continue --help`";
   if (from && thread !== undefined) throw new Failure("usage", "an ID and --from do not go together", { hint });
   if (!host && passedOn.length > 0) throw new Failure("usage", "arguments after -- need --in", { hint });
   // Before the work is marked as taken.
   if (isHost(host)) findHostProgram(world, host);
 
-  const read = isHost(from) ? await workInTranscript(world, from) : undefined;
   const pick = isTerminal(STDIN) && isTerminal(STDERR) ? pickOne : undefined;
+  const options = { thread, from, pick, budget: flags.count("budget") };
+  if (!isHost(host)) {
+    const result = await continueThread(world, options);
+    return { json: result, text: result.briefing };
+  }
   // With --in the work is not for the agent that may be running this command.
-  const result = await continueThread(world, { thread, pick, work: read?.work, caller: host ? {} : undefined });
-  if (!isHost(host)) return { json: result, text: result.briefing };
-
-  const work = read?.isKept === false ? `--from ${from ?? ""}` : referenceOf(result);
-  if (work === undefined) world.warn("there is no work here to continue");
-  return { json: undefined, text: "", exitCode: await startHost(world, host, work, passedOn) };
+  const { id } = await continueThread(world, { ...options, caller: {}, startsIn: host });
+  if (id === null) world.warn("there is no work here to continue");
+  return {
+    json: undefined,
+    text: "",
+    exitCode: await startHost(world, host, id === null ? undefined : suffixOfId(id), passedOn),
+  };
 }

@@ -1,51 +1,53 @@
+import { basename } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { FinishedWork, NamedThread } from "../base/results";
-import { safeLine } from "../base/text";
+import { firstLines, safeLine } from "../base/text";
 import { cleanTreeState, DETACHED, NO_COMMIT, type TreeState } from "../base/tree-state";
 import type { World } from "../base/world";
+import { workFacts } from "../briefing/facts";
+import { capture } from "../code/capture";
 import { branchTip } from "../git/branches";
 import { decodeNote, hasTypedLineEnd, TYPED_LINE_END } from "../note/validate";
-import { appendRecord, waitOutBranchStart } from "../ops/append-record";
-import { identifyCaller } from "../ops/caller";
-import { treeForRecord } from "../ops/record-tree";
-import { atOwnThread } from "../ops/repositories";
-import { warnOfSecrets } from "../ops/secret-warning";
-import { findThread, shortId } from "../ops/threads/find";
-import { gatherThreads, type Gathered } from "../ops/threads/gather";
-import { nameThread } from "../ops/threads/objective";
-import { situationOf, type Here } from "../ops/threads/situation";
-import { findUnrecordedWork } from "../ops/unrecorded/find";
-import { takeOver, workToEnd } from "../ops/unrecorded/take-over";
-import type { Policy } from "../policy/policy";
-import { loadPolicy } from "../store/policy-file";
-import { COMPLETED, suffixOfId } from "../store/record";
+import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
+import { COMPLETED, idOfName, isRecordName } from "../store/record";
 import { readActiveTask, type Task } from "../store/task";
 import { openWorkspace } from "../store/workspace";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { syncInBackground } from "../sync/triggers";
-import { namesOf } from "../threads/branch-life";
-import { openThreads, threadsHere, threadToEnd } from "../threads/choose";
-import type { Thread } from "../threads/group";
+import { storeAdopted } from "../work/adopt";
+import { namesOf } from "../work/branches";
+import { atOwnThread, identifyCaller } from "../work/caller";
+import { isOnlyCallers, openThreads, threadsToEnd } from "../work/choose";
+import { sweepIfDue } from "../work/look";
+import { headerOf, nameOf } from "../work/notes";
+import { findStep, readWork, readWorkAsStored, type Work } from "../work/read";
+import { workKnowing } from "../work/story";
+import { summarise } from "../work/summary";
+import { hasChanged, isCutOff, shortId, type Thread } from "../work/thread";
+import { readView, type View } from "../work/view";
+import { appendRecord, takeOver, waitOutBranchStart } from "../work/write";
 import type { Invocation, Outcome } from "./command";
+import { warnOfSecrets } from "./secret-warning";
 
 export interface DoneOptions {
   message?: string;
   /** End all of this branch's threads. */
   branch?: string;
-  /** End only the thread of this record. */
+  /** The same for the branch that is out. */
+  all?: boolean;
+  /** End only the thread of this step. */
   thread?: string;
   /** By default, whoever the environment names. */
   caller?: Caller;
 }
 
 /** What a `done` would do. */
-interface Ending {
-  gathered: Gathered;
+interface Plan {
+  view: View;
   /** Where the closing record goes. */
-  here: Here;
+  branch: string;
   threads: Thread[];
-  isWholeBranch: boolean;
   staying: Thread[];
   task: Task | undefined;
 }
@@ -54,124 +56,160 @@ const MAX_NAMED = 20;
 
 /** Ends work with one closing record. With nothing to end, writes nothing. */
 export async function markDone(world: World, options: DoneOptions): Promise<FinishedWork> {
-  if (options.branch !== undefined && options.thread !== undefined) {
+  const isWholeBranch = options.all === true || options.branch !== undefined;
+  if (isWholeBranch && options.thread !== undefined) {
     throw new Failure("usage", "`done` takes a branch or a thread, not both", { hint: "choose one of the two" });
   }
   const workspace = openWorkspace(options.branch === undefined ? atOwnThread(world, options.caller) : world);
   const text = options.message?.trim() ? decodeNote(options.message) : "";
   const policy = await loadPolicy(workspace.store);
+  const keeps = await readKeeps(workspace);
   const caller = identifyCaller(workspace, options.caller);
+  const stored = await readWork(workspace, { caller });
+  const work = options.thread === undefined ? stored : workKnowing(stored, options.thread, caller);
+  const now = capture(workspace);
+  const planIn = (read: Work): Plan =>
+    plan(readView(read, caller, policy, { branch: options.branch, now }), keeps, options.thread, isWholeBranch);
+  const hasWork = ({ threads, task }: Plan): boolean => threads.length > 0 || task !== undefined;
+  const seen = planIn(work);
+  if (!hasWork(seen)) return report(seen, keeps, undefined);
 
-  const seen = planEnding(gatherThreads(workspace), caller, policy, options);
-  const works = workToEnd(seen.gathered, seen.here, seen.isWholeBranch);
-  const hasWork = ({ threads, task }: Ending): boolean => threads.length > 0 || task !== undefined || works.length > 0;
-  if (!hasWork(seen)) return report(seen, policy, undefined);
-  if (!seen.isWholeBranch) takeOver(workspace, caller, works);
-  await waitOutBranchStart(workspace, seen.here.branch);
-  const tree = seen.here.isCheckedOut ? treeForRecord(workspace).tree : tipOf(seen);
+  for (const thread of seen.threads) storeAdopted(work, thread, keeps);
+  await waitOutBranchStart(workspace, seen.branch);
   const { ending, written } = await writeToStore(workspace.store, () => {
     // Another writer may have finished it in the meantime.
-    const ending = planEnding(gatherThreads(workspace, "writer"), caller, policy, options);
-    const { gathered, here, threads, task, isWholeBranch } = ending;
-    const facts = { ...tree, ends: isWholeBranch ? "branch" : undefined };
-    const record = { note: text, thread: threads[0], facts, task, outcome: COMPLETED } as const;
-    return { ending, written: hasWork(ending) ? appendRecord(gathered, here, record) : undefined };
+    const ending = planIn(readWorkAsStored(workspace, { role: "writer", caller }));
+    const { view, branch, threads, task } = ending;
+    const facts = {
+      ...(branch === workspace.checkout.branch ? now.tree : tipOf(ending)),
+      ends: isWholeBranch ? "branch" : undefined,
+    };
+    // Ending a teammate's thread is the way to be rid of its row.
+    for (const thread of threads) if (thread.teammate !== undefined) takeOver(view, thread);
+    const record = {
+      note: text,
+      thread: threads.find(({ notes }) => notes.length > 0) ?? threads[0],
+      branch,
+      facts,
+      task,
+      outcome: COMPLETED,
+    } as const;
+    return { ending, written: hasWork(ending) ? appendRecord(view, record) : undefined };
   });
-  tidyAfterWrite(workspace.store, ending.gathered.catalog);
-  if (written) syncInBackground(workspace);
-  for (const { id, status, ending } of seen.isWholeBranch
-    ? []
-    : findUnrecordedWork(gatherThreads(workspace), seen.here.branch)) {
-    if (status === "open" && ending)
-      world.warn(`unrecorded work stays open; if it is finished too: majordomus continue ${id} && majordomus done`);
-  }
-  if (written) warnOfSecrets(world, text, written.id);
-  if (written && hasTypedLineEnd(text)) world.warn(`the message ${TYPED_LINE_END}`);
-  return {
-    ...report(ending, policy, written),
-    ...(works.length > 0 && { ended_unrecorded: works.map(({ id }) => id) }),
-  };
+  const finished = report(ending, keeps, written);
+  tidyAfterWrite(workspace.store, ending.view.catalog);
+  await sweepIfDue(workspace, keeps);
+  if (!written) return finished;
+  syncInBackground(workspace);
+  warnOfSecrets(world, text, written.id);
+  if (hasTypedLineEnd(text)) world.warn(`the message ${TYPED_LINE_END}`);
+  return finished;
 }
 
-function planEnding(gathered: Gathered, caller: Caller, policy: Policy, options: DoneOptions): Ending {
-  const named = options.thread === undefined ? undefined : findThread(gathered, options.thread);
-  let here = situationOf(gathered, caller, policy, options.branch);
-  if (named && named.branch !== here.branch && named.branch !== DETACHED && !threadsHere(here).includes(named)) {
-    here = situationOf(gathered, caller, policy, named.branch);
-  }
-  const isWholeBranch = !named && (options.branch !== undefined || (!caller.conversation && !caller.isOneOfSeveral));
-  if (!named && !isWholeBranch && caller.isOneOfSeveral) throw whichThread(gathered, here, policy);
-
-  const chosen = isWholeBranch ? here.ofBranch : [named ?? threadToEnd(here) ?? []].flat();
-  const unfinished = chosen.filter(({ closing }) => !closing);
+function plan(view: View, keeps: Keeps, reference: string | undefined, isWholeBranch: boolean): Plan {
+  const { checkout, store, lives, ofBranch, here } = view;
+  const named = reference === undefined ? undefined : findStep(view, reference).thread;
+  const ofAll = ofBranch.filter(
+    (thread) => thread.teammate === undefined && thread.status !== "settled" && !isOnlyTalk(view, thread),
+  );
+  const chosen = (named ? [named] : isWholeBranch ? ofAll : threadsToEnd(view)).filter(({ closing }) => !closing);
+  if (!isWholeBranch && (chosen.length > 1 || (!named && view.caller.isOneOfSeveral && chosen.length > 0)))
+    throw severalOpen(view, chosen, keeps);
   // One record can end the threads of only one jj change.
-  const threads = unfinished.filter(({ newest }) => newest.filing.change === unfinished[0]?.newest.filing.change);
-  const staying = openThreads(here, ...threads);
+  const changeOf = (thread: Thread | undefined): string | undefined => thread?.notes.at(-1)?.entry.header.change;
+  const threads = chosen.filter(
+    (thread) =>
+      thread.notes.length === 0 || changeOf(thread) === changeOf(chosen.find(({ notes }) => notes.length > 0)),
+  );
+  const branch = named && named.branch !== DETACHED && !here.includes(named) ? named.branch : view.branch;
+  const staying =
+    branch === view.branch
+      ? openThreads(view).filter((thread) => !threads.includes(thread) && !isOnlyTalk(view, thread))
+      : [];
 
   // Tidying up another branch, or one thread of several, must not end the work in hand.
-  const task = readActiveTask(gathered.store);
+  const task = readActiveTask(store);
   const isOfThisWork =
-    here.isCheckedOut ||
-    namesOf(gathered.lives.of(here.branch)).includes(task?.branch ?? "") ||
-    threads.some(({ newest }) => gathered.list.open(newest)?.header.task_id === task?.id);
+    branch === checkout.branch ||
+    namesOf(lives, branch).includes(task?.branch ?? "") ||
+    threads.some(({ notes }) => notes.slice(-1).some((note) => headerOf(view, note).task_id === task?.id));
   const endsTask = isOfThisWork && (isWholeBranch || (staying.length === 0 && (!named || threads.length > 0)));
-  return { gathered, here, threads, isWholeBranch, staying, task: endsTask ? task : undefined };
+  return { view, branch, threads, staying, task: endsTask ? task : undefined };
 }
 
-function whichThread(gathered: Gathered, here: Here, policy: Policy): Failure {
-  const line = (thread: Thread): string => `${shortId(thread)}  ${nameThread(gathered, thread, policy).objective}`;
-  return new Failure("usage", "several conversations are at work here, and this host does not say which is calling", {
-    causes: threadsHere(here).slice(0, MAX_NAMED).map(line),
-    hint: "name the work that is finished: majordomus done --thread ID",
+/** The caller's own running turn is a thread too, which there is no need to end or to name. */
+function isOnlyTalk(view: View, thread: Thread): boolean {
+  return isOnlyCallers(view, thread) && !hasChanged(thread);
+}
+
+function severalOpen(view: View, threads: readonly Thread[], keeps: Keeps): Failure {
+  const line = (thread: Thread): string => {
+    const { id, objective } = named(view, thread, keeps);
+    return `${id}  ${[objective, ...workFacts(summarise(view, thread, undefined, undefined), view.world.now())].filter(Boolean).join("; ")}`;
+  };
+  const what =
+    threads.length > 1
+      ? `${threads.length} threads are open here`
+      : "this host does not say which of its conversations is calling";
+  return new Failure("several_open", `${what}, so none was ended`, {
+    causes: firstLines(threads.map(line), MAX_NAMED),
+    hint: "name the one that is finished with `majordomus done ID`, or end them all with `majordomus done --all`",
   });
 }
 
 /** A branch that is not out has no working tree. One that was deleted is last known at its note's commit. */
-function tipOf({ gathered: { checkout, list }, here, threads: [newest] }: Ending): TreeState {
-  return cleanTreeState(
-    branchTip(checkout.git, here.branch) ?? (newest && list.open(newest.newest)?.header.head) ?? NO_COMMIT,
-  );
+function tipOf({ view, branch, threads: [first] }: Plan): TreeState {
+  const note = first?.notes.at(-1);
+  return cleanTreeState(branchTip(view.checkout.git, branch) ?? (note && headerOf(view, note).head) ?? NO_COMMIT);
 }
 
-function report(ending: Ending, policy: Policy, written: { id: string; path: string } | undefined): FinishedWork {
-  const name = (threads: Thread[]): NamedThread[] =>
-    threads.map((thread) => nameThread(ending.gathered, thread, policy));
+/** An agent is not given another conversation's prompt unasked, but for the name of one that was cut off. */
+function named(view: View, thread: Thread, keeps: Keeps): NamedThread {
+  const mayQuote = keeps.prompts && (!view.caller.host || isCutOff(thread) || view.own.includes(thread));
+  return { thread: thread.id, id: shortId(thread.newest), objective: nameOf(view, thread, view.policy, mayQuote) };
+}
+
+function report(
+  { view, branch, threads, staying, task }: Plan,
+  keeps: Keeps,
+  written: { id: string; path: string } | undefined,
+): FinishedWork {
   return {
     id: written?.id ?? null,
     path: written?.path ?? null,
-    branch: ending.here.branch,
-    task_id: ending.task?.id ?? null,
-    ended: name(ending.threads),
-    open: name(ending.staying),
+    branch,
+    task_id: task?.id ?? null,
+    ended: threads.map((thread) => named(view, thread, keeps)),
+    open: staying.map((thread) => named(view, thread, keeps)),
   };
 }
 
 export function nothingToFinish({ branch, open }: FinishedWork): string {
-  const why =
-    open.length > 0 ? "what is open belongs to another branch or conversation" : "no active task and no open note";
-  return `Nothing to finish on ${branch}: ${why}.`;
+  return `Nothing to finish on ${branch}: ${open.length > 0 ? "what is open is another conversation's" : "no active task and no open thread"}.`;
 }
 
 /** What ended and what stays open, a line each. */
-export function doneLines({ ended, open, ended_unrecorded: works = [] }: FinishedWork): string[] {
-  const lines = (lead: string, threads: NamedThread[]): string[] => [
-    ...threads
-      .slice(0, MAX_NAMED)
-      .map(({ thread, objective }) => `${lead} ${JSON.stringify(objective)} (${suffixOfId(thread)})`),
-    ...(threads.length > MAX_NAMED ? [`${lead} ${threads.length - MAX_NAMED} more`] : []),
-  ];
-  const next =
-    ended.length + works.length === 0 && open.length > 0 ? ["to end one of these: majordomus done --thread ID"] : [];
-  return [
-    ...lines("ended", ended),
-    ...works.map((id) => `ended unrecorded work (${id})`),
-    ...lines("still open:", open),
-    ...next,
-  ];
+export function doneLines({ ended, open }: FinishedWork): string[] {
+  const lines = (lead: string, threads: NamedThread[]): string[] =>
+    firstLines(
+      threads.map(({ id, objective }) => `${lead} ${objective === "" ? id : `${JSON.stringify(objective)} (${id})`}`),
+      MAX_NAMED,
+    );
+  const next = ended.length === 0 && open.length > 0 ? ["to end one of these: majordomus done ID"] : [];
+  return [...lines("ended", ended), ...lines("still open:", open), ...next];
 }
 
-export async function run({ world, flags, operands: [message] }: Invocation): Promise<Outcome> {
-  const finished = await markDone(world, { message, branch: flags.text("branch"), thread: flags.text("thread") });
+export async function run({ world, flags, operands }: Invocation): Promise<Outcome> {
+  const [first = ""] = operands;
+  const isId = /^[0-9a-f]{8,}$/i.test(first) || isRecordName(`${idOfName(basename(first))}.md`);
+  const [message, extra] = operands.slice(isId ? 1 : 0);
+  if (extra !== undefined || (isId && flags.has("thread"))) {
+    throw new Failure("usage", "`done` takes one ID and one message", {
+      hint: 'put the message in quotes: majordomus done ID "merged and released"',
+    });
+  }
+  const thread = isId ? first.replace(/^[0-9a-f]+$/i, (id) => id.toLowerCase()) : flags.text("thread");
+  const finished = await markDone(world, { message, thread, branch: flags.text("branch"), all: flags.has("all") });
   const { path, task_id: task } = finished;
   if (path === null)
     return { json: finished, text: `${safeLine(nothingToFinish(finished))}\n`, remarks: doneLines(finished) };

@@ -1,15 +1,13 @@
 import { existsSync } from "node:fs";
 import { parse } from "node:path";
+import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { counted, firstLines, safeLine } from "../base/text";
 import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
 import { readBranchTips } from "../git/branches";
-import { identifyCaller } from "../ops/caller";
-import { gatherThreads } from "../ops/threads/gather";
-import { situationOf } from "../ops/threads/situation";
 import { DEFAULT_POLICY } from "../policy/policy";
-import { fileNames, findRecordName, openRecord, readCatalog, serveRecord, type Catalog } from "../store/catalog";
+import { fileNames, openRecord, readCatalog, serveRecord, type Catalog } from "../store/catalog";
 import { shownPath } from "../store/layout";
 import { idOfName } from "../store/record";
 import { openWorkspace, worktreeStores, type Workspace } from "../store/workspace";
@@ -17,8 +15,10 @@ import { exportTooLarge, formatExport, formatExports, MAX_EXPORT_BYTES, writeExp
 import { checkForSecrets, flawOf, secretsFailure, skipped, type HeldBack, type Item, type Skipped } from "../sync/item";
 import { warnOfLeftBehind } from "../sync/report";
 import { asLines } from "../system/process";
-import { threadFor } from "../threads/choose";
-import { resolvedOf } from "../threads/resolve";
+import { identifyCaller } from "../work/caller";
+import { recordOfThread, recordToResolve } from "../work/choose";
+import { findRecord, readWork, type Work } from "../work/read";
+import { readBranchView } from "../work/view";
 import type { Invocation, Outcome } from "./command";
 import { outputPath } from "./input";
 import { withFailures } from "./partial-outcome";
@@ -41,8 +41,9 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
   const output = given === "-" ? undefined : outputPath(cwd, given);
 
   const workspace = openWorkspace(world);
-  const catalog = readCatalog(workspace.store);
-  const { items, skipped, heads } = isBackup ? selectAll(world, catalog) : selectNamed(workspace, catalog, operands);
+  const { items, skipped, heads } = isBackup
+    ? selectAll(world, readCatalog(workspace.store))
+    : await selectNamed(workspace, operands);
   const files = isBackup ? formatExports(items) : [formatExport(items)];
   if (!flags.has("allow-secrets")) await refuseSecrets(items);
   if (output === undefined && files.length > 1) {
@@ -69,12 +70,15 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
 }
 
 /** With no reference, the branch's newest record. */
-function selectNamed(workspace: Workspace, catalog: Catalog, references: readonly string[]): Selection {
-  const named = new Set(references.map((reference) => findRecordName(catalog, reference)));
+async function selectNamed(workspace: Workspace, references: readonly string[]): Promise<Selection> {
+  const caller = identifyCaller(workspace);
+  const work = await readWork(workspace, { caller });
+  const { catalog } = work;
+  const named = new Set(references.map((reference) => findRecord(work, reference).entry.name));
   const selection: Selection = { items: [], skipped: [], heads: [] };
   const branches = new Set<string>();
   let size = 0;
-  for (const name of named.size > 0 ? named : [newestName(workspace, catalog)]) {
+  for (const name of named.size > 0 ? named : [newestName(work, caller)]) {
     const refusal = (why: string): Failure =>
       new Failure("bad_export", `${name} cannot be exported: ${why}`, { hint: "`majordomus doctor` checks the store" });
     const record = openRecord(catalog, name)?.record;
@@ -144,10 +148,11 @@ function warnOfBranches({ world, checkout }: Workspace, branches: Iterable<strin
   }
 }
 
-function newestName(workspace: Workspace, catalog: Catalog): string {
-  const here = situationOf(gatherThreads(workspace, "reader", catalog), identifyCaller(workspace), DEFAULT_POLICY);
-  const thread = threadFor({ ...here, followed: () => [] });
-  if (thread) return resolvedOf(thread).entry.name;
+function newestName(work: Work, caller: Caller): string {
+  const here = readBranchView(work, caller, DEFAULT_POLICY);
+  const thread = recordToResolve(here, false)?.thread;
+  const record = thread && recordOfThread(thread);
+  if (record) return record.entry.name;
   throw new Failure("not_found", `there is no record on ${here.branch} to export`, {
     hint: "write one with `majordomus handover`, or name one from `majordomus handover --list`",
   });

@@ -4,9 +4,7 @@ import { Failure } from "../base/failure";
 import { counted, safeLine, shellQuote } from "../base/text";
 import type { World } from "../base/world";
 import { isTracked } from "../git/status";
-import { forgetJournalsOf, forgetUnrecorded, notForgotten } from "../ops/forget-journals";
-import { forgetSynced } from "../ops/forget-synced";
-import { findRecordName, openRecord, readCatalog, type Catalog } from "../store/catalog";
+import { findRecordName, openRecord, type Catalog } from "../store/catalog";
 import { isWithin, shownPath } from "../store/layout";
 import { idOfName, isClosing } from "../store/record";
 import { folderHolds } from "../store/record-folders";
@@ -14,7 +12,13 @@ import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
 import { openWorkspace, worktreeStores } from "../store/workspace";
 import { derivedId, keepMarkers, markerOf } from "../sync/markers";
+import { purgeStaleRepositories } from "../sync/private-repository";
+import { historyNotice, parseRef, purgeCommand, syncedRefs, type SyncedRef } from "../sync/refs";
+import { readAutoSync, syncInBackground } from "../sync/triggers";
 import { asLines } from "../system/process";
+import { forgetAllTurns, forgetSteps } from "../work/expire";
+import { findStep, readWork, readWorkAsStored, threadOf, type NamedStep, type Work } from "../work/read";
+import { workKnowing } from "../work/story";
 import type { Invocation, Outcome } from "./command";
 import { confirm } from "./input";
 
@@ -30,19 +34,24 @@ export interface Forgotten {
   removed: string[];
 }
 
-/** Removes every copy of the records for good, and what agents last said on their branches, which may repeat them. */
-export function forgetRecords(world: World, { references, confirm }: ForgetOptions): Forgotten {
-  const workspace = openWorkspace(world);
+/** Removes every copy of the records for good, and the turns of their threads, which may repeat them. */
+export async function forgetRecords(world: World, { references: given, confirm }: ForgetOptions): Promise<Forgotten> {
+  const workspace = await readWork(openWorkspace(world));
   const { store, checkout } = workspace;
   const gone: string[] = [];
   const worktrees = worktreeStores(workspace, (root) => gone.push(root));
-  const own = readCatalog(store);
+  const own = workspace.catalog;
+  const turns = new Map(
+    given.flatMap((reference) => turnNamed(workspace, reference).map((found) => [reference, found] as const)),
+  );
+  const references = given.filter((reference) => !turns.has(reference));
   // An interrupted `forget` leaves copies of a marked record.
   const everywhere: Catalog = { ...own, forgotten: new Set() };
   const names = [...new Set(references.map((reference) => findRecordName(everywhere, reference, own.forgotten)))];
   for (const name of names) refuseFolder(everywhere, name);
   const records = names.map((name) => openRecord(everywhere, name)?.record);
   const forgotten = names.map((name, index) => ({ id: idOfName(name), branch: records[index]?.header.branch ?? null }));
+  forgotten.push(...Array.from(turns.values(), ({ step }) => ({ id: step.id, branch: step.branch })));
   const ids = forgotten.map(({ id }) => id);
   if (!confirm(ids)) throw notForgotten();
 
@@ -52,8 +61,15 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
     store,
     marks.flatMap(({ marker }) => marker ?? []),
   );
-  forgetJournalsOf(workspace, own, names);
+  const steps = workspace.records.filter(({ entry }) => names.includes(entry.name));
+  const threads = [
+    ...steps.map((step) => threadOf(workspace, step)),
+    ...Array.from(turns.values(), ({ thread }) => thread),
+  ];
+  // The turns go while the records still say which they are. The snapshots go after the mark, so that none comes back.
+  forgetSteps(workspace, threads, new Set());
   markForgotten(store, doomed);
+  forgetSteps(readWorkAsStored({ ...workspace, store: { ...store, warn: () => undefined } }), [], new Set(doomed));
   const removed = removeCopies(store, worktrees, new Set(doomed));
   for (const file of removed) {
     const root = worktrees.find(({ local }) => isWithin(file, local))?.root;
@@ -76,6 +92,37 @@ export function forgetRecords(world: World, { references, confirm }: ForgetOptio
   return { forgotten, removed: removed.map((file) => shownPath(store, file)) };
 }
 
+function turnNamed(work: Work, reference: string): NamedStep[] {
+  try {
+    const found = findStep(workKnowing(work, reference, {}), reference);
+    return found.step.kind === "turn" ? [found] : [];
+  } catch {
+    // It may be a record that an interrupted `forget` has marked. If not, looking for one says what is wrong.
+    return [];
+  }
+}
+
+function notForgotten(): Failure {
+  return new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", { hint: "add --yes to go ahead" });
+}
+
+/** What follows `forget` where `sync` is used: its caches go, and the user is told what only they can remove. */
+function forgetSynced(world: World): { remotes: SyncedRef[]; remarks: string[] } {
+  const { store } = openWorkspace(world);
+  purgeStaleRepositories(store);
+  const refs = syncedRefs(store);
+  const remotes = refs.filter(({ ref }) => parseRef(ref)?.kind === "handovers");
+  const auto = syncInBackground({ world, store }) ? readAutoSync(store) : undefined;
+  const next = remotes.map(({ remote, url }) => {
+    const sync = url === auto?.url ? "the automatic sync" : `\`majordomus sync ${shellQuote(remote)}\``;
+    return `${sync} takes it off ${remote}, and tells your other machines to forget it too`;
+  });
+  // A background sync would meet a protected branch unseen.
+  const branches = refs.filter(({ ref }) => parseRef(ref)?.isBranch);
+  const ifProtected = branches.map((place) => `if ${place.ref} is protected there: ${purgeCommand(place)}`);
+  return { remotes, remarks: [...new Set([...next, ...refs.flatMap(historyNotice), ...ifProtected])] };
+}
+
 /** The ids to forget here, and the marker for the user's other machines. Both cover a copy that has lost its name. */
 function marksOf(catalog: Catalog, name: string, forgotten: ReadonlySet<string>): { ids: string[]; marker?: string } {
   const id = idOfName(name);
@@ -96,18 +143,20 @@ function refuseFolder({ folders }: Catalog, name: string): void {
     throw new Failure("not_found", `${folder} is a folder, not a record`, { hint: "move or remove it yourself" });
 }
 
-export function run({ world, flags, operands }: Invocation): Outcome {
+export async function run({ world, flags, operands }: Invocation): Promise<Outcome> {
   if (flags.has("unrecorded") === operands.length > 0) {
     const fault = operands.length > 0 ? "--unrecorded takes no ID" : "ID is missing";
     throw new Failure("usage", fault, { hint: "see `majordomus forget --help`" });
   }
   if (flags.has("unrecorded")) {
     const question = "Remove all journals, and the snapshots that have no record, for good?";
-    const gone = forgetUnrecorded(world, () => flags.has("yes") || confirm([], question));
+    const work = await readWork(openWorkspace(world));
+    if (!flags.has("yes") && !confirm([], question)) throw notForgotten();
+    const gone = forgetAllTurns(work);
     const text = `forgot ${counted(gone.journals, "journal")} and ${counted(gone.snapshots, "snapshot")}\n`;
     return { json: gone, text, isCommitted: true };
   }
-  const result = forgetRecords(world, {
+  const result = await forgetRecords(world, {
     references: operands,
     confirm: (ids) =>
       flags.has("yes") || confirm(ids.map(safeLine), `Remove ${counted(ids.length, "record")} for good?`),

@@ -1,8 +1,8 @@
 import { basename } from "node:path";
 import { Failure } from "../base/failure";
 import { safeLine } from "../base/text";
-import { refreshIndex } from "../ops/threads/gather";
 import { readCatalog } from "../store/catalog";
+import { refreshIndex } from "../store/record-list";
 import { openWorkspace } from "../store/workspace";
 import { takeIn } from "../sync/arrivals";
 import { bareRecordItem, looksLikeRecord, MAX_EXPORT_BYTES, parseExport } from "../sync/export-file";

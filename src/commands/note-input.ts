@@ -2,13 +2,13 @@ import { withCauses } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { blankNote, decodeNote, MAX_INPUT_BYTES, validateNote } from "../note/validate";
-import { warnOfSecrets } from "../ops/secret-warning";
 import type { Policy } from "../policy/policy";
 import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { isTerminal, STDIN } from "../system/process";
 import type { Invocation } from "./command";
 import { readInput } from "./input";
+import { warnOfSecrets } from "./secret-warning";
 
 /** Gives `use` the note as the flags amend it. A refusal for want of sections gains the command that would store it. */
 export async function withNote<T>(invocation: Invocation, use: (note: Buffer | string) => Promise<T>): Promise<T> {

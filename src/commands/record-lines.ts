@@ -26,6 +26,7 @@ export function recordLines(record: ListedHandover, now: number): string[] {
 
 function source({ origin, teammate, owner, worktree }: ListedHandover): string {
   // The header's owner is whatever its writer typed. Only the folder says whose record it is.
+  if (origin === "copied") return "a commit, or another repository; unless you took it over, this is not your own work";
   if (teammate !== undefined) return `teammate ${teammate}; this is their note, not your own work`;
   return `${owner}, ${origin === "written" ? "written in" : `${origin} from`} ${worktree}`;
 }

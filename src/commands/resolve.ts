@@ -1,127 +1,107 @@
 import type { Caller } from "../base/conversation";
-import type { RecordSummary, Resolution } from "../base/results";
+import type { Resolution } from "../base/results";
 import { safeLine } from "../base/text";
 import type { World } from "../base/world";
-import { resolutionLines } from "../briefing/resolution-text";
-import { measureDrift } from "../drift/drift";
-import { freshnessOf, isInFuture } from "../drift/freshness";
-import { gitStateOf } from "../drift/git-state";
-import { identifyCaller } from "../ops/caller";
-import { atOwnThread } from "../ops/repositories";
-import { restorableId } from "../ops/thread-snapshots";
-import { findThread, shortId } from "../ops/threads/find";
-import { gatherThreads, recordOf, serve, type Gathered } from "../ops/threads/gather";
-import { findParallel } from "../ops/threads/parallel";
-import { situationOf, type Here } from "../ops/threads/situation";
+import { resolutionLines } from "../briefing/facts";
+import { knownCommits } from "../git/commits";
 import { DEFAULT_POLICY, type Policy } from "../policy/policy";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { idOfName } from "../store/record";
-import type { RecordEntry } from "../store/record-list";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { asLines, noteForStdout, painter, STDERR, STDOUT, writeAll } from "../system/process";
-import { threadsHere } from "../threads/choose";
-import { recordToResolve, resolvedOf, type Resolved } from "../threads/resolve";
+import { atOwnThread, identifyCaller } from "../work/caller";
+import { recordOfThread, recordToResolve, type Resolved } from "../work/choose";
+import { headerOf, serve } from "../work/notes";
+import { findOwnThread, findStep, readWork } from "../work/read";
+import { judge } from "../work/status";
+import { reportOnRecord } from "../work/summary";
+import { COMMITTED, shortId, type Thread } from "../work/thread";
+import { followedThreads, readBranchView, type View } from "../work/view";
 import type { Invocation, Outcome } from "./command";
 
 export interface ResolveOptions {
   newest?: boolean;
   task?: string;
   branch?: string;
-  /** The ID of any record of the thread. */
+  /** The ID of any step of the thread. */
   thread?: string;
   caller?: Caller;
 }
 
-export const NO_RESOLUTION: Resolution = { handover: null, newer: null, parallel: null, drift: null };
+const NOTHING_RESOLVED = "No relevant handover.\n";
+const CAUTION = /^(?:Warning|Merged|Behind|Work: missing|Freshness: stale|Newer|Parallel)/;
 
 export async function resolveHandover(
   world: World,
   options: ResolveOptions,
 ): Promise<{ resolution: Resolution; lines: string[] }> {
   const workspace = workspaceFor(world, options);
-  const policy = await loadPolicyOrDefaults(workspace.store);
-  const { gathered, here, resolved } = choose(workspace, policy, options);
-  const resolution = resolved ? describeResolved(gathered, here, resolved, policy) : NO_RESOLUTION;
-  const { handover } = resolution;
-  return { resolution, lines: handover ? resolutionLines(resolution, handover, here.branch, world.now()) : [] };
+  const { view, resolved } = await choose(workspace, await loadPolicyOrDefaults(workspace.store), options);
+  if (!resolved) return { resolution: { handover: null, newer: null, parallel: null, drift: null }, lines: [] };
+  const { policy, captures, jj, checkout } = view;
+  const isHere = view.branch === checkout.branch;
+  judge(view, [resolved.thread], {
+    staleMinutes: policy.staleMinutes,
+    captures,
+    here: isHere ? [resolved.thread] : [],
+    jj,
+  });
+  const report = reportOnRecord(view, resolved, isHere);
+  const { handover, newer, parallel, drift } = report;
+  return { resolution: { handover, newer, parallel, drift }, lines: resolutionLines(report, view.branch, world.now()) };
 }
 
 /** Only the path, which needs no policy, git state or drift. */
-export function resolvePath(world: World, options: ResolveOptions): string | undefined {
-  const { gathered, resolved } = choose(workspaceFor(world, options), DEFAULT_POLICY, options);
-  return resolved && serve(gathered, resolved.entry).summary.path;
+async function resolvePath(world: World, options: ResolveOptions): Promise<string | undefined> {
+  const { view, resolved } = await choose(workspaceFor(world, options), DEFAULT_POLICY, options);
+  return resolved && serve(view, resolved.record).summary.path;
 }
 
 function workspaceFor(world: World, { branch, task, caller }: ResolveOptions): Workspace {
   return openWorkspace((branch ?? task) ? world : atOwnThread(world, caller));
 }
 
-function choose(
+async function choose(
   workspace: Workspace,
   policy: Policy,
   options: ResolveOptions,
-): { gathered: Gathered; here: Here; resolved?: Resolved } {
-  const gathered = gatherThreads(workspace);
-  const named = options.thread === undefined ? undefined : findThread(gathered, options.thread);
-  const here = situationOf(
-    gathered,
-    identifyCaller(workspace, options.caller),
-    policy,
-    named?.branch ?? options.branch,
-  );
-  if (named) return { gathered, here, resolved: resolvedOf(named) };
-
-  const { task, newest } = options;
+): Promise<{ view: View; resolved?: Resolved }> {
+  const caller = identifyCaller(workspace, options.caller);
+  const work = await readWork(workspace, { caller });
+  if (options.thread !== undefined) {
+    const { thread } = findStep(work, options.thread);
+    const record = recordOfThread(thread.teammate === COMMITTED ? thread : findOwnThread(work, options.thread));
+    return {
+      view: readBranchView(work, caller, policy, { branch: (thread.notes.at(-1) ?? thread).branch }),
+      resolved: record && { thread, record },
+    };
+  }
+  const view = readBranchView(work, caller, policy, { branch: options.branch });
+  const records = view.ofBranch.flatMap(({ steps }) => steps.filter((step) => step.kind !== "turn"));
   const only =
-    task === undefined
+    options.task === undefined
       ? undefined
-      : (entry: RecordEntry): boolean => gathered.list.open(entry)?.header.task_id === task;
-  const resolved = recordToResolve(here, gathered.threads, { newest, only });
-  const [followed] = only || (resolved && !resolved.thread.isEarlier) ? [] : threadsHere(here);
+      : new Set(records.filter((record) => headerOf(view, record).task_id === options.task));
+  // A file that was copied in from another repository counts once its commit is here.
+  const isStranger = (thread: Thread): boolean =>
+    thread.teammate === COMMITTED &&
+    thread.notes.slice(-1).some((note) => knownCommits(view.checkout.git, [headerOf(view, note).head]).size === 0);
+  const resolved = recordToResolve(
+    { ...view, ofBranch: view.ofBranch.filter((thread) => !isStranger(thread)) },
+    options.newest === true,
+    only,
+  );
+  const isAskedHere = !only && view.branch === view.checkout.branch;
+  const [followed] =
+    isAskedHere && (!resolved || resolved.thread.isEarlier)
+      ? followedThreads(view).flatMap(({ notes }) => notes.slice(-1))
+      : [];
   if (followed) {
-    const command = `majordomus handover --resolve --thread ${shortId(followed)}`;
     workspace.world.warn(
-      `the work of the note ${idOfName(followed.newest.name)} from ${followed.branch} is here; \`${command}\` prints it`,
+      `the work of the note ${followed.id} from ${followed.branch} is here; \`majordomus handover --resolve --thread ${shortId(followed)}\` prints it`,
     );
   }
-  return { gathered, here, resolved };
+  return { view, resolved };
 }
-
-/** A record, held against the checkout if its work should be there. */
-export function describeResolved(
-  gathered: Gathered,
-  here: Here,
-  { thread, entry, newer }: Resolved,
-  policy: Policy,
-): Resolution {
-  const { world, checkout } = gathered;
-  const record = recordOf(gathered, entry);
-  const { summary, note } = serve(gathered, entry);
-  const summarise = (other: RecordEntry | undefined): RecordSummary | null =>
-    other ? serve(gathered, other).summary : null;
-  const state = here.isCheckedOut ? gitStateOf(checkout, record.header.head) : undefined;
-  const drift = state ? measureDrift(checkout, record.header, state, note) : null;
-  const age = world.now() - record.createdAt;
-  return {
-    handover: {
-      ...summary,
-      match: record.writtenInThisWorktree ? "same_worktree_same_branch" : "same_branch",
-      git_state: state?.kind ?? "different_context",
-      freshness: freshnessOf(age, policy),
-      in_future: isInFuture(age),
-      earlier_branch: gathered.threads.homeOf(entry).isEarlier,
-      merged: !entry.filing.ends && here.isMerged(thread),
-      restorable: restorableId(gathered, record.id, drift),
-      note,
-    },
-    newer: summarise(newer),
-    parallel: summarise(findParallel(gathered, thread, entry, policy)),
-    drift,
-  };
-}
-
-const NOTHING_RESOLVED = "No relevant handover.\n";
-const CAUTION = /^(?:Warning|Merged|Behind|Work: missing|Freshness: stale|Newer|Parallel)/;
 
 export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const options = {
@@ -131,7 +111,7 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
     thread: flags.text("thread"),
   };
   if (flags.has("path") && !flags.has("json")) {
-    const path = resolvePath(world, options);
+    const path = await resolvePath(world, options);
     if (path === undefined) writeAll(STDERR, NOTHING_RESOLVED);
     return { json: null, text: path === undefined ? "" : `${safeLine(path)}\n` };
   }

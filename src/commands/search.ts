@@ -1,43 +1,21 @@
 import { Failure } from "../base/failure";
-import { counted, safeLine, shorten } from "../base/text";
+import { compareText, counted, safeLine, shorten } from "../base/text";
 import { describeAge, isoSeconds, parseSince } from "../base/time";
 import type { World } from "../base/world";
 import { textFinder, type FoundLine } from "../note/find-text";
 import { sectionLines } from "../note/sections";
 import type { SectionRules } from "../note/vocabulary";
-import { gatherThreads, type Gathered } from "../ops/threads/gather";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { readNoteBytes } from "../store/catalog";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { idOfName, suffixOfId } from "../store/record";
-import { folderHolds } from "../store/record-folders";
-import type { RecordEntry } from "../store/record-list";
+import { suffixOfId } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { asLines } from "../system/process";
+import { everyRecord, readWork } from "../work/read";
+import type { RecordStep } from "../work/thread";
 import type { Invocation, Outcome } from "./command";
-import { everyRecord } from "./list";
-
-export interface SearchOptions {
-  text: string;
-  branch?: string;
-  section?: string;
-  /** A span such as `7d`, or an ISO time. */
-  since?: string;
-  /** The most hits. */
-  limit: number;
-  /** Search the notes as a model may see them: with likely secrets masked. */
-  masked?: boolean;
-}
-
-export interface SearchHit extends FoundLine {
-  id: string;
-  branch: string;
-  created_at: string;
-  teammate?: string;
-  /** The branch that was asked for, when the record stands under a former name of it. */
-  renamed_to?: string;
-}
+import type { SearchHit, SearchOptions } from "./search-turns";
 
 export interface SearchResult {
   hits: SearchHit[];
@@ -45,7 +23,7 @@ export interface SearchResult {
   more: boolean;
 }
 
-/** The lines that hold the text: the newest record first, and within one from the top. */
+/** The lines that hold the text: the newest record or turn first, and within one from the top. */
 export async function searchHandovers(world: World, options: SearchOptions): Promise<SearchResult> {
   const { text, section, limit } = options;
   if (text.trim() === "" || /[\r\n]/.test(text)) {
@@ -54,19 +32,20 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
     });
   }
   const since = options.since === undefined ? -Infinity : parseSince(options.since, world.now());
-  const gathered = gatherThreads(openWorkspace(world));
-  const linesIn = lineFinder(
-    options,
-    section === undefined ? DEFAULT_POLICY : await loadPolicyOrDefaults(gathered.store),
-  );
-
-  const hits: SearchHit[] = [];
-  for (const { among, entry } of everyRecord(gathered, options.branch)) {
+  const work = await readWork(openWorkspace(world));
+  const linesIn = lineFinder(options, section === undefined ? DEFAULT_POLICY : await loadPolicyOrDefaults(work.store));
+  const inNotes: SearchHit[] = [];
+  for (const record of everyRecord(work, options.branch)) {
     // One hit beyond the limit tells that there are more.
-    if (hits.length > limit) break;
-    const note = entry.createdAt >= since ? readNoteBytes(among.catalog, entry.name) : undefined;
-    for (const line of note ? linesIn(note) : []) hits.push(hitOf(among, entry, line, options.branch));
+    if (inNotes.length > limit) break;
+    const note = record.at >= since ? readNoteBytes(work.catalog, record.entry.name) : undefined;
+    for (const line of note ? linesIn(note) : []) inNotes.push(hitOf(record, line, options.branch));
   }
+  const inTurns = section === undefined ? await (await import("./search-turns")).searchTurns(work, options, since) : [];
+  const hits =
+    inTurns.length === 0
+      ? inNotes
+      : [...inNotes, ...inTurns].sort((left, right) => compareText(right.created_at, left.created_at));
   return { hits: hits.slice(0, limit), more: hits.length > limit };
 }
 
@@ -83,8 +62,10 @@ export function hitLines(hits: readonly SearchHit[], now: number): string[] {
   const rows = hits.map((hit) => ({ hit, branch: labelOf(hit), age: ageOf(hit) }));
   const widest = (key: "branch" | "age"): number => rows.reduce((width, row) => Math.max(width, row[key].length), 0);
   const [branchWidth, ageWidth] = [Math.min(widest("branch"), 32), widest("age")];
-  return rows.map(({ hit: { id, line, text }, branch, age }) =>
-    safeLine(`${suffixOfId(id)}  ${branch.padEnd(branchWidth)}  ${age.padStart(ageWidth)}  ${line}: ${text}`),
+  return rows.map(({ hit: { id, line, text, turn, said_by }, branch, age }) =>
+    safeLine(
+      `${suffixOfId(id)}  ${branch.padEnd(branchWidth)}  ${age.padStart(ageWidth)}  ${turn === undefined ? line : `turn ${turn}, ${said_by ?? ""}`}: ${text}`,
+    ),
   );
 }
 
@@ -94,14 +75,12 @@ function branchLabel({ branch, renamed_to: now, teammate }: SearchHit): string {
 }
 
 function hitOf(
-  { catalog }: Gathered,
-  { name, createdAt, filing: { branch } }: RecordEntry,
+  { id, at, entry: { header, teammate } }: RecordStep,
   { line, text }: FoundLine,
-  asked = branch,
+  asked = header.branch,
 ): SearchHit {
-  const teammate = catalog.folders.find((folder) => folderHolds(folder, name))?.teammate;
-  const renamed_to = asked === branch ? undefined : asked;
-  return { id: idOfName(name), branch, renamed_to, created_at: isoSeconds(createdAt), teammate, line, text };
+  const renamed_to = asked === header.branch ? undefined : asked;
+  return { id, branch: header.branch, renamed_to, created_at: isoSeconds(at), teammate, line, text };
 }
 
 function lineFinder(

@@ -2,11 +2,11 @@ import { formatPatch, OMIT_HEADERS, structuredPatch } from "diff";
 import { Failure } from "../base/failure";
 import { safeLine } from "../base/text";
 import type { World } from "../base/world";
-import { gatherThreads } from "../ops/threads/gather";
 import { openRecord, serveRecord, type Catalog } from "../store/catalog";
 import { isClosing, type StoredRecord } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { isTerminal, noteForStdout, painter, STDOUT, type Paint } from "../system/process";
+import { readWork } from "../work/read";
 import type { Invocation, Outcome } from "./command";
 import { recordRemarks } from "./record-lines";
 import { describeRecord, type ShownHandover } from "./show";
@@ -22,12 +22,12 @@ export interface NoteDiff {
 }
 
 /** A record, and how its note differs from that of its `previous`. */
-export function showDiff(world: World, reference: string): { handover: ShownHandover; diff: NoteDiff } {
-  const gathered = gatherThreads(openWorkspace(world));
-  const { handover } = describeRecord(gathered, reference);
-  const previous = previousOf(gathered.catalog, handover.previous);
+export async function showDiff(world: World, reference: string): Promise<{ handover: ShownHandover; diff: NoteDiff }> {
+  const work = await readWork(openWorkspace(world));
+  const { handover } = describeRecord(work, reference);
+  const previous = previousOf(work.catalog, handover.previous);
   const isHeld = typeof previous !== "string";
-  const hunks = unifiedHunks(isHeld ? serveRecord(gathered.store, previous).note : "", handover.note);
+  const hunks = unifiedHunks(isHeld ? serveRecord(work.store, previous).note : "", handover.note);
   return {
     handover,
     diff: {
@@ -53,8 +53,8 @@ function previousOf(catalog: Catalog, id: string | undefined): StoredRecord | "n
   return (openRecord(catalog, `${id}.md`) ?? openRecord(catalog, id))?.record ?? "absent";
 }
 
-export function run({ world, operands: [reference = ""] }: Invocation): Outcome {
-  const json = showDiff(world, reference);
+export async function run({ world, operands: [reference = ""] }: Invocation): Promise<Outcome> {
+  const json = await showDiff(world, reference);
   const { handover, diff } = json;
   return {
     json,

@@ -1,12 +1,14 @@
 import type { ListedHandover } from "../base/results";
 import type { World } from "../base/world";
-import { gitStateOf } from "../drift/git-state";
-import { findEntry } from "../ops/threads/find";
-import { gatherThreads, isEntryOfBranch, serve, type Gathered } from "../ops/threads/gather";
+import { gitStateOf } from "../code/drift";
 import { maskLikelySecrets } from "../secrets/likely";
 import { noteOfRecord } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { asLines, isTerminal, noteForStdout, painter, STDOUT } from "../system/process";
+import { serve } from "../work/notes";
+import { findRecord, findStep, readWork, type Work } from "../work/read";
+import { workKnowing } from "../work/story";
+import { shortId } from "../work/thread";
 import type { Invocation, Outcome } from "./command";
 import { recordLines, recordRemarks } from "./record-lines";
 
@@ -20,14 +22,9 @@ export interface Shown {
   noteBytes: Buffer;
 }
 
-/** One record, whatever its branch and whoever wrote it. */
-export function showHandover(world: World, reference: string): Shown {
-  return describeRecord(gatherThreads(openWorkspace(world)), reference);
-}
-
-/** The same for a model, which gets no likely secret, as in a briefing. */
-export function showMaskedHandover(world: World, reference: string): ShownHandover {
-  const { handover } = showHandover(world, reference);
+/** For a model, which gets no likely secret, as in a briefing. */
+export async function showMaskedHandover(world: World, reference: string): Promise<ShownHandover> {
+  const { handover } = describeRecord(await readWork(openWorkspace(world)), reference);
   const command = handover.verify_command;
   return {
     ...handover,
@@ -36,18 +33,31 @@ export function showMaskedHandover(world: World, reference: string): ShownHandov
   };
 }
 
-export function describeRecord(gathered: Gathered, reference: string): Shown {
-  const { checkout } = gathered;
-  const { among, entry } = findEntry(gathered, reference);
-  const { summary, note, bytes } = serve(among, entry);
-  const state = isEntryOfBranch(among, entry, checkout.branch)
-    ? gitStateOf(checkout, summary.head).kind
-    : "different_context";
+/** One record, whatever its branch and whoever wrote it. */
+export function describeRecord(work: Work, reference: string): Shown {
+  const { checkout } = work;
+  const record = findRecord(work, reference);
+  const { summary, note, bytes } = serve(work, record);
+  const state = record.branch === checkout.branch ? gitStateOf(checkout, summary.head).kind : "different_context";
   return { handover: { ...summary, git_state: state, note }, noteBytes: noteOfRecord(bytes) ?? bytes };
 }
 
-export function run({ world, flags, operands: [reference = ""] }: Invocation): Outcome {
-  const { handover, noteBytes } = showHandover(world, reference);
+export async function run({ world, flags, operands: [reference = ""] }: Invocation): Promise<Outcome> {
+  const work = workKnowing(await readWork(openWorkspace(world)), reference, {});
+  const { thread, step } = findStep(work, reference);
+  if (step.kind === "turn" && thread.notes.length === 0 && !flags.has("note")) {
+    const { log, text } = await (await import("./log")).readLog(world, { thread: reference });
+    return {
+      json: { handover: null, ...log },
+      text: `${text}\n`,
+      remarks: [`this thread has no note; \`majordomus log --thread ${shortId(step)} --turn N\` prints a turn`],
+    };
+  }
+  if (step.kind === "turn")
+    world.warn(
+      `${reference} is a turn; this is its thread's note, and \`majordomus log --thread ${shortId(step)}\` lists the turns`,
+    );
+  const { handover, noteBytes } = describeRecord(work, reference);
   const json = { handover };
   if (flags.has("note")) {
     return {

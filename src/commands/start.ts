@@ -5,17 +5,18 @@ import { safeJson, safeLine } from "../base/text";
 import { isoSeconds } from "../base/time";
 import { isInsidePath, UNKNOWN_TREE } from "../base/tree-state";
 import type { World } from "../base/world";
-import { tryDirtyFiles } from "../git/status";
-import { warnOfSecretIn } from "../ops/secret-warning";
+import { readDirtyFiles } from "../git/status";
 import { shownPath, type Store } from "../store/layout";
 import { formatEvent } from "../store/ledger";
 import { beginPending, finishPending } from "../store/pending";
 import { listProfiles, loadPolicy } from "../store/policy-file";
 import { ACTIVE, archiveTask, formatTask, readTask, writeTask, type Task } from "../store/task";
 import { openWorkspace } from "../store/workspace";
-import { discard } from "../store/write-files";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
+import { discard } from "../system/files";
+import { sweepIfDue } from "../work/look";
 import type { Invocation, Outcome } from "./command";
+import { warnOfSecretIn } from "./secret-warning";
 
 export interface StartOptions {
   task: string;
@@ -27,11 +28,12 @@ export interface StartOptions {
 const MAX_TASK_LENGTH = 64 * 1024;
 
 export async function startTask(world: World, options: StartOptions): Promise<StartedTask> {
-  const { checkout, store } = openWorkspace(world);
+  const workspace = openWorkspace(world);
+  const { checkout, store } = workspace;
   const policy = await loadPolicy(store);
   const profile = checkedProfile(store, options.profile ?? policy.defaultProfile);
   const now = isoSeconds(world.now());
-  const dirty = tryDirtyFiles(checkout.git, "--no-renames");
+  const dirty = readDirtyFiles(checkout.git);
   const task: Task = {
     id: `t-${now.replace(/\D/g, "")}-${world.randomHex(4)}`,
     task: options.task,
@@ -57,6 +59,7 @@ export async function startTask(world: World, options: StartOptions): Promise<St
     commitTask(store, task);
   });
   tidyAfterWrite(store);
+  await sweepIfDue(workspace);
   warnOfSecretIn(world, "the task", task.task);
   return { id: task.id, task: task.task, profile, owner: task.owner, scope: task.scope };
 }

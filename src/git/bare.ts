@@ -2,8 +2,17 @@
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { Environment } from "../base/world";
-import { cannotRunGit, gitFailure, runGit, spawnGit, splitLines, withoutRepositoryVariables, type Git } from "./run";
-import { withSettings, type Setting } from "./settings";
+import {
+  cannotRunGit,
+  gitFailure,
+  runGit,
+  spawnGit,
+  splitLines,
+  withoutRepositoryVariables,
+  type Git,
+  type Setting,
+} from "./run";
+import { withSettings } from "./settings";
 import { parseEntries, type TreeEntry } from "./trees";
 
 export type ObjectFormat = "sha1" | "sha256";

@@ -1,66 +1,10 @@
-import { existsSync, lstatSync, type Stats } from "node:fs";
 import { DELETED, UNHASHED } from "../base/tree-state";
 import { loadCrypto } from "../base/world";
-import { isAbsence, readPlainFile } from "../system/files";
-import { splitLines, tryGit, type Git } from "./run";
-import { configuredFilters, withoutFilters } from "./status";
+import { readPlainFile } from "../system/files";
+import { spawnGit, splitLines, tryGit, type Git } from "./run";
+import { inertGit } from "./settings";
 
-const MAX_HASHED_BYTES = 8 * 1024 * 1024;
-
-interface FileToHash {
-  path: string;
-  stats: Stats;
-}
-
-export interface HashOptions {
-  /** Leave line ends as they are. */
-  isRaw?: boolean;
-  /** Read no more than this. */
-  maxBytes?: number;
-}
-
-/**
- * For each path the blob id that git would give the file now if it had no filter, `deleted` or `unhashed`. Writes no
- * object. The smallest come first, and those are left out that `maxBytes`, or half the time to the deadline, does not reach.
- */
-export function hashFiles(
-  git: Git,
-  paths: readonly string[],
-  { isRaw, maxBytes = Infinity }: HashOptions = {},
-): Map<string, string> {
-  const blobs = new Map<string, string>();
-  const [memory, cache] = isRaw ? [] : [git.memory?.blobs, git.hashCache];
-  const waiting: FileToHash[] = [];
-  for (const path of paths) {
-    const stats = memory?.get(path) ?? statOrMarker(`${git.cwd}/${path}`);
-    const known = typeof stats === "string" ? stats : cache?.get(path, stats);
-    if (known !== undefined) blobs.set(path, known);
-    else waiting.push({ path, stats: stats as Stats });
-  }
-
-  const startedAt = Date.now();
-  const stopAt = (startedAt + (git.deadline ?? Infinity)) / 2;
-  const convertible: string[] = [];
-  let bytesRead = 0;
-  for (const { path, stats } of waiting.sort((left, right) => left.stats.size - right.stats.size)) {
-    if (bytesRead + stats.size > maxBytes || Date.now() > stopAt) break;
-    bytesRead += stats.size;
-    const file = readPlainFile(`${git.cwd}/${path}`, MAX_HASHED_BYTES);
-    if (file.kind !== "read") blobs.set(path, file.kind === "absent" ? DELETED : UNHASHED);
-    else if (!isRaw && mayBeConverted(file.bytes)) convertible.push(path);
-    else blobs.set(path, blobId(file.bytes, git.objectFormat));
-  }
-  for (const [path, blob] of hashByGit(git, convertible)) blobs.set(path, blob);
-
-  // Small files too: the next command then need not load the hash library.
-  const hashed = waiting.map((file) => ({ ...file, blob: blobs.get(file.path) ?? UNHASHED }));
-  cache?.remember?.(
-    hashed.filter(({ blob }) => blob !== UNHASHED && blob !== DELETED),
-    startedAt,
-  );
-  for (const [path, blob] of blobs) memory?.set(path, blob);
-  return blobs;
-}
+export const MAX_HASHED_BYTES: number = 8 * 1024 * 1024;
 
 export function blobId(bytes: Buffer, format: Git["objectFormat"]): string {
   return loadCrypto()
@@ -70,38 +14,60 @@ export function blobId(bytes: Buffer, format: Git["objectFormat"]): string {
     .digest("hex");
 }
 
+/** For each path the blob id that git would give the file now if it had no filter, `deleted` or `unhashed`. */
+export function hashFiles(git: Git, paths: readonly string[]): Map<string, string> {
+  const blobs = new Map<string, string>();
+  const convertible: string[] = [];
+  for (const path of paths) {
+    const file = readPlainFile(`${git.cwd}/${path}`, MAX_HASHED_BYTES);
+    if (file.kind !== "read") blobs.set(path, file.kind === "absent" ? DELETED : UNHASHED);
+    else if (mayBeConverted(file.bytes)) convertible.push(path);
+    else blobs.set(path, blobId(file.bytes, git.objectFormat));
+  }
+  return new Map([...blobs, ...hashByGit(git, convertible)]);
+}
+
 /** Only git knows whether it would change this text's line ends, or empty its `$Id: … $`. */
-function mayBeConverted(bytes: Buffer): boolean {
+export function mayBeConverted(bytes: Buffer): boolean {
   return !bytes.includes(0) && (bytes.includes("\r\n") || bytes.includes("$Id:"));
 }
 
-function hashByGit(git: Git, paths: readonly string[]): Map<string, string> {
-  const blobs = new Map<string, string>();
-  if (paths.length === 0) return blobs;
-  const args = [...withoutFilters(configuredFilters(git)), "hash-object", "--stdin-paths"];
-  for (let waiting = paths; waiting.length > 0;) {
-    const ids = splitLines(tryGit(git, args, waiting.map(pathLine).join("")).stdout.toString());
-    // Git stops at a file that it cannot read; the files after it get another call.
-    waiting.slice(0, ids.length + 1).forEach((path, index) => blobs.set(path, ids[index] ?? UNHASHED));
-    waiting = waiting.slice(ids.length + 1);
-  }
-  return blobs;
-}
-
-/** The stats of a file that can be hashed, or else what stands in place of its blob id. */
-function statOrMarker(file: string): Stats | string {
-  try {
-    const stats = lstatSync(file);
-    if (stats.isDirectory()) return existsSync(`${file}/.git`) ? UNHASHED : DELETED;
-    return stats.isFile() && stats.size <= MAX_HASHED_BYTES ? stats : UNHASHED;
-  } catch (error) {
-    // A name that is not UTF-8 has lost bytes on its way here, so the file may well exist.
-    return isAbsence(error) && !file.includes("\ufffd") ? DELETED : UNHASHED;
-  }
+/** Writes no object. Git stops at a file that it cannot read, and those from there on are `unhashed`. */
+export function hashByGit(git: Git, paths: readonly string[]): Map<string, string> {
+  if (paths.length === 0) return new Map();
+  const { stdout } = tryGit(inertGit(git), ["hash-object", "--stdin-paths"], paths.map(pathLine).join(""));
+  const ids = splitLines(stdout.toString());
+  return new Map(paths.map((path, index) => [path, ids[index] ?? UNHASHED]));
 }
 
 /** --stdin-paths has no -z, but it reads C-style quoting. */
 export function pathLine(path: string): string {
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
   return `"${path.replace(/["\\\x00-\x1f]/g, octal)}"\n`;
+}
+
+/**
+ * The objects that git has, by their ids or by names such as `HEAD:a.txt`. `isWhole` is false when git gave up, as a
+ * partial clone does at an object that it has not fetched, or they came to more than `maxBuffer`.
+ */
+export function readObjects(
+  git: Git,
+  names: readonly string[],
+  maxBuffer = Infinity,
+): Map<string, Buffer> & { isWhole: boolean } {
+  const objects = Object.assign(new Map<string, Buffer>(), { isWhole: true });
+  if (names.length === 0) return objects;
+  const { status, stdout } = spawnGit(git, ["cat-file", "--batch"], { input: `${names.join("\n")}\n`, maxBuffer });
+  let start = 0;
+  for (const name of names) {
+    const end = stdout.indexOf("\n", start);
+    const size = Number(/^\w+ \w+ (\d+)$/.exec(stdout.toString("latin1", start, end))?.[1]);
+    if (end < 0 || end + size >= stdout.length) break;
+    start = end + 1;
+    if (Number.isNaN(size)) continue;
+    objects.set(name, stdout.subarray(start, start + size));
+    start += size + 1;
+  }
+  objects.isWhole = status === 0;
+  return objects;
 }

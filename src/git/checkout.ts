@@ -1,10 +1,11 @@
 import { existsSync, readFileSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, normalize } from "node:path";
 import { Failure } from "../base/failure";
-import { DETACHED, isObjectId, NO_COMMIT } from "../base/tree-state";
+import { DETACHED, isObjectId, NO_COMMIT, parentsOf } from "../base/tree-state";
 import type { Environment } from "../base/world";
 import { listFolder } from "../system/files";
-import { askGit, gitFailure, readingGit, runGit, tryGit, type Git, type GitResult } from "./run";
+import { askGit, gitFailure, readingGit, runGit, splitLines, tryGit, type Git, type GitResult } from "./run";
+import { flagOf, settingsOf } from "./settings";
 
 /** A worktree, and where its HEAD stands. */
 export interface Checkout {
@@ -149,6 +150,20 @@ export function filesLeftOut(checkout: Checkout, path: string): string[] {
   if (!wasEverSparse(checkout)) return [];
   const entries = askGit(checkout.git, ["ls-files", "-z", "-t", "--", path])?.split("\0") ?? [];
   return entries.filter((entry) => entry.startsWith("S ")).map((entry) => entry.slice(2));
+}
+
+/** A test for the paths that a sparse checkout keeps off the disk. Without a cone, only tracked ones can be known. */
+export function outsideConeTest(checkout: Checkout): (path: string) => boolean {
+  const settings = wasEverSparse(checkout) ? settingsOf(checkout.git) : [];
+  if (!flagOf(settings, "core.sparsecheckout")) return () => false;
+  if (!flagOf(settings, "core.sparsecheckoutcone")) {
+    const skipped = new Set(filesLeftOut(checkout, "."));
+    return (path) => skipped.has(path);
+  }
+  const folders = splitLines(runGit(checkout.git, ["-c", "core.quotePath=false", "sparse-checkout", "list"]));
+  // A cone has all that is under its folders, and the files that lie directly in those above them.
+  const above = new Set(["", ...folders.flatMap(parentsOf)]);
+  return (path) => !above.has(parentsOf(path).at(-1) ?? "") && !folders.some((folder) => path.startsWith(`${folder}/`));
 }
 
 /** Undefined when a partial clone has not fetched it. */

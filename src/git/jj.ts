@@ -55,7 +55,10 @@ export function readJjChanges(
   );
   if (!working || !parent) return undefined;
   const rowOf = (id: string): (typeof rows)[number] | undefined => rows.find(({ change }) => change === id);
-  const isClean = (): boolean => readDirtyFiles(checkout.git, "--no-renames").size === 0;
+  const isClean = (): boolean => {
+    const dirty = readDirtyFiles(checkout.git);
+    return dirty instanceof Map && dirty.size === 0;
+  };
   const predecessorsOf = remembering(
     (revisions: string) => askJj(checkout, ["evolog", "-r", revisions, "-T", 'commit.change_id() ++ "\\n"']) ?? [],
   );

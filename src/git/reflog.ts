@@ -1,6 +1,5 @@
 import { existsSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
-import type { CodeState } from "../base/tree-state";
 import { listFolder } from "../system/files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, splitLines } from "./run";
@@ -43,15 +42,14 @@ export function headLogSize({ gitDir }: Repository): number {
   return statSync(join(gitDir, "logs/HEAD"), { throwIfNoEntry: false })?.size ?? 0;
 }
 
-/** Between two such places. A reftable has no file, so there they are the last times that HEAD was at those commits. */
-export function headEventsBetween(repository: Repository, from: CodeState, to: CodeState): ReflogEvent[] {
-  const [start, end] = [from.reflogSize, to.reflogSize];
-  if (start === undefined || end === undefined) return [];
-  if (end > start) return parseEvents(readFileSync(join(repository.gitDir, "logs/HEAD")).toString("utf8", start, end));
-  if (from.tree.head === to.tree.head || !hasReftable(repository)) return [];
-  const all = headEvents(repository);
-  const events = all.slice(0, all.findLastIndex(({ commit }) => commit === to.tree.head) + 1);
-  const first = events.findLastIndex(({ commit }) => commit === from.tree.head);
+/** What HEAD did since it stood at `from`. A reftable has no file, so there that is the last time that it was at the commit. */
+export function headEventsSince(checkout: Checkout, from: { head: string; reflogSize: number }): ReflogEvent[] {
+  if (headLogSize(checkout) > from.reflogSize) {
+    return parseEvents(readFileSync(join(checkout.gitDir, "logs/HEAD")).toString("utf8", from.reflogSize));
+  }
+  if (from.head === checkout.head || !hasReftable(checkout)) return [];
+  const events = headEvents(checkout);
+  const first = events.findLastIndex(({ commit }) => commit === from.head);
   return first === -1 ? [] : events.slice(first + 1);
 }
 
@@ -59,15 +57,33 @@ export function stashEvents(repository: Repository): ReflogEvent[] {
   return eventsOf(repository, repository.commonDir, "refs/stash");
 }
 
-/** By branch, in at most one git call. */
-export function allBranchEvents(repository: Repository): Map<string, ReflogEvent[]> {
-  if (hasReftable(repository)) return walkReflogs(repository, "--branches");
-  const under = (name: string): string[] => {
-    const inside = listFolder(join(repository.commonDir, "logs", BRANCH_PREFIX, name));
-    return inside.length > 0 ? inside.flatMap((inner) => under(name ? `${name}/${inner}` : inner)) : [name];
+/** For each branch with a reflog, or the `only` one: how it was made, renamed and copied. A reftable gives all its events. */
+export function namingEvents(repository: Repository, only?: string): Map<string, ReflogEvent[]> {
+  if (hasReftable(repository) && only === undefined) return walkReflogs(repository, "--branches");
+  if (hasReftable(repository) && only !== undefined) return new Map([[only, branchEvents(repository, only)]]);
+  const events = new Map<string, ReflogEvent[]>();
+  const visit = (name: string): void => {
+    const path = join(repository.commonDir, "logs", BRANCH_PREFIX, name);
+    const stats = statSync(path, { throwIfNoEntry: false });
+    if (stats?.isDirectory()) for (const inner of listFolder(path)) visit(name ? `${name}/${inner}` : inner);
+    // A busy branch has thousands of other lines, and every command comes here.
+    else if (stats)
+      events.set(
+        name,
+        parseEvents(
+          readFileSync(path, "utf8")
+            .split("\n")
+            .filter((line) => line.includes("ranch: "))
+            .join("\n"),
+        ),
+      );
   };
-  const all = under("").map((branch) => [branch, branchEvents(repository, branch)] as const);
-  return new Map(all.filter(([, events]) => events.length > 0));
+  try {
+    visit(only ?? "");
+  } catch {
+    // Git is deleting or renaming a branch. Those that were not read keep their records' names.
+  }
+  return events;
 }
 
 function hasReftable({ commonDir }: Repository): boolean {

@@ -4,7 +4,8 @@ import { resolve } from "node:path";
 import { unescape } from "node:querystring";
 import { Failure } from "../base/failure";
 import { shellQuote } from "../base/text";
-import { valueOf, valuesOf, type Setting } from "./settings";
+import type { Setting } from "./run";
+import { valueOf, valuesOf } from "./settings";
 
 export interface Remote {
   /** What the user calls it. Safe to print. */

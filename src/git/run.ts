@@ -1,4 +1,3 @@
-import type { Stats } from "node:fs";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
 import type { Environment } from "../base/world";
@@ -10,18 +9,19 @@ export interface Git {
   readonly env: Environment;
   /** When all git work must be over, in milliseconds since the epoch on the machine's own clock. */
   readonly deadline?: number;
-  /** For a short read that looks at the working tree twice: what the first look found. */
-  readonly memory?: { status?: string; blobs: Map<string, string> };
+  /** Holds the settings once they were read: see `settingsOf`. */
+  readonly read?: { settings?: Setting[] };
   /** In a checkout, what `readCheckout` found. */
   readonly commonDir?: string;
   readonly objectFormat?: "sha1" | "sha256";
-  readonly hashCache?: HashCache;
 }
 
-/** Blob ids that were worked out earlier. Only a command that may write can `remember`. */
-export interface HashCache {
-  get: (path: string, stats: Stats) => string | undefined;
-  remember?: (files: { path: string; stats: Stats; blob: string }[], readAt: number) => void;
+export interface Setting {
+  /** As git lists it: lower case, but for the subsection. */
+  key: string;
+  value: string;
+  /** Given by `git -c` or the environment. */
+  isFromCommand?: boolean;
 }
 
 export interface GitResult {
@@ -44,6 +44,7 @@ export function readingGit(cwd: string, env: Environment, deadline?: number): Gi
   return {
     cwd,
     deadline,
+    read: {},
     env: {
       ...withoutRepositoryVariables(env),
       // Refreshing the index would make the user's own `git add` fail on index.lock.
@@ -55,6 +56,11 @@ export function readingGit(cwd: string, env: Environment, deadline?: number): Gi
       LC_ALL: "C",
     },
   };
+}
+
+/** For a command that cannot do without an object: a partial clone fetches it, as it would for `git checkout`. */
+export function fetchingGit<G extends Git>(git: G, { GIT_ALLOW_PROTOCOL, GIT_NO_LAZY_FETCH }: Environment): G {
+  return { ...git, env: { ...git.env, GIT_ALLOW_PROTOCOL, GIT_NO_LAZY_FETCH, GIT_TERMINAL_PROMPT: "0" } };
 }
 
 /** Runs git to its end, whatever its exit status. */
@@ -97,10 +103,6 @@ export function timeoutFailure(args: readonly string[]): Failure {
   return new Failure("git_timeout", `git ${commandOf(args)} did not finish in time`, {
     hint: "see what makes `git status` slow here: often a filter, or many files that git should ignore",
   });
-}
-
-export function isGitTimeout(error: unknown): boolean {
-  return error instanceof Failure && error.code === "git_timeout";
 }
 
 function commandOf(args: readonly string[]): string {

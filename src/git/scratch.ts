@@ -5,8 +5,8 @@ import { NO_COMMIT } from "../base/tree-state";
 import { formatOfId } from "./bare";
 import { blobId, pathLine } from "./blobs";
 import type { Checkout } from "./checkout";
-import { gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
-import { readSettings, withSettings } from "./settings";
+import { runGit, splitLines, tryGit, type Git } from "./run";
+import { withFurtherSettings, withoutHooks } from "./settings";
 import { parseEntries, type TreeEntry } from "./trees";
 
 export interface Scratch extends Git {
@@ -20,8 +20,6 @@ export const EXECUTABLE_MODE = "100755";
 const SETTINGS = Object.entries({
   "core.splitIndex": "false",
   "core.sparseCheckout": "false",
-  "core.fsmonitor": "",
-  "core.hooksPath": "/dev/null",
   "core.safecrlf": "false",
 }).map(([key, value]) => ({ key, value }));
 
@@ -29,8 +27,7 @@ export function scratchGit({ git, commonDir }: Checkout, folder: string): Scratc
   mkdirSync(join(folder, "objects/info"), { recursive: true });
   writeFileSync(join(folder, "objects/info/alternates"), `${join(commonDir, "objects")}\n`);
   const env = { ...git.env, GIT_OBJECT_DIRECTORY: join(folder, "objects"), GIT_INDEX_FILE: join(folder, "index") };
-  const given = readSettings(git).filter(({ isFromCommand }) => isFromCommand);
-  return { ...withSettings({ ...git, env }, [...given, ...SETTINGS]), folder };
+  return { ...withFurtherSettings({ ...git, env }, [...SETTINGS, ...withoutHooks(git)]), folder };
 }
 
 /** A commit's files; or with no commit named, the index's. */
@@ -38,22 +35,6 @@ export function readEntries(git: Git, commit?: string): Map<string, TreeEntry> {
   if (commit === NO_COMMIT) return new Map();
   const output = runGit(git, commit ? ["ls-tree", "-r", "-z", commit] : ["ls-files", "--stage", "-z"]);
   return new Map(parseEntries(output, commit ? 2 : 1).map((entry) => [entry.path, entry]));
-}
-
-/** Those of the objects that git has. */
-export function readObjects(git: Git, ids: readonly string[]): Map<string, Buffer> {
-  const objects = new Map<string, Buffer>();
-  if (ids.length === 0) return objects;
-  const output = gitBytes(git, ["cat-file", "--batch"], `${ids.join("\n")}\n`);
-  for (let start = 0; start < output.length;) {
-    const end = output.indexOf("\n", start);
-    const [id = "", , size] = output.toString("latin1", start, end).split(" ");
-    start = end + 1;
-    if (size === undefined) continue;
-    objects.set(id, output.subarray(start, start + Number(size)));
-    start += Number(size) + 1;
-  }
-  return objects;
 }
 
 /** Whether these bytes, as they are, make this blob. */

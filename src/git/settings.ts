@@ -1,17 +1,5 @@
-import { join } from "node:path";
-import type { Environment } from "../base/world";
-import { readPlainFile } from "../system/files";
-import { gitFailure, runGit, splitLines, tryGit, type Git } from "./run";
+import { runGit, type Git, type Setting } from "./run";
 
-export interface Setting {
-  /** As git lists it: lower case, but for the subsection. */
-  key: string;
-  value: string;
-  /** Given by `git -c` or the environment. */
-  isFromCommand?: boolean;
-}
-
-const MAX_FILE_BYTES = 1024 * 1024;
 // What decides where a URL leads, how to get there, and as whom.
 const TRANSPORT_KEY = /^(?:url|credential|http|ssh|protocol)\.|^core\.(?:sshcommand|gitproxy|askpass)$/;
 
@@ -28,13 +16,50 @@ export function readSettings(git: Git): Setting[] {
   return settings;
 }
 
-/** The keys under `majordomus.` that are set to false, of these. Throws when one is neither true nor false. */
-export function switchedOff(git: Git, names: readonly string[]): string[] {
-  const args = ["config", "--type=bool", "--get-regexp", `^majordomus\\.(${names.join("|")})$`];
-  const result = tryGit(git, args);
-  if (result.status !== 0 && result.status !== 1) throw gitFailure(args, result);
-  const lines = splitLines(result.stdout.toString());
-  return names.filter((name) => lines.findLast((line) => line.startsWith(`majordomus.${name} `))?.endsWith(" false"));
+/** The same, read once for a checkout. */
+export function settingsOf(git: Git): Setting[] {
+  return git.read ? (git.read.settings ??= readSettings(git)) : readSettings(git);
+}
+
+/** The names under a section, as `lfs` in `filter.lfs.clean`. */
+function subsections(git: Git, section: string): string[] {
+  const keys = settingsOf(git).filter(({ key }) => key.startsWith(`${section}.`));
+  return [...new Set(keys.flatMap(({ key }) => /^\w+\.(.+)\.\w+$/s.exec(key)?.[1] ?? []))];
+}
+
+export function filterNames(git: Git): string[] {
+  return subsections(git, "filter");
+}
+
+/**
+ * Git that starts none of the user's programs. A filter can be slow or absent, and the likes of LFS store every version
+ * that they are shown. A hook or a monitor may be a file that a snapshot from elsewhere has just written.
+ */
+export function inertGit(git: Git, alsoHooks?: "and hooks"): Git {
+  const off = filterNames(git).flatMap((name) => [
+    { key: `filter.${name}.clean`, value: "" },
+    { key: `filter.${name}.process`, value: "" },
+    { key: `filter.${name}.required`, value: "false" },
+  ]);
+  return withFurtherSettings(git, alsoHooks ? [...off, ...withoutHooks(git)] : off);
+}
+
+export function withoutHooks(git: Git): Setting[] {
+  return [
+    { key: "core.hooksPath", value: "/dev/null" },
+    { key: "core.fsmonitor", value: "" },
+    // From git 2.54 a hook can also stand in the settings, where `core.hooksPath` does not reach it.
+    ...subsections(git, "hook").flatMap((name) => [
+      { key: `hook.${name}.event`, value: "" },
+      { key: `hook.${name}.enabled`, value: "false" },
+    ]),
+  ];
+}
+
+export function withFurtherSettings(git: Git, further: readonly Setting[]): Git {
+  if (further.length === 0) return git;
+  const given = settingsOf(git).filter(({ isFromCommand }) => isFromCommand);
+  return { ...git, env: withSettings(git, [...given, ...further]).env };
 }
 
 export function valuesOf(settings: readonly Setting[], wanted: string): string[] {
@@ -78,23 +103,4 @@ export function withSettings(git: Git, settings: readonly Setting[]): Git {
     env[`GIT_CONFIG_VALUE_${index}`] = value;
   });
   return { cwd: git.cwd, env, deadline: git.deadline };
-}
-
-/** Where nearly all settings stand, for a caller that has no time to ask git. */
-export function usualConfigFiles({ env, commonDir = "" }: Pick<Git, "env" | "commonDir">): string[] {
-  return [
-    join(commonDir, "config"),
-    env.GIT_CONFIG_GLOBAL ?? join(env.HOME ?? env.USERPROFILE ?? "", ".gitconfig"),
-    personalFile(env, "config"),
-  ];
-}
-
-export function personalFile(env: Environment, name: string): string {
-  return `${env.XDG_CONFIG_HOME ?? `${env.HOME ?? env.USERPROFILE ?? ""}/.config`}/git/${name}`;
-}
-
-/** Those that can be read, one after the other. */
-export function textOfFiles(paths: readonly string[]): string {
-  const files = paths.map((path) => readPlainFile(path, MAX_FILE_BYTES, "follow"));
-  return files.map((file) => (file.kind === "read" ? file.bytes.toString() : "")).join("\n");
 }

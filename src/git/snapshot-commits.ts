@@ -1,11 +1,12 @@
 // The commits under a snapshot: whether a checkout has them, and how they travel.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
+import { isoSeconds } from "../base/time";
 import { NO_COMMIT } from "../base/tree-state";
 import { REMOTE_BRANCHES } from "./all-history";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
-import { configuredFilters, withoutFilters } from "./status";
+import { inertGit, settingsOf } from "./settings";
 import { treeish, versionsInRaw } from "./trees";
 
 /** `ahead`: the checkout's branch can be fast-forwarded to them. `elsewhere`: git has them, but that cannot be done. */
@@ -27,7 +28,8 @@ export function locateCommits(
   const isUnborn = checkout.head === NO_COMMIT;
   // A commit that was rebased or picked is here.
   const range = isUnborn ? [head] : ["--cherry-pick", "--right-only", `${checkout.head}...${head}`];
-  const count = Number(runGit(git, ["rev-list", "--count", ...range, "--"]));
+  const count = Number(askGit(git, ["rev-list", "--count", ...range, "--"]));
+  if (Number.isNaN(count)) return { kind: "gone" };
   if (count === 0) return { kind: "here" };
   const canMove =
     askGit(git, ["symbolic-ref", "--quiet", "HEAD"]) === `${BRANCH_PREFIX}${branch}\n` &&
@@ -37,13 +39,14 @@ export function locateCommits(
 }
 
 /** Moves the index and the branch; the files must be in place. Either step can be taken again. */
-export function fastForward({ git, head, branch }: Checkout, to: string): void {
-  // A hook, a monitor or a filter may be a file of the worktree, which a snapshot from elsewhere has just written.
-  const inert = ["-c", "core.hooksPath=/dev/null", "-c", "core.fsmonitor=", ...withoutFilters(configuredFilters(git))];
-  runGit(git, [...inert, "read-tree", "-m", "-i", treeish(git, head), to]);
+export function fastForward({ git, head, branch }: Checkout, to: string, outsideCone: readonly string[]): void {
+  const inert = inertGit(git, "and hooks");
+  runGit(inert, ["read-tree", "-m", "-i", treeish(git, head), to]);
+  if (outsideCone.length > 0)
+    runGit(inert, ["update-index", "--skip-worktree", "-z", "--stdin"], `${outsideCone.join("\0")}\0`);
   const from = head === NO_COMMIT ? "" : head;
-  runGit(git, [...inert, "update-ref", "-m", "majordomus restore: Fast-forward", BRANCH_PREFIX + branch, to, from]);
-  tryGit(git, [...inert, "update-index", "-q", "--refresh"]);
+  runGit(inert, ["update-ref", "-m", "majordomus restore: Fast-forward", BRANCH_PREFIX + branch, to, from]);
+  tryGit(inert, ["update-index", "-q", "--refresh"]);
 }
 
 /** For each path, the blobs that commits after `from` gave it. */
@@ -51,6 +54,21 @@ export function committedSince(git: Git, from: string, to: string): Map<string, 
   const args = ["log", "--format=", "--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"];
   const range = [`--max-count=${MAX_SEARCHED_COMMITS}`, to, ...(from === NO_COMMIT ? [] : [`^${from}`]), "--"];
   return versionsInRaw(from === to ? "" : (askGit(git, [...args, ...range]) ?? ""));
+}
+
+/** The files that commits on HEAD have touched since a time, each with that of the last. */
+export function committedSinceTime(git: Git, time: number): Map<string, number> {
+  const range = [`--max-count=${MAX_SEARCHED_COMMITS}`, `--since=${isoSeconds(time)}`, "HEAD", "--"];
+  const output =
+    askGit(git, ["log", "--format=%x01%ct", "--name-only", "-z", "--no-renames", "--no-show-signature", ...range]) ??
+    "";
+  const commits = output
+    .split("\x01")
+    .reverse()
+    .map((commit) => commit.split(/\0\n?/));
+  return new Map(
+    commits.flatMap(([seconds, ...paths]) => paths.map((path) => [path, Number(seconds) * 1000] as const)),
+  );
 }
 
 /** The objects up to `head` that no remote-tracking branch has, each with its path, if it has one. */
@@ -65,7 +83,8 @@ export function packObjects(git: Git, ids: Iterable<string>): Buffer {
   return gitBytes(git, ["pack-objects", "--quiet", "--stdout", "--threads=1"], `${[...ids].join("\n")}\n`);
 }
 
-/** Git refuses a malformed object, and one that rests on a commit that is not here. */
+/** Git refuses a malformed object, and one that rests on what is not here. A partial clone may lack blobs by design. */
 export function unpackObjects(git: Git, pack: Buffer): void {
-  runGit(git, ["index-pack", "--stdin", "--strict"], pack);
+  const isPartial = settingsOf(git).some(({ key }) => /^remote\..*\.promisor$|^extensions\.partialclone$/.test(key));
+  runGit(git, ["index-pack", "--stdin", isPartial ? "--fsck-objects" : "--strict"], pack);
 }

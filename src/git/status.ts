@@ -2,17 +2,16 @@ import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../base/failure";
 import { DELETED, parentsOf } from "../base/tree-state";
-import { askGit, gitFailure, runGit, tryGit, type Git, type GitResult } from "./run";
-import { personalFile, textOfFiles, usualConfigFiles } from "./settings";
+import { readPlainFile } from "../system/files";
+import { homeOf } from "../system/process";
+import { gitFailure, runGit, tryGit, type Git, type GitResult } from "./run";
+import { filterNames, inertGit, settingsOf, valueOf } from "./settings";
 
 /** A file that differs from HEAD in the index or the working tree. */
 export interface DirtyFile {
   tracked: boolean;
   /** Its blob in HEAD, or `deleted`. */
   committed: string;
-  renamedTo?: string;
-  /** Its mode differs from HEAD's, so its content need not. */
-  hasNewMode?: boolean;
   /** Git takes it for deleted. One that is gone from the index may still be on disk, ignored. */
   goneFrom?: "worktree" | "index";
   /** It was touched, and only its filter could tell whether it changed. */
@@ -23,8 +22,10 @@ export interface DirtyFile {
 export const STORE_PREFIX = ".ai/local/";
 // Claude Code makes its worktrees inside the project, and git lists each as one untracked folder.
 const AGENT_WORKTREE = /^\? (?:.*\/)?\.claude\/worktrees\/.+\/$/;
+const SPARE_MS = 1000;
+const MAX_ATTRIBUTES_BYTES = 1024 * 1024;
 /** By the kind of line: how many fields stand before the path, and which of them is the blob in HEAD. */
-const LAYOUTS: Record<string, [number, number]> = { "1": [8, 6], "2": [9, 6], u: [10, 8] };
+const LAYOUTS: Record<string, [number, number]> = { "1": [8, 6], u: [10, 8] };
 
 /** The entry of a file that is as in HEAD but for its content on disk. */
 const EDITED = /(?<=^|\0)1 \.M N\S+ (\d+) \1 \1 \w+ \w+ ([^\0]+)/g;
@@ -33,63 +34,43 @@ export function blobOrDeleted(id: string | undefined): string {
   return id === undefined || /^0+$/.test(id) ? DELETED : id;
 }
 
-export function readDirtyFiles(git: Git, renames: "--renames" | "--no-renames"): Map<string, DirtyFile> {
-  // With renames it lists the same paths, so that answer serves both kinds of caller.
-  return parseStatus(git.memory ? (git.memory.status ??= readStatus(git, "--renames")) : readStatus(git, renames));
-}
-
-/** For those who can do without: git's failure, as over a damaged index, is an answer. Being out of time is not. */
-export function tryDirtyFiles(git: Git, renames: "--renames" | "--no-renames"): Map<string, DirtyFile> | Failure {
+/** Runs no filter. Git's failure, as over a damaged index, is an answer. */
+export function readDirtyFiles(git: Git): Map<string, DirtyFile> | Failure {
+  // The user's settings may hide untracked files, or fold them into their folder.
+  const args = ["status", "--porcelain=v2", "-z", "--untracked-files=all", "--no-renames"];
+  let result: GitResult;
   try {
-    return readDirtyFiles(git, renames);
+    // A hook can do without the status, if it has some time left for the rest.
+    result = tryGit({ ...inertGit(git), deadline: git.deadline && git.deadline - SPARE_MS }, args);
   } catch (error) {
-    if (error instanceof Failure && error.code === "git_failed") return error;
+    if (error instanceof Failure && error.code === "git_timeout") return error;
     throw error;
   }
-}
-
-/** Git's status without filters. The entry of a file that only its filter could judge has `?` for its second letter. */
-function readStatus(git: Git, renames: string): string {
-  // The user's settings may hide untracked files, or fold them into their folder.
-  const args = ["status", "--porcelain=v2", "-z", "--untracked-files=all", renames];
-  const ask = (filters: string[]): GitResult => tryGit(git, [...withoutFilters(filters), ...args]);
-  let filters = usualFilters(git);
-  let result = ask(filters);
-  if (result.status !== 0 && result.stderr.includes("filter")) result = ask((filters = configuredFilters(git)));
-  if (result.status !== 0) throw gitFailure(args, result);
+  if (result.status !== 0) return gitFailure(args, result);
   const status = result.stdout.toString();
-  if (filters.length === 0) return status;
-  const verdicts = judgeFiltered(git, filters, new Set([...status.matchAll(EDITED)].map(([, , path = ""]) => path)));
-  return status.replace(EDITED, (entry, _mode, path: string) => {
-    const verdict = verdicts.get(path);
-    return verdict === "unchanged" ? "" : verdict === "untold" ? entry.replace("M", "?") : entry;
-  });
+  const files = parseStatus(status);
+  const edited = new Set(Array.from(status.matchAll(EDITED), ([, , path = ""]) => path));
+  for (const [path, verdict] of judgeFiltered(git, edited)) {
+    if (verdict === "unchanged") files.delete(path);
+    else files.set(path, { ...(files.get(path) as DirtyFile), isUntold: true });
+  }
+  return files;
 }
 
 function parseStatus(status: string): Map<string, DirtyFile> {
-  const entries = status.split("\0");
   const files = new Map<string, DirtyFile>();
-  for (let index = 0; index < entries.length; index++) {
-    const entry = entries[index] ?? "";
+  for (const entry of status.split("\0")) {
     const layout = LAYOUTS[entry.charAt(0)];
     if (layout) {
       const fields = entry.split(" ");
-      const path = fields.slice(layout[0]).join(" ");
-      const committed = blobOrDeleted(fields[layout[1]]);
-      const source = entry.startsWith("2") ? entries[++index] : undefined;
-      if (source !== undefined) files.set(source, { tracked: true, committed, renamedTo: path, goneFrom: "index" });
-      const hasNewMode = fields[3] !== fields[5];
       // The letters of an unmerged file tell of the two sides, not of the worktree.
       const letters = entry.startsWith("u") ? "" : (fields[1] ?? "");
       const goneFrom = letters.endsWith("D") ? "worktree" : letters.startsWith("D") ? "index" : undefined;
-      if (!files.has(path))
-        files.set(path, {
-          tracked: true,
-          committed: source === undefined ? committed : DELETED,
-          hasNewMode,
-          goneFrom,
-          isUntold: letters === ".?",
-        });
+      files.set(fields.slice(layout[0]).join(" "), {
+        tracked: true,
+        committed: blobOrDeleted(fields[layout[1]]),
+        goneFrom,
+      });
     } else if (entry.startsWith("?")) {
       // A nested repository is listed as a folder.
       const path = entry.slice(2).replace(/\/$/, "");
@@ -102,49 +83,35 @@ function parseStatus(status: string): Map<string, DirtyFile> {
   return files;
 }
 
-// We run no clean filter: one can be slow or absent, and the likes of LFS store every version that they are shown.
-
-/** Found without a git call, so not those that only an included file defines and only a subfolder's attributes name. */
-export function usualFilters(git: Git): string[] {
-  const files = [...usualConfigFiles(git), "/etc/gitconfig", ...attributesFiles(git, [])];
-  return [...new Set(textOfFiles(files).match(/(?<=[ \t]filter=|\[filter ")[\w.-]+/g))];
-}
-
 /** Most who have LFS installed have no file under it, and this spares them a git call. */
-export function mayHaveFilter(git: Git, paths: Iterable<string>): boolean {
-  return /[ \t]filter=|attributesfile/i.test(textOfFiles([...attributesFiles(git, paths), ...usualConfigFiles(git)]));
-}
-
-function attributesFiles({ cwd, commonDir = join(cwd, ".git"), env }: Git, paths: Iterable<string>): string[] {
+function mayHaveFilter(git: Git, paths: Iterable<string>): boolean {
+  const { cwd, commonDir = join(cwd, ".git"), env } = git;
+  if (filterNames(git).length === 0) return false;
   const folders = new Set(["", ...[...paths].flatMap(parentsOf)]);
-  const shared = [join(commonDir, "info/attributes"), personalFile(env, "attributes")];
-  return [...shared, ...Array.from(folders, (folder) => `${cwd}/${folder}/.gitattributes`)];
-}
-
-export function configuredFilters(git: Git): string[] {
-  const keys = askGit(git, ["config", "--name-only", "--get-regexp", "^filter\\."]) ?? "";
-  return [...new Set(keys.match(/(?<=^filter\.)[\w.-]+(?=\.\w+$)/gm))];
-}
-
-/** The options that turn these filters off for one call. */
-export function withoutFilters(names: readonly string[]): string[] {
-  return names.flatMap((name) =>
-    ["clean=", "process=", "required=false"].flatMap((key) => ["-c", `filter.${name}.${key}`]),
-  );
+  const personal = `${env.XDG_CONFIG_HOME ?? `${homeOf(env)}/.config`}/git/attributes`;
+  const files = [
+    join(commonDir, "info/attributes"),
+    personal,
+    ...[...folders].map((each) => `${cwd}/${each}/.gitattributes`),
+  ];
+  const namesOne = (path: string): boolean => {
+    const file = readPlainFile(path, MAX_ATTRIBUTES_BYTES, "follow");
+    return file.kind === "read" && file.bytes.includes("filter=");
+  };
+  return valueOf(settingsOf(git), "core.attributesfile") !== undefined || files.some(namesOne);
 }
 
 /**
  * With its filter off, git reports as modified any file that it had to read. For each of these paths that has such a
  * filter, this gives what the index says: `unchanged` by size and time, or `untold` when only the time differs.
  */
-export function judgeFiltered(
-  git: Git,
-  names: readonly string[],
-  paths: ReadonlySet<string>,
-): Map<string, "unchanged" | "untold"> {
+function judgeFiltered(git: Git, paths: ReadonlySet<string>): Map<string, "unchanged" | "untold"> {
   const verdicts = new Map<string, "unchanged" | "untold">();
   if (paths.size === 0 || !mayHaveFilter(git, paths)) return verdicts;
-  const pathspecs = names.map((name) => `:(attr:filter=${name.replaceAll(".", "\\.")})`);
+  const pathspecs = filterNames(git)
+    .filter((name) => /^[\w.-]+$/.test(name))
+    .map((name) => `:(attr:filter=${name.replaceAll(".", "\\.")})`);
+  if (pathspecs.length === 0) return verdicts;
   const listing = runGit(git, ["ls-files", "-z", "--debug", "--", ...pathspecs]);
   const entries = listing.matchAll(/([^\0]+)\0.*\n {2}mtime: (\d+):(\d+)\n.*\n.*\n {2}size: (\d+).*\n/gy);
   for (const [, path = "", seconds = "", nanoseconds = "", size = ""] of entries) {

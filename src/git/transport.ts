@@ -6,8 +6,8 @@ import type { Environment } from "../base/world";
 import { endGroup, startProgram } from "../system/programs";
 import { BRANCH_PREFIX } from "./checkout";
 import { hideCredentials, REMOTE_ALIAS, type Remote } from "./remote";
-import { cannotRunGit, runGit, splitLines, timeoutFailure, type Git } from "./run";
-import { valueOf, type Setting } from "./settings";
+import { cannotRunGit, runGit, splitLines, timeoutFailure, type Git, type Setting } from "./run";
+import { valueOf } from "./settings";
 
 export interface Connection {
   git: Git;

@@ -1,11 +1,11 @@
 import { readFileSync, realpathSync, statSync } from "node:fs";
-import { basename, dirname, join, normalize, resolve } from "node:path";
+import { basename, dirname, join, normalize, relative, resolve } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
 import { listFolder, modifiedAt } from "../system/files";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, runGit, type Git } from "./run";
 
-export interface Place {
+export interface Worktree {
   root: string;
   gitDir: string;
   commonDir: string;
@@ -14,25 +14,25 @@ export interface Place {
 /** Whether the folder is a worktree of this repository. Git goes on listing one whose place another has taken. */
 export function leadsTo(root: string, commonDir: string): boolean {
   try {
-    return placeAt(root)?.commonDir === realpathSync.native(commonDir);
+    return worktreeAt(root)?.commonDir === realpathSync.native(commonDir);
   } catch {
     return false;
   }
 }
 
 /** The worktree around a folder, for a caller that has no time to start git. */
-export function findPlace(folder: string): Place | undefined {
+export function findWorktree(folder: string): Worktree | undefined {
   try {
     for (let root = realpathSync.native(folder); ; root = dirname(root)) {
-      const place = placeAt(root);
-      if (place ?? root === dirname(root)) return place;
+      const worktree = worktreeAt(root);
+      if (worktree ?? root === dirname(root)) return worktree;
     }
   } catch {
     return undefined;
   }
 }
 
-function placeAt(root: string): Place | undefined {
+function worktreeAt(root: string): Worktree | undefined {
   const link = join(root, ".git");
   const stats = statSync(link, { throwIfNoEntry: false });
   if (!stats) return undefined;
@@ -61,16 +61,8 @@ function firstLine(file: string): string {
  * process costs more. Whether each is still in its place is for `leadsTo` to say.
  */
 export function worktreeRootsOf(commonDir: string): string[] {
-  const linked = listFolder(join(commonDir, "worktrees")).flatMap((name) => {
-    const gitDir = join(commonDir, "worktrees", name);
-    try {
-      return dirname(resolve(gitDir, readFileSync(join(gitDir, "gitdir"), "utf8").replace(/\r?\n$/, "")));
-    } catch {
-      // Git is adding or pruning it.
-      return [];
-    }
-  });
-  return basename(commonDir) === ".git" ? [dirname(commonDir), ...linked] : linked;
+  const keys = ["", ...listFolder(join(commonDir, "worktrees")).map((name) => `worktrees/${name}`)];
+  return keys.flatMap((key) => rootOfWorktree(commonDir, key) ?? []);
 }
 
 export interface ListedWorktree {
@@ -105,4 +97,20 @@ export function worktreeRoots(git: Git): string[] {
 /** Undefined for the main worktree. Git writes this file once, when it adds the worktree. */
 export function worktreeMadeAt({ gitDir }: Checkout): number | undefined {
   return modifiedAt(join(gitDir, "commondir"));
+}
+
+/** Names a worktree by its git directory, which is the same after a move and in a container. */
+export function worktreeKey({ commonDir, gitDir }: Omit<Worktree, "root">): string {
+  return relative(commonDir, gitDir).replaceAll("\\", "/");
+}
+
+/** Where the worktree of this key lies now, if git still knows it. */
+export function rootOfWorktree(commonDir: string, key: string): string | undefined {
+  if (key === "") return basename(commonDir) === ".git" ? dirname(commonDir) : undefined;
+  try {
+    return dirname(resolve(commonDir, key, firstLine(join(commonDir, key, "gitdir"))));
+  } catch {
+    // Git is adding or pruning it.
+    return undefined;
+  }
 }

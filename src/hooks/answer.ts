@@ -2,12 +2,13 @@ import { resolve } from "node:path";
 import type { HookEvent, Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
+import { runnable } from "../briefing/start";
 import { adapterOfHook, commandName, hostRunningHook, placeOfPayload } from "../hosts/list";
 import { parsePayload } from "../hosts/payload";
-import type { HookAnswer, HookCall } from "../ops/hooks/call";
-import { logRun } from "../ops/hooks/log-run";
-import { noteWithinTurn } from "../ops/hooks/tool";
-import { boundsTurn } from "../ops/unrecorded/keep";
+import { logRun, type HookAnswer, type HookCall } from "./run";
+import { noteWithinTurn } from "./tool";
+
+// A hook's payload in, its answer out. The more often an event comes, the less code it loads.
 
 export interface HookInput {
   verb: HookEvent;
@@ -15,6 +16,8 @@ export interface HookInput {
   host: Host;
   /** What came on stdin. */
   input: string;
+  /** When the host called, by the machine's clock, if that was before now. */
+  calledAt?: number;
 }
 
 /** What to print for the host, one line of JSON each. */
@@ -25,32 +28,34 @@ export async function answerHook(world: World, { verb, input, ...named }: HookIn
   const adapter = adapterOfHook(host, payload, world.env);
   const event = adapter.read(payload, verb, world.env);
   if (event.kind === "none") return [];
-  const { context, reminder, forUser } = await answer({
-    ...{ verb, host, adapter, event },
+  const { context, reminder, forUser, refusal } = await answer({
+    verb,
+    host,
+    adapter,
+    event,
     world: world.isPlaceNamed ? world : { ...world, cwd: resolve(world.cwd, event.cwd ?? "") },
-    moment: { at: world.now(), clock: Date.now() },
+    calledAt: named.calledAt ?? Date.now(),
     fault: parsed || input.trim() === "" ? undefined : unreadablePayload(),
     isUnattended: () => adapter.isUnattended?.(payload, world.env) ?? false,
   });
-  const runnable = (text: string): string => text.replaceAll("`majordomus ", () => `\`${commandName(world.env)} `);
+  const forShell = (text: string): string => runnable(text, commandName(world.env));
+  if (refusal !== undefined && adapter.blockPrompt) return [adapter.blockPrompt(forShell(refusal))];
   const output = reminder
-    ? adapter.remind?.(runnable(reminder))
+    ? adapter.remind?.(forShell(reminder))
     : context
-      ? adapter.inject(runnable(context), event)
+      ? adapter.inject(forShell(context), event)
       : undefined;
   return (forUser && adapter.tellUser?.(forUser, output)) || (output ? [output] : []);
 }
 
-/** The more often a hook comes, the less code it loads. */
 async function answer(call: HookCall): Promise<HookAnswer> {
-  const noted = !boundsTurn(call.event)
-    ? noteWithinTurn(call)
-    : call.event.kind === "start"
-      ? { isBriefingOwed: true }
-      : await (await import("../ops/hooks/turn")).noteTurn(call);
-  return noted.isBriefingOwed
-    ? { ...noted, ...(await (await import("../ops/hooks/start-place")).briefInPlace(call)) }
-    : noted;
+  const { kind } = call.event;
+  let first: HookAnswer = { isBriefingOwed: true };
+  if (kind === "prompt") first = await (await import("./prompt")).beginTurn(call);
+  else if (kind === "stop" || kind === "end" || kind === "subagent" || kind === "message")
+    first = await (await import("./stop")).endTurn(call);
+  else if (kind !== "start") first = await noteWithinTurn(call);
+  return first.isBriefingOwed ? { ...first, ...(await (await import("./start")).brief(call)) } : first;
 }
 
 /** Logs a hook that could not be run, in the repository that its payload names. */

@@ -14,13 +14,13 @@ import { VERSION, type World } from "../base/world";
 import type { Invocation } from "../commands/command";
 import { noteTemplate } from "../commands/note-input";
 import { callerOfMcpRequest } from "../hosts/list";
-import { findCall } from "../ops/caller";
-import { inWorktree, startOf, type Start } from "../ops/own-worktree";
 import { isTerminal, remark, STDIN } from "../system/process";
+import { findCall } from "../work/caller";
 import { checkedArguments, inputSchema } from "./arguments";
 import { callHook, HOOK_TOOL } from "./hook-tool";
 import { refusal, resultOf } from "./results";
 import { TOOLS, type Tool } from "./tools";
+import { inWorktree, startOf, type Start } from "./worktree";
 
 type Given = Record<string, unknown>;
 type Told = ReturnType<typeof callerOfMcpRequest>;

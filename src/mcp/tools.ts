@@ -5,18 +5,17 @@ import { Failure } from "../base/failure";
 import type { ListedHandover } from "../base/results";
 import { safeJson, safeLine, safeText, shorten } from "../base/text";
 import type { World } from "../base/world";
-import { logLines } from "../briefing/log-text";
+import { getBriefing } from "../commands/briefing";
 import { continueThread } from "../commands/continue";
 import { doneLines, markDone, nothingToFinish } from "../commands/done";
 import { writeHandover } from "../commands/handover";
 import { listHandovers } from "../commands/list";
-import { getLog } from "../commands/log";
+import { readLog } from "../commands/log";
 import { recordLines } from "../commands/record-lines";
 import { hitLines, searchHandovers } from "../commands/search";
 import { showMaskedHandover } from "../commands/show";
 import { startTask } from "../commands/start";
 import { quoteSections } from "../note/vocabulary";
-import { getBriefing } from "../ops/briefing";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import type { ArgumentsOf, Parameters } from "./arguments";
@@ -99,9 +98,10 @@ export const TOOLS: readonly Tool[] = [
       offset: OFFSET,
     },
     async run(world, { thread, offset }, caller) {
-      const result = await continueThread(world, { thread, caller });
-      const { text, data } = pageOf("briefing", result.briefing, offset);
-      return { text, data: { ...result, ...data } };
+      // The turns are in the text, and a host may give its model both.
+      const { briefing, id, cut, thread: taken } = await continueThread(world, { thread, caller });
+      const { text, data } = pageOf("briefing", briefing, offset);
+      return { text, data: { id, thread: taken, cut, ...data } };
     },
   }),
   tool({
@@ -116,9 +116,9 @@ export const TOOLS: readonly Tool[] = [
       offset: OFFSET,
     },
     async run(world, { offset, ...options }, caller) {
-      const result = await getLog(world, { ...options, caller });
-      const { text, data } = pageOf("log", logLines(result, world.now()).join("\n") || "No notes.", offset);
-      return { text, data: { thread: result.thread, ...data } };
+      const result = await readLog(world, { ...options, caller });
+      const { text, data } = pageOf("log", result.text || "No notes.", offset);
+      return { text, data: { thread: result.log.thread, ...data } };
     },
   }),
   tool({
@@ -153,8 +153,8 @@ export const TOOLS: readonly Tool[] = [
       id: { type: "string", required: true, description: "Its ID or path" },
       offset: OFFSET,
     },
-    run(world, { id, offset }) {
-      const shown = showMaskedHandover(world, id);
+    async run(world, { id, offset }) {
+      const shown = await showMaskedHandover(world, id);
       const header = recordLines(shown, world.now()).join("\n");
       const { text, data } = pageOf("note", safeText(shown.note), offset);
       return { text: `${header}\n---\n${text}`, data: { ...recordFacts(shown), header, ...data } };

@@ -3,10 +3,11 @@
 // so a file is opened only when a reader gets as far as it.
 import { basename, relative, resolve, sep } from "node:path";
 import { Failure } from "../base/failure";
-import type { RecordHeader, RecordSummary } from "../base/results";
+import type { RecordSummary } from "../base/results";
 import { firstLines } from "../base/text";
+import { trackedUnder } from "../git/status";
 import { readPlainFile } from "../system/files";
-import { shownPath, type Store } from "./layout";
+import { realPath, shownPath, type Store } from "./layout";
 import { ledgerMentions } from "./ledger";
 import {
   idOfName,
@@ -24,13 +25,15 @@ import {
   sortedDifference,
   type RecordFolder,
 } from "./record-folders";
-import { forgottenIds, takenOverIds } from "./vault";
+import { forgottenIds } from "./vault";
 
 export interface Catalog {
   store: Store;
   folders: RecordFolder[];
   forgotten: Set<string>;
   ledgerMentions: (name: string) => boolean;
+  /** Whether git tracks a file of this name in a store, so that it may have come with a clone or a pull. */
+  isCommitted: (name: string) => boolean;
 }
 
 export interface OpenedRecord {
@@ -43,13 +46,24 @@ export function readCatalog(store: Store): Catalog {
   const strays = readStrayFolders(store, near);
   const own = ledgerMentions(store);
   const others = strays.map((folder) => ({ folder, mentions: ledgerMentions(folder.holder ?? store) }));
+  let committed: Set<string> | undefined;
+  const holders = new Set([store, ...strays.flatMap(({ holder }) => holder ?? [])]);
   return {
     store,
+    isCommitted: (name) =>
+      (committed ??= new Set([...holders].flatMap((each) => committedNames(store, each)))).has(name),
     folders: [...near, ...strays],
     forgotten: forgottenIds(store),
     ledgerMentions: (name) =>
       own(name) || others.some(({ folder, mentions }) => folderHolds(folder, name) && mentions(name)),
   };
+}
+
+/** The names of the files that git tracks in the store of `holder`, which is a worktree of `store`'s repository. */
+export function committedNames({ checkout }: Store, { root, state }: Store): string[] {
+  const folder = relative(root, realPath(state) ?? state).replaceAll(sep, "/");
+  const paths = checkout ? trackedUnder({ ...checkout.git, cwd: root }, [`:(icase,literal)${folder}`]) : [];
+  return paths.map((path) => basename(path));
 }
 
 /** Every file name in these folders once, sorted. */
@@ -59,20 +73,6 @@ export function fileNames({ folders }: Pick<Catalog, "folders">): string[] {
     const more = sortedDifference(names, all);
     return more.length === 0 ? all : all.length === 0 ? more : all.concat(more).sort();
   }, []);
-}
-
-/** The names of the user's own records, sorted. A teammate's count once they were taken over. */
-export function ownNames({ store, folders, forgotten }: Catalog): string[] {
-  const theirs = folders.filter(({ origin }) => origin === "teammate");
-  const takenOver = theirs.length > 0 ? takenOverIds(store) : undefined;
-  const names = fileNames({
-    folders: folders.map((folder) =>
-      theirs.includes(folder)
-        ? { ...folder, names: folder.names.filter((name) => takenOver?.has(idOfName(name))) }
-        : folder,
-    ),
-  });
-  return forgotten.size === 0 ? names : names.filter((name) => !forgotten.has(idOfName(name)));
 }
 
 /** Reads the first readable copy. Warns of each copy before it that is not a record. */
@@ -89,7 +89,7 @@ export function openRecord(catalog: Catalog, name: string): OpenedRecord | undef
     if (content.kind !== "record") continue;
 
     const { header, createdAt } = content;
-    const origin = folders[0]?.origin ?? originOfWorktreeFile(catalog, name, header);
+    const origin = folders[0]?.origin ?? originOfWorktreeFile(catalog, name, header.repository_id);
     const record: StoredRecord = {
       id,
       header,
@@ -108,9 +108,13 @@ export function openRecord(catalog: Catalog, name: string): OpenedRecord | undef
   return undefined;
 }
 
-/** For a file that the vault does not know. The ledger vouches for it when the repository has moved. */
-export function originOfWorktreeFile(catalog: Catalog, name: string, header: RecordHeader): "written" | "copied" {
-  return header.repository_id === catalog.store.commonDir || catalog.ledgerMentions(name) ? "written" : "copied";
+/**
+ * For a file that the vault does not know. The ledger vouches for it when the repository has moved. Whoever commits a
+ * record can forge both its header and a ledger, so one that git tracks is never the user's own.
+ */
+export function originOfWorktreeFile(catalog: Catalog, name: string, repository: string): "written" | "copied" {
+  const seemsOwn = repository === catalog.store.commonDir || catalog.ledgerMentions(name);
+  return seemsOwn && !catalog.isCommitted(name) ? "written" : "copied";
 }
 
 /**

@@ -28,7 +28,8 @@ export function catchUpVault(catalog: Catalog): number {
   function* itemsOf(origin: "written" | "copied"): Generator<VaultItem> {
     for (const { name, file } of missing) {
       const content = readRecordFile(file);
-      if (content.kind !== "record" || originOfWorktreeFile(catalog, name, content.header) !== origin) continue;
+      if (content.kind !== "record" || originOfWorktreeFile(catalog, name, content.header.repository_id) !== origin)
+        continue;
       yield { name, bytes: content.bytes };
     }
   }

@@ -1,12 +1,15 @@
+// Each hook's latest run and last error, for `doctor` and the next briefing.
+import { existsSync } from "node:fs";
+import type { HookEvent, Host } from "../base/conversation";
 import { isJsonObject } from "../base/json";
 import { MINUTE } from "../base/time";
-import { modifiedAt } from "../system/files";
-import { isAbandoned, newProcessTag } from "../system/process";
-import { activityPath, listActivity, readActivity, removeActivity, writeActivity } from "./activity-files";
+import { listFolder, readJsonFile } from "../system/files";
+import { agentsPath } from "./journal";
 import type { Store } from "./layout";
+import { replaceInGitDirectory } from "./vault";
 import { createMarker } from "./write-files";
 
-/** The latest run of one hook of one host. Either name is `unknown` when the command line did not give it. */
+/** Either name is `unknown` when the command line did not give it. */
 export interface HookRun {
   host: string;
   event: string;
@@ -24,67 +27,64 @@ export interface HookFailure {
   is_latest: boolean;
 }
 
-const KILLED = {
-  message: "it was killed before it finished, probably by its host's timeout",
-  hint: "see what makes `git status` slow here, or raise the hook's timeout in the host's settings",
-};
+const VERSION = 1;
+const MAX_BYTES = 64 * 1024;
 
 const nameOf = ({ host, event }: Pick<HookRun, "host" | "event">): string => `${host}-${event}.json`;
 
 export function readHookRuns(store: Store): HookRun[] {
-  const runs = listActivity(store, "runs").flatMap((name) => readRun(store, name) ?? []);
-  return [...new Map([...runs, ...killedRuns(store).values()].map((run) => [nameOf(run), run])).values()];
+  return listFolder(agentsPath(store, "runs")).flatMap((name) => readRun(store, name) ?? []);
 }
 
-/** Leaves a mark that outlasts a hook that is killed. Returns what removes it. */
-export function markRunning(store: Store, { host, event }: Pick<HookRun, "host" | "event">): () => void {
-  const name = `${host}-${event}-${newProcessTag()}`;
-  createMarker(store, activityPath(store, "running", name));
-  return () => removeActivity(store, "running", name);
-}
-
-/** By the names of their marks. */
-function killedRuns(store: Store): Map<string, HookRun> {
-  const killed = new Map<string, HookRun>();
-  for (const name of listActivity(store, "running")) {
-    const path = activityPath(store, "running", name);
-    const [host = "", event = ""] = name.split("-");
-    // In this order: a hook that ends removes its mark first.
-    const at = isAbandoned(path, MINUTE) ? modifiedAt(path) : undefined;
-    if (at !== undefined)
-      killed.set(name, { host, event, at, failure: { ...KILLED, at, is_told: false, is_latest: true } });
-  }
-  return killed;
-}
-
-export function hasHookRun(store: Store, hook: Pick<HookRun, "host" | "event">): boolean {
-  return readRun(store, nameOf(hook)) !== undefined;
+export function hasHookRun(store: Store, host: Host, event: HookEvent): boolean {
+  return existsSync(agentsPath(store, "runs", nameOf({ host, event })));
 }
 
 export function writeHookRun(store: Store, run: HookRun): void {
-  writeActivity(store, "runs", nameOf(run), { content: run, at: run.at });
-  for (const [name, killed] of killedRuns(store))
-    if (nameOf(killed) === nameOf(run)) removeActivity(store, "running", name);
+  replaceInGitDirectory(
+    store,
+    agentsPath(store, "runs", nameOf(run)),
+    JSON.stringify({ schema_version: VERSION, ...run }),
+  );
 }
 
 export function logHookRun(store: Store, run: HookRun): void {
-  const killed = [...killedRuns(store).values()].find((each) => nameOf(each) === nameOf(run));
-  const earlier = run.failure ? undefined : (killed ?? readRun(store, nameOf(run)));
+  const earlier = run.failure ? undefined : readRun(store, nameOf(run));
   const failure = earlier?.failure;
   // Ages are shown in minutes, so a second good run within one is not worth a write.
   if (earlier && !failure && Math.abs(run.at - earlier.at) < MINUTE) return;
   writeHookRun(store, failure?.is_told === false ? { ...run, failure: { ...failure, is_latest: false } } : run);
 }
 
+/** Notes that the user is told that prompts are kept. False when they have been already. */
+export function markPromptsTold(store: Store): boolean {
+  return !existsSync(agentsPath(store, "told-of-prompts")) && createMarker(store, agentsPath(store, "told-of-prompts"));
+}
+
 function readRun(store: Store, name: string): HookRun | undefined {
-  const { host, event, at, failure } = readActivity(store, "runs", name) ?? {};
-  if (typeof host !== "string" || typeof event !== "string" || typeof at !== "number") return undefined;
+  const {
+    schema_version: version,
+    host,
+    event,
+    at,
+    failure,
+  } = readJsonFile(agentsPath(store, "runs", name), MAX_BYTES) ?? {};
+  if (version !== VERSION || typeof host !== "string" || typeof event !== "string" || typeof at !== "number")
+    return undefined;
   const run = { host, event, at };
   if (nameOf(run) !== name) return undefined;
   return isFailure(failure) ? { ...run, failure } : run;
 }
 
 function isFailure(value: unknown): value is HookFailure {
-  if (!isJsonObject(value)) return false;
-  return typeof value.at === "number" && typeof value.message === "string" && typeof value.hint === "string";
+  return (
+    isJsonObject(value) &&
+    typeof value.at === "number" &&
+    typeof value.message === "string" &&
+    typeof value.hint === "string"
+  );
 }
+
+export const PROMPTS_ARE_KEPT: string =
+  "Your prompts are kept in the repository's git folder for 14 days, with likely secrets masked. They reach the next " +
+  "agent that takes up the work, which may be another vendor's. `git config majordomus.prompts false` keeps none.";

@@ -4,12 +4,12 @@ import { join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { isInsidePath } from "../base/tree-state";
 import { sha256 } from "../base/world";
-import { listFolder, readPlainFile } from "../system/files";
+import { discard, listFolder, readPlainFile } from "../system/files";
 import type { Store } from "./layout";
 import { appendOnce, ledgerSize, parseEvent } from "./ledger";
 import { MAX_RECORD_BYTES } from "./record";
 import { updateTask, wasTaskStarted, type TaskChange } from "./task";
-import { createFile, discard } from "./write-files";
+import { createFile } from "./write-files";
 
 const PENDING_PREFIX = ".pending-";
 const TASK_CHANGE = /^(?:checkpoint_at|outcome): [\w:+-]+$/;

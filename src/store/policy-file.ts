@@ -1,11 +1,24 @@
 import { writeFileSync } from "node:fs";
 import { dirname, parse, posix } from "node:path";
 import { Failure } from "../base/failure";
+import { readObjects } from "../git/blobs";
+import { possibleDefaultRefs } from "../git/branches";
 import { filesLeftOut, readFromIndex } from "../git/checkout";
+import { flagOf, settingsOf, valueOf } from "../git/settings";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
-import { listFolder, readPlainFile, tooLarge, type FileReading } from "../system/files";
+import {
+  discard,
+  linkOnce,
+  listFolder,
+  newDraftPath,
+  readPlainFile,
+  sweepDrafts,
+  tooLarge,
+  type FileReading,
+} from "../system/files";
 import { realPath, refuseLinkOut, shownPath, type Store } from "./layout";
-import { discard, ensureFolder, giveToOwner, linkOnce, newDraftPath, sweepDrafts } from "./write-files";
+import type { Workspace } from "./workspace";
+import { ensureFolder, giveToOwner } from "./write-files";
 
 /** For a write: a bad policy is refused. */
 export async function loadPolicy(store: Store): Promise<Policy> {
@@ -16,7 +29,7 @@ export async function loadPolicy(store: Store): Promise<Policy> {
     store.warn(
       `this partial clone has not fetched ${path}, so the defaults apply and no words or code are kept; \`git sparse-checkout add .ai\` fetches it`,
     );
-    return { ...DEFAULT_POLICY, keepLastMessage: false, keepPrompts: false, keepCode: false };
+    return DEFAULT_POLICY;
   }
   if (file.kind === "unreadable") {
     throw new Failure("bad_policy", `${path}: ${file.why}`, {
@@ -72,6 +85,54 @@ export async function loadPolicyOrDefaults(store: Store): Promise<Policy> {
   }
 }
 
+/** What the user lets us keep, and pass on. */
+export interface Keeps {
+  hooks: boolean;
+  prompts: boolean;
+  /** What an agent said and ran. */
+  replies: boolean;
+  code: boolean;
+  /** False when a policy cannot be read, so that the worst is assumed. Nothing is erased on such a guess. */
+  isCertain: boolean;
+}
+
+/** By git's settings and the policy. The default branch's opt-outs hold too, since this branch may be older than they. */
+export async function readKeeps({ checkout: { git }, store }: Workspace): Promise<Keeps> {
+  const settings = settingsOf(git);
+  const hooks = flagOf(settings, "majordomus.hooks") !== false;
+  const path = shownPath(store, store.policy);
+  const committed = readObjects(
+    git,
+    possibleDefaultRefs(git).map((ref) => `${ref}:${path}`),
+    16 * MAX_POLICY_BYTES,
+  );
+  const own = readPolicyFile(store);
+  const texts = [...committed.values(), ...(own.kind === "read" ? [own.bytes] : [])];
+  let isCertain = committed.isWhole && (own.kind === "read" || own.kind === "absent");
+  const policies: Policy[] = [];
+  // Most policies opt out of nothing, and the parser is slow to load. UTF-16 has zero bytes between its letters.
+  for (const bytes of texts.filter((text) => /^[^#\n]*keep|\0/im.test(text.toString()))) {
+    const { parsePolicy } = await import("../policy/parse");
+    try {
+      policies.push(parsePolicy(bytes).policy);
+    } catch {
+      isCertain = false;
+    }
+  }
+  const allows = (key: "keepPrompts" | "keepLastMessage" | "keepCode"): boolean =>
+    isCertain && policies.every((policy) => policy[key]);
+  const replies = hooks && allows("keepLastMessage");
+  // A misspelt "false" must not keep the prompts.
+  const isSwitchedOn = /^(?:true|yes|on|1)$/i.test(valueOf(settings, "majordomus.prompts") ?? "true");
+  return {
+    hooks,
+    prompts: replies && isSwitchedOn && allows("keepPrompts"),
+    replies,
+    code: allows("keepCode"),
+    isCertain,
+  };
+}
+
 /** False when there already is one. The file is meant to be committed, so it has ordinary modes. */
 export function createPolicy(store: Store, text: string): boolean {
   if (leftOut(store, store.policy).length > 0) return false;
@@ -87,4 +148,9 @@ export function createPolicy(store: Store, text: string): boolean {
   } finally {
     discard(draft);
   }
+}
+
+export function optOutsOf({ hooks, prompts, replies }: Keeps): string {
+  // With hooks off nothing is erased: they may be off for a day.
+  return hooks ? [!prompts && "prompts", !replies && "replies"].filter(Boolean).join() : "";
 }

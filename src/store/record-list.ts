@@ -1,17 +1,17 @@
 import { join } from "node:path";
 import { parseJsonObject } from "../base/json";
-import { remembering } from "../base/remembering";
+import type { Origin } from "../base/results";
 import { compareText } from "../base/text";
 import { discard, readPlainFile } from "../system/files";
-import { openRecord, ownNames, type Catalog } from "./catalog";
+import { fileNames, openRecord, originOfWorktreeFile, readCatalog, type Catalog } from "./catalog";
 import type { Store } from "./layout";
 import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName, type StoredRecord } from "./record";
-import { sortedPosition } from "./record-folders";
+import { sortedDifference, sortedPosition, type RecordFolder } from "./record-folders";
 import { indexFolder } from "./vault";
 import { ensureFolder, replaceFile } from "./write-files";
 
 /** What a header says of where its record belongs. Records in a row mostly share it. */
-export interface Filing {
+export interface ShortHeader {
   branch: string;
   branchStart?: string;
   /** The id of the first record that its `thread`, or else its `previous`, leads back to. */
@@ -27,7 +27,8 @@ export interface Filing {
   change?: string;
   repository: string;
   worktree: string;
-  mayBeCopied?: boolean;
+  agent?: string;
+  replaces?: string;
 }
 
 /** A record as far as it is known without opening it. */
@@ -36,7 +37,9 @@ export interface RecordEntry {
   /** Its place in the list. On one branch, and in one thread, the greater is the newer. */
   position: number;
   createdAt: number;
-  filing: Filing;
+  header: ShortHeader;
+  origin: Origin;
+  teammate: string | undefined;
 }
 
 export interface RecordList {
@@ -56,26 +59,32 @@ export interface RecordList {
 interface Index {
   /** Joined by slashes. */
   names: string;
-  filings: Filing[];
-  /** For each name, the place of its filing; -1 for a file that is no record. */
+  headers: ShortHeader[];
+  /** For each name, the place of its header; -1 for a file that is no record. */
   rows: number[];
   times: number[];
   /** The places of the names that no other record continues. */
   tips: number[];
 }
 
-const SCHEMA_VERSION = 1;
+const SCHEMA_VERSION = 2;
 const MAX_INDEX_BYTES = 256 * 1024 * 1024;
 /** How many headers it takes for the index to be written anew. Writers keep it so fresh that a reader need not. */
 const MAX_UNINDEXED = { writer: 8, reader: 64 };
 
-/** The user's own records. `others` are listed in their place, and without the index. */
-export function listRecords(catalog: Catalog, role: "writer" | "reader", others?: string[]): RecordList {
-  const open = remembering((name: string) => openRecord(catalog, name)?.record);
-  const { index, names, indexable } = coveredBy(
-    others ? undefined : readIndex(catalog.store),
-    others ?? ownNames(catalog),
-  );
+/** All records, teammates' too. */
+export function listRecords(catalog: Catalog, role: "writer" | "reader", isIndexWrong = false): RecordList {
+  const opened = new Map<string, StoredRecord | undefined>();
+  const open = (name: string): StoredRecord | undefined =>
+    opened.has(name) ? opened.get(name) : opened.set(name, openRecord(catalog, name)?.record).get(name);
+  const { forgotten, folders } = catalog;
+  const all =
+    forgotten.size === 0 ? fileNames(catalog) : fileNames(catalog).filter((name) => !forgotten.has(idOfName(name)));
+  const { index, names, indexable } = coveredBy(isIndexWrong ? undefined : readIndex(catalog.store), all);
+  // The first folder has what was written here, which is most.
+  const elsewhere = new Map<string, RecordFolder>();
+  for (const folder of folders.slice(1).reverse())
+    for (const name of sortedDifference(folder.names, folders[0]?.names ?? [])) elsewhere.set(name, folder);
   const covered = index.rows.length;
   const placeOf = (name: string): number => {
     const at = sortedPosition(indexable, name);
@@ -83,25 +92,28 @@ export function listRecords(catalog: Catalog, role: "writer" | "reader", others?
   };
   const add = indexer(index, names, placeOf);
   for (const name of indexable.slice(covered)) add(open(name));
-  if (!others && indexable.length - covered >= MAX_UNINDEXED[role]) {
+  if (indexable.length - covered >= MAX_UNINDEXED[role]) {
     writeIndex(catalog.store, { ...index, names: indexable.join("/") });
   }
   for (const name of names.slice(indexable.length)) add(open(name));
 
-  const { filings, rows, times } = index;
+  const { headers, rows, times } = index;
   const byPlace: (RecordEntry | undefined)[] = [];
   const entries: RecordEntry[] = [];
   let isOrdered = names.length === indexable.length;
   for (let place = 0, before = 0; place < names.length; place++) {
     const name = names[place] ?? "";
-    const filing = filings[rows[place] ?? -1];
+    const header = headers[rows[place] ?? -1];
     const createdAt = times[place] ?? 0;
     // This says again why the file is skipped. One that has been mended since makes the index wrong.
-    if (!filing && open(name)) {
+    if (!header && open(name)) {
       discard(indexFile(catalog.store));
-      return listRecords(catalog, role, names.toSorted());
+      return listRecords(catalog, role, true);
     }
-    const entry = filing && { name, position: entries.length, createdAt, filing };
+    const folder = elsewhere.get(name);
+    const origin =
+      folder && header ? (folder.origin ?? originOfWorktreeFile(catalog, name, header.repository)) : "written";
+    const entry = header && { name, position: entries.length, createdAt, header, origin, teammate: folder?.teammate };
     byPlace.push(entry);
     if (entry) entries.push(entry);
     if (createdAt < before && names[place - 1]?.startsWith(stampOfName(name))) isOrdered = false;
@@ -124,7 +136,7 @@ function coveredBy(stored: Index | undefined, all: string[]): { index: Index; na
   const indexable = all.slice(0, known).concat(rest.filter(isRecordName));
   const odd = indexable.length === all.length ? [] : rest.filter((name) => !isRecordName(name));
   const isValid = known > 0 || (odd.length > 0 && isStartOf(indexable));
-  const index = stored && isValid ? stored : { names: "", filings: [], rows: [], times: [], tips: [] };
+  const index = stored && isValid ? stored : { names: "", headers: [], rows: [], times: [], tips: [] };
   return { index, indexable, names: indexable.concat(odd) };
 }
 
@@ -134,45 +146,46 @@ function indexer(
   names: readonly string[],
   placeOf: (name: string) => number,
 ): (record: StoredRecord | undefined) => void {
-  const filingAt = (place: number): Filing | undefined => index.filings[index.rows[place] ?? -1];
+  const headerAt = (place: number): ShortHeader | undefined => index.headers[index.rows[place] ?? -1];
   const rowOf = new Map<string, number>();
   /** Past a record that is not here, or that was only seen, a line of work is taken to go on through its older ones. */
-  const continueUpTo = (id: string, isOfLine: (filing: Filing | undefined) => boolean): void => {
+  const continueUpTo = (id: string, isOfLine: (header: ShortHeader | undefined) => boolean): void => {
     index.tips = index.tips.filter(
-      (tip) => stampOfName(names[tip] ?? "") > stampOfName(id) || !isOfLine(filingAt(tip)),
+      (tip) => stampOfName(names[tip] ?? "") > stampOfName(id) || !isOfLine(headerAt(tip)),
     );
   };
   return (record) => {
     index.times.push(record?.createdAt ?? 0);
     if (!record) return void index.rows.push(-1);
     const { branch, previous, joins, repository_id: repository } = record.header;
-    const filing = filingOf(record, (id) => filingAt(placeOf(`${id}.md`)));
-    const key = JSON.stringify(filing);
-    if (!rowOf.has(key)) rowOf.set(key, index.filings.push(filing) - 1);
+    const short = shortHeaderOf(record, (id) => headerAt(placeOf(`${id}.md`)));
+    const key = JSON.stringify(short);
+    if (!rowOf.has(key)) rowOf.set(key, index.headers.push(short) - 1);
     const before = previous === undefined ? -1 : placeOf(`${previous}.md`);
     const tip = index.tips.lastIndexOf(before);
     if (tip >= 0) index.tips.splice(tip, 1);
     // An export leaves out most of a line, whoever wrote it.
-    const isOfLine = (other: Filing | undefined): boolean =>
+    const isOfLine = (other: ShortHeader | undefined): boolean =>
       other?.branch === branch && (record.origin === "imported" || other.repository === repository);
     if (previous !== undefined && before < 0) {
       continueUpTo(previous, isOfLine);
       // A record that was imported without its name was continued under an id with another suffix.
       index.tips = index.tips.filter((place) => !names[place]?.startsWith(previous.slice(0, -16) || "/"));
     }
-    const joined = joins === undefined ? undefined : filingAt(placeOf(`${joins}.md`));
+    const joined = joins === undefined ? undefined : headerAt(placeOf(`${joins}.md`));
     if (joins && joined)
       continueUpTo(joins, (other) => other?.chain === joined.chain && other.repository === joined.repository);
     index.tips.push(index.rows.push(rowOf.get(key) ?? -1) - 1);
   };
 }
 
-function filingOf(record: StoredRecord, earlier: (id: string) => Filing | undefined): Filing {
+function shortHeaderOf(record: StoredRecord, earlier: (id: string) => ShortHeader | undefined): ShortHeader {
   const { id, header } = record;
   const { branch, previous } = header;
   // Only a record that continues another can bring a thread to its branch.
-  const isOwn = previous !== undefined || header.thread?.includes(`--${branchKey(branch)}--`) !== false;
-  const thread = isOwn ? header.thread : id;
+  const isOfOtherBranch =
+    isRecordName(`${header.thread ?? ""}.md`) && !header.thread?.includes(`--${branchKey(branch)}--`);
+  const thread = previous === undefined && isOfOtherBranch ? id : header.thread;
   const link = thread ?? previous;
   const linked = link === undefined ? undefined : earlier(link);
   return {
@@ -188,8 +201,14 @@ function filingOf(record: StoredRecord, earlier: (id: string) => Filing | undefi
     change: header.change,
     repository: header.repository_id,
     worktree: header.worktree,
-    mayBeCopied: record.origin === "copied" || undefined,
+    agent: header.agent,
+    replaces: header.replaces,
   };
+}
+
+/** For a command that has added many records, so that the next reader is quick. */
+export function refreshIndex(store: Store): void {
+  listRecords(readCatalog({ ...store, warn: () => undefined }), "writer");
 }
 
 function oldestFirst(left: RecordEntry, right: RecordEntry): number {
@@ -210,7 +229,7 @@ function readIndex(store: Store): Index | undefined {
   // The names stand on a line of their own, since parsing them as JSON would take longer than all the rest.
   const split = file.bytes.indexOf("\n");
   const content = parseJsonObject(file.bytes.toString("utf8", 0, split));
-  const isWhole = content && [content.filings, content.rows, content.times, content.tips].every(Array.isArray);
+  const isWhole = content && [content.headers, content.rows, content.times, content.tips].every(Array.isArray);
   if (!isWhole || content.schema_version !== SCHEMA_VERSION) return undefined;
   return { ...(content as unknown as Index), names: file.bytes.toString("latin1", split + 1) };
 }

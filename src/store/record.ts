@@ -86,7 +86,17 @@ export const NO_TASK = "none";
 
 const OPTIONAL_TEXTS = [
   ...(["previous", "agent", "outcome", "verify_command"] as const),
-  ...(["thread", "joins", "ends", "branch_start", "conversation", "subfolder", "change"] as const),
+  ...([
+    "thread",
+    "joins",
+    "replaces",
+    "upstream",
+    "ends",
+    "branch_start",
+    "conversation",
+    "subfolder",
+    "change",
+  ] as const),
 ];
 
 export interface ParsedRecord {
@@ -184,6 +194,8 @@ const OPTIONAL_SCALARS = [
   "verify_seconds",
   "thread",
   "joins",
+  "replaces",
+  "upstream",
   "ends",
   "branch_start",
   "conversation",

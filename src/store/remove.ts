@@ -2,14 +2,12 @@ import { basename, join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
 import { counted } from "../base/text";
-import { listFolder, modifiedAt } from "../system/files";
+import { listFolder, modifiedAt, removeFile, sweepDrafts } from "../system/files";
 import type { Catalog } from "./catalog";
 import { isWithin, type Store } from "./layout";
 import { idInside, idOfName } from "./record";
 import { folderHolds, readRecordFolders, readWorktreeFolders } from "./record-folders";
-import { removeRecordSnapshots } from "./snapshots";
 import { forgottenAt, setAsideFolder, vaultDrafts } from "./vault";
-import { removeFile, sweepDrafts } from "./write-files";
 
 /** Every copy of these records in the vault and in the given worktrees, which include `store`'s own. */
 export function copiesOf(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {
@@ -36,7 +34,6 @@ export function copiesOf(store: Store, worktrees: readonly Store[], ids: Readonl
 /** Removes what a `forget` that was interrupted, or could not reach this worktree, left here and in the vault. */
 export function finishForgetting({ store, folders, forgotten }: Catalog): void {
   const left = [...forgotten].filter((id) => folders.some((folder) => folderHolds(folder, `${id}.md`)));
-  if (left.length > 0) removeRecordSnapshots(store, new Set(left));
   for (const file of copiesOf(store, [store], new Set(left))) {
     const cameAt = modifiedAt(file) ?? 0;
     // A file that came later was put there by the user or by git, and only they may take it away.
@@ -56,9 +53,8 @@ export function draftFolders(store: Store, worktrees: readonly Store[]): string[
 
 /** Removes every copy, and the drafts of killed writers, which may hold the same text. Returns the copies' paths. */
 export function removeCopies(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {
-  // Drafts and snapshots go first: while a copy is left, `doctor` shows that the work is unfinished and `forget` can resume it.
+  // Drafts go first: while a copy is left, `doctor` shows that the work is unfinished and `forget` can resume it.
   for (const folder of draftFolders(store, worktrees)) sweepDrafts(folder);
-  removeRecordSnapshots(store, ids);
   const removed: string[] = [];
   const causes: string[] = [];
   for (const file of copiesOf(store, worktrees, ids)) {

@@ -3,9 +3,9 @@ import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
 import { listField, listLines, quoted, readFields, scalar, textField } from "../base/fields";
 import { wasEverSparse, type Checkout } from "../git/checkout";
-import { moveFile, readPlainFile, type Unreadable } from "../system/files";
+import { discard, linkOnce, moveFile, readPlainFile, type Unreadable } from "../system/files";
 import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
-import { discard, ensureFolder, linkOnce, replaceFile, withDraft } from "./write-files";
+import { ensureFolder, replaceFile, withDraft } from "./write-files";
 
 export const ACTIVE = "active";
 export const HANDED_OVER = "handed_over";

@@ -122,3 +122,8 @@ function linkBatch(store: Store, folder: string, batch: Map<string, string>): st
   }
   return stored;
 }
+
+/** The page of `board --open` lies with what is derived from the records, so `forget` takes it away. */
+export function openedPagePath(store: Store): string {
+  return join(indexFolder(store), "board.html");
+}

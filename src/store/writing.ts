@@ -2,7 +2,7 @@ import { closeSync, constants, lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { errorCode } from "../base/errors";
 import { Failure } from "../base/failure";
-import { listFolder, openPlainFile } from "../system/files";
+import { listFolder, openPlainFile, sweepDrafts } from "../system/files";
 import { holdLock, isHolderGone } from "../system/lock";
 import { readCatalog, type Catalog } from "./catalog";
 import { catchUpVault } from "./catch-up";
@@ -11,7 +11,7 @@ import { attempt, pendingFiles, replayPending } from "./pending";
 import { listVaultFolder } from "./record-folders";
 import { finishForgetting } from "./remove";
 import { vaultDrafts } from "./vault";
-import { createFile, ensureFolder, FILE_MODE, makePrivate, sweepDrafts } from "./write-files";
+import { createFile, ensureFolder, FILE_MODE, makePrivate } from "./write-files";
 
 const MAX_TRIES = 5;
 

@@ -5,8 +5,7 @@ import { openRecord, readRecordFile, type Catalog } from "../store/catalog";
 import { idOfName, MAX_RECORD_BYTES, suffixOfId } from "../store/record";
 import { folderHolds, teammateFolder, vaultFolder, type RecordFolder } from "../store/record-folders";
 import { putInVault, type VaultItem } from "../store/vault";
-import { removeFile } from "../store/write-files";
-import { readPlainFile } from "../system/files";
+import { readPlainFile, removeFile } from "../system/files";
 import { flawOf, skipped, type Item, type Skipped } from "./item";
 import { derivedSuffix, markedBy, readMarkers } from "./markers";
 

@@ -1,30 +1,34 @@
 // A snapshot as it may leave the machine: in git's form, with its unpushed commits, and checked for secrets.
-import * as objects from "../git/scratch";
 import { mkdirSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
+import { checksum } from "../base/text";
 import { DELETED } from "../base/tree-state";
+import { parcelOf, withoutFiles, type Parcel, type ParcelFile } from "../code/parcel";
+import { MAX_TOTAL_BYTES } from "../code/snapshot";
 import { blobSizes } from "../git/bare";
+import { readObjects } from "../git/blobs";
+import { addFiles, EXECUTABLE_MODE, readTree, scratchGit, withFilter } from "../git/scratch";
 import { hasCommit, packObjects, unpushedObjects } from "../git/snapshot-commits";
 import { ignoredAmong } from "../git/status";
-import { checksum, MAX_TOTAL_BYTES, type SnapshotFile } from "../store/snapshot-format";
-import { readWholeSnapshot, withoutFiles, type Snapshot, type SnapshotContent } from "../store/snapshots";
 import { vaultDrafts } from "../store/vault";
-import { discard, ensureFolder, newDraftPath } from "../store/write-files";
+import { ensureFolder } from "../store/write-files";
+import { discard, newDraftPath } from "../system/files";
+import type { StepSnapshot } from "../work/notes";
 import { checkForSecrets, type HeldBack } from "./item";
 import type { OpenRemote } from "./open-remote";
 
-export type OutgoingCode = { content: SnapshotContent } | { heldBack: HeldBack[] } | { why: string };
+export type OutgoingCode = { content: Parcel } | { heldBack: HeldBack[] } | { why: string };
 
 /** The bytes that were checked are the bytes that are sent. */
 export async function prepareCode(
   open: OpenRemote,
   record: string,
-  snapshot: Snapshot,
+  { step, snapshot }: StepSnapshot,
   allowSecrets: boolean,
 ): Promise<OutgoingCode> {
   const { store, checkout } = open;
-  const whole = readWholeSnapshot(snapshot);
-  if (whole?.damaged.length !== 0) return { why: "its snapshot is damaged; see `majordomus doctor`" };
+  const whole = parcelOf(store, snapshot, step.branch);
+  if (!whole) return { why: "its snapshot is damaged; see `majordomus doctor`" };
   if (!hasCommit(checkout.git, whole.manifest.head)) return { why: "git no longer has the commit that it rests on" };
   const unpushed = unpushedObjects(checkout.git, whole.manifest.head);
   const ids = [...unpushed.keys()];
@@ -35,7 +39,7 @@ export async function prepareCode(
   }
 
   const folder = newDraftPath(vaultDrafts(store));
-  let content: SnapshotContent;
+  let content: Parcel;
   try {
     ensureFolder(store, folder);
     // The user may have come to ignore a file since the snapshot, just so that it stays here.
@@ -46,7 +50,7 @@ export async function prepareCode(
     discard(folder);
   }
   const { manifest, contents } = content;
-  manifest.taken_at = snapshot.takenAt;
+  manifest.taken_at = Math.floor(step.order);
   if (allowSecrets) return { content };
 
   const texts: [string, Buffer][] = [
@@ -55,7 +59,7 @@ export async function prepareCode(
       Buffer.from([manifest.branch, ...[...manifest.files, ...manifest.left_out].map(({ path }) => path)].join("\n")),
     ],
     ...contents.map((bytes, index): [string, Buffer] => [manifest.files[index]?.path ?? "", bytes]),
-    ...Array.from(objects.readObjects(checkout.git, ids), ([id, bytes]): [string, Buffer] => {
+    ...Array.from(readObjects(checkout.git, ids), ([id, bytes]): [string, Buffer] => {
       return [unpushed.get(id) ? `${unpushed.get(id)} in an unpushed commit` : `unpushed ${id.slice(0, 12)}`, bytes];
     }),
   ];
@@ -70,33 +74,33 @@ export async function prepareCode(
 }
 
 /** The files as `git add` would store them, in a worktree of their own. Those with a filter are left out. */
-function inGitsForm({ checkout, store }: OpenRemote, folder: string, whole: SnapshotContent): SnapshotContent {
-  const [scratch, root] = [objects.scratchGit(checkout, folder), join(folder, "files")];
+function inGitsForm({ checkout, store }: OpenRemote, folder: string, whole: Parcel): Parcel {
+  const [scratch, root] = [scratchGit(checkout, folder), join(folder, "files")];
   const git = { ...scratch, cwd: root, env: { ...scratch.env, GIT_DIR: checkout.gitDir, GIT_WORK_TREE: root } };
   mkdirSync(root);
-  objects.readTree(git, whole.manifest.head);
+  readTree(git, whole.manifest.head);
   // Any of three may name the filter: this worktree, the snapshot's commit, and the snapshot's own files.
   const present = whole.manifest.files.flatMap(({ path, kind }) => (kind === "deleted" ? [] : path));
-  const named = [...objects.withFilter(checkout.git, present), ...objects.withFilter(git, present)];
+  const named = [...withFilter(checkout.git, present), ...withFilter(git, present)];
   for (const [index, { path, kind, mode }] of whole.manifest.files.entries()) {
     if (kind !== "file") continue;
     mkdirSync(dirname(join(root, path)), { recursive: true });
     writeFileSync(join(root, path), whole.contents[index] ?? "", { mode: mode | 0o600 });
   }
-  const filtered = new Set([...named, ...objects.withFilter(git, present)]);
+  const filtered = new Set([...named, ...withFilter(git, present)]);
   for (const path of filtered) store.warn(`${path} is not sent: it has a filter, which may be what encrypts it`);
 
   const { manifest, contents, pack } = withoutFiles(whole, filtered, "it has a filter attribute");
   const plain = manifest.files.flatMap(({ path, kind }) => (kind === "file" ? path : []));
-  const added = objects.addFiles(git, plain);
-  const blobs = objects.readObjects(
+  const added = addFiles(git, plain);
+  const blobs = readObjects(
     git,
     plain.flatMap((path) => added.get(path)?.id ?? []),
   );
-  const files = manifest.files.map(({ path, kind, base }, index): SnapshotFile => {
+  const files = manifest.files.map(({ path, kind, base }, index): ParcelFile => {
     const entry = kind === "file" ? added.get(path) : undefined;
     const bytes = (contents[index] = blobs.get(entry?.id ?? "") ?? contents[index] ?? Buffer.alloc(0));
-    const mode = entry?.mode === objects.EXECUTABLE_MODE ? 0o755 : 0o644;
+    const mode = entry?.mode === EXECUTABLE_MODE ? 0o755 : 0o644;
     return { path, kind, base, mode, size: bytes.length, checksum: checksum(bytes) };
   });
   return { manifest: { ...manifest, files }, contents, pack };

@@ -1,12 +1,20 @@
 // The code ref's tree: `version`, and a snapshot's folder under the id of each record that has one there.
 import { writeFileSync } from "node:fs";
 import { Failure } from "../base/failure";
+import {
+  assemble,
+  MANIFEST,
+  MAX_MANIFEST_BYTES,
+  parseManifest,
+  partsOf,
+  type Manifest,
+  type Parcel,
+} from "../code/parcel";
+import { MAX_TOTAL_BYTES } from "../code/snapshot";
 import { blobSizes, importStream, listTree } from "../git/bare";
+import { readObjects } from "../git/blobs";
 import type { Git } from "../git/run";
-import { readObjects } from "../git/scratch";
 import { LOCAL_TIP } from "../git/transport";
-import { MANIFEST, MAX_MANIFEST_BYTES, MAX_TOTAL_BYTES, parseManifest, type Manifest } from "../store/snapshot-format";
-import { assemble, partsOf, type SnapshotContent } from "../store/snapshots";
 import { withScratchFile, type PrivateRepository } from "./private-repository";
 
 /** By record id, the blob of each part. */
@@ -48,7 +56,7 @@ export function readRemoteSnapshot(
   git: Git,
   parts: ReadonlyMap<string, string>,
   manifest: Manifest,
-): SnapshotContent | undefined {
+): Parcel | undefined {
   const blobs = readWithin(git, [...parts.values()], 2 * MAX_TOTAL_BYTES + MAX_MANIFEST_BYTES);
   const whole = assemble({ ...manifest, received: true }, (name) => blobs.get(parts.get(name) ?? ""));
   return blobs.size > 0 && whole.damaged.length === 0 ? whole : undefined;
@@ -60,7 +68,7 @@ export function commitCodeTree(
   repository: PrivateRepository,
   { committer, parent }: { committer: string; parent: string | undefined },
   kept: CodeTree,
-  added: ReadonlyMap<string, SnapshotContent>,
+  added: ReadonlyMap<string, Parcel>,
 ): Promise<string> {
   return withScratchFile(repository, (writing, reading) => {
     const write = (chunk: string | Buffer): void => writeFileSync(writing, chunk);

@@ -1,11 +1,15 @@
 // The code's part of a sync, and of its report.
 import { Failure } from "../base/failure";
 import { counted, firstLines } from "../base/text";
-import { threadCodes } from "../ops/newest-snapshot";
-import { gatherThreads } from "../ops/threads/gather";
-import { fileNames, readCatalog } from "../store/catalog";
-import { listSnapshots, RECEIVED, removeSnapshot } from "../store/snapshots";
-import { exchangeCode, type CodeExchanged, type SyncedCode } from "./code";
+import { callForSweep } from "../store/journal";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import type { Workspace } from "../store/workspace";
+import { sweepIfDue } from "../work/look";
+import { newestSnapshot } from "../work/notes";
+import { readWork, upgradeIfDue } from "../work/read";
+import { isOpen } from "../work/thread";
+import { readWholeView } from "../work/view";
+import { exchangeCode, type CodeExchanged, type SyncedCode, type ThreadCode } from "./code";
 import type { Exchange, Exchanged } from "./exchange";
 import { arrivalFailures, describeHeldBack } from "./item";
 import type { OpenRemote } from "./open-remote";
@@ -26,12 +30,15 @@ export async function syncCode(
   records: Exchanged,
   isAsked: boolean,
 ): Promise<CodeReport> {
-  if (exchange.isTeammate && !open.dryRun && records.removed.length > 0) dropWithdrawn(open, records.removed);
+  await upgradeIfDue(open);
+  // A record that was forgotten elsewhere takes its snapshot along.
+  if (!open.dryRun && records.removed.length > 0) callForSweep(open.store);
+  if (!open.dryRun && records.removed.length + records.stored.length > 0) await sweepIfDue(open);
   // Code is of no use without its note.
   const sends = isAsked && (open.dryRun || records.whyAsk === undefined);
   const heldBack = records.outgoing?.heldBack.map(({ id }) => id) ?? [];
   try {
-    const threads = sends ? threadCodes(gatherThreads(open), heldBack) : [];
+    const threads = sends ? await threadCodes(open, heldBack) : [];
     return reportOf(open, exchange, await exchangeCode(open, { ...exchange, records, threads }), isAsked);
   } catch (error) {
     if (!(error instanceof Failure)) throw error;
@@ -39,13 +46,19 @@ export async function syncCode(
   }
 }
 
-/** A teammate's `forget` reaches no further than what came from them. */
-function dropWithdrawn({ store }: OpenRemote, ids: readonly string[]): void {
-  const held = fileNames(readCatalog(store));
-  for (const snapshot of listSnapshots(store)) {
-    const { record = "", source } = snapshot;
-    if (source === RECEIVED && ids.includes(record) && !held.includes(`${record}.md`)) removeSnapshot(snapshot);
-  }
+/** Each thread's code. The records that are `heldBack` send none. */
+async function threadCodes(workspace: Workspace, heldBack: readonly string[]): Promise<ThreadCode[]> {
+  const view = readWholeView(await readWork(workspace), await loadPolicyOrDefaults(workspace.store));
+  return view.threads.flatMap((thread) => {
+    const record = thread.notes.at(-1)?.id;
+    if (record === undefined || thread.teammate !== undefined) return [];
+    const newest = isOpen(thread) && !heldBack.includes(record) ? newestSnapshot(view, thread) : undefined;
+    return {
+      records: thread.notes.map(({ id }) => id).reverse(),
+      hasEnded: !isOpen(thread),
+      newest: newest && { ...newest, record },
+    };
+  });
 }
 
 function reportOf(open: OpenRemote, { isTeammate }: Exchange, exchanged: CodeExchanged, isAsked: boolean): CodeReport {

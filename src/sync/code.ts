@@ -1,9 +1,10 @@
 // The exchange of one identity's code. It follows that of its records, which say whose each snapshot is.
-import * as snapshots from "../store/snapshots";
+import { parcelOf, storeParcel, type Manifest, type Parcel } from "../code/parcel";
+import { putSnapshot, readSnapshot } from "../code/stored";
 import type { Git } from "../git/run";
 import { openRecord, readCatalog, type Catalog } from "../store/catalog";
-import type { Manifest } from "../store/snapshot-format";
-import { RECEIVED, type Snapshot, type SnapshotContent } from "../store/snapshots";
+import { markRecord, readRecordMarks, unmarkRecord } from "../store/objects";
+import type { StepSnapshot } from "../work/notes";
 import { prepareCode } from "./code-outgoing";
 import { commitCodeTree, readCodeTree, readRemoteManifest, readRemoteSnapshot, type CodeTree } from "./code-ref";
 import type { Exchange, Exchanged } from "./exchange";
@@ -18,7 +19,7 @@ export interface ThreadCode {
   records: string[];
   hasEnded: boolean;
   /** What to send, and for which record. */
-  newest?: { record: string; snapshot: Snapshot };
+  newest?: StepSnapshot & { record: string };
 }
 
 /** `threads` is empty unless the user asked for `--code`. */
@@ -80,25 +81,26 @@ async function exchangeAt(
 }
 
 function receive(
-  { store, world, dryRun }: OpenRemote,
+  { store, checkout, dryRun }: OpenRemote,
   git: Git,
   tree: CodeTree,
   catalog: Catalog,
   { identity, isTeammate, records }: CodeExchange,
   result: CodeExchanged,
 ): void {
-  const held = snapshots.listSnapshots(store);
+  const marks = readRecordMarks(store);
   for (const [id, parts] of tree) {
     // Nobody may put their code under another's note.
     const record = openRecord(catalog, `${id}.md`)?.record;
     const from = record?.teammate === undefined ? undefined : identityOf(record.teammate).who;
     const isTheirs = record ? from === (isTeammate ? identity.who : undefined) : records.stored.includes(id);
-    const ours = held.find((snapshot) => snapshot.record === id);
-    if (!isTheirs || (ours && ours.source !== RECEIVED) || result.received.includes(id)) continue;
+    const ours = marks.get(id);
+    if (!isTheirs || (ours && !readSnapshot(store, ours.snapshot)?.isReceived) || result.received.includes(id))
+      continue;
 
     const manifest = readRemoteManifest(git, parts);
     const takenAt = Math.floor(Math.max(0, Number(manifest?.taken_at) || 0));
-    if (ours && takenAt <= (snapshots.readManifest(ours)?.taken_at ?? -1)) continue;
+    if (ours && takenAt <= ours.order) continue;
     const content = manifest && readRemoteSnapshot(git, parts, { ...manifest, taken_at: takenAt });
     if (!content) {
       result.skipped.push({ name: `the code of ${id}`, why: "it is damaged, or over the limits" });
@@ -106,13 +108,12 @@ function receive(
     }
     result.received.push(id);
     if (dryRun) continue;
-    if (ours) snapshots.removeSnapshot(ours);
-    const name = {
-      takenAt: Math.min(takenAt, world.now()),
-      source: RECEIVED,
-      owner: snapshots.ownerKey({ record: id }),
-    };
-    snapshots.storeWholeSnapshot(store, name, content);
+    markRecord(store, {
+      record: id,
+      order: takenAt,
+      snapshot: putSnapshot(store, storeParcel(store, checkout.git, content)),
+    });
+    if (ours) unmarkRecord(store, ours);
   }
 }
 
@@ -123,19 +124,19 @@ async function choose(
   tree: CodeTree,
   { threads, allowSecrets }: CodeExchange,
   result: CodeExchanged,
-): Promise<Map<string, SnapshotContent>> {
-  const added = new Map<string, SnapshotContent>();
+): Promise<Map<string, Parcel>> {
+  const added = new Map<string, Parcel>();
   Object.assign(result, { carried: [], held_back: [] });
   for (const [index, { records, hasEnded, newest }] of threads.entries()) {
     open.progress("checking code", (100 * index) / threads.length);
     if (hasEnded) for (const id of records) tree.delete(id);
     if (!newest) continue;
-    const { record, snapshot } = newest;
+    const { record, snapshot, step } = newest;
     // Another machine has sent the code of a later note.
     if (records.slice(0, records.indexOf(record)).some((id) => tree.has(id))) continue;
     let there = readRemoteManifest(git, tree.get(record));
-    if (snapshot.source !== RECEIVED && there?.taken_at !== snapshot.takenAt) {
-      const outgoing = await prepareCode(open, record, snapshot, allowSecrets);
+    if (!snapshot.isReceived && there?.taken_at !== Math.floor(step.order)) {
+      const outgoing = await prepareCode(open, record, newest, allowSecrets);
       if ("why" in outgoing) open.world.warn(`the code of ${record} is not sent: ${outgoing.why}`);
       if ("heldBack" in outgoing) result.held_back.push(...outgoing.heldBack);
       if (!("content" in outgoing)) continue;
@@ -144,7 +145,8 @@ async function choose(
       for (const id of records) tree.delete(id);
     }
     const paths = new Set(there?.files.map(({ path }) => path));
-    const files = snapshots.readManifest(snapshot)?.files.filter(({ path }) => paths.has(path)) ?? [];
+    const files =
+      parcelOf(open.store, snapshot, step.branch)?.manifest.files.filter(({ path }) => paths.has(path)) ?? [];
     if (there) result.carried.push({ head: there.head, files });
   }
   return added;

@@ -2,12 +2,11 @@
 import { join } from "node:path";
 import { Failure } from "../base/failure";
 import { blobSizes, changedPaths, dumpBlobs, listTree } from "../git/bare";
-import { fileNames, readCatalog, type Catalog } from "../store/catalog";
+import { fileNames, readCatalog } from "../store/catalog";
 import { idOfName, MAX_RECORD_BYTES } from "../store/record";
 import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
-import { removeFile } from "../store/write-files";
-import { readRange } from "../system/files";
+import { readRange, removeFile } from "../system/files";
 import { settledFolders, takeIn, type Arrivals, type Source } from "./arrivals";
 import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
 import { keepMarkers, markedBy, readMarkers } from "./markers";
@@ -23,7 +22,7 @@ export interface Exchange {
   isTeammate: boolean;
   allowSecrets: boolean;
   /** Called while the records that another machine forgot can still be read. */
-  beforeForgetting: (catalog: Catalog, names: string[]) => void;
+  beforeForgetting: (names: string[]) => void;
 }
 
 export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skipped"> {
@@ -111,7 +110,7 @@ function receiveOwnMarkers({ open, catalog, contents, repository }: Round, { bef
   if (inRef.length > 0) repository.isDamaged = true;
 
   const ids = [...held, ...inRef].map(idOfName);
-  if (!dryRun && held.length > 0) beforeForgetting(catalog, held);
+  if (!dryRun && held.length > 0) beforeForgetting(held);
   for (const id of ids) forgotten.add(id);
   if (!dryRun) {
     if (ids.length > 0) markForgotten(store, ids);

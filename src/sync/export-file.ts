@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { objectAt } from "../base/json";
 import { byteLength, safeJson } from "../base/text";
 import { sha256 } from "../base/world";
-import { fileNames, openRecord, type Catalog } from "../store/catalog";
+import { openRecord, type Catalog } from "../store/catalog";
 import type { Store } from "../store/layout";
 import { checkedOutputFile } from "../store/output-file";
 import { isRecordName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
@@ -150,7 +150,7 @@ export function bareRecordItem(catalog: Catalog, fileName: string, bytes: Buffer
   if (bytes.at(-1) !== 0x0a) throw notAnExport("the record is cut off in the middle of a line");
   if (isRecordName(fileName)) return { name: fileName, bytes };
 
-  for (const { name, createdAt } of listRecords(catalog, "reader", fileNames(catalog)).entries) {
+  for (const { name, createdAt } of listRecords(catalog, "reader").entries) {
     const held = createdAt === parsed.createdAt ? openRecord(catalog, name)?.content : undefined;
     if (held?.bytes.equals(bytes) && name.endsWith(".md")) return { name, bytes };
   }

@@ -5,8 +5,8 @@ import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { bareGit, formatOfId, type ObjectFormat } from "../git/bare";
 import { findRemote, type Remote } from "../git/remote";
-import { runGit, type Git } from "../git/run";
-import { flagOf, ownCommitter, readSettings, transportSettings, valueOf, type Setting } from "../git/settings";
+import { runGit, type Git, type Setting } from "../git/run";
+import { flagOf, ownCommitter, readSettings, transportSettings, valueOf } from "../git/settings";
 import { batchSshCommand, fetchTip, listRemoteRefs, pushCommit, type Connection } from "../git/transport";
 import { realPath, type Store } from "../store/layout";
 import { forgottenIds, vaultDrafts } from "../store/vault";
@@ -17,9 +17,9 @@ import { emptyRepository, putBack, takeRepository, type PrivateRepository } from
 import {
   configuredIdentity,
   formatRef,
-  parseRef,
   isKnownRemote,
   keyOf,
+  parseRef,
   pushNotice,
   reasonToAsk,
   REF_FOLDERS,

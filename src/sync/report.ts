@@ -3,12 +3,13 @@ import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../base/errors";
 import { Failure } from "../base/failure";
-import { counted } from "../base/text";
+import { checksum, counted } from "../base/text";
+import type { Manifest, ParcelFile } from "../code/parcel";
 import { countUnpushed } from "../git/all-history";
+import { MAX_HASHED_BYTES } from "../git/blobs";
 import { readDirtyFiles } from "../git/status";
 import { listWorktrees } from "../git/worktrees";
 import type { Store } from "../store/layout";
-import { checksum, MAX_FILE_BYTES, type Manifest, type SnapshotFile } from "../store/snapshot-format";
 import type { Workspace } from "../store/workspace";
 import { readPlainFile } from "../system/files";
 import type { SyncedCode } from "./code";
@@ -106,8 +107,9 @@ export function warnOfLeftBehind(
   let files = 0;
   for (const { root } of [store, ...otherWorktrees]) {
     try {
-      const dirty = [...readDirtyFiles({ ...checkout.git, cwd: root, memory: undefined }, "--no-renames").keys()];
-      const count = dirty.filter((path) => sent.size === 0 || !sent.has(keyOnDisk(root, path))).length;
+      const dirty = readDirtyFiles({ ...checkout.git, cwd: root });
+      if (dirty instanceof Failure) throw dirty;
+      const count = [...dirty.keys()].filter((path) => sent.size === 0 || !sent.has(keyOnDisk(root, path))).length;
       const changes = `uncommitted changes in ${counted(count, "file")}${root === store.root ? "" : ` of ${root}`}`;
       if (count > 0)
         world.warn(
@@ -131,12 +133,12 @@ export function warnOfLeftBehind(
   return { uncommitted_files: files, unpushed_commits: commits };
 }
 
-function fileKey({ path, kind, checksum }: SnapshotFile): string {
+function fileKey({ path, kind, checksum }: ParcelFile): string {
   return `${kind === "deleted" ? "absent" : checksum} ${path}`;
 }
 
 function keyOnDisk(root: string, path: string): string {
-  const reading = readPlainFile(join(root, path), MAX_FILE_BYTES);
+  const reading = readPlainFile(join(root, path), MAX_HASHED_BYTES);
   if (reading.kind === "read") return `${checksum(reading.bytes)} ${path}`;
   const isLink = reading.kind === "unreadable" && lstatSync(join(root, path)).isSymbolicLink();
   return `${isLink ? checksum(readlinkSync(join(root, path), "buffer")) : reading.kind} ${path}`;

@@ -3,10 +3,11 @@ import { Failure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
 import { valueOf } from "../git/settings";
-import { forgetJournalsOf } from "../ops/forget-journals";
-import { refreshIndex } from "../ops/threads/gather";
 import type { Store } from "../store/layout";
+import { refreshIndex } from "../store/record-list";
 import { openWorkspace } from "../store/workspace";
+import { forgetSteps } from "../work/expire";
+import { readWorkAsStored, threadOf } from "../work/read";
 import { syncCode } from "./code-sync";
 import { exchangeRecords, type Exchange } from "./exchange";
 import {
@@ -52,7 +53,15 @@ export async function syncIdentity(open: OpenRemote, identity: Identity, sending
     identity,
     isTeammate: !sending,
     allowSecrets: sending?.allowSecrets ?? false,
-    beforeForgetting: (catalog, names) => forgetJournalsOf(open, catalog, names),
+    beforeForgetting: (names) => {
+      const work = readWorkAsStored(open);
+      const steps = work.records.filter(({ entry }) => names.includes(entry.name));
+      forgetSteps(
+        work,
+        steps.map((step) => threadOf(work, step)),
+        new Set(),
+      );
+    },
   };
   const exchanged = await exchangeRecords(open, exchange);
   if (sending && !open.dryRun && exchanged.stored.length + exchanged.removed.length > 0) refreshIndex(open.store);

@@ -6,8 +6,8 @@ import type { JsonObject } from "../base/json";
 import { DAY, describeAge, sleepSync } from "../base/time";
 import type { Store } from "../store/layout";
 import type { Workspace } from "../store/workspace";
-import { createFile, discard, ensureFolder, removeFile, replaceFile } from "../store/write-files";
-import { listFolder, modifiedAt, readJsonFile } from "../system/files";
+import { createFile, ensureFolder, replaceFile } from "../store/write-files";
+import { discard, listFolder, modifiedAt, readJsonFile, removeFile } from "../system/files";
 import { isAbandoned, isProcessTag, newProcessTag } from "../system/process";
 import { startProgram } from "../system/programs";
 

@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
 import { errorMessage } from "../../base/errors";
 import type { Environment } from "../../base/world";
-import { switchedOff } from "../../git/settings";
+import { flagOf, settingsOf } from "../../git/settings";
 import type { Place, Program, Scope } from "../../hosts/setup/entry";
 import { entriesOf, SETUP_ADAPTERS, troubleOnPath, userPlace, worktreePlace } from "../../hosts/setup/places";
 import { installedText } from "../../hosts/setup/plan";
@@ -116,7 +116,7 @@ function missingFile({ node, script }: Program): string | undefined {
 }
 
 function switchRemarks({ world, checkout }: Workspace): Finding[] {
-  if (switchedOff(checkout.git, ["hooks"]).length === 0) {
+  if (flagOf(settingsOf(checkout.git), "majordomus.hooks") !== false) {
     const remedy = "`git config majordomus.hooks false` turns hooks off";
     return world.env.MAJORDOMUS_HOOKS === "off" ? [remark("hooks_on", "MAJORDOMUS_HOOKS has no effect", remedy)] : [];
   }

@@ -19,7 +19,7 @@ import { copiesOf, draftFolders } from "../../store/remove";
 import { readTask } from "../../store/task";
 import { forgottenAt, forgottenIds, setAsideFolder } from "../../store/vault";
 import type { Workspace } from "../../store/workspace";
-import { abandonedDrafts, discard, ensureFolder, FILE_MODE, FOLDER_MODE, replaceFile } from "../../store/write-files";
+import { ensureFolder, FILE_MODE, FOLDER_MODE, replaceFile } from "../../store/write-files";
 import {
   IGNORE_EVERYTHING,
   isLockAbandoned,
@@ -28,7 +28,7 @@ import {
   prepareStore,
   writeToStore,
 } from "../../store/writing";
-import { listFolder, readPlainFile } from "../../system/files";
+import { abandonedDrafts, discard, listFolder, readPlainFile } from "../../system/files";
 import { HAS_FILE_MODES } from "../../system/process";
 import { fault, mendableFault, remark, type Examined, type Finding } from "./finding";
 

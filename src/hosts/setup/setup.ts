@@ -7,8 +7,8 @@ import { quotePath } from "../../base/text";
 import type { World } from "../../base/world";
 import { readCheckout, type Checkout } from "../../git/checkout";
 import { maskLikelySecrets } from "../../secrets/likely";
-import { markPromptsTold } from "../../store/activity-files";
 import { fileNames, readCatalog } from "../../store/catalog";
+import { markPromptsTold, PROMPTS_ARE_KEPT } from "../../store/hook-runs";
 import { locateStore, type Store } from "../../store/layout";
 import { listFolder } from "../../system/files";
 import type { ConfigEntry, Place, Scope } from "./entry";
@@ -157,10 +157,6 @@ function storeSteps({ cwd, warn }: World, { root, commonDir }: Checkout, hasTold
     return [];
   }
 }
-
-export const PROMPTS_ARE_KEPT: string =
-  "Your prompts are kept in the repository's git folder for 14 days, with likely secrets masked. After a cut-off they " +
-  "reach the next agent, which may be another vendor's. `git config majordomus.prompts false` keeps none.";
 
 /** The likeliest first. */
 const NOTE_NAMES = [

@@ -1,0 +1,108 @@
+// What `board --json` prints. Programs depend on these shapes: a key is changed only with a line in CHANGELOG.md.
+import type { Conversation, Host, TurnEnding } from "../base/conversation";
+import type { GitStateName, RecordHeader, RecordSummary } from "../base/results";
+import type { Status } from "../work/thread";
+
+export type WorktreeState = "checked_out" | "rebasing" | "bisecting" | "not_checked_out" | "gone" | "elsewhere";
+export type Attention = "work_missing" | "verify_failed" | "cut_off" | "overlap" | "scope_overlap" | "stale";
+
+export interface BoardTask {
+  id: string;
+  task: string;
+  scope: string[];
+  worktree: string;
+  /** The other active tasks that claim some of the same paths. */
+  overlaps: { task_id: string; branch: string; worktree: string; paths: string[] }[];
+}
+
+export interface BoardRow {
+  /** What every command takes: that of its newest step. Null for a task with no note. */
+  id: string | null;
+  thread: string | null;
+  branch: string;
+  status: Status;
+  teammate: string | null;
+  /** The first line of its newest Objective; with no note, its name. */
+  objective: string | null;
+  /** Where the branch is out, or else where its note was written. */
+  worktree: string;
+  worktree_state: WorktreeState;
+  /** Of its newest step, or the task's last checkpoint. */
+  updated_at: string | null;
+  /** Of its newest snapshot against the branch's tip; null when either is lacking. */
+  git_state: Exclude<GitStateName, "different_context"> | null;
+  /** How many of the note's commits `git pull` would bring, when the branch merely lacks those; else 0. */
+  behind: number;
+  agent: string | null;
+  /** The first line of Next Action, or of a closing record's message; with what follows, if it only announces that. Null once a turn has followed the note. */
+  next_action: string | null;
+  attention: Attention[];
+  handover: RecordSummary | null;
+  turns: number;
+  /** With no note, all of them. */
+  turns_since_note: number;
+  /** Of its last turn, unless a note has come after that. */
+  ending: TurnEnding | "running" | "unknown" | null;
+  /** The host that has taken it up since its newest step. */
+  taken_by: Host | null;
+  /** The first few that its turns changed, and of those that are still uncommitted. */
+  files: string[];
+  files_total: number;
+  uncommitted_files: string[];
+  uncommitted_files_total: number;
+  /** The other open threads that have changed some of the same files. */
+  overlaps: { id: string; files: string[] }[];
+  tasks: BoardTask[];
+  /** The first few of the files whose changes are missing. */
+  missing_files: string[];
+  missing_files_total: number;
+  /** What `restore` takes to bring those back. */
+  snapshot: string | null;
+  /** The conversations whose own thread it is, and that are in a turn now. */
+  at_work: Conversation[];
+}
+
+export interface Board {
+  /** What `merged` is measured against. */
+  default_branch: string | null;
+  threads: BoardRow[];
+  /** Counts every thread, listed or not. */
+  thread_counts: Record<Status, number>;
+}
+
+/** The rest is what the page is made from, and no promise to programs. */
+export interface TimelineLane {
+  branch: string;
+  status: Status | "not yours";
+  objective: string;
+  /** The first line of what `done` said. */
+  message: string;
+  /** Only open work has one, since it takes git calls. */
+  row: BoardRow | undefined;
+  lasting: { heading: string; text: string; id: string }[];
+}
+
+export interface TimelineRecord {
+  id: string;
+  lane: TimelineLane;
+  /** The time in its name. */
+  order: number;
+  kind: "note" | "closing" | "teammate" | "earlier";
+  /** The first line of its objective. */
+  title: string;
+  origin: string;
+  header: RecordHeader;
+  note: string;
+}
+
+export interface Timeline {
+  project: string;
+  now: number;
+  root: string;
+  /** The open tasks and threads that have no note. */
+  unnoted: BoardRow[];
+  /** How many records there are. */
+  total: number;
+  /** Read one by one, because a year of notes need not fit in memory. */
+  records: Iterable<TimelineRecord>;
+}

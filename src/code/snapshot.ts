@@ -1,0 +1,160 @@
+// A snapshot is a worktree at one moment: a commit, and each file that differed from it. It is the only form in which
+// the state of the code is kept, and `compare` is the only way in which two states are held against each other.
+import type { DriftedFile, DriftGap } from "../base/results";
+import { counted, firstNames } from "../base/text";
+import { DELETED, isInsidePath, isObjectId, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
+import type { Git } from "../git/run";
+import { STORE_PREFIX } from "../git/status";
+import { diffCommits, lookUpBlobs, type TreeChange } from "../git/trees";
+
+export const MAX_FILES = 2000;
+export const MAX_TOTAL_BYTES: number = 64 * 1024 * 1024;
+
+/** Why each file is left out of a snapshot that holds only hashes. */
+export const NO_CODE = "keep_code is false";
+
+/** A version is the blob id that git would give a file if it had no filter, `deleted` or `unhashed`. */
+export interface SnapshotFile {
+  path: string;
+  /** Its version in the snapshot's commit. */
+  base: string;
+  version: string;
+  /** The object in the vault that has its bytes as they lay. A link's bytes are its target. */
+  object?: string;
+  /** Permission bits. */
+  mode?: number;
+  isLink?: boolean;
+  /** Why a file that exists has no object. */
+  leftOut?: string;
+  /** The size and time of an `unhashed` file, which stand in for its version. */
+  stamp?: string;
+  /** It was touched, and only its filter could tell whether it changed. */
+  isUntold?: boolean;
+}
+
+export interface Snapshot {
+  head: string;
+  files: SnapshotFile[];
+  /** Files may have differed that are not listed: those whose paths begin with one of `under`. */
+  unlisted?: { under: string[]; count: number };
+  gap?: DriftGap;
+  /** It came by `sync`: its files are as git would commit them, not as they lay in a worktree. */
+  isReceived?: boolean;
+  /** The object that has, as a pack, the commits that no remote had. Only in one that came by `sync`. */
+  commits?: string;
+}
+
+export interface LeftOut {
+  path: string;
+  why: string;
+}
+
+export interface Difference {
+  then: string;
+  now: string;
+  /** It had uncommitted changes then, and is back to what it was before them. */
+  isUndone: boolean;
+  /** One side says too little about it to compare. */
+  isUncertain: boolean;
+  /** Git takes a commit to have moved it there. */
+  renamedTo?: string;
+}
+
+export interface Comparison {
+  from: Snapshot;
+  to: Snapshot;
+  /** From one's commit to the other's. Undefined when git lacks either: then only `from`'s own files are compared. */
+  committed: Map<string, TreeChange> | undefined;
+  /** The files whose content differs, or may. Committing a file does not change it. */
+  differences: Map<string, Difference>;
+}
+
+export type FileChange = Omit<DriftedFile, "named">;
+
+/** In SHA-1 and in SHA-256. Two empty files are alike by chance. */
+const EMPTY_BLOB = /^(?:e69de29bb2d1d6434b8b|473a0f4c3be8a93681a2)/;
+
+/** Asks git only when the two commits differ. */
+export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
+  const committed = diffCommits(git, from.head, to.head);
+  const [before, after] = [filesByPath(from), filesByPath(to)];
+  const differences = new Map<string, Difference>();
+  for (const path of new Set([...before.keys(), ...(committed ? [...after.keys(), ...committed.keys()] : [])])) {
+    const [old, fresh, change] = [before.get(path), after.get(path), committed?.get(path)];
+    const then = old?.version ?? change?.before ?? fresh?.base ?? DELETED;
+    const now = fresh?.version ?? change?.after ?? old?.base ?? DELETED;
+    const isHidden = (!old && mayHide(from, path)) || (!fresh && mayHide(to, path));
+    const isSame = then === now && (then !== UNHASHED || (old?.stamp !== undefined && old.stamp === fresh?.stamp));
+    // A record that was committed on purpose is no change to the code.
+    if (isSame || path.startsWith(STORE_PREFIX)) continue;
+    const isUndone = !isHidden && committed !== undefined && now === old?.base;
+    const isComparable = then !== UNHASHED || isUndone || now === DELETED || Boolean(old?.stamp && fresh?.stamp);
+    const isUncertain = isHidden || !isComparable || (fresh?.isUntold === true && !old && !change);
+    differences.set(path, { then, now, isUndone, isUncertain, renamedTo: change?.renamedTo });
+  }
+  return { from, to, committed, differences };
+}
+
+export function filesByPath({ files }: Snapshot): Map<string, SnapshotFile> {
+  return new Map(files.map((file) => [file.path, file]));
+}
+
+function mayHide({ unlisted }: Snapshot, path: string): boolean {
+  return unlisted?.under.some((start) => path.startsWith(start)) === true;
+}
+
+/** What differs for certain, with each deletion and addition that belong together as one rename. */
+export function changesOf({ differences }: Comparison): FileChange[] {
+  const changed = [...differences].filter(([, { isUncertain }]) => !isUncertain);
+  const added = new Map(changed.filter(([, { then }]) => then === DELETED));
+  const addedByContent = new Map(Array.from(added, ([path, { now }]) => [now, path]));
+  const changes: FileChange[] = [];
+  for (const [path, { then, now, renamedTo }] of changed) {
+    if (then === DELETED) continue;
+    const alike = then === UNHASHED || EMPTY_BLOB.test(then) ? undefined : addedByContent.get(then);
+    const to = now === DELETED ? [renamedTo, alike].find((each) => added.delete(each ?? "")) : undefined;
+    changes.push({ path, change: now !== DELETED ? "modified" : to ? "renamed" : "deleted", to: to ?? null });
+  }
+  return changes.concat(Array.from(added.keys(), (path) => ({ path, change: "added", to: null })));
+}
+
+/** What records' headers say of the code, for those with no snapshot here. One git call serves them all. */
+export function snapshotsOfHeaders(git: Git, headers: readonly TreeState[]): Snapshot[] {
+  // The shell tool lists an untracked folder as one entry.
+  const isFile = (path: string): boolean => isInsidePath(path) && !path.endsWith("/");
+  const blobOf = lookUpBlobs(
+    git,
+    headers.flatMap(({ head, changed_files }) => changed_files.filter(isFile).map((path) => ({ commit: head, path }))),
+  );
+  return headers.map(({ head, working_tree: tree, changed_files: paths, changed_blobs: blobs = [], ...header }) => {
+    const hasBlobs = paths.length === blobs.length && (paths.length > 0 || tree !== "dirty");
+    const versionAt = (index: number): string =>
+      [blobs[index] ?? ""].find((blob) => hasBlobs && (blob === DELETED || isObjectId(blob))) ?? UNHASHED;
+    const count = (header.changed_files_total ?? paths.length) - paths.length;
+    const under = count > 0 || tree === UNKNOWN_TREE ? [""] : paths.filter((path) => path.endsWith("/"));
+    return {
+      head,
+      files: paths.flatMap((path, index) =>
+        isFile(path) ? { path, base: blobOf(head, path), version: versionAt(index) } : [],
+      ),
+      unlisted: { under, count },
+      gap: tree === UNKNOWN_TREE ? "status_failed" : count > 0 ? "list_cut" : hasBlobs ? undefined : "no_blobs",
+    };
+  });
+}
+
+/** Whether `restore` can put this file as the snapshot has it. */
+export function isKept({ object, version, leftOut }: SnapshotFile): boolean {
+  return leftOut === undefined && (object !== undefined || version === DELETED);
+}
+
+export function leftOutOf({ files }: Snapshot): LeftOut[] {
+  return files.flatMap(({ path, leftOut: why }) => (why === undefined ? [] : { path, why }));
+}
+
+/** As in `2 files: a.iso (larger than 8 MiB), …`. Undefined when it holds them all. */
+export function nameLeftOut(snapshot: Snapshot): string | undefined {
+  const names = leftOutOf(snapshot).map(({ path, why }) => `${path} (${why})`);
+  const total = names.length + (snapshot.unlisted?.count ?? 0);
+  return total === 0 ? undefined : `${counted(total, "file")}: ${firstNames(names, 5, total)}`;
+}

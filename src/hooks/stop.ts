@@ -1,0 +1,112 @@
+// A turn ends: with an answer, a limit or an error, or because the host closes.
+import { Failure } from "../base/failure";
+import { MINUTE } from "../base/time";
+import { reminderText } from "../briefing/notices";
+import { appendWords, claim, readJournals } from "../store/journal";
+import { loadPolicyOrDefaults } from "../store/policy-file";
+import { syncIfBehind } from "../sync/triggers";
+import { listFolder, modifiedAt } from "../system/files";
+import { endOfTurn, lookAtWorktree, maskedWithin, type Look } from "../work/look";
+import type { Turn } from "../work/thread";
+import { promptlessTurn, REPEAT_WINDOW, turnsOf, unseenEnd } from "../work/turns";
+import { withFollowing } from "./prompt";
+import { runHook, type HookAnswer, type HookCall, type RunningHook } from "./run";
+
+/** A stop this soon after a reminder is its answer, or a second hook file, whatever the host says. */
+const ANSWER_WINDOW = 30_000;
+/** A host that denies that any turn answers a reminder is believed only so long. */
+const MAX_REMINDERS_IN_A_ROW = 3;
+
+export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
+  if (call.event.kind === "subagent" && call.event.isRunning) return {};
+  return runHook(call, async (hook) => {
+    const { workspace, world, event, adapter, journal, keeps, attempt } = hook;
+    const { store } = workspace;
+    const stop = event.kind === "stop" ? event : undefined;
+    const last = turnsOf(journal).at(-1);
+    if (event.kind === "message") {
+      if (last && keeps.replies) appendWords(store, journal, { turn: last.id, reply: maskedWithin(event.text) });
+      return {};
+    }
+    // A sub-agent's end matters only if it worked on after its turn, and a closing only if a turn was running.
+    if (!stop && !(last && (event.kind === "end" ? last.isUnseen || !last.ending : last.isUnseen && last.ending)))
+      return {};
+
+    const reminded = journal.events.findLast(({ kind }) => kind === "reminded" || kind === "stop" || kind === "prompt");
+    const isReminded = reminded?.kind === "reminded";
+    const isEcho = isReminded && stop?.isForced === false && world.now() - reminded.at < ANSWER_WINDOW;
+    const isAnswer = stop !== undefined && !isEcho && (stop.isForced ?? isReminded);
+    const look = await withFollowing(hook, lookAtWorktree(workspace, keeps));
+    const unseen = last && !stop ? unseenEnd(last) : undefined;
+    const ending = stop?.why ?? last?.ending ?? unseen?.ending ?? "interrupted";
+    const isOver = last?.end?.kind === "stop" && !last.isUnseen;
+    if (
+      isEcho ||
+      (isOver &&
+        last.ending === ending &&
+        last.snapshot === look.now.id &&
+        !isAnswer &&
+        world.now() - last.at < REPEAT_WINDOW)
+    )
+      return {};
+
+    // With no prompt hook, a turn begins at the last start or stop.
+    if (!last || (isOver && !isAnswer && last.ending === "done"))
+      hook.append(promptlessTurn(journal, look.position, look.order - 0.5));
+    const turn = turnsOf(journal).at(-1) as Turn;
+    const others = readJournals(store, { since: turn.prompt.clock - 30 * MINUTE });
+    const entry =
+      !turn.isUnseen && turn.end && !stop
+        ? { ...turn.end, ending }
+        : endOfTurn(workspace, turn, look, others, { kind: "stop", ending, clock: unseen?.clock });
+    hook.append(entry);
+    const tail =
+      event.transcript !== undefined && stop?.message === undefined
+        ? adapter.readTranscriptTail?.(event.transcript)
+        : undefined;
+    // After a reminder the agent only repeats itself in short. What a limit leaves in the transcript may be an earlier turn's.
+    const reply = stop?.message ?? (ending === "done" || turn.hasRunTool ? tail?.message : undefined);
+    if (reply !== undefined && keeps.replies && !(isAnswer && isReminded))
+      appendWords(store, journal, { turn: turn.id, reply: maskedWithin(reply) });
+    if (!stop) return {};
+
+    // A file's time may lag behind the clock.
+    if ((attempt(() => modifiedAt(store.ledger)) ?? 0) > turn.prompt.clock - 2000)
+      await (await import("./threads")).passNotesOn(hook, look);
+    // A sandbox may also have kept the sync after a note from the network.
+    attempt(() => syncIfBehind(workspace));
+    const canRemind =
+      ending === "done" && adapter.remind && !hook.fault && !(event.isPlanMode ?? tail?.isPlanMode) && !isAnswer;
+    return canRemind ? { reminder: await remindIfDue(hook, look) } : {};
+  });
+}
+
+async function remindIfDue(hook: RunningHook, look: Look): Promise<string | undefined> {
+  const { workspace, world, journal } = hook;
+  const changed = turnsOf(journal).filter(({ files }) => files.size > 0);
+  if (changed.length === 0) return undefined;
+  const override = hook.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
+  const policy = await loadPolicyOrDefaults(workspace.store);
+  const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
+  const since = journal.events.findLast(({ kind }) => kind === "reminded" || kind === "noted") ?? journal.events[0];
+  if (wait === 0 || world.now() - (since?.at ?? 0) < wait || (override === undefined && hook.isUnattended()))
+    return undefined;
+  const inARow = journal.events.slice(
+    journal.events.findLastIndex(({ kind }) => kind === "prompt" || kind === "noted") + 1,
+  );
+  if (inARow.filter(({ kind }) => kind === "reminded").length >= MAX_REMINDERS_IN_A_ROW) return undefined;
+  // These checks spare most turns the reading of the threads.
+  const mayHaveNote =
+    listFolder(workspace.store.handovers).length > 0 || journal.events.some(({ kind }) => kind === "joined");
+  if (mayHaveNote && !(await (await import("./threads")).hasUncoveredChanges(hook, look, world.now() - wait)))
+    return undefined;
+  return claim(workspace.store, journal, world.now(), "reminded") ? reminderText(policy) : undefined;
+}
+
+function overridingMinutes(text: string | undefined): number | undefined {
+  if (!text) return undefined;
+  if (/^\d+(?:\.\d+)?$/.test(text)) return Number(text);
+  throw new Failure("usage", `MAJORDOMUS_REMIND_AFTER is not a number of minutes: "${text}"`, {
+    hint: "unset it, or give a number such as 30, or 0 for never",
+  });
+}

@@ -1,0 +1,120 @@
+// The vault's git objects: files' bytes and snapshots' lists, each stored once under the hash of its content. They are
+// loose blobs, as git writes them, so `GIT_OBJECT_DIRECTORY=.git/majordomus/objects git cat-file` reads them. We write
+// them ourselves to give them the vault's modes and owner, and to spare each turn a process. None is flushed: the
+// hash shows what a power cut tore.
+import { existsSync, lstatSync, utimesSync, type Stats } from "node:fs";
+import { join, sep } from "node:path";
+import { deflateSync, inflateSync } from "node:zlib";
+import { Failure } from "../base/failure";
+import { isObjectId } from "../base/tree-state";
+import { blobId } from "../git/blobs";
+import { listFolder, readPlainFile, removeFile } from "../system/files";
+import type { Store } from "./layout";
+import { listVaultFolder } from "./record-folders";
+import { forgottenAt, replaceInGitDirectory } from "./vault";
+import { createMarker } from "./write-files";
+
+/** The largest is a pack of 64 MiB. */
+const MAX_OBJECT_BYTES = 65 * 1024 * 1024;
+/** Large files are mostly packed already, and deflating 8 MiB takes a fifth of a second. */
+const MAX_DEFLATED_BYTES = 256 * 1024;
+const NOTE_SNAPSHOT = /^(\d+)\.(\w*)\.(.+)$/;
+
+/** That a record was written or received here, when, and with which snapshot. It is an empty file whose name says so. */
+export interface RecordMark {
+  record: string;
+  /** See `nextOrder`. */
+  order: number;
+  snapshot: string | undefined;
+}
+
+export function objectsFolder(store: Store): string {
+  return store.vault + sep + "objects";
+}
+
+export function objectPath(store: Store, id: string): string {
+  return [objectsFolder(store), id.slice(0, 2), id.slice(2)].join(sep);
+}
+
+export function hasObject(store: Store, id: string): boolean {
+  return existsSync(objectPath(store, id));
+}
+
+/** Returns its id. */
+export function putObject(
+  store: Store,
+  bytes: Buffer,
+  id: string = blobId(bytes, store.checkout?.git.objectFormat),
+): string {
+  const path = objectPath(store, id);
+  // A sweep that is under way spares what is newer than its own start. An empty file is what a power cut leaves.
+  if (lstatSync(path, { throwIfNoEntry: false })?.size) utimesSync(path, new Date(), new Date());
+  else {
+    const level = bytes.length > MAX_DEFLATED_BYTES ? 0 : 1;
+    replaceInGitDirectory(
+      store,
+      path,
+      deflateSync(Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]), { level }),
+    );
+  }
+  return id;
+}
+
+/** Undefined when it is absent or damaged. `isTrusted` spares a reader the hash library: zlib has its own checksum. */
+export function readObject(store: Store, id: string, isTrusted = false): Buffer | undefined {
+  const file = isObjectId(id) ? readPlainFile(objectPath(store, id), MAX_OBJECT_BYTES) : undefined;
+  // A failing disk or a wrong owner is no damage: `doctor --fix` would remove a sound object.
+  if (file?.kind === "unreadable" && file.isSystemFailure) {
+    throw new Failure("system", `cannot read ${objectPath(store, id)}: ${file.why}`, {
+      hint: "run `majordomus doctor`",
+    });
+  }
+  if (file?.kind !== "read") return undefined;
+  try {
+    const whole = inflateSync(file.bytes, { maxOutputLength: MAX_OBJECT_BYTES });
+    const bytes = whole.subarray(whole.indexOf(0) + 1);
+    return isTrusted || blobId(bytes, id.length === 64 ? "sha256" : "sha1") === id ? bytes : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+export function listObjects(store: Store): Map<string, Stats> {
+  const ids = listFolder(objectsFolder(store)).flatMap((start) =>
+    listFolder(join(objectsFolder(store), start)).map((rest) => start + rest),
+  );
+  return new Map(
+    ids.filter(isObjectId).flatMap((id) => {
+      const stats = lstatSync(objectPath(store, id), { throwIfNoEntry: false });
+      return stats ? [[id, stats] as const] : [];
+    }),
+  );
+}
+
+export function marksFolder(store: Store): string {
+  return join(store.vault, "steps");
+}
+
+/** By record id. */
+export function readRecordMarks(store: Store): Map<string, RecordMark> {
+  const marks = new Map<string, RecordMark>();
+  for (const name of listVaultFolder(store, marksFolder(store)).sort()) {
+    const [, order, snapshot, record] = NOTE_SNAPSHOT.exec(name) ?? [];
+    if (record !== undefined) marks.set(record, { record, order: Number(order), snapshot: snapshot || undefined });
+  }
+  return marks;
+}
+
+export function markRecord(store: Store, mark: RecordMark): void {
+  createMarker(store, markPath(store, mark));
+  // After the mark: `forget` may have marked the record, and looked for its snapshot, in between.
+  if (forgottenAt(store, mark.record) !== undefined) unmarkRecord(store, mark);
+}
+
+export function unmarkRecord(store: Store, mark: RecordMark): void {
+  removeFile(markPath(store, mark));
+}
+
+function markPath(store: Store, { order, snapshot = "", record }: RecordMark): string {
+  return join(marksFolder(store), `${order}.${snapshot}.${record}`);
+}

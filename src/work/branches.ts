@@ -1,0 +1,124 @@
+// A branch's name is not the branch: names are changed, deleted and used again. Only the reflog tells, and each step
+// holds how its branch began, so that no clock and no file time has to.
+import { DETACHED, isObjectId } from "../base/tree-state";
+import { isBranchName, type Checkout } from "../git/checkout";
+import { branchEvents, headEvents, namingEvents, type ReflogEvent } from "../git/reflog";
+
+/** A branch since it was last made. */
+export interface BranchLife {
+  branch: string;
+  /** A record's `branch_start`. Undefined when the beginning is not known, or the branch came from its own remote. */
+  start: string | undefined;
+  /** When it began, or last got this name. */
+  namedAt: number | undefined;
+  /** The latest first. */
+  formerNames: string[];
+}
+
+/** By present name, for each local branch that has a reflog. */
+export type BranchLives = ReadonlyMap<string, BranchLife>;
+
+/** The branch that a step is of, under its present name. */
+export interface Home {
+  branch: string;
+  /** The step is of a branch that had this name before it was deleted or made anew. */
+  isEarlier: boolean;
+}
+
+export function readBranchLives(checkout: Checkout): BranchLives {
+  const all = namingEvents(checkout);
+  return new Map(Array.from(all, ([branch, events]) => [branch, traceLife(branch, events, (name) => all.has(name))]));
+}
+
+/** The `branch_start` of one branch, at the cost of its reflog alone. */
+export function startOfBranch(checkout: Checkout, branch: string = checkout.branch): string | undefined {
+  const eventsOf = (name: string): ReflogEvent[] | undefined =>
+    name !== DETACHED && isBranchName(name) ? namingEvents(checkout, name).get(name) : undefined;
+  return traceLife(branch, eventsOf(branch) ?? [], (name) => Boolean(eventsOf(name)?.length)).start;
+}
+
+function traceLife(branch: string, events: readonly ReflogEvent[], isLocal: (name: string) => boolean): BranchLife {
+  const life: BranchLife = { branch, start: undefined, namedAt: undefined, formerNames: [] };
+  for (let at = events.length - 1, name = branch; at >= 0; at--) {
+    const event = events[at] as ReflogEvent;
+    const isRename = event.kind === "renamed" && event.to === name && event.from !== name;
+    const isMade = (event.kind === "created" || event.kind === "reset") && !isRemoteOf(name, event.source, isLocal);
+    // A copy has its source's reflog, but none of its work.
+    if (!isRename && !isMade && !(event.kind === "copied" && event.to === name)) continue;
+    life.namedAt ??= event.time;
+    // After a rename over another branch a reftable holds both logs as one, and either beginning may be this one's.
+    if (life.formerNames.length > 0 && event.kind === "created" && at > 0) return life;
+    if (!isRename) return { ...life, start: `${event.time / 1000} ${event.commit.slice(0, 12)} ${name}` };
+    life.formerNames.push((name = event.from));
+  }
+  return life;
+}
+
+/** A branch that is made anew from its own remote is the same branch. */
+function isRemoteOf(branch: string, source: string, isLocal: (name: string) => boolean): boolean {
+  if (source === "FETCH_HEAD") return true;
+  const name = source.replace(/^(?:refs\/)?remotes\//, "").replace(/^[^/]+\//, "");
+  return name === branch && source !== branch && !isLocal(source);
+}
+
+export function namesOf(lives: BranchLives, branch: string): string[] {
+  return [branch, ...(lives.get(branch)?.formerNames ?? [])];
+}
+
+/**
+ * `start` is the step's `branch_start`. `isComparable` is false for a step of another machine, about which this
+ * repository's reflog says nothing, and for a record from before there was such a key. Those go by name alone.
+ */
+export function branchOfStep(
+  lives: BranchLives,
+  branch: string,
+  start: string | undefined,
+  isComparable: boolean,
+): Home {
+  const life = lives.get(branch);
+  const isOfLife = life !== undefined && (!isComparable || life.start === start);
+  if (branch === DETACHED || (isOfLife && (start !== undefined || !isComparable || life.namedAt === undefined))) {
+    return { branch, isEarlier: false };
+  }
+  const tookIt = (other: BranchLife): boolean =>
+    other.formerNames.includes(branch) && (!isComparable || other.start === undefined || other.start === start);
+  const renamed = isOfLife ? undefined : [...lives.values()].find(tookIt);
+  if (renamed || isOfLife) return { branch: renamed?.branch ?? branch, isEarlier: false };
+  // Git may have expired the beginning that the step names, and kept one before it.
+  return { branch, isEarlier: (life?.namedAt ?? -1) >= parseInt(start ?? "0") * 1000 };
+}
+
+/** A branch's reflog since it was last made. */
+export function eventsOfLife(checkout: Checkout, lives: BranchLives, branch: string): ReflogEvent[] {
+  const life = lives.get(branch);
+  const events = life ? branchEvents(checkout, branch) : [];
+  const isStart = ({ kind, time, commit }: ReflogEvent): boolean =>
+    ["created", "reset", "copied"].includes(kind) &&
+    life?.start?.startsWith(`${time / 1000} ${commit.slice(0, 12)}`) === true;
+  return events.slice(Math.max(0, events.findLastIndex(isStart)));
+}
+
+/** What this worktree made its branch from, if it did: a branch by its present name, or `DETACHED`. */
+export function madeFrom(checkout: Checkout, lives: BranchLives): string | undefined {
+  const [first] = eventsOfLife(checkout, lives, checkout.branch);
+  if (first?.kind !== "created" && first?.kind !== "reset") return undefined;
+  const name = namesOf(lives, checkout.branch).at(-1);
+  const isFromHead = first.source === "HEAD" || first.source === "@";
+  const arrival = headEvents(checkout).find(
+    (event) =>
+      event.kind === "switched" &&
+      event.to === name &&
+      event.commit === first.commit &&
+      event.time >= first.time &&
+      (!isFromHead || event.time <= first.time + 1000),
+  );
+  if (arrival?.kind !== "switched") return undefined;
+  const source = isFromHead ? arrival.from : first.source.replace(/^refs\/heads\//, "");
+  if (isObjectId(source)) return DETACHED;
+  if (source === name) return undefined;
+  const hadNameThen = (lives.get(source)?.namedAt ?? (lives.has(source) ? 0 : Infinity)) <= first.time;
+  return (
+    (hadNameThen ? undefined : [...lives.values()].find(({ formerNames }) => formerNames.includes(source))?.branch) ??
+    source
+  );
+}

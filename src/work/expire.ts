@@ -1,0 +1,230 @@
+// What goes, and when: turns and their snapshots by age, words by an opt-out, and anything by `forget`.
+import { DAY, HOUR } from "../base/time";
+import { collectObjects, objectsOfSnapshot } from "../code/stored";
+import {
+  agentsPath,
+  readJournals,
+  readSweep,
+  readWords,
+  replaceJournal,
+  replaceWords,
+  TURN_LIFETIME,
+  withhold,
+  writeSweep,
+  type Journal,
+  type JournalEvent,
+  type KeptWords,
+} from "../store/journal";
+import type { Store } from "../store/layout";
+import { listObjects, readRecordMarks, unmarkRecord, type RecordMark } from "../store/objects";
+import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
+import { openedPagePath } from "../store/vault";
+import type { Workspace } from "../store/workspace";
+import { listFolder, removeFile } from "../system/files";
+import { optOutsOf } from "../store/policy-file";
+import { newestSnapshot } from "./notes";
+import { readWork, type Work } from "./read";
+import { isOpen, type Thread, type Turn } from "./thread";
+import { lastEvent } from "./turns";
+import { readWholeView } from "./view";
+
+const NOTE_SNAPSHOT_LIFE = 30 * DAY;
+const MAX_VAULT_BYTES = 1024 ** 3;
+
+/** What stays of a journal and of the records' marks. */
+interface Kept {
+  turn: (turn: Turn) => boolean;
+  event: (event: JournalEvent, journal: Journal) => boolean;
+  /** Asked of the snapshot of an event that stays. */
+  snapshot: (id: string, event: JournalEvent) => boolean;
+  mark: (mark: RecordMark) => boolean;
+}
+
+const EVERYTHING: Kept = { turn: () => true, event: () => true, snapshot: () => true, mark: () => true };
+
+export async function sweep(workspace: Workspace): Promise<void> {
+  const { world, store } = workspace;
+  const now = world.now();
+  const work = await readWork(workspace);
+  const keeps = await readKeeps(workspace);
+  const last = readSweep(store);
+  const optOuts = keeps.isCertain ? optOutsOf(keeps) : (last.optOuts ?? "");
+  const isYoung = ({ at }: { at: number }): boolean => now - at < TURN_LIFETIME;
+  const turns = work.threads.flatMap((thread) => thread.turns);
+  const next = turns.reduce(
+    (first, { prompt }) => (isYoung(prompt) ? Math.min(first, prompt.at + TURN_LIFETIME) : first),
+    now + DAY,
+  );
+  // Readers hide what has expired, so a busy repository need not be swept for each turn.
+  const swept = { at: now, due: Math.max(next, now + HOUR), optOuts, ended: last.ended ?? {} };
+
+  const expired = new Set(
+    work.journals.flatMap(({ events }) =>
+      events.flatMap((event) => (event.kind === "prompt" && !isYoung(event) ? event.id : [])),
+    ),
+  );
+  const hasOld = (journal: Journal): boolean => !journal.events.every(isYoung);
+  for (const journal of work.journals.filter(
+    (each) => hasOld(each) || optOuts !== (last.optOuts ?? "") || optOuts !== "",
+  )) {
+    eraseWords(store, journal, (words) => {
+      if (expired.has(words.turn) || optOuts.includes("replies")) return undefined;
+      // A plan, a to-do list and a summary repeat the user's words.
+      return optOuts.includes("prompts") ? { turn: words.turn, reply: words.reply } : words;
+    });
+  }
+  writeSweep(store, swept);
+  // A new vault has nothing to collect, and its first hook should not wait for that.
+  const hasOldRecord = work.records.some(({ snapshot, at }) => snapshot !== undefined && now - at > DAY);
+  if (last.due !== 0 && !hasOldRecord && !work.journals.some(hasOld)) return;
+
+  const view = readWholeView(work, await loadPolicyOrDefaults({ ...store, warn: () => undefined }));
+  const open = view.threads.filter(isOpen);
+  const newest = new Map(open.map((thread) => [thread, newestSnapshot(work, thread)?.step]));
+  const needed = new Set([...newest.values()].map((step) => step?.snapshot));
+  // An open thread keeps its row: the turns that say how it stands.
+  const rows = new Set(
+    open.flatMap((thread) =>
+      thread.turns.filter(
+        (turn) =>
+          turn === thread.turns.at(-1) ||
+          turn === newest.get(thread) ||
+          thread.uncommitted.some((path) => turn.files.has(path)),
+      ),
+    ),
+  );
+  const ended = new Map(
+    view.threads
+      .filter((thread) => !isOpen(thread) && thread.notes.some(({ snapshot }) => snapshot))
+      .map(({ id, closing }) => [id, closing?.at ?? swept.ended[id] ?? now]),
+  );
+  const records = new Map(work.records.map((record) => [record.id, record]));
+  const tooMuch = beyondLimit(work, needed);
+  const openIds = new Set(open.map(({ id }) => id));
+  erase(work, {
+    turn: (turn) => isYoung(turn.prompt) || rows.has(turn),
+    event: (event) => isYoung(event) || (event.kind === "joined" && openIds.has(event.thread ?? "")),
+    snapshot: (id, event) => (isYoung(event) && !tooMuch.has(id)) || needed.has(id),
+    mark: ({ record: id, snapshot = "" }) => {
+      const record = records.get(id);
+      return (
+        record !== undefined && !tooMuch.has(snapshot) && now - (ended.get(record.thread) ?? now) < NOTE_SNAPSHOT_LIFE
+      );
+    },
+  });
+  writeSweep(store, { ...swept, ended: Object.fromEntries(ended) });
+}
+
+/** The oldest snapshots, as far as the vault holds more than 1 GiB. */
+function beyondLimit({ store, threads }: Work, needed: ReadonlySet<string | undefined>): Set<string> {
+  const sizes = listObjects(store);
+  if ([...sizes.values()].reduce((sum, { size }) => sum + size, 0) <= MAX_VAULT_BYTES) return new Set();
+  const steps = threads.flatMap((thread) => thread.steps).sort((left, right) => right.order - left.order);
+  const ids = [
+    ...needed,
+    ...steps.flatMap((step) => [step.snapshot, step.kind === "turn" ? step.prompt.snapshot : undefined]),
+  ];
+  let total = 0;
+  const beyond = [...new Set(ids)].filter((id): id is string => {
+    for (const object of id === undefined ? [] : objectsOfSnapshot(store, id)) {
+      total += sizes.get(object)?.size ?? 0;
+      sizes.delete(object);
+    }
+    return id !== undefined && total > MAX_VAULT_BYTES && !needed.has(id);
+  });
+  return new Set(beyond);
+}
+
+/** Removes the turns of these threads, and the snapshots of these records. Their transcripts are withheld from now on. */
+export function forgetSteps(work: Work, threads: readonly Thread[], records: ReadonlySet<string>): void {
+  const turns = new Set(threads.flatMap((thread) => thread.turns.map(({ id }) => id)));
+  const journals = new Set(threads.flatMap((thread) => thread.turns.map(({ journal }) => journal.name)));
+  const writers = threads.flatMap(({ steps }) => steps.flatMap(({ conversation }) => conversation ?? []));
+  withhold(work.store, [...new Set(writers)], Math.max(work.world.now(), Date.now()));
+  erase(work, {
+    ...EVERYTHING,
+    turn: (turn) => !turns.has(turn.id),
+    event: (event, journal) => event.kind !== "start" || !journals.has(journal.name),
+    mark: ({ record }) => !records.has(record),
+  });
+}
+
+/** Removes every journal, and the snapshots that have no record. */
+export function forgetAllTurns(work: Work): { journals: number; snapshots: number } {
+  const { store, world, journals } = work;
+  withhold(store, ["*"], Math.max(world.now(), Date.now()));
+  const snapshots = erase(work, { ...EVERYTHING, turn: () => false, event: () => false });
+  // By name, so that damaged files go too.
+  for (const name of listFolder(agentsPath(store, "journals"))) removeFile(agentsPath(store, "journals", name));
+  removePage(store);
+  return { journals: journals.length, snapshots };
+}
+
+/** Returns how many snapshots went. The objects go first, so that an interrupted run still finds what held them. */
+function erase(work: Work, kept: Kept): number {
+  const { store } = work;
+  const startedAt = Date.now();
+  const turns = new Map<Journal, Turn[]>(work.journals.map((journal) => [journal, []]));
+  for (const turn of work.threads.flatMap((thread) => thread.turns)) turns.get(turn.journal)?.push(turn);
+  const trimmed = new Map(Array.from(turns, ([journal, ofJournal]) => [journal, keptEvents(journal, ofJournal, kept)]));
+  const marks = [...readRecordMarks(store).values()];
+  const snapshotsIn = (events: readonly JournalEvent[]): string[] =>
+    events.flatMap((event) => ("snapshot" in event && event.snapshot) || []);
+  // What hooks have written since the journals were read is kept whole.
+  const fresh = new Map(readJournals(store).map(({ name, events }) => [name, events]));
+  const newEvents = ({ name, events }: Journal): JournalEvent[] => fresh.get(name)?.slice(events.length) ?? [];
+  const known = new Set(work.journals.map(({ name }) => name));
+  const staying = new Set([
+    ...[...trimmed].flatMap(([journal, events]) => snapshotsIn([...events, ...newEvents(journal)])),
+    ...[...fresh].flatMap(([name, events]) => (known.has(name) ? [] : snapshotsIn(events))),
+    ...marks.flatMap((mark) => (kept.mark(mark) && mark.snapshot) || []),
+  ]);
+  const held = [
+    ...work.journals.flatMap(({ events }) => snapshotsIn(events)),
+    ...marks.flatMap(({ snapshot }) => snapshot ?? []),
+  ];
+  const dropped = new Set(held.filter((id) => !staying.has(id)));
+  collectObjects(store, staying, dropped, startedAt);
+
+  for (const mark of marks) if (!kept.mark(mark)) unmarkRecord(store, mark);
+  for (const [journal, events] of trimmed) {
+    if (events.length === journal.events.length && events.every((event, index) => event === journal.events[index]))
+      continue;
+    const ids = new Set(
+      [...events, ...newEvents(journal)].flatMap((event) => (event.kind === "prompt" ? event.id : [])),
+    );
+    eraseWords(store, journal, (words) => (ids.has(words.turn) ? words : undefined));
+    replaceJournal(store, { ...journal, events: [...events, ...newEvents(journal)] });
+  }
+  return dropped.size;
+}
+
+function keptEvents(journal: Journal, turns: readonly Turn[], kept: Kept): JournalEvent[] {
+  const staying = new Map(turns.filter(kept.turn).map((turn) => [turn.id, turn]));
+  const about = lastEvent(journal, "conversation");
+  let current: Turn | undefined;
+  const events = journal.events.flatMap((event): JournalEvent | [] => {
+    if (event.kind === "prompt" && turns.some(({ id }) => id === event.id)) current = staying.get(event.id);
+    const isOfTurn = ["prompt", "tool", "stop", "seen"].includes(event.kind);
+    const turn = "turn" in event ? staying.get(event.turn) : current;
+    if (event !== about && (isOfTurn ? !turn : !kept.event(event, journal))) return [];
+    const isDropped = "snapshot" in event && event.snapshot !== undefined && !kept.snapshot(event.snapshot, event);
+    const stripped = isDropped ? { ...event, snapshot: undefined } : event;
+    // The turns that go may be what put this one in its thread.
+    return stripped.kind === "prompt" && staying.size < turns.length ? { ...stripped, thread: turn?.thread } : stripped;
+  });
+  return events.every((event) => event === about) && about && !kept.event(about, journal) ? [] : events;
+}
+
+function eraseWords(store: Store, journal: Journal, keep: (words: KeptWords) => KeptWords | undefined): void {
+  const before = [...readWords(store, journal).values()];
+  const after = before.flatMap((words) => keep(words) ?? []);
+  if (JSON.stringify(after) === JSON.stringify(before)) return;
+  removePage(store);
+  replaceWords(store, journal, after);
+}
+
+/** The page of `board --open` repeats the words of turns. */
+function removePage(store: Store): void {
+  removeFile(openedPagePath(store));
+}

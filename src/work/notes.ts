@@ -1,0 +1,167 @@
+// What a thread's steps hold, which is read only when it is needed: records, names, lasting items and snapshots.
+import { Failure } from "../base/failure";
+import type { RecordHeader, RecordSummary } from "../base/results";
+import { byteLength, shorten } from "../base/text";
+import { filesByPath, snapshotsOfHeaders, type Snapshot } from "../code/snapshot";
+import { readSnapshot } from "../code/stored";
+import { carryOn, type LastingItem } from "../note/lasting";
+import { firstLine, splitNote } from "../note/sections";
+import type { SectionRules } from "../note/vocabulary";
+import { maskLikelySecrets } from "../secrets/likely";
+import { readNoteBytes, serveRecord } from "../store/catalog";
+import { readWords, TURN_LIFETIME, type KeptWords } from "../store/journal";
+import type { StoredRecord } from "../store/record";
+import type { RecordEntry } from "../store/record-list";
+import { clearIndex } from "../store/vault";
+import type { Work } from "./read";
+import type { RecordStep, Step, Thread, Turn } from "./thread";
+
+const MAX_NAME_BYTES = 200;
+/** As "yes", "2" and "carry on" have. */
+const MAX_BARE_BYTES = 20;
+
+export interface StepSnapshot {
+  step: Step;
+  snapshot: Snapshot;
+}
+
+export function headerOf({ list, store }: Work, { entry }: RecordStep): RecordHeader {
+  return recordOf({ list, store }, entry).header;
+}
+
+function recordOf({ list, store }: Pick<Work, "list" | "store">, entry: RecordEntry): StoredRecord {
+  const record = list.open(entry);
+  if (record) return record;
+  clearIndex(store);
+  throw new Failure("system", `${entry.name} was removed or damaged while it was being read`, { hint: "try again" });
+}
+
+/** The whole record, as commands give it. */
+export function serve(work: Work, step: RecordStep): { summary: RecordSummary; note: string; bytes: Buffer } {
+  const { summary, ...served } = serveRecord(work.store, recordOf(work, step.entry));
+  return { ...served, summary: { ...summary, thread: step.thread } };
+}
+
+/** Cheaper than `serve`; empty if the record has just gone. */
+export function noteOf({ catalog }: Work, { entry }: RecordStep): string {
+  return readNoteBytes(catalog, entry.name)?.toString() ?? "";
+}
+
+/** Under a policy with sections of its own, the last one stands for Next Action and the first for Objective. */
+export function nextActionName({ requiredSections: names }: SectionRules): string | undefined {
+  return names.find((name) => /\bnext\b/i.test(name)) ?? names.at(-1);
+}
+
+/** The text of one required section; empty when the note lacks it. */
+export function sectionText(note: string, name: string | undefined, rules: SectionRules): string {
+  return splitNote(note, rules).sections.find((section) => section.name === name)?.text ?? "";
+}
+
+/** Empty when the note has none. It mostly stands first, and then the rest need not be parsed. */
+export function objectiveOf(note: string, rules: SectionRules): string {
+  const name = rules.requiredSections.find((each) => /objective|goal/i.test(each)) ?? rules.requiredSections[0];
+  const [opening = ""] = /^(?:# .*\n+)?(#{1,3} ).*\n[^]*?\n(?=\1)/.exec(note.slice(0, 1000)) ?? [];
+  return (/```|~~~|<!--/.test(opening) ? "" : sectionText(opening, name, rules)) || sectionText(note, name, rules);
+}
+
+/** Equal for two notes whose Objectives differ only in case, spacing and emphasis. */
+export function objectiveKey(note: string, rules: SectionRules): string {
+  return objectiveOf(note, rules)
+    .normalize()
+    .toLowerCase()
+    .replace(/[\s*_`~]+|\.\s*$/g, "");
+}
+
+/** In one short line, with likely secrets masked. */
+export function objectiveLine(note: string, rules: SectionRules): string {
+  return shorten(maskLikelySecrets(firstLine(objectiveOf(note, rules) || note)), MAX_NAME_BYTES);
+}
+
+export function isBareReply(prompt: string): boolean {
+  return byteLength(prompt.trim()) <= MAX_BARE_BYTES;
+}
+
+/** The name of a thread with no note: its last prompt that is not a bare reply, else its first. */
+export function nameOfTurns(turns: readonly (Pick<KeptWords, "prompts"> | undefined)[]): string {
+  const prompts = turns.flatMap(
+    (turn) => turn?.prompts?.flatMap(({ kind, text }) => (kind === "prompt" ? text : [])) ?? [],
+  );
+  const prompt = prompts.findLast((text) => !isBareReply(text)) ?? prompts[0] ?? "";
+  return shorten(
+    maskLikelySecrets(prompt.slice(0, 20 * MAX_NAME_BYTES))
+      .replace(/\s+/g, " ")
+      .trim(),
+    MAX_NAME_BYTES,
+  );
+}
+
+/** Its newest Objective, or with no note its name. Empty when the user's words are not kept. */
+export function nameOf(work: Work, thread: Thread, rules: SectionRules, keepsPrompts: boolean): string {
+  const note = thread.notes.at(-1);
+  if (note) return objectiveLine(noteOf(work, note), rules);
+  return keepsPrompts ? nameOfTurns(keptWordsOf(work, thread.turns)) : "";
+}
+
+/** What the journals have of each turn. Words that have expired are hidden even before they are erased. */
+export function keptWordsOf({ store, world }: Work, turns: readonly Turn[]): (KeptWords | undefined)[] {
+  const read = new Map(
+    Array.from(new Set(turns.map(({ journal }) => journal)), (journal) => [journal, readWords(store, journal)]),
+  );
+  return turns.map(({ journal, id, prompt }) =>
+    world.now() - prompt.at < TURN_LIFETIME ? read.get(journal)?.get(id) : undefined,
+  );
+}
+
+/** Oldest first, with likely secrets masked. */
+export function lastingItemsOf(work: Work, thread: Thread, rules: SectionRules): LastingItem[] {
+  // Before there were threads, `done` was all that parted one piece of work on a branch from the next.
+  const parting = thread.steps.findLastIndex(
+    (step, index) => step.kind === "note" && step.entry.header.isThreadless && thread.steps[index - 1]?.kind === "done",
+  );
+  function* notes(): Generator<{ id: string; note: string }> {
+    for (const step of thread.steps.slice(Math.max(0, parting)))
+      if (step.kind === "note") yield { id: step.id, note: noteOf(work, step) };
+  }
+  return carryOn([], notes(), rules, maskLikelySecrets);
+}
+
+/**
+ * The snapshot that stands for a thread. A turn that changed nothing speaks for it only while the work still lies there:
+ * an agent that is merely asked where the work went must not hide the snapshot that has it.
+ */
+export function newestSnapshot({ store }: Work, { steps }: Thread): StepSnapshot | undefined {
+  const withSnapshot = steps.filter(
+    (step) => step.kind === "note" || (step.kind === "turn" && step.snapshot !== undefined),
+  );
+  const latest = withSnapshot.at(-1);
+  const changed = withSnapshot.findLast((step) => step.kind !== "turn" || step.files.size > 0) ?? latest;
+  const snapshot = readSnapshot(store, changed?.snapshot);
+  if (!changed || !snapshot) return undefined;
+  const later =
+    latest && latest.snapshot !== changed.snapshot && latest.branch === changed.branch
+      ? readSnapshot(store, latest.snapshot)
+      : undefined;
+  const paths = later && filesByPath(later);
+  const holdsWork = snapshot.files.length > 0 && snapshot.files.every(({ path }) => paths?.has(path));
+  return latest && later && holdsWork ? { step: latest, snapshot: later } : { step: changed, snapshot };
+}
+
+/** The code as each thread last had it: its newest snapshot, or failing that what its newest note's header says. */
+export function lastCodeOf(work: Work, threads: readonly Thread[]): Map<Thread, StepSnapshot> {
+  const code = new Map(threads.map((thread) => [thread, newestSnapshot(work, thread)]));
+  const unkept = threads.flatMap((thread) =>
+    code.get(thread) ? [] : thread.notes.slice(-1).map((step) => ({ thread, step })),
+  );
+  const snapshots = snapshotsOfHeaders(
+    work.checkout.git,
+    unkept.map(({ step }) => headerOf(work, step)),
+  );
+  unkept.forEach(({ thread, step }, index) => code.set(thread, { step, snapshot: snapshots[index] as Snapshot }));
+  return new Map([...code].filter((pair): pair is [Thread, StepSnapshot] => pair[1] !== undefined));
+}
+
+/** The code as one record saw it. */
+export function codeOfRecord(work: Work, step: RecordStep): Snapshot {
+  const kept = readSnapshot(work.store, step.snapshot);
+  return kept ?? (snapshotsOfHeaders(work.checkout.git, [headerOf(work, step)])[0] as Snapshot);
+}

@@ -1,0 +1,149 @@
+// A thread is one piece of work: the notes and the turns that went into it. Nothing else has a status or an ID.
+import type { Host, TurnEnding } from "../base/conversation";
+import { shellQuote } from "../base/text";
+import { MINUTE } from "../base/time";
+import type { Journal, JournalEvent } from "../store/journal";
+import { suffixOfId } from "../store/record";
+import type { RecordEntry } from "../store/record-list";
+import type { Home } from "./branches";
+
+export type Status = "open" | "finished" | "merged" | "deleted" | "settled" | "quiet";
+
+interface StepFacts extends Home {
+  id: string;
+  /** The id of its thread. */
+  thread: string;
+  /** When it was written; for a turn, when it was last heard of. */
+  at: number;
+  /** The greater is the newer, also when a clock has jumped. */
+  order: number;
+  /** Its worktree's root. Undefined for a step of another machine. */
+  worktree: string | undefined;
+  /** See `conversationKey`. Undefined for a person or a script. */
+  conversation: string | undefined;
+  agent: string | undefined;
+  /** The id of the snapshot that was taken with it; for a turn, after it. */
+  snapshot: string | undefined;
+  /** Whose it is, unless it is the user's own or was taken over: an address, or `COMMITTED`. */
+  teammate: string | undefined;
+}
+
+/** A note, or the closing record of `done`. */
+export interface RecordStep extends StepFacts {
+  kind: "note" | "done";
+  entry: RecordEntry;
+}
+
+export interface Turn extends StepFacts {
+  kind: "turn";
+  journal: Journal;
+  /** The events that began it and, if any did, ended it or last looked at it. */
+  prompt: JournalEvent & { kind: "prompt" };
+  end: (JournalEvent & { kind: "stop" | "seen" }) | undefined;
+  /** Undefined when no end is known: it is running, or its host was killed. */
+  ending: TurnEnding | undefined;
+  /** What it changed: see `changesOfTurn`. Until it is looked at, what its tool calls named, as `unhashed`. */
+  files: Map<string, string>;
+  /** The files that its tool calls named. */
+  named: Set<string>;
+  hasRunTool: boolean;
+  /** A tool has run since `end`, or there is none. */
+  isUnseen: boolean;
+  /** By the machine's clock, when its own hooks last ran. */
+  heardAt: number;
+  isFollowed: boolean;
+}
+
+export type Step = RecordStep | Turn;
+
+/** That somebody ran `continue` on a thread. */
+export interface Join {
+  order: number;
+  conversation: string | undefined;
+  /** That of the conversation, or the one that a person had started on it. */
+  host: Host | undefined;
+}
+
+export interface Thread extends Home {
+  id: string;
+  /** Oldest first. */
+  steps: Step[];
+  newest: Step;
+  /** Oldest first. */
+  notes: RecordStep[];
+  /** In the order in which they began. */
+  turns: Turn[];
+  joins: Join[];
+  /** The record that finished it: one of its steps, or one that ended all of the branch. */
+  closing: RecordStep | undefined;
+  teammate: string | undefined;
+  /** Undefined until `judge` has asked git. Most commands need that for only a few threads. */
+  status: Status | undefined;
+  /** The files that it changed and that still differ from HEAD. Set along with `status`. */
+  uncommitted: string[];
+}
+
+/** Stands for the author of a record that came with a clone or a pull, whose header may say anything. */
+export const COMMITTED = "a commit";
+
+/** A turn that has been silent this long is not taken to be running. */
+const SILENCE = 30 * MINUTE;
+
+export function isOpen({ status }: Thread): boolean {
+  return status === "open";
+}
+
+/** Not ended by `done`, and of the branch that has its name now. It may yet be merged or quiet. */
+export function isUnfinished({ closing, isEarlier }: Thread): boolean {
+  return !closing && !isEarlier;
+}
+
+export function hasChanged({ turns }: Thread): boolean {
+  return turns.some(({ files }) => files.size > 0);
+}
+
+export function hasNoteOrChange(thread: Thread): boolean {
+  return thread.notes.length > 0 || hasChanged(thread);
+}
+
+/** Its last turn met a limit or an error, or has no known end. A running turn looks the same. */
+export function isCutOff(thread: Thread): boolean {
+  const last = thread.turns.at(-1);
+  if (!last || last.ending === "done" || last.ending === "interrupted") return false;
+  // Whoever wrote a note afterwards has taken the work further.
+  if (thread.notes.some(({ order, conversation }) => order > last.order && conversation !== last.conversation))
+    return false;
+  // So has an agent that took it up with no hooks. Its turns are not seen, so only the files can tell when it is over.
+  const isTakenUp = thread.joins.some(
+    ({ order, conversation = last.conversation }) => order > last.order && conversation !== last.conversation,
+  );
+  return !(isTakenUp && hasChanged(thread));
+}
+
+export function isRunning({ ending, at, worktree }: Turn, now: number): boolean {
+  return ending === undefined && worktree !== undefined && now - at <= SILENCE;
+}
+
+/** The turns that began after its newest note; with no note, all. */
+export function turnsSinceNote({ turns, notes }: Thread): Turn[] {
+  const since = notes.at(-1)?.order ?? -Infinity;
+  return turns.filter(({ prompt }) => prompt.order > since);
+}
+
+export function filesOf(turns: readonly Turn[]): string[] {
+  return [...new Set(turns.flatMap(({ files }) => [...files.keys()]))].sort();
+}
+
+/** What names a step, and so its thread, in a command. */
+export function shortId({ id }: Step): string {
+  return shellQuote(suffixOfId(id));
+}
+
+/** The snapshot before a turn has an ID of its own: the turn's, backwards. */
+export function idBefore({ id }: Turn): string {
+  return id.split("").reverse().join("");
+}
+
+export function newestFirst(left: Thread, right: Thread): number {
+  return right.newest.order - left.newest.order;
+}

@@ -1,0 +1,128 @@
+// A conversation's turns, from its journal.
+import { conversationKey } from "../base/conversation";
+import { checksum } from "../base/text";
+import { UNHASHED } from "../base/tree-state";
+import type { TranscriptTail } from "../hosts/event";
+import { ADAPTERS } from "../hosts/list";
+import { newStepId, type Entry, type Journal, type JournalEvent, type Position } from "../store/journal";
+import { modifiedAt } from "../system/files";
+import type { Turn } from "./thread";
+
+type EventOf<Kind extends JournalEvent["kind"]> = JournalEvent & { kind: Kind };
+
+/** Two hooks that tell of the same thing within this time are two of the host's files answering one event. */
+export const REPEAT_WINDOW = 5000;
+
+export function lastEvent<Kind extends JournalEvent["kind"]>(
+  { events }: Journal,
+  kind: Kind,
+): EventOf<Kind> | undefined {
+  return events.findLast((event): event is EventOf<Kind> => event.kind === kind);
+}
+
+/** Oldest first. Each is on the branch and in the worktree that its events name, and in a thread of its own. */
+export function turnsOf(journal: Journal): Turn[] {
+  const turns: Turn[] = [];
+  const ids = new Map<string, Turn>();
+  const { teammate } = lastEvent(journal, "conversation") ?? {};
+  for (const event of journal.events) {
+    const last = turns.at(-1);
+    if (event.kind === "prompt") {
+      if (!last || !isRepeat(last, event)) turns.push(beginTurn(journal, event, teammate));
+      ids.set(event.id, turns.at(-1) as Turn);
+    } else if (event.kind === "tool" && last) {
+      Object.assign(last, { at: event.at, heardAt: event.clock, hasRunTool: true, isUnseen: true });
+      if (!event.isBackground) last.ending = undefined;
+      for (const path of event.paths) {
+        last.named.add(path);
+        last.files.set(path, UNHASHED);
+      }
+    } else if (event.kind === "stop" || event.kind === "seen") {
+      const turn = ids.get(event.turn);
+      // Another's look may have begun before the turn's own stop, and been written after it.
+      if (turn && (event.kind === "stop" || turn.isUnseen || turn.ending === undefined)) endTurn(turn, event);
+    }
+  }
+  return turns;
+}
+
+/** Whether a prompt is the one that began this turn, which a second of the host's hook files tells again. */
+export function isRepeat(turn: Turn, { hash, at, clock }: Pick<EventOf<"prompt">, "hash" | "at" | "clock">): boolean {
+  const { prompt, hasRunTool, end } = turn;
+  const isAtOnce = Math.abs(clock - prompt.clock) < REPEAT_WINDOW && Math.abs(at - prompt.at) < REPEAT_WINDOW;
+  return isAtOnce && prompt.hash === hash && !hasRunTool && end?.kind !== "stop" && end?.ending === undefined;
+}
+
+/** The entry that begins a turn that no prompt hook told of. It began with the code as the last start or stop saw it. */
+export function promptlessTurn({ events }: Journal, position: Position, order: number): Entry {
+  const last = events.findLast((event) => event.kind === "start" || event.kind === "stop") as
+    EventOf<"start" | "stop"> | undefined;
+  return {
+    kind: "prompt",
+    id: newStepId(),
+    order: last?.order === undefined ? order : last.order + 0.5,
+    position: last?.position ?? position,
+    snapshot: last?.snapshot,
+  };
+}
+
+function beginTurn(journal: Journal, prompt: EventOf<"prompt">, teammate: string | undefined): Turn {
+  const { id, at, order, clock, position } = prompt;
+  return {
+    kind: "turn",
+    id,
+    thread: id,
+    at,
+    order,
+    branch: position.branch,
+    isEarlier: false,
+    worktree: position.worktree === undefined ? undefined : position.root,
+    conversation: journalKey(journal),
+    agent: journal.conversation?.host,
+    snapshot: undefined,
+    teammate,
+    journal,
+    prompt,
+    end: undefined,
+    ending: undefined,
+    files: new Map(),
+    named: new Set(),
+    hasRunTool: false,
+    isUnseen: true,
+    heardAt: clock,
+    isFollowed: position.isFollowed === true,
+  };
+}
+
+function endTurn(turn: Turn, end: EventOf<"stop" | "seen">): void {
+  Object.assign(turn, { end, ending: end.ending, snapshot: end.snapshot, files: new Map(end.files), isUnseen: false });
+  turn.isFollowed ||= end.position.isFollowed === true;
+  if (end.kind === "stop") Object.assign(turn, { at: end.at, heardAt: end.clock });
+}
+
+/** Where a turn was last known to stand. */
+export function positionOf({ prompt, end }: Turn): Position {
+  return (end ?? prompt).position;
+}
+
+/** Undefined for people. A host that gives no id has a journal in each worktree, whose name then serves. */
+export function journalKey({ conversation, name }: Journal): string | undefined {
+  return conversation && (conversation.id === "" ? name : conversationKey(conversation));
+}
+
+/** What the end of its transcript says of a turn that no hook saw end: some hosts run none at a limit, or on Esc. */
+export function unseenEnd({ journal, ending, heardAt, end }: Turn): (TranscriptTail & { clock: number }) | undefined {
+  const { transcript } = lastEvent(journal, "conversation") ?? {};
+  if (ending !== undefined || transcript === undefined || !journal.conversation) return undefined;
+  const clock = modifiedAt(transcript) ?? 0;
+  // One that is as it was when the turn began tells how the turn before ended.
+  if (clock < (end?.clock ?? heardAt) - (end ? 0 : REPEAT_WINDOW)) return undefined;
+  const tail = ADAPTERS[journal.conversation.host].readTranscriptTail?.(transcript);
+  const isStale = tail?.ending === "done" && clock <= heardAt;
+  return tail?.ending && !isStale ? { ...tail, clock } : undefined;
+}
+
+/** What the hooks' turn has of its prompt, by which the transcript's is known again. */
+export function promptHash(text: string): string {
+  return checksum(text.trim()).slice(0, 8);
+}
