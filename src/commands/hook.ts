@@ -16,7 +16,7 @@ export async function run({ world, flags, operands: [verb] }: Invocation): Promi
   const host = flags.text("host");
   if (host === undefined) throw new Failure("usage", "--host is missing", { hint: "see `majordomus hook --help`" });
   const input = (payload ??= readPayload());
-  const call = { verb: verb as HookEvent, host: host as Host, input, calledAt: Date.now() - process.uptime() * 1000 };
+  const call = { verb: verb as HookEvent, host: host as Host, input };
   for (const answer of await answerHook({ ...world, warn: ignore }, call)) writeAll(STDOUT, `${safeJson(answer)}\n`);
 }
 

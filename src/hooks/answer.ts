@@ -16,15 +16,13 @@ export interface HookInput {
   host: Host;
   /** What came on stdin. */
   input: string;
-  /** When the host called, by the machine's clock, if that was before now. */
-  calledAt?: number;
 }
 
 /** What to print for the host, one line of JSON each. */
-export async function answerHook(world: World, { verb, input, ...named }: HookInput): Promise<object[]> {
+export async function answerHook(world: World, { verb, input, host: named }: HookInput): Promise<object[]> {
   const parsed = parsePayload(input);
   const payload = parsed ?? {};
-  const host = hostRunningHook(named.host, payload, world.env);
+  const host = hostRunningHook(named, payload, world.env);
   const adapter = adapterOfHook(host, payload, world.env);
   const event = adapter.read(payload, verb, world.env);
   if (event.kind === "none") return [];
@@ -34,7 +32,6 @@ export async function answerHook(world: World, { verb, input, ...named }: HookIn
     adapter,
     event,
     world: world.isPlaceNamed ? world : { ...world, cwd: resolve(world.cwd, event.cwd ?? "") },
-    calledAt: named.calledAt ?? Date.now(),
     fault: parsed || input.trim() === "" ? undefined : unreadablePayload(),
     isUnattended: () => adapter.isUnattended?.(payload, world.env) ?? false,
   });

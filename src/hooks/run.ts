@@ -25,8 +25,6 @@ export interface HookCall {
   host: Host;
   adapter: HookAdapter;
   event: HostEvent;
-  /** By the machine's clock. */
-  calledAt: number;
   /** What has gone wrong with this call already. */
   fault: Failure | undefined;
   /** A script reads the answer. */
@@ -83,7 +81,7 @@ export async function runHook(
   };
   let isLogged = true;
   try {
-    const workspace = openWorkspace({ ...world, deadline: call.calledAt + DEADLINE_MS });
+    const workspace = openWorkspace({ ...world, deadline: world.startedAt + DEADLINE_MS });
     const { checkout, store } = workspace;
     const keeps = await readKeeps(workspace);
     if (keeps.hooks) await upgradeIfDue(workspace);

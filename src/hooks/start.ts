@@ -38,7 +38,7 @@ const PROMPT_LEAD = 30_000;
 /** Briefs a conversation where its own work is, or else on the repositories of the folder that it stands in. */
 export async function brief(call: HookCall): Promise<HookAnswer> {
   const { host, event } = call;
-  const timed = { ...call.world, deadline: call.calledAt + DEADLINE_MS };
+  const timed = { ...call.world, deadline: call.world.startedAt + DEADLINE_MS };
   const world = atOwnThread(timed, {
     host,
     conversation: event.conversation === undefined ? undefined : conversationOf(call),
@@ -98,7 +98,7 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
     event.conversation !== undefined &&
     briefed?.about === source &&
     !journal.events.slice(journal.events.indexOf(briefed)).some(({ kind }) => kind === "stop") &&
-    (adapter.mayRepeat ? Math.abs(world.now() - briefed.at) <= REPEAT_WINDOW : briefed.clock >= hook.calledAt);
+    (adapter.mayRepeat ? Math.abs(world.now() - briefed.at) <= REPEAT_WINDOW : briefed.clock >= world.startedAt);
   if (isRepeat || attempt(() => claim(store, journal, world.now(), "briefed", source)) === false) return undefined;
 
   const work = readWorkAsStored(workspace, { journals });

@@ -9,7 +9,7 @@ import { appendToJournal, claim, nextOrder, readJournal, type Entry, type Journa
 import { locateStore, realPath, type Store } from "../store/layout";
 import { stampOfName, stampOfTime } from "../store/record";
 import { positionIn } from "../work/look";
-import { lastEvent, promptlessTurn, turnsOf } from "../work/turns";
+import { lastEvent, promptlessTurn, runningJournals, turnsOf } from "../work/turns";
 import {
   conversationOf,
   isBriefingOwed,
@@ -38,6 +38,14 @@ export async function noteWithinTurn(call: HookCall): Promise<HookAnswer> {
     const store = locateStore(worktree.root, worktree.commonDir, world.warn);
     const read = (): Journal => readJournal(store, conversationOf(call), worktreeKey(worktree));
     let journal = read();
+    if (call.adapter.hasUnlinkedSubagents && journal.events.length === 0 && event.kind === "tool") {
+      const parent = runningJournals(store, call.host, worktreeKey(worktree), world.now())[0];
+      if (parent)
+        return await noteWithinTurn({
+          ...call,
+          event: { ...event, conversation: parent.conversation?.id, isSubagent: true },
+        });
+    }
     // Only git knows whether hooks are on. The conversation's other hooks leave word of that, if any has run here.
     if (!lastEvent(journal, "conversation")?.isHooked) {
       await (await import("./threads")).introduce(call);

@@ -42,7 +42,7 @@ export type Entry =
   | { kind: "prompt"; id: string; order: number; position: Position; snapshot?: string; hash?: string; thread?: string }
   /** `isBackground`: a sub-agent works on after the turn has ended. */
   | { kind: "tool"; paths: string[]; isBackground?: boolean }
-  /** `seen`: another's hook or command looked at a turn that had no end. `asOf` is when, if that was not at `order`. */
+  /** `seen`: another's hook or command looked at a turn that had no end. */
   | {
       kind: "stop" | "seen";
       turn: string;
@@ -52,7 +52,10 @@ export type Entry =
       ending?: TurnEnding;
       /** See `changesOfTurn`. */
       files: [path: string, version: string][];
+      /** When the files were looked at, if that was not at `order`. */
       asOf?: number;
+      /** The files are its own only if a tool ran, of which a hook may tell after the stop. */
+      needsTool?: boolean;
     }
   /** `continue`. With no `thread`, what follows is new work. `host` is the one that a person had started on it. `branch` is set when the thread was here. */
   | { kind: "joined"; order: number; thread?: string; host?: Host; branch?: string }

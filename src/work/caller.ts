@@ -15,8 +15,8 @@ import { openWorkspace, type Workspace } from "../store/workspace";
 import { listFolder } from "../system/files";
 import { ownThread } from "./choose";
 import { readWorkAsStored } from "./read";
-import { hasNoteOrChange, isRunning } from "./thread";
-import { positionOf, turnsOf } from "./turns";
+import { hasNoteOrChange } from "./thread";
+import { runningJournals } from "./turns";
 import { readBranchView } from "./view";
 
 /** `told` is what a hook's payload or an MCP request says, which outranks the environment. */
@@ -28,10 +28,7 @@ export function identifyCaller({ world, checkout, store }: Workspace, told?: Cal
   const isKnown = (conversation: Conversation): boolean =>
     host !== "copilot" || readJournal(store, conversation, "").events.length > 0;
   if (given.conversation && isKnown(given.conversation)) return { host, conversation: given.conversation };
-  const inTurn = readJournals(store, { prefix: `${host}-`, since: Date.now() - HOUR }).filter((journal) => {
-    const last = turnsOf(journal).at(-1);
-    return last !== undefined && isRunning(last, world.now()) && positionOf(last).worktree === worktreeKey(checkout);
-  });
+  const inTurn = runningJournals(store, host, worktreeKey(checkout), world.now());
   return inTurn.length > 1
     ? { host, isOneOfSeveral: true }
     : { host, conversation: inTurn[0]?.conversation ?? given.conversation };

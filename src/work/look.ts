@@ -74,7 +74,8 @@ export function endOfTurn(
   others: readonly Journal[],
   end: { kind: "stop" | "seen"; ending: TurnEnding | undefined; clock?: number },
 ): Entry {
-  const { checkout } = workspace;
+  const { checkout, store } = workspace;
+  const host = turn.journal.conversation?.host;
   const beside = turnsBeside(turn, others, workspace.world.now());
   const namedByOthers = new Set(beside.flatMap(({ named }) => [...named]));
   const isOwn = (path: string): boolean => {
@@ -93,12 +94,12 @@ export function endOfTurn(
     snapshot: look.now.id,
     ending: end.ending,
     files,
+    needsTool: (host && !turn.hasRunTool && files.length > 0 && hasHookRun(store, host, "tool")) || undefined,
   };
 }
 
 function changesSince({ checkout, store }: Workspace, turn: Turn, { now, position }: Look): Map<string, string> {
-  const { journal, prompt, named, hasRunTool } = turn;
-  if (!hasRunTool && journal.conversation && hasHookRun(store, journal.conversation.host, "tool")) return new Map();
+  const { prompt, named } = turn;
   const isSameWorktree = prompt.position.worktree === position.worktree;
   let before = isSameWorktree ? readSnapshot(store, prompt.snapshot) : undefined;
   // A worktree that was made in this turn is all its own.

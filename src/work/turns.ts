@@ -1,13 +1,16 @@
 // A conversation's turns, from its journal.
-import { conversationKey } from "../base/conversation";
+import { conversationKey, type Host } from "../base/conversation";
 import { checksum } from "../base/text";
+import { HOUR } from "../base/time";
 import { UNHASHED } from "../base/tree-state";
 import type { TranscriptTail } from "../hosts/event";
 import { ADAPTERS } from "../hosts/list";
-import { newStepId, type Entry, type Journal, type JournalEvent, type Position } from "../store/journal";
+import { newStepId, readJournals, type Entry, type Journal, type JournalEvent, type Position } from "../store/journal";
+import type { Store } from "../store/layout";
 import { modifiedAt } from "../system/files";
-import type { Turn } from "./thread";
+import { isRunning, type Turn } from "./thread";
 
+type Moment = Pick<JournalEvent, "at" | "clock">;
 type EventOf<Kind extends JournalEvent["kind"]> = JournalEvent & { kind: Kind };
 
 /** Two hooks that tell of the same thing within this time are two of the host's files answering one event. */
@@ -30,6 +33,8 @@ export function turnsOf(journal: Journal): Turn[] {
     if (event.kind === "prompt") {
       if (!last || !isRepeat(last, event)) turns.push(beginTurn(journal, event, teammate));
       ids.set(event.id, turns.at(-1) as Turn);
+    } else if (event.kind === "tool" && last?.end && isLate(event, last)) {
+      Object.assign(last, { hasRunTool: true, files: new Map(last.end.files) });
     } else if (event.kind === "tool" && last) {
       Object.assign(last, { at: event.at, heardAt: event.clock, hasRunTool: true, isUnseen: true });
       if (!event.isBackground) last.ending = undefined;
@@ -49,8 +54,17 @@ export function turnsOf(journal: Journal): Turn[] {
 /** Whether a prompt is the one that began this turn, which a second of the host's hook files tells again. */
 export function isRepeat(turn: Turn, { hash, at, clock }: Pick<EventOf<"prompt">, "hash" | "at" | "clock">): boolean {
   const { prompt, hasRunTool, end } = turn;
-  const isAtOnce = Math.abs(clock - prompt.clock) < REPEAT_WINDOW && Math.abs(at - prompt.at) < REPEAT_WINDOW;
-  return isAtOnce && prompt.hash === hash && !hasRunTool && end?.kind !== "stop" && end?.ending === undefined;
+  const isOver = end?.kind === "stop" || end?.ending !== undefined;
+  return isAtOnce(prompt, { at, clock }) && prompt.hash === hash && !hasRunTool && !isOver;
+}
+
+/** Some hosts do not wait for a tool's hook, which may then come just after the stop. */
+export function isLate(tool: Moment & { isBackground?: boolean }, { end, isUnseen }: Turn): boolean {
+  return end?.kind === "stop" && !isUnseen && !tool.isBackground && isAtOnce(tool, end);
+}
+
+function isAtOnce(one: Moment, other: Moment): boolean {
+  return Math.abs(one.clock - other.clock) < REPEAT_WINDOW && Math.abs(one.at - other.at) < REPEAT_WINDOW;
 }
 
 /** The entry that begins a turn that no prompt hook told of. It began with the code as the last start or stop saw it. */
@@ -95,7 +109,8 @@ function beginTurn(journal: Journal, prompt: EventOf<"prompt">, teammate: string
 }
 
 function endTurn(turn: Turn, end: EventOf<"stop" | "seen">): void {
-  Object.assign(turn, { end, ending: end.ending, snapshot: end.snapshot, files: new Map(end.files), isUnseen: false });
+  const files = new Map(end.needsTool && !turn.hasRunTool ? [] : end.files);
+  Object.assign(turn, { end, ending: end.ending, snapshot: end.snapshot, files, isUnseen: false });
   turn.isFollowed ||= end.position.isFollowed === true;
   if (end.kind === "stop") Object.assign(turn, { at: end.at, heardAt: end.clock });
 }
@@ -125,4 +140,12 @@ export function unseenEnd({ journal, ending, heardAt, end }: Turn): (TranscriptT
 /** What the hooks' turn has of its prompt, by which the transcript's is known again. */
 export function promptHash(text: string): string {
   return checksum(text.trim()).slice(0, 8);
+}
+
+/** Those of the host's conversations that are in a turn in this worktree. */
+export function runningJournals(store: Store, host: Host, worktree: string, now: number): Journal[] {
+  return readJournals(store, { prefix: `${host}-`, since: Date.now() - HOUR }).filter((journal) => {
+    const last = turnsOf(journal).at(-1);
+    return last !== undefined && isRunning(last, now) && positionOf(last).worktree === worktree;
+  });
 }
