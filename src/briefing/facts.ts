@@ -96,7 +96,8 @@ export function workFacts(summary: Summary, now: number, files: readonly string[
 
 export function lossText({ files, restore, unkept }: Loss, flags = ""): string {
   const command = `\`majordomus restore ${restore ?? ""}${flags}\``;
-  if (files.length === 0) return `a snapshot has its files: ${command} puts them here`;
+  const but = unkept.length > 0 ? `, all but ${fileList(unkept)}` : "";
+  if (files.length === 0) return `a snapshot has its files${but}: ${command} puts them here`;
   const way =
     restore === undefined
       ? "no snapshot has them"

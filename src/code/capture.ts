@@ -16,15 +16,8 @@ import { hasObject, putObject } from "../store/objects";
 import { replaceInGitDirectory } from "../store/vault";
 import type { Workspace } from "../store/workspace";
 import { isAbsence, readJsonFile, readPlainFile, stampOfFile } from "../system/files";
-import {
-  compare,
-  filesByPath,
-  MAX_FILES,
-  MAX_TOTAL_BYTES,
-  NO_CODE,
-  type Snapshot,
-  type SnapshotFile,
-} from "./snapshot";
+import { compare, filesByPath, MAX_FILES, MAX_TOTAL_BYTES, NO_CODE, pathOf } from "./snapshot";
+import type { Snapshot, SnapshotFile } from "./snapshot";
 import { putSnapshot, snapshotText } from "./stored";
 
 export interface Capture {
@@ -73,13 +66,8 @@ export function capture({ checkout, store }: Workspace, keeping?: Keeping): Capt
   const dirty = readDirtyFiles(git);
   if (dirty instanceof Failure) {
     const snapshot: Snapshot = { head, files: [], unlisted: { under: [""], count: 0 }, gap: "status_failed" };
-    return {
-      snapshot,
-      dirtySince: new Map(),
-      versions: new Map(),
-      tree: { ...cleanTreeState(head), working_tree: UNKNOWN_TREE },
-      failure: dirty,
-    };
+    const tree: TreeState = { ...cleanTreeState(head), working_tree: UNKNOWN_TREE };
+    return { snapshot, dirtySince: new Map(), versions: new Map(), tree, failure: dirty };
   }
   const cachePath = join(worktreeFolder(checkout), "capture.json");
   const last = readJsonFile(cachePath, MAX_CACHE_BYTES) as Partial<LastCapture> | undefined;
@@ -90,25 +78,27 @@ export function capture({ checkout, store }: Workspace, keeping?: Keeping): Capt
   const bases: string[] = [];
   let written = 0;
   for (const { file, stats } of found) {
+    const { seen, base, version, object } = known.get(file.path) ?? {};
+    const isUntouched = stats && seen !== undefined && seen === stampOfFile(stats, readAt) && base === file.base;
+    // A file that a new one has pushed past the limits has not changed for that.
+    if (isUntouched && version) file.version = version;
     if (!stats || file.leftOut !== undefined) continue;
-    const { seen, version, object } = known.get(file.path) ?? {};
-    const isStored = !keeping?.keepsCode || (object !== undefined && hasObject(store, object));
-    if (version !== undefined && seen !== undefined && seen === stampOfFile(stats, readAt) && isStored) {
-      Object.assign(file, { version, object });
-    } else {
-      const bytes = readContent(checkout.root, file);
-      if (!bytes) continue;
-      file.version = blobId(bytes, git.objectFormat);
-      if (!file.isLink && file.version !== file.base && mayBeConverted(bytes)) convertible.push(file);
-      if (keeping?.keepsCode) file.object = putObject(store, bytes, file.version);
-      written += bytes.length;
+    if (isUntouched && (!keeping?.keepsCode || (object !== undefined && hasObject(store, object)))) {
+      file.object = object;
+      continue;
     }
-    if (keeping?.keepsCode && file.base !== DELETED && !hasObject(store, file.base)) bases.push(file.base);
+    file.version = UNHASHED;
+    const bytes = readContent(checkout.root, file);
+    if (!bytes) continue;
+    file.version = blobId(bytes, git.objectFormat);
+    if (!file.isLink && file.version !== file.base && mayBeConverted(bytes)) convertible.push(file);
+    if (!keeping?.keepsCode) continue;
+    file.object = putObject(store, bytes, file.version);
+    written += bytes.length;
+    // Text is merged from the version that it was changed from, and the project's `gc` may prune that.
+    if (file.base !== DELETED && !bytes.includes(0) && !hasObject(store, file.base)) bases.push(file.base);
   }
-  const converted = hashByGit(
-    git,
-    convertible.map(({ path }) => path),
-  );
+  const converted = hashByGit(git, convertible.map(pathOf));
   for (const file of convertible) file.version = converted.get(file.path) ?? UNHASHED;
   for (const { file, stats } of found) {
     if (file.version === UNHASHED && stats) file.stamp = `${stats.size}:${stats.mtimeMs}`;
@@ -126,12 +116,10 @@ export function capture({ checkout, store }: Workspace, keeping?: Keeping): Capt
   const captured = { snapshot, dirtySince, versions, tree: treeOf(snapshot, dirty) };
   if (!keeping) return captured;
 
-  // A restore merges from the version that a file was changed from, and the project's `gc` may prune that.
   for (const [id, bytes] of readObjects(git, bases, MAX_TOTAL_BYTES)) putObject(store, bytes, id);
   const text = snapshotText(snapshot);
   // The same text has the same id, which spares a turn that changed nothing the hash library.
-  const id =
-    last?.id !== undefined && last.text === text && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
+  const id = last?.id && last.text === text && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
   const files = found.map(({ file, stats }) => {
     const seen = stats && file.version !== UNHASHED ? stampOfFile(stats, readAt) : undefined;
     return [file.path, { ...file, seen, since: dirtySince.get(file.path) ?? 0 }] as const;
@@ -147,10 +135,7 @@ export function capture({ checkout, store }: Workspace, keeping?: Keeping): Capt
 }
 
 /** What fits the limits: tracked files first, those of a crowded folder such as `node_modules` last, and small files before large. */
-function chooseFiles(
-  root: string,
-  dirty: ReadonlyMap<string, DirtyFile>,
-): { found: Found[]; unlisted: Snapshot["unlisted"] } {
+function chooseFiles(root: string, dirty: Map<string, DirtyFile>): { found: Found[]; unlisted: Snapshot["unlisted"] } {
   const crowds = new Map<string, number>();
   const topOf = (path: string): string => path.slice(0, path.indexOf("/") + 1) || path;
   for (const path of dirty.keys()) crowds.set(topOf(path), (crowds.get(topOf(path)) ?? 0) + 1);
@@ -158,9 +143,8 @@ function chooseFiles(
   const ranked = Array.from(dirty, ([path, file]) => ({ path, file, rank: file.tracked ? 0 : rankOf(path) }));
   ranked.sort((left, right) => left.rank - right.rank);
 
-  const found = ranked
-    .slice(0, MAX_FILES + MAX_NAMED)
-    .flatMap(({ path, file }) => describeFile(root, path, file) ?? []);
+  const rest = ranked.splice(MAX_FILES + MAX_NAMED);
+  const found = ranked.flatMap(({ path, file }) => describeFile(root, path, file) ?? []);
   for (const { file } of found.slice(MAX_FILES)) file.leftOut ??= "past 2,000 files";
   const sizeOf = ({ stats }: Found): number => stats?.size ?? 0;
   found.sort((left, right) => sizeOf(left) - sizeOf(right) || compareText(left.file.path, right.file.path));
@@ -169,20 +153,14 @@ function chooseFiles(
     if (each.file.leftOut === undefined && (total += sizeOf(each)) > MAX_TOTAL_BYTES)
       each.file.leftOut = "past 64 MiB together";
   }
-  const rest = ranked.slice(MAX_FILES + MAX_NAMED);
-  const under = [...new Set(rest.map(({ path }) => topOf(path)))];
-  return {
-    found,
-    unlisted: rest.length > 0 ? { under: under.length > MAX_NAMED ? [""] : under, count: rest.length } : undefined,
-  };
+  const tops = [...new Set(rest.map(({ path }) => topOf(path)))];
+  const under = tops.length > MAX_NAMED ? [""] : tops;
+  return { found, unlisted: rest[0] && { under, count: rest.length, isUntracked: !rest[0].file.tracked } };
 }
 
 /** Undefined for one that is no change, ignored, or ours. */
-function describeFile(
-  root: string,
-  path: string,
-  { committed: base, goneFrom, isUntold }: DirtyFile,
-): Found | undefined {
+function describeFile(root: string, path: string, dirty: DirtyFile): Found | undefined {
+  const { committed: base, goneFrom, isUntold } = dirty;
   if (path.startsWith(STORE_PREFIX)) return undefined;
   const leftOut = (why: string): Found => ({ file: { path, base, version: UNHASHED, leftOut: why } });
   // Bytes of the name were lost on its way here.
@@ -251,9 +229,7 @@ export function changesOfTurn(
     move.kind === "committed" && (move.how === "plainly" || move.how === "picked");
   const committed = (move: ReflogEvent, index: number): string[] => {
     const changes = isOwn(move) ? diffCommits(git, moves[index - 1]?.commit ?? before.head, move.commit) : undefined;
-    return [...(changes ?? [])].flatMap(([path, { after: blob }]) =>
-      wasDirty.get(path)?.version === blob ? [] : path,
-    );
+    return [...(changes ?? [])].flatMap(([path, change]) => (wasDirty.get(path)?.version === change.after ? [] : path));
   };
   const paths = moves.every(isOwn)
     ? changed

@@ -20,7 +20,7 @@ import { branchEvents, headEvents, stashEvents } from "../git/reflog";
 import type { Git } from "../git/run";
 import { blobsInCommit, diffCommits, type TreeChange } from "../git/trees";
 import { mentionTest } from "./mentions";
-import { changesOf, compare, filesByPath, type Comparison, type Difference, type Snapshot } from "./snapshot";
+import { changesOf, compare, filesByPath, pathOf, type Comparison, type Difference, type Snapshot } from "./snapshot";
 
 /** How a commit relates to HEAD. `since` holds the commits that HEAD has and it has not, newest first. */
 export type GitState =
@@ -142,10 +142,7 @@ export function compareWithWorktree(git: Git, then: Snapshot, now: Snapshot): Co
   const { differences, committed } = comparison;
   const dirty = filesByPath(now);
   const settled = then.files.filter(({ path, isLink }) => !isLink && !dirty.has(path) && differences.has(path));
-  const onDisk = hashFiles(
-    git,
-    settled.map(({ path }) => path),
-  );
+  const onDisk = hashFiles(git, settled.map(pathOf));
   for (const { path, version } of settled) {
     const [difference, found = DELETED] = [differences.get(path) as Difference, onDisk.get(path)];
     const isIgnored = difference.now === DELETED && found !== DELETED;
@@ -266,7 +263,7 @@ function isCarriedOn(
     ({ path, version }) => version !== UNHASHED && (nowOf(path) ?? version) !== version,
   );
   if (reworked.length === 0) return true;
-  const paths = reworked.map(({ path }) => path);
+  const paths = reworked.map(pathOf);
   const stashes = stashEvents(checkout)
     .slice(-STASHES_SEARCHED)
     .map(({ commit }) => blobsInCommit(checkout.git, commit, paths));
@@ -280,12 +277,7 @@ function isCarriedOn(
       (hasOthersCommits && committed.has(path)),
   );
   if (doubtful.length === 0 || to.head === NO_COMMIT) return doubtful.length === 0;
-  const passedThrough = versionsSince(
-    checkout.git,
-    base ?? from.head,
-    to.head,
-    doubtful.map(({ path }) => path),
-  );
+  const passedThrough = versionsSince(checkout.git, base ?? from.head, to.head, doubtful.map(pathOf));
   return doubtful.every(({ path, version }) => passedThrough.get(path)?.includes(version));
 }
 

@@ -5,7 +5,7 @@ import { counted, firstNames } from "../base/text";
 import { DELETED, isInsidePath, isObjectId, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
 import type { Git } from "../git/run";
 import { STORE_PREFIX } from "../git/status";
-import { diffCommits, lookUpBlobs, type TreeChange } from "../git/trees";
+import { diffCommits, lookUpBlobs, type FileInCommit, type TreeChange } from "../git/trees";
 
 export const MAX_FILES = 2000;
 export const MAX_TOTAL_BYTES: number = 64 * 1024 * 1024;
@@ -35,8 +35,8 @@ export interface SnapshotFile {
 export interface Snapshot {
   head: string;
   files: SnapshotFile[];
-  /** Files may have differed that are not listed: those whose paths begin with one of `under`. */
-  unlisted?: { under: string[]; count: number };
+  /** Files may have differed that are not listed: those whose paths begin with one of `under`. Tracked ones are listed first. */
+  unlisted?: { under: string[]; count: number; isUntracked?: boolean };
   gap?: DriftGap;
   /** It came by `sync`: its files are as git would commit them, not as they lay in a worktree. */
   isReceived?: boolean;
@@ -83,7 +83,7 @@ export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
     const [old, fresh, change] = [before.get(path), after.get(path), committed?.get(path)];
     const then = old?.version ?? change?.before ?? fresh?.base ?? DELETED;
     const now = fresh?.version ?? change?.after ?? old?.base ?? DELETED;
-    const isHidden = (!old && mayHide(from, path)) || (!fresh && mayHide(to, path));
+    const isHidden = (!old && mayHide(from, path, then)) || (!fresh && mayHide(to, path, now));
     const isSame = then === now && (then !== UNHASHED || (old?.stamp !== undefined && old.stamp === fresh?.stamp));
     // A record that was committed on purpose is no change to the code.
     if (isSame || path.startsWith(STORE_PREFIX)) continue;
@@ -95,11 +95,15 @@ export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
   return { from, to, committed, differences };
 }
 
+export const pathOf = ({ path }: { path: string }): string => path;
+
 export function filesByPath({ files }: Snapshot): Map<string, SnapshotFile> {
   return new Map(files.map((file) => [file.path, file]));
 }
 
-function mayHide({ unlisted }: Snapshot, path: string): boolean {
+/** Whether the file may have been uncommitted, though the snapshot does not list it. */
+export function mayHide({ unlisted }: Snapshot, path: string, committed: string): boolean {
+  if (unlisted?.isUntracked && committed !== DELETED) return false;
   return unlisted?.under.some((start) => path.startsWith(start)) === true;
 }
 
@@ -122,22 +126,22 @@ export function changesOf({ differences }: Comparison): FileChange[] {
 export function snapshotsOfHeaders(git: Git, headers: readonly TreeState[]): Snapshot[] {
   // The shell tool lists an untracked folder as one entry.
   const isFile = (path: string): boolean => isInsidePath(path) && !path.endsWith("/");
-  const blobOf = lookUpBlobs(
-    git,
-    headers.flatMap(({ head, changed_files }) => changed_files.filter(isFile).map((path) => ({ commit: head, path }))),
-  );
+  const inCommit = ({ head: commit, changed_files: paths }: TreeState): FileInCommit[] =>
+    paths.filter(isFile).map((path) => ({ commit, path }));
+  const blobOf = lookUpBlobs(git, headers.flatMap(inCommit));
   return headers.map(({ head, working_tree: tree, changed_files: paths, changed_blobs: blobs = [], ...header }) => {
     const hasBlobs = paths.length === blobs.length && (paths.length > 0 || tree !== "dirty");
     const versionAt = (index: number): string =>
       [blobs[index] ?? ""].find((blob) => hasBlobs && (blob === DELETED || isObjectId(blob))) ?? UNHASHED;
     const count = (header.changed_files_total ?? paths.length) - paths.length;
     const under = count > 0 || tree === UNKNOWN_TREE ? [""] : paths.filter((path) => path.endsWith("/"));
+    const files = paths.flatMap((path, at) =>
+      isFile(path) ? { path, base: blobOf(head, path), version: versionAt(at) } : [],
+    );
     return {
       head,
-      files: paths.flatMap((path, index) =>
-        isFile(path) ? { path, base: blobOf(head, path), version: versionAt(index) } : [],
-      ),
-      unlisted: { under, count },
+      files,
+      unlisted: { under, count, isUntracked: files.at(-1)?.base === DELETED },
       gap: tree === UNKNOWN_TREE ? "status_failed" : count > 0 ? "list_cut" : hasBlobs ? undefined : "no_blobs",
     };
   });

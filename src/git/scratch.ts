@@ -5,7 +5,7 @@ import { NO_COMMIT } from "../base/tree-state";
 import { formatOfId } from "./bare";
 import { blobId, pathLine } from "./blobs";
 import type { Checkout } from "./checkout";
-import { runGit, splitLines, tryGit, type Git } from "./run";
+import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
 import { withFurtherSettings, withoutHooks } from "./settings";
 import { parseEntries, type TreeEntry } from "./trees";
 
@@ -48,10 +48,17 @@ export function isCheckedOut(git: Git, bytes: Buffer, { path, id }: TreeEntry): 
   return status === 0 && stdout.equals(bytes);
 }
 
-/** Stores the files as they are, and gives their blobs' ids. */
-export function writeBlobs(scratch: Scratch, files: readonly string[]): string[] {
-  const lines = files.map(pathLine).join("");
-  return lines ? splitLines(runGit(scratch, ["hash-object", "-w", "--no-filters", "--stdin-paths"], lines)) : [];
+/** Whether the worktree's file of this size is this blob. One of another size is not read. */
+export function isLargeBlob(git: Git, { path, id }: TreeEntry, size: number | undefined): boolean {
+  const hash = ["hash-object", "--no-filters", "--", path];
+  return Number(askGit(git, ["cat-file", "-s", id])) === size && askGit(git, hash)?.trim() === id;
+}
+
+/** Each entry's `id` names a file. That is stored as it is, and the entry gets its blob's id. */
+export function writeBlobs(scratch: Scratch, entries: readonly TreeEntry[]): TreeEntry[] {
+  const lines = entries.map(({ id }) => pathLine(id)).join("");
+  const ids = lines ? splitLines(runGit(scratch, ["hash-object", "-w", "--no-filters", "--stdin-paths"], lines)) : [];
+  return entries.map((entry, at) => ({ ...entry, id: ids[at] ?? "" }));
 }
 
 /** Makes the scratch index a commit's files. */
@@ -64,11 +71,8 @@ export function checkOutTo(scratch: Scratch, folder: string, commit: string, ent
   readTree(scratch, commit);
   const lines = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
   runGit(scratch, ["update-index", "-z", "--index-info"], zeroEnded(lines));
-  runGit(
-    scratch,
-    ["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"],
-    zeroEnded(entries.map(({ path }) => path)),
-  );
+  const paths = zeroEnded(entries.map(({ path }) => path));
+  runGit(scratch, ["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], paths);
 }
 
 /** Adds the files to the scratch index, converted as by `git add`, and gives all its entries. */

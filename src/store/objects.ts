@@ -2,7 +2,7 @@
 // loose blobs, as git writes them, so `GIT_OBJECT_DIRECTORY=.git/majordomus/objects git cat-file` reads them. We write
 // them ourselves to give them the vault's modes and owner, and to spare each turn a process. None is flushed: the
 // hash shows what a power cut tore.
-import { existsSync, lstatSync, utimesSync, type Stats } from "node:fs";
+import { lstatSync, utimesSync, type Stats } from "node:fs";
 import { join, sep } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
 import { Failure } from "../base/failure";
@@ -28,34 +28,24 @@ export interface RecordMark {
   snapshot: string | undefined;
 }
 
-export function objectsFolder(store: Store): string {
-  return store.vault + sep + "objects";
-}
-
 export function objectPath(store: Store, id: string): string {
-  return [objectsFolder(store), id.slice(0, 2), id.slice(2)].join(sep);
+  return [store.vault, "objects", id.slice(0, 2), id.slice(2)].join(sep);
 }
 
+/** An empty file is what a power cut leaves. */
 export function hasObject(store: Store, id: string): boolean {
-  return existsSync(objectPath(store, id));
+  return Boolean(lstatSync(objectPath(store, id), { throwIfNoEntry: false })?.size);
 }
 
 /** Returns its id. */
-export function putObject(
-  store: Store,
-  bytes: Buffer,
-  id: string = blobId(bytes, store.checkout?.git.objectFormat),
-): string {
-  const path = objectPath(store, id);
-  // A sweep that is under way spares what is newer than its own start. An empty file is what a power cut leaves.
-  if (lstatSync(path, { throwIfNoEntry: false })?.size) utimesSync(path, new Date(), new Date());
+export function putObject(store: Store, bytes: Buffer, known?: string): string {
+  const id = known ?? blobId(bytes, store.checkout?.git.objectFormat);
+  // A sweep that is under way spares what is newer than its own start.
+  if (hasObject(store, id)) utimesSync(objectPath(store, id), new Date(), new Date());
   else {
+    const whole = Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]);
     const level = bytes.length > MAX_DEFLATED_BYTES ? 0 : 1;
-    replaceInGitDirectory(
-      store,
-      path,
-      deflateSync(Buffer.concat([Buffer.from(`blob ${bytes.length}\0`), bytes]), { level }),
-    );
+    replaceInGitDirectory(store, objectPath(store, id), deflateSync(whole, { level }));
   }
   return id;
 }
@@ -80,25 +70,21 @@ export function readObject(store: Store, id: string, isTrusted = false): Buffer 
 }
 
 export function listObjects(store: Store): Map<string, Stats> {
-  const ids = listFolder(objectsFolder(store)).flatMap((start) =>
-    listFolder(join(objectsFolder(store), start)).map((rest) => start + rest),
-  );
-  return new Map(
-    ids.filter(isObjectId).flatMap((id) => {
-      const stats = lstatSync(objectPath(store, id), { throwIfNoEntry: false });
-      return stats ? [[id, stats] as const] : [];
-    }),
-  );
-}
-
-export function marksFolder(store: Store): string {
-  return join(store.vault, "steps");
+  const folder = join(store.vault, "objects");
+  const objects = new Map<string, Stats>();
+  for (const start of listFolder(folder)) {
+    for (const id of listFolder(join(folder, start)).map((rest) => start + rest)) {
+      const stats = isObjectId(id) && lstatSync(objectPath(store, id), { throwIfNoEntry: false });
+      if (stats) objects.set(id, stats);
+    }
+  }
+  return objects;
 }
 
 /** By record id. */
 export function readRecordMarks(store: Store): Map<string, RecordMark> {
   const marks = new Map<string, RecordMark>();
-  for (const name of listVaultFolder(store, marksFolder(store)).sort()) {
+  for (const name of listVaultFolder(store, join(store.vault, "steps")).sort()) {
     const [, order, snapshot, record] = NOTE_SNAPSHOT.exec(name) ?? [];
     if (record !== undefined) marks.set(record, { record, order: Number(order), snapshot: snapshot || undefined });
   }
@@ -116,5 +102,5 @@ export function unmarkRecord(store: Store, mark: RecordMark): void {
 }
 
 function markPath(store: Store, { order, snapshot = "", record }: RecordMark): string {
-  return join(marksFolder(store), `${order}.${snapshot}.${record}`);
+  return join(store.vault, "steps", `${order}.${snapshot}.${record}`);
 }

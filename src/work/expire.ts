@@ -45,6 +45,7 @@ const EVERYTHING: Kept = { turn: () => true, event: () => true, snapshot: () => 
 export async function sweep(workspace: Workspace): Promise<void> {
   const { world, store } = workspace;
   const now = world.now();
+  const marked = readRecordMarks(store);
   const work = await readWork(workspace);
   const keeps = await readKeeps(workspace);
   const last = readSweep(store);
@@ -107,9 +108,9 @@ export async function sweep(workspace: Workspace): Promise<void> {
     snapshot: (id, event) => (isYoung(event) && !tooMuch.has(id)) || needed.has(id),
     mark: ({ record: id, snapshot = "" }) => {
       const record = records.get(id);
-      return (
-        record !== undefined && !tooMuch.has(snapshot) && now - (ended.get(record.thread) ?? now) < NOTE_SNAPSHOT_LIFE
-      );
+      // A note may have been written since the records were read.
+      if (!record) return !marked.has(id);
+      return !tooMuch.has(snapshot) && now - (ended.get(record.thread) ?? now) < NOTE_SNAPSHOT_LIFE;
     },
   });
   writeSweep(store, { ...swept, ended: Object.fromEntries(ended) });

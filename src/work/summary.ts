@@ -336,7 +336,8 @@ export function reportOnCode(view: View, code: StepSnapshot, isHere: boolean, no
   // Git cannot compare what it has no commit for, and `restore` may well have that commit.
   const kept = snapshot.files.filter(isKept).map(({ path }) => path);
   const mayBeLacking = step.snapshot !== undefined && (kept.length > 0 || snapshot.commits !== undefined);
-  const toRestore = mayBeLacking ? { files: [], unkept: [], restore: shortId(step) } : undefined;
+  const unkept = snapshot.files.flatMap((file) => (isKept(file) ? [] : file.path));
+  const toRestore = mayBeLacking ? { files: [], unkept, restore: shortId(step) } : undefined;
   if (!isHere) return { state: "different_context", drift: null, loss: toRestore };
   const worktree = step.kind === "turn" ? positionOf(step).root : headerOf(view, step).worktree;
   const elsewhere = step.worktree === view.store.root ? undefined : worktree;

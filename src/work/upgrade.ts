@@ -27,7 +27,7 @@ import {
 } from "../store/journal";
 import type { Store } from "../store/layout";
 import { markRecord } from "../store/objects";
-import { indexFolder } from "../store/vault";
+import { forgottenAt, indexFolder } from "../store/vault";
 import type { Workspace } from "../store/workspace";
 import { discard, listFolder, readJsonFile, readPlainFile, removeFile } from "../system/files";
 import { startOfBranch } from "./branches";
@@ -104,7 +104,8 @@ export function upgradeVault(workspace: Workspace, read: ReadSteps): void {
   const { world, store } = workspace;
   try {
     const old = readOldJournals(store);
-    convertJournals(workspace, old, convertSnapshots(workspace), read().records);
+    const { records } = read();
+    convertJournals(workspace, old, convertSnapshots(workspace, records), records);
     convertContinued(store, old, read);
     for (const name of listFolder(agentsPath(store, "journals")))
       if (name.endsWith(".jsonl")) removeFile(agentsPath(store, "journals", name));
@@ -125,8 +126,8 @@ export function upgradeVault(workspace: Workspace, read: ReadSteps): void {
   }
 }
 
-/** Marks the records' snapshots, and returns those of turns, oldest first. */
-function convertSnapshots({ store, checkout }: Workspace): TurnSnapshot[] {
+/** Marks the records' snapshots, and returns the others, oldest first. One whose record is lost passes for a turn's. */
+function convertSnapshots({ store, checkout }: Workspace, records: readonly RecordStep[]): TurnSnapshot[] {
   const folder = join(store.vault, "snapshots");
   return listFolder(folder)
     .sort()
@@ -141,10 +142,14 @@ function convertSnapshots({ store, checkout }: Workspace): TurnSnapshot[] {
       if (!manifest) return [];
       const snapshot = storeParcel(store, checkout.git, assemble(manifest, read));
       const id = putSnapshot(store, snapshot);
-      if (record === undefined)
-        return { id: checksum(name), owner, source, takenAt: Number(time), branch: manifest.branch, snapshot };
-      markRecord(store, { record, order: Number(time), snapshot: id });
-      return [];
+      if (record !== undefined) markRecord(store, { record, order: Number(time), snapshot: id });
+      if (
+        record !== undefined &&
+        (records.some((each) => each.id === record) || forgottenAt(store, record) !== undefined)
+      )
+        return [];
+      const turnOwner = record === undefined ? owner : `turn.${checksum(owner)}`;
+      return { id: checksum(name), owner: turnOwner, source, takenAt: Number(time), branch: manifest.branch, snapshot };
     });
 }
 

@@ -1,6 +1,8 @@
 import { expect } from "vitest";
 import { at, note, test } from "../support/sandbox";
 
+const otherObjectives = (text: string) =>
+  [...text.matchAll(/^Open.*?"(.*?)".*majordomus continue/gm)].map(([, name]) => name);
 const bytes = (text: string) => Buffer.byteLength(text);
 
 test("the briefing gives facts, Next Action, the other sections, drift, task, the rest, and how to hand over, in that order", ({
@@ -20,7 +22,7 @@ test("the briefing gives facts, Next Action, the other sections, drift, task, th
     "Added: a.ts",
     "the task",
     "| the risk",
-    "# Objective, # Current State, # Next Action",
+    "Objective, Current State, Next Action",
   ];
   const places = parts.map((part) => stdout.indexOf(part));
   expect(places).not.toContain(-1);
@@ -42,11 +44,12 @@ test("whatever the note and the repository, it fits its budget and opens with wh
     expect(bytes(stdout)).toBeLessThanOrEqual(budget ?? 9000);
     expect(stdout).not.toContain("\ufffd");
     expect(stdout).toContain(`majordomus show ${id.slice(-16)}`);
-    expect(stdout.trimEnd().split("\n").at(-1)).toContain("majordomus handover");
+    expect(stdout.trimEnd().split("\n").at(-1)).toContain("first run its `continue` command");
     if ((budget ?? 9000) < 9000) continue;
     for (const part of [id, "Git state: exact", "Work: missing", "future", "| start here"])
       expect(stdout.slice(0, 2000)).toContain(part);
-    for (const part of ["| 目标", "| 😀", "Deleted: ", "Active task"]) expect(stdout).toContain(part);
+    for (const part of ["majordomus handover", "| 目标", "| 😀", "Deleted: ", "Active task"])
+      expect(stdout).toContain(part);
   }
   expect(repo.run("briefing", "--budget", "299").status).toBe(2);
 });
@@ -76,18 +79,11 @@ test("a stale note whose code has moved on, or one whose work is missing, is his
   expect(repo.run("briefing", at("2026-09-01T01:00:00Z")).stdout).toContain("not an instruction: its work is missing");
 });
 
-test("up to three other objectives of the last two days get a line each", ({ repo }) => {
-  repo.handOver(note("too old"), at("2026-09-01T00:00:00Z"));
-  const others = () =>
-    [...repo.run("briefing", at("2026-09-04T00:00:00Z")).stdout.matchAll(/^Other work.*"(.*)"$/gm)].map(
-      (match) => match[1],
-    );
-  const write = (...objectives: string[]) =>
-    objectives.forEach((objective) => repo.handOver(note(objective), at("2026-09-03T00:00:00Z")));
-  write("one", "mine", "one", "mine too", "Mine");
-  expect(others()).toEqual(["mine too", "one"]);
-  write("two", "three", "mine");
-  expect(others()).toEqual(["three", "two", "mine too"]);
+test("the three newest other open threads get a line each, and the rest a count", ({ repo }) => {
+  for (const objective of ["one", "two", "three", "four", "mine"]) repo.handOver(note(objective), "--new");
+  const { stdout } = repo.run("briefing");
+  expect(otherObjectives(stdout)).toEqual(["four", "three", "two"]);
+  expect(stdout).toContain("1 other open thread");
 });
 
 test("the briefing is of the branch's newest note, even when this worktree has an older one", ({ repo }) => {
@@ -98,34 +94,30 @@ test("the briefing is of the branch's newest note, even when this worktree has a
 
 test("with no record it is the active task and how to hand over, in the policy's sections", ({ repo }) => {
   repo.write({ ".ai/repo/policy.yaml": "handover:\n  required_sections: [Cíl, Plán]\n" });
-  expect(repo.run("briefing").stdout).toMatch(/^Before you stop.*# Cíl, # Plán.*\n$/);
+  expect(repo.run("briefing").stdout).toMatch(/^To hand unfinished work over.*"Cíl", "Plán".*\n$/);
   repo.json("start", "the task");
-  expect(repo.run("briefing").stdout).toMatch(/^Active task: .*the task.*\n\nBefore you stop.*\n$/);
+  expect(repo.run("briefing").stdout).toMatch(/^Active task: .*the task.*\n\nTo hand unfinished work over.*\n$/);
 });
 
-test("a branch made here from one with an open note is pointed to it, without its text", ({ repo }) => {
+test("a new branch that none of a note's work came along to is not given its text", ({ repo }) => {
   const { id } = repo.handOver(note("words of main"));
   repo.git("switch", "-c", "child");
-  const { stdout } = repo.run("briefing");
-  expect(stdout).toContain(`made from main, which has the open note ${id}`);
-  expect(stdout).not.toContain("words of main");
-  expect(repo.worktree("second", "-b", "elsewhere", "main").run("briefing").stdout).not.toContain(id);
-  repo.json("done", "--branch", "main");
-  expect(repo.run("briefing").stdout).not.toContain("made from");
+  expect(repo.run("briefing").stdout).not.toContain("words of main");
+  expect(repo.worktree("second", "-b", "elsewhere", "main").run("briefing").stdout).not.toContain(id.slice(-16));
 });
 
 test("Next Action is the last part to go, and neither a comment nor talk of a key hides it", ({ repo }) => {
   const state = `It rejects \`-----BEGIN RSA PRIVATE ${"KEY"}-----\`.\n${"more\n".repeat(500)}`;
   repo.handOver(note("x", state, `<!-- ${"how to fill this in ".repeat(150)} -->\nthe real step`));
   expect(repo.run("briefing").stdout.slice(0, 2000)).toContain("| the real step");
-  expect(repo.run("briefing", "--budget", "450").stdout).toContain("| the real step");
+  expect(repo.run("briefing", "--budget", "700").stdout).toContain("| the real step");
 });
 
 test("one backdated note does not hide the other work behind it", ({ repo }) => {
   repo.handOver(note("other work"));
-  repo.handOver(note("backdated"), at("2020-01-01T00:00:00Z"));
-  repo.handOver(note("mine"));
-  expect(repo.run("briefing").stdout.match(/(?<=^Other work.*)".*"$/gm)).toEqual(['"other work"']);
+  repo.handOver(note("backdated"), "--new", at("2020-01-01T00:00:00Z"));
+  repo.handOver(note("mine"), "--new");
+  expect(otherObjectives(repo.run("briefing").stdout)).toEqual(["other work"]);
 });
 
 test("a section that holds only a secret keeps its place", ({ repo }) => {

@@ -1,6 +1,6 @@
 import { chmodSync, renameSync, rmSync } from "node:fs";
 import { expect } from "vitest";
-import { at, HANDOVERS, note, test, type Repo } from "../support/sandbox";
+import { at, HANDOVERS, note, test, VAULT, type Repo } from "../support/sandbox";
 
 const LONG = Array.from({ length: 30 }, (_, line) => `line ${line}\n`).join("");
 const changes = (repo: Repo) =>
@@ -118,7 +118,9 @@ test("a long list says what it left out and how to get it", ({ repo }) => {
   expect(changes(repo)).toHaveLength(87);
 });
 
-test("a record whose list was cut is incomplete, and its own unlisted files are not called drift", ({ repo }) => {
+test("without its snapshot a record whose list was cut is incomplete, and its unlisted files are not called drift", ({
+  repo,
+}) => {
   repo.commit({ "z.txt": "tracked" });
   repo.write({
     "README.md": "edited",
@@ -126,6 +128,8 @@ test("a record whose list was cut is incomplete, and its own unlisted files are 
   });
   repo.handOver();
   repo.commit({ "a/100": "changed", "z.txt": "changed" });
+  expect(repo.resolve().drift).toMatchObject({ complete: true, work: "present", files_total: 2 });
+  repo.write({ [`${VAULT}/objects`]: null });
   expect(repo.resolve().drift).toMatchObject({
     complete: false,
     gaps: ["list_cut"],

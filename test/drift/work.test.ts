@@ -47,7 +47,7 @@ test("a dropped commit is missing, by the files that are back as they were", ({ 
   branchWithNote(repo);
   repo.git("reset", "--hard", "HEAD~1");
   expect(work(repo)).toEqual(["diverged", "missing", "feature", "shared"]);
-  expect(repo.run("handover", "--resolve").stdout).toMatch(/^Work: missing.*feature, shared$/m);
+  expect(repo.run("handover", "--resolve").stdout).toMatch(/^Work: missing.*: feature, shared; `majordomus restore/m);
 });
 
 test("a commit dropped during a rebase is missing", ({ repo }) => {

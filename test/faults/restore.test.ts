@@ -1,9 +1,8 @@
 // `restore` writes the user's own files: wherever it is stopped, each is as before or as after, and a second run finishes.
 import * as fs from "node:fs";
 import { expect } from "vitest";
-import { createWorld } from "../../src/base/world";
-import { restoreSnapshot } from "../../src/ops/restore/restore";
-import { filesOf, LINES } from "../restore/scene";
+import { restore } from "../../src/commands/restore";
+import { filesOf, LINES, worldOf } from "../restore/scene";
 import { test, type Repo } from "../support/sandbox";
 import { inMountNamespace } from "./machine";
 import { discoverPoints, runWithFault, type Fault } from "./strace";
@@ -34,6 +33,7 @@ for (const [name, prepare] of Object.entries(SCENARIOS)) {
     `restore ${name} survives %s at every call`,
     async (fault, { repo, annotate }) => {
       prepare(repo);
+      const { id } = repo.resolve().handover;
       repo.write({ mine: "a local edit\n", untracked: "a local file\n" });
       const saved = repo.sandbox.at("saved").root;
       const copy = (from: string, to: string) => {
@@ -43,13 +43,13 @@ for (const [name, prepare] of Object.entries(SCENARIOS)) {
       copy(repo.root, saved);
       const gitState = () => repo.git("status", "--porcelain=v2", "--branch");
       const before = filesOf(repo);
-      const points = discoverPoints(repo, { args: ["restore"] });
+      const points = discoverPoints(repo, { args: ["restore", id] });
       const [after, gitAfter] = [filesOf(repo), gitState()];
       expect(after).toMatchObject({ mine: before.mine, untracked: before.untracked, link: "link edited" });
 
       const states = new Set<string>();
       for (const point of points) {
-        const ran = runWithFault(repo, { args: ["restore"] }, point, fault, () => copy(saved, repo.root));
+        const ran = runWithFault(repo, { args: ["restore", id] }, point, fault, () => copy(saved, repo.root));
         const where = `${fault} at ${point.label}: ${ran.stderr}`;
         const now = filesOf(repo);
         states.add(JSON.stringify(now));
@@ -60,10 +60,7 @@ for (const [name, prepare] of Object.entries(SCENARIOS)) {
         else if (fault !== "KILL")
           expect(ran, where).toMatchObject({ status: 13, stderr: expect.stringContaining("ENOSPC") });
 
-        restoreSnapshot(
-          createWorld(repo.root, repo.sandbox.env, () => undefined),
-          {},
-        );
+        await restore(worldOf(repo), { id });
         expect([filesOf(repo), gitState()], where).toEqual([after, gitAfter]);
         await new Promise(setImmediate);
       }
@@ -77,9 +74,10 @@ for (const [name, prepare] of Object.entries(SCENARIOS)) {
 // Here git's own writes fail too.
 test("restore on a disk that fills at any page is finished once there is room", async ({ repo, sandbox, skip }) => {
   repo.git("reset", "-q", "--hard", lostWork(repo));
+  const { id } = repo.resolve().handover;
   fs.cpSync(repo.root, sandbox.at("saved").root, { recursive: true });
   const before = filesOf(repo);
-  repo.json("restore");
+  repo.json("restore", id);
   const [after, gitAfter] = [filesOf(repo), repo.git("status", "--porcelain=v2", "--branch")];
   const mounted = await inMountNamespace(repo, skip);
   mounted.shell('mount -t tmpfs -o size=4m none "$PWD"');
@@ -88,13 +86,13 @@ test("restore on a disk that fills at any page is finished once there is room", 
   for (let status: number | null = 13; status !== 0; pages++) {
     mounted.shell(`find . -mindepth 1 -delete; cp -a ../saved/. .
       cat /dev/zero > .git/filler || truncate -s -${pages * 4096} .git/filler`);
-    const ran = mounted.run("restore");
+    const ran = mounted.run("restore", id);
     status = ran.status;
     expect([0, 13], ran.stderr).toContain(status);
     const now = filesOf(mounted);
     for (const path of Object.keys({ ...before, ...now })) expect([before[path], after[path]]).toContain(now[path]);
     mounted.shell("rm .git/filler");
-    mounted.json("restore");
+    mounted.json("restore", id);
     expect([filesOf(mounted), mounted.git("status", "--porcelain=v2", "--branch")]).toEqual([after, gitAfter]);
   }
   expect(pages).toBeGreaterThan(5);

@@ -43,7 +43,7 @@ function expectHonestExit(ran: Ran, tookEffect: boolean, printed: string) {
 }
 
 /** Returns the new record's path, if there is one. */
-function expectWholeRecordOrNone(repo: Repo, ran: Ran, before: string[], text: string) {
+async function expectWholeRecordOrNone(repo: Repo, ran: Ran, before: string[], text: string) {
   const [path, ...more] = records(repo).filter((held) => !before.includes(held));
   expect(more).toEqual([]);
   expectHonestExit(ran, path !== undefined, path);
@@ -54,7 +54,7 @@ function expectWholeRecordOrNone(repo: Repo, ran: Ran, before: string[], text: s
   if (ran.status === 0 && !ran.stderr.includes("warning")) expect(repo.exists(vaultCopy(path))).toBe(true);
 
   const { world, warnings } = quietWorld(repo);
-  expect(resolvePath(world, {})).toBe(path ?? before.at(-1));
+  expect(await resolvePath(world, {})).toBe(path ?? before.at(-1));
   expect(warnings).toEqual([]);
   return path;
 }
@@ -64,7 +64,7 @@ function firstWrite(repo: Repo): Scenario {
     args: ["handover"],
     input: TEXT,
     async check(ran) {
-      const path = expectWholeRecordOrNone(repo, ran, [], TEXT);
+      const path = await expectWholeRecordOrNone(repo, ran, [], TEXT);
       await writeAgain(repo);
       expectSettled(repo);
       expect(records(repo)).toHaveLength(path ? 2 : 1);
@@ -80,7 +80,7 @@ function endingTheTask(repo: Repo, command: Command, text: string, outcome: stri
   return {
     ...command,
     async check(ran) {
-      const path = expectWholeRecordOrNone(repo, ran, before, text);
+      const path = await expectWholeRecordOrNone(repo, ran, before, text);
       const ended = path && { ...task, outcome, checkpoint_at: /^created_at: (.*)/m.exec(repo.read(path))![1] };
       expect([task, ended]).toContainEqual(parse(repo.read(TASK)));
       // Any kind of write must finish it, and `start` succeeds only if it first ends the task.
@@ -130,7 +130,7 @@ function forget(repo: Repo): Scenario {
       const { world } = quietWorld(repo);
       const isMarked = repo.exists(`${VAULT}/forgotten/${id}`);
       expectHonestExit(ran, copies().length === 0, `forgot ${id}`);
-      expect(resolvePath(world, {})).toBe(isMarked ? kept.path : path);
+      expect(await resolvePath(world, {})).toBe(isMarked ? kept.path : path);
       for (const copy of copies()) expect(repo.read(copy)).toBe(whole);
       if (!isMarked) expect(copies()).toHaveLength(3);
       const { findings } = await diagnose(world, {});

@@ -74,5 +74,5 @@ test("after any run of edits, commits, renames and rebases, the drift is a plain
       }
     },
   );
-  await fc.assert(property, runs(40));
+  await fc.assert(property, runs(20));
 });

@@ -83,12 +83,12 @@ test("fast-forwards the snapshot's own branch, and no other", ({ repo }) => {
   expect(other.run("restore", id)).toMatchObject({ status: 15, stderr: expect.stringContaining("lacks 1 commit") });
   expect(other.git("rev-parse", "HEAD")).toBe(base);
 
-  expect(repo.json("restore").fast_forward).toEqual({ from: base, to: tip, commits: 1 });
+  expect(repo.json("restore", id).fast_forward).toEqual({ from: base, to: tip, commits: 1 });
   expect(filesOf(repo)).toEqual(before);
   expect(repo.git("status", "--porcelain=v2").split("\n")).toEqual([expect.stringMatching(/^1 \.M .* both$/)]);
 });
 
-test("when git has pruned the base, it restores what needs none, and says what it cannot", ({ repo }) => {
+test("when git has pruned the commit and the base, it still merges, and says that no commit comes back", ({ repo }) => {
   repo.commit({ a: LINES });
   repo.write({ a: `first\n${LINES}`, added: "added" });
   repo.handOver();
@@ -106,22 +106,25 @@ test("when git has pruned the base, it restores what needs none, and says what i
   });
   expect(repo.read("a")).toBe(`first\n${LINES}`);
   amend({ a: `${LINES}last\n` });
-  expect(repo.run("restore")).toMatchObject({ status: 15, stderr: expect.stringContaining("a: git no longer has") });
+  expect(repo.json("restore").written).toEqual(["a", "added"]);
+  expect(repo.read("a")).toBe(`first\n${LINES}last\n`);
 });
 
-test("with no id it takes the newest work that is missing, not what was carried on or committed", ({ repo }) => {
+test("with no id it takes the newest snapshot, and not what was dropped, or committed and undone", ({ repo }) => {
   repo.write({ tried: "dropped", a: "1" });
   repo.handOver();
   repo.write({ tried: null, a: "2" });
   const { id } = repo.handOver();
   wipe(repo);
-  const last = repo.handOver(note("after the loss"));
+  const last = repo.handOver(note("after the loss"), "--new");
   expect(repo.json("restore")).toMatchObject({ record: id, written: ["a"] });
   repo.commit({});
   repo.commit({ a: null });
   expect(repo.json("restore").written).toEqual([]);
   expect(repo.json("restore", id).written).toEqual(["a"]);
-  expect(repo.json("restore", "--thread", id).record).toBe(last.id);
+  expect(repo.json("restore", "--thread", last.id).record).toBe(last.id);
+  const newer = repo.handOver(note(), "--thread", id);
+  expect(repo.json("restore", "--thread", id).record).toBe(newer.id);
 });
 
 test("serves a removed worktree, and a repository with no commit whose ids are SHA-256", ({ repo, sandbox }) => {
@@ -142,14 +145,14 @@ test("serves a removed worktree, and a repository with no commit whose ids are S
 test("a fast-forward that git stops at the index, or at the branch, is finished by the next run", ({ repo }) => {
   const tip = repo.commit({ committed: "yes\n", "README.md": "changed\n" });
   repo.write({ committed: "and edited\n" });
-  repo.handOver();
+  const { id } = repo.handOver();
   repo.git("reset", "-q", "--hard", "HEAD~1");
   for (const lock of [".git/index.lock", ".git/refs/heads/main.lock"]) {
     repo.write({ [lock]: "" });
-    expect(repo.run("restore")).toMatchObject({ status: 13, stderr: expect.stringContaining(lock) });
+    expect(repo.run("restore", id)).toMatchObject({ status: 13, stderr: expect.stringContaining(lock) });
     repo.write({ [lock]: null });
   }
-  expect(repo.json("restore").fast_forward.to).toBe(tip);
+  expect(repo.json("restore", id).fast_forward.to).toBe(tip);
   expect(repo.git("status", "--porcelain")).toBe("M committed");
 });
 
@@ -186,4 +189,115 @@ test("removes the folders that it empties, but not the one that it is run in", (
   wipe(repo);
   expect(repo.sandbox.at("repo/here").json("restore").deleted).toEqual(["here/file", "there/file"]);
   expect([repo.exists("here"), repo.exists("there")]).toEqual([true, false]);
+});
+
+test("named paths come alone, from the folder that it is run in, and other local changes do not stop them", ({
+  repo,
+}) => {
+  repo.commit({ "src/gone": "1", "src/clean": "as committed", other: "1" });
+  repo.write({ "src/a": "a", "src/deep/b": "b", "src/gone": null, srcs: "no", other: "2" });
+  const { id } = repo.handOver();
+  wipe(repo);
+  repo.write({ other: "mine" });
+  expect(repo.json("restore", id, "a", { cwd: "src" })).toMatchObject({ written: ["src/a"], deleted: [] });
+  expect(repo.json("restore", id, "src/")).toMatchObject({ written: ["src/deep/b"], deleted: ["src/gone"] });
+  expect(repo.run("restore", id, "other").status).toBe(15);
+  expect(repo.run("restore", id, "srcs", "nowhere")).toMatchObject({
+    status: 12,
+    stderr: expect.stringContaining("at nowhere"),
+  });
+  expect(repo.run("restore", id, "../outside").status).toBe(2);
+  expect([repo.exists("srcs"), repo.read("other")]).toEqual([false, "mine"]);
+
+  repo.commit({ "src/clean": "changed since" });
+  expect(repo.json("restore", id, "src/clean").written).toEqual(["src/clean"]);
+  expect(repo.read("src/clean")).toBe("as committed");
+});
+
+test("a named file is merged if it can be, and else comes back as it lay, with a warning", ({ repo }) => {
+  repo.commit({ merges: LINES, conflicts: "1\n", removed: "1\n" });
+  repo.write({ merges: `first\n${LINES}`, conflicts: "mine\n", removed: "mine\n" });
+  const { id } = repo.handOver();
+  wipe(repo);
+  repo.commit({ merges: `${LINES}last\n`, conflicts: "theirs\n", removed: null });
+  expect(repo.run("restore", id, ".")).toMatchObject({ status: 15, stderr: expect.stringContaining(" PATH` gives") });
+  const { status, stderr } = repo.run("restore", id, "merges", "conflicts", "removed");
+  expect([status, stderr.match(/\w+(?= comes back as it lay)/g)?.sort()]).toEqual([0, ["conflicts", "removed"]]);
+  expect(["merges", "conflicts", "removed"].map((path) => repo.read(path))).toEqual([
+    `first\n${LINES}last\n`,
+    "mine\n",
+    "mine\n",
+  ]);
+});
+
+test("in a blobless clone it fetches what a merge or a fast-forward needs", ({ repo }) => {
+  repo.commit({ a: LINES, b: "old\n" });
+  repo.commit({ b: "new\n" });
+  repo.git("config", "uploadpack.allowFilter", "true");
+  const clone = repo.clone("clone", "--filter=blob:none", "--no-checkout");
+  clone.git("reset", "-q", "--hard", "HEAD~1");
+  // HEAD goes ahead without its files, so that the clone has never fetched them.
+  clone.git("reset", "-q", "--soft", "origin/main");
+  clone.git("read-tree", "HEAD");
+  clone.git("update-index", "--assume-unchanged", "b");
+  clone.write({ a: `first\n${LINES}` });
+  const { id } = clone.handOver();
+  clone.git("reset", "-q", "--soft", "HEAD~1");
+  clone.git("read-tree", "HEAD");
+  wipe(clone);
+  expect(clone.git("rev-list", "--objects", "--missing=print", "origin/main")).toContain("?");
+  expect(clone.json("restore", "--list").snapshots).toMatchObject([{ files: ["a", "b"] }]);
+  expect(clone.json("restore", id)).toMatchObject({ written: ["a", "b"], fast_forward: { commits: 1 } });
+  expect(clone.read("b")).toBe("new\n");
+
+  wipe(clone);
+  repo.commit({ a: `${LINES}last\n` });
+  clone.git("pull", "-q");
+  clone.json("restore", id);
+  expect(clone.read("a")).toBe(`first\n${LINES}last\n`);
+});
+
+test.for([[], ["--sparse-index"]])(
+  "it keeps to a sparse checkout's cone %s, unless a file is named",
+  (flags, { repo, skip }) => {
+    const base = repo.commit({ "in/a": "1", "out/a": "1", "out/b": "1" });
+    repo.commit({ "in/c": "committed", "out/b": "committed", "out/c": "committed" });
+    repo.write({ "in/a": "2", "out/a": "2", "out/new": "new", top: "top" });
+    const { id } = repo.handOver();
+    wipe(repo);
+    repo.git("reset", "-q", "--hard", base);
+    if (repo.exec(["git", "sparse-checkout", "init", "--cone", ...flags]).status === 129)
+      skip("this git has no sparse index");
+    repo.git("sparse-checkout", "set", "in");
+    const { stdout, stderr } = repo.run("restore", id, "--json");
+    expect(JSON.parse(stdout)).toMatchObject({ written: ["in/a", "in/c", "top"], fast_forward: { commits: 1 } });
+    expect(stderr).toContain("the sparse checkout leaves out out/a, out/new");
+    expect([repo.exists("out"), repo.git("status", "--porcelain")]).toEqual([false, "M in/a\n?? top"]);
+    expect(repo.json("restore", id, "out/new").written).toEqual(["out/new"]);
+  },
+);
+
+test("a local file of 3 GB is in the way without being read, and a large one that is as committed is not", ({
+  repo,
+}) => {
+  const grow = (name: string, size: number) => {
+    repo.write({ [name]: "" });
+    fs.truncateSync(repo.path(name), size);
+  };
+  grow("large", 65 * 2 ** 20);
+  repo.commit({ tracked: "small" });
+  repo.write({ tracked: "edited", untracked: "new", large: "now small" });
+  const { id } = repo.handOver();
+  repo.git("reset", "-q", "--hard");
+  for (const name of ["tracked", "untracked"]) {
+    grow(name, 3 * 2 ** 30);
+    fs.utimesSync(repo.path(name), 1e9, 1e9);
+  }
+  expect(JSON.parse(repo.run("restore", id, "--json").stdout).error.causes.sort()).toEqual([
+    "tracked: it has a local change that the snapshot lacks",
+    "untracked: it has a local change that the snapshot lacks",
+  ]);
+  // Reading a file moves an access time that is older than its last change.
+  expect(["tracked", "untracked"].map((name) => fs.statSync(repo.path(name)).atimeMs)).toEqual([1e12, 1e12]);
+  expect(repo.json("restore", id, "large").written).toEqual(["large"]);
 });

@@ -1,9 +1,15 @@
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { checksum } from "../../src/store/snapshot-format";
+import { inflateSync } from "node:zlib";
+import { createWorld } from "../../src/base/world";
+import type { Snapshot } from "../../src/code/snapshot";
+import { putSnapshot, readSnapshot } from "../../src/code/stored";
+import { markRecord, putObject, readRecordMarks, unmarkRecord } from "../../src/store/objects";
+import { openWorkspace } from "../../src/store/workspace";
+import { agent } from "../agents/agent";
 import { VAULT, type Repo } from "../support/sandbox";
 
-export const SNAPSHOTS = `${VAULT}/snapshots`;
+export const OBJECTS = `${VAULT}/objects`;
 export const LINES = "one\ntwo\nthree\nfour\nfive\nsix\nseven\n";
 
 export function wipe(repo: Repo) {
@@ -25,20 +31,63 @@ export function filesOf(repo: Repo, folder = ""): Record<string, string> {
   return Object.fromEntries(entries);
 }
 
-export function newestSnapshot(repo: Repo) {
-  return `${SNAPSHOTS}/${repo.list(SNAPSHOTS).at(-1)}`;
+export function worldOf(repo: Repo, env = {}) {
+  return createWorld(repo.root, { ...repo.sandbox.env, ...env }, () => undefined);
 }
 
-export function manifestOf(repo: Repo, folder = newestSnapshot(repo)) {
-  return JSON.parse(repo.read(`${folder}/manifest.json`));
-}
-
-/** Replaces the newest snapshot's files with ones that no worktree could have given. */
-export function forge(repo: Repo, files: { path: string; kind?: string; text?: string }[], more = {}) {
-  const folder = newestSnapshot(repo);
-  const listed = files.map(({ path, kind = "file", text = "forged\n" }, index) => {
-    repo.write({ [`${folder}/${index}`]: text });
-    return { path, kind, base: "deleted", mode: 0o755, size: text.length, checksum: checksum(text) };
+/** Each object of the vault: its file, and what it holds. */
+export function objectsOf(repo: Repo) {
+  const paths = repo
+    .list(OBJECTS)
+    .flatMap((start) => repo.list(`${OBJECTS}/${start}`).map((rest) => `${start}/${rest}`));
+  return paths.map((name) => {
+    const whole = inflateSync(fs.readFileSync(repo.path(`${OBJECTS}/${name}`)));
+    return { path: `${OBJECTS}/${name}`, text: whole.toString("latin1", whole.indexOf(0) + 1) };
   });
-  repo.write({ [`${folder}/manifest.json`]: JSON.stringify({ ...manifestOf(repo), files: listed, ...more }) });
+}
+
+/** The contents of files that the vault holds, without the snapshots' lists. */
+export function contentsKept(repo: Repo) {
+  return objectsOf(repo)
+    .flatMap(({ text }) => (text.startsWith('{"version"') ? [] : text))
+    .sort();
+}
+
+function newestMark(repo: Repo) {
+  const { store } = openWorkspace(worldOf(repo));
+  return { store, mark: [...readRecordMarks(store).values()].at(-1)! };
+}
+
+/** That of the newest note. */
+export function newestSnapshot(repo: Repo) {
+  const { store, mark } = newestMark(repo);
+  return readSnapshot(store, mark.snapshot)!;
+}
+
+/** Replaces the newest note's snapshot with one that no worktree could have given. */
+export function forge(
+  repo: Repo,
+  files: { path: string; kind?: string; text?: string }[],
+  more: Partial<Snapshot> = {},
+) {
+  const { store, mark } = newestMark(repo);
+  const listed = files.map(({ path, kind = "file", text = "forged\n" }) => {
+    const object = kind === "deleted" ? undefined : putObject(store, Buffer.from(text));
+    return { path, base: "deleted", version: object ?? "deleted", object, mode: 0o755, isLink: kind === "link" };
+  });
+  const snapshot = putSnapshot(store, { ...newestSnapshot(repo), files: listed, ...more });
+  unmarkRecord(store, mark);
+  markRecord(store, { ...mark, snapshot });
+}
+
+/** A conversation whose turn at a minute does something through the shell. */
+export function turnsOf(repo: Repo, id = "one") {
+  const codex = agent(repo, id);
+  return (time: number, act: Parameters<Repo["write"]>[0] | (() => unknown)) => {
+    codex.prompt(time, "go on");
+    if (typeof act === "function") act();
+    else repo.write(act);
+    codex.call("tool", time, { tool_name: "Bash", tool_input: { command: "sh" } });
+    codex.stop(time + 0.5);
+  };
 }

@@ -1,9 +1,9 @@
+import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
-import { at, note, PROJECT, test } from "../support/sandbox";
-import { holdsText } from "../transfer/machines";
-import { manifestOf, newestSnapshot, SNAPSHOTS, wipe } from "./scene";
+import { at, note, PROJECT, test, VAULT } from "../support/sandbox";
+import { contentsKept, newestSnapshot, OBJECTS, objectsOf, turnsOf, wipe } from "./scene";
 
 const MIB = 1024 * 1024;
 
@@ -24,7 +24,7 @@ test("holds no ignored file, and names what is over the limits", ({ repo, sandbo
   for (const named of ["huge (larger than 8 MiB)", "nested (a repository of its own)", "big8 (past 64 MiB together)"]) {
     expect(stderr).toContain(named);
   }
-  const kept = manifestOf(repo).files.map(({ path }: { path: string }) => path);
+  const kept = newestSnapshot(repo).files.flatMap(({ path, object }) => (object ? path : []));
   expect(kept).toEqual(["small", ".gitignore", ...[1, 2, 3, 4, 5, 6, 7].map((n) => `big${n}`)]);
 });
 
@@ -33,7 +33,10 @@ test("past 2,000 files the tracked ones are kept, and those outside the crowded 
   repo.write(Object.fromEntries(Array.from({ length: 2000 }, (_, n) => [`deps/${n}`, ""])));
   repo.write({ "z/z/z/tracked": "new", "src/new/work.ts": "work" });
   repo.handOver();
-  expect(manifestOf(repo).left_out.map(({ path }: { path: string }) => path)).toEqual(["deps/998", "deps/999"]);
+  expect(newestSnapshot(repo).files.flatMap(({ path, leftOut }) => (leftOut ? path : []))).toEqual([
+    "deps/998",
+    "deps/999",
+  ]);
 });
 
 test("an unchanged file is shared, and a changed one is read though its size and time are as before", ({ repo }) => {
@@ -45,18 +48,47 @@ test("an unchanged file is shared, and a changed one is read though its size and
   repo.handOver();
   write({ b: "2222" });
   repo.handOver();
-  const folder = newestSnapshot(repo);
-  expect(fs.statSync(repo.path(`${folder}/0`)).nlink).toBe(2);
-  expect(repo.read(`${folder}/1`)).toBe("2222");
+  expect(contentsKept(repo)).toEqual(["1111", "2222", "same"]);
 });
 
-test("with keep_code false none is taken, and one that cannot be taken is a warning", ({ repo }) => {
-  repo.write({ work: "work", ".ai/repo/policy.yaml": "handover: {keep_code: false}\n" });
+test("a briefing promises no file that was left out for its size", ({ repo }) => {
+  repo.git("switch", "-qc", "work");
+  repo.write({ huge: "", small: "small" });
+  fs.truncateSync(repo.path("huge"), 9 * MIB);
   const { id } = repo.handOver();
-  expect(repo.exists(SNAPSHOTS)).toBe(false);
-  expect(repo.run("restore", id).status).toBe(12);
+  repo.write({ huge: null });
+  for (const command of [["briefing"], ["continue"], ["handover", "--resolve"]]) {
+    expect(repo.run(...command).stdout).toMatch(/^Work: missing.*: huge; no snapshot has them$/m);
+  }
+  expect([repo.resolve().handover.restorable, repo.json("restore", "--list").snapshots]).toEqual([undefined, []]);
+  wipe(repo);
+  expect(repo.run("briefing").stdout).toContain(`restore ${id.slice(-16)}\` puts back all but huge`);
+  repo.git("switch", "-q", "main");
+  expect(repo.run("continue", id).stdout).toContain("has its files, all but huge:");
+});
 
-  repo.write({ ".ai/repo": null, [SNAPSHOTS]: "in the way" });
+test("an object that a power cut left empty is stored anew", ({ repo }) => {
+  repo.write({ work: "work" });
+  fs.utimesSync(repo.path("work"), 1e9, 1e9);
+  repo.handOver();
+  for (const { path } of objectsOf(repo)) repo.write({ [path]: "" });
+  repo.handOver();
+  wipe(repo);
+  expect(repo.json("restore").written).toEqual(["work"]);
+});
+
+test("with keep_code false no content is stored, and one that cannot be taken is a warning", ({ repo }) => {
+  repo.write({ ".ai/repo/policy.yaml": "handover: {keep_code: false}\n" });
+  turnsOf(repo)(0, { work: "work", "README.md": "edited" });
+  const { id } = repo.handOver();
+  expect(contentsKept(repo)).toEqual([]);
+  repo.write({ work: null });
+  expect(repo.run("briefing").stdout).toContain("work; no snapshot has them");
+  expect([repo.run("restore", id).status, repo.run("restore").status]).toEqual([12, 12]);
+  expect(repo.json("restore", "--list").snapshots).toEqual([]);
+
+  repo.write({ ".ai/repo": null, [OBJECTS]: null });
+  repo.write({ [OBJECTS]: "in the way" });
   const ran = repo.run("handover", { input: note("stored") });
   expect(ran).toMatchObject({ status: 0, stderr: expect.stringContaining("could not take a snapshot") });
   expect(repo.read(ran.stdout.trim())).toContain("stored");
@@ -64,11 +96,12 @@ test("with keep_code false none is taken, and one that cannot be taken is a warn
 
 test("doctor gives their size, and drops a damaged file so that the rest can be restored", ({ repo }) => {
   repo.handOver();
-  repo.write({ [`${newestSnapshot(repo)}/manifest.json`]: "", a: "a", b: "b".repeat(5000) });
+  const [{ path: list }] = objectsOf(repo);
+  repo.write({ a: "a", b: randomBytes(5000) });
   repo.handOver();
   const { count, bytes } = JSON.parse(repo.run("doctor", "--json").stdout).snapshots;
   expect([count, Math.floor(bytes / 1000)]).toEqual([2, 5]);
-  repo.write({ [`${newestSnapshot(repo)}/0`]: "x" });
+  repo.write({ [objectsOf(repo).find(({ text }) => text === "a")!.path]: "x", [list]: "" });
   wipe(repo);
   expect(repo.run("restore")).toMatchObject({ status: 10, stderr: expect.stringContaining("doctor --fix") });
   expect(repo.json("doctor", "--fix").fixed.map(({ code }: { code: string }) => code)).toEqual([
@@ -78,34 +111,61 @@ test("doctor gives their size, and drops a damaged file so that the rest can be 
   expect(repo.json("restore")).toMatchObject({ written: ["b"], left_out: [{ path: "a" }] });
 });
 
-test("forget removes a record's snapshot for good", ({ repo }) => {
-  repo.write({ work: "not to be kept" });
+test("forget removes the objects that only that record held, for good", ({ repo }) => {
+  repo.write({ shared: "in both" });
+  const kept = repo.handOver();
+  repo.write({ work: "not to be kept", "README.md": "nor this" });
   const { id } = repo.handOver();
   wipe(repo);
-  expect(holdsText(repo, "not to be kept")).toBe(true);
+  expect(contentsKept(repo)).toEqual(["hello\n", "in both", "nor this", "not to be kept"]);
   repo.json("forget", id, "--yes");
-  expect(holdsText(repo, "not to be kept")).toBe(false);
+  expect(contentsKept(repo)).toEqual(["in both"]);
+  expect(repo.json("restore", kept.id).written).toEqual(["shared"]);
 });
 
-test("a thread keeps its newest five, however old, until 30 days after it ends", ({ repo }) => {
-  const day = (number: number) => at(new Date(Date.UTC(2026, 0, number)).toISOString());
-  const kept = () => repo.list(SNAPSHOTS).map((name) => name.split(".note.")[1]);
-  const open = repo.handOver(note("stays open"), day(1)).id;
-  const ids = [2, 3, 4, 5, 6, 7].map(
-    (number) => repo.handOver(note("ends"), ...(number === 2 ? ["--new"] : []), day(number)).id,
-  );
-  expect(kept()).toEqual([open, ...ids.slice(1)]);
-  repo.json("done", "--thread", ids[0], day(20));
-  const later = [49, 51].map((number) => {
-    const { id } = repo.handOver(note("later"), ...(number === 49 ? ["--new"] : []), day(number));
-    if (number === 49) expect(kept()).toContain(ids[1]);
-    return id;
-  });
-  expect(kept()).toEqual([open, ...later]);
+test("a thread keeps its notes' snapshots, however many and old, until 30 days after it ends", ({ repo }) => {
+  const day = (number: number) => at(new Date(Date.UTC(2090, 0, number)).toISOString());
+  const write = (number: number, objective: string, ...flags: string[]) => {
+    repo.write({ work: `day ${number}` });
+    return repo.handOver(note(objective), ...flags, day(number)).id;
+  };
+  const kept = () =>
+    contentsKept(repo)
+      .map((text) => Number(text.slice(4)))
+      .sort((left, right) => left - right);
+  const [first] = [1, 2, 3, 4, 5, 6].map((number) => write(number, "ends"));
+  repo.json("done", "--thread", first, day(20));
+  write(21, "stays open", "--new");
+  write(49, "stays open");
+  expect(kept()).toEqual([1, 2, 3, 4, 5, 6, 21, 49]);
+  write(51, "stays open");
+  expect(kept()).toEqual([21, 49, 51]);
+  write(400, "stays open");
+  expect(kept()).toEqual([21, 49, 51, 400]);
+});
+
+test("past 1 GiB the oldest go first, but never an open thread's newest", ({ repo }) => {
+  const day = (number: number) => at(new Date(Date.UTC(2090, 0, 1, number * 25)).toISOString());
+  const write = (number: number) => {
+    repo.write({ work: `version ${number}` });
+    repo.handOver(note(), day(number));
+  };
+  repo.git("switch", "-qc", "other");
+  write(0);
+  repo.git("switch", "-q", "main");
+  [1, 2, 3].forEach(write);
+  // Holes give the objects their size, and take no room.
+  const versions = objectsOf(repo).filter(({ text }) => text.startsWith("version"));
+  for (const { path } of versions) fs.truncateSync(repo.path(path), 400 * MIB);
+  write(4);
+  expect(versions.flatMap(({ path, text }) => (repo.exists(path) ? text : [])).sort()).toEqual([
+    "version 0",
+    "version 3",
+  ]);
 });
 
 test("a snapshot of the first format is restored", ({ repo }) => {
-  fs.cpSync(join(PROJECT, "test/fixtures/snapshot-1"), repo.path(SNAPSHOTS), { recursive: true });
+  fs.cpSync(join(PROJECT, "test/fixtures/snapshot-1"), repo.path(`${VAULT}/snapshots`), { recursive: true });
   expect(repo.json("restore")).toMatchObject({ written: ["bin/run", "link"], deleted: ["README.md"] });
   expect([repo.read("link"), repo.mode("bin/run")]).toEqual(["#!/bin/sh\n", 0o755]);
 });

@@ -1,26 +1,24 @@
+import { randomBytes } from "node:crypto";
 import { expect } from "vitest";
 import { agent, briefing, handOver, minute } from "../agents/agent";
 import { note, type Repo } from "../support/sandbox";
 import { holdsText, test } from "../transfer/machines";
-import { SNAPSHOTS, wipe } from "./scene";
+import { contentsKept, filesOf, turnsOf, wipe } from "./scene";
 
+const DAY = 24 * 60;
 const at = (count: number) => ({ env: minute(count) });
+const listed = (repo: Repo, time: number) => repo.json("restore", "--list", at(time)).snapshots;
 
-function working(repo: Repo) {
-  const codex = agent(repo);
-  codex.start(0);
-  return (time: number, files: Record<string, string>) => {
-    codex.prompt(time, "go on");
-    codex.edit(time, files);
-    codex.stop(time + 1);
-  };
+/** Runs the `restore` that a text names. */
+function restoreAsTold(repo: Repo, text: string, time: number) {
+  expect(text).toMatch(/majordomus restore \w+/);
+  return repo.json("restore", /majordomus restore (\w+)/.exec(text)![1], at(time));
 }
 
 test("a finished turn with no note is brought back by the command that the briefing names", ({ repo }) => {
-  const turn = working(repo);
+  const turn = turnsOf(repo);
   turn(1, { "README.md": "edited\n", added: "added\n" });
   turn(3, {});
-  expect(repo.list(SNAPSHOTS)).toHaveLength(1);
   wipe(repo);
   turn(5, {});
   const [, id] = /majordomus restore (\w+)/.exec(briefing(repo, 7))!;
@@ -29,26 +27,139 @@ test("a finished turn with no note is brought back by the command that the brief
   expect([repo.read("README.md"), repo.read("added")]).toEqual(["edited\n", "added\n"]);
 });
 
-test("a conversation keeps its newest five, for 14 days", ({ repo }) => {
-  const codex = agent(repo);
-  codex.start(0);
-  for (const time of [1, 2, 3, 4, 5, 6]) {
-    repo.write({ work: `version ${time}` });
-    codex.stop(time);
+test.for([
+  ["briefing", "one"],
+  ["briefing", undefined],
+  ["continue", "one"],
+  ["handover --resolve", "one"],
+])(
+  "what a turn did after the note is missing once wiped, and %s names its snapshot (writer: %s)",
+  ([command, writer], { repo }) => {
+    const turn = turnsOf(repo);
+    turn(1, () => {
+      repo.write({ "a.ts": "v1" });
+      handOver(repo, 1, note(), { CODEX_SESSION_ID: writer });
+    });
+    turn(2, { "a.ts": "v2", added: "added" });
+    wipe(repo);
+    const { stdout } = repo.run(...command!.split(" "), at(4));
+    expect(stdout).toContain("missing");
+    expect(stdout).not.toContain("all committed");
+    restoreAsTold(repo, stdout, 4);
+    expect([repo.read("a.ts"), repo.read("added")]).toEqual(["v2", "added"]);
+  },
+);
+
+test("the loss of one of a turn's files is named, with `restore`", ({ repo }) => {
+  turnsOf(repo)(1, { "README.md": "edited", added: "added" });
+  repo.git("reset", "-q", "--hard");
+  for (const text of [briefing(repo, 3), repo.json("continue", at(3)).briefing]) {
+    expect(text).toMatch(/missing \(.*?\): README.md; `majordomus restore/);
   }
-  expect(repo.list(SNAPSHOTS).map((name) => repo.read(`${SNAPSHOTS}/${name}/0`).at(-1))).toEqual([..."23456"]);
-  handOver(repo, 15 * 24 * 60);
-  expect(repo.list(SNAPSHOTS)).toHaveLength(1);
+  expect(restoreAsTold(repo, briefing(repo, 3), 3).written).toEqual(["README.md"]);
+});
+
+test.for([250, 2300])("a file that the shell wrote comes back from among %i untracked ones", (count, { repo }) => {
+  repo.write(Object.fromEntries(Array.from({ length: count }, (_, index) => [`out/${index}`, ""])));
+  turnsOf(repo)(1, { "src/new.ts": "new" });
+  repo.git("clean", "-fdq");
+  const text = briefing(repo, 3);
+  expect(text).toMatch(/missing.*: src.new.ts;/);
+  repo.json("restore", /majordomus restore (\w+)/.exec(text)![1], "src", at(3));
+  expect([repo.read("src/new.ts"), repo.exists("out")]).toEqual(["new", false]);
+});
+
+test("work that a turn reset is listed after any number of turns, for 14 days", ({ repo }) => {
+  const turn = turnsOf(repo);
+  turn(1, { "README.md": "the only copy" });
+  turn(2, () => wipe(repo));
+  for (const time of [3, 4, 5, 6, 7, 8]) turn(time, { other: `version ${time}` });
+  turn(13 * DAY, {});
+  const { id } = listed(repo, 13 * DAY).find(({ files }) => files.includes("README.md"));
+  expect(repo.json("restore", id, "--dry-run", at(13 * DAY)).written).toEqual(["README.md"]);
+  turn(15 * DAY, {});
+  expect([listed(repo, 15 * DAY), contentsKept(repo)]).toEqual([[], ["version 8"]]);
+});
+
+test.for([true, false])(
+  "the user's edits that a first turn discards are listed (prompt hook: %s)",
+  (hasPromptHook, { repo }) => {
+    repo.write({ "README.md": "the user's", draft: "theirs too" });
+    const before = filesOf(repo);
+    const codex = agent(repo);
+    codex.start(0);
+    if (hasPromptHook) codex.prompt(1, "tidy up");
+    wipe(repo);
+    codex.stop(2);
+    const { stdout } = repo.run("restore", "--list", at(3));
+    expect(stdout).toMatch(/^\w{16} +\dm ago {2}before a turn of Codex: README.md, draft\n$/);
+    expect(repo.run("restore", at(3)).stdout).toMatch(/^Nothing to restore.*--list/);
+    repo.json("restore", stdout.slice(0, 16), at(3));
+    expect([filesOf(repo), listed(repo, 3)]).toEqual([before, []]);
+  },
+);
+
+test("a commit that was dropped comes back only by an ID, whole or by file", ({ repo }) => {
+  const base = repo.git("rev-parse", "HEAD");
+  turnsOf(repo)(1, () => repo.commit({ dropped: "1", too: "2" }));
+  repo.git("reset", "-q", "--hard", base);
+  const nothing = { fast_forward: null, written: [], deleted: [] };
+  expect(repo.json("restore", at(2))).toMatchObject(nothing);
+  turnsOf(repo, "two")(3, { other: "work" });
+  expect(repo.json("restore", at(4))).toMatchObject(nothing);
+  const [{ id, files }] = listed(repo, 4);
+  expect(files).toEqual(["dropped", "too"]);
+  expect(repo.json("restore", id, "too", at(4))).toMatchObject({ fast_forward: null, written: ["too"] });
+  expect(repo.json("restore", id, at(4))).toMatchObject({ fast_forward: { from: base }, written: ["dropped"] });
+});
+
+test("a file that a turn deleted stays so however often the rest is restored, and the thread's versions can be swapped", ({
+  repo,
+}) => {
+  const turn = turnsOf(repo);
+  turn(1, { unwanted: "1", kept: "v1" });
+  turn(2, { unwanted: null, kept: "v2" });
+  wipe(repo);
+  expect([1, 2].map(() => repo.json("restore", at(4)).written)).toEqual([["kept"], []]);
+  const [{ id, ...first }] = listed(repo, 4);
+  expect(first).toMatchObject({ kind: "after_turn", agent: "codex", files: ["kept", "unwanted"] });
+  repo.json("restore", id, "kept", at(4));
+  expect(repo.read("kept")).toBe("v1");
+  repo.json("restore", at(4));
+  expect(repo.read("kept")).toBe("v2");
+  repo.write({ kept: "in no snapshot" });
+  expect(repo.run("restore", id, at(4)).status).toBe(15);
+  repo.json("done", "--all", at(5));
+  wipe(repo);
+  expect(repo.json("restore", at(6))).toMatchObject({ snapshot: null, written: [] });
+});
+
+test("output that is rebuilt with the same bytes is stored once", ({ repo }) => {
+  const [turn, output] = [turnsOf(repo), randomBytes(4_000_000)];
+  for (const time of [1, 2, 3]) turn(time, { "out/bundle": output, [`out/copy-${time}`]: output });
+  expect(JSON.parse(repo.run("doctor", "--json").stdout).snapshots.bytes).toBeLessThan(4_100_000);
+});
+
+test.for([
+  ["forward", [1, 2, 4000 * DAY]],
+  ["forward and back", [4000 * DAY, 1, 2]],
+  ["back", [100 * DAY, 50 * DAY, 1]],
+] as const)("an open thread keeps its newest snapshot when the clock jumps %s", ([, times], { repo }) => {
+  const turn = turnsOf(repo);
+  times.forEach((time, index) => turn(time, { work: `version ${index}` }));
+  turnsOf(repo, "two")(8000 * DAY, {});
+  wipe(repo);
+  repo.json("restore", at(8000 * DAY));
+  expect([repo.read("work"), contentsKept(repo)]).toEqual(["version 2", ["version 2"]]);
 });
 
 test("forget takes the turns that led to a note with it", ({ repo }) => {
-  const turn = working(repo);
-  turn(1, { work: "not to be kept, first draft" });
+  turnsOf(repo)(1, { work: "not to be kept, first draft" });
   repo.write({ work: "not to be kept" });
-  const { id } = handOver(repo, 3);
+  const { id } = handOver(repo, 3, note(), { CODEX_SESSION_ID: "one" });
   wipe(repo);
   repo.json("forget", id, "--yes");
-  expect(holdsText(repo, "not to be kept")).toBe(false);
+  expect(contentsKept(repo)).toEqual([]);
 });
 
 test("sync --code sends what the thread's agents did after its note, and none of their words", ({ a, b, remote }) => {
@@ -59,16 +170,16 @@ test("sync --code sends what the thread's agents did after its note, and none of
     b.json("restore", at(time));
     return b.read("work");
   };
-  const turn = working(a);
+  const turn = turnsOf(a);
   a.write({ work: "as noted" });
-  const { id } = handOver(a, 1, note(), { CODEX_THREAD_ID: "one" });
+  const { id } = handOver(a, 1, note(), { CODEX_SESSION_ID: "one" });
   turn(2, { work: "as left" });
   expect(arrives(4)).toBe("as left");
 
   const next = agent(a, "two");
   next.start(5);
   next.prompt(5, "words of the user");
-  a.json("continue", id, { env: { ...minute(5), CODEX_THREAD_ID: "two" } });
+  a.json("continue", id, { env: { ...minute(5), CODEX_SESSION_ID: "two" } });
   next.edit(5, { work: "taken further" });
   next.stop(6, { last_assistant_message: "words of the agent" });
   expect(arrives(7)).toBe("taken further");
@@ -77,12 +188,10 @@ test("sync --code sends what the thread's agents did after its note, and none of
   expect(a.run("export", "--all", "--output", "-").stdout).toMatch(/^{"format"(?![^]*words of the)/);
 });
 
-test("a note that a sandbox kept from the vault gets its snapshot when the turn ends, and five are kept", ({
-  repo,
-}) => {
+test("a note that a sandbox kept from the vault gets its snapshot when the turn ends", ({ repo }) => {
   const codex = agent(repo);
   codex.start(0);
-  const ids = [1, 2, 3, 4, 5, 6].map((time) => {
+  const ids = [1, 2].map((time) => {
     codex.prompt(time, "go on");
     repo.write({ added: `${time}\n` });
     repo.exec(["mv", ".git/majordomus", ".git/outside"]);
@@ -91,7 +200,9 @@ test("a note that a sandbox kept from the vault gets its snapshot when the turn 
     codex.stop(time);
     return id;
   });
-  expect(repo.list(SNAPSHOTS).flatMap((name) => name.split(".note.")[1] ?? [])).toEqual(ids.slice(1));
   wipe(repo);
-  expect(briefing(repo, 7)).toContain(`majordomus restore ${ids[5].slice(-16)}`);
+  restoreAsTold(repo, briefing(repo, 7), 7);
+  expect(repo.read("added")).toBe("2\n");
+  repo.json("restore", ids[0], at(7));
+  expect(repo.read("added")).toBe("1\n");
 });

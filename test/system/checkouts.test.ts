@@ -1,15 +1,14 @@
 import * as fs from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, vi } from "vitest";
+import { expect } from "vitest";
 import { createWorld } from "../../src/base/world";
-import { measureDrift } from "../../src/drift/drift";
-import { gitStateOf } from "../../src/drift/git-state";
+import { capture } from "../../src/code/capture";
+import { measureDrift } from "../../src/code/drift";
 import { hashFiles } from "../../src/git/blobs";
-import { readTreeState } from "../../src/git/tree-state";
-import { openWorkspace, withHashCache } from "../../src/store/workspace";
+import { openWorkspace } from "../../src/store/workspace";
 import { note, TASK, test, VAULT, type Repo } from "../support/sandbox";
 
-const CACHE = `${VAULT}/worktree/hashes.json`;
+const CACHE = `${VAULT}/worktree/capture.json`;
 const POLICY = ".ai/repo/policy.yaml";
 const open = (repo: Repo) => openWorkspace(createWorld(repo.root, repo.sandbox.env, () => {}));
 const hook = (repo: Repo, event: string) =>
@@ -28,15 +27,13 @@ test.for(["sha1", "sha256"])("a file gets the id that git gives it, in %s", (for
 test("a writer remembers the id of a large file until it changes, and a reader writes nothing", async ({ repo }) => {
   repo.write({ big: "a".repeat(2 ** 21) });
   await sleep(100);
-  const idOf = () => readTreeState(open(repo).checkout).changed_blobs![0];
+  const idOf = () => capture(open(repo)).tree.changed_blobs![0];
   const first = idOf();
   expect(repo.exists(VAULT)).toBe(false);
 
-  readTreeState(withHashCache(open(repo), "update").checkout);
-  const { ino, size, mode, mtimeMs, ctimeMs, atime, mtime } = fs.statSync(repo.path("big"));
-  const key = `${ino}:${size}:${mode}:${mtimeMs}:${ctimeMs} big`;
-  expect(JSON.parse(repo.read(CACHE))).toEqual({ schema_version: 1, blobs: { [key]: first } });
-  repo.write({ [CACHE]: JSON.stringify({ schema_version: 1, blobs: { [key]: "c".repeat(40) } }) });
+  capture(open(repo), { order: 1, keepsCode: true });
+  const { atime, mtime } = fs.statSync(repo.path("big"));
+  repo.write({ [CACHE]: repo.read(CACHE).replaceAll(first, "c".repeat(40)) });
   expect(idOf()).toBe("c".repeat(40));
 
   repo.write({ big: "b".repeat(2 ** 21) });
@@ -46,18 +43,12 @@ test("a writer remembers the id of a large file until it changes, and a reader w
   expect(idOf()).toBe(repo.git("hash-object", "big"));
 });
 
-test("a file that there was no time to hash is not called changed", ({ repo, onTestFinished }) => {
+test("a file that there was no time to look at is not called changed", ({ repo }) => {
   repo.write({ a: "1" });
-  const { checkout } = open(repo);
-  const tree = readTreeState(checkout);
-  let clock = Date.now();
-  const git = { ...checkout.git, deadline: clock + 100_000, memory: { blobs: new Map() } };
-  const late = { ...checkout, git };
-  readTreeState(late);
-  git.memory.blobs.clear();
-  const now = vi.spyOn(Date, "now").mockImplementation(() => (clock += (git.deadline - clock) * 0.6));
-  onTestFinished(() => now.mockRestore());
-  const drift = measureDrift(late, tree, gitStateOf(late, tree.head), "");
+  const workspace = open(repo);
+  const { checkout } = workspace;
+  const late = capture({ ...workspace, checkout: { ...checkout, git: { ...checkout.git, deadline: Date.now() } } });
+  const drift = measureDrift(checkout, capture(workspace).snapshot, late.snapshot);
   expect(drift).toMatchObject({ files: [], complete: false, missing_files: [] });
 });
 

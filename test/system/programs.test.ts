@@ -2,7 +2,7 @@ import { spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { expect, vi } from "vitest";
 import { shellQuote } from "../../src/base/text";
-import { isGitTimeout, readingGit, runGit } from "../../src/git/run";
+import { readingGit, runGit } from "../../src/git/run";
 import { findProgram } from "../../src/system/programs";
 import { note, test } from "../support/sandbox";
 
@@ -28,7 +28,7 @@ test("a deadline ends git and all that it started, and no later call begins", as
   repo.git("config", "filter.slow.clean", `echo $$ > '${sandbox.dir}/pid'; trap '' TERM; exec sleep 100`);
   const git = readingGit(repo.root, sandbox.env, Date.now() + 2000);
   for (const args of [["hash-object", "README.md"], ["version"]]) {
-    await expect(async () => runGit(git, args)).rejects.toSatisfy(isGitTimeout);
+    await expect(async () => runGit(git, args)).rejects.toMatchObject({ code: "git_timeout" });
   }
   const pid = sandbox.at(".").read("pid").trim();
   const state = () => {

@@ -136,3 +136,9 @@ export class Model {
     return !hasOwn && here.branch.madeFrom === thread.branch && here.branch.madeIn === here;
   }
 }
+
+/** Those of WALK_SEEDS, as `7` or `100-199`, else the usual ones. */
+export function seeds(usual: string) {
+  const [first, last = first] = (process.env.WALK_SEEDS ?? usual).split("-").map(Number);
+  return Array.from({ length: last - first + 1 }, (_, at) => first + at);
+}

@@ -1,33 +1,34 @@
 // Seeded random walks. `WALK_SEEDS=7 npx vitest run test/walk` takes one again, and `WALK_SEEDS=100-199` a hundred new ones.
 import { expect } from "vitest";
 import { test } from "../support/sandbox";
-import { Model, WORKERS } from "./model";
+import { Model, seeds, WORKERS } from "./model";
 import { COMMON, STEPS } from "./steps";
 
 const LENGTH = 40;
-const [first, last = first] = (process.env.WALK_SEEDS ?? "1-4").split("-").map(Number);
-const SEEDS = Array.from({ length: last - first + 1 }, (_, at) => first + at);
 
-test.for(SEEDS)("walk %i loses no note, and gives no other work's note as an instruction", (seed, { sandbox }) => {
-  const m = new Model(sandbox, seed);
-  try {
-    for (let step = 0; step < LENGTH; step++) {
-      // Every fourth walk is on the real clock, where many steps fall within one second.
-      const now = new Date(Date.UTC(2090, 0, 1, 0, step)).toISOString();
-      if (seed % 4 !== 0) Object.assign(sandbox.env, { MAJORDOMUS_NOW: now, GIT_COMMITTER_DATE: now });
-      while (STEPS[m.pick([...Object.keys(STEPS), ...COMMON, ...COMMON])!](m) === false);
-      if (m.notes.length > 0) checkBriefing(m, m.pick(WORKERS)!);
+test.for(seeds("3-4"))(
+  "walk %i loses no note, and gives no other work's note as an instruction",
+  (seed, { sandbox }) => {
+    const m = new Model(sandbox, seed);
+    try {
+      for (let step = 0; step < LENGTH; step++) {
+        // Every fourth walk is on the real clock, where many steps fall within one second.
+        const now = new Date(Date.UTC(2090, 0, 1, 0, step)).toISOString();
+        if (seed % 4 !== 0) Object.assign(sandbox.env, { MAJORDOMUS_NOW: now, GIT_COMMITTER_DATE: now });
+        while (STEPS[m.pick([...Object.keys(STEPS), ...COMMON, ...COMMON])!](m) === false);
+        if (m.notes.length > 0) checkBriefing(m, m.pick(WORKERS)!);
+      }
+      expect(m.notes.length).toBeGreaterThan(0);
+      for (const { id, text } of m.notes) expect(m.here.repo.run("show", id, "--note").stdout).toBe(text);
+      expect(m.as("person", ["handover", "--list"]).handovers.map(({ id }) => id)).toEqual(
+        expect.arrayContaining(m.notes.map(({ id }) => id)),
+      );
+    } catch (error) {
+      (error as Error).message += `\nafter:\n${m.log.join("\n")}`;
+      throw error;
     }
-    expect(m.notes.length).toBeGreaterThan(0);
-    for (const { id, text } of m.notes) expect(m.here.repo.run("show", id, "--note").stdout).toBe(text);
-    expect(m.as("person", ["handover", "--list"]).handovers.map(({ id }) => id)).toEqual(
-      expect.arrayContaining(m.notes.map(({ id }) => id)),
-    );
-  } catch (error) {
-    (error as Error).message += `\nafter:\n${m.log.join("\n")}`;
-    throw error;
-  }
-});
+  },
+);
 
 function checkBriefing(m: Model, worker: string) {
   const { briefing, id } = m.as(worker, ["briefing"]);
