@@ -34,6 +34,7 @@ const EXIT_STATUS = {
   file_exists: 15,
   other_repository: 15,
   several_open: 15,
+  usage_limit: 15,
 } as const;
 
 export type FailureCode = keyof typeof EXIT_STATUS;

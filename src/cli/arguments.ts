@@ -123,7 +123,7 @@ function checkedValue(spec: Pick<CommandSpec, "name">, flag: FlagSpec, value: st
     throw usage(spec, `--${flag.name} takes no value`);
   }
   if (!value) throw usage(spec, `--${flag.name} needs a value: --${flag.name} ${flag.value}`);
-  checkChoice(spec, flag.value, value, flag.choices);
+  for (const each of flag.isList ? value.split(",") : [value]) checkChoice(spec, flag.value, each, flag.choices);
   return value;
 }
 

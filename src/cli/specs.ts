@@ -92,15 +92,16 @@ const briefing: CommandSpec = {
 const continueSpec: CommandSpec = {
   name: "continue",
   summary: "take up a piece of work: print its notes and conversation, and make it yours",
-  examples: ["majordomus continue", "majordomus continue c0ffee12", "majordomus continue --from claude --in codex"],
-  usage: ["[ID | --from HOST] [--budget BYTES]", "[ID | --from HOST] --in HOST [-- ARGUMENT...]"],
+  examples: ["majordomus continue", "majordomus continue c0ffee12", "majordomus continue --in claude,codex"],
+  usage: ["[ID | --from HOST] [--budget BYTES]", "[ID | --from HOST] --in HOST[,HOST...] [-- ARGUMENT...]"],
   details:
     "With no ID it takes the newest open thread here, else the newest conversation that a person held. It needs no " +
     "set-up, since it reads the hosts' own transcripts. At a terminal it asks when there are several. " +
-    "With --in it exits with the host's status, and arguments after -- are the host's.",
+    "With --in it starts the first host, and each next one when that meets its usage limit. " +
+    "It exits with the host's status, or 15 when all are at their limit. Arguments after -- are the first host's.",
   operands: { name: "ID", least: 0, most: 1 },
   flags: [
-    { name: "in", value: "HOST", about: "start this agent here, on that work", choices: HOSTS },
+    { name: "in", value: "HOST", about: "start this agent here, on that work", choices: HOSTS, isList: true },
     {
       name: "from",
       value: "HOST",

@@ -10,6 +10,8 @@ export interface FlagSpec {
   /** It may be given several times, and `Flags.list` has its values. */
   repeatable?: boolean;
   choices?: readonly string[];
+  /** It takes several of them, with commas between. */
+  isList?: boolean;
 }
 
 export interface OperandSpec {

@@ -1,4 +1,4 @@
-import { HOST_TITLES, isHost, type Caller, type Host } from "../base/conversation";
+import { conversationKey, HOST_TITLES, type Caller, type Conversation, type Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { Continuation } from "../base/results";
 import { byteLength, safeLine, shorten } from "../base/text";
@@ -9,7 +9,6 @@ import { checkedBudget } from "../briefing/start";
 import { CONTINUE_BUDGET, takenLine, threadText } from "../briefing/thread";
 import { capture } from "../code/capture";
 import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
-import { suffixOfId } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { syncNotice } from "../sync/triggers";
 import { isTerminal, STDERR, STDIN } from "../system/process";
@@ -18,7 +17,7 @@ import { atOwnThread, identifyCaller } from "../work/caller";
 import { isOnlyCallers, threadsToContinue } from "../work/choose";
 import { sweepIfDue } from "../work/look";
 import { nameOf, nameOfTurns } from "../work/notes";
-import { findStep } from "../work/read";
+import { findStep, type Work } from "../work/read";
 import { readSeenWork, readStory, takeUp } from "../work/story";
 import { summarise } from "../work/summary";
 import { isOpen, shortId, type Thread } from "../work/thread";
@@ -27,7 +26,7 @@ import { wordsReader } from "../work/words";
 import { forShell } from "./briefing";
 import type { Invocation, Outcome } from "./command";
 import { pickOne } from "./input";
-import { findHostProgram, startHost } from "./start-host";
+import { relay } from "./relay";
 
 export interface ContinueOptions {
   /** The ID of any step of the thread. With none, the likeliest here. */
@@ -38,6 +37,8 @@ export interface ContinueOptions {
   caller?: Caller;
   /** The host that is about to be started on it. */
   startsIn?: Host;
+  /** The thread that this conversation was last in. */
+  of?: Conversation;
   /** Asks a person which of several it is to be. Returns its place among the lines. */
   pick?: (lines: string[]) => number;
 }
@@ -55,13 +56,15 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
   const { work: stored, now = capture(workspace) } = await readSeenWork(workspace, keeps, identified);
   // With an ID too: an agent with no hooks may have taken the thread further.
   const work = withTranscripts(stored, { caller: identified, from, reference }, now);
-  const named = reference === undefined ? undefined : findStep(work, reference).thread;
+  const named = reference === undefined ? threadOfConversation(work, options.of) : findStep(work, reference).thread;
   const view = readView(work, work.caller, policy, { now, also: named && [named] });
 
   const isFrom = ({ turns }: Thread): boolean => !from || turns.some(({ agent }) => agent === from);
-  const candidates = (from ? [...new Set([...threadsToContinue(view), ...view.here])] : threadsToContinue(view)).filter(
-    (each) => isFrom(each) && !each.teammate && !isOnlyCallers(view, each),
-  );
+  const candidates = options.of
+    ? []
+    : (from ? [...new Set([...threadsToContinue(view), ...view.here])] : threadsToContinue(view)).filter(
+        (each) => isFrom(each) && !each.teammate && !isOnlyCallers(view, each),
+      );
   const thread = named ?? picked(view, candidates, keeps, options.pick);
   if (!thread) return nothingToContinue(view, from, budget);
 
@@ -80,6 +83,13 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
   return forShell(world, view.caller, budget, (bytes) =>
     threadText(story, bytes, takenLine(story.summary.id), closing),
   );
+}
+
+function threadOfConversation({ threads }: Work, conversation: Conversation | undefined): Thread | undefined {
+  const key = conversation && conversationKey(conversation);
+  const turns = threads.flatMap((thread) => thread.turns).filter((turn) => key && turn.conversation === key);
+  const last = turns.sort((left, right) => left.prompt.order - right.prompt.order).at(-1);
+  return last && threads.find((thread) => thread.turns.includes(last));
 }
 
 function picked(
@@ -124,25 +134,22 @@ function nothingToContinue(view: View, from: Host | undefined, budget: number): 
 }
 
 export async function run({ world, flags, operands: [thread], passedOn }: Invocation): Promise<Outcome> {
-  const [host, from] = [flags.text("in"), flags.text("from") as Host | undefined];
+  const hosts = flags.text("in")?.split(",") as Host[] | undefined;
+  const from = flags.text("from") as Host | undefined;
   const hint = "see `majordomus continue --help`";
   if (from && thread !== undefined) throw new Failure("usage", "an ID and --from do not go together", { hint });
-  if (!host && passedOn.length > 0) throw new Failure("usage", "arguments after -- need --in", { hint });
-  // Before the work is marked as taken.
-  if (isHost(host)) findHostProgram(world, host);
+  if (!hosts && passedOn.length > 0) throw new Failure("usage", "arguments after -- need --in", { hint });
+  if (hosts && new Set(hosts).size < hosts.length) throw new Failure("usage", "--in names a host twice", { hint });
 
   const pick = isTerminal(STDIN) && isTerminal(STDERR) ? pickOne : undefined;
   const options = { thread, from, pick, budget: flags.count("budget") };
-  if (!isHost(host)) {
+  if (!hosts) {
     const result = await continueThread(world, options);
     return { json: result, text: result.briefing };
   }
   // With --in the work is not for the agent that may be running this command.
-  const { id } = await continueThread(world, { ...options, caller: {}, startsIn: host });
-  if (id === null) world.warn("there is no work here to continue");
-  return {
-    json: undefined,
-    text: "",
-    exitCode: await startHost(world, host, id === null ? undefined : suffixOfId(id), passedOn),
-  };
+  const exitCode = await relay(world, hosts, passedOn, (startsIn, of) =>
+    continueThread(world, { ...(of ? { of } : options), caller: {}, startsIn }),
+  );
+  return { json: undefined, text: "", exitCode };
 }

@@ -34,10 +34,12 @@ export function findTranscripts(
   root: string,
   env: Environment,
   hosts: readonly Host[] = QUICK_HOSTS,
+  since = 0,
 ): TranscriptFile[] {
   const found = hosts.flatMap((host) => READERS[host]?.find(root, env) ?? []);
   const budget = { bytes: MAX_SEARCHED_BYTES };
   return found
+    .filter(({ modifiedAt }) => modifiedAt >= since)
     .sort((one, other) => other.modifiedAt - one.modifiedAt)
     .flatMap(({ isDoubtful, ...file }) => (isDoubtful && !mentions(file.path, root, budget) ? [] : file));
 }

@@ -1,6 +1,7 @@
 // The three choices: which thread a reader gets, which a note joins, and which `done` ends. Nothing here asks git.
 import { callerKey } from "../base/conversation";
-import { COMMITTED, hasNoteOrChange, isOpen, isUnfinished, type RecordStep, type Thread } from "./thread";
+import { MINUTE } from "../base/time";
+import { COMMITTED, hasNoteOrChange, isOpen, isUnfinished, type Join, type RecordStep, type Thread } from "./thread";
 import { lastEvent } from "./turns";
 import type { View } from "./view";
 
@@ -59,6 +60,11 @@ export function threadToBrief(view: View): Thread | undefined {
   const own = ownThread(view);
   if (own && hasNote(own) && own.status !== "merged") return own;
   const noted = openThreads(view).filter(hasNote);
+  // `continue --in` has just started this host on a thread, and another's note would mislead it.
+  const isAwaited = ({ conversation, host, order }: Join): boolean =>
+    !conversation && host !== undefined && host === view.caller.host && view.world.now() - order < MINUTE;
+  const awaited = view.here.find(({ joins }) => joins.slice(-1).some(isAwaited));
+  if (awaited) return noted.find((thread) => thread === awaited);
   return nearest(view, noted) ?? noted[0];
 }
 

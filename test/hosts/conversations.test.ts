@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { expect, vi } from "vitest";
 import { note, test } from "../support/sandbox";
 import { CLIENTS, connect, converse, create, occurrences, shell, type Client, type Step } from "./support/clients";
+import { transcriptsOf } from "./support/read";
 
 /** Enough to make each client compact its context. */
 const OVERFULL = { claude: 990_000, codex: 260_000, gemini: 600_000, copilot: 125_000, opencode: 199_000 };
@@ -47,18 +48,16 @@ test.for(CLIENTS)(
     expect(repo.json("handover", "--list").handovers).toMatchObject([{ agent: client }, { agent: client }]);
     expect(repo.json("board").threads).toHaveLength(2);
 
-    const ids = repo
-      .list(".git/majordomus/agents/journals")
-      .map((name) => repo.read(`.git/majordomus/agents/journals/${name}`));
+    const held = await transcriptsOf(client, repo);
     for (const [own, other] of [
       ["a", "Translate the help"],
       ["b", "Profile the importer"],
     ] as const) {
-      const { id } = JSON.parse(ids.find((journal) => journal.includes(`job ${own}`))!.split("\n")[0]);
+      const { id } = held.find(({ turns }) => turns[0].prompts[0].text === `job ${own}`)!;
       const { requests } = await converse(client, repo, { resume: id, script: compacting(client), aside: SUMMARY });
       const last = requests.at(-1)!;
       expect(last).toContain("what went before");
-      expect(last).toContain(`This is your own job, in the user's words:\\n| job ${own}`);
+      expect(last).toMatch(new RegExp(`your own work so far.*User:\\\\n\\| job ${own}`));
       expect(last).toContain(`| ${notes[own].trim().split("\n").at(-1)}`);
       expect(requests.map((request) => occurrences(request, other))).toEqual(requests.map(() => 0));
     }

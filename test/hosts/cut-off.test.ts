@@ -1,6 +1,4 @@
 // Work that changes hands with no note.
-import { symlinkSync } from "node:fs";
-import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { note, test, type Repo } from "../support/sandbox";
 import {
@@ -8,13 +6,13 @@ import {
   connect,
   converse,
   create,
+  install,
   occurrences,
   shell,
   signIn,
   type Client,
   type Step,
 } from "./support/clients";
-import { programOf } from "./support/install.mjs";
 
 const JOB = "Teach the zebra parser to count stripes";
 
@@ -33,11 +31,12 @@ describe.each(CLIENTS)("%s", (client) => {
     repo.write({ "by-hand.txt": "the user's own" });
     const { briefing } = repo.json("briefing");
     // Gemini tells nobody why it stopped.
-    expect(briefing).toContain(client === "gemini" ? "it was interrupted" : "it met a usage limit");
+    expect(briefing).toContain(client === "gemini" ? "Cut off" : "met a usage limit");
     expect(briefing).not.toContain("by-hand.txt");
 
     const [request] = (await converse(next, repo)).requests;
-    expect([`| ${JOB}\\n`, "Added: zebra.txt"].map((text) => occurrences(request, text))).toEqual([1, 1]);
+    expect([JOB, "zebra.txt"].map((text) => occurrences(request, text))).toEqual([1, 1]);
+    expect(request).toMatch(/majordomus continue [\da-f]{8}/);
   });
 });
 
@@ -70,10 +69,10 @@ test.for(["claude", "codex", "copilot", "opencode"] as const)(
     const keys = client === "codex" ? [{ after: "ALPHA", wait: 6000 }] : undefined;
     const args = keys && ["--dangerously-bypass-hook-trust", JOB];
     await converse(client, repo, { prompt: JOB, script, keys, args });
-    const { briefing } = repo.json("briefing");
-    expect(
-      ["Unrecorded work", `| ${JOB}`, "Added: sub.txt", "SUB-JOB"].map((text) => occurrences(briefing, text)),
-    ).toEqual([1, 1, 1, 0]);
+    expect(repo.json("board").threads).toHaveLength(1);
+    const { turns } = repo.json("continue");
+    expect(turns.flatMap(({ prompts }) => prompts)).toMatchObject([{ text: JOB }]);
+    expect(turns.flatMap(({ files }) => files)).toEqual(["sub.txt"]);
   },
 );
 
@@ -94,13 +93,13 @@ test.for(["claude", "codex"] as const)(
     signIn(client, repo);
     await cutOff(client, repo);
     const { stdout } = repo.run("continue", "--from", client);
-    for (const part of [`| ${JOB}\n`, "Added: zebra.txt", "it met a usage limit"]) expect(stdout).toContain(part);
+    for (const part of [`| ${JOB}\n`, "Changed: zebra.txt", "met a usage limit"]) expect(stdout).toContain(part);
   },
 );
 
-test.for(CLIENTS)("continue --in %s starts it on the work that was named", async (client, { repo, sandbox }) => {
+test.for(CLIENTS)("continue --in %s starts it on the work that was named", async (client, { repo }) => {
   connect(client, repo);
-  symlinkSync(programOf(client), join(sandbox.bin, client));
+  install(repo, client);
   const { id } = repo.handOver(note("the parser", "half done", "Count the stripes"));
   repo.handOver(note("the help", "begun", "Translate the help"), "--new");
   const own = client === "codex" ? ["--", "--dangerously-bypass-hook-trust"] : [];

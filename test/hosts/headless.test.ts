@@ -49,9 +49,8 @@ describe.each(CLIENTS)("%s", (client) => {
   test("leaves word of its changes, and of its last message", async ({ repo }) => {
     connect(client, repo);
     await converse(client, repo, { script: [{ edit: edit(repo), say: "The lexer is next." }] });
-    const { stdout } = repo.run("briefing");
-    expect(stdout).toMatch(/^Unrecorded work: [^]*Added: work.txt/);
-    expect(stdout).toContain("| The lexer is next.\n");
+    expect(repo.run("briefing").stdout).toMatch(/work.txt.*majordomus continue/);
+    expect(repo.run("continue").stdout).toContain("| The lexer is next.\nChanged: work.txt");
   });
 });
 
@@ -91,7 +90,7 @@ test("a note written through each client's write_handover arrives in the next cl
     const { requests } = await converse(client, repo, { script, env: EAGER });
 
     if (previous) expect(occurrences(requests[0], `Take over from ${previous}`), client).toBe(1);
-    expect(requests[0], client).not.toContain("Unrecorded work");
+    expect(requests[0], client).not.toMatch(/Cut off:|Since the note/);
     expect(
       requests.map((request) => occurrences(request, REMINDER)),
       client,
@@ -116,7 +115,7 @@ test.for(CLIENTS)("a briefing that fills its budget reaches %s whole", async (cl
   connect(client, repo);
   repo.handOver(note("fix it", "žluťoučký <kůň> => a\n".repeat(2000), NEXT));
   const [request] = (await converse(client, repo)).requests;
-  for (const part of [NEXT, "Cut to fit", "When the work is finished"]) expect(request).toContain(part);
+  for (const part of [NEXT, "Cut to fit", "Otherwise leave that work alone"]) expect(request).toContain(part);
   expect(request).not.toMatch(/tokens truncated|Output too large/);
   expect(request).toContain(client === "gemini" ? "Your host has put &lt; and &gt; for" : "<kůň> => a");
 });

@@ -48,7 +48,7 @@ test.for(CLIENTS)("%s works from the plugin with us off PATH, and beside setup",
   expect({
     listed: repo.read("listed.txt"),
     notes: occurrences(both.requests[0], NEXT),
-    turnsKept: occurrences(repo.run("continue").stdout, PROMPT),
+    turnsKept: occurrences(repo.run("continue").stdout, `| ${PROMPT}`),
     briefing: repo.run("briefing").stdout,
     findings: repo.json("doctor").findings.map(({ code }) => code),
   }).toEqual({

@@ -2,6 +2,7 @@
 import { expect } from "vitest";
 import { note, test } from "../support/sandbox";
 import { connect, converse, occurrences } from "./support/clients";
+import { transcriptsOf } from "./support/read";
 
 const NEXT = "Mend the zebra parser";
 const say = (...answers: string[]) => answers.map((answer) => ({ say: answer }));
@@ -26,14 +27,13 @@ test("Claude Code gets the note again after /clear, and after /compact its own j
   expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1, 1, 0]);
   expect(requests[1]).not.toContain("ALPHA");
   expect(requests[3]).toContain("what was said before");
-  expect(requests[3]).toMatch(/your own job, in the user's words:\\n\| two.*an earlier worker's/);
+  expect(requests[3]).toMatch(/your own work so far.*User:\\n\| two\\nAgent:\\n\| BETA/);
 });
 
 test("Claude Code at a terminal is reminded by the policy alone", async ({ repo }) => {
   connect("claude", repo);
   await converse("claude", repo, { env: { MAJORDOMUS_NOW: "2020-01-01" } });
-  const [session] = repo.list(".git/majordomus/agents/journals");
-  const { id } = JSON.parse(repo.read(`.git/majordomus/agents/journals/${session}`).split("\n")[0]);
+  const [{ id }] = await transcriptsOf("claude", repo);
   const { requests, stdout } = await converse("claude", repo, {
     args: ["--resume", id],
     keys: [{ after: "nothing to add", line: "go on" }, { after: "BETA" }],

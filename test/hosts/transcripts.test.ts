@@ -4,26 +4,11 @@ import { note, test } from "../support/sandbox";
 import { CLIENTS, connect, converse, create, occurrences, shell, signIn, type Step } from "./support/clients";
 import { programOf } from "./support/install.mjs";
 import { transcriptsOf } from "./support/read";
-import { tellStory, UNTOLD } from "./support/story";
 
 const JOB = "Count the zebras";
 const ASKED = [{ kind: "prompt", text: JOB }];
 
 describe.each(CLIENTS)("%s", (client) => {
-  test("a long conversation at a terminal is read with every fact, and nothing that was taken back", async ({
-    repo,
-  }) => {
-    connect(client, repo);
-    const { facts, status } = await tellStory(client, repo);
-    expect(status).toBe(0);
-    const [transcript] = await transcriptsOf(client, repo);
-    const told = JSON.stringify(transcript);
-    // Only git knows of the file that a command wrote.
-    expect(facts.filter((fact) => !told.includes(fact))).toEqual(["half.txt"]);
-    expect(UNTOLD.filter((text) => told.includes(text))).toEqual([]);
-    expect(transcript.isScripted).toBe(false);
-  });
-
   test("a script's conversation that began above the repository is found, and a passing 429 does not end it", async ({
     repo,
     sandbox,

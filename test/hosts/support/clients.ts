@@ -1,5 +1,6 @@
 // Points each real client at the mock model, with telemetry and updates off.
 import { execFile } from "node:child_process";
+import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { promisify } from "node:util";
 import type { Repo } from "../../support/sandbox";
@@ -173,6 +174,15 @@ export function connect(client: Client, repo: Repo) {
   repo.json("setup", client);
 }
 
+/** Puts the clients on PATH, and returns the environment that they need. */
+export function install(repo: Repo, ...clients: Client[]): Record<string, string> {
+  for (const client of clients) {
+    rmSync(join(repo.sandbox.bin, client), { force: true });
+    symlinkSync(programOf(client), join(repo.sandbox.bin, client));
+  }
+  return Object.assign({}, ...clients.map((client) => PROFILES[client].env));
+}
+
 export const occurrences = (request: string, text: string) => request.split(text).length - 1;
 
 export const shell = (client: Client, command: string) => PROFILES[client].shell(command);
@@ -182,6 +192,7 @@ export const create = (client: Client, path: string, content = "new") => PROFILE
 export interface Step {
   when?: string;
   opening?: string;
+  api?: string;
   delay?: number;
   edit?: Record<string, string>;
   waitFor?: string;
@@ -193,6 +204,7 @@ export interface Step {
   headers?: Record<string, string>;
   refuse?: 400 | 429;
   isPassing?: boolean;
+  resetsIn?: number;
   find?: string;
 }
 

@@ -13,10 +13,12 @@ export const PLAIN_ANSWER = "The mock model has nothing to add.";
 /**
  * Answers the agent's requests with `script`, a step each, and then with PLAIN_ANSWER. A step may `edit` files, as a
  * shell would, `waitFor` one to exist, and `delay`. Then it will `say` something, `call` the tool whose name ends so
- * with `input`, or `refuse` with that status, for good unless it `isPassing`. What the pattern `find` matches in the request
+ * with `input`, or `refuse` with that status, for good unless it `isPassing` or `resetsIn` some seconds.
+ * What the pattern `find` matches in the request
  * replaces `$&` in the input. It may report `tokens` and send `headers`.
  * A step with `when` is for a request whose newest messages hold that text. One with `opening` is for the sub-agent
- * that was given that prompt, and such a sub-agent takes no other step. Returns the lists that gather the requests,
+ * that was given that prompt, and such a sub-agent takes no other step. One with `api` is for a request whose address
+ * holds that. Returns the lists that gather the requests,
  * and the steps that answered them.
  */
 export async function serveModel(script, aside = PLAIN_ANSWER) {
@@ -24,7 +26,7 @@ export async function serveModel(script, aside = PLAIN_ANSWER) {
   const answered = [];
   const steps = [...script];
 
-  async function replyTo(request) {
+  async function replyTo(request, url) {
     const tools = offeredTools(request);
     // A client also asks for titles and summaries, and then offers no tools or prescribes a format.
     if (tools.length === 0 || request.text?.format) return { text: aside };
@@ -33,13 +35,15 @@ export async function serveModel(script, aside = PLAIN_ANSWER) {
     const newest = JSON.stringify(messages.slice(-2));
     const prompts = JSON.stringify(messages.filter(({ role }) => role === "user"));
     const subagent = script.find(({ opening }) => opening && prompts.includes(opening))?.opening;
-    const own = steps.filter(({ opening }) => opening === subagent);
+    const own = steps.filter(({ opening, api = "" }) => opening === subagent && url.includes(api));
     const step = own.find(({ when }) => when && newest.includes(when)) ?? own.find(({ when }) => !when) ?? {};
-    if ((!step.refuse || step.isPassing) && steps.includes(step)) steps.splice(steps.indexOf(step), 1);
+    if ((!step.refuse || step.isPassing || step.resetsIn) && steps.includes(step)) steps.splice(steps.indexOf(step), 1);
     for (const [path, text] of Object.entries(step.edit ?? {})) writeFileSync(path, text);
     while (step.waitFor && !existsSync(step.waitFor)) await sleep(50);
     await sleep(step.delay ?? 0);
     answered.push(step);
+    if (step.resetsIn)
+      step.headers["anthropic-ratelimit-unified-reset"] = String(Math.round(Date.now() / 1000) + step.resetsIn);
     if (!step.call) return { ...step, text: step.say ?? PLAIN_ANSWER };
     const found = step.find && new RegExp(step.find).exec(requests.at(-1))?.[0];
     if (found) step.input = JSON.parse(JSON.stringify(step.input).replaceAll("$&", () => found));
@@ -53,7 +57,9 @@ export async function serveModel(script, aside = PLAIN_ANSWER) {
     const dialect = dialectOf(incoming.url);
     const request = await json(incoming).catch(() => undefined);
     if (!dialect || !request) return response.writeHead(404).end("{}");
-    const { refuse, isPassing, headers, ...reply } = /count/i.test(incoming.url) ? {} : await replyTo(request);
+    const { refuse, isPassing, headers, ...reply } = /count/i.test(incoming.url)
+      ? {}
+      : await replyTo(request, incoming.url);
     const send = (status, body) =>
       response
         .writeHead(status, { "content-type": "application/json", "x-should-retry": "false", ...headers })

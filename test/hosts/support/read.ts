@@ -1,12 +1,10 @@
 // What our readers make of the transcripts in a scratch home. OpenCode's starts the client, so they run sealed too.
-import { rmSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { buildSync } from "esbuild";
 import type { Transcript } from "../../../src/base/transcript";
 import type { TranscriptTail } from "../../../src/hosts/event";
 import { PROJECT, type Repo } from "../../support/sandbox";
-import { converse, type Client } from "./clients";
-import { programOf } from "./install.mjs";
+import { converse, install, type Client } from "./clients";
 
 const SCRIPT = `
   import { ADAPTERS } from "./src/hosts/list";
@@ -19,7 +17,6 @@ const SCRIPT = `
 export async function transcriptsOf(client: Client, repo: Repo): Promise<(Transcript & { tail?: TranscriptTail })[]> {
   const outfile = join(repo.sandbox.dir, "read.cjs");
   buildSync({ stdin: { contents: SCRIPT, resolveDir: PROJECT }, bundle: true, platform: "node", outfile });
-  rmSync(join(repo.sandbox.bin, client), { force: true });
-  symlinkSync(programOf(client), join(repo.sandbox.bin, client));
+  install(repo, client);
   return JSON.parse((await converse(client, repo, { command: ["node", outfile, repo.root, client] })).stdout);
 }
