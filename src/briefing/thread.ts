@@ -130,7 +130,7 @@ export function turnFacts(
   turn: SaidTurn,
 ): string[] {
   const stateOf = (path: string): string =>
-    summary.uncommitted.includes(path) ? "uncommitted" : committed.has(path) ? "committed" : "not in the worktree now";
+    summary.uncommitted.includes(path) ? "uncommitted" : committed.has(path) ? "committed" : "git shows no change now";
   const files = filesOf(turn.steps);
   const groups = [...new Set(files.map(stateOf))].map(
     (state) =>

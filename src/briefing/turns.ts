@@ -14,7 +14,7 @@ import { quoteLines } from "./note-blocks";
 interface Part {
   kind: "prompt" | "result" | "plan" | "reply";
   title: string;
-  /** Masked. */
+  /** Masked only once it is known to be shown. */
   text: string;
   limit: number;
   shown: string;
@@ -47,6 +47,12 @@ export interface FittedTurns {
 }
 
 const SHRUNK = { prompt: 2000, result: 500, plan: 4000, reply: 300, lastReply: 4000, asking: 1000 };
+const PROMPT_TITLES = {
+  prompt: "User",
+  queued: "User, in mid-turn",
+  answer: "User, answering",
+  remark: "User, on a tool call",
+};
 const MAX_ABOUT_BYTES = 600;
 /** No turn is shorter, so no budget holds more of them than this allows. */
 const MIN_TURN_BYTES = 16;
@@ -72,84 +78,99 @@ export function withErrors(text: string, bytes: number): string {
   return errors === "" ? bothEnds(text, bytes) : rest.replace(" […] ", () => ` […]\n${errors}\n[…] `);
 }
 
+/** A budget of Infinity cuts nothing. */
 export function fitTurns(all: readonly SaidTurn[], budget: number, options: TurnsOptions): FittedTurns {
   const turns = all.slice(-Math.ceil(budget / MIN_TURN_BYTES));
   const newestPlan = turns.findLast(({ plan }) => plan);
   const rows = turns.map((turn, index) => rowOf(turn, turns[index - 1], turn === newestPlan, budget, options));
+  const firstKept = cutToFit(rows, budget, turns.length < all.length);
+  // Masking is slow, and most of a long conversation is left out. It may make a text longer, so all is fitted again.
+  for (const part of partsOf(firstKept).filter(({ limit }) => limit > 0)) {
+    part.text = budget === Infinity ? maskLikelySecrets(part.text) : maskedWithin(part.text, Infinity);
+    setLimit(part, part.limit);
+  }
+  const kept = cutToFit(firstKept, budget, firstKept.length < all.length);
+
+  const cut = kept.filter(isShortened).map(({ turn }) => turn.number);
+  const gone = all.slice(0, all.length - kept.length).map(({ number }) => number);
+  const lacking = [
+    ...(gone.length > 0 ? [`${numbered(gone)} left out`] : []),
+    ...(cut.length > 0 ? [`${shorten(numbered(cut), 120)} shortened`] : []),
+  ];
+  const notice =
+    lacking.length === 0 ? "" : `Cut to fit: ${lacking.join("; ")}. \`${options.command} N\` prints one whole.\n\n`;
+  // The first that is shown says whose it is.
+  if (kept[0]?.heading && gone.length > 0) kept[0].heading = headingOf(kept[0].turn, undefined, options);
+  const text = kept.map(textOf).join("");
+  return {
+    text: byteLength(notice + text) <= budget ? notice + text : text,
+    turns: kept.map(asLogged),
+    isCut: lacking.length > 0,
+  };
+}
+
+/** All their parts, or those of these kinds. */
+function partsOf(rows: readonly Row[], ...kinds: Part["kind"][]): Part[] {
+  return rows.flatMap(({ parts }) => parts.filter(({ kind }) => kinds.length === 0 || kinds.includes(kind)));
+}
+
+function isShortened({ parts }: Row): boolean {
+  return parts.some(({ limit }) => limit !== Infinity);
+}
+
+/** Sets the limits of the parts, and returns the rows that stay. */
+function cutToFit(rows: readonly Row[], budget: number, lacksTurns: boolean): readonly Row[] {
   const sizeOf = ({ heading, parts, facts }: Row): number =>
     parts.reduce((sum, { bytes }) => sum + bytes, byteLength(heading + facts) + 1);
   let size = rows.reduce((sum, row) => sum + sizeOf(row), 0);
-  const isWhole =
-    turns.length === all.length &&
-    size <= budget &&
-    rows.every(({ parts }) => parts.every(({ limit }) => limit === Infinity));
-  const room = isWhole ? budget : budget - Math.min(NOTICE_BYTES, budget / 4);
+  if (size <= budget && !lacksTurns && !rows.some(isShortened)) return rows;
+  const room = budget - Math.min(NOTICE_BYTES, budget / 4);
   /** Holds each part to no less than `least`, in turn, until all fits. */
-  const shrink = (parts: readonly Part[], least: (part: Part) => number): void => {
+  const shrink = (parts: readonly Part[], least?: number): void => {
     for (const part of parts) {
       if (size <= room) return;
-      const limit = least(part) === 0 ? 0 : Math.max(least(part), byteLength(part.shown) - Math.ceil(size - room) - 8);
-      if (limit < byteLength(part.shown)) size -= part.bytes - setLimit(part, limit).bytes;
+      const bytes = byteLength(part.shown);
+      const limit = least === 0 ? 0 : Math.max(least ?? SHRUNK[part.kind], bytes - Math.ceil(size - room) - 8);
+      if (limit < bytes) size -= part.bytes - setLimit(part, limit).bytes;
     }
   };
-  const ofKind = (some: readonly Row[], ...kinds: Part["kind"][]): Part[] =>
-    some.flatMap(({ parts }) => parts.filter(({ kind }) => kinds.includes(kind)));
-  const lastReply = ofKind(rows, "reply").at(-1);
+  const lastReply = partsOf(rows, "reply").slice(-1);
+  const earlier = (some: readonly Row[], ...kinds: Part["kind"][]): Part[] =>
+    partsOf(some, ...kinds).filter((part) => part !== lastReply[0]);
   // "2" means nothing without the question before it.
-  const asking = new Set(
-    rows.filter((_, index) =>
-      rows[index + 1]?.turn.prompts.slice(0, 1).some(({ kind, text }) => kind === "prompt" && isBareReply(text)),
-    ),
-  );
+  const isAsking = (_: Row, index: number): boolean => {
+    const answer = rows[index + 1]?.turn.prompts[0];
+    return answer?.kind === "prompt" && isBareReply(answer.text);
+  };
   const hasChanged = ({ turn }: Row): boolean => turn.steps.some(({ files }) => files.size > 0);
-  const others = rows.filter((row) => !asking.has(row));
-  const earlier = (parts: Part[]): Part[] => parts.filter((part) => part !== lastReply);
+  const [asking, others] = [rows.filter(isAsking), rows.filter((row, index) => !isAsking(row, index))];
 
-  shrink(ofKind(rows, "prompt", "result", "plan"), ({ kind }) => SHRUNK[kind]);
-  shrink(
-    earlier(ofKind([...others.filter(hasChanged), ...others.filter((row) => !hasChanged(row))], "reply")),
-    () => SHRUNK.reply,
-  );
-  shrink(earlier(ofKind([...asking], "reply")), () => SHRUNK.asking);
-  shrink(lastReply ? [lastReply] : [], () => SHRUNK.lastReply);
-  for (const row of others.filter((each) => each !== rows.at(-1))) {
-    shrink(earlier(ofKind([row], "reply", "result")), () => 0);
+  shrink(partsOf(rows, "prompt", "result", "plan"));
+  shrink(earlier([...others.filter(hasChanged), ...others], "reply"));
+  shrink(earlier(asking, "reply"), SHRUNK.asking);
+  shrink(lastReply, SHRUNK.lastReply);
+  for (const row of others.slice(0, -1)) {
+    shrink(earlier([row], "reply", "result"), 0);
     // The thread's own lines name all of its files.
     if (size > room) [size, row.facts] = [size - byteLength(row.facts), ""];
   }
-  shrink(earlier(ofKind([...asking], "reply")), () => SHRUNK.reply);
-  shrink(earlier(ofKind(rows, "reply", "result")), () => 0);
+  shrink(earlier(asking, "reply"));
+  shrink(earlier(rows, "reply", "result"), 0);
 
   const newestPrompt = rows.findLastIndex(({ turn }) => turn.prompts.length > 0);
   let gone = 0;
   while (size > room && gone < (newestPrompt < 0 ? rows.length - 1 : newestPrompt)) size -= sizeOf(rows[gone++] as Row);
   // What is left of a small budget goes to the newest prompt.
   const kept = rows.slice(gone);
-  shrink(ofKind(kept, "reply", "plan"), () => SHRUNK.reply);
-  shrink(ofKind(kept, "prompt"), () => 100);
-  shrink([...ofKind(kept, "plan", "reply"), ...ofKind(kept, "prompt").slice(0, -1)], () => 0);
-  shrink(ofKind(kept, "prompt"), () => 24);
-
-  const cut = kept.filter(({ parts }) => parts.some(({ limit }) => limit !== Infinity)).map(({ turn }) => turn.number);
-  const first = kept[0]?.turn.number ?? 1;
-  const lacking = [
-    ...(gone + all.length - turns.length > 0
-      ? [`${numbered(Array.from({ length: first - 1 }, (_, index) => index + 1))} left out`]
-      : []),
-    ...(cut.length > 0 ? [`${shorten(numbered(cut), 120)} shortened`] : []),
-  ];
-  const notice =
-    lacking.length === 0 ? "" : `Cut to fit: ${lacking.join("; ")}. \`${options.command} N\` prints one whole.\n\n`;
-  const text = kept
-    .map((row, index) =>
-      textOf(index === 0 && first > 1 ? { ...row, heading: headingOf(row.turn, undefined, options) } : row),
-    )
-    .join("");
-  return {
-    text: byteLength(notice + text) <= budget ? notice + text : text,
-    turns: kept.map(asLogged),
-    isCut: lacking.length > 0,
-  };
+  const prompts = partsOf(kept, "prompt");
+  shrink(partsOf(kept, "reply", "plan"), SHRUNK.reply);
+  shrink(prompts, 100);
+  shrink([...partsOf(kept, "plan", "reply"), ...prompts.slice(0, -1)], 0);
+  if (size <= room) return kept;
+  const bare = kept.slice(0, 1).map((row) => ({ ...row, heading: "", facts: "" }));
+  size = sizeOf(bare[0] as Row);
+  shrink(prompts, 24);
+  return bare;
 }
 
 /** As in `turns 1-3, 7`. */
@@ -180,26 +201,13 @@ function rowOf(
   options: TurnsOptions,
 ): Row {
   const part = (kind: Part["kind"], title: string, said: string | undefined, prompt?: Prompt): Part[] => {
-    const text =
-      said === undefined ? "" : budget === Infinity ? maskLikelySecrets(said.trim()) : maskedWithin(said, Infinity);
-    return text === ""
-      ? []
-      : [
-          setLimit(
-            { kind, title, text, limit: Infinity, shown: "", bytes: 0, prompt },
-            byteLength(text) > budget ? budget : Infinity,
-          ),
-        ];
+    const text = said?.trim() ?? "";
+    const limit = byteLength(text) > budget ? budget : Infinity;
+    return text === "" ? [] : [setLimit({ kind, title, text, limit, shown: "", bytes: 0, prompt }, limit)];
   };
   const titleOf = ({ kind, about }: Prompt): string => {
-    const subject =
-      about === undefined ? "" : JSON.stringify(maskedWithin(about, budget === Infinity ? budget : MAX_ABOUT_BYTES));
-    if (kind === "answer") return `User, answering ${subject || "a question"}:`;
-    return kind === "remark"
-      ? `User, on a tool call ${subject}`.trimEnd() + ":"
-      : kind === "queued"
-        ? "User, in mid-turn:"
-        : "User:";
+    const bytes = budget === Infinity ? budget : Math.min(MAX_ABOUT_BYTES, budget / 8);
+    return `${PROMPT_TITLES[kind]}${about === undefined ? "" : ` ${JSON.stringify(maskedWithin(about, bytes))}`}:`;
   };
   return {
     turn,
@@ -219,8 +227,7 @@ function rowOf(
 
 function setLimit(part: Part, limit: number): Part {
   const shown = limit === 0 ? "" : part.kind === "prompt" ? withErrors(part.text, limit) : bothEnds(part.text, limit);
-  Object.assign(part, { limit, shown });
-  return Object.assign(part, { bytes: byteLength(partText(part)) });
+  return Object.assign(part, { limit, shown, bytes: byteLength(partText({ ...part, shown })) });
 }
 
 function partText({ title, shown }: Part): string {

@@ -19,8 +19,8 @@ import { sweepIfDue } from "../work/look";
 import { nameOf, nameOfTurns } from "../work/notes";
 import { findStep, type Work } from "../work/read";
 import { readSeenWork, readStory, takeUp } from "../work/story";
-import { summarise } from "../work/summary";
-import { isOpen, shortId, type Thread } from "../work/thread";
+import { summarise, type Summary } from "../work/summary";
+import { isOpen, type Thread } from "../work/thread";
 import { readView, readWholeView, type View } from "../work/view";
 import { wordsReader } from "../work/words";
 import { forShell } from "./briefing";
@@ -59,12 +59,10 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
   const named = reference === undefined ? threadOfConversation(work, options.of) : findStep(work, reference).thread;
   const view = readView(work, work.caller, policy, { now, also: named && [named] });
 
-  const isFrom = ({ turns }: Thread): boolean => !from || turns.some(({ agent }) => agent === from);
-  const candidates = options.of
-    ? []
-    : (from ? [...new Set([...threadsToContinue(view), ...view.here])] : threadsToContinue(view)).filter(
-        (each) => isFrom(each) && !each.teammate && !isOnlyCallers(view, each),
-      );
+  const likely = options.of ? [] : [...new Set([...threadsToContinue(view), ...(from ? view.here : [])])];
+  const candidates = likely.filter(
+    (each) => (!from || each.turns.some(({ agent }) => agent === from)) && !each.teammate && !isOnlyCallers(view, each),
+  );
   const thread = named ?? picked(view, candidates, keeps, options.pick);
   if (!thread) return nothingToContinue(view, from, budget);
 
@@ -72,9 +70,7 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
   takeUp(view, thread, keeps, options.startsIn);
   await sweepIfDue(workspace);
   const others = named ? [] : candidates.filter((each) => each !== thread).slice(0, MAX_NAMED);
-  const lines = others.map((other) =>
-    threadFact(summarise(view, other, nameOf(view, other, policy, false), undefined), world.now()),
-  );
+  const lines = others.map((other) => threadFact(summaryOf(view, other, keeps), world.now()));
   const sync = syncNotice(workspace);
   const closing = [
     ...(sync === undefined ? [] : [factLine(["Sync", sync])]),
@@ -101,13 +97,20 @@ function picked(
   // A mere chat is offered only beside others of its kind.
   const offered = (candidates.some(isOpen) ? candidates.filter(isOpen) : candidates).slice(0, MAX_PICKED);
   if (offered.length < 2 || !pick || view.caller.host) return candidates[0];
-  const wordsOf = wordsReader(view, keeps);
   const line = (thread: Thread): string => {
-    const name =
-      thread.notes.length > 0 ? nameOf(view, thread, view.policy, false) : nameOfTurns(wordsOf(thread).turns);
-    return `${shortId(thread.newest)}  ${[name, ...workFacts(summarise(view, thread, undefined, undefined), view.world.now())].filter(Boolean).join("; ")}`;
+    const summary = summaryOf(view, thread, keeps);
+    return `${summary.id}  ${[summary.name, ...workFacts(summary, view.world.now())].filter(Boolean).join("; ")}`;
   };
   return offered[pick(offered.map(line))];
+}
+
+/** With its name, for which no further transcript is read. */
+function summaryOf(view: View, thread: Thread, keeps: Keeps): Summary {
+  const isAdopted = thread.notes.length === 0 && thread.turns.every(({ journal }) => journal.transcript);
+  const name = isAdopted
+    ? nameOfTurns(wordsReader(view, keeps)(thread).turns)
+    : nameOf(view, thread, view.policy, keeps.prompts);
+  return summarise(view, thread, name, undefined);
 }
 
 function nothingToContinue(view: View, from: Host | undefined, budget: number): Continuation {

@@ -73,6 +73,16 @@ function shortLine(text: string): string {
   return shorten(safeLine(text), MAX_LINE_BYTES);
 }
 
+/** A later page comes from what the first was cut from: read again, the text may have moved, if only by an age in it. */
+export function pagedReader<T>(): (asked: unknown[], offset: number | undefined, read: () => Promise<T>) => Promise<T> {
+  let last: { key: string; whole: T } | undefined;
+  return async (asked, offset, read) => {
+    const key = JSON.stringify(asked);
+    if (!offset || last?.key !== key) last = { key, whole: await read() };
+    return last.whole;
+  };
+}
+
 /** The page of `whole` at `offset`, under `key` in the data. It ends with a line, unless that would waste half of it. */
 export function pageOf(key: string, whole: string, offset = 0): Answer {
   if (offset > whole.length) {

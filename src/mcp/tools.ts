@@ -2,7 +2,7 @@
 // a description says only what the name does not, and a refusal explains the rest when it is needed.
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
-import type { ListedHandover } from "../base/results";
+import type { Continuation, ListedHandover } from "../base/results";
 import { safeJson, safeLine, safeText, shorten } from "../base/text";
 import type { World } from "../base/world";
 import { getBriefing } from "../commands/briefing";
@@ -19,7 +19,7 @@ import { quoteSections } from "../note/vocabulary";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import type { ArgumentsOf, Parameters } from "./arguments";
-import { firstPage, PAGE_BYTES, pageOf, type Answer } from "./results";
+import { firstPage, PAGE_BYTES, pagedReader, pageOf, type Answer } from "./results";
 
 export interface Tool<P extends Parameters = Parameters> {
   name: string;
@@ -43,6 +43,9 @@ const THREAD = { type: "string", description: "Any ID in a thread" } as const;
 const BRANCH = { type: "string", description: "Only this branch" } as const;
 const LIMIT = { type: "integer", minimum: 1, description: `Default ${DEFAULT_LIMIT}` } as const;
 const OFFSET = { type: "integer", minimum: 0, description: "From next_offset" } as const;
+
+const continuations = pagedReader<Continuation>();
+const logs = pagedReader<Awaited<ReturnType<typeof readLog>>>();
 
 /** Types a tool's arguments by its parameters. */
 function tool<const P extends Parameters>(described: Tool<P>): Tool {
@@ -98,8 +101,9 @@ export const TOOLS: readonly Tool[] = [
       offset: OFFSET,
     },
     async run(world, { thread, offset }, caller) {
+      const read = (): Promise<Continuation> => continueThread(world, { thread, caller });
+      const { briefing, id, cut, thread: taken } = await continuations([world.cwd, thread], offset, read);
       // The turns are in the text, and a host may give its model both.
-      const { briefing, id, cut, thread: taken } = await continueThread(world, { thread, caller });
       const { text, data } = pageOf("briefing", briefing, offset);
       return { text, data: { id, thread: taken, cut, ...data } };
     },
@@ -116,7 +120,8 @@ export const TOOLS: readonly Tool[] = [
       offset: OFFSET,
     },
     async run(world, { offset, ...options }, caller) {
-      const result = await readLog(world, { ...options, caller });
+      const { path, thread, turn } = options;
+      const result = await logs([world.cwd, path, thread, turn], offset, () => readLog(world, { ...options, caller }));
       const { text, data } = pageOf("log", result.text || "No notes.", offset);
       return { text, data: { thread: result.log.thread, ...data } };
     },

@@ -93,7 +93,8 @@ export function readStory(view: View, thread: Thread, keeps: Keeps, isOwnTurnWan
     noteOrder: thread.notes.at(-1)?.order,
     closing: thread.closing && firstLine(maskLikelySecrets(noteOf(view, thread.closing))),
     words,
-    code,
+    // A snapshot that was taken only when its transcript was found cannot tell what changed after the turn.
+    code: newest?.step.kind === "turn" && newest.step.end?.asOf !== undefined && !isOwnLoss ? undefined : code,
     committed: committedFiles(view, thread),
   };
 }

@@ -1,13 +1,14 @@
 // What was said in a thread. The host's transcript is the source, and the journal stands in when none can be read.
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { HOST_TITLES } from "../base/conversation";
+import { conversationKey, HOST_TITLES, type Conversation } from "../base/conversation";
 import { errorMessage } from "../base/errors";
+import { remembering } from "../base/remembering";
 import type { LoggedTurn } from "../base/results";
 import { isoSeconds, MINUTE } from "../base/time";
 import type { Todo, Transcript, TurnWords } from "../base/transcript";
 import { findWorktree } from "../git/worktrees";
-import { locateTranscript, readTranscript } from "../hosts/transcripts";
+import { locateTranscript, readTranscript, type TranscriptFile } from "../hosts/transcripts";
 import { maskLikelySecrets } from "../secrets/likely";
 import { readWithheld, type Journal, type KeptWords } from "../store/journal";
 import { isWithin, realPath } from "../store/layout";
@@ -15,7 +16,7 @@ import type { Keeps } from "../store/policy-file";
 import { keptWordsOf } from "./notes";
 import type { Work } from "./read";
 import { filesOf, type Thread, type Turn } from "./thread";
-import { journalKey, lastEvent, promptHash } from "./turns";
+import { lastEvent, promptHash } from "./turns";
 
 /** A turn with its words, which are not yet masked. */
 export interface SaidTurn extends Omit<TurnWords, "edited" | "folders" | "continued"> {
@@ -27,6 +28,7 @@ export interface SaidTurn extends Omit<TurnWords, "edited" | "folders" | "contin
   /** Places it among the thread's notes, and other conversations' turns. */
   order: number;
   conversation: string | undefined;
+  thread: string;
 }
 
 export interface ThreadWords {
@@ -40,23 +42,12 @@ export interface ThreadWords {
   limitResetsAt?: number;
 }
 
-/** One conversation's turns, each with the id of its thread. */
-type ConversationWords = Omit<ThreadWords, "turns"> & { turns: (SaidTurn & { thread: string })[] };
-
 /** Hooks run before a host writes the prompt down, or just after. */
 const SAME_MOMENT = 5000;
 
 /** Returns the function that reads a thread's words. Each transcript is read once, however many threads it is in. */
 export function wordsReader(work: Work, keeps: Keeps): (thread: Thread) => ThreadWords {
-  const withheld = readWithheld(work.store);
-  const read = new Map<Journal, ConversationWords>();
-  const wordsOf = (journal: Journal): ConversationWords => {
-    const until = Math.max(withheld.get("*") ?? 0, withheld.get(journalKey(journal) ?? "") ?? 0);
-    return (
-      read.get(journal) ??
-      (read.set(journal, conversationWords(work, journal, until)).get(journal) as ConversationWords)
-    );
-  };
+  const wordsOf = remembering((journal: Journal) => conversationWords(work, journal));
   return (thread) => {
     const parts = [...new Set(thread.turns.map(({ journal }) => journal).reverse())].reverse().map(wordsOf);
     const turns = parts
@@ -89,12 +80,12 @@ function withoutOptedOut({ turns }: ThreadWords, keeps: Keeps): ThreadWords {
   };
 }
 
-function conversationWords(work: Work, journal: Journal, withheldUntil: number): ConversationWords {
+function conversationWords(work: Work, journal: Journal): ThreadWords {
   const steps = work.threads
     .flatMap(({ turns }) => turns.filter((turn) => turn.journal === journal))
     .sort((left, right) => left.prompt.order - right.prompt.order);
-  const kept = keptWordsOf(work, steps);
-  const fromJournal = (step: Turn, words: KeptWords | undefined): ConversationWords["turns"][number] => ({
+  const kept = new Map(keptWordsOf(work, steps).map((words, index) => [steps[index], words]));
+  const fromJournal = (step: Turn, words: KeptWords | undefined): SaidTurn => ({
     ...factsOf(step, [step]),
     at: step.prompt.at,
     endedAt: step.at,
@@ -105,24 +96,20 @@ function conversationWords(work: Work, journal: Journal, withheldUntil: number):
     commands: words?.commands ?? [],
     ending: step.ending,
   });
-  const { transcript, modifiedAt: writtenAt = Infinity, remark } = transcriptOf(work, journal, steps);
-  const said = transcript
-    ? turnsHere(
-        transcript,
-        steps.map(({ worktree }) => worktree ?? ""),
-        work.store.commonDir,
-      ).filter(({ at }) => at > withheldUntil)
-    : [];
-  if (!transcript || said.length === 0) {
+  const { transcript, writtenAt = Infinity, remark } = transcriptOf(work, journal, steps);
+  if (!transcript?.turns.length) {
     return {
-      turns: steps.map((step, index) => fromJournal(step, kept[index])),
-      todos: kept.findLast((words) => words?.todos)?.todos ?? [],
-      summary: kept.findLast((words) => words?.summary)?.summary,
+      turns: steps.map((step) => fromJournal(step, kept.get(step))),
+      todos: [...kept.values()].findLast((words) => words?.todos)?.todos ?? [],
+      summary: [...kept.values()].findLast((words) => words?.summary)?.summary,
       remarks: remark === undefined ? [] : [remark],
     };
   }
 
+  const said = transcript.turns;
   const matches = matchTurns(steps, said);
+  const stepsOf = new Map<TurnWords, Turn[]>(said.map((words) => [words, []]));
+  for (const step of steps) stepsOf.get(matches.get(step) as TurnWords)?.push(step);
   const [first] = steps;
   // Turns from before the hooks were set up are of the conversation's first thread, unless that was somebody else's.
   const hasJoined = journal.events.some(
@@ -130,141 +117,127 @@ function conversationWords(work: Work, journal: Journal, withheldUntil: number):
   );
   let owner = hasJoined || first?.prompt.thread !== undefined ? undefined : first;
   let order = (first?.prompt.order ?? 0) - 1;
-  const turns = said.flatMap((words): ConversationWords["turns"] => {
-    const own = matches.get(words) ?? [];
+  const turns = [...stepsOf].flatMap(([words, own]): SaidTurn[] => {
     const step = own.at(-1);
     owner = step ?? owner;
     // One that no hook saw stands just after the one before it.
     order = Math.max(order + 1 / said.length / 2, own[0]?.prompt.order ?? 0);
-    const reply = words.reply ?? (step && kept[steps.indexOf(step)]?.reply);
+    const reply = words.reply ?? kept.get(step)?.reply;
     return owner ? [{ ...words, ...factsOf(owner, own), order, reply, ending: words.ending ?? step?.ending }] : [];
   });
-  const matched = new Set([...matches.values()].flat());
-  steps.forEach((step, index) => {
-    if (matched.has(step)) return;
+  const lastMatched = steps.findLastIndex((step) => matches.has(step));
+  const until = withheldUntil(work, transcript);
+  for (const [index, step] of steps.entries()) {
+    if (matches.has(step)) continue;
     // The transcript has not got it yet, or has lost it to `forget` along with other work. Else it was rewound.
-    const isUnwritten = step.prompt.clock > writtenAt - 1000 && !steps.slice(index).some((later) => matched.has(later));
-    const words = isUnwritten || step.prompt.clock <= withheldUntil ? kept[index] : undefined;
+    const isUnwritten = step.prompt.clock > writtenAt - 1000 && index > lastMatched;
+    const words = isUnwritten || step.prompt.clock <= until ? kept.get(step) : undefined;
     if (words ?? step.files.size > 0) turns.push(fromJournal(step, words));
-  });
-  const isListWithheld = transcript.turns.some(({ at }) => at <= withheldUntil);
-  return {
-    turns: turns.sort((left, right) => left.order - right.order),
-    todos: isListWithheld ? [] : transcript.todos,
-    remarks: [],
-    limitResetsAt: transcript.limitResetsAt,
-  };
+  }
+  return { ...transcript, turns: turns.sort((left, right) => left.order - right.order), remarks: [] };
 }
 
-function factsOf(
-  { thread, agent = "", conversation, prompt }: Turn,
-  steps: Turn[],
-): Pick<SaidTurn, "number" | "agent" | "steps" | "order" | "conversation"> & { thread: string } {
+function factsOf({ thread, agent = "", conversation, prompt }: Turn, steps: Turn[]): Omit<SaidTurn, keyof TurnWords> {
   return { number: 0, thread, agent, conversation, steps, order: prompt.order };
 }
 
 function transcriptOf(
-  { world, store }: Work,
+  work: Work,
   journal: Journal,
   steps: readonly Turn[],
-): { transcript?: Transcript; modifiedAt?: number; remark?: string } {
+): { transcript?: Transcript; writtenAt?: number; remark?: string } {
   const { conversation, transcript } = journal;
-  if (transcript) return { transcript };
+  const roots = [...new Set(steps.flatMap(({ worktree }) => worktree ?? []))];
   // What came from another machine has all its words with it, if it has any.
-  if (!conversation || steps.every(({ worktree }) => worktree === undefined)) return {};
+  if (transcript || !conversation || roots[0] === undefined) return { transcript };
   const fallback = (cause: string): string =>
     `${HOST_TITLES[conversation.host]}'s transcript ${cause}, so its turns have only the prompt and the last reply that the hooks kept.`;
   let path = lastEvent(journal, "conversation")?.transcript;
   try {
-    const file = locateTranscript(conversation, path, steps[0]?.worktree ?? store.root, world.env);
+    const file = locateTranscript(conversation, path, roots[0], work.world.env);
     if (!file) return { remark: fallback("was not found") };
     path = file.path;
-    return { transcript: readTranscript(file, world.env), modifiedAt: file.modifiedAt };
+    return { transcript: readPartHere(work, file, roots), writtenAt: file.modifiedAt };
   } catch (error) {
     return { remark: fallback(`${path ?? ""} cannot be read (${errorMessage(error)})`) };
   }
 }
 
-/** Of a conversation that began outside these worktrees, only the turns that stood or edited in one count. */
-export function turnsHere({ turns }: Transcript, roots: readonly string[], commonDir: string): TurnWords[] {
-  const known = new Map<string, boolean>();
-  const isHere = (path: string): boolean => {
-    if (!known.has(path))
-      known.set(
-        path,
-        [...new Set(roots)].some((root) => pathInWorktree(root, commonDir, path) !== undefined),
-      );
-    return known.get(path) === true;
-  };
-  const began = turns.find(({ folders }) => folders.length > 0)?.folders[0];
-  return began === undefined || isHere(began)
-    ? turns
-    : turns.filter(({ folders, edited }) => folders.some(isHere) || edited.some(isHere));
+function withheldUntil({ store }: Work, conversation: Conversation): number {
+  const withheld = readWithheld(store);
+  return Math.max(withheld.get("*") ?? 0, withheld.get(conversationKey(conversation)) ?? 0);
 }
 
-/** From the root, which is "". Undefined outside it, and in another worktree of the repository that lies within it. */
-export function pathInWorktree(root: string, commonDir: string, path: string): string | undefined {
+/** Without what was forgotten. Of one that began outside these worktrees, only the turns that stood or edited in one. */
+export function readPartHere(work: Work, file: TranscriptFile, roots: readonly string[]): Transcript {
+  const transcript = readTranscript(file, work.world.env);
+  const isHere = remembering((path: string) => roots.some((root) => pathInWorktree(work, root, path) !== undefined));
+  const began = transcript.turns.find(({ folders }) => folders.length > 0)?.folders[0];
+  const isAllHere = began === undefined || isHere(began);
+  const until = withheldUntil(work, file);
+  const turns = transcript.turns.filter(
+    ({ at, folders, edited }) => at > until && (isAllHere || folders.some(isHere) || edited.some(isHere)),
+  );
+  // The list may repeat forgotten words, or be that of work in another project.
+  const hasList = turns.at(-1) === transcript.turns.at(-1) && transcript.turns.every(({ at }) => at > until);
+  return { ...transcript, turns, todos: hasList ? transcript.todos : [] };
+}
+
+/** From the root, which is "". Undefined outside it, and in another worktree or repository within it, but a submodule. */
+export function pathInWorktree({ store: { commonDir } }: Work, root: string, path: string): string | undefined {
   // The host may have reached the worktree through a link, and the file may be gone.
   const real = realPath(path) ?? join(realPath(dirname(path)) ?? dirname(path), basename(path));
-  if (root === "" || !isWithin(real, root)) return undefined;
+  if (!isWithin(real, root)) return undefined;
   const inner = findWorktree(existsSync(real) && statSync(real).isDirectory() ? real : dirname(real));
-  return inner && inner.root !== root && inner.commonDir === commonDir
-    ? undefined
-    : relative(root, real).replaceAll(sep, "/");
+  const isOwn =
+    !inner || inner.root === root || (inner.commonDir !== commonDir && isWithin(inner.commonDir, commonDir));
+  return isOwn ? relative(root, real).replaceAll(sep, "/") : undefined;
 }
 
-/** The steps that stand for each of a transcript's turns: by their prompts, and failing that by their time. */
-function matchTurns(steps: readonly Turn[], said: readonly TurnWords[]): Map<TurnWords, Turn[]> {
-  const byHash = new Map<string | undefined, TurnWords[]>();
-  for (const turn of steps.some(({ prompt }) => prompt.hash) ? said : []) {
-    for (const { text } of turn.prompts) byHash.set(promptHash(text), [...(byHash.get(promptHash(text)) ?? []), turn]);
+/** The transcript's turn for each step: by its prompt, and failing that by its time. */
+function matchTurns(steps: readonly Turn[], said: readonly TurnWords[]): Map<Turn, TurnWords> {
+  // A step that was made from the transcript has no hash, and the very time of its turn.
+  const byKey = new Map<string | number, TurnWords[]>();
+  const isHashed = steps.some(({ prompt }) => prompt.hash);
+  for (const turn of said) {
+    for (const key of [turn.at, ...(isHashed ? turn.prompts.map(({ text }) => promptHash(text)) : [])])
+      byKey.set(key, [...(byKey.get(key) ?? []), turn]);
   }
   const found = new Map<Turn, TurnWords>();
   const apart = ({ prompt }: Turn, { at, endedAt }: TurnWords): number =>
     Math.min(...[prompt.clock, prompt.at].map((time) => Math.max(0, at - time, time - endedAt)));
-  const matchByPrompt = (within: number): void => {
-    for (const step of steps) {
-      const alike = byHash.get(step.prompt.hash) ?? [];
+  // The two clocks need not agree, as when a container's transcript is read outside it.
+  for (const within of [MINUTE, Infinity]) {
+    for (const step of found.size === 0 ? steps : []) {
+      const alike = byKey.get(step.prompt.hash ?? step.prompt.clock) ?? [];
       const index = alike.findIndex((turn) => apart(step, turn) <= within);
       if (index >= 0) found.set(step, alike.splice(index, 1)[0] as TurnWords);
     }
-  };
-  matchByPrompt(MINUTE);
-  // The two clocks need not agree, as when a container's transcript is read outside it.
-  if (found.size === 0) matchByPrompt(Infinity);
-  const taken = new Set(found.values());
-  const byTime = new Map(said.map((turn) => [turn.at, turn]));
-  for (const step of steps.filter((each) => !found.has(each))) {
-    const isNear = (turn: TurnWords): boolean =>
-      !taken.has(turn) && Math.abs(turn.at - step.prompt.clock) <= SAME_MOMENT;
-    const turn =
-      byTime.get(step.prompt.clock) ??
-      said.find(isNear) ??
-      (step.prompt.hash === undefined ? said.find((each) => apart(step, each) === 0) : undefined);
-    if (turn) taken.add(found.set(step, turn).get(step) as TurnWords);
   }
-  const matches = new Map<TurnWords, Turn[]>();
-  for (const step of steps)
-    if (found.has(step))
-      matches.set(found.get(step) as TurnWords, [...(matches.get(found.get(step) as TurnWords) ?? []), step]);
-  return matches;
+  const taken = new Set(found.values());
+  for (const step of steps.filter((each) => !found.has(each))) {
+    const turn =
+      said.find((each) => !taken.has(each) && Math.abs(each.at - step.prompt.clock) <= SAME_MOMENT) ??
+      said.find((each) => step.prompt.hash === undefined && apart(step, each) === 0);
+    if (!turn) continue;
+    found.set(step, turn);
+    taken.add(turn);
+  }
+  return found;
 }
 
-/** The turn as JSON gives it. `text` masks, and may cut. */
-export function loggedTurn(turn: SaidTurn, text: (whole: string) => string = maskLikelySecrets): LoggedTurn {
+/** The turn as JSON gives it, masked. */
+export function loggedTurn(turn: SaidTurn): LoggedTurn {
+  const mask = maskLikelySecrets;
   return {
     number: turn.number,
     id: turn.steps.at(-1)?.id ?? null,
     agent: turn.agent,
     created_at: isoSeconds(turn.at),
-    prompts: turn.prompts.map(({ kind, text: said, about }) => ({
-      kind,
-      text: text(said),
-      about: about && text(about),
-    })),
-    reply: turn.reply === undefined ? null : text(turn.reply),
-    results: turn.results.map((result) => text(result)),
-    plan: turn.plan === undefined ? null : text(turn.plan),
+    prompts: turn.prompts.map(({ kind, text, about }) => ({ kind, text: mask(text), about: about && mask(about) })),
+    reply: turn.reply === undefined ? null : mask(turn.reply),
+    results: turn.results.map(mask),
+    plan: turn.plan === undefined ? null : mask(turn.plan),
     files: filesOf(turn.steps),
     ending: turn.ending ?? null,
   };

@@ -30,7 +30,7 @@ function leave(repo: Repo, host: "claude" | "codex", { id = "one", request = "ma
 function install(repo: Repo, name: string) {
   const script = `#!/bin/sh
 printf '[%s]' "$@" "$PWD" "$CLAUDECODE"
-echo '{"session_id":"new","source":"startup"}' | majordomus hook start --host codex
+echo '{"session_id":"new","source":"startup"}' | majordomus hook start --host ${name === "agent" ? "cursor" : name}
 exit 7\n`;
   repo.sandbox.at("bin").write({ [name]: script });
   chmodSync(repo.sandbox.at("bin").path(name), 0o755);
@@ -40,9 +40,9 @@ test("--from claude gives the user's words and the files, and none of the host's
   leave(repo, "claude");
   const { briefing } = repo.json("continue", "--from", "claude");
   for (const part of ["| make the zebra\n", "| /fix the okapi\n", "| ALPHA\n"]) expect(briefing).toContain(part);
-  expect(briefing).toMatch(/^Unrecorded work: .*Claude Code.* changed 1 file .*usage limit[^]*Added: z.txt/);
+  expect(briefing).toMatch(/State: open on main; Claude Code.*usage limit[^]*Changed: z.txt \(uncommitted\)/);
   expect(briefing).not.toMatch(/compact|\(text\)|preamble|okapi well|API Error/);
-  expect(repo.run("briefing").stdout).toContain("| make the zebra\n");
+  expect(repo.run("briefing").stdout).toMatch(/Cut off: .*z.txt; `majordomus continue \w+`/);
 });
 
 test("--from takes the newest transcript of this worktree that is not the caller's own", ({ repo }) => {
@@ -52,23 +52,23 @@ test("--from takes the newest transcript of this worktree that is not the caller
   leave(repo.sandbox.repo("repo-2"), "codex", { id: "beside", request: "BESIDE" });
   leave(repo, "codex", { id: "self", request: "SELF" });
   const { stdout } = repo.run("continue", "--from", "codex", { env: { CODEX_SESSION_ID: "self" } });
-  expect(stdout.match(/OLD|WANTED|NESTED|BESIDE|SELF/g)).toEqual(["WANTED"]);
+  expect(stdout.match(/(?<=\| )(OLD|WANTED)|NESTED|BESIDE|SELF/g)).toEqual(["WANTED"]);
 });
 
 test("--from masks secrets, and under an opt-out neither shows nor keeps the words", ({ repo }) => {
   leave(repo, "codex", { request: `deploy the zebra with ${SECRET}` });
   expect(repo.run("continue", "--from", "codex").stdout + journals(repo)).not.toContain(SECRET);
-  expect(journals(repo)).toContain("deploy the zebra");
+  expect(repo.run("continue", "--from", "codex").stdout).toContain("deploy the zebra");
   repo.git("config", "majordomus.prompts", "false");
-  const { stdout, stderr } = repo.run("continue", "--from", "codex");
-  expect(stderr).toContain("words are left out");
+  const { stdout } = repo.run("continue", "--from", "codex");
+  expect(stdout).toContain("words are left out");
   expect(stdout + journals(repo)).not.toContain("zebra");
 });
 
 test("--from reads a transcript that is older than a journal may be, or whose files are as they were", ({ repo }) => {
   leave(repo, "codex");
-  expect(repo.run("continue", "--from", "codex", at("2200-01-01")).stdout).toMatch(/make the zebra[^]*Added: z.txt/);
-  expect(journals(repo)).toBe("");
+  expect(repo.run("continue", "--from", "codex", at("2200-01-01")).stdout).toMatch(/make the zebra[^]*Changed: z.txt/);
+  expect(journals(repo)).not.toContain("zebra");
   repo.write({ "z.txt": null });
   expect(repo.run("continue", "--from", "codex").stdout).toContain("make the zebra");
 });
@@ -76,18 +76,18 @@ test("--from reads a transcript that is older than a journal may be, or whose fi
 test("--from says when there is no transcript, or none that it can read", ({ repo }) => {
   const refusal = (host: string) => repo.run("continue", "--from", host);
   const saying = (text: string) => ({ status: 12, stdout: "", stderr: expect.stringContaining(text) });
-  expect(refusal("claude")).toMatchObject(saying("Claude Code has no transcript of this worktree"));
+  expect(refusal("claude")).toMatchObject(saying("Claude Code has no conversation in this worktree"));
   repo.write({ [leave(repo, "claude")]: jsonLines([{ version: 9, said: "hello" }]) });
   expect(refusal("claude")).toMatchObject(saying("its format is not known"));
   leave(repo, "claude", { id: "older", age: 9000 });
-  expect(refusal("claude")).toMatchObject({ status: 0, stderr: expect.stringContaining("passed over") });
+  expect(refusal("claude")).toMatchObject({ status: 0, stderr: expect.stringMatching(/one.jsonl cannot be read/) });
 });
 
 test("--in starts the host here on the named work, with the user's arguments and nothing of the note", ({ repo }) => {
-  install(repo, "gemini");
+  install(repo, "copilot");
   const { id } = repo.handOver(note("the parser", "half done", "Count the stripes"));
   repo.handOver(note("the help", "begun", "Translate the help"), "--new");
-  const { status, stdout } = repo.run("continue", id, "--in", "gemini", "--", "--json", "a b", {
+  const { status, stdout } = repo.run("continue", id, "--in", "copilot", "--", "--json", "a b", {
     env: { CLAUDECODE: "1" },
   });
   const [, given, briefing] = /^([^{]*)(.*)/.exec(stdout)!;
@@ -104,7 +104,7 @@ test("--from with --in is the one command between a limit and the next agent", (
   leave(repo, "claude");
   const [, given, briefing] = /^([^{]*)(.*)/.exec(repo.run("continue", "--from", "claude", "--in", "codex").stdout)!;
   expect(given).not.toContain("zebra");
-  expect(briefing).toContain("| make the zebra");
+  expect(briefing).toMatch(/Cut off: .*z.txt/);
   expect(repo.run("continue", /continue (\w+)/.exec(given)![1]).stdout).toContain("| make the zebra");
 });
 
@@ -122,4 +122,7 @@ test.for([
   ["abc", "--from", "claude"],
   ["--in", "codex", "--json"],
   ["--in", "emacs"],
+  ["--in", "claude,emacs"],
+  ["--in", "claude,"],
+  ["--in", "claude,codex,claude"],
 ])("continue %s %s is a usage error", (args, { repo }) => expect(repo.run("continue", ...args).status).toBe(2));
