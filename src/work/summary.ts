@@ -5,7 +5,7 @@ import type { Drift, GitStateName, Resolution, ResolvedHandover } from "../base/
 import { DAY, MINUTE } from "../base/time";
 import { DETACHED } from "../base/tree-state";
 import { compareWithWorktree, filesGone, measureDrift } from "../code/drift";
-import { changesOf, compare, filesByPath, isKept, type SnapshotFile } from "../code/snapshot";
+import { changesOf, compare, filesByPath, isKept, type Snapshot, type SnapshotFile } from "../code/snapshot";
 import { readSnapshot } from "../code/stored";
 import { branchTip } from "../git/branches";
 import { branchBeingBisected, isBranchName } from "../git/checkout";
@@ -31,6 +31,7 @@ import {
 import { threadOf } from "./read";
 import {
   filesOf,
+  hasChanged,
   isCutOff,
   isOpen,
   isRunning,
@@ -348,8 +349,24 @@ export function reportOnCode(view: View, code: StepSnapshot, isHere: boolean, no
   return {
     state,
     drift,
-    loss: lossOf(code, drift.missing_files, view.checkout.head) ?? (isUnarrived ? toRestore : undefined),
+    loss:
+      lossOf(furthest(view, code, drift.missing_files), drift.missing_files, view.checkout.head) ??
+      (isUnarrived ? toRestore : undefined),
   };
+}
+
+/** Another thread's turns may have taken these files further before they were lost. Then its snapshot is the one to restore. */
+function furthest(view: View, code: StepSnapshot, paths: readonly string[]): StepSnapshot {
+  const { order, worktree } = code.step;
+  const holdsAll = (snapshot: Snapshot | undefined): boolean =>
+    paths.every((path) => snapshot?.files.some((file) => file.path === path && isKept(file)));
+  for (const thread of paths.length > 0 ? view.here : []) {
+    const first = thread.turns.find((turn) => turn.prompt.order > order && turn.worktree === worktree);
+    const later = first && hasChanged(thread) ? newestSnapshot(view, thread) : undefined;
+    const before = later && later.step.order > order ? readSnapshot(view.store, first?.prompt.snapshot) : undefined;
+    if (later && before && holdsAll(before) && holdsAll(later.snapshot)) return later;
+  }
+  return code;
 }
 
 /** A record as `--resolve` gives it. */
