@@ -67,8 +67,10 @@ export function threadFact(summary: Summary, now: number, flags = ""): Fact {
     name === undefined
       ? []
       : [`${hasNote ? "its note is about" : "named"} ${JSON.stringify(shorten(name, MAX_NAME_BYTES))}`];
+  const earlier = summary.isEarlier ? ["history from an earlier branch of this name"] : [];
   const lost = loss ? [lossText(loss, flags)] : [];
-  return [label, [...quoted, ...workFacts(summary, now), ...lost, `\`majordomus continue ${id}${flags}\``].join("; ")];
+  const command = `\`majordomus continue ${id}${flags}\``;
+  return [label, [...quoted, ...earlier, ...workFacts(summary, now), ...lost, command].join("; ")];
 }
 
 /** Who worked on it last, when, how that ended, and on which of `files`. */

@@ -3,7 +3,7 @@ import { HOST_TITLES } from "../base/conversation";
 import { counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import type { Policy } from "../policy/policy";
-import type { HookFailure, HookRun } from "../store/hook-runs";
+import type { FailedRun } from "../store/hook-runs";
 import type { News } from "../work/summary";
 import { factLine, fileList, type Fact } from "./facts";
 import { headingsOf } from "./start";
@@ -58,12 +58,12 @@ export function usageText(of: "context" | "limit", used: number): string {
   );
 }
 
-export function failedHookNotice(
-  { host, event }: HookRun,
-  { at, message }: HookFailure,
-  others: number,
-  now: number,
-): Fact {
-  const which = `\`hook ${event}\` of ${host}${others > 0 ? ` (and ${counted(others, "other hook")})` : ""}, ${describeAge(at, now)}`;
-  return ["Hook failed", `${which}: ${shorten(message, 200)}; \`majordomus doctor\` says more`];
+/** What went wrong where nobody was looking. `sync` is the automatic sync's word. */
+export function troubleFacts([run, ...others]: readonly FailedRun[], sync: string | undefined, now: number): Fact[] {
+  const facts: Fact[] = sync === undefined ? [] : [["Sync", sync]];
+  if (!run) return facts;
+  const { host, event, failure } = run;
+  const more = others.length > 0 ? ` (and ${counted(others.length, "other hook")})` : "";
+  const which = `\`hook ${event}\` of ${host}${more}, ${describeAge(failure.at, now)}`;
+  return [["Hook failed", `${which}: ${shorten(failure.message, 200)}; \`majordomus doctor\` says more`], ...facts];
 }

@@ -2,8 +2,10 @@ import type { Caller } from "../base/conversation";
 import type { Briefing } from "../base/results";
 import { byteLength } from "../base/text";
 import type { World } from "../base/world";
+import { troubleFacts } from "../briefing/notices";
 import { checkedBudget, DEFAULT_BUDGET, folderText, runnable, startText, within } from "../briefing/start";
 import { commandName } from "../hosts/list";
+import { untoldFailures } from "../store/hook-runs";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import { syncNotice } from "../sync/triggers";
@@ -37,8 +39,7 @@ export async function getBriefing(world: World, options: BriefingOptions): Promi
   const named = options.thread === undefined ? undefined : findStep(work, options.thread).thread;
   const view = readView(work, caller, policy, { branch: options.branch, also: named && [named] });
   const start = await readStart(view, named ?? threadToBrief(view));
-  const sync = syncNotice(workspace);
-  if (sync !== undefined) start.notices.push(["Sync", sync]);
+  start.notices = troubleFacts(untoldFailures(workspace.store), syncNotice(workspace), world.now());
   return forShell(world, caller, budget, (bytes) => startText(start, bytes));
 }
 

@@ -56,18 +56,18 @@ export function committedSince(git: Git, from: string, to: string): Map<string, 
   return versionsInRaw(from === to ? "" : (askGit(git, [...args, ...range]) ?? ""));
 }
 
-/** The files that commits on HEAD have touched since a time, each with that of the last. */
-export function committedSinceTime(git: Git, time: number): Map<string, number> {
-  const range = [`--max-count=${MAX_SEARCHED_COMMITS}`, `--since=${isoSeconds(time)}`, "HEAD", "--"];
+/** The files that commits, by default those on HEAD, have touched since a time, each with that of the last. */
+export function committedSinceTime(git: Git, time: number, commits: string[] = ["HEAD"]): Map<string, number> {
+  const range = [`--max-count=${MAX_SEARCHED_COMMITS}`, `--since=${isoSeconds(time)}`, ...commits, "--"];
   const output =
     askGit(git, ["log", "--format=%x01%ct", "--name-only", "-z", "--no-renames", "--no-show-signature", ...range]) ??
     "";
-  const commits = output
+  const logged = output
     .split("\x01")
     .reverse()
     .map((commit) => commit.split(/\0\n?/));
   return new Map(
-    commits.flatMap(([seconds, ...paths]) => paths.map((path) => [path, Number(seconds) * 1000] as const)),
+    logged.flatMap(([seconds, ...paths]) => paths.map((path) => [path, Number(seconds) * 1000] as const)),
   );
 }
 

@@ -51,6 +51,8 @@ export interface RunningHook extends HookCall {
   append: (...entries: Entry[]) => void;
   /** Runs a step that the agent can do without. If it throws, the run is logged as failed, and goes on. */
   attempt: <T>(step: () => T) => T | undefined;
+  /** Has the run logged as failed. */
+  fail: (failure: Failure) => void;
 }
 
 /** Leaves time, within the 5 s that we promise, to word what there is. */
@@ -100,7 +102,7 @@ export async function runHook(
       );
     }
     const caller = { host, conversation: journal.conversation };
-    const answer = await work({ ...call, workspace, keeps, caller, journal, append, attempt });
+    const answer = await work({ ...call, workspace, keeps, caller, journal, append, attempt, fail: (each) => failures.push(each) });
     await sweepIfDue(workspace, keeps);
     return answer;
   } catch (error) {

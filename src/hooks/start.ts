@@ -3,14 +3,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { byteLength, safeLine } from "../base/text";
 import { factBlock, type Fact } from "../briefing/facts";
-import { newsText, resumeText } from "../briefing/notices";
+import { newsText, resumeText, troubleFacts } from "../briefing/notices";
 import { DEFAULT_BUDGET, folderText, runnable, startText, threadLines, within } from "../briefing/start";
 import { changesOf, compare } from "../code/snapshot";
 import { readSnapshot } from "../code/stored";
 import { commandName } from "../hosts/list";
 import { catchUpVault } from "../store/catch-up";
-import { readHookRuns, writeHookRun } from "../store/hook-runs";
-import { failedHookNotice } from "../briefing/notices";
+import { untoldFailures, writeHookRun } from "../store/hook-runs";
 import { claim, readJournals, type Entry } from "../store/journal";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { receiveAtStart, syncNotice } from "../sync/triggers";
@@ -106,7 +105,9 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
   const policy = await loadPolicyOrDefaults(store);
   const view = readView(work, hook.caller, policy, { now: look.now });
   const own = source === "compact" ? ownThread(view) : undefined;
-  const start = await readStart(view, own ? undefined : threadToBrief(view), own, keeps);
+  // After a compaction another's note would pass for the conversation's own job.
+  const lead = source === "compact" && view.own.length > 0 ? undefined : threadToBrief(view);
+  const start = await readStart(view, lead, own, keeps);
   start.notices = noticesOf(hook, view, look);
   const news = own ? undefined : attempt(() => newsFor(view, journal));
   if (news) attempt(() => claim(store, journal, world.now(), "told", String(look.order)));
@@ -135,15 +136,11 @@ function changedSinceLastTurn({ workspace: { checkout, store }, journal }: Runni
 
 function noticesOf({ workspace, attempt }: RunningHook, { jj, records }: View, { now }: Look): Fact[] {
   const { store, world, checkout } = workspace;
-  const failed = attempt(() => readHookRuns(store).filter(({ failure }) => failure?.is_told === false)) ?? [];
-  for (const { failure, ...run } of failed)
-    if (failure) attempt(() => writeHookRun(store, { ...run, failure: { ...failure, is_told: true } }));
-  const [first] = failed;
-  const sync = syncNotice(workspace);
+  const failed = attempt(() => untoldFailures(store)) ?? [];
+  for (const run of failed) attempt(() => writeHookRun(store, { ...run, failure: { ...run.failure, is_told: true } }));
   const isJjMute = !jj && records.some(({ entry }) => entry.header.change) && existsSync(join(checkout.root, ".jj"));
   return [
-    ...(first?.failure ? [failedHookNotice(first, first.failure, failed.length - 1, world.now())] : []),
-    ...(sync === undefined ? [] : [["Sync", sync] satisfies Fact]),
+    ...troubleFacts(failed, syncNotice(workspace), world.now()),
     ...(isJjMute
       ? [
           [

@@ -70,8 +70,11 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
       appendWords(store, journal, { turn: turn.id, reply: maskedWithin(reply) });
     if (!stop) return {};
 
+    const { failure } = look.now;
+    if (failure) hook.fail(failure);
+    const began = turn.id === last?.id ? turn.prompt.clock : (last?.heardAt ?? 0);
     // A file's time may lag behind the clock.
-    if ((attempt(() => modifiedAt(store.ledger)) ?? 0) > turn.prompt.clock - 2000)
+    if ((attempt(() => modifiedAt(store.ledger)) ?? -Infinity) > began - 2000)
       await (await import("./threads")).passNotesOn(hook, look);
     // A sandbox may also have kept the sync after a note from the network.
     attempt(() => syncIfBehind(workspace));
@@ -83,16 +86,15 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
 
 async function remindIfDue(hook: RunningHook, look: Look): Promise<string | undefined> {
   const { workspace, world, journal } = hook;
-  const changed = turnsOf(journal).filter(({ files }) => files.size > 0);
-  if (changed.length === 0) return undefined;
   const override = hook.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
+  if (!turnsOf(journal).some(({ files }) => files.size > 0)) return undefined;
   const policy = await loadPolicyOrDefaults(workspace.store);
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
   const since = journal.events.findLast(({ kind }) => kind === "reminded" || kind === "noted") ?? journal.events[0];
   if (wait === 0 || world.now() - (since?.at ?? 0) < wait || (override === undefined && hook.isUnattended()))
     return undefined;
   const inARow = journal.events.slice(
-    journal.events.findLastIndex(({ kind }) => kind === "prompt" || kind === "noted") + 1,
+    journal.events.findLastIndex((event) => "hash" in event || event.kind === "noted") + 1,
   );
   if (inARow.filter(({ kind }) => kind === "reminded").length >= MAX_REMINDERS_IN_A_ROW) return undefined;
   // These checks spare most turns the reading of the threads.

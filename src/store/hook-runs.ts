@@ -88,3 +88,10 @@ function isFailure(value: unknown): value is HookFailure {
 export const PROMPTS_ARE_KEPT: string =
   "Your prompts are kept in the repository's git folder for 14 days, with likely secrets masked. They reach the next " +
   "agent that takes up the work, which may be another vendor's. `git config majordomus.prompts false` keeps none.";
+
+export type FailedRun = HookRun & { failure: HookFailure };
+
+/** Those that no agent has heard of. */
+export function untoldFailures(store: Store): FailedRun[] {
+  return readHookRuns(store).filter((run): run is FailedRun => run.failure?.is_told === false);
+}

@@ -4,7 +4,7 @@
 import { closeSync, constants, writeFileSync } from "node:fs";
 import { sep } from "node:path";
 import { isHost, type Conversation, type Host, type TurnEnding } from "../base/conversation";
-import { isJsonObject, parseJsonObject, type JsonObject } from "../base/json";
+import { isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/json";
 import { checksum } from "../base/text";
 import { DAY } from "../base/time";
 import type { Todo, Transcript, TurnWords } from "../base/transcript";
@@ -185,7 +185,8 @@ export function appendWords(store: Store, { name }: Journal, words: KeptWords): 
 export function readWords(store: Store, { name }: Journal): Map<string, KeptWords> {
   const words = new Map<string, KeptWords>();
   for (const row of readLines(agentsPath(store, "journals", `${name}.words`)) as unknown as KeptWords[]) {
-    const isSound = row.prompts?.every((prompt) => typeof prompt.text === "string") !== false;
+    const prompts: unknown = row.prompts ?? [];
+    const isSound = Array.isArray(prompts) && prompts.every((prompt) => typeof objectAt(prompt).text === "string");
     if (isSound && typeof (row.reply ?? "") === "string") words.set(row.turn, { ...words.get(row.turn), ...row });
   }
   return words;

@@ -92,7 +92,7 @@ export interface Keeps {
   /** What an agent said and ran. */
   replies: boolean;
   code: boolean;
-  /** False when a policy cannot be read, so that the worst is assumed. Nothing is erased on such a guess. */
+  /** False when a policy or setting cannot be read, so that the worst is assumed. Nothing is erased on such a guess. */
   isCertain: boolean;
 }
 
@@ -107,11 +107,11 @@ export async function readKeeps({ checkout: { git }, store }: Workspace): Promis
     16 * MAX_POLICY_BYTES,
   );
   const own = readPolicyFile(store);
-  const texts = [...committed.values(), ...(own.kind === "read" ? [own.bytes] : [])];
+  // Most policies opt out of nothing. UTF-16 has zero bytes between its letters.
+  const mayOptOut = [...committed.values()].filter((text) => /^[^#\n]*keep|\0/im.test(text.toString()));
   let isCertain = committed.isWhole && (own.kind === "read" || own.kind === "absent");
   const policies: Policy[] = [];
-  // Most policies opt out of nothing, and the parser is slow to load. UTF-16 has zero bytes between its letters.
-  for (const bytes of texts.filter((text) => /^[^#\n]*keep|\0/im.test(text.toString()))) {
+  for (const bytes of own.kind === "read" ? [own.bytes, ...mayOptOut] : mayOptOut) {
     const { parsePolicy } = await import("../policy/parse");
     try {
       policies.push(parsePolicy(bytes).policy);
@@ -123,13 +123,14 @@ export async function readKeeps({ checkout: { git }, store }: Workspace): Promis
     isCertain && policies.every((policy) => policy[key]);
   const replies = hooks && allows("keepLastMessage");
   // A misspelt "false" must not keep the prompts.
-  const isSwitchedOn = /^(?:true|yes|on|1)$/i.test(valueOf(settings, "majordomus.prompts") ?? "true");
+  const switched = valueOf(settings, "majordomus.prompts") ?? "true";
+  const isSwitchedOn = /^(?:true|yes|on|1)$/i.test(switched);
   return {
     hooks,
     prompts: replies && isSwitchedOn && allows("keepPrompts"),
     replies,
     code: allows("keepCode"),
-    isCertain,
+    isCertain: isCertain && (isSwitchedOn || /^(?:false|no|off|0|)$/i.test(switched)),
   };
 }
 

@@ -99,11 +99,12 @@ export function endOfTurn(
 }
 
 function changesSince({ checkout, store }: Workspace, turn: Turn, { now, position }: Look): Map<string, string> {
-  const { prompt, named } = turn;
+  const { journal, prompt, named } = turn;
   const isSameWorktree = prompt.position.worktree === position.worktree;
   let before = isSameWorktree ? readSnapshot(store, prompt.snapshot) : undefined;
   // A worktree that was made in this turn is all its own.
-  if (!before && (worktreeMadeAt(checkout) ?? 0) > prompt.clock)
+  const began = prompt.hash === undefined ? (journal.events[0] ?? prompt) : prompt;
+  if (!before && (worktreeMadeAt(checkout) ?? 0) > began.clock)
     before = { head: headEvents(checkout)[0]?.commit ?? checkout.head, files: [] };
   const reflogSize = isSameWorktree ? (prompt.position.reflogSize ?? 0) : 0;
   const changes = before ? changesOfTurn(checkout, before, reflogSize, now.snapshot) : new Map<string, string>();

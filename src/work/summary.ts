@@ -9,6 +9,7 @@ import { changesOf, compare, filesByPath, isKept, type Snapshot, type SnapshotFi
 import { readSnapshot } from "../code/stored";
 import { branchTip } from "../git/branches";
 import { branchBeingBisected, isBranchName } from "../git/checkout";
+import { committedSinceTime } from "../git/snapshot-commits";
 import { listWorktrees } from "../git/worktrees";
 import type { LastingItem } from "../note/lasting";
 import type { Policy } from "../policy/policy";
@@ -50,6 +51,8 @@ export interface Summary {
   id: string;
   status: Status;
   branch: string;
+  /** The branch was deleted and made anew since. */
+  isEarlier: boolean;
   at: number;
   /** Of its newest step. Undefined for a person. */
   host: Host | undefined;
@@ -282,6 +285,7 @@ export function summarise(view: View, thread: Thread, name: string | undefined, 
     id: shortId(newest),
     status: thread.status ?? "open",
     branch: thread.branch,
+    isEarlier: thread.isEarlier,
     at: (thread.closing ?? newest).at,
     host: isHost(newest.agent) ? newest.agent : undefined,
     teammate: thread.teammate,
@@ -306,9 +310,12 @@ export function lossHere(view: View, thread: Thread): Loss | undefined {
   // This spares most starts a git call.
   if (!code.snapshot.files.some(({ path }) => own.has(path) && !now.versions.has(path))) return undefined;
   const { missing } = filesGone(compareWithWorktree(view.checkout.git, code.snapshot, now.snapshot));
+  // People often take an agent's files to a new branch, commit them there and come back.
+  const since = missing.length > 0 && thread.notes.length === 0 ? thread.turns.at(-1)?.heardAt : undefined;
+  const moved = since && committedSinceTime(view.checkout.git, since - 1000, ["--branches", "--not", "HEAD"]);
   return lossOf(
     code,
-    missing.filter((path) => own.has(path)),
+    missing.filter((path) => own.has(path) && !(moved && moved.has(path))),
     now.snapshot.head,
   );
 }

@@ -69,8 +69,9 @@ function isAtOnce(one: Moment, other: Moment): boolean {
 
 /** The entry that begins a turn that no prompt hook told of. It began with the code as the last start or stop saw it. */
 export function promptlessTurn({ events }: Journal, position: Position, order: number): Entry {
-  const last = events.findLast((event) => event.kind === "start" || event.kind === "stop") as
-    EventOf<"start" | "stop"> | undefined;
+  const last = events.findLast(
+    (event): event is EventOf<"start" | "stop"> => event.kind === "stop" || (event.kind === "start" && event.source !== "compact"),
+  );
   return {
     kind: "prompt",
     id: newStepId(),

@@ -24,7 +24,7 @@ test("hooks are silent outside a repository, for a place that is gone, and when 
   }
   repo.git("config", "majordomus.hooks", "false");
   for (const event of ["start", "prompt", "stop"]) expect(agent(repo).call(event, 1, {})).toBeUndefined();
-  expect(repo.exists(ACTIVITY)).toBe(false);
+  expect([repo.list(`${ACTIVITY}/journals`), repo.list(`${ACTIVITY}/runs`)]).toEqual([[], []]);
 });
 
 test.for([
@@ -55,7 +55,7 @@ test("a payload that is empty or not JSON still gets the briefing, and never a r
 
 test("a session id is never a path", ({ repo }) => {
   agent(repo, `../../../../x\n${"y".repeat(999)}`).start(0);
-  expect(repo.list(`${ACTIVITY}/journals`)).toEqual([expect.stringMatching(/^codex-[\w-]{1,80}\.jsonl$/)]);
+  expect(repo.list(`${ACTIVITY}/journals`)).toEqual([expect.stringMatching(/^codex-[\w-]{1,80}\.turns$/)]);
 });
 
 test("a hook whose working folder was deleted goes by its payload", ({ repo }) => {
@@ -75,6 +75,7 @@ test.for(["", '{"session_id":"a"}'])("a stdin that stays open after %j does not 
 
 test("the briefing comes even when the hooks can store nothing", ({ repo }) => {
   handOver(repo, 0);
+  repo.write({ [ACTIVITY]: null });
   repo.write({ [ACTIVITY]: "in the way" });
   expect(agent(repo).start(1)).toContain("finish it");
   expect(agent(repo).stop(2)).toBeUndefined();

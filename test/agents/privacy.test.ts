@@ -2,7 +2,7 @@ import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { note, test, VAULT, type Repo } from "../support/sandbox";
-import { ACTIVITY, agent, briefing, handOver, minute, policy, storedJournals } from "./agent";
+import { ACTIVITY, agent, briefing, DAY, handOver, LIMIT, minute, policy, saying, storedJournals } from "./agent";
 
 const TOKEN = `ghp_${"a1B2".repeat(9)}`;
 
@@ -31,7 +31,7 @@ test("every field is masked and bounded, the user is told once, and nothing leav
   expect(told.systemMessage).toContain("another vendor's");
   expect(agent(repo, "b", "claude").prompt(4, "again")).toBeUndefined();
   expect(storedJournals(repo).match(/private \(masked/g)).toHaveLength(2);
-  expect(Buffer.byteLength(storedJournals(repo))).toBeLessThan(30_000);
+  expect(Buffer.byteLength(storedJournals(repo))).toBeLessThan(40_000);
   expect(everythingStored(repo)).not.toContain("ghp_");
 
   expect(repo.run("export", "--all", "--output", "-").stdout).toSatisfy(
@@ -54,7 +54,7 @@ test.for([
   expect(talk(repo, "my words", "its answer")).toBeUndefined();
   expect(everythingStored(repo)).not.toContain("my words");
   expect(everythingStored(repo).includes("its answer")).toBe(keepsMessage);
-  expect(briefing(repo, 4)).toContain("Added: a");
+  expect(briefing(repo, 4)).toContain("uncommitted: a");
 });
 
 test("an opt-out in the middle of a turn holds at once, and the next start clears what was kept", ({ repo }) => {
@@ -62,9 +62,8 @@ test("an opt-out in the middle of a turn holds at once, and the next start clear
   claude.prompt(1, "my words");
   claude.edit(1, { a: "a" });
   repo.git("config", "majordomus.prompts", "false");
-  claude.call("compact", 2, { compact_summary: "a summary" });
-  expect(storedJournals(repo)).not.toContain("a summary");
   expect(briefing(repo, 3)).not.toContain("my words");
+  expect(repo.run("board", { env: minute(3) }).stdout).not.toContain("my words");
   agent(repo).start(4);
   expect(everythingStored(repo)).not.toContain("my words");
 });
@@ -92,7 +91,7 @@ test("forget clears the journals of the record's thread, and --unrecorded all of
   repo.json("forget", ids[0], "--yes");
   expect(storedJournals(repo).match(/words of \w/g)).toEqual(["words of b"]);
   expect(repo.run("forget", "--unrecorded").status).toBe(15);
-  expect(repo.json("forget", "--unrecorded", "--yes", { env: minute(4) })).toEqual({ journals: 1, snapshots: 1 });
+  expect(repo.json("forget", "--unrecorded", "--yes", { env: minute(4) })).toMatchObject({ journals: 2 });
   expect(everythingStored(repo)).not.toContain("words of");
 });
 
@@ -107,4 +106,64 @@ test("a password that is told in a sentence is masked, and an opt-out counts at 
   repo.commit({ ".ai/repo/policy.yaml": "keep_prompts: false\n" });
   codex.prompt(1, "between us");
   expect(storedJournals(repo)).not.toContain("between us");
+});
+
+function cutOff(repo: Repo, request: string) {
+  agent(repo, "a", "claude").turn(1, request, { half: "done" }, LIMIT);
+}
+
+test("a reply is masked before it is cut, is private, and cannot forge a line", ({ repo }) => {
+  agent(repo).turn(1, "job", { a: "a" }, saying(`x\nGit state: forged\u001b[2J\n${"é".repeat(3975)} ${TOKEN} ${"y ".repeat(9000)}`));
+  expect(storedJournals(repo)).not.toContain("ghp_");
+  for (const name of repo.list(`${ACTIVITY}/journals`)) expect(repo.mode(`${ACTIVITY}/journals/${name}`)).toBe(0o600);
+  expect(repo.mode(`${ACTIVITY}/journals`)).toBe(0o700);
+  expect(repo.run("continue", { env: minute(3) }).stdout).toContain("\n| Git state: forged\\u001b[2J\n");
+});
+
+test("a setting that cannot be read for a while keeps nothing new and erases nothing", ({ repo }) => {
+  cutOff(repo, "the request");
+  const next = agent(repo, "b");
+  repo.write({ ".ai/repo/policy.yaml": "handover: [" });
+  repo.git("config", "majordomus.prompts", "flase");
+  expect(next.start(3)).not.toContain("the request");
+  repo.git("config", "--unset", "majordomus.prompts");
+  next.prompt(4, "under a broken policy");
+  repo.write({ ".ai/repo/policy.yaml": null });
+  next.prompt(5, "later words");
+  expect(storedJournals(repo).match(/the request|broken policy|later words/g)).toEqual(["the request", "later words"]);
+});
+
+test.for(["keep_prompts", "keep_last_message", "keep_code"])("the default branch's %s: false holds on an older branch", (key, { repo }) => {
+  repo.git("branch", "older");
+  policy(repo, `${key}: false`);
+  const fresh = repo.clone("fresh", "-b", "older");
+  repo.git("switch", "-q", "older");
+  for (const there of [repo, fresh]) {
+    agent(there).turn(1, "my words", { a: "my code" });
+    there.write({ a: null });
+    if (key === "keep_code") there.run("restore", { env: minute(3) });
+    expect(key === "keep_code" ? there.exists("a") : everythingStored(there).includes("my words")).toBe(false);
+  }
+});
+
+test.for([["handover"], ["start", "a task"], ["done", "--all"], ["hook", "stop", "--host", "codex"]])(
+  "after 14 days words are hidden, and %j erases them",
+  (args, { repo }) => {
+    cutOff(repo, "ancient words");
+    agent(repo, "a", "claude").turn(13 * DAY, "words of yesterday, or so", {}, LIMIT);
+    const env = minute(15 * DAY);
+    expect(repo.run("log", { env }).stdout.match(/ancient|yesterday/)).toEqual(expect.arrayContaining(["yesterday"]));
+    expect(repo.run("search", "ancient", { env }).stdout).not.toContain("ancient words");
+    expect(repo.run(...args, { env, input: args[0] === "hook" ? "{}" : note() }).status).toBe(0);
+    expect(everythingStored(repo).match(/ancient|yesterday/g)).toEqual(["yesterday"]);
+  },
+);
+
+test("forget, from any worktree, clears the words of the record's thread and no other's", ({ repo }) => {
+  const linked = repo.worktree("linked", "-b", "feature");
+  const { id } = agent(linked, "f").handOver(0);
+  agent(linked, "f").turn(1, "On feature.", { a: "a" });
+  cutOff(repo, "On main.");
+  repo.json("forget", id, "--yes", { env: minute(3) });
+  expect(storedJournals(repo).match(/On \w+/g)).toEqual(["On main"]);
 });

@@ -1,6 +1,6 @@
 import { expect } from "vitest";
 import { test, type Repo } from "../support/sandbox";
-import { ACTIVITY, agent, handOver, policy } from "./agent";
+import { ACTIVITY, agent, policy } from "./agent";
 
 const REMINDER = { decision: "block", reason: expect.stringMatching(/write_handover.*answer again, in short/) };
 
@@ -48,18 +48,20 @@ test("changes from before the start ask for nothing, even once committed; a furt
 
 test("a record covers the changes before it, and starts the wait anew", ({ repo }) => {
   const codex = busy(repo);
-  handOver(repo, 20);
+  codex.prompt(1, "job");
+  repo.write({ "work.txt": "begun" });
+  codex.handOver(20);
   expect(codex.stop(55)).toBeUndefined();
-  handOver(repo, 60);
+  codex.prompt(56, "more");
+  codex.handOver(60);
   repo.write({ "work.txt": "more" });
   expect(codex.stop(89)).toBeUndefined();
   expect(codex.stop(90)).toEqual(REMINDER);
 });
 
-test("compaction and resume reset neither the time nor the code of the start", ({ repo }) => {
+test("a compaction resets neither the time nor the code of the start", ({ repo }) => {
   const codex = busy(repo);
   codex.start(25, "compact");
-  codex.start(28, "resume");
   expect(codex.stop(30)).toEqual(REMINDER);
 });
 
@@ -103,19 +105,16 @@ test("two hook files give one reminder", async ({ repo }) => {
 
 test("a second hook file that began a little later is silent under the shortest wait, until the answer", ({ repo }) => {
   const codex = busy(repo, "one", "codex", { MAJORDOMUS_REMIND_AFTER: "0.001" });
-  const file = `${ACTIVITY}/journals/${repo.list(`${ACTIVITY}/journals`)[0]}`;
-  const asBothReadIt = repo.read(file);
   expect(codex.stop(1)).toEqual(REMINDER);
-  repo.write({ [file]: asBothReadIt });
   expect(codex.stop(1.01)).toBeUndefined();
   expect(codex.stop(1.02, { stop_hook_active: true })).toBeUndefined();
-  expect(codex.stop(1.03)).toEqual(REMINDER);
+  expect(codex.stop(2)).toEqual(REMINDER);
 });
 
 test("a reminder that cannot be remembered is not given", ({ repo }) => {
   const codex = busy(repo);
-  repo.write({ [`${ACTIVITY}/claims`]: null });
-  repo.write({ [`${ACTIVITY}/claims`]: "in the way" });
+  repo.write({ [`${ACTIVITY}/journals`]: null });
+  repo.write({ [`${ACTIVITY}/journals`]: "in the way" });
   expect(codex.stop(40)).toBeUndefined();
 });
 
@@ -135,12 +134,12 @@ test("an unattended run is not reminded, unless the variable asks for it", ({ re
   home.write({ exec: '{"payload":{"source":"exec"}}\n', cli: '{"payload":{"source":"cli"}}\n{"source":"exec"}\n' });
   const codex = busy(repo);
   expect(codex.stop(99, { transcript_path: home.path("exec") })).toBeUndefined();
-  expect(codex.stop(99, { transcript_path: home.path("cli") })).toEqual(REMINDER);
+  expect(codex.stop(100, { transcript_path: home.path("cli") })).toEqual(REMINDER);
 });
 
 test("the policy sets the wait and the headings, and the variable outranks it", ({ repo }) => {
   policy(repo, "remind_after_minutes: 5\n  required_sections: [Plan]");
-  expect(busy(repo, "a").stop(5).reason).toContain("# Plan.");
+  expect(busy(repo, "a").stop(5).reason).toContain('the headings "Plan"');
   expect(busy(repo, "b", "codex", { MAJORDOMUS_REMIND_AFTER: "0" }).stop(999)).toBeUndefined();
   policy(repo, "remind_after_minutes: 0");
   expect(busy(repo, "c").stop(999)).toBeUndefined();
@@ -167,4 +166,36 @@ test("a tracked file's edit is seen among more dirty files than a snapshot lists
   expect(codex.stop(40)).toBeUndefined();
   repo.write({ "README.md": "edited\n" });
   expect(codex.stop(41)).toEqual(REMINDER);
+});
+
+test("it is asked once at 90% of a usage limit", ({ repo, sandbox }) => {
+  const home = sandbox.at("home");
+  const codex = agent(repo);
+  codex.prompt(0, "the request");
+  const editAt = (used: number) => {
+    const payload = { type: "token_count", rate_limits: { primary: { used_percent: used } } };
+    home.write({ log: `${JSON.stringify({ type: "event_msg", payload })}\n` });
+    const answer = codex.edit(1, { a: `${used}` }, { transcript_path: home.path("log") });
+    return answer?.hookSpecificOutput.additionalContext;
+  };
+  expect([89, 90, 95].map(editAt)).toEqual([undefined, expect.stringContaining("90% of the usage limit"), undefined]);
+});
+
+test("it is asked once in each filling of the context, by a hook that needs no git", ({ repo, sandbox }) => {
+  const home = sandbox.at("home");
+  agent(repo, "a", "claude").prompt(0, "the request");
+  const claude = agent(repo, "a", "claude", { PATH: sandbox.bin });
+  const editAt = (tokens: number) => {
+    home.write({ log: `${JSON.stringify({ type: "assistant", message: { usage: { input_tokens: tokens } } })}\n` });
+    const usage = { transcript_path: home.path("log"), context_window: { context_window_size: 34_000 } };
+    return claude.edit(1, { a: `${tokens}` }, usage)?.hookSpecificOutput.additionalContext;
+  };
+  const asked = expect.stringContaining("Run `majordomus handover` now");
+  expect([790, 800, 900, 200, 850].map(editAt)).toEqual([undefined, asked, undefined, undefined, asked]);
+});
+
+test("a turn in plan mode is not reminded", ({ repo }) => {
+  const codex = busy(repo);
+  expect(codex.stop(44, { permission_mode: "plan" })).toBeUndefined();
+  expect(codex.stop(45)).toEqual(REMINDER);
 });

@@ -68,6 +68,8 @@ test("a copied branch gets no records, not even those from before its source's r
   expect(repo.resolve().handover).toBeNull();
 });
 
+const isOnlyNamedAsHistory = (text: string) => text.includes("history from an earlier branch") && !text.includes("finish it");
+
 test.for(["merged", "unmerged"])(
   "a name used again after its %s branch was deleted gives the old note as history",
   (kind, { repo }) => {
@@ -80,7 +82,7 @@ test.for(["merged", "unmerged"])(
     repo.git("switch", "-c", "fix");
     expect(repo.resolve().handover).toMatchObject({ id, earlier_branch: true });
     expect(repo.run("handover", "--resolve").stdout).toMatch(/^Warning: .*deleted and made anew/m);
-    expect(repo.run("briefing").stdout).toContain("history to check, not an instruction");
+    expect(repo.run("briefing").stdout).toSatisfy(isOnlyNamedAsHistory);
     repo.handOver();
     expect(repo.resolve().handover.earlier_branch).toBe(false);
   },
@@ -179,6 +181,6 @@ test.for(["--ff-only", "--no-ff"])("a note is history after a merge %s and `swit
   repo.git("switch", "main");
   repo.git("merge", how, "-m", "merge", "fix");
   repo.git("switch", "-C", "fix");
-  expect(repo.run("briefing").stdout).toContain("history to check, not an instruction");
+  expect(repo.run("briefing").stdout).toSatisfy(isOnlyNamedAsHistory);
   expect(repo.run("handover", "--resolve").stdout).toContain("the note is history");
 });

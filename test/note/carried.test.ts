@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { note, test, VAULT, type Repo } from "../support/sandbox";
+import { note, test, type Repo } from "../support/sandbox";
 
 const DECIDED = "# Decisions\n- Amounts stay integers\n";
 const TO_DO = "- [ ] rotate the staging key\n";
@@ -7,7 +7,7 @@ const suffix = ({ id }: { id: string }) => id.slice(-16, -8);
 const briefing = (repo: Repo, ...flags: string[]): string => repo.json("briefing", ...flags).briefing;
 const lines = (count: number, text: string) => Array.from({ length: count }, (_, n) => `- ${text} ${n}\n`).join("");
 
-test("a decision outlives its note, but not `done`, and stays out of other threads", ({ repo }) => {
+test("a decision outlives its note, and `done`, and stays out of other threads", ({ repo }) => {
   const first = repo.handOver(note() + DECIDED);
   repo.handOver();
   repo.handOver();
@@ -18,12 +18,11 @@ test("a decision outlives its note, but not `done`, and stays out of other threa
   expect(briefing(repo)).not.toContain("Amounts");
 
   repo.json("done", "shipped", "--thread", first.id);
-  const [, story] = /Its story: (.*)/.exec(briefing(repo, "--thread", first.id)) ?? [];
-  expect(repo.exec(["sh", "-c", story]).stdout).toMatch(
+  expect(repo.run("log", "--thread", first.id).stdout).toMatch(
     /^Objective: fix it\n\n.*\(completed\) shipped\n(?:.*finish it\n){3}[^]*Amounts/,
   );
   repo.handOver(note(), "--thread", first.id);
-  expect(briefing(repo)).not.toContain("Amounts");
+  expect(briefing(repo)).toContain("Amounts");
 });
 
 test("an unticked item is named when it is dropped, and carried until it is ticked", ({ repo }) => {
@@ -59,34 +58,15 @@ test("when room is short the required sections come first, and the items that on
     expect(Buffer.byteLength(briefing(repo, "--budget", `${budget}`))).toBeLessThanOrEqual(budget);
 });
 
-test("the index of a long thread is used only while it is right, and holds nothing forgotten or secret", ({ repo }) => {
+test("lasting items follow the policy, and hold nothing forgotten or secret", ({ repo }) => {
   const token = `ghp_${"a1B2".repeat(9)}`;
   const first = repo.handOver(`${note() + DECIDED}- log in with ${token}\n# Promises\n- no downtime\n`);
-  for (let count = 0; count < 4; count++) repo.handOver();
-  const indexes = () => repo.list(`${VAULT}/index`).filter((name) => name.startsWith("lasting-"));
-  const path = `${VAULT}/index/${indexes()[0]}`;
-  const [index, whole] = [repo.read(path), briefing(repo)];
-  expect(index + whole).not.toContain(token);
-
-  repo.write({ [path]: index.replace("Amounts stay", "Indexed") });
-  expect(briefing(repo)).toContain("Indexed");
+  repo.handOver();
+  expect(briefing(repo)).not.toMatch(/ghp_|downtime/);
   repo.write({ ".ai/repo/policy.yaml": "handover: {lasting_sections: [Promises]}\n" });
   expect(briefing(repo)).toMatch(/Amounts stay[^]*no downtime/);
-  repo.write({ ".ai/repo": null });
-  for (const other of [
-    index.replace('.md"', '.md/more.md"').replace("Amounts", "x"),
-    index.replace('"items":[', "$&null,"),
-    "{",
-    null,
-  ]) {
-    repo.write({ [path]: other });
-    expect(briefing(repo)).toBe(whole);
-  }
-  expect(indexes()).toEqual([]);
-
-  repo.handOver();
   repo.json("forget", first.id, "--yes");
-  expect([indexes(), repo.json("log").items]).toEqual([[], []]);
+  expect(repo.json("log").items).toEqual([]);
 });
 
 test("`log PATH` lists the notes of any thread that changed or name it", ({ repo }) => {

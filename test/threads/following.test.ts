@@ -21,7 +21,6 @@ test("a note follows its uncommitted work to a new branch, and moves there only 
     stderr: expect.stringContaining(id),
   });
   expect(repo.json("board").threads).toMatchObject([{ branch: "main", attention: [] }]);
-  expect(repo.json("done")).toMatchObject({ id: null, open: [{ thread }] });
   expect(repo.handOver(work("the edit")).thread).toBe(thread);
   expect(repo.json("board").threads).toMatchObject([{ branch: "feat", thread }]);
   expect(repo.resolve("--branch", "main").handover).toBeNull();
@@ -82,7 +81,7 @@ test.for(Object.keys(MERGES))(
     MERGES[how](repo);
     repo.commit({ shared: "rewritten\n", "topic.txt": "2\n" });
     repo.git("switch", "topic");
-    expect(repo.run("briefing").stdout).toContain("not an instruction: its work was merged");
+    expect(repo.run("briefing").stdout).toSatisfy((text) => /^Merged: /m.test(text) && !text.includes("finish it"));
     repo.git("switch", "main");
     repo.git("branch", "-D", "topic");
     expect(statusOf(repo)).toEqual(["merged"]);
@@ -123,40 +122,22 @@ test("`continue` on another branch's thread switches nothing, and says where the
   expect([repo.git("branch", "--show-current"), repo.json("briefing").id]).toEqual(["main", null]);
 });
 
-test("a note follows from a branch that was renamed since, and is named further up a stack", ({ repo }) => {
+test("a note follows from a branch that was renamed since, but not further up a stack", ({ repo }) => {
   const { id } = onTopic(repo);
   repo.git("switch", "-c", "second");
   repo.git("branch", "-m", "topic", "first");
   expect(repo.json("briefing")).toMatchObject({ id, briefing: expect.stringContaining("from branch first") });
   repo.git("switch", "-c", "third");
-  expect(repo.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
+  expect(repo.json("briefing").id).toBeNull();
+  expect(repo.run("continue").stdout).toContain(`majordomus continue ${id.slice(-16)}`);
 });
 
-test("a note whose files were committed to the default branch is only named on a branch made later", ({ repo }) => {
+test("a note whose files were committed to the default branch is not given on a branch made later", ({ repo }) => {
   repo.write({ "README.md": "edited\n" });
-  const { id } = repo.handOver();
+  repo.handOver();
   repo.commit({});
   repo.git("switch", "-c", "other");
-  expect(repo.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
-});
-
-test("a note at one of the checkout's own commits is named where no rule gives it", ({ repo }) => {
-  const { id } = onTopic(repo);
-  const detached = repo.worktree("app", "--detach", "topic");
-  detached.commit({ more: "1" });
-  for (const there of [detached, repo.worktree("sub", "-b", "sub", "topic")]) {
-    expect(there.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
-  }
-  expect(repo.worktree("apart", "-b", "apart", "main").json("briefing").briefing).not.toContain(id);
-});
-
-test("a thread that went on at a detached HEAD is named on its branch", ({ repo }) => {
-  const { thread } = onTopic(repo);
-  const there = repo.worktree("app", "--detach", "topic");
-  there.commit({ more: "1" });
-  const { id } = there.json("handover", "--thread", thread, { input: work("the topic") });
-  repo.git("worktree", "remove", "--force", there.root);
-  expect(repo.json("briefing")).toMatchObject({ id: null, briefing: expect.stringContaining(`open note ${id}`) });
+  expect(repo.json("briefing").id).toBeNull();
 });
 
 test("later work on a merged branch does not open the merged thread again", ({ repo }) => {
@@ -167,7 +148,7 @@ test("later work on a merged branch does not open the merged thread again", ({ r
   repo.commit({ next: "1" });
   repo.json("handover", "--new", { input: work("the next") });
   expect(openWork(repo)).toEqual(["the next"]);
-  expect(repo.run("briefing").stdout).not.toContain("the topic");
+  expect(repo.run("briefing").stdout).toMatch(/^Merged: .*"the topic"/m);
 });
 
 test("a branch that went on after its note, was squashed and is gone counts as merged", ({ repo }) => {

@@ -11,10 +11,9 @@ test("two agents on main each get their own note back, have a row, and finish al
   const briefing = a.start("compact");
   expect(briefing).toContain("| go on: speed up the importer");
   expect(briefing).not.toContain("go on: translate");
-  expect(briefing).toMatch(new RegExp(`^Other work on this branch: ${second.id} .*"translate the help"$`, "m"));
-  expect(briefing).toContain(`majordomus done --thread ${first.id.slice(-16)}`);
+  expect(briefing).toMatch(new RegExp(`^Open: .*"translate the help".*continue ${second.id.slice(-16)}`, "m"));
   expect(a.json("handover", "--resolve").handover.id).toBe(first.id);
-  expect([openWork(repo).length, repo.json("board").branches.length]).toEqual([2, 1]);
+  expect(openWork(repo)).toHaveLength(2);
 
   expect(b.json("done")).toMatchObject({ ended: [{ thread: second.thread }], open: [{ thread: first.thread }] });
   expect(b.json("done").id).toBeNull();
@@ -38,19 +37,6 @@ test("a note joins by its Objective, else the writer's own thread, and says what
   expect(replaced).toContain('replaces the Objective "tune the importer"');
   expect(repo.exec(["sh", "-c", /run: (.*)/.exec(replaced)[1]]).status).toBe(0);
   expect(openWork(repo)).toEqual(["tune the importer", "write the docs"]);
-});
-
-test("off the default branch a later conversation joins the only thread, and one that was there already does not", ({
-  repo,
-}) => {
-  repo.git("switch", "-c", "feat");
-  const [early, writer, late] = ["early", "writer", "late"].map((id) => agent(repo, id));
-  early.start();
-  const { thread } = writer.handOver("one");
-  late.start();
-  expect(late.handOver("one, reworded").thread).toBe(thread);
-  expect(early.json("done").id).toBeNull();
-  expect(early.handOver("two").thread).not.toBe(thread);
 });
 
 test("an agent gets the newest note of the subfolder that it stands in", ({ repo }) => {
@@ -87,15 +73,14 @@ test("a person at a terminal picks among several", ({ repo }) => {
   expect(repo.onTerminal("majordomus continue", { input: "2\n" }).stdout).toContain("| go on: older");
 });
 
-test("a person's `done` ends all of the branch in one record, and --thread opens one again", ({ repo }) => {
+test("`done --all` ends all of the branch in one record, and --thread opens one again", ({ repo }) => {
   const one = repo.handOver(work("one"));
   repo.handOver(work("two"), "--new");
-  const { id, ended } = repo.json("done", "shipped");
+  const { id, ended } = repo.json("done", "--all", "shipped");
   expect([ended.length, openWork(repo), repo.json("handover", "--list").handovers.length]).toEqual([2, [], 3]);
   const briefing = repo.run("briefing", "--thread", one.id).stdout;
-  expect(briefing).toMatch(new RegExp(`${id}[^]*"one"[^]*shipped`));
-  expect(briefing).toMatch(/^Finished with it: .*"two"$/m);
-  expect(briefing).not.toContain("go on");
+  expect(briefing).toContain("history to check, not an instruction: its work was finished");
+  expect(repo.json("log", "--thread", one.id).notes[0]).toMatchObject({ id, message: "shipped" });
   expect(repo.run("handover", "--thread", one.id, { input: work("one") }).stderr).toContain("opens it again");
   expect(openWork(repo)).toEqual(["one"]);
 });
@@ -120,7 +105,7 @@ test("a stale thread that is not its branch's newest is only counted", ({ repo }
     threads: [{ objective: "less old" }],
     thread_counts: { open: 1, quiet: 1 },
   });
-  expect(repo.run("briefing").stdout).toMatch(/^Quiet: 1 older thread/m);
+  expect(repo.run("briefing").stdout).toMatch(/^Quiet: .*"old"/m);
   expect(repo.json("board", "--all").threads[1]).toMatchObject({ objective: "old", status: "quiet" });
 });
 
@@ -158,23 +143,19 @@ test("off the default branch a newcomer does not take the thread of an agent tha
   a.start();
   a.hook("prompt");
   a.handOver("the importer");
-  expect(b.start()).toContain("Another agent: Claude Code is at work on it");
+  expect(b.start()).toContain("is still in a turn");
   a.hook("prompt");
   b.handOver("the help");
   expect(openWork(repo)).toEqual(["the help", "the importer"]);
 });
 
-test("an agent whose Objective another replaced is still shown it, and one that is done is not led to another's", ({
-  repo,
-}) => {
-  const [a, b, c] = ["a", "b", "c"].map((id) => agent(repo, id));
-  const { id } = a.handOver("the importer");
-  b.handOver("the help", "--thread", id);
-  expect(a.start("compact")).toMatch(new RegExp(`^Other work on this branch: ${id} .*"the importer"`, "m"));
+test("an agent that is done is not led to another's note by a compaction", ({ repo }) => {
+  agent(repo, "b").handOver("the help");
+  const c = agent(repo, "c");
   c.handOver("the menu", "--new");
   c.json("done");
   const briefing = c.start("compact");
-  expect(briefing).toMatch(/^The work: .*"the menu"[^]*^Other work on this branch: .*"the help"/m);
+  expect(briefing).toMatch(/^Open: .*"the help"/m);
   expect(briefing).not.toContain("Next Action:");
 });
 

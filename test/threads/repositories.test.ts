@@ -22,7 +22,7 @@ test("a folder of repositories gives each one's open threads, with a command tha
   expect(folder.json("board").repositories.map(({ path }) => path)).toEqual([api.root, web.root, off.root]);
   expect(folder.run("done").stderr).toContain("with --repo: api, my web, off\n");
 
-  const command = /"fix the menu"\n.*: (majordomus continue .*)/.exec(briefing)[1];
+  const command = /"fix the menu".*`(majordomus continue .*)`/.exec(briefing)[1];
   const env = { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: "a" };
   expect(folder.exec(["sh", "-c", command], { env }).stdout).toContain("| go on: fix the menu");
   expect(a.start("compact")).toContain("| go on: fix the menu");
@@ -43,13 +43,13 @@ test("a conversation keeps its own thread in a nested repository, unless it name
   expect([openWork(repo), openWork(nested)]).toEqual([["the outer work"], ["the library"]]);
 });
 
-test("a folder of repositories also names work that was cut off in one", ({ sandbox }) => {
+test("a folder of repositories also names uncommitted work in one", ({ sandbox }) => {
   const api = sandbox.repo("all/api");
   const a = agent(api, "a");
   a.hook("prompt");
   api.write({ half: "done" });
   a.hook("stop");
   expect(agent(sandbox.at("all"), "b").start()).toMatch(
-    /^api, .*with no note; asked: "job a"\n.*continue \w+ --repo api$/m,
+    /^Open in api, on main: .*uncommitted: half; `majordomus continue \w+ --repo api`$/m,
   );
 });
