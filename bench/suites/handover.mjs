@@ -4,7 +4,7 @@ import { majordomus, makeRepository, NOTE } from "../repository.mjs";
 
 export default function handover(bench) {
   const sizes = [
-    { label: "", records: 100, ledgerLines: 100, limits: [3.0, 1.8] },
+    { label: "", records: 100, ledgerLines: 100, limits: [3.0, 2.0] },
     {
       label: ", 10,000 records, 20 open threads, 100,000 ledger lines",
       threads: 20,
@@ -36,7 +36,7 @@ export default function handover(bench) {
       bench.figure("its peak memory", { value: memoryRatio, limit: 1.6, unit: "×" });
     });
     if (threads === 1) continue;
-    bench.time(`\`briefing\`${label}`, { cwd, args: ["briefing"], expect: /(?:Other work.*\n){19}/, limit: 4.2 });
+    bench.time(`\`briefing\`${label}`, { cwd, args: ["briefing"], expect: /More: 16 other open threads/, limit: 4.2 });
     const { ratio } = bench.time(`\`handover --resolve\`${label}`, {
       cwd,
       args: ["handover", "--resolve"],

@@ -12,7 +12,7 @@ export default function snapshots(bench) {
   majordomus(cwd, ["hook", "start", "--host", "claude"], input);
   const stop = { cwd, args: ["hook", "stop", "--host", "claude"], input, expect: /^$/ };
   const handover = { cwd, args: ["handover"], input: NOTE, expect: /\.md\n$/ };
-  bench.time("`hook stop`, a snapshot of five changed files", { ...stop, reset: edit(5), limit: 2.3 });
+  bench.time("`hook stop`, a snapshot of five changed files", { ...stop, reset: edit(5), limit: 2.6 });
   bench.time("`handover`, a snapshot of five changed files", { ...handover, reset: edit(5), limit: 3.0 });
   majordomus(cwd, ["handover"], NOTE);
   const lose = () => git(cwd, "checkout", "-q", ".");

@@ -196,13 +196,14 @@ function treeOf(snapshot: Snapshot, dirty: ReadonlyMap<string, DirtyFile>): Tree
   const paths = [...dirty].filter(([path]) => snapshot.unlisted ?? files.has(path));
   const sorted = (tracked: boolean): string[] =>
     paths.flatMap(([path, file]) => (file.tracked === tracked ? path : [])).sort();
+  const blobOf = (file: SnapshotFile | undefined): string => (!file || file.isLink ? UNHASHED : file.version);
   const listed = sorted(true).concat(sorted(false)).slice(0, MAX_IN_HEADER);
   if (listed.length === 0) return cleanTreeState(snapshot.head);
   return {
     head: snapshot.head,
     working_tree: "dirty",
     changed_files: listed,
-    changed_blobs: listed.map((path) => files.get(path)?.version ?? UNHASHED),
+    changed_blobs: listed.map((path) => blobOf(files.get(path))),
     changed_files_total: paths.length > listed.length ? paths.length : undefined,
   };
 }

@@ -27,12 +27,12 @@ import {
 } from "../store/journal";
 import type { Store } from "../store/layout";
 import { markRecord } from "../store/objects";
-import { forgottenAt, indexFolder } from "../store/vault";
+import { forgottenAt, indexFolder, markTakenOver } from "../store/vault";
 import type { Workspace } from "../store/workspace";
 import { discard, listFolder, readJsonFile, readPlainFile, removeFile } from "../system/files";
 import { startOfBranch } from "./branches";
 import type { Grouped } from "./group";
-import type { RecordStep } from "./thread";
+import { COMMITTED, type RecordStep } from "./thread";
 import { promptHash } from "./turns";
 
 /** A line of a version 1 journal. Its keys depend on its `kind`. */
@@ -107,6 +107,7 @@ export function upgradeVault(workspace: Workspace, read: ReadSteps): void {
     const { records } = read();
     convertJournals(workspace, old, convertSnapshots(workspace, records), records);
     convertContinued(store, old, read);
+    takeOverContinued(store, read().records);
     for (const name of listFolder(agentsPath(store, "journals")))
       if (name.endsWith(".jsonl")) removeFile(agentsPath(store, "journals", name));
     const folders = [
@@ -421,4 +422,16 @@ function convertContinued(store: Store, old: readonly OldJournal[], read: ReadSt
     ]);
     work = undefined;
   }
+}
+
+/** A committed record used to count as the user's own. It stays so where they have written on in its thread. */
+function takeOverContinued(store: Store, records: readonly RecordStep[]): void {
+  const lastOwn = new Map(records.flatMap(({ teammate, thread }, index) => (teammate ? [] : [[thread, index]])));
+  const continued = records.filter(
+    ({ teammate, thread }, index) => teammate === COMMITTED && index < (lastOwn.get(thread) ?? 0),
+  );
+  markTakenOver(
+    store,
+    continued.map(({ id }) => id),
+  );
 }

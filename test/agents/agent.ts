@@ -26,7 +26,10 @@ export function agent(repo: Repo, id = "one", host = "codex", env: RunOptions["e
       input: JSON.stringify({ session_id: id, cwd: repo.root, ...payload }),
       env: { ...minute(at), ...env },
     });
-  const marks = { codex: { CODEX_THREAD_ID: id, CODEX_SESSION_ID: id }, claude: { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: id } }[host];
+  const marks = {
+    codex: { CODEX_THREAD_ID: id, CODEX_SESSION_ID: id },
+    claude: { CLAUDECODE: "1", CLAUDE_CODE_SESSION_ID: id },
+  }[host];
   const shell = (at: number) => ({ ...minute(at), ...marks, ...env });
   return {
     call,
@@ -77,7 +80,9 @@ export function rows(repo: Repo, at: number, ...args: string[]) {
 
 /** The files that each thread has changed, by its name. */
 export function changed(repo: Repo, at: number) {
-  return Object.fromEntries(rows(repo, at, "--all").flatMap((row) => (row.files.length ? [[row.objective, row.files]] : [])));
+  return Object.fromEntries(
+    rows(repo, at, "--all").flatMap((row) => (row.files.length ? [[row.objective, row.files]] : [])),
+  );
 }
 
 /** The first `majordomus VERB …` that a text prints, as arguments. */

@@ -126,22 +126,25 @@ test("a thread with no note is named by its last prompt that is not a bare reply
   expect(names(repo, 4)).toEqual(["the importer is slow, what can we do?"]);
 });
 
-test.for(["a note", "only turns"])("a pushed branch with %s is merged once the server has deleted it", (kind, { repo }) => {
-  const clone = repo.clone("clone");
-  clone.git("switch", "-qc", "topic");
-  const a = agent(clone, "a", "claude");
-  a.prompt(0, REQUEST);
-  clone.commit({ "csv.ts": "whole" });
-  clone.git("push", "-qu", "origin", "topic");
-  if (kind === "a note") a.handOver(1, note("CSV", "pushed", "Open a PR"));
-  a.stop(2, LIMIT);
-  clone.git("switch", "-q", "main");
-  expect(rows(clone, 3)).toHaveLength(1);
-  repo.commit({ "csv.ts": "whole, with the nit" }, "squashed");
-  repo.git("branch", "-D", "topic");
-  clone.git("pull", "-q", "--prune");
-  expect(rows(clone, 4, "--all")).toMatchObject([{ status: "merged" }]);
-});
+test.for(["a note", "only turns"])(
+  "a pushed branch with %s is merged once the server has deleted it",
+  (kind, { repo }) => {
+    const clone = repo.clone("clone");
+    clone.git("switch", "-qc", "topic");
+    const a = agent(clone, "a", "claude");
+    a.prompt(0, REQUEST);
+    clone.commit({ "csv.ts": "whole" });
+    clone.git("push", "-qu", "origin", "topic");
+    if (kind === "a note") a.handOver(1, note("CSV", "pushed", "Open a PR"));
+    a.stop(2, LIMIT);
+    clone.git("switch", "-q", "main");
+    expect(rows(clone, 3)).toHaveLength(1);
+    repo.commit({ "csv.ts": "whole, with the nit" }, "squashed");
+    repo.git("branch", "-D", "topic");
+    clone.git("pull", "-q", "--prune");
+    expect(rows(clone, 4, "--all")).toMatchObject([{ status: "merged" }]);
+  },
+);
 
 test("one that comes back is told what its successor changed, once", ({ repo }) => {
   const claude = atLimit(repo);
@@ -174,7 +177,10 @@ test("the repair for a wrong join undoes all of it", ({ repo }) => {
   a.json(3, ...printed(stderr, "handover --refile"));
   expect(changed(repo, 4)).toEqual({ "the help": ["help.md"] });
   const [help, importer] = rows(repo, 4).map(({ id }) => repo.run("continue", id, { env: minute(4) }).stdout);
-  expect([help, importer].map((text) => text.match(/plain words|the schema/g))).toEqual([["plain words"], ["the schema"]]);
+  expect([help, importer].map((text) => text.match(/plain words|the schema/g))).toEqual([
+    ["plain words"],
+    ["the schema"],
+  ]);
 });
 
 test("no number of later conversations, and no age, drops open work", ({ repo }) => {
@@ -195,7 +201,9 @@ test("no number of later conversations, and no age, drops open work", ({ repo })
 test("a start has lines for three open threads, cut-off ones first, and counts the rest", ({ repo }) => {
   atLimit(repo);
   for (const count of [2, 3, 4, 5]) agent(repo, `${count}`).turn(count, `job ${count}`, { [`file${count}`]: "x" });
-  const lines = agent(repo, "new").start(7).match(/^(?:Cut off|Open|More): .*/gm);
+  const lines = agent(repo, "new")
+    .start(7)
+    .match(/^(?:Cut off|Open|More): .*/gm);
   expect(lines.map((line) => /csv.ts|file\d|2 other/.exec(line)[0])).toEqual(["csv.ts", "file5", "file4", "2 other"]);
 });
 
@@ -247,7 +255,10 @@ test("work keeps to its branch: through a rename and to another worktree, not to
   expect(briefing(repo, 3)).not.toContain("CSV");
   repo.git("branch", "-m", "feature", "renamed");
   expect(briefing(repo.worktree("linked", "renamed"), 3)).toContain("CSV");
-  repo.git("branch", "feature");
+  // The reflog counts whole seconds.
+  repo.exec(["git", "branch", "feature"], {
+    env: { GIT_COMMITTER_DATE: `${Math.floor(Date.now() / 1000) + 5} +0000` },
+  });
   expect(briefing(repo, 3, "--branch", "feature")).not.toContain("CSV");
 });
 
@@ -257,7 +268,9 @@ test("a resume gets only the news", ({ repo }) => {
   codex.start(1);
   codex.turn(2, REQUEST);
   repo.write({ "mine.txt": "by hand" });
-  expect(codex.start(5, "resume")).toMatch(/^Changed: 1 file since your last turn: mine.txt\nMajordomus: nothing else.*\n$/);
+  expect(codex.start(5, "resume")).toMatch(
+    /^Changed: 1 file since your last turn: mine.txt\nMajordomus: nothing else.*\n$/,
+  );
   handOver(repo, 6, note("an earlier job", "more", "a new step"));
   expect(codex.start(7, "resume")).toContain("| a new step");
 });

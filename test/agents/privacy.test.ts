@@ -113,7 +113,12 @@ function cutOff(repo: Repo, request: string) {
 }
 
 test("a reply is masked before it is cut, is private, and cannot forge a line", ({ repo }) => {
-  agent(repo).turn(1, "job", { a: "a" }, saying(`x\nGit state: forged\u001b[2J\n${"é".repeat(3975)} ${TOKEN} ${"y ".repeat(9000)}`));
+  agent(repo).turn(
+    1,
+    "job",
+    { a: "a" },
+    saying(`x\nGit state: forged\u001b[2J\n${"é".repeat(3975)} ${TOKEN} ${"y ".repeat(9000)}`),
+  );
   expect(storedJournals(repo)).not.toContain("ghp_");
   for (const name of repo.list(`${ACTIVITY}/journals`)) expect(repo.mode(`${ACTIVITY}/journals/${name}`)).toBe(0o600);
   expect(repo.mode(`${ACTIVITY}/journals`)).toBe(0o700);
@@ -133,18 +138,21 @@ test("a setting that cannot be read for a while keeps nothing new and erases not
   expect(storedJournals(repo).match(/the request|broken policy|later words/g)).toEqual(["the request", "later words"]);
 });
 
-test.for(["keep_prompts", "keep_last_message", "keep_code"])("the default branch's %s: false holds on an older branch", (key, { repo }) => {
-  repo.git("branch", "older");
-  policy(repo, `${key}: false`);
-  const fresh = repo.clone("fresh", "-b", "older");
-  repo.git("switch", "-q", "older");
-  for (const there of [repo, fresh]) {
-    agent(there).turn(1, "my words", { a: "my code" });
-    there.write({ a: null });
-    if (key === "keep_code") there.run("restore", { env: minute(3) });
-    expect(key === "keep_code" ? there.exists("a") : everythingStored(there).includes("my words")).toBe(false);
-  }
-});
+test.for(["keep_prompts", "keep_last_message", "keep_code"])(
+  "the default branch's %s: false holds on an older branch",
+  (key, { repo }) => {
+    repo.git("branch", "older");
+    policy(repo, `${key}: false`);
+    const fresh = repo.clone("fresh", "-b", "older");
+    repo.git("switch", "-q", "older");
+    for (const there of [repo, fresh]) {
+      agent(there).turn(1, "my words", { a: "my code" });
+      there.write({ a: null });
+      if (key === "keep_code") there.run("restore", { env: minute(3) });
+      expect(key === "keep_code" ? there.exists("a") : everythingStored(there).includes("my words")).toBe(false);
+    }
+  },
+);
 
 test.for([["handover"], ["start", "a task"], ["done", "--all"], ["hook", "stop", "--host", "codex"]])(
   "after 14 days words are hidden, and %j erases them",

@@ -6,7 +6,10 @@ import { bothEnds } from "../../src/base/text";
 import { note, PROJECT, test, type Repo } from "../support/sandbox";
 import { ACTIVITY, agent, briefing, changed, handOver, LIMIT, minute, rows, saying } from "./agent";
 
-const files = (repo: Repo, at: number) => rows(repo, at, "--all").flatMap((row) => row.files).sort();
+const files = (repo: Repo, at: number) =>
+  rows(repo, at, "--all")
+    .flatMap((row) => row.files)
+    .sort();
 const continued = (repo: Repo, at: number) => repo.run("continue", { env: minute(at) }).stdout;
 
 test("what the user edits between turns, or while the agent only answers, is not the agent's", ({ repo }) => {
@@ -212,9 +215,18 @@ test("damaged journals are passed over", ({ repo }) => {
   for (const file of repo.list(`${ACTIVITY}/journals`).map((name) => `${ACTIVITY}/journals/${name}`)) {
     const good = repo.read(file);
     const wrongTypes = good.replace(/"(snapshot|branch|text|prompts)":("\w*"|\[.*\])/g, '"$1":7');
-    for (const damaged of ["", "[]", good.slice(0, 99), good.replace(/"snapshot":"\w+"/g, '"snapshot":"../x"'), wrongTypes]) {
+    for (const damaged of [
+      "",
+      "[]",
+      good.slice(0, 99),
+      good.replace(/"snapshot":"\w+"/g, '"snapshot":"../x"'),
+      wrongTypes,
+    ]) {
       repo.write({ [file]: damaged });
-      expect(repo.run("briefing", { env: minute(3) })).toMatchObject({ stderr: "", stdout: expect.stringContaining("finish it") });
+      expect(repo.run("briefing", { env: minute(3) })).toMatchObject({
+        stderr: "",
+        stdout: expect.stringContaining("finish it"),
+      });
       expect(repo.run("board", { env: minute(3) })).toMatchObject({ status: 0, stderr: "" });
       expect(codex.stop(3)).toBeUndefined();
     }

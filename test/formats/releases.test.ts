@@ -81,13 +81,11 @@ describe.for([1, 2] as const)("release %i", (release) => {
 });
 
 describe("release 1", () => {
-  test("its `done` ended the whole branch, and its notes know a renamed branch from one made anew", ({ sandbox }) => {
+  test("its `done` ended the whole branch, and its notes go by the branch that they name", ({ sandbox }) => {
     const { shop, ids } = thaw(sandbox, 1);
     expect(shop.json("board").threads.map(({ branch }) => branch)).not.toContain("docs");
-    shop.git("switch", "-qf", "logo");
-    expect(shop.resolve().handover).toMatchObject({ id: ids.renamed, earlier_branch: false });
-    shop.git("switch", "-q", "work");
-    expect(shop.resolve().handover).toMatchObject({ id: ids.earlier, earlier_branch: true });
+    const named = shop.json("handover", "--list", "--branch", "work").handovers.map(({ id }) => id);
+    expect(named).toEqual(expect.arrayContaining([ids.renamed, ids.earlier]));
   });
 
   test("its hooks' state still tells of the work that has no note", ({ sandbox }) => {

@@ -68,7 +68,8 @@ test("a copied branch gets no records, not even those from before its source's r
   expect(repo.resolve().handover).toBeNull();
 });
 
-const isOnlyNamedAsHistory = (text: string) => text.includes("history from an earlier branch") && !text.includes("finish it");
+const isOnlyNamedAsHistory = (text: string) =>
+  text.includes("history from an earlier branch") && !text.includes("finish it");
 
 test.for(["merged", "unmerged"])(
   "a name used again after its %s branch was deleted gives the old note as history",

@@ -148,7 +148,9 @@ test("the template has the policy's sections and is refused until it is filled",
   repo.write({ ".ai/repo/policy.yaml": "handover:\n  required_sections: [Goal, Risks]\n" });
   const template = repo.run("handover", "--template").stdout;
   expect(template.match(/^# .*/gm)).toEqual(["# Goal", "# Risks"]);
-  expect(repo.run("handover", { input: template }).stderr).toMatch(/^majordomus: handover: missing .*: "Goal", "Risks" \(/);
+  expect(repo.run("handover", { input: template }).stderr).toMatch(
+    /^majordomus: handover: missing .*: "Goal", "Risks" \(/,
+  );
   expect(repo.run("handover", { input: template.replace(/^<.*>$/gm, "filled") }).status).toBe(0);
 });
 

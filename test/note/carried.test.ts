@@ -51,7 +51,7 @@ test("when room is short the required sections come first, and the items that on
   repo.handOver(`${note("fix it", lines(250, "state line"))}# Appendix\n${lines(200, "log")}`);
   const text = briefing(repo);
   expect(text).toContain("state line 249\n");
-  const hidden = Number(/^(\d+) more lasting items only in: majordomus log/m.exec(text)?.[1]);
+  const hidden = Number(/^(\d+) more lasting items only in: `majordomus log/m.exec(text)?.[1]);
   expect(hidden + (text.match(/decision number \d+\n/g)?.length ?? NaN)).toBe(900);
   expect(repo.json("log").items).toHaveLength(900);
   for (const budget of [300, 450, 700, 1000, 2000, 9000])

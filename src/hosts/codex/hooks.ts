@@ -142,7 +142,7 @@ function readTranscriptTail(path: string, chosenLimit = Infinity): TranscriptTai
   const isCompacted = last(tail, "compacted").at >= Math.max(record.at, count.at);
 
   const limits = new Map<unknown, JsonObject[]>();
-  findLast(tail, "limit_id", ({ payload }) => {
+  findLast(tail, "rate_limits", ({ payload }) => {
     const [id, windows] = windowsOf(objectAt(payload));
     if (!limits.get(id)?.length) limits.set(id, windows);
     return false;
