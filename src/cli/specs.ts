@@ -93,10 +93,16 @@ const continueSpec: CommandSpec = {
   name: "continue",
   summary: "take up a piece of work: print its notes and conversation, and make it yours",
   examples: ["majordomus continue", "majordomus continue c0ffee12", "majordomus continue --in claude,codex"],
-  usage: ["[ID | --from HOST] [--budget BYTES]", "[ID | --from HOST] --in HOST[,HOST...] [-- ARGUMENT...]"],
+  usage: [
+    "[ID | --from HOST] [--budget BYTES]",
+    "--checkout [ID]",
+    "[ID | --from HOST] --in HOST[,HOST...] [-- ARGUMENT...]",
+  ],
   details:
     "With no ID it takes the newest open thread here, else the newest conversation that a person held. It needs no " +
     "set-up, since it reads the hosts' own transcripts. At a terminal it asks when there are several. " +
+    "With --checkout and no ID it takes the newest open thread of any branch; if anything would be lost it changes " +
+    "nothing and exits 15. " +
     "With --in it starts the first host, and each next one when that meets its usage limit. " +
     "It exits with the host's status, or 15 when all are at their limit. Arguments after -- are the first host's.",
   operands: { name: "ID", least: 0, most: 1 },
@@ -108,10 +114,14 @@ const continueSpec: CommandSpec = {
       about: "only a conversation of this host",
       choices: HOSTS,
     },
+    { name: "checkout", about: "first receive, switch to the thread's branch or make it, and restore its files" },
     { name: "budget", value: "BYTES", about: "at most this many bytes: 300 or more, 16000 by default" },
   ],
   passesOn: true,
-  exclusive: [["in", "json"]],
+  exclusive: [
+    ["in", "json"],
+    ["from", "checkout"],
+  ],
   load: () => import("../commands/continue"),
 };
 
@@ -341,14 +351,14 @@ const sync: CommandSpec = {
   summary: "exchange your records with your other machines through a git remote",
   examples: [
     "majordomus sync",
-    "majordomus sync --code",
+    "majordomus sync --code --chat",
     "majordomus sync --auto on",
     "majordomus sync backup --dry-run",
     "majordomus sync --team",
     "majordomus sync --from teammate@example.com",
   ],
   usage: [
-    "[REMOTE] [--code] [--as-branch] [--yes] [--allow-secrets] [--dry-run]",
+    "[REMOTE] [--code [--chat]] [--as-branch] [--yes] [--allow-secrets] [--dry-run]",
     "[REMOTE] --auto on|off [--as-branch] [--yes]",
     "[REMOTE] --team [--dry-run]",
     "[REMOTE] --from EMAIL [--dry-run]",
@@ -364,6 +374,7 @@ const sync: CommandSpec = {
       name: "code",
       about: "also send each open thread's newest snapshot and unpushed commits; any sync receives them",
     },
+    { name: "chat", about: "with --code: also send what was said in those threads; --dry-run shows the text" },
     {
       name: "auto",
       value: "MODE",

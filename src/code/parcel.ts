@@ -48,6 +48,8 @@ export interface Manifest {
   received?: boolean;
   /** In one that travels: when it was taken, by the sender's clock. */
   taken_at?: number;
+  /** In one that travels: a hash of what it was made from, by which its sender knows that it is there. */
+  source?: string;
 }
 
 /** Undefined for one that is damaged, over the limits, or of a later release. Its paths are not judged here. */
@@ -116,13 +118,14 @@ export function partsOf({ manifest, contents, pack }: Parcel): [string, Buffer][
   return pack ? [...files, [COMMITS, pack]] : files;
 }
 
-export function withoutFiles({ manifest, contents, pack }: Parcel, paths: ReadonlySet<string>, why: string): Parcel {
+export function withoutFiles({ manifest, contents, pack }: Parcel, leftOut: readonly LeftOut[]): Parcel {
+  const paths = new Set(leftOut.map(({ path }) => path));
   const stays = (_: unknown, index: number): boolean => !paths.has(manifest.files[index]?.path ?? "");
   return {
     manifest: {
       ...manifest,
       files: manifest.files.filter(stays),
-      left_out: [...Array.from(paths, (path) => ({ path, why })), ...manifest.left_out],
+      left_out: [...leftOut, ...manifest.left_out],
       left_out_total: manifest.left_out_total + paths.size,
     },
     contents: contents.filter(stays),

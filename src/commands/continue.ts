@@ -136,14 +136,15 @@ function nothingToContinue(view: View, from: Host | undefined, budget: number): 
   return { briefing: first + renderBlocks([rest]), id: null, thread: null, cut: rest !== block, turns: [] };
 }
 
-export async function run({ world, flags, operands: [thread], passedOn }: Invocation): Promise<Outcome> {
+export async function run({ world, flags, operands: [given], passedOn }: Invocation): Promise<Outcome> {
   const hosts = flags.text("in")?.split(",") as Host[] | undefined;
   const from = flags.text("from") as Host | undefined;
   const hint = "see `majordomus continue --help`";
-  if (from && thread !== undefined) throw new Failure("usage", "an ID and --from do not go together", { hint });
+  if (from && given !== undefined) throw new Failure("usage", "an ID and --from do not go together", { hint });
   if (!hosts && passedOn.length > 0) throw new Failure("usage", "arguments after -- need --in", { hint });
   if (hosts && new Set(hosts).size < hosts.length) throw new Failure("usage", "--in names a host twice", { hint });
 
+  const thread = flags.has("checkout") ? await (await import("./checkout")).checkOutThread(world, given) : given;
   const pick = isTerminal(STDIN) && isTerminal(STDERR) ? pickOne : undefined;
   const options = { thread, from, pick, budget: flags.count("budget") };
   if (!hosts) {

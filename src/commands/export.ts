@@ -12,7 +12,7 @@ import { shownPath } from "../store/layout";
 import { idOfName } from "../store/record";
 import { openWorkspace, worktreeStores, type Workspace } from "../store/workspace";
 import { exportTooLarge, formatExport, formatExports, MAX_EXPORT_BYTES, writeExportFiles } from "../sync/export-file";
-import { checkForSecrets, flawOf, secretsFailure, skipped, type HeldBack, type Item, type Skipped } from "../sync/item";
+import { findSecrets, flawOf, secretsFailure, skipped, type HeldBack, type Item, type Skipped } from "../sync/item";
 import { warnOfLeftBehind } from "../sync/report";
 import { asLines } from "../system/process";
 import { identifyCaller } from "../work/caller";
@@ -120,10 +120,7 @@ function selectAll(world: World, catalog: Catalog): Selection {
 
 async function refuseSecrets(items: Selection["items"]): Promise<void> {
   const heldBack: HeldBack[] = [];
-  for (const item of items) {
-    const found = await checkForSecrets(item, item.path);
-    if (found) heldBack.push(found);
-  }
+  for (const { name, path, bytes } of items) heldBack.push(...(await findSecrets(idOfName(name), [[path, bytes]])));
   if (heldBack.length > 0) throw secretsFailure(heldBack, "nothing was exported");
 }
 

@@ -11,7 +11,7 @@ import { folderHolds } from "../store/record-folders";
 import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
 import { openWorkspace, worktreeStores } from "../store/workspace";
-import { derivedId, keepMarkers, markerOf } from "../sync/markers";
+import { derivedId, keepMarkers, markerOf, markTravelledTurns } from "../sync/markers";
 import { purgeStaleRepositories } from "../sync/private-repository";
 import { historyNotice, parseRef, purgeCommand, syncedRefs, type SyncedRef } from "../sync/refs";
 import { readAutoSync, syncInBackground } from "../sync/triggers";
@@ -67,6 +67,7 @@ export async function forgetRecords(world: World, { references: given, confirm }
     ...Array.from(turns.values(), ({ thread }) => thread),
   ];
   // The turns go while the records still say which they are. The snapshots go after the mark, so that none comes back.
+  markTravelledTurns(workspace, threads);
   forgetSteps(workspace, threads, new Set());
   markForgotten(store, doomed);
   forgetSteps(readWorkAsStored({ ...workspace, store: { ...store, warn: () => undefined } }), [], new Set(doomed));
@@ -152,9 +153,10 @@ export async function run({ world, flags, operands }: Invocation): Promise<Outco
     const question = "Remove all journals, and the snapshots that have no record, for good?";
     const work = await readWork(openWorkspace(world));
     if (!flags.has("yes") && !confirm([], question)) throw notForgotten();
+    markTravelledTurns(work, work.threads);
     const gone = forgetAllTurns(work);
     const text = `forgot ${counted(gone.journals, "journal")} and ${counted(gone.snapshots, "snapshot")}\n`;
-    return { json: gone, text, isCommitted: true };
+    return { json: gone, text, remarks: forgetSynced(world).remarks, isCommitted: true };
   }
   const result = await forgetRecords(world, {
     references: operands,

@@ -1,7 +1,9 @@
 import { Failure } from "../base/failure";
 import { counted, safeLine, shorten } from "../base/text";
 import type { Environment, World } from "../base/world";
+import { suffixOfId } from "../store/record";
 import { openWorkspace } from "../store/workspace";
+import type { Leaving, SyncedCode } from "../sync/code";
 import { prepareSync } from "../sync/open-remote";
 import type { Synced, SyncReport } from "../sync/report";
 import { syncOwn, turnAutoOn, type SyncOptions } from "../sync/sync";
@@ -13,6 +15,8 @@ import { confirm } from "./input";
 import { withFailures } from "./partial-outcome";
 
 export async function run({ world, cwd, flags, operands: [remote] }: Invocation): Promise<Outcome> {
+  if (flags.has("chat") && !flags.has("code"))
+    throw new Failure("usage", "--chat needs --code", { hint: "run `majordomus sync --code --chat`" });
   const progress = progressLine(world.env);
   const warn = (message: string): void => {
     progress.clear();
@@ -25,6 +29,7 @@ export async function run({ world, cwd, flags, operands: [remote] }: Invocation)
     asBranch: flags.has("as-branch"),
     allowSecrets: flags.has("allow-secrets"),
     code: flags.has("code"),
+    chat: flags.has("chat"),
     isBackground: false,
     progress: progress.show,
     confirm: (notice) => {
@@ -96,16 +101,22 @@ function countLines(result: Synced): string[] {
     ...line(false, "Forgotten here", "Would forget here", result.forgotten_received),
     ...line(false, "Forgotten there", "Would forget there", result.forgotten_sent),
     ...line(false, "Held back", "Held back", result.held_back),
-    ...(result.code ? [codeLine(result.code, result.dry_run)] : []),
+    ...(result.code ? codeLines(result.code, result.dry_run) : []),
   ];
 }
 
-function codeLine(
-  { sent, received, forgotten_sent: forgotten }: NonNullable<Synced["code"]>,
-  isDryRun: boolean,
-): string {
+function codeLines({ sent, received, forgotten_sent: forgotten, leaving }: SyncedCode, isDryRun: boolean): string[] {
   const counts = `${counted(received.length, "snapshot")} received, ${sent.length} sent`;
-  return `Code${isDryRun ? " (dry run)" : ""}: ${counts}${forgotten.length > 0 ? `, ${forgotten.length} forgotten there` : ""}`;
+  const sending = ({ id, branch, commits, files, untracked, turns, chat }: Leaving): string[] => [
+    `${sent.includes(id) && !isDryRun ? "Sent" : "Would send"} ${suffixOfId(id)} of ${branch}: ` +
+      [counted(commits, "unpushed commit"), counted(files.length, "file"), counted(turns, "turn")].join(", "),
+    ...untracked.map((path) => `  untracked: ${path}`),
+    ...(chat ? chat.split("\n").map((line) => `  > ${line}`) : []),
+  ];
+  return [
+    `Code${isDryRun ? " (dry run)" : ""}: ${counts}${forgotten.length > 0 ? `, ${forgotten.length} forgotten there` : ""}`,
+    ...leaving.flatMap(sending),
+  ];
 }
 
 interface ProgressLine {

@@ -2,6 +2,7 @@
 import { isObjectId } from "../base/tree-state";
 import type { Checkout } from "./checkout";
 import { askGit, splitLines, type Git } from "./run";
+import { listWorktrees } from "./worktrees";
 
 /** Without the branches of `sync --as-branch`, which are no part of the project's history. */
 export const REMOTE_BRANCHES = ["--exclude=*/majordomus/handovers/*", "--exclude=*/majordomus/code/*", "--remotes"];
@@ -25,4 +26,12 @@ export function authorAddresses(git: Git): string[] {
 export function rootCommits({ git, shallow }: Checkout): string[] {
   const args = ["rev-list", "--max-parents=0", "--ignore-missing", "--branches", ...REMOTE_BRANCHES, "HEAD", "--"];
   return shallow ? [] : splitLines(askGit(git, ["--no-replace-objects", ...args]) ?? "");
+}
+
+/** Whether no branch, tag or worktree leads to the commit any more. */
+export function isDropped(git: Git, commit: string): boolean {
+  if (!isObjectId(commit)) return false;
+  const heads = listWorktrees(git).flatMap(({ head }) => (isObjectId(head) ? head : []));
+  const kept = ["--branches", "--tags", ...REMOTE_BRANCHES, ...heads];
+  return askGit(git, ["rev-list", "--ignore-missing", "--max-count=1", commit, "--not", ...kept, "--"]) !== "";
 }

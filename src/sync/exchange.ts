@@ -7,9 +7,11 @@ import { idOfName, MAX_RECORD_BYTES } from "../store/record";
 import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
 import { readRange, removeFile } from "../system/files";
+import { forgetSteps } from "../work/expire";
+import { readWorkAsStored, threadOf } from "../work/read";
 import { settledFolders, takeIn, type Arrivals, type Source } from "./arrivals";
 import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
-import { keepMarkers, markedBy, readMarkers } from "./markers";
+import { keepMarkers, markedBy, markTravelledTurns, readMarkers } from "./markers";
 import { exchangeRef, placesOf, type OpenRemote, type RefStep } from "./open-remote";
 import { withScratchFile } from "./private-repository";
 import { emptyContents, namesWithIds, readLayout } from "./ref-layout";
@@ -18,11 +20,13 @@ import { checkProject, isEmpty, prepareCommit, type Outgoing, type Round } from 
 
 export interface Exchange {
   identity: Identity;
-  /** Nothing is pushed to a teammate's ref. */
-  isTeammate: boolean;
-  allowSecrets: boolean;
-  /** Called while the records that another machine forgot can still be read. */
-  beforeForgetting: (names: string[]) => void;
+  /** Set, to `identity`, when the refs are a teammate's. Nothing is pushed to those. */
+  teammate?: Identity;
+  onlyReceives?: boolean;
+  allowSecrets?: boolean;
+  /** Also send each open thread's newest snapshot, and with `chat` what was said in it. */
+  code?: boolean;
+  chat?: boolean;
 }
 
 export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skipped"> {
@@ -31,6 +35,7 @@ export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skip
   removed: string[];
   /** The forgotten records that were taken out of the remote. */
   withdrawn: string[];
+  markers: string[];
   outgoing?: Outgoing;
   /** Why `outgoing` needed a yes that it did not get, or in a dry run would need one. */
   whyAsk?: ReasonToAsk;
@@ -42,7 +47,7 @@ export async function exchangeRecords(open: OpenRemote, exchange: Exchange): Pro
   const older = open.refs.has(other.ref) ? await exchangeAt(open, exchange, other, true) : undefined;
   const result = await exchangeAt(open, exchange, place, false);
   if (!older) return result;
-  for (const key of ["stored", "removed", "withdrawn", "conflicts"] as const) {
+  for (const key of ["stored", "removed", "withdrawn", "conflicts", "markers"] as const) {
     result[key] = [...new Set([...older[key], ...result[key]])];
   }
   return { ...result, skipped: [...older.skipped, ...result.skipped] };
@@ -55,8 +60,8 @@ async function exchangeAt(
   onlyTakesAway: boolean,
 ): Promise<Exchanged> {
   const { store, dryRun } = open;
-  const { identity, isTeammate, allowSecrets } = exchange;
-  const result: Exchanged = { place, stored: [], conflicts: [], skipped: [], removed: [], withdrawn: [] };
+  const { teammate, allowSecrets = false } = exchange;
+  const result: Exchanged = { place, stored: [], conflicts: [], skipped: [], removed: [], withdrawn: [], markers: [] };
   const step: RefStep = async (git, repository) => {
     const { tip } = repository;
     const contents = tip === undefined ? emptyContents() : readLayout(place.ref, listTree(git, tip));
@@ -64,10 +69,10 @@ async function exchangeAt(
     if (namesWithIds(contents, catalog.forgotten).length > 0) repository.isDamaged = true;
     const round: Round = { open, place, git, repository, contents, catalog };
     const newRoots = checkProject(round);
-    if (!isTeammate && !dryRun && tip !== undefined) rememberRemote(store, place, "seen");
+    if (!teammate && !dryRun && tip !== undefined) rememberRemote(store, place, "seen");
 
-    const removed = isTeammate ? receiveTeammateMarkers(round, identity) : receiveOwnMarkers(round, exchange);
-    const source: Source = isTeammate ? { origin: "teammate", teammate: identity.name } : { origin: "synced" };
+    const removed = teammate ? receiveTeammateMarkers(round, teammate) : receiveOwnMarkers(round);
+    const source: Source = teammate ? { origin: "teammate", teammate: teammate.name } : { origin: "synced" };
     const { stored, conflicts, skipped } = await receiveRecords(round, source);
     if (conflicts.length + skipped.length === 0) repository.compared = tip;
     result.removed = result.removed.concat(removed);
@@ -75,17 +80,22 @@ async function exchangeAt(
     // Each round finds these anew.
     result.conflicts = conflicts;
     result.skipped = contents.skipped.concat(skipped);
-    if (isTeammate) return undefined;
+    result.markers = [...contents.markers];
+    if (teammate || exchange.onlyReceives) return undefined;
 
-    result.outgoing = await prepareCommit(round, { allowSecrets, onlyTakesAway, newRoots });
+    // Only this ref says which project the code is of, so it is made even for work that has no note.
+    const isNeeded = exchange.code === true && tip === undefined;
+    result.outgoing = await prepareCommit(round, { allowSecrets, onlyTakesAway, newRoots, isNeeded });
     result.withdrawn = result.outgoing.withdrawn;
     if (dryRun && !isEmpty(result.outgoing)) result.whyAsk = reasonToAsk(store, place, tip !== undefined);
     return result.outgoing.commit;
   };
-  const whyAsk = await exchangeRef(open, place, step, () => onlyTakesAway).catch((error: unknown) => {
-    // A ref that is no longer in use may be closed to all pushes. That is reported, and must not stop the one in use.
-    if (!onlyTakesAway || !open.notPurged.includes(place)) throw error;
-  });
+  const whyAsk = await exchangeRef(open, place, step, { onlyTakesAway: () => onlyTakesAway }).catch(
+    (error: unknown) => {
+      // A ref that is no longer in use may be closed to all pushes. That is reported, and must not stop the one in use.
+      if (!onlyTakesAway || !open.notPurged.includes(place)) throw error;
+    },
+  );
   return whyAsk ? { ...result, withdrawn: [], whyAsk } : result;
 }
 
@@ -93,7 +103,7 @@ async function exchangeAt(
 const MAX_BYTES_A_SYNC = 2 * 2 ** 30;
 
 /** Obeys the markers of the user's other machines, and returns the ids of the records that this removes here. */
-function receiveOwnMarkers({ open, catalog, contents, repository }: Round, { beforeForgetting }: Exchange): string[] {
+function receiveOwnMarkers({ open, catalog, contents, repository }: Round): string[] {
   const { dryRun, worktrees } = open;
   const { store, forgotten } = catalog;
   const known = readMarkers(store);
@@ -110,7 +120,13 @@ function receiveOwnMarkers({ open, catalog, contents, repository }: Round, { bef
   if (inRef.length > 0) repository.isDamaged = true;
 
   const ids = [...held, ...inRef].map(idOfName);
-  if (!dryRun && held.length > 0) beforeForgetting(held);
+  if (!dryRun && held.length > 0) {
+    // Their threads' turns may repeat them, and go while the records still say which those are.
+    const work = readWorkAsStored(open);
+    const threads = work.records.flatMap((step) => (held.includes(step.entry.name) ? threadOf(work, step) : []));
+    markTravelledTurns(work, threads);
+    forgetSteps(work, threads, new Set());
+  }
   for (const id of ids) forgotten.add(id);
   if (!dryRun) {
     if (ids.length > 0) markForgotten(store, ids);

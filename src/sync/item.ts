@@ -4,7 +4,7 @@ import { byteLength, counted, firstLines, shorten } from "../base/text";
 import { DELETED, isInsidePath, isObjectId, UNHASHED } from "../base/tree-state";
 import { isBranchName } from "../git/checkout";
 import type { LikelySecret } from "../secrets/likely";
-import { idOfName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
+import { MAX_RECORD_BYTES, parseRecord } from "../store/record";
 
 export interface Item {
   /** The record's file name. */
@@ -60,11 +60,16 @@ export interface HeldBack {
 
 const MAX_NAMED = 10;
 
-/** Looks at the header and the note alike. */
-export async function checkForSecrets({ name, bytes }: Item, path: string): Promise<HeldBack | undefined> {
+/** Checks what is about to leave under one id. Each text comes with the name that a hit gives it. */
+export async function findSecrets(id: string, texts: readonly [string, Buffer][]): Promise<HeldBack[]> {
   const { findOutgoingSecrets } = await import("../secrets/outgoing");
-  const secrets = await findOutgoingSecrets(bytes.toString());
-  return secrets.length === 0 ? undefined : { id: idOfName(name), path, secrets: secrets.slice(0, MAX_NAMED) };
+  const heldBack: HeldBack[] = [];
+  for (const [path, bytes] of texts) {
+    // Without its zero bytes, UTF-16 reads as text.
+    const secrets = await findOutgoingSecrets(bytes.toString().replaceAll("\0", ""));
+    if (secrets.length > 0) heldBack.push({ id, path, secrets: secrets.slice(0, MAX_NAMED) });
+  }
+  return heldBack;
 }
 
 export function describeHeldBack({ path, secrets }: HeldBack): string {

@@ -4,8 +4,11 @@ import { join } from "node:path";
 import { sha256 } from "../base/world";
 import type { Store } from "../store/layout";
 import { isRecordName, nextStamp, recordId, stampOfName, type ParsedRecord } from "../store/record";
-import { writeMarkers } from "../store/vault";
-import { listFolder } from "../system/files";
+import { markForgotten, replaceInGitDirectory, writeMarkers } from "../store/vault";
+import { listFolder, readJsonFile } from "../system/files";
+import type { Work } from "../work/read";
+import type { Thread } from "../work/thread";
+import { lastEvent } from "../work/turns";
 
 export function isMarker(name: string): boolean {
   return /^[0-9a-f]{16}(?:-[0-9a-f]{16})?$/.test(name);
@@ -42,4 +45,37 @@ export function derivedId({ header, createdAt }: ParsedRecord, bytes: Buffer): s
 
 export function derivedSuffix(bytes: Buffer): string {
   return sha256(bytes).slice(0, 16);
+}
+
+/** The turns that have been on a remote, each with its thread. The others need no marker when they are forgotten. */
+function readSentTurns(store: Store): Record<string, unknown> {
+  return readJsonFile(join(store.vault, "sync", "sent-turns.json"), 64 * 1024 * 1024) ?? {};
+}
+
+export function rememberSentTurns(
+  store: Store,
+  sent: readonly { thread: string; turns: readonly { id: string }[] }[],
+): void {
+  const pairs = sent.flatMap(({ thread, turns }) => turns.map(({ id }) => [id, thread] as const));
+  const text = JSON.stringify({ ...readSentTurns(store), ...Object.fromEntries(pairs) });
+  replaceInGitDirectory(store, join(store.vault, "sync", "sent-turns.json"), text);
+}
+
+/** Before these threads' turns are forgotten: those that have travelled must not come back, and must go elsewhere too. */
+export function markTravelledTurns({ store }: Work, threads: readonly Thread[]): void {
+  const turns = threads.flatMap((thread) => thread.turns);
+  const ids = new Set([...threads, ...turns].map(({ id }) => id));
+  const sent = Object.entries(readSentTurns(store)).flatMap(([id, thread]) =>
+    ids.has(id) || ids.has(String(thread)) ? id : [],
+  );
+  const received = turns.filter(({ worktree }) => worktree === undefined);
+  const own = [
+    ...sent,
+    ...received.flatMap(({ id, journal }) => (lastEvent(journal, "conversation")?.teammate ? [] : id)),
+  ];
+  keepMarkers(
+    store,
+    own.map((id) => markerOf(id)),
+  );
+  if (sent.length + received.length > 0) markForgotten(store, [...sent, ...received.map(({ id }) => id)]);
 }

@@ -17,8 +17,8 @@ import { emptyRepository, putBack, takeRepository, type PrivateRepository } from
 import {
   configuredIdentity,
   formatRef,
-  isKnownRemote,
   keyOf,
+  knownRemote,
   parseRef,
   pushNotice,
   reasonToAsk,
@@ -132,7 +132,7 @@ export function placesOf(
     return { remote: remote.name, url: remote.location, ref: formatRef({ kind: of, who, isBranch }) };
   };
   const branch = place(true, "handovers");
-  const isInUse = (): boolean => refs?.has(branch.ref) === true || isKnownRemote(store, branch);
+  const isInUse = (): boolean => refs?.has(branch.ref) === true || knownRemote(store, branch) !== undefined;
   const isBranch = open.asBranch || (flagOf(settings, "majordomus.asbranch") ?? isInUse());
   return [place(isBranch), place(!isBranch)];
 }
@@ -173,13 +173,14 @@ export const CLEAN_MESSAGE = "sync, with nothing forgotten in its history\n";
 
 /**
  * Fetches one ref's tip, pushes what `step` makes of it, and begins again if another push came first. Returns why the
- * push needed a yes, if it did not get one. One that `onlyTakesAway` needs none, and is none.
+ * push needed a yes, if it did not get one. One that `onlyTakesAway` needs none, and is none. `mustPurge`: the tip that
+ * is replaced must not stay in the history.
  */
 export function exchangeRef(
   open: OpenRemote,
   place: SyncedRef,
   step: RefStep,
-  onlyTakesAway = (): boolean => false,
+  { onlyTakesAway, mustPurge }: { onlyTakesAway: () => boolean; mustPurge?: () => boolean },
 ): Promise<ReasonToAsk | undefined> {
   const { store } = open;
   const agreed = new Set<ReasonToAsk>();
@@ -189,7 +190,9 @@ export function exchangeRef(
       const sending = connect(open, repository, "sending");
       const made = await step(sending.git, repository);
       const parent = repository.tip;
-      const purged = withoutHistory(open, place, sending.git, made ?? parent);
+      const hasForgotten = forgottenIds(store).size + readMarkers(store).size > 0;
+      const isToPurge = hasForgotten || (made !== undefined && mustPurge?.() === true);
+      const purged = isToPurge ? withoutHistory(open, place, sending.git, made ?? parent) : undefined;
       const commit = purged ?? made;
       if (commit === undefined) return undefined;
       if (made !== undefined && !onlyTakesAway()) {
@@ -234,7 +237,6 @@ export function exchangeRef(
 function withoutHistory(open: OpenRemote, place: SyncedRef, git: Git, commit: string | undefined): string | undefined {
   const isOwn = parseRef(place.ref)?.who === configuredIdentity(open.settings)?.who;
   if (commit === undefined || !isOwn || open.dryRun || open.notPurged.includes(place)) return undefined;
-  if (forgottenIds(open.store).size + readMarkers(open.store).size === 0) return undefined;
   const { tree, isClean } = readCommit(git, commit);
   const committer = committerOf(open);
   const text = `tree ${tree}\nauthor ${committer}\ncommitter ${committer}\n\n${CLEAN_MESSAGE}`;
@@ -268,6 +270,15 @@ async function fetchInto(open: OpenRemote, { ref }: SyncedRef, repository: Priva
   if (tip === undefined) open.refs.delete(ref);
   // Nothing of a deleted ref may find its way back.
   if (tip === undefined && repository.tip !== undefined) emptyRepository(open.store, repository, format);
+  repository.hasGrown ||= repository.tip !== undefined && repository.tip !== tip;
   repository.tip = tip;
   repository.isDamaged = wasDamaged;
 }
+
+/** For a sync that shows no progress and asks nothing. */
+export const QUIET_ACCESS: Pick<AccessOptions, "dryRun" | "asBranch" | "progress" | "confirm"> = {
+  dryRun: false,
+  asBranch: false,
+  progress: () => undefined,
+  confirm: () => false,
+};

@@ -23,6 +23,8 @@ export interface PrivateRepository {
   compared: string | undefined;
   /** It may hold text that must not stay, or be half written. */
   isDamaged: boolean;
+  /** A newer tip was fetched into it. */
+  hasGrown?: boolean;
   forgottenCount: number;
 }
 

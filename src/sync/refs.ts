@@ -66,12 +66,14 @@ export interface SyncedRef {
 interface KnownRemote extends SyncedRef {
   /** The user has agreed to push there. */
   approved: boolean;
+  /** The user has agreed to push conversations there too. */
+  chat: boolean;
   /** The ref has been there. */
   seen: boolean;
 }
 
 /** Why a push needs a yes. */
-export type ReasonToAsk = "first_push" | "ref_gone";
+export type ReasonToAsk = "first_push" | "first_chat" | "ref_gone";
 
 const MAX_BYTES = 64 * 1024;
 
@@ -85,9 +87,11 @@ function folderOf(store: Store): string {
 }
 
 function readKnown(store: Store, name: string): KnownRemote | undefined {
-  const { remote, url, ref, approved, seen } = readJsonFile(join(folderOf(store), name), MAX_BYTES) ?? {};
+  const { remote, url, ref, approved, chat, seen } = readJsonFile(join(folderOf(store), name), MAX_BYTES) ?? {};
   const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
-  return isWhole ? { remote, url, ref, approved: approved === true, seen: seen === true } : undefined;
+  return isWhole
+    ? { remote, url, ref, approved: approved === true, chat: chat === true, seen: seen === true }
+    : undefined;
 }
 
 export function syncedRefs(store: Store): SyncedRef[] {
@@ -97,12 +101,12 @@ export function syncedRefs(store: Store): SyncedRef[] {
     .map(({ remote, url, ref }) => ({ remote, url, ref }));
 }
 
-export function isKnownRemote(store: Store, place: SyncedRef): boolean {
-  return readKnown(store, `${keyOf(place)}.json`) !== undefined;
+export function knownRemote(store: Store, place: SyncedRef): KnownRemote | undefined {
+  return readKnown(store, `${keyOf(place)}.json`);
 }
 
 export function reasonToAsk(store: Store, place: SyncedRef, isRefThere: boolean | "unknown"): ReasonToAsk | undefined {
-  const known = readKnown(store, `${keyOf(place)}.json`);
+  const known = knownRemote(store, place);
   if (known?.seen && !isRefThere) return "ref_gone";
   if (known?.approved) return undefined;
   // The user made the branch on another machine, and has agreed here to the same readers.
@@ -111,8 +115,8 @@ export function reasonToAsk(store: Store, place: SyncedRef, isRefThere: boolean 
   return reasonToAsk(store, { ...place, ref: formatRef({ ...name, isBranch: false }) }, "unknown");
 }
 
-/** Either fact, once true, stays so. */
-export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" | "seen"): void {
+/** Each fact, once true, stays so. */
+export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" | "chat" | "seen"): void {
   const name = `${keyOf(place)}.json`;
   const known = readKnown(store, name);
   if (known?.remote === place.remote && known[fact]) return;
@@ -146,9 +150,11 @@ export function pushNotice({ remote, url, ref }: SyncedRef, whyAsk: ReasonToAsk)
   }
   const name = parseRef(ref);
   const [push, readable] =
-    name?.kind === "code"
-      ? ["push of code", "your uncommitted files and unpushed commits"]
-      : ["push", "your notes of every branch, with their file names, local paths and your login name"];
+    whyAsk === "first_chat"
+      ? ["push of conversations", "your prompts and your agents' replies, which --dry-run shows"]
+      : name?.kind === "code"
+        ? ["push of code", "your uncommitted files and unpushed commits"]
+        : ["push", "your notes of every branch, with their file names, local paths and your login name"];
   const asBranch = `; ${ref} is a branch, so every clone will fetch it, and each push to it may start CI`;
   return (
     `this is the first ${push} to ${remote}${remote === url ? "" : ` (${url})`}: ` +
@@ -158,6 +164,6 @@ export function pushNotice({ remote, url, ref }: SyncedRef, whyAsk: ReasonToAsk)
 
 /** `outcome` is as in `2 records not sent`. */
 export function notConfirmed(whyAsk: ReasonToAsk, outcome: string): Failure {
-  const push = whyAsk === "first_push" ? "the first push" : "making the ref anew";
+  const push = { first_push: "the first push", first_chat: "--chat", ref_gone: "making the ref anew" }[whyAsk];
   return new Failure("not_confirmed", `${push} was not confirmed; ${outcome}`, { hint: "add --yes to go ahead" });
 }

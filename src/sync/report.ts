@@ -12,8 +12,7 @@ import { listWorktrees } from "../git/worktrees";
 import type { Store } from "../store/layout";
 import type { Workspace } from "../store/workspace";
 import { readPlainFile } from "../system/files";
-import type { SyncedCode } from "./code";
-import type { CodeReport } from "./code-sync";
+import type { CodeReport, SyncedCode } from "./code";
 import type { Exchange, Exchanged } from "./exchange";
 import { arrivalFailures, secretsFailure, type HeldBack, type Skipped } from "./item";
 import type { OpenRemote } from "./open-remote";
@@ -46,7 +45,7 @@ export interface SyncReport<Result = Synced> {
 
 export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchanged, code: CodeReport): SyncReport {
   const { dryRun, isBackground, worktrees } = open;
-  const { identity, isTeammate } = exchange;
+  const { identity, teammate } = exchange;
   const { place, stored, removed, withdrawn, conflicts, skipped, outgoing, whyAsk } = exchanged;
   const isDeclined = !dryRun && whyAsk !== undefined;
   const heldBack = outgoing?.heldBack ?? [];
@@ -66,7 +65,7 @@ export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchan
     result: {
       ...place,
       identity: identity.name,
-      teammate: isTeammate,
+      teammate: teammate !== undefined,
       other_identities: identitiesIn(open.refs.keys()).filter((who) => who !== identity.who).length,
       dry_run: dryRun,
       sent: isDeclined ? [] : (outgoing?.records ?? []),
@@ -86,6 +85,7 @@ export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchan
 }
 
 function notSent({ records, markers }: Outgoing): string {
+  if (records.length + markers.length === 0) return "nothing was sent";
   const forgets = markers.length > 0 ? ` and ${counted(markers.length, "forget")}` : "";
   return `${counted(records.length, "record")}${forgets} not sent`;
 }

@@ -12,7 +12,7 @@ import { openRecord, type Catalog } from "../store/catalog";
 import { shownPath } from "../store/layout";
 import { ledgerMentions } from "../store/ledger";
 import { idOfName, isRecordName } from "../store/record";
-import { checkForSecrets, flawOf, type HeldBack } from "./item";
+import { findSecrets, flawOf, type HeldBack } from "./item";
 import { markedBy, markerOf, readMarkers } from "./markers";
 import { CLEAN_MESSAGE, committerOf, readCommit, type OpenRemote } from "./open-remote";
 import { withScratchFile, type PrivateRepository } from "./private-repository";
@@ -57,6 +57,8 @@ export interface Sending {
   allowSecrets: boolean;
   /** Forgotten records are taken out, and no others are added. */
   onlyTakesAway: boolean;
+  /** The ref is to be made even if it would be empty. */
+  isNeeded: boolean;
   /** It runs git in the project, so it is called only when there is something to send. */
   newRoots: () => string[];
 }
@@ -70,7 +72,10 @@ export function isEmpty({ records, markers, withdrawn }: Outgoing): boolean {
 }
 
 /** Commits, in the private repository, what the remote lacks. The only parent is the tip just seen there, or none. */
-export function prepareCommit(round: Round, { allowSecrets, onlyTakesAway, newRoots }: Sending): Promise<Outgoing> {
+export function prepareCommit(
+  round: Round,
+  { allowSecrets, onlyTakesAway, isNeeded, newRoots }: Sending,
+): Promise<Outgoing> {
   const { open, git, repository, contents, catalog } = round;
   const { tip } = repository;
   const names = namesWithIds(contents, catalog.forgotten);
@@ -89,7 +94,7 @@ export function prepareCommit(round: Round, { allowSecrets, onlyTakesAway, newRo
     for (const name of names) write(`D ${quotedPath(recordPath(name))}\n`);
     for (const marker of markers) writeEntry(write, markerPath(marker), Buffer.alloc(0));
     if (!onlyTakesAway) await writeRecords(round, write, allowSecrets, outgoing);
-    if (open.dryRun || isEmpty(outgoing)) return outgoing;
+    if (open.dryRun || (isEmpty(outgoing) && !isNeeded)) return outgoing;
 
     for (const root of newRoots()) writeEntry(write, rootPath(root), Buffer.alloc(0));
     write("\nget-mark :1\ndone\n");
@@ -123,7 +128,7 @@ async function writeRecords(round: Round, write: Write, allowSecrets: boolean, a
     const path = shownPath(store, record.file);
     const mayBeAnothers = record.origin === "written" && isFromGit(name);
     const flaw = mayBeAnothers ? "git tracks it, and no ledger here says that it is yours" : flawOf(item);
-    const heldBack = flaw !== undefined || allowSecrets ? undefined : await checkForSecrets(item, path);
+    const [heldBack] = flaw !== undefined || allowSecrets ? [] : await findSecrets(record.id, [[path, item.bytes]]);
     if (flaw !== undefined) store.warn(`${path} is not sent: ${flaw}`);
     else if (heldBack) added.heldBack.push(heldBack);
     else {

@@ -6,13 +6,12 @@ import { valueOf } from "../git/settings";
 import type { Store } from "../store/layout";
 import { refreshIndex } from "../store/record-list";
 import { openWorkspace } from "../store/workspace";
-import { forgetSteps } from "../work/expire";
-import { readWorkAsStored, threadOf } from "../work/read";
-import { syncCode } from "./code-sync";
+import { syncCode } from "./code";
 import { exchangeRecords, type Exchange } from "./exchange";
 import {
   placesOf,
   prepareSync,
+  QUIET_ACCESS,
   withRemote,
   type AccessOptions,
   type OpenRemote,
@@ -22,11 +21,7 @@ import { configuredIdentity, notConfirmed, pushNotice, reasonToAsk, rememberRemo
 import { reportOf, type SyncReport } from "./report";
 import { keepLastSync, readAutoSync, serveRequests, setAutoSync } from "./triggers";
 
-export interface SyncOptions extends AccessOptions {
-  allowSecrets: boolean;
-  /** Also send the newest snapshot of each open thread. */
-  code?: boolean;
-}
+export type SyncOptions = AccessOptions & Omit<Exchange, "identity" | "teammate">;
 
 /** Exchanges the user's own records. */
 export async function syncOwn(access: RemoteAccess, options: SyncOptions): Promise<SyncReport> {
@@ -35,10 +30,11 @@ export async function syncOwn(access: RemoteAccess, options: SyncOptions): Promi
   if (access.asBranch && !dryRun) approveFirst(access, "nothing was changed");
   const startedAt = Date.now();
   const remember = (failure: unknown): void => {
-    if (!dryRun && readAutoSync(store)?.url === remote.location) keepLastSync(store, startedAt, world.now(), failure);
+    if (!dryRun && !options.onlyReceives && readAutoSync(store)?.url === remote.location)
+      keepLastSync(store, startedAt, world.now(), failure);
   };
   try {
-    const report = await withRemote(access, (open) => syncIdentity(open, identity, options));
+    const report = await withRemote(access, (open) => syncIdentity(open, { ...options, identity }));
     remember(report.failures[0]);
     return report;
   } catch (error) {
@@ -47,25 +43,12 @@ export async function syncOwn(access: RemoteAccess, options: SyncOptions): Promi
   }
 }
 
-/** All that one identity has on the remote. Without `sending` it is a teammate's. */
-export async function syncIdentity(open: OpenRemote, identity: Identity, sending?: SyncOptions): Promise<SyncReport> {
-  const exchange: Exchange = {
-    identity,
-    isTeammate: !sending,
-    allowSecrets: sending?.allowSecrets ?? false,
-    beforeForgetting: (names) => {
-      const work = readWorkAsStored(open);
-      const steps = work.records.filter(({ entry }) => names.includes(entry.name));
-      forgetSteps(
-        work,
-        steps.map((step) => threadOf(work, step)),
-        new Set(),
-      );
-    },
-  };
+/** All that one identity has on the remote. */
+export async function syncIdentity(open: OpenRemote, exchange: Exchange): Promise<SyncReport> {
   const exchanged = await exchangeRecords(open, exchange);
-  if (sending && !open.dryRun && exchanged.stored.length + exchanged.removed.length > 0) refreshIndex(open.store);
-  return reportOf(open, exchange, exchanged, await syncCode(open, exchange, exchanged, sending?.code === true));
+  if (!exchange.teammate && !open.dryRun && exchanged.stored.length + exchanged.removed.length > 0)
+    refreshIndex(open.store);
+  return reportOf(open, exchange, exchanged, await syncCode(open, exchange, exchanged));
 }
 
 /** For a choice that is remembered: the user is asked now, whether or not there is anything to send. */
@@ -124,16 +107,7 @@ export function serveAutoSync(world: World): Promise<void> {
 async function syncUnattended(world: World, store: Store): Promise<void> {
   const [auto, startedAt] = [readAutoSync(store), Date.now()];
   if (!auto) return;
-  const options: SyncOptions = {
-    remote: auto.remote,
-    cwd: store.root,
-    isBackground: true,
-    dryRun: false,
-    asBranch: false,
-    allowSecrets: false,
-    progress: () => undefined,
-    confirm: () => false,
-  };
+  const options: SyncOptions = { ...QUIET_ACCESS, remote: auto.remote, cwd: store.root, isBackground: true };
   try {
     const access = prepareSync(world, options, true);
     if (access.remote.location === auto.url) await syncOwn(access, options);

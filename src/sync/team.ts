@@ -66,7 +66,7 @@ function takeFrom(open: OpenRemote, teammate: Identity): Promise<SyncReport> {
   // Records that were taken before their writer's address was known get that name too.
   const [unnamed, named] = [teammateFolder(open.store, teammate.who), teammateFolder(open.store, teammate.name)];
   if (!open.dryRun && existsSync(unnamed) && !existsSync(named)) moveFile(unnamed, named);
-  return syncIdentity(open, teammate);
+  return syncIdentity(open, { identity: teammate, teammate });
 }
 
 /** A remote shows only an address's hash, so the addresses that we know are tried. Any other goes by its digits. */

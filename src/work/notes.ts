@@ -134,7 +134,10 @@ export function newestSnapshot({ store }: Work, { steps }: Thread): StepSnapshot
     (step) => step.kind === "note" || (step.kind === "turn" && step.snapshot !== undefined),
   );
   const latest = withSnapshot.at(-1);
-  const changed = withSnapshot.findLast((step) => step.kind !== "turn" || step.files.size > 0) ?? latest;
+  // Another machine sends only the snapshot that stands for the thread there.
+  const changed =
+    withSnapshot.findLast((step) => step.kind !== "turn" || step.files.size > 0 || step.worktree === undefined) ??
+    latest;
   const snapshot = readSnapshot(store, changed?.snapshot);
   if (!changed || !snapshot) return undefined;
   const later =

@@ -77,8 +77,8 @@ export function readWorkAsStored(
         worktree: key === undefined ? undefined : roots.get(key),
       });
     }
-    // Taking over a teammate's turn makes all of its conversation the user's own.
-    if (ofJournal.some(({ id }) => takenOver.has(id))) for (const turn of ofJournal) turn.teammate = undefined;
+    // A teammate's later turns stay theirs, or they could add to the user's threads unasked.
+    for (const turn of ofJournal) if (takenOver.has(turn.id)) turn.teammate = undefined;
     const last = ofJournal.at(-1);
     if (last) last.ending ??= unseenEnd(last)?.ending;
   }
