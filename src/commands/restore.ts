@@ -10,9 +10,10 @@ import { restoreSnapshot, type RestoredFiles, type RestoreRequest } from "../cod
 import { filesByPath, isKept, mayHide, NO_CODE, type Snapshot, type SnapshotFile } from "../code/snapshot";
 import { readSnapshot } from "../code/stored";
 import { branchEvents } from "../git/reflog";
-import { committedSince, hasCommit } from "../git/snapshot-commits";
 import { readEntries } from "../git/scratch";
+import { committedSince, hasCommit } from "../git/snapshot-commits";
 import { blobsInCommit } from "../git/trees";
+import { isCredentialName } from "../secrets/credential-names";
 import { hasObject } from "../store/objects";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
@@ -97,7 +98,9 @@ export function restoreChosen(
   if (snapshot.isReceived && !snapshot.unlisted && asked.paths.length === 0) {
     // Work that comes back from another machine may have dropped a file that it had when it left.
     const earlier = filesIn(all.filter((each) => each.step.order < step.order));
-    const [listed, own] = [filesByPath(snapshot), new Set(filesOf(thread.turns))];
+    // Only a turn there can say so: a file that is merely absent may never have been sent.
+    const away = filesOf(thread.turns.filter(({ worktree }) => worktree === undefined));
+    const [listed, own] = [filesByPath(snapshot), new Set(away.filter((path) => !isCredentialName(path)))];
     const left = capture(view).snapshot.files.filter((file) => own.has(file.path) && earlier.has(keyOf(file)));
     superseded = left.flatMap(({ path }) => (listed.has(path) ? [] : path));
   }

@@ -65,7 +65,11 @@ export function selectFiles(
     const why = discarded.get(path);
     return why === undefined ? [] : { path, why };
   });
-  return { parcel: withoutFiles(whole, withheld), withheld };
+  const parcel = withoutFiles(whole, withheld);
+  // What was thrown away is not missing at the other end.
+  parcel.manifest.left_out = parcel.manifest.left_out.filter(({ path }) => !discarded.has(path));
+  parcel.manifest.left_out_total -= discarded.size;
+  return { parcel, withheld };
 }
 
 /** The changes that the user has thrown away since, each with how. One that was stashed or committed is not thrown away. */

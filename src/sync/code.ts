@@ -170,6 +170,7 @@ async function exchangeCode(
     const whyAsk = await exchangeRef(open, at, step, {
       onlyTakesAway: () => result.sent.length === 0,
       mustPurge: () => hadWords,
+      untracked: () => result.leaving.flatMap(({ untracked }) => untracked),
     });
     if (whyAsk) {
       // What would have left is listed even so, for the user to decide by.
@@ -310,6 +311,10 @@ async function addThread(
   const notedAt = thread.notes.at(-1)?.order ?? 0;
   const turns = turnsToSend(thread, chat && keeps.replies ? wordsReader(view, keeps)(thread) : undefined, before)
     .map((turn) => (chat ? allowedOf(turn, keeps, view.world.now()) : turn))
+    .map((turn) => {
+      const files = selected ? turn.files : (before.find((other) => other.id === turn.id)?.files ?? turn.files);
+      return { ...turn, files: files.filter(([path]) => !selected?.withheld.some((file) => file.path === path)) };
+    })
     // Without its words, a turn that a note covers tells nothing.
     .filter((turn) => turn.words ?? (turn.end_order > notedAt || turn.id === name));
   const folder = withTurns(outgoing || !there ? folderOf(outgoing?.parcel) : there, { thread: thread.id, turns });

@@ -171,16 +171,24 @@ const MAX_ROUNDS_WITHOUT_CHANGE = 5;
 /** The message of a commit that has nothing forgotten behind it. Only the tip is fetched, so it has to say so. */
 export const CLEAN_MESSAGE = "sync, with nothing forgotten in its history\n";
 
+/** Asked once `step` has made its commit. */
+interface AboutPush {
+  /** Such a push needs no yes, and is none. */
+  onlyTakesAway: () => boolean;
+  /** The tip that it replaces must not stay in the history. */
+  mustPurge?: () => boolean;
+  untracked?: () => string[];
+}
+
 /**
  * Fetches one ref's tip, pushes what `step` makes of it, and begins again if another push came first. Returns why the
- * push needed a yes, if it did not get one. One that `onlyTakesAway` needs none, and is none. `mustPurge`: the tip that
- * is replaced must not stay in the history.
+ * push needed a yes, if it did not get one.
  */
 export function exchangeRef(
   open: OpenRemote,
   place: SyncedRef,
   step: RefStep,
-  { onlyTakesAway, mustPurge }: { onlyTakesAway: () => boolean; mustPurge?: () => boolean },
+  { onlyTakesAway, mustPurge, untracked }: AboutPush,
 ): Promise<ReasonToAsk | undefined> {
   const { store } = open;
   const agreed = new Set<ReasonToAsk>();
@@ -197,7 +205,7 @@ export function exchangeRef(
       if (commit === undefined) return undefined;
       if (made !== undefined && !onlyTakesAway()) {
         const whyAsk = reasonToAsk(store, place, parent !== undefined);
-        if (whyAsk && !agreed.has(whyAsk) && !open.confirm(pushNotice(place, whyAsk))) return whyAsk;
+        if (whyAsk && !agreed.has(whyAsk) && !open.confirm(pushNotice(place, whyAsk, untracked?.()))) return whyAsk;
         if (whyAsk) agreed.add(whyAsk);
         rememberRemote(store, place, "approved");
       }

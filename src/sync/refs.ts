@@ -1,7 +1,7 @@
 // Each identity has a ref for its records and one for its code: their names, and where the user has agreed to push them.
 import { join } from "node:path";
 import { Failure } from "../base/failure";
-import { shellQuote } from "../base/text";
+import { firstNames, shellQuote } from "../base/text";
 import { sha256 } from "../base/world";
 import { BRANCH_PREFIX } from "../git/checkout";
 import type { Setting } from "../git/run";
@@ -141,7 +141,11 @@ export function purgeCommand({ remote, ref }: SyncedRef): string {
 }
 
 /** What the user is told before a push that needs their yes. */
-export function pushNotice({ remote, url, ref }: SyncedRef, whyAsk: ReasonToAsk): string {
+export function pushNotice(
+  { remote, url, ref }: SyncedRef,
+  whyAsk: ReasonToAsk,
+  untracked: readonly string[] = [],
+): string {
   if (whyAsk === "ref_gone") {
     return (
       `${ref} is gone from ${remote}: if it was deleted to purge a forgotten record, a push from a machine that ` +
@@ -149,11 +153,12 @@ export function pushNotice({ remote, url, ref }: SyncedRef, whyAsk: ReasonToAsk)
     );
   }
   const name = parseRef(ref);
+  const among = untracked.length > 0 ? `, with the untracked ${firstNames(untracked, 20)}` : "";
   const [push, readable] =
     whyAsk === "first_chat"
       ? ["push of conversations", "your prompts and your agents' replies, which --dry-run shows"]
       : name?.kind === "code"
-        ? ["push of code", "your uncommitted files and unpushed commits"]
+        ? ["push of code", `your uncommitted files and unpushed commits${among}`]
         : ["push", "your notes of every branch, with their file names, local paths and your login name"];
   const asBranch = `; ${ref} is a branch, so every clone will fetch it, and each push to it may start CI`;
   return (

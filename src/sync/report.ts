@@ -76,7 +76,9 @@ export function reportOf(open: OpenRemote, exchange: Exchange, exchanged: Exchan
       conflicts,
       skipped,
       left_behind:
-        outgoing && !isBackground ? warnOfLeftBehind(open, outgoing.heads, worktrees.slice(1), code.carried) : null,
+        outgoing && !isBackground
+          ? warnOfLeftBehind(open, outgoing.heads, worktrees.slice(1), code.carried, code.result?.withheld)
+          : null,
       code: code.result,
     },
     remarks: [...remarks, ...code.remarks],
@@ -102,6 +104,7 @@ export function warnOfLeftBehind(
   heads: Iterable<string>,
   otherWorktrees: readonly Store[] = [],
   carried: readonly Pick<Manifest, "head" | "files">[] = [],
+  withheld: SyncedCode["withheld"] = [],
 ): LeftBehind {
   const sent = new Set(carried.flatMap(({ files }) => files.map(fileKey)));
   let files = 0;
@@ -109,6 +112,8 @@ export function warnOfLeftBehind(
     try {
       const dirty = readDirtyFiles({ ...checkout.git, cwd: root });
       if (dirty instanceof Failure) throw dirty;
+      // Those that were withheld have been named, and are not to be committed.
+      for (const { path } of withheld) dirty.delete(path ?? "");
       const count = [...dirty.keys()].filter((path) => sent.size === 0 || !sent.has(keyOnDisk(root, path))).length;
       const changes = `uncommitted changes in ${counted(count, "file")}${root === store.root ? "" : ` of ${root}`}`;
       if (count > 0)

@@ -111,8 +111,9 @@ export function committedFiles({ checkout, store }: Work, { turns, uncommitted, 
     (began === undefined ? undefined : diffCommits(checkout.git, began, tip)) ??
     committedSinceTime(checkout.git, first.prompt.clock - 1000);
   // What another machine's turn committed may have yet to arrive.
+  const hasArrived = readSnapshot(store, turns.findLast(({ snapshot }) => snapshot)?.snapshot)?.head === tip;
   const away = turns.flatMap(({ files, worktree }) =>
-    worktree === undefined ? [...files].flatMap(([path, version]) => (version === "" ? path : [])) : [],
+    worktree === undefined && !hasArrived ? [...files].flatMap(([path, version]) => (version === "" ? path : [])) : [],
   );
   return new Set([...since.keys(), ...away]);
 }

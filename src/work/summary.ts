@@ -91,7 +91,7 @@ export interface Whereabouts {
   change?: string;
   /** The thread's ID. */
   id: string;
-  /** This clone has the branch. */
+  /** `git switch` goes to its work: that is of a branch of this clone, and no uncommitted file can be in the way. */
   isLocal?: boolean;
 }
 
@@ -452,10 +452,8 @@ export function findParallel(view: View, thread: Thread, record: RecordStep): Re
 }
 
 /** Undefined for a thread of the branch that is out. */
-export function whereaboutsOf(
-  { checkout, jj, here, ofBranch, branch: asked }: View,
-  thread: Thread,
-): Whereabouts | undefined {
+export function whereaboutsOf(view: View, thread: Thread): Whereabouts | undefined {
+  const { checkout, jj, here, ofBranch, branch: asked } = view;
   const { branch, notes, newest } = thread;
   const id = shortId(newest);
   if (asked === checkout.branch && here.includes(thread)) {
@@ -472,6 +470,11 @@ export function whereaboutsOf(
     branch,
     id,
     worktree: out?.root,
-    isLocal: !thread.isEarlier && isBranchName(branch) && branchTip(checkout.git, branch) !== undefined,
+    isLocal:
+      !thread.isEarlier &&
+      newest.worktree !== undefined &&
+      isBranchName(branch) &&
+      branchTip(checkout.git, branch) !== undefined &&
+      captureHere(view).versions.size === 0,
   };
 }

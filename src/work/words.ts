@@ -102,7 +102,13 @@ function conversationWords(work: Work, journal: Journal): ThreadWords {
       turns: steps.map((step) => fromJournal(step, kept.get(step))),
       todos: [...kept.values()].findLast((words) => words?.todos)?.todos ?? [],
       summary: [...kept.values()].findLast((words) => words?.summary)?.summary,
-      remarks: remark === undefined ? [] : [remark],
+      remarks:
+        remark === undefined
+          ? awayRemarks(
+              journal,
+              steps.filter((step) => !kept.get(step)),
+            )
+          : [remark],
     };
   }
 
@@ -135,6 +141,18 @@ function conversationWords(work: Work, journal: Journal): ThreadWords {
     if (words ?? step.files.size > 0) turns.push(fromJournal(step, words));
   }
   return { ...transcript, turns: turns.sort((left, right) => left.order - right.order), remarks: [] };
+}
+
+/** Words that came by `sync` may be somebody else's, and a later turn's may have stayed behind. */
+function awayRemarks(journal: Journal, wordless: readonly Turn[]): string[] {
+  const { teammate } = lastEvent(journal, "conversation") ?? {};
+  const isLacking = wordless.some(({ worktree }) => worktree === undefined);
+  return [
+    ...(teammate === undefined ? [] : [`Some turns are of a teammate's conversation: their "User" is ${teammate}.`]),
+    ...(isLacking
+      ? ["Turns of another machine lack their words: `majordomus sync --code --chat` there sends them."]
+      : []),
+  ];
 }
 
 function factsOf({ thread, agent = "", conversation, prompt }: Turn, steps: Turn[]): Omit<SaidTurn, keyof TurnWords> {
