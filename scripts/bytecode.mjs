@@ -1,10 +1,11 @@
 // Keeps V8's bytecode beside the bundles of a usual day: see src/majordomus.ts. That day is played in a scratch
 // repository, so that only the functions which it calls are kept. All of them would take twice as long to load.
 import { execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { FORMATS, writeTranscript } from "./transcripts.mjs";
 
 const NOTE = "# Objective\nfix it\n\n# Current State\n- changed `a.ts`\n\n# Next Action\ngo on\n\n# Decisions\n";
 
@@ -55,6 +56,10 @@ export function writeBytecode(dist) {
     majordomus("init");
     majordomus("handover --resolve --path");
     majordomus("briefing");
+    for (const host of Object.keys(FORMATS)) {
+      writeTranscript(home, host, realpathSync(cwd), 100_000, (count) => ["a.ts", "b.ts"][count] ?? "c.ts");
+      for (const line of ["continue", "continue --budget 1000"]) majordomus(line);
+    }
   } catch (error) {
     console.warn(`Some commands will start more slowly: ${error.message}`);
   } finally {

@@ -23,7 +23,7 @@ test.for(CASES)(
       expect({
         lacking: wanted.filter((fact) => !told.includes(fact)),
         untold: UNTOLD.filter((text) => request.includes(text)),
-      }).toEqual({ lacking: [], untold: [] });
+      }, request.slice(-4000)).toEqual({ lacking: [], untold: [] });
     };
 
     const script = [
