@@ -26,7 +26,6 @@ import { wordsReader } from "../work/words";
 import { forShell } from "./briefing";
 import type { Invocation, Outcome } from "./command";
 import { pickOne } from "./input";
-import { relay } from "./relay";
 
 export interface ContinueOptions {
   /** The ID of any step of the thread. With none, the likeliest here. */
@@ -152,6 +151,7 @@ export async function run({ world, flags, operands: [given], passedOn }: Invocat
     return { json: result, text: result.briefing };
   }
   // With --in the work is not for the agent that may be running this command.
+  const { relay } = await import("./relay");
   const exitCode = await relay(world, hosts, passedOn, (startsIn, of) =>
     continueThread(world, { ...(of ? { of } : options), caller: {}, startsIn }),
   );

@@ -8,6 +8,7 @@ import { readSnapshot } from "../code/stored";
 import { branchTip } from "../git/branches";
 import { isBranchName } from "../git/checkout";
 import { committedSinceTime } from "../git/snapshot-commits";
+import { headEvents } from "../git/reflog";
 import { diffCommits } from "../git/trees";
 import { worktreeKey } from "../git/worktrees";
 import { firstLine } from "../note/sections";
@@ -107,9 +108,12 @@ export function committedFiles({ checkout, store }: Work, { turns, uncommitted, 
       ? checkout.head
       : (branchTip(checkout.git, branch) ?? checkout.head);
   const began = readSnapshot(store, first.prompt.snapshot)?.head;
+  const movedAt = began === undefined && first.worktree === store.root ? headEvents(checkout).at(-1)?.time : undefined;
+  // Nothing was committed here since it began, which spares a call of git.
+  const isUnmoved = tip === checkout.head && (movedAt ?? Infinity) < first.prompt.clock - 1000;
   const since =
     (began === undefined ? undefined : diffCommits(checkout.git, began, tip)) ??
-    committedSinceTime(checkout.git, first.prompt.clock - 1000);
+    (isUnmoved ? new Map<string, number>() : committedSinceTime(checkout.git, first.prompt.clock - 1000));
   // What another machine's turn committed may have yet to arrive.
   const hasArrived = readSnapshot(store, turns.findLast(({ snapshot }) => snapshot)?.snapshot)?.head === tip;
   const away = turns.flatMap(({ files, worktree }) =>

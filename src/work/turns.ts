@@ -132,7 +132,7 @@ export function unseenEnd({ journal, ending, heardAt, end }: Turn): (TranscriptT
   if (ending !== undefined || transcript === undefined || !journal.conversation) return undefined;
   const clock = modifiedAt(transcript) ?? 0;
   // One that is as it was when the turn began tells how the turn before ended.
-  if (clock < (end?.clock ?? heardAt) - (end ? 0 : REPEAT_WINDOW)) return undefined;
+  if (clock <= (end?.clock ?? heardAt - REPEAT_WINDOW)) return undefined;
   const tail = ADAPTERS[journal.conversation.host].readTranscriptTail?.(transcript);
   const isStale = tail?.ending === "done" && clock <= heardAt;
   return tail?.ending && !isStale ? { ...tail, clock } : undefined;
