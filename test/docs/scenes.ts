@@ -3,7 +3,7 @@ import { chmodSync } from "node:fs";
 import { expect } from "vitest";
 import { at, note, type Repo, type Sandbox } from "../support/sandbox";
 
-const REQUEST = "Add CSV import. Keep amounts as integers, and reject rows with no date.";
+const REQUEST = "Add CSV import. Keep amounts as integers.";
 const BEGUN = { "src/csv.ts": "export const parse = () => [];\n", "src/import.ts": 'import "./csv";\n' };
 const IMPORTER = note("Add CSV import", "Rows are parsed.", "Reject rows with no date.");
 
@@ -32,31 +32,33 @@ export const SCENES: Record<string, (repo: Repo) => void> = {
     hook("stop", { hook_event_name: "StopFailure", error: "rate_limit" });
   },
 
-  "Claude Code meets its limit, with no hooks"(repo) {
-    const edits = Object.keys(BEGUN).map((path) => ({
-      type: "tool_use",
-      id: path,
-      name: "Write",
-      input: { file_path: repo.path(path) },
-    }));
-    const results = edits.map(({ id }) => ({ type: "tool_result", tool_use_id: id, content: "ok" }));
+  // Stand-ins: the first leaves what the real client does, and the second runs the command in its prompt. test/hosts
+  // plays the same with the real clients.
+  "Claude Code will meet its limit, and Codex is installed"(repo) {
+    const said = (text: string) => ({
+      type: "user",
+      origin: { kind: "human" },
+      message: { role: "user", content: text },
+    });
+    const answer = (part: object) => ({ type: "assistant", message: { role: "assistant", content: [part] } });
     const transcript = [
-      { type: "user", origin: { kind: "human" }, message: { role: "user", content: REQUEST } },
-      { type: "assistant", message: { role: "assistant", content: edits } },
-      { type: "user", message: { role: "user", content: results } },
+      said("How should we keep carts?"),
+      answer({ type: "text", text: "1. In a cookie. 2. In SQLite." }),
+      said("2"),
+      answer({ type: "tool_use", id: "1", name: "Write", input: { file_path: repo.path("src/cart.ts") } }),
+      { type: "user", message: { role: "user", content: [{ type: "tool_result", tool_use_id: "1", content: "ok" }] } },
       { type: "assistant", isApiErrorMessage: true, error: "rate_limit", message: { role: "assistant", content: [] } },
-    ].map((line) => `${JSON.stringify({ ...line, sessionId: "one", cwd: repo.root, timestamp: timeOf(0) })}\n`);
-    const file = `.claude/projects/${repo.root.replace(/\W/g, "-")}/one.jsonl`;
-    repo.sandbox.at("home").write({ [file]: transcript.join("") });
-    repo.write(BEGUN);
-  },
-
-  // It fails unless its start hook is given the request. test/hosts does the same with the real client.
-  "Codex is installed"(repo) {
+    ].map((line) => `${JSON.stringify({ ...line, sessionId: "one", cwd: repo.root, timestamp: "NOW" })}\n`);
+    const folder = `$HOME/.claude/projects/${repo.root.replace(/\W/g, "-")}`;
     const bin = repo.sandbox.at("bin");
-    const start = `echo '{"session_id":"two","source":"startup"}' | majordomus hook start --host codex`;
-    bin.write({ codex: `#!/bin/sh\n${start} | grep -qF '${REQUEST}'\n` });
-    chmodSync(bin.path("codex"), 0o755);
+    bin.write({
+      transcript: transcript.join(""),
+      claude: `#!/bin/sh
+        echo "export {};" > src/cart.ts; mkdir -p "${folder}"
+        sed "s/NOW/$(date -u +%FT%T.999Z)/" "${bin.path("transcript")}" > "${folder}/one.jsonl"; exit 1`,
+      codex: '#!/bin/sh\nCODEX_THREAD_ID=two sh -c "$(echo "$*" | cut -d \\` -f 2)"\n',
+    });
+    for (const name of ["claude", "codex"]) chmodSync(bin.path(name), 0o755);
   },
 
   "two agents hand over"(repo) {
@@ -69,11 +71,6 @@ export const SCENES: Record<string, (repo: Repo) => void> = {
   "a note on uncommitted work"(repo) {
     repo.write(BEGUN);
     repo.handOver(IMPORTER, minute(0));
-  },
-
-  "more work, and a note"(repo) {
-    repo.write({ "src/csv.ts": "export const parse = (text) => text.split();\n" });
-    repo.handOver(note("Add CSV import", "Dates are checked.", "Test it."), minute(4));
   },
 
   "a teammate syncs a note and its code"(repo) {
