@@ -8,7 +8,7 @@ import * as resolution from "./commands/resolve";
 import * as start from "./commands/start";
 import * as write from "./commands/handover";
 import { resolve } from "node:path";
-import { asFailure } from "./base/errors";
+import { asFailure } from "./base/failure";
 import type {
   Briefing,
   Continuation,

@@ -45,3 +45,64 @@ export type TurnEnding = "done" | "interrupted" | "limit" | "failed";
 export function callerKey({ conversation }: Caller): string | undefined {
   return conversation && conversationKey(conversation);
 }
+
+// What was said in one conversation, in the same words for every host. Text is untrusted, unmasked and of any length.
+
+/** Something that the user typed or chose. Never what a host, an editor or we generated. */
+export interface Prompt {
+  /** `queued` in mid-turn, the `answer` to a question tool, or a `remark` on refusing or allowing a tool call. */
+  kind: "prompt" | "queued" | "answer" | "remark";
+  text: string;
+  /** The question that it answers, with its options; or what became of the call, as "refused Bash: npm run migrate". */
+  about?: string;
+}
+
+export interface ShellCommand {
+  command: string;
+  hasFailed: boolean;
+  /** Of a failed one: both ends of what it printed, 16,000 characters at most. Only the last 200 turns have it. */
+  output?: string;
+}
+
+/** One turn's words, and what its tool calls named. */
+export interface TurnWords {
+  /** Milliseconds since the epoch, of its first and its last entry. */
+  at: number;
+  endedAt: number;
+  /** In order. None when the host began the turn by itself. */
+  prompts: Prompt[];
+  /** The last text that the agent wrote in it. */
+  reply?: string;
+  /** What its sub-agents reported. */
+  results: string[];
+  /** A plan that the user approved in it. */
+  plan?: string;
+  /** The absolute paths that its tool calls, and its sub-agents', edited. */
+  edited: string[];
+  /** The absolute folders in which it stood. */
+  folders: string[];
+  /** Its last five, and its sub-agents' only if it has none of its own. */
+  commands: ShellCommand[];
+  /** The ID that it last gave to `majordomus continue`, or else that of the thread which this printed. */
+  continued?: string;
+  /** Undefined when no end is known: it is running, or its host was killed. */
+  ending?: TurnEnding;
+}
+
+export interface Todo {
+  text: string;
+  isDone: boolean;
+}
+
+export interface Transcript extends Conversation {
+  /** Oldest first, without what was rewound. */
+  turns: TurnWords[];
+  /** The list as it stood at the end. */
+  todos: Todo[];
+  /** A script held it, as with `claude -p`, and not a person. */
+  isScripted: boolean;
+  /** The git branch that the host last noted, if it notes any. */
+  branch?: string;
+  /** When the usage limit that ended its last turn resets, if the host said. */
+  limitResetsAt?: number;
+}

@@ -1,7 +1,7 @@
 // Where each piece of work stands, across all worktrees: a row for each thread, and for each task that has no note yet.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { errorMessage } from "../base/errors";
+import { errorMessage } from "../base/failure";
 import { compareText, shorten } from "../base/text";
 import { isoSeconds, MINUTE, parseTime } from "../base/time";
 import { DETACHED, NO_COMMIT } from "../base/tree-state";

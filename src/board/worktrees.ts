@@ -1,10 +1,9 @@
-import { errorMessage } from "../base/errors";
+import { errorMessage } from "../base/failure";
 import { DETACHED } from "../base/tree-state";
 import { branchBeingBisected, readCheckout, type Checkout } from "../git/checkout";
 import { leadsTo, listWorktrees } from "../git/worktrees";
-import { locateStore, realPath, type Store } from "../store/layout";
 import { readActiveTask, type Task } from "../store/task";
-import type { Workspace } from "../store/workspace";
+import { locateStore, realPath, type Store, type Workspace } from "../store/workspace";
 
 /** A worktree that exists, and what goes on in it. */
 export interface ActiveWorktree {

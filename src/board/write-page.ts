@@ -1,10 +1,9 @@
 import { basename, dirname } from "node:path";
 import type { World } from "../base/world";
 import { isIgnored } from "../git/status";
-import { isWithin } from "../store/layout";
 import { checkedOutputFile } from "../store/output-file";
 import { openedPagePath } from "../store/vault";
-import { openWorkspace, type Workspace } from "../store/workspace";
+import { isWithin, openWorkspace, type Workspace } from "../store/workspace";
 import { ensureFolder, replaceFile, warnUnlessPrivate } from "../store/write-files";
 import { openInBrowser } from "../system/desktop";
 import type { Timeline } from "./shapes";

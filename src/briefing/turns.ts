@@ -1,9 +1,8 @@
 // A thread's turns as text, and what gives way when they do not fit. The later word always outlasts the earlier.
-import { HOST_TITLES, isHost } from "../base/conversation";
+import { HOST_TITLES, isHost, type Prompt } from "../base/conversation";
 import type { LoggedTurn } from "../base/results";
 import { bothEnds, byteLength, safeLine, shorten } from "../base/text";
 import { describeAge, HOUR } from "../base/time";
-import type { Prompt } from "../base/transcript";
 import { maskLikelySecrets } from "../secrets/likely";
 import { maskedWithin } from "../work/look";
 import { isBareReply } from "../work/notes";

@@ -1,6 +1,5 @@
 import { resolve } from "node:path";
-import { asFailure, errorMessage, failureDocument } from "../base/errors";
-import { Failure } from "../base/failure";
+import { asFailure, errorMessage, Failure, failureDocument } from "../base/failure";
 import { safeJson } from "../base/text";
 import { createWorld, VERSION } from "../base/world";
 import type { CommandSpec, Outcome } from "../commands/command";

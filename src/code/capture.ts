@@ -1,8 +1,7 @@
 // Reads the worktree as a snapshot. This runs on both sides of every turn, so it reads only the files that changed.
 import { lstatSync, readlinkSync, type Stats } from "node:fs";
 import { join } from "node:path";
-import { errorMessage } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorMessage, Failure } from "../base/failure";
 import { compareText } from "../base/text";
 import { cleanTreeState, DELETED, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
 import { blobId, hashByGit, MAX_HASHED_BYTES, mayBeConverted, readObjects } from "../git/blobs";
@@ -11,13 +10,20 @@ import { headEventsSince, type ReflogEvent } from "../git/reflog";
 import { readDirtyFiles, STORE_PREFIX, type DirtyFile } from "../git/status";
 import { diffCommits } from "../git/trees";
 import { callForSweep } from "../store/journal";
-import { worktreeFolder } from "../store/layout";
 import { hasObject, putObject } from "../store/objects";
 import { replaceInGitDirectory } from "../store/vault";
-import type { Workspace } from "../store/workspace";
+import { worktreeFolder, type Workspace } from "../store/workspace";
 import { isAbsence, readJsonFile, readPlainFile, stampOfFile } from "../system/files";
-import { compare, filesByPath, MAX_FILES, MAX_TOTAL_BYTES, NO_CODE, pathOf } from "./snapshot";
-import type { Snapshot, SnapshotFile } from "./snapshot";
+import {
+  compare,
+  filesByPath,
+  MAX_FILES,
+  MAX_TOTAL_BYTES,
+  NO_CODE,
+  pathOf,
+  type Snapshot,
+  type SnapshotFile,
+} from "./snapshot";
 import { putSnapshot, snapshotText } from "./stored";
 
 export interface Capture {

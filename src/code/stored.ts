@@ -1,9 +1,9 @@
 // Snapshots in the vault. Each is one object, its list of files, so an equal snapshot costs nothing more.
-import { isJsonObject, parseJsonObject } from "../base/json";
+import { isJsonObject, parseJsonObject } from "../base/text";
 import { HOUR } from "../base/time";
 import { DELETED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
-import type { Store } from "../store/layout";
 import { listObjects, objectPath, putObject, readObject } from "../store/objects";
+import type { Store } from "../store/workspace";
 import { removeFile } from "../system/files";
 import type { Snapshot } from "./snapshot";
 

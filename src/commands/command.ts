@@ -1,4 +1,5 @@
 // A command is described once. Parsing, help and the reference page are all made from that description.
+import { failureDocument, type Failure } from "../base/failure";
 import type { World } from "../base/world";
 
 export interface FlagSpec {
@@ -89,3 +90,20 @@ export const COMMON_FLAGS: readonly FlagSpec[] = [
   { name: "json", about: "print one JSON document" },
   { name: "help", short: "h", about: "show help" },
 ];
+
+/** The outcome of work that was done in part. The first failure gives the exit status and the JSON's `error`. */
+export function withFailures(command: string, outcome: Outcome & { json: object }, failures: Failure[]): Outcome {
+  const [first] = failures;
+  if (!first) return outcome;
+  const lines = failures.flatMap(({ message, causes, hint }) => [
+    `${command}: ${message}`,
+    ...causes.map((cause) => `  ${cause}`),
+    `hint: ${hint}`,
+  ]);
+  return {
+    ...outcome,
+    json: { ...outcome.json, ...failureDocument(first) },
+    remarks: [...(outcome.remarks ?? []), ...lines],
+    exitCode: first.exitCode,
+  };
+}

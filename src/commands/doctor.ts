@@ -1,4 +1,4 @@
-import { asFailure, errorMessage } from "../base/errors";
+import { asFailure, errorMessage } from "../base/failure";
 import { counted, safeLine } from "../base/text";
 import { describeAge } from "../base/time";
 import type { World } from "../base/world";

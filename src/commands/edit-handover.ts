@@ -1,5 +1,5 @@
 import { readFileSync } from "node:fs";
-import { asFailure, withCauses } from "../base/errors";
+import { asFailure, withCauses } from "../base/failure";
 import type { World } from "../base/world";
 import { blankNote } from "../note/validate";
 import { loadPolicy } from "../store/policy-file";

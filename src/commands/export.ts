@@ -8,9 +8,8 @@ import type { World } from "../base/world";
 import { readBranchTips } from "../git/branches";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { fileNames, openRecord, readCatalog, serveRecord, type Catalog } from "../store/catalog";
-import { shownPath } from "../store/layout";
 import { idOfName } from "../store/record";
-import { openWorkspace, worktreeStores, type Workspace } from "../store/workspace";
+import { openWorkspace, shownPath, worktreeStores, type Workspace } from "../store/workspace";
 import { exportTooLarge, formatExport, formatExports, MAX_EXPORT_BYTES, writeExportFiles } from "../sync/export-file";
 import { findSecrets, flawOf, secretsFailure, skipped, type HeldBack, type Item, type Skipped } from "../sync/item";
 import { warnOfLeftBehind } from "../sync/report";
@@ -19,9 +18,8 @@ import { identifyCaller } from "../work/caller";
 import { recordOfThread, recordToResolve } from "../work/choose";
 import { findRecord, readWork, type Work } from "../work/read";
 import { readBranchView } from "../work/view";
-import type { Invocation, Outcome } from "./command";
+import { withFailures, type Invocation, type Outcome } from "./command";
 import { outputPath } from "./input";
-import { withFailures } from "./partial-outcome";
 
 /** The records that are to leave, before the check for secrets. */
 interface Selection {

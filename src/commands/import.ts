@@ -8,9 +8,8 @@ import { takeIn } from "../sync/arrivals";
 import { bareRecordItem, looksLikeRecord, MAX_EXPORT_BYTES, parseExport } from "../sync/export-file";
 import { arrivalFailures } from "../sync/item";
 import { asLines, isTerminal, STDIN } from "../system/process";
-import type { Invocation, Outcome } from "./command";
+import { withFailures, type Invocation, type Outcome } from "./command";
 import { readInput } from "./input";
-import { withFailures } from "./partial-outcome";
 
 export function run({ world, cwd, operands: [file = "-"] }: Invocation): Outcome {
   if (file === "-" && isTerminal(STDIN)) {

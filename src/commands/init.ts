@@ -1,9 +1,8 @@
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { POLICY_TEMPLATE } from "../policy/policy";
-import { shownPath } from "../store/layout";
 import { createPolicy } from "../store/policy-file";
-import { openWorkspace } from "../store/workspace";
+import { openWorkspace, shownPath } from "../store/workspace";
 import type { Invocation, Outcome } from "./command";
 
 export function initPolicy(world: World): { path: string } {

@@ -1,7 +1,6 @@
 import { closeSync, openSync, readSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import { errorCode } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorCode, Failure } from "../base/failure";
 import { safeLine } from "../base/text";
 import { sleepSync } from "../base/time";
 import { parsePayload } from "../hosts/payload";

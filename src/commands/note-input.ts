@@ -1,5 +1,4 @@
-import { withCauses } from "../base/errors";
-import { Failure } from "../base/failure";
+import { Failure, withCauses } from "../base/failure";
 import type { World } from "../base/world";
 import { blankNote, decodeNote, MAX_INPUT_BYTES, validateNote } from "../note/validate";
 import type { Policy } from "../policy/policy";

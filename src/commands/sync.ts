@@ -10,9 +10,8 @@ import { syncOwn, turnAutoOn, type SyncOptions } from "../sync/sync";
 import { syncTeam, syncTeammate, type TeamSynced } from "../sync/team";
 import { setAutoSync } from "../sync/triggers";
 import { asLines, isTerminal, remark, STDERR, writeAll } from "../system/process";
-import type { Flags, Invocation, Outcome } from "./command";
+import { withFailures, type Flags, type Invocation, type Outcome } from "./command";
 import { confirm } from "./input";
-import { withFailures } from "./partial-outcome";
 
 export async function run({ world, cwd, flags, operands: [remote] }: Invocation): Promise<Outcome> {
   if (flags.has("chat") && !flags.has("code"))

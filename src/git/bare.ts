@@ -1,6 +1,5 @@
 // Reads and writes the objects of a bare repository, any number of them in one process.
-import { errorCode } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorCode, Failure } from "../base/failure";
 import type { Environment } from "../base/world";
 import {
   cannotRunGit,

@@ -1,5 +1,4 @@
-import { errorCode } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorCode, Failure } from "../base/failure";
 import type { Environment } from "../base/world";
 import { runProgram, type RunOptions } from "../system/programs";
 

@@ -1,7 +1,6 @@
 // What every hook does around its own work.
 import type { Caller, Conversation, HookEvent, Host } from "../base/conversation";
-import { asFailure } from "../base/errors";
-import type { Failure } from "../base/failure";
+import { asFailure, type Failure } from "../base/failure";
 import { shorten } from "../base/text";
 import type { World } from "../base/world";
 import { findWorktree, worktreeKey } from "../git/worktrees";
@@ -10,9 +9,8 @@ import type { HookAdapter } from "../hosts/hook-adapter";
 import { maskLikelySecrets } from "../secrets/likely";
 import { logHookRun, markPromptsTold, PROMPTS_ARE_KEPT } from "../store/hook-runs";
 import { appendToJournal, readJournal, type Entry, type Journal } from "../store/journal";
-import { locateStore } from "../store/layout";
 import { readKeeps, type Keeps } from "../store/policy-file";
-import { openWorkspace, type Workspace } from "../store/workspace";
+import { locateStore, openWorkspace, type Workspace } from "../store/workspace";
 import { sweepIfDue } from "../work/look";
 import { upgradeIfDue } from "../work/read";
 import { lastEvent } from "../work/turns";
@@ -102,7 +100,16 @@ export async function runHook(
       );
     }
     const caller = { host, conversation: journal.conversation };
-    const answer = await work({ ...call, workspace, keeps, caller, journal, append, attempt, fail: (each) => failures.push(each) });
+    const answer = await work({
+      ...call,
+      workspace,
+      keeps,
+      caller,
+      journal,
+      append,
+      attempt,
+      fail: (each) => failures.push(each),
+    });
     await sweepIfDue(workspace, keeps);
     return answer;
   } catch (error) {

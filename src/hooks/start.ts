@@ -8,7 +8,7 @@ import { DEFAULT_BUDGET, folderText, runnable, startText, threadLines, within } 
 import { changesOf, compare } from "../code/snapshot";
 import { readSnapshot } from "../code/stored";
 import { commandName } from "../hosts/list";
-import { catchUpVault } from "../store/catch-up";
+import { catchUpVault } from "../store/catalog";
 import { untoldFailures, writeHookRun } from "../store/hook-runs";
 import { claim, readJournals, type Entry } from "../store/journal";
 import { loadPolicyOrDefaults } from "../store/policy-file";

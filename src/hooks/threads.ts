@@ -1,6 +1,6 @@
 // What the hooks of a turn do only now and then. It takes the reading of every thread, so they load it only then.
 import { threadText } from "../briefing/thread";
-import { catchUpVault } from "../store/catch-up";
+import { catchUpVault } from "../store/catalog";
 import { markRecord, readRecordMarks } from "../store/objects";
 import { loadPolicyOrDefaults, type Keeps } from "../store/policy-file";
 import { startOfBranch } from "../work/branches";

@@ -1,13 +1,13 @@
 // The events in the middle of a turn. They come often, so they run no git.
 import { basename, dirname, join, relative, resolve } from "node:path";
-import { asFailure } from "../base/errors";
+import { asFailure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import { isInsidePath } from "../base/tree-state";
 import { usageText } from "../briefing/notices";
 import { findWorktree, worktreeKey, type Worktree } from "../git/worktrees";
 import { appendToJournal, claim, nextOrder, readJournal, type Entry, type Journal } from "../store/journal";
-import { locateStore, realPath, type Store } from "../store/layout";
 import { stampOfName, stampOfTime } from "../store/record";
+import { locateStore, realPath, type Store } from "../store/workspace";
 import { positionIn } from "../work/look";
 import { lastEvent, promptlessTurn, runningJournals, turnsOf } from "../work/turns";
 import {

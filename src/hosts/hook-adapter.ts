@@ -1,5 +1,5 @@
 import type { HookEvent } from "../base/conversation";
-import type { JsonObject } from "../base/json";
+import type { JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import type { HostEvent, TranscriptTail } from "./event";
 

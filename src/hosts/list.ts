@@ -1,8 +1,7 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { HOSTS, type Caller, type Conversation, type Host } from "../base/conversation";
-import { objectAt, type JsonObject } from "../base/json";
-import { shellQuote } from "../base/text";
+import { objectAt, shellQuote, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import { IS_WINDOWS } from "../system/process";
 import { findProgram } from "../system/programs";

@@ -1,6 +1,6 @@
 // Lenient reading of what hosts send, and the payloads and answers that Claude Code defined and others follow.
 import type { HookEvent } from "../base/conversation";
-import { isJsonObject, parseJsonObject, type JsonObject } from "../base/json";
+import { isJsonObject, parseJsonObject, type JsonObject } from "../base/text";
 import type { HostEvent, HostHappening } from "./event";
 
 export type ToolUse = Extract<HostHappening, { kind: "tool" }>;

@@ -1,9 +1,8 @@
 // What the readers of all hosts' transcripts share. A transcript is untrusted, undocumented, and of any size.
 import { closeSync, constants, openSync, readSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
-import type { Conversation, TurnEnding } from "../base/conversation";
-import { parseJsonObject, type JsonObject } from "../base/json";
-import type { Prompt, Todo, Transcript, TurnWords } from "../base/transcript";
+import type { Conversation, Prompt, Todo, Transcript, TurnEnding, TurnWords } from "../base/conversation";
+import { parseJsonObject, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import { listFolder, openPlainFile } from "../system/files";
 import { objectsOf, textOf, type ToolUse } from "./payload";

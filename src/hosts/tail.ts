@@ -1,6 +1,6 @@
 // The little that a hook reads of a host's own files. A transcript can be hundreds of megabytes long.
 import { closeSync, constants, existsSync } from "node:fs";
-import { parseJsonObject, type JsonObject } from "../base/json";
+import { parseJsonObject, type JsonObject } from "../base/text";
 import { openPlainFile, readRange } from "../system/files";
 
 const TAIL_BYTES = 1024 * 1024;

@@ -1,7 +1,6 @@
 // Finds and reads the hosts' own transcripts. Load it by `import()`: no hook may pay for it.
 import { closeSync, constants } from "node:fs";
-import { HOSTS, type Conversation, type Host } from "../base/conversation";
-import type { Transcript } from "../base/transcript";
+import { HOSTS, type Conversation, type Host, type Transcript } from "../base/conversation";
 import type { Environment } from "../base/world";
 import { openPlainFile } from "../system/files";
 import { claudeReader } from "./claude/transcript";

@@ -1,9 +1,8 @@
 // In our plugin Claude Code sends a turn's hooks to the server that is running, which saves starting Node for each.
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { HOOK_EVENTS } from "../base/conversation";
-import { asFailure } from "../base/errors";
-import { objectAt, type JsonObject } from "../base/json";
-import { safeJson } from "../base/text";
+import { asFailure } from "../base/failure";
+import { objectAt, safeJson, type JsonObject } from "../base/text";
 import type { World } from "../base/world";
 import { answerHook, reportUnanswered } from "../hooks/answer";
 import { textOf } from "../hosts/payload";

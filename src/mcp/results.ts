@@ -1,7 +1,6 @@
 // What a model gets back: an answer with its warnings, a refusal, or one page of something long.
 import type { CallToolResult } from "@modelcontextprotocol/server";
-import { asFailure, failureDocument } from "../base/errors";
-import { Failure, type FailureCode } from "../base/failure";
+import { asFailure, Failure, failureDocument, type FailureCode } from "../base/failure";
 import { byteLength, cutToBytes, firstLines, safeJson, safeLine, shorten } from "../base/text";
 import { createWorld, type World } from "../base/world";
 

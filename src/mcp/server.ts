@@ -8,7 +8,7 @@ import {
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
-import { asFailure } from "../base/errors";
+import { asFailure } from "../base/failure";
 import { byteLength, safeLine, safeText, shorten } from "../base/text";
 import { VERSION, type World } from "../base/world";
 import type { Invocation } from "../commands/command";

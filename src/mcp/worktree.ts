@@ -6,8 +6,7 @@ import type { World } from "../base/world";
 import { readCheckout } from "../git/checkout";
 import { readingGit } from "../git/run";
 import { findWorktree, leadsTo, worktreeRoots, type Worktree } from "../git/worktrees";
-import { realPath } from "../store/layout";
-import { openWorkspace, worktreeStores } from "../store/workspace";
+import { openWorkspace, realPath, worktreeStores } from "../store/workspace";
 
 const MAX_NAMED = 10;
 

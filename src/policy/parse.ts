@@ -1,7 +1,6 @@
 import * as v from "valibot";
-import { objectAt } from "../base/json";
 import { nearest } from "../base/nearest";
-import { safeJson, shorten } from "../base/text";
+import { objectAt, safeJson, shorten } from "../base/text";
 import { DEFAULT_POLICY, type Policy } from "./policy";
 import { badPolicy, readYaml } from "./yaml";
 

@@ -1,13 +1,12 @@
 // The one door to the records: those of the vault and of every worktree, as one collection.
 // Listing names is cheap and opening files is not,
 // so a file is opened only when a reader gets as far as it.
-import { basename, relative, resolve, sep } from "node:path";
+import { basename, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../base/failure";
 import type { RecordSummary } from "../base/results";
 import { firstLines } from "../base/text";
 import { trackedUnder } from "../git/status";
 import { readPlainFile } from "../system/files";
-import { realPath, shownPath, type Store } from "./layout";
 import { ledgerMentions } from "./ledger";
 import {
   idOfName,
@@ -20,12 +19,16 @@ import {
 } from "./record";
 import {
   folderHolds,
+  forgottenIds,
+  putInVault,
   readRecordFolders,
   readStrayFolders,
   sortedDifference,
+  vaultFolder,
   type RecordFolder,
-} from "./record-folders";
-import { forgottenIds } from "./vault";
+  type VaultItem,
+} from "./vault";
+import { realPath, shownPath, type Store } from "./workspace";
 
 export interface Catalog {
   store: Store;
@@ -215,4 +218,39 @@ export function findRecordName(catalog: Catalog, reference: string, marked = cat
 function hasSuffix(name: string, prefix: string): boolean {
   const id = idOfName(name);
   return suffixOfId(id) !== id && suffixOfId(id).startsWith(prefix);
+}
+
+export interface UnvaultedFile {
+  name: string;
+  file: string;
+}
+
+/** The files of this worktree's store that the vault has no copy of. Some may not be records. */
+function unvaultedFiles({ folders, forgotten }: Catalog): UnvaultedFile[] {
+  const inVault = folders.filter((folder) => folder.origin !== undefined);
+  return folders
+    .filter(({ origin, holder }) => origin === undefined && !holder)
+    .flatMap(({ path: folder, names }) =>
+      inVault
+        .reduce((missing, folder) => sortedDifference(missing, folder.names), names)
+        .filter((name) => !forgotten.has(idOfName(name)))
+        .map((name) => ({ name, file: join(folder, name) })),
+    );
+}
+
+/** Copies in what a sandboxed writer or the shell tool could not. Returns how many records that was. */
+export function catchUpVault(catalog: Catalog): number {
+  const missing = unvaultedFiles(catalog);
+  function* itemsOf(origin: "written" | "copied"): Generator<VaultItem> {
+    for (const { name, file } of missing) {
+      const content = readRecordFile(file);
+      if (content.kind !== "record" || originOfWorktreeFile(catalog, name, content.header.repository_id) !== origin)
+        continue;
+      yield { name, bytes: content.bytes };
+    }
+  }
+  const { store } = catalog;
+  return (["written", "copied"] as const).flatMap((origin) =>
+    putInVault(store, vaultFolder(store, origin), itemsOf(origin)),
+  ).length;
 }

@@ -1,12 +1,12 @@
 // Each hook's latest run and last error, for `doctor` and the next briefing.
 import { existsSync } from "node:fs";
 import type { HookEvent, Host } from "../base/conversation";
-import { isJsonObject } from "../base/json";
+import { isJsonObject } from "../base/text";
 import { MINUTE } from "../base/time";
 import { listFolder, readJsonFile } from "../system/files";
 import { agentsPath } from "./journal";
-import type { Store } from "./layout";
 import { replaceInGitDirectory } from "./vault";
+import type { Store } from "./workspace";
 import { createMarker } from "./write-files";
 
 /** Either name is `unknown` when the command line did not give it. */

@@ -3,15 +3,20 @@
 // time. Neither is a record: a damaged line counts as absent, and nothing is flushed, since a hook runs on every turn.
 import { closeSync, constants, writeFileSync } from "node:fs";
 import { sep } from "node:path";
-import { isHost, type Conversation, type Host, type TurnEnding } from "../base/conversation";
-import { isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/json";
-import { checksum } from "../base/text";
+import {
+  isHost,
+  type Conversation,
+  type Host,
+  type Todo,
+  type Transcript,
+  type TurnEnding,
+  type TurnWords,
+} from "../base/conversation";
+import { checksum, isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
 import { DAY } from "../base/time";
-import type { Todo, Transcript, TurnWords } from "../base/transcript";
 import { modifiedAt, openPlainFile, readJsonFile, readPlainFile, removeFile } from "../system/files";
-import type { Store } from "./layout";
-import { listVaultFolder } from "./record-folders";
-import { replaceInGitDirectory } from "./vault";
+import { listVaultFolder, replaceInGitDirectory } from "./vault";
+import type { Store } from "./workspace";
 import { ensureFolder, FILE_MODE, makePrivate, replaceFile } from "./write-files";
 
 export const TURN_LIFETIME: number = 14 * DAY;

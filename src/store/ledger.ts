@@ -1,11 +1,9 @@
 import { closeSync, constants, statSync, writeFileSync } from "node:fs";
-import { errorMessage } from "../base/errors";
-import { Failure } from "../base/failure";
-import { parseJsonObject } from "../base/json";
-import { safeJson } from "../base/text";
+import { errorMessage, Failure } from "../base/failure";
+import { parseJsonObject, safeJson } from "../base/text";
 import { VERSION } from "../base/world";
 import { isAbsence, listFolder, openPlainFile, readRange } from "../system/files";
-import { shownPath, type Store } from "./layout";
+import { shownPath, type Store } from "./workspace";
 import { FILE_MODE, makePrivate } from "./write-files";
 
 export type LedgerEvent = { ts: string; event: string } & Record<string, unknown>;

@@ -9,9 +9,8 @@ import { Failure } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
 import { blobId } from "../git/blobs";
 import { listFolder, readPlainFile, removeFile } from "../system/files";
-import type { Store } from "./layout";
-import { listVaultFolder } from "./record-folders";
-import { forgottenAt, replaceInGitDirectory } from "./vault";
+import { forgottenAt, listVaultFolder, replaceInGitDirectory } from "./vault";
+import type { Store } from "./workspace";
 import { createMarker } from "./write-files";
 
 /** The largest is a pack of 64 MiB. */

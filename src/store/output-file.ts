@@ -3,7 +3,7 @@ import { closeSync, constants, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { Failure } from "../base/failure";
 import { openPlainFile, readRange } from "../system/files";
-import { isWithin, realPath, type Store } from "./layout";
+import { isWithin, realPath, type Store } from "./workspace";
 
 export interface OutputKind {
   /** How every such file begins. */

@@ -1,14 +1,14 @@
 // A write leaves a small file before its commit point that says what must follow, and removes it last.
 // The next write then finishes an interrupted one without reading the whole ledger.
 import { join } from "node:path";
-import { errorMessage } from "../base/errors";
+import { errorMessage } from "../base/failure";
 import { isInsidePath } from "../base/tree-state";
 import { sha256 } from "../base/world";
 import { discard, listFolder, readPlainFile } from "../system/files";
-import type { Store } from "./layout";
 import { appendOnce, ledgerSize, parseEvent } from "./ledger";
 import { MAX_RECORD_BYTES } from "./record";
 import { updateTask, wasTaskStarted, type TaskChange } from "./task";
+import type { Store } from "./workspace";
 import { createFile } from "./write-files";
 
 const PENDING_PREFIX = ".pending-";

@@ -16,8 +16,7 @@ import {
   tooLarge,
   type FileReading,
 } from "../system/files";
-import { realPath, refuseLinkOut, shownPath, type Store } from "./layout";
-import type { Workspace } from "./workspace";
+import { realPath, refuseLinkOut, shownPath, type Store, type Workspace } from "./workspace";
 import { ensureFolder, giveToOwner } from "./write-files";
 
 /** For a write: a bad policy is refused. */

@@ -1,12 +1,10 @@
 import { join } from "node:path";
-import { errorMessage } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorMessage, Failure } from "../base/failure";
 import { sha256 } from "../base/world";
 import { discard, flushToDisk, linkOnce } from "../system/files";
-import { shownPath, type Store } from "./layout";
 import { beginPending, finishPending, type FollowUp, type Pending } from "./pending";
-import { vaultFolder } from "./record-folders";
-import { putInVault } from "./vault";
+import { putInVault, vaultFolder } from "./vault";
+import { shownPath, type Store } from "./workspace";
 import { ensureFolder, warnUnlessPrivate, withDraft } from "./write-files";
 
 const TRIES = 10;

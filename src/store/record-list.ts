@@ -1,13 +1,11 @@
 import { join } from "node:path";
-import { parseJsonObject } from "../base/json";
 import type { Origin } from "../base/results";
-import { compareText } from "../base/text";
+import { compareText, parseJsonObject } from "../base/text";
 import { discard, readPlainFile } from "../system/files";
 import { fileNames, openRecord, originOfWorktreeFile, readCatalog, type Catalog } from "./catalog";
-import type { Store } from "./layout";
 import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName, type StoredRecord } from "./record";
-import { sortedDifference, sortedPosition, type RecordFolder } from "./record-folders";
-import { indexFolder } from "./vault";
+import { indexFolder, sortedDifference, sortedPosition, type RecordFolder } from "./vault";
+import type { Store } from "./workspace";
 import { ensureFolder, replaceFile } from "./write-files";
 
 /** What a header says of where its record belongs. Records in a row mostly share it. */

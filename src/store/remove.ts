@@ -1,13 +1,11 @@
 import { basename, join } from "node:path";
-import { errorMessage } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorMessage, Failure } from "../base/failure";
 import { counted } from "../base/text";
 import { listFolder, modifiedAt, removeFile, sweepDrafts } from "../system/files";
 import type { Catalog } from "./catalog";
-import { isWithin, type Store } from "./layout";
 import { idInside, idOfName } from "./record";
-import { folderHolds, readRecordFolders, readWorktreeFolders } from "./record-folders";
-import { forgottenAt, setAsideFolder, vaultDrafts } from "./vault";
+import { folderHolds, forgottenAt, readRecordFolders, readWorktreeFolders, setAsideFolder, vaultDrafts } from "./vault";
+import { isWithin, type Store } from "./workspace";
 
 /** Every copy of these records in the vault and in the given worktrees, which include `store`'s own. */
 export function copiesOf(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {

@@ -1,10 +1,10 @@
 // A worktree's task: the format of its file, and reading, changing and archiving that file.
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
-import { listField, listLines, quoted, readFields, scalar, textField } from "../base/fields";
 import { wasEverSparse, type Checkout } from "../git/checkout";
 import { discard, linkOnce, moveFile, readPlainFile, type Unreadable } from "../system/files";
-import { realPath, shownPath, worktreeFolder, type Store } from "./layout";
+import { listField, listLines, quoted, readFields, scalar, textField } from "./record";
+import { realPath, shownPath, worktreeFolder, type Store } from "./workspace";
 import { ensureFolder, replaceFile, withDraft } from "./write-files";
 
 export const ACTIVE = "active";

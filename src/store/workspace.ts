@@ -1,10 +1,113 @@
-import { accessSync, constants } from "node:fs";
-import { errorMessage } from "../base/errors";
+import { accessSync, constants, lstatSync, realpathSync, statSync } from "node:fs";
+import { dirname, join, relative, sep } from "node:path";
+import { errorMessage, Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { readCheckout, type Checkout } from "../git/checkout";
 import { leadsTo, worktreeRoots } from "../git/worktrees";
 import { isAbsence } from "../system/files";
-import { locateStore, realPath, type Store } from "./layout";
+
+export interface Owner {
+  uid: number;
+  gid: number;
+}
+
+/** Where one worktree's data lies. All paths are absolute. */
+export interface Store {
+  root: string;
+  commonDir: string;
+  policy: string;
+  profiles: string;
+  local: string;
+  state: string;
+  handovers: string;
+  closings: string;
+  archive: string;
+  task: string;
+  ledger: string;
+  vault: string;
+  /** Known for the worktree that the command runs in. */
+  checkout?: Checkout;
+  /** Who gets new files, when we run as root in another user's worktree. */
+  owner: Owner | undefined;
+  warn: (message: string) => void;
+}
+
+/** Creates nothing. Refuses a store that a symbolic link leads astray. */
+export function locateStore(root: string, commonDir: string, warn: Store["warn"]): Store {
+  const [ai, local, state] = [join(root, ".ai"), join(root, ".ai/local"), join(root, ".ai/local/state")];
+  const store: Store = {
+    root,
+    commonDir,
+    policy: join(ai, "repo/policy.yaml"),
+    profiles: join(ai, "repo/profiles"),
+    local,
+    state,
+    handovers: join(state, "handovers"),
+    closings: join(state, "closings"),
+    archive: join(state, "archive"),
+    task: join(state, "current.yaml"),
+    ledger: join(state, "ledger.jsonl"),
+    vault: join(commonDir, "majordomus"),
+    owner: foreignOwner(root),
+    warn,
+  };
+  for (const path of [ai, local]) refuseLinkOut(store, path, root);
+  for (const path of [state, store.handovers, store.closings, store.archive, store.task, store.ledger]) {
+    refuseLinkOut(store, path, local);
+  }
+  return store;
+}
+
+/** What is one worktree's alone, and must outlast `.ai/local`, lies in its git directory and goes when that does. */
+export function worktreeFolder({ gitDir }: Checkout): string {
+  return join(gitDir, "majordomus/worktree");
+}
+
+/** The path as we print it: from the worktree's root for the store, absolute for the vault. */
+export function shownPath(store: Store, path: string): string {
+  return isWithin(path, join(store.root, ".ai")) ? relative(store.root, path).replaceAll(sep, "/") : path;
+}
+
+export function refuseLinkOut(store: Store, path: string, boundary: string): void {
+  if (!isSymbolicLink(path)) return;
+  const [target, inside] = [realPath(path), realPath(boundary)];
+  const mayBeGitDir = boundary === store.root;
+  const staysInside = target !== undefined && inside !== undefined && isWithin(target, inside);
+  // A store that is the worktree or .ai itself would hide all of that from git.
+  const holdsItself = path === store.local && isWithin(realPath(dirname(path)) ?? "", target ?? path);
+  if (staysInside && !holdsItself && !(mayBeGitDir && isWithin(target, store.commonDir))) return;
+  const place = boundary !== store.root ? shownPath(store, boundary) : staysInside ? "the store" : "the worktree";
+  throw new Failure("unsafe_path", `${shownPath(store, path)} is a symbolic link that leads out of ${place}`, {
+    hint: "replace the link with a real folder or file",
+  });
+}
+
+export function isWithin(path: string, folder: string): boolean {
+  return path === folder || path.startsWith(folder + sep);
+}
+
+export function realPath(path: string): string | undefined {
+  try {
+    return realpathSync.native(path);
+  } catch {
+    return undefined;
+  }
+}
+
+function isSymbolicLink(path: string): boolean {
+  try {
+    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
+  } catch {
+    // Whatever uses the path reports why it cannot.
+    return false;
+  }
+}
+
+function foreignOwner(root: string): Owner | undefined {
+  if (process.geteuid?.() !== 0) return undefined;
+  const { uid, gid } = statSync(root);
+  return uid === 0 ? undefined : { uid, gid };
+}
 
 /** The worktree that an operation acts on, as git saw it when the operation began. */
 export interface Workspace {

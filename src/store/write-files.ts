@@ -1,20 +1,10 @@
 // The store's files and folders are private, and belong to whoever the worktree does.
 import { chmodSync, existsSync, fchmodSync, fchownSync, lchownSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
-import { errorCode } from "../base/errors";
+import { errorCode } from "../base/failure";
 import { discard, newDraftPath, replaceAtomically, whereSupported, writeNewFile, type NewFile } from "../system/files";
 import { HAS_FILE_MODES } from "../system/process";
-import { isWithin, refuseLinkOut, shownPath, type Store } from "./layout";
-
-export {
-  abandonedDrafts,
-  discard,
-  flushToDisk,
-  linkOnce,
-  newDraftPath,
-  removeFile,
-  sweepDrafts,
-} from "../system/files";
+import { isWithin, refuseLinkOut, shownPath, type Store } from "./workspace";
 
 /** Whole, or in parts that need not all be in memory at once. */
 type Content = Uint8Array | string | Iterable<string>;

@@ -1,16 +1,13 @@
 import { closeSync, constants, lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorCode, Failure } from "../base/failure";
 import { listFolder, openPlainFile, sweepDrafts } from "../system/files";
 import { holdLock, isHolderGone } from "../system/lock";
-import { readCatalog, type Catalog } from "./catalog";
-import { catchUpVault } from "./catch-up";
-import { refuseLinkOut, shownPath, type Store } from "./layout";
+import { catchUpVault, readCatalog, type Catalog } from "./catalog";
 import { attempt, pendingFiles, replayPending } from "./pending";
-import { listVaultFolder } from "./record-folders";
 import { finishForgetting } from "./remove";
-import { vaultDrafts } from "./vault";
+import { listVaultFolder, vaultDrafts } from "./vault";
+import { refuseLinkOut, shownPath, type Store } from "./workspace";
 import { createFile, ensureFolder, FILE_MODE, makePrivate } from "./write-files";
 
 const MAX_TRIES = 5;

@@ -3,8 +3,14 @@ import { join } from "node:path";
 import type { Origin } from "../base/results";
 import { openRecord, readRecordFile, type Catalog } from "../store/catalog";
 import { idOfName, MAX_RECORD_BYTES, suffixOfId } from "../store/record";
-import { folderHolds, teammateFolder, vaultFolder, type RecordFolder } from "../store/record-folders";
-import { putInVault, type VaultItem } from "../store/vault";
+import {
+  folderHolds,
+  putInVault,
+  teammateFolder,
+  vaultFolder,
+  type RecordFolder,
+  type VaultItem,
+} from "../store/vault";
 import { readPlainFile, removeFile } from "../system/files";
 import { flawOf, skipped, type Item, type Skipped } from "./item";
 import { derivedSuffix, markedBy, readMarkers } from "./markers";

@@ -1,14 +1,13 @@
 // The export file: one JSON document, so that a file that was cut off never reads as a shorter one.
 import { isUtf8 } from "node:buffer";
 import { Failure } from "../base/failure";
-import { objectAt } from "../base/json";
-import { byteLength, safeJson } from "../base/text";
+import { byteLength, objectAt, safeJson } from "../base/text";
 import { sha256 } from "../base/world";
 import { openRecord, type Catalog } from "../store/catalog";
-import type { Store } from "../store/layout";
 import { checkedOutputFile } from "../store/output-file";
 import { isRecordName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
 import { listRecords } from "../store/record-list";
+import type { Store } from "../store/workspace";
 import { replaceFile, warnUnlessPrivate } from "../store/write-files";
 import { skipped, TOO_LARGE_FLAW, type Item, type Skipped } from "./item";
 import { derivedId } from "./markers";

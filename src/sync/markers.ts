@@ -2,9 +2,9 @@
 // its name. Keys are hashes, because an id names its branch, and its record may never have left.
 import { join } from "node:path";
 import { sha256 } from "../base/world";
-import type { Store } from "../store/layout";
 import { isRecordName, nextStamp, recordId, stampOfName, type ParsedRecord } from "../store/record";
 import { markForgotten, replaceInGitDirectory, writeMarkers } from "../store/vault";
+import type { Store } from "../store/workspace";
 import { listFolder, readJsonFile } from "../system/files";
 import type { Work } from "../work/read";
 import type { Thread } from "../work/thread";

@@ -6,13 +6,22 @@
 // Its name begins with the number of forgotten ids at the time when it held none of their text. Markers are never
 // removed, so a repository of any other number is stale.
 import * as fs from "node:fs";
-import * as files from "../store/write-files";
 import { join } from "node:path";
 import { isObjectId } from "../base/tree-state";
 import { bareRepositoryFiles, formatOfId, type ObjectFormat } from "../git/bare";
-import type { Store } from "../store/layout";
 import { forgottenIds, vaultDrafts } from "../store/vault";
-import { isAbsence, listFolder, moveFile, readPlainFile } from "../system/files";
+import type { Store } from "../store/workspace";
+import { createFile, ensureFolder, FILE_MODE, FOLDER_MODE, giveToOwner } from "../store/write-files";
+import {
+  discard,
+  isAbsence,
+  listFolder,
+  moveFile,
+  newDraftPath,
+  readPlainFile,
+  removeFile,
+  sweepDrafts,
+} from "../system/files";
 
 export interface PrivateRepository {
   gitDir: string;
@@ -39,9 +48,9 @@ function cacheFolder(store: Store): string {
 /** With no `key`, or none kept under it, an empty one. */
 export function takeRepository(store: Store, key: string | undefined, format: ObjectFormat): PrivateRepository {
   const drafts = vaultDrafts(store);
-  files.ensureFolder(store, drafts);
-  files.sweepDrafts(drafts);
-  const gitDir = files.newDraftPath(drafts);
+  ensureFolder(store, drafts);
+  sweepDrafts(drafts);
+  const gitDir = newDraftPath(drafts);
   const forgottenCount = forgottenIds(store).size;
   const repository = { gitDir, format, tip: undefined, compared: undefined, isDamaged: false, forgottenCount };
   if (key !== undefined && moveAway(join(cacheFolder(store), `${forgottenCount}-${key}`), gitDir)) {
@@ -59,9 +68,9 @@ export function emptyRepository(store: Store, repository: PrivateRepository, for
   const { gitDir } = repository;
   fs.rmSync(gitDir, { recursive: true, force: true });
   // Every folder that git needs is made here, so that it is the user's even if root's sync is killed.
-  for (const folder of ["objects/pack", "refs"]) files.ensureFolder(store, join(gitDir, folder));
+  for (const folder of ["objects/pack", "refs"]) ensureFolder(store, join(gitDir, folder));
   for (const [name, text] of Object.entries(bareRepositoryFiles(format))) {
-    files.createFile(store, join(gitDir, name), text);
+    createFile(store, join(gitDir, name), text);
   }
   Object.assign(repository, { format, tip: undefined, compared: undefined, isDamaged: false });
 }
@@ -74,12 +83,12 @@ export function putBack(store: Store, key: string | undefined, repository: Priva
     if (key === undefined || tip === undefined || isDamaged || packs.length > MAX_PACKS) return;
     fs.writeFileSync(join(gitDir, STATE_FILE), `${tip}\n${compared}\n`);
     makeTreePrivate(store, gitDir);
-    files.ensureFolder(store, cacheFolder(store));
+    ensureFolder(store, cacheFolder(store));
     moveFile(gitDir, join(cacheFolder(store), `${forgottenCount}-${key}`));
   } catch {
     // Another sync has put its own back first, or there is no room. The next one fetches again.
   } finally {
-    files.discard(gitDir);
+    discard(gitDir);
     // After the rename: `forget` may have marked a record, and looked for repositories, in between.
     if (key !== undefined) purgeStaleRepositories(store);
   }
@@ -90,8 +99,8 @@ export function purgeStaleRepositories(store: Store): void {
   const names = listFolder(cacheFolder(store));
   const current = names.length === 0 ? "" : `${forgottenIds(store).size}-`;
   for (const name of names.filter((name) => !name.startsWith(current))) {
-    files.ensureFolder(store, vaultDrafts(store));
-    const draft = files.newDraftPath(vaultDrafts(store));
+    ensureFolder(store, vaultDrafts(store));
+    const draft = newDraftPath(vaultDrafts(store));
     if (moveAway(join(cacheFolder(store), name), draft)) fs.rmSync(draft, { recursive: true, force: true });
   }
 }
@@ -101,11 +110,11 @@ export async function withScratchFile<T>(
   { gitDir }: PrivateRepository,
   use: (writing: number, reading: number) => T | Promise<T>,
 ): Promise<T> {
-  const path = files.newDraftPath(gitDir);
-  const writing = fs.openSync(path, "wx", files.FILE_MODE);
+  const path = newDraftPath(gitDir);
+  const writing = fs.openSync(path, "wx", FILE_MODE);
   const reading = fs.openSync(path, "r");
   try {
-    files.discard(path);
+    discard(path);
     return await use(writing, reading);
   } finally {
     fs.closeSync(writing);
@@ -123,7 +132,7 @@ function moveAway(from: string, draft: string): boolean {
     throw error;
   }
   // A link in its place would lead git's writes out of the vault.
-  return fs.lstatSync(draft).isDirectory() || !files.removeFile(draft);
+  return fs.lstatSync(draft).isDirectory() || !removeFile(draft);
 }
 
 /** Git makes its packs read-only and readable by all, and knows nothing of whose worktree this is. */
@@ -131,8 +140,8 @@ function makeTreePrivate(store: Store, folder: string): void {
   for (const entry of fs.readdirSync(folder, { withFileTypes: true })) {
     const path = join(folder, entry.name);
     if (entry.isSymbolicLink()) continue;
-    fs.chmodSync(path, entry.isDirectory() ? files.FOLDER_MODE : files.FILE_MODE);
-    files.giveToOwner(store, path);
+    fs.chmodSync(path, entry.isDirectory() ? FOLDER_MODE : FILE_MODE);
+    giveToOwner(store, path);
     if (entry.isDirectory()) makeTreePrivate(store, path);
   }
 }

@@ -6,8 +6,8 @@ import { sha256 } from "../base/world";
 import { BRANCH_PREFIX } from "../git/checkout";
 import type { Setting } from "../git/run";
 import { valueOf } from "../git/settings";
-import type { Store } from "../store/layout";
 import { vaultDrafts } from "../store/vault";
+import type { Store } from "../store/workspace";
 import { ensureFolder, replaceFile } from "../store/write-files";
 import { listFolder, readJsonFile } from "../system/files";
 

@@ -1,16 +1,14 @@
 // What a sync did, and what it left behind.
 import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
-import { errorMessage } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorMessage, Failure } from "../base/failure";
 import { checksum, counted } from "../base/text";
 import type { Manifest, ParcelFile } from "../code/parcel";
 import { countUnpushed } from "../git/all-history";
 import { MAX_HASHED_BYTES } from "../git/blobs";
 import { readDirtyFiles } from "../git/status";
 import { listWorktrees } from "../git/worktrees";
-import type { Store } from "../store/layout";
-import type { Workspace } from "../store/workspace";
+import type { Store, Workspace } from "../store/workspace";
 import { readPlainFile } from "../system/files";
 import type { CodeReport, SyncedCode } from "./code";
 import type { Exchange, Exchanged } from "./exchange";

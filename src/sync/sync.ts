@@ -3,9 +3,8 @@ import { Failure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
 import { valueOf } from "../git/settings";
-import type { Store } from "../store/layout";
 import { refreshIndex } from "../store/record-list";
-import { openWorkspace } from "../store/workspace";
+import { openWorkspace, type Store } from "../store/workspace";
 import { syncCode } from "./code";
 import { exchangeRecords, type Exchange } from "./exchange";
 import {

@@ -1,11 +1,10 @@
 // Where the rest of the program meets `sync --auto`. The sync itself is another process, so nothing here loads it.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { errorMessage } from "../base/errors";
-import type { JsonObject } from "../base/json";
+import { errorMessage } from "../base/failure";
+import type { JsonObject } from "../base/text";
 import { DAY, describeAge, sleepSync } from "../base/time";
-import type { Store } from "../store/layout";
-import type { Workspace } from "../store/workspace";
+import type { Store, Workspace } from "../store/workspace";
 import { createFile, ensureFolder, replaceFile } from "../store/write-files";
 import { discard, listFolder, modifiedAt, readJsonFile, removeFile } from "../system/files";
 import { isAbandoned, isProcessTag, newProcessTag } from "../system/process";

@@ -1,9 +1,7 @@
 // Turns as they travel: `turns.json` in a thread's folder of the code ref. Here they become journals of their own,
 // which name no worktree and no transcript.
-import { isHost, type Host, type TurnEnding } from "../base/conversation";
-import { objectAt, parseJsonObject } from "../base/json";
-import { byteLength } from "../base/text";
-import type { Prompt } from "../base/transcript";
+import { isHost, type Host, type Prompt, type TurnEnding } from "../base/conversation";
+import { byteLength, objectAt, parseJsonObject } from "../base/text";
 import { DETACHED, isInsidePath } from "../base/tree-state";
 import { sha256 } from "../base/world";
 import { isBranchName } from "../git/checkout";

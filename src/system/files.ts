@@ -17,8 +17,8 @@ import {
   type Stats,
 } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode, errorMessage } from "../base/errors";
-import { parseJsonObject, type JsonObject } from "../base/json";
+import { errorCode, errorMessage } from "../base/failure";
+import { parseJsonObject, type JsonObject } from "../base/text";
 import { MINUTE, sleepSync } from "../base/time";
 import { IS_WINDOWS, isAbandoned, isProcessTag, newProcessTag } from "./process";
 

@@ -2,7 +2,7 @@
 // which fails while it is not empty. Taking it over is removing the dead holder's name, so never a successor's.
 import { lstatSync, renameSync, rmSync, unlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../base/errors";
+import { errorCode } from "../base/failure";
 import { discard, isAbsence, listFolder, newDraftPath, removeIfEmpty } from "./files";
 import { IS_WINDOWS, isAbandoned, newProcessTag } from "./process";
 

@@ -1,6 +1,6 @@
 // This process: the system that it runs on, its standard streams, and the tag by which other processes know it.
 import { fstatSync, lstatSync, readFileSync, readlinkSync, writeSync } from "node:fs";
-import { errorCode } from "../base/errors";
+import { errorCode } from "../base/failure";
 import { safeLine, safeText } from "../base/text";
 import { sleepSync } from "../base/time";
 import { loadOs, loadTty, type Environment } from "../base/world";

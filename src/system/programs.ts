@@ -11,7 +11,7 @@ import {
 import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { sync as which } from "which";
-import { errorCode } from "../base/errors";
+import { errorCode } from "../base/failure";
 import type { RecordHeader } from "../base/results";
 import { loadOs, type Environment, type World } from "../base/world";
 import { IS_LINUX, IS_WINDOWS } from "./process";

@@ -1,12 +1,19 @@
 // With no set-up there are no journals. This makes, from a host's transcript, the one that its hooks would have kept.
 import { statSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { callerKey, conversationKey, HOSTS, type Caller, type Conversation, type Host } from "../base/conversation";
-import { errorMessage } from "../base/errors";
+import {
+  callerKey,
+  conversationKey,
+  HOSTS,
+  type Caller,
+  type Conversation,
+  type Host,
+  type Transcript,
+} from "../base/conversation";
+import { errorMessage } from "../base/failure";
 import { remembering } from "../base/remembering";
 import { checksum } from "../base/text";
 import { MINUTE } from "../base/time";
-import type { Transcript } from "../base/transcript";
 import { capture, type Capture } from "../code/capture";
 import { headEvents } from "../git/reflog";
 import { committedSinceTime } from "../git/snapshot-commits";

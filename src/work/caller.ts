@@ -3,15 +3,14 @@
 import { existsSync } from "node:fs";
 import { dirname, join } from "node:path";
 import type { Caller, Conversation, Host } from "../base/conversation";
-import { errorMessage } from "../base/errors";
+import { errorMessage } from "../base/failure";
 import { HOUR } from "../base/time";
 import type { World } from "../base/world";
 import { findWorktree, worktreeKey } from "../git/worktrees";
 import { conversationOfEnvironment, hostOfEnvironment } from "../hosts/list";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { readJournal, readJournals } from "../store/journal";
-import { locateStore } from "../store/layout";
-import { openWorkspace, type Workspace } from "../store/workspace";
+import { locateStore, openWorkspace, type Workspace } from "../store/workspace";
 import { listFolder } from "../system/files";
 import { ownThread } from "./choose";
 import { readWorkAsStored } from "./read";

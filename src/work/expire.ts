@@ -15,13 +15,11 @@ import {
   type JournalEvent,
   type KeptWords,
 } from "../store/journal";
-import type { Store } from "../store/layout";
 import { listObjects, readRecordMarks, unmarkRecord, type RecordMark } from "../store/objects";
-import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
+import { loadPolicyOrDefaults, optOutsOf, readKeeps } from "../store/policy-file";
 import { openedPagePath } from "../store/vault";
-import type { Workspace } from "../store/workspace";
+import type { Store, Workspace } from "../store/workspace";
 import { listFolder, removeFile } from "../system/files";
-import { optOutsOf } from "../store/policy-file";
 import { newestSnapshot } from "./notes";
 import { readWork, type Work } from "./read";
 import { isOpen, type Thread, type Turn } from "./thread";

@@ -1,8 +1,7 @@
 // Looks at the worktree on either side of a turn, and works out what the turn changed.
 import { join } from "node:path";
 import type { TurnEnding } from "../base/conversation";
-import { errorMessage } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorMessage, Failure } from "../base/failure";
 import { bothEnds } from "../base/text";
 import { DAY, MINUTE } from "../base/time";
 import { UNHASHED } from "../base/tree-state";

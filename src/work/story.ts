@@ -1,14 +1,13 @@
 // Taking a thread up, and all that `continue` is worded from.
 import { callerKey, type Caller, type Host } from "../base/conversation";
-import { errorMessage } from "../base/errors";
-import { Failure } from "../base/failure";
+import { errorMessage, Failure } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
 import type { Capture } from "../code/capture";
 import { readSnapshot } from "../code/stored";
 import { branchTip } from "../git/branches";
 import { isBranchName } from "../git/checkout";
-import { committedSinceTime } from "../git/snapshot-commits";
 import { headEvents } from "../git/reflog";
+import { committedSinceTime } from "../git/snapshot-commits";
 import { diffCommits } from "../git/trees";
 import { worktreeKey } from "../git/worktrees";
 import { firstLine } from "../note/sections";

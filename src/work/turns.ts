@@ -6,7 +6,7 @@ import { UNHASHED } from "../base/tree-state";
 import type { TranscriptTail } from "../hosts/event";
 import { ADAPTERS } from "../hosts/list";
 import { newStepId, readJournals, type Entry, type Journal, type JournalEvent, type Position } from "../store/journal";
-import type { Store } from "../store/layout";
+import type { Store } from "../store/workspace";
 import { modifiedAt } from "../system/files";
 import { isRunning, type Turn } from "./thread";
 
@@ -70,7 +70,8 @@ function isAtOnce(one: Moment, other: Moment): boolean {
 /** The entry that begins a turn that no prompt hook told of. It began with the code as the last start or stop saw it. */
 export function promptlessTurn({ events }: Journal, position: Position, order: number): Entry {
   const last = events.findLast(
-    (event): event is EventOf<"start" | "stop"> => event.kind === "stop" || (event.kind === "start" && event.source !== "compact"),
+    (event): event is EventOf<"start" | "stop"> =>
+      event.kind === "stop" || (event.kind === "start" && event.source !== "compact"),
   );
   return {
     kind: "prompt",

@@ -1,11 +1,9 @@
 // Converts what earlier releases kept in the vault, once. No other file knows those formats. Each step can be taken
 // again, and the old files go last, so that an interrupted run, or two at once, lose nothing.
 import { join } from "node:path";
-import { conversationKey, isHost, type Conversation, type TurnEnding } from "../base/conversation";
-import { errorMessage } from "../base/errors";
-import { parseJsonObject } from "../base/json";
-import { checksum } from "../base/text";
-import type { Todo } from "../base/transcript";
+import { conversationKey, isHost, type Conversation, type Todo, type TurnEnding } from "../base/conversation";
+import { errorMessage } from "../base/failure";
+import { checksum, parseJsonObject } from "../base/text";
 import type { TreeState } from "../base/tree-state";
 import { shortVersion } from "../code/capture";
 import { assemble, MANIFEST, parseManifest, storeParcel } from "../code/parcel";
@@ -25,10 +23,9 @@ import {
   type JournalEvent,
   type KeptWords,
 } from "../store/journal";
-import type { Store } from "../store/layout";
 import { markRecord } from "../store/objects";
 import { forgottenAt, indexFolder, markTakenOver } from "../store/vault";
-import type { Workspace } from "../store/workspace";
+import type { Store, Workspace } from "../store/workspace";
 import { discard, listFolder, readJsonFile, readPlainFile, removeFile } from "../system/files";
 import { startOfBranch } from "./branches";
 import type { Grouped } from "./group";

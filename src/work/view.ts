@@ -14,7 +14,7 @@ import { diffCommits } from "../git/trees";
 import { leadsTo, worktreeKey } from "../git/worktrees";
 import type { Policy } from "../policy/policy";
 import { journalName } from "../store/journal";
-import { realPath } from "../store/layout";
+import { realPath } from "../store/workspace";
 import { madeFrom } from "./branches";
 import { headerOf, lastCodeOf } from "./notes";
 import type { Work } from "./read";

@@ -1,18 +1,24 @@
 // What was said in a thread. The host's transcript is the source, and the journal stands in when none can be read.
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { conversationKey, HOST_TITLES, type Conversation } from "../base/conversation";
-import { errorMessage } from "../base/errors";
+import {
+  conversationKey,
+  HOST_TITLES,
+  type Conversation,
+  type Todo,
+  type Transcript,
+  type TurnWords,
+} from "../base/conversation";
+import { errorMessage } from "../base/failure";
 import { remembering } from "../base/remembering";
 import type { LoggedTurn } from "../base/results";
 import { isoSeconds, MINUTE } from "../base/time";
-import type { Todo, Transcript, TurnWords } from "../base/transcript";
 import { findWorktree } from "../git/worktrees";
 import { locateTranscript, readTranscript, type TranscriptFile } from "../hosts/transcripts";
 import { maskLikelySecrets } from "../secrets/likely";
 import { readWithheld, type Journal, type KeptWords } from "../store/journal";
-import { isWithin, realPath } from "../store/layout";
 import type { Keeps } from "../store/policy-file";
+import { isWithin, realPath } from "../store/workspace";
 import { keptWordsOf } from "./notes";
 import type { Work } from "./read";
 import { filesOf, type Thread, type Turn } from "./thread";

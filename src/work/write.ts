@@ -1,6 +1,6 @@
 // Adds to a thread: a record, or a `continue`.
 import { callerKey, type Host } from "../base/conversation";
-import { errorMessage } from "../base/errors";
+import { errorMessage } from "../base/failure";
 import type { RecordHeader } from "../base/results";
 import { isoSeconds } from "../base/time";
 import type { TreeState } from "../base/tree-state";

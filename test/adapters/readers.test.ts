@@ -13,7 +13,7 @@ import {
 import { basename, dirname, join } from "node:path";
 import { expect } from "vitest";
 import type { Host } from "../../src/base/conversation";
-import type { Transcript } from "../../src/base/transcript";
+import type { Transcript } from "../../src/base/conversation";
 import { findTranscripts, locateTranscript, readTranscript } from "../../src/hosts/transcripts";
 import { PROJECT, test as base } from "../support/sandbox";
 import { jsonLines } from "./captured";

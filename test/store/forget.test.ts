@@ -1,8 +1,8 @@
 import { cpSync, statSync } from "node:fs";
 import { basename } from "node:path";
 import { expect } from "vitest";
-import { locateStore } from "../../src/store/layout";
-import { vaultFolder } from "../../src/store/record-folders";
+import { locateStore } from "../../src/store/workspace";
+import { vaultFolder } from "../../src/store/vault";
 import { putInVault } from "../../src/store/vault";
 import { HANDOVERS, note, test, VAULT, type Repo } from "../support/sandbox";
 import { before, KILL, unprivileged, withMode } from "./conditions";

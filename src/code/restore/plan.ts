@@ -1,5 +1,6 @@
 // Works out a restore, and writes each new file in a scratch folder. The worktree is only read.
 import * as fs from "node:fs";
+import * as git from "../../git/scratch";
 import { join } from "node:path";
 import { Failure } from "../../base/failure";
 import { counted } from "../../base/text";
@@ -7,12 +8,10 @@ import { DELETED } from "../../base/tree-state";
 import { blobId, hashFiles, readObjects } from "../../git/blobs";
 import { outsideConeTest } from "../../git/checkout";
 import { fetchingGit } from "../../git/run";
-import * as git from "../../git/scratch";
 import { committedSince, hasCommit } from "../../git/snapshot-commits";
 import { diffCommits, type TreeEntry } from "../../git/trees";
-import type { Store } from "../../store/layout";
 import { readObject } from "../../store/objects";
-import type { Workspace } from "../../store/workspace";
+import type { Store, Workspace } from "../../store/workspace";
 import { HAS_FILE_MODES } from "../../system/process";
 import { isKept, MAX_TOTAL_BYTES, type Snapshot, type SnapshotFile } from "../snapshot";
 import { clashing, folded, ignoresCase, lookAt, whyUnsafe } from "./paths";

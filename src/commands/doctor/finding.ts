@@ -1,5 +1,4 @@
-import type { Store } from "../../store/layout";
-import type { Workspace } from "../../store/workspace";
+import type { Store, Workspace } from "../../store/workspace";
 
 export interface Finding {
   /** Stable, for programs. */

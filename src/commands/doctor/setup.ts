@@ -1,7 +1,7 @@
 // What `setup` installed, and whether it would work. It only reads: a line in a cloned repository may be anyone's.
 import { existsSync } from "node:fs";
 import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
-import { errorMessage } from "../../base/errors";
+import { errorMessage } from "../../base/failure";
 import type { Environment } from "../../base/world";
 import { flagOf, settingsOf } from "../../git/settings";
 import type { Place, Program, Scope } from "../../hosts/setup/entry";

@@ -1,12 +1,11 @@
-import { parseJsonObject } from "../../base/json";
+import { parseJsonObject } from "../../base/text";
 import type { SnapshotFile } from "../../code/snapshot";
 import { putSnapshot, readSnapshot } from "../../code/stored";
 import { readJournals, replaceJournal, type JournalEvent } from "../../store/journal";
-import type { Store } from "../../store/layout";
 import { listObjects, markRecord, objectPath, readObject, readRecordMarks, unmarkRecord } from "../../store/objects";
 import { copiesOf } from "../../store/remove";
 import { forgottenIds } from "../../store/vault";
-import type { Workspace } from "../../store/workspace";
+import type { Store, Workspace } from "../../store/workspace";
 import { removeFile } from "../../system/files";
 import { forgetSteps } from "../../work/expire";
 import { readWorkAsStored, upgradeIfDue } from "../../work/read";

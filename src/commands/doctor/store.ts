@@ -1,24 +1,27 @@
 // The checks of what is stored: records are whole, private, in the vault, gone when forgotten, and no write unfinished.
 import { appendFileSync, chmodSync, existsSync, lstatSync } from "node:fs";
 import { basename, dirname, join, relative } from "node:path";
-import { asFailure } from "../../base/errors";
-import { Failure } from "../../base/failure";
+import { asFailure, Failure } from "../../base/failure";
 import { counted, firstNames } from "../../base/text";
 import { sleepSync } from "../../base/time";
 import { sha256 } from "../../base/world";
 import { isIgnored } from "../../git/status";
-import { readCatalog, readRecordFile } from "../../store/catalog";
-import { catchUpVault } from "../../store/catch-up";
-import { realPath, shownPath, type Store } from "../../store/layout";
+import { catchUpVault, readCatalog, readRecordFile } from "../../store/catalog";
 import { linesFromEnd, recordNamedIn } from "../../store/ledger";
 import { pendingFiles } from "../../store/pending";
 import { loadPolicy } from "../../store/policy-file";
 import { idOfName, MAX_RECORD_BYTES, parseRecord } from "../../store/record";
-import { readRecordFolders, readWorktreeFolders, type RecordFolder } from "../../store/record-folders";
 import { copiesOf, draftFolders } from "../../store/remove";
 import { readTask } from "../../store/task";
-import { forgottenAt, forgottenIds, setAsideFolder } from "../../store/vault";
-import type { Workspace } from "../../store/workspace";
+import {
+  forgottenAt,
+  forgottenIds,
+  readRecordFolders,
+  readWorktreeFolders,
+  setAsideFolder,
+  type RecordFolder,
+} from "../../store/vault";
+import { realPath, shownPath, type Store, type Workspace } from "../../store/workspace";
 import { ensureFolder, FILE_MODE, FOLDER_MODE, replaceFile } from "../../store/write-files";
 import {
   IGNORE_EVERYTHING,

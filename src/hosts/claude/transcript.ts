@@ -1,6 +1,6 @@
 // Claude Code's transcript is a tree by `parentUuid`: a rewind gives an entry a second child.
 import { dirname, join } from "node:path";
-import { objectAt, type JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/text";
 import { objectsOf, textOf, textOfContent, usersWords } from "../payload";
 import {
   between,

@@ -1,5 +1,5 @@
 import { join } from "node:path";
-import { objectAt } from "../../base/json";
+import { objectAt } from "../../base/text";
 import { PLUGIN_NAME, readConfig, type Place, type SetupAdapter } from "../setup/entry";
 import { groupedItem, HOOK_TIMEOUT, hooksEntry, type HookTable } from "../setup/hooks-entry";
 import { sharedSkillEntry } from "../setup/instructions";

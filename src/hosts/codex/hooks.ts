@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { TurnEnding } from "../../base/conversation";
-import { objectAt, type JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { HostHappening, TranscriptTail } from "../event";

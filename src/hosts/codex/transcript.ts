@@ -2,7 +2,7 @@
 // old one and how much of it still holds.
 import { basename, sep } from "node:path";
 import { fileURLToPath } from "node:url";
-import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { editOf, numberOf, objectsOf, otherCall, shellCall, textOf, textOfContent } from "../payload";
 import {

@@ -1,6 +1,6 @@
 import { join } from "node:path";
 import type { HookEvent, TurnEnding } from "../../base/conversation";
-import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import { sleepSync } from "../../base/time";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";

@@ -1,7 +1,7 @@
 // Copilot writes its sub-agents' events into the same file, and cuts that short on a rewind.
 import { join, sep } from "node:path";
-import { objectAt, type JsonObject } from "../../base/json";
-import type { Todo } from "../../base/transcript";
+import type { Todo } from "../../base/conversation";
+import { objectAt, type JsonObject } from "../../base/text";
 import { editOf, objectsOf, OUR_VOICE, textOf, usersWords } from "../payload";
 import { eachEntry, fileAt, namesIn, placeOf, readHead, type TranscriptReader, type Turns } from "../reader";
 import { endingOf, readTool, sessionsFolder, typedWords } from "./hooks";

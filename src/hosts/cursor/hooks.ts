@@ -1,7 +1,7 @@
 // Written from Cursor's documentation. It has not been run against Cursor itself.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { objectAt, type JsonObject } from "../../base/json";
+import { objectAt, type JsonObject } from "../../base/text";
 import type { HostHappening } from "../event";
 import type { HookAdapter } from "../hook-adapter";
 import { commonHappening, editOf, NONE, otherCall, shellCall, startOf, stopOf, textOf, usersWords } from "../payload";

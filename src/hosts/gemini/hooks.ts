@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { objectAt, type JsonObject } from "../../base/json";
-import { byteLength } from "../../base/text";
+import type { TurnEnding } from "../../base/conversation";
+import { byteLength, objectAt, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { HostEvent, HostHappening, TranscriptTail } from "../event";
@@ -26,7 +26,6 @@ import {
   type ToolUse,
 } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
-import type { TurnEnding } from "../../base/conversation";
 
 const WINDOW_TOKENS = 1_048_576;
 /** The part of the window at which it compacts unless told otherwise. */

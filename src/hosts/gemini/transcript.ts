@@ -1,6 +1,6 @@
 // Gemini writes a message again whenever it changes, and takes messages back for its own reasons as well as the user's.
 import { dirname, join } from "node:path";
-import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { readJsonFile } from "../../system/files";
 import { objectsOf, OUR_VOICE, textOf, textOfContent } from "../payload";

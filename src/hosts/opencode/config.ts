@@ -1,7 +1,7 @@
 import { existsSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
-import { parseJsonObject } from "../../base/json";
+import { parseJsonObject } from "../../base/text";
 import {
   ownFileEntry,
   PLUGIN_NAME,

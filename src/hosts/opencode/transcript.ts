@@ -2,11 +2,11 @@
 import { closeSync, mkdtempSync, openSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
-import { errorCode } from "../../base/errors";
-import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import { errorCode } from "../../base/failure";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
-import { homeOf } from "../../system/process";
 import { modifiedAt } from "../../system/files";
+import { homeOf } from "../../system/process";
 import { runProgram } from "../../system/programs";
 import { editOf, numberOf, objectsOf, textOf, usersWords } from "../payload";
 import {

@@ -1,5 +1,5 @@
 import { HOOK_EVENTS, type HookEvent, type Host } from "../../base/conversation";
-import { isJsonObject, type JsonObject } from "../../base/json";
+import { isJsonObject, type JsonObject } from "../../base/text";
 import type { ConfigEntry, Program } from "./entry";
 import {
   appendItem,

@@ -2,7 +2,7 @@
 // neighbours of a change, and drops the comments beside a value that it removes.
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 import { isDeepStrictEqual } from "node:util";
-import { objectAt, parseJsonObject, type JsonObject } from "../../base/json";
+import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import { PLUGIN_NAME, readConfig, UnfitFile } from "./entry";
 
 export type JsonPath = readonly (string | number)[];

@@ -1,8 +1,7 @@
 import * as fs from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
 import { structuredPatch } from "diff";
-import { asFailure } from "../../base/errors";
-import { Failure } from "../../base/failure";
+import { basename, dirname, join, relative, sep } from "node:path";
+import { asFailure, Failure } from "../../base/failure";
 import type { Checkout } from "../../git/checkout";
 import { isTracked } from "../../git/status";
 import { worktreeRoots } from "../../git/worktrees";

@@ -1,5 +1,5 @@
 import { parse, TomlError } from "smol-toml";
-import { isJsonObject, type JsonObject } from "../../base/json";
+import { isJsonObject, type JsonObject } from "../../base/text";
 import { appendBlock, UnfitFile, withoutBlock, type ConfigEntry, type Program } from "./entry";
 import { orEmpty, refuseTrailingCommas, removeAt, setKey, unlessEmptied, valueAt } from "./json-text";
 import { isOurServer, serverCommand } from "./lines";

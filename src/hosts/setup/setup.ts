@@ -1,15 +1,14 @@
 import { lstatSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
-import { asFailure } from "../../base/errors";
-import { Failure } from "../../base/failure";
+import { asFailure, Failure } from "../../base/failure";
 import { quotePath } from "../../base/text";
 import type { World } from "../../base/world";
 import { readCheckout, type Checkout } from "../../git/checkout";
 import { maskLikelySecrets } from "../../secrets/likely";
 import { fileNames, readCatalog } from "../../store/catalog";
 import { markPromptsTold, PROMPTS_ARE_KEPT } from "../../store/hook-runs";
-import { locateStore, type Store } from "../../store/layout";
+import { locateStore, type Store } from "../../store/workspace";
 import { listFolder } from "../../system/files";
 import type { ConfigEntry, Place, Scope } from "./entry";
 import { instructionsEntry, sharedSkillEntry } from "./instructions";

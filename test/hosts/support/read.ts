@@ -1,7 +1,7 @@
 // What our readers make of the transcripts in a scratch home. OpenCode's starts the client, so they run sealed too.
 import { join } from "node:path";
 import { buildSync } from "esbuild";
-import type { Transcript } from "../../../src/base/transcript";
+import type { Transcript } from "../../../src/base/conversation";
 import type { TranscriptTail } from "../../../src/hosts/event";
 import { PROJECT, type Repo } from "../../support/sandbox";
 import { converse, install, type Client } from "./clients";
