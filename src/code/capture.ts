@@ -14,17 +14,9 @@ import { hasObject, putObject } from "../store/objects";
 import { replaceInGitDirectory } from "../store/vault";
 import { worktreeFolder, type Workspace } from "../store/workspace";
 import { isAbsence, readJsonFile, readPlainFile, stampOfFile } from "../system/files";
-import {
-  compare,
-  filesByPath,
-  MAX_FILES,
-  MAX_TOTAL_BYTES,
-  NO_CODE,
-  pathOf,
-  type Snapshot,
-  type SnapshotFile,
-} from "./snapshot";
-import { putSnapshot, snapshotText } from "./stored";
+import { compare, filesByPath, MAX_FILES, MAX_TOTAL_BYTES, NO_CODE, pathOf } from "./snapshot";
+import type { Snapshot, SnapshotFile } from "./snapshot";
+import { putSnapshot } from "./stored";
 
 export interface Capture {
   snapshot: Snapshot;
@@ -35,7 +27,7 @@ export interface Capture {
   /** Each file's `shortVersion`. */
   versions: Map<string, string>;
   /** What a record's header says of it. */
-  tree: TreeState;
+  tree: () => TreeState;
   /** Why git could not tell which files are uncommitted. */
   failure?: Failure;
 }
@@ -50,10 +42,12 @@ export interface Keeping {
 /** What the last kept capture of a worktree found. It can be lost at no cost but time. */
 interface LastCapture {
   id: string;
-  text: string;
-  files: Record<string, SnapshotFile & { seen?: string; since: number }>;
-  /** Bytes that were put in the vault, ever. */
-  written: number;
+  snapshot: Snapshot;
+  /** For each of its files: `stampOfFile`, and `dirtySince`. */
+  seen: (string | undefined)[];
+  since: number[];
+  /** Bytes that were read, ever. */
+  read: number;
 }
 
 interface Found {
@@ -72,71 +66,62 @@ export function capture({ checkout, store }: Workspace, keeping?: Keeping): Capt
   const dirty = readDirtyFiles(git);
   if (dirty instanceof Failure) {
     const snapshot: Snapshot = { head, files: [], unlisted: { under: [""], count: 0 }, gap: "status_failed" };
-    const tree: TreeState = { ...cleanTreeState(head), working_tree: UNKNOWN_TREE };
+    const tree = (): TreeState => ({ ...cleanTreeState(head), working_tree: UNKNOWN_TREE });
     return { snapshot, dirtySince: new Map(), versions: new Map(), tree, failure: dirty };
   }
   const cachePath = join(worktreeFolder(checkout), "capture.json");
   const last = readJsonFile(cachePath, MAX_CACHE_BYTES) as Partial<LastCapture> | undefined;
-  const known = new Map(Object.entries(last?.files ?? {}));
+  const places = new Map(last?.snapshot?.files.map(({ path }, index) => [path, index]));
+  const placeOf = ({ path }: SnapshotFile): number => places.get(path) ?? -1;
   const readAt = Date.now();
   const { found, unlisted } = chooseFiles(checkout.root, dirty);
+  const stamps = found.map(({ stats }) => stats && stampOfFile(stats, readAt));
   const convertible: SnapshotFile[] = [];
   const bases: string[] = [];
-  let written = 0;
-  for (const { file, stats } of found) {
-    const { seen, base, version, object } = known.get(file.path) ?? {};
-    const isUntouched = stats && seen !== undefined && seen === stampOfFile(stats, readAt) && base === file.base;
+  let read = 0;
+  found.forEach(({ file, stats }, index) => {
+    const { base, version = UNHASHED, object } = last?.snapshot?.files[placeOf(file)] ?? {};
+    const isUntouched = stamps[index] && stamps[index] === last?.seen?.[placeOf(file)] && base === file.base;
     // A file that a new one has pushed past the limits has not changed for that.
-    if (isUntouched && version) file.version = version;
-    if (!stats || file.leftOut !== undefined) continue;
-    if (isUntouched && (!keeping?.keepsCode || (object !== undefined && hasObject(store, object)))) {
-      file.object = object;
-      continue;
-    }
-    file.version = UNHASHED;
-    const bytes = readContent(checkout.root, file);
-    if (!bytes) continue;
+    if (isUntouched) file.version = version;
+    if (!stats || file.leftOut !== undefined) return;
+    const isKnown = file.version !== UNHASHED && (!keeping?.keepsCode || (object && hasObject(store, object)));
+    if (isKnown) file.object = object;
+    const bytes = isKnown ? undefined : readContent(checkout.root, file);
+    if (!bytes) return;
+    read += bytes.length;
     file.version = blobId(bytes, git.objectFormat);
     if (!file.isLink && file.version !== file.base && mayBeConverted(bytes)) convertible.push(file);
-    if (!keeping?.keepsCode) continue;
+    if (!keeping?.keepsCode) return;
     file.object = putObject(store, bytes, file.version);
-    written += bytes.length;
     // Text is merged from the version that it was changed from, and the project's `gc` may prune that.
     if (file.base !== DELETED && !bytes.includes(0) && !hasObject(store, file.base)) bases.push(file.base);
-  }
+  });
   const converted = hashByGit(git, convertible.map(pathOf));
   for (const file of convertible) file.version = converted.get(file.path) ?? UNHASHED;
+  const snapshot: Snapshot = { head, files: found.map(({ file }) => file), unlisted };
+  const [dirtySince, versions] = [new Map<string, number>(), new Map<string, string>()];
   for (const { file, stats } of found) {
     if (file.version === UNHASHED && stats) file.stamp = `${stats.size}:${stats.mtimeMs}`;
     if (keeping?.keepsCode === false) Object.assign(file, { object: undefined, leftOut: NO_CODE });
-  }
-  const snapshot: Snapshot = { head, files: found.map(({ file }) => file), unlisted };
-  const sinceOf = ({ path, base, version }: SnapshotFile): number => {
-    const before = known.get(path);
+    const before = last?.snapshot?.files[placeOf(file)];
     // Committing only part of a file's changes leaves the rest uncommitted all along.
-    const isUnbroken = before && (before.base === base || before.version === version);
-    return isUnbroken ? before.since : last ? (keeping?.order ?? Infinity) : 0;
-  };
-  const dirtySince = new Map(snapshot.files.map((file) => [file.path, sinceOf(file)]));
-  const versions = new Map(snapshot.files.map((file) => [file.path, shortVersion(file)]));
-  const captured = { snapshot, dirtySince, versions, tree: treeOf(snapshot, dirty) };
+    const isUnbroken = !last || before?.base === file.base || before?.version === file.version;
+    dirtySince.set(file.path, isUnbroken ? (last?.since?.[placeOf(file)] ?? 0) : (keeping?.order ?? Infinity));
+    versions.set(file.path, shortVersion(file));
+  }
+  const captured = { snapshot, dirtySince, versions, tree: () => treeOf(snapshot, dirty) };
   if (!keeping) return captured;
 
   for (const [id, bytes] of readObjects(git, bases, MAX_TOTAL_BYTES)) putObject(store, bytes, id);
-  const text = snapshotText(snapshot);
-  // The same text has the same id, which spares a turn that changed nothing the hash library.
-  const id = last?.id && last.text === text && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
-  const files = found.map(({ file, stats }) => {
-    const seen = stats && file.version !== UNHASHED ? stampOfFile(stats, readAt) : undefined;
-    return [file.path, { ...file, seen, since: dirtySince.get(file.path) ?? 0 }] as const;
-  });
-  const total = (last?.written ?? 0) + written;
-  if (id !== last?.id || written > 0) {
-    const cache: LastCapture = { id, text, files: Object.fromEntries(files), written: total };
-    replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
-  }
+  // The same list has the same id, which spares a turn that changed nothing the hash library.
+  const isSame = JSON.stringify(snapshot) === JSON.stringify(last?.snapshot);
+  const id = isSame && last?.id && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
+  const total = (last?.read ?? 0) + read;
+  const cache: LastCapture = { id, snapshot, seen: stamps, since: [...dirtySince.values()], read: total };
+  if (id !== last?.id || read > 0) replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
   // The vault's size is looked at once a day, and each time that it may have grown by a full snapshot.
-  if (Math.floor(total / MAX_TOTAL_BYTES) > Math.floor((total - written) / MAX_TOTAL_BYTES)) callForSweep(store);
+  if (total % MAX_TOTAL_BYTES < read) callForSweep(store);
   return { ...captured, id };
 }
 
@@ -176,7 +161,7 @@ function describeFile(root: string, path: string, dirty: DirtyFile): Found | und
   if (goneFrom === "worktree") return deleted;
   let stats: Stats;
   try {
-    stats = lstatSync(join(root, path));
+    stats = lstatSync(`${root}/${path}`);
   } catch (error) {
     return isAbsence(error) ? deleted : leftOut(errorMessage(error));
   }

@@ -6,21 +6,15 @@ import { DELETED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { hashFiles } from "../git/blobs";
 import { isUpstream } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import {
-  commitsOutside,
-  compareCommits,
-  knownCommits,
-  mergeBase,
-  parentOf,
-  provenDescents,
-  type CommitPair,
-} from "../git/commits";
-import { commitPatchIds, commitsTouching, rangePatchId, versionsSince } from "../git/history";
+import { commitsOutside, compareCommits, knownCommits, mergeBase, parentOf, provenDescents } from "../git/commits";
+import type { CommitPair } from "../git/commits";
+import { commitPatchIds, rangePatchId, versionsSince } from "../git/history";
 import { branchEvents, headEvents, stashEvents } from "../git/reflog";
 import type { Git } from "../git/run";
 import { blobsInCommit, diffCommits, type TreeChange } from "../git/trees";
 import { mentionTest } from "./mentions";
-import { changesOf, compare, filesByPath, pathOf, type Comparison, type Difference, type Snapshot } from "./snapshot";
+import { changesOf, compare, filesByPath, pathOf } from "./snapshot";
+import type { Comparison, Difference, FileChange, Snapshot } from "./snapshot";
 
 /** How a commit relates to HEAD. `since` holds the commits that HEAD has and it has not, newest first. */
 export type GitState =
@@ -49,18 +43,13 @@ const STASHES_SEARCHED = 3;
 export function gitStateOf({ git, head, shallow }: Tip, recorded: string): GitState {
   // A header that someone wrote by hand may hold a short id.
   if (head.startsWith(recorded)) return { kind: "exact", since: [] };
-  if (head === NO_COMMIT) {
-    return knownCommits(git, [recorded]).size > 0
-      ? { kind: "diverged", since: [] }
-      : { kind: "unknown", why: "absent" };
-  }
-  const divergence = compareCommits(git, recorded === NO_COMMIT ? undefined : recorded, head);
+  if (head === NO_COMMIT && knownCommits(git, [recorded]).size > 0) return { kind: "diverged", since: [] };
+  const divergence = head === NO_COMMIT ? undefined : compareCommits(git, { from: recorded, to: head });
   if (!divergence) return { kind: "unknown", why: "absent" };
   if (divergence.dropped === 0) return { kind: "advanced", since: divergence.added };
   // The link between the two may lie in the history that was not fetched.
-  return shallow
-    ? { kind: "unknown", why: "shallow" }
-    : { kind: "diverged", since: divergence.added, lacks: divergence.dropped };
+  if (shallow) return { kind: "unknown", why: "shallow" };
+  return { kind: "diverged", since: divergence.added, lacks: divergence.dropped };
 }
 
 /** The same for many commits, each against a tip of its own. Those that merely advanced share two git calls. */
@@ -110,12 +99,9 @@ export function measureDrift(
   const changes = changesOf(comparison);
   // macOS may keep the accents of a file's name apart from their letters, which a note does not.
   const mentions = mentionTest(changes.length > 0 ? note.normalize() : "", (elsewhere ?? checkout.root).normalize());
-  const files = changes
-    .map((change) => ({
-      ...change,
-      named: [change.path, change.to].some((path) => path && mentions(path.normalize())),
-    }))
-    .sort((left, right) => Number(right.named) - Number(left.named) || compareText(left.path, right.path));
+  const isNamed = ({ path, to }: FileChange): boolean => [path, to].some((each) => each && mentions(each.normalize()));
+  const files = changes.map((change) => ({ ...change, named: isNamed(change) }));
+  files.sort((left, right) => Number(right.named) - Number(left.named) || compareText(left.path, right.path));
   const since = state.kind === "unknown" ? undefined : state.since;
   const gaps = gapsOf(comparison);
   return {
@@ -157,18 +143,12 @@ function gapsOf({ from, to, committed, differences }: Comparison): DriftGap[] {
   if (from.unlisted?.count) gaps.add("list_cut");
   if (to.files.some(({ isUntold }) => isUntold)) gaps.add("filtered_files");
   const known = [...gaps].filter((gap) => gap !== undefined);
-  return known.length === 0 && [...differences.values()].some(({ isUncertain }) => isUncertain)
-    ? ["unhashed_files"]
-    : known;
+  const hasUncertain = [...differences.values()].some(({ isUncertain }) => isUncertain);
+  return known.length === 0 && hasUncertain ? ["unhashed_files"] : known;
 }
 
 /** Whether the work is still there: the commits up to `from`'s, and its uncommitted changes. */
-export function judgeWork(
-  checkout: Checkout,
-  comparison: Comparison,
-  state: GitState,
-  isSameWorktree: boolean,
-): Verdict {
+function judgeWork(checkout: Checkout, comparison: Comparison, state: GitState, isSameWorktree: boolean): Verdict {
   const commits = committedWork(checkout, comparison, state);
   const { gone, missing } = filesGone(comparison, commits);
   if (missing.length > 0) return { work: "missing", missing };
@@ -193,9 +173,8 @@ export function filesGone(comparison: Comparison, commits?: CommittedWork): { go
   const moved = new Set(changes.flatMap(({ path, to }) => (to !== null && !isBack(to) ? path : [])));
   const gone = [...differences.keys()].filter((path) => isBack(path) && !moved.has(path)).sort();
   // Git never saw an uncommitted file, so it cannot recognise one that was both moved and edited.
-  const addedNames = new Set(
-    changes.flatMap(({ change, path }) => (change === "added" && !isBack(path) ? posix.basename(path) : [])),
-  );
+  const added = changes.filter(({ change, path }) => change === "added" && !isBack(path));
+  const addedNames = new Set(added.map(({ path }) => posix.basename(path)));
   const mayHaveMoved = (path: string): boolean =>
     differences.get(path)?.now === DELETED && addedNames.has(posix.basename(path));
   return { gone, missing: gone.filter((path) => !mayHaveMoved(path)) };
@@ -205,13 +184,9 @@ export function filesGone(comparison: Comparison, commits?: CommittedWork): { go
 function committedWork(checkout: Checkout, { from, to }: Comparison, state: GitState): CommittedWork | undefined {
   const { git } = checkout;
   let base: string | undefined;
-  if (state.kind === "diverged")
-    base = (to.head === NO_COMMIT ? undefined : mergeBase(git, from.head, to.head)) ?? NO_COMMIT;
-  else if (
-    state.kind === "advanced" &&
-    from.head !== NO_COMMIT &&
-    state.since.some((line) => /^\w+ revert\b/i.test(line))
-  ) {
+  const hasRevert = state.kind === "advanced" && state.since.some((line) => /^\w+ revert\b/i.test(line));
+  if (state.kind === "diverged") base = (to.head !== NO_COMMIT && mergeBase(git, from.head, to.head)) || NO_COMMIT;
+  else if (hasRevert && from.head !== NO_COMMIT) {
     // The work is the branch's own commits; where their start is not known, the last one alone.
     const [first] = branchEvents(checkout, checkout.branch);
     base = first?.kind === "created" ? mergeBase(git, first.commit, from.head) : parentOf(git, from.head);
@@ -237,10 +212,10 @@ function isRewritten({ git }: Checkout, { from, to, committed }: Comparison, wor
   const unproved = differing.filter((path) => !passedThrough.get(path)?.some((blob) => isOfWork(path, blob)));
   if (unproved.length === 0) return true;
   // A rebase onto other changes to the same file gives new content, but the same patches.
-  const patches = new Set(commitPatchIds(git, commitsTouching(git, work.base, to.head, unproved), unproved));
-  if (patches.size === 0) return false;
-  if (patches.has(rangePatchId(git, work.base, from.head, unproved) ?? "")) return true;
-  const original = commitPatchIds(git, commitsTouching(git, work.base, from.head, unproved), unproved);
+  const patches = new Set(commitPatchIds(git, { from: work.base, to: to.head }, unproved));
+  const span = { from: work.base, to: from.head };
+  if (patches.size === 0 || patches.has(rangePatchId(git, span, unproved) ?? "")) return patches.size > 0;
+  const original = commitPatchIds(git, span, unproved);
   return original.length > 0 && original.every((id) => patches.has(id));
 }
 
@@ -259,21 +234,19 @@ function isCarriedOn(
   if (!committed || from.gap || to.gap || from.unlisted?.count) return false;
   const movedTo = new Map(changesOf(comparison).map((change) => [change.path, change.to ?? change.path]));
   const nowOf = (path: string): string | undefined => differences.get(movedTo.get(path) ?? path)?.now;
-  const reworked = from.files.filter(
-    ({ path, version }) => version !== UNHASHED && (nowOf(path) ?? version) !== version,
-  );
+  const hashed = from.files.filter(({ version }) => version !== UNHASHED);
+  const reworked = hashed.filter(({ path, version }) => (nowOf(path) ?? version) !== version);
   if (reworked.length === 0) return true;
   const paths = reworked.map(pathOf);
-  const stashes = stashEvents(checkout)
-    .slice(-STASHES_SEARCHED)
-    .map(({ commit }) => blobsInCommit(checkout.git, commit, paths));
+  const stashes = stashEvents(checkout).slice(-STASHES_SEARCHED);
+  const stashed = stashes.map(({ commit }) => blobsInCommit(checkout.git, commit, paths));
   // Git lets no commit from elsewhere land on a dirty file, so after one the change had been taken away.
   const hasOthersCommits = paths.some((path) => committed.has(path)) && !wereAllMadeHere(checkout, state);
   const doubtful = reworked.filter(
     ({ path, version }) =>
       !isSameWorktree ||
       nowOf(path) === DELETED ||
-      stashes.some((blobs) => blobs.get(path) === version) ||
+      stashed.some((blobs) => blobs.get(path) === version) ||
       (hasOthersCommits && committed.has(path)),
   );
   if (doubtful.length === 0 || to.head === NO_COMMIT) return doubtful.length === 0;
@@ -283,8 +256,7 @@ function isCarriedOn(
 
 function wereAllMadeHere(checkout: Checkout, state: GitState): boolean {
   const own = headEvents(checkout).filter((event) => event.kind === "committed" && event.how !== "picked");
-  const isOwn = (line: string): boolean =>
-    own.some(({ commit }) => commit.startsWith(line.slice(0, line.indexOf(" "))));
+  const isOwn = (line: string): boolean => own.some(({ commit }) => commit.startsWith(line.split(" ", 1).join()));
   return state.kind !== "unknown" && state.since.every(isOwn);
 }
 
@@ -292,7 +264,6 @@ function wereAllMadeHere(checkout: Checkout, state: GitState): boolean {
 export function judgeAtTip(here: Checkout, work: Snapshot, tip: string): Verdict {
   const checkout = { ...here, head: tip };
   const comparison = compare(here.git, work, { head: tip, files: [] });
-  return comparison.committed
-    ? judgeWork(checkout, comparison, gitStateOf(checkout, work.head), true)
-    : { work: "unknown", missing: [] };
+  if (!comparison.committed) return { work: "unknown", missing: [] };
+  return judgeWork(checkout, comparison, gitStateOf(checkout, work.head), true);
 }

@@ -13,9 +13,8 @@ export function mentionTest(note: string, worktree: string): (path: string) => b
   const unescaped = note.replace(/\\([_*[\]()])/g, "$1");
   const text = worktree.length > 1 ? unescaped.replaceAll(`${worktree}/`, " ") : unescaped;
   const words = wordsOf(text);
-  const endings = new Set(
-    [...words].flatMap((word) => (word.includes("/") ? trailingParts(word, MAX_FOLDERS_BEFORE) : [])),
-  );
+  const paths = [...words].filter((word) => word.includes("/"));
+  const endings = new Set(paths.flatMap((word) => trailingParts(word, MAX_FOLDERS_BEFORE)));
   let budget = SEARCH_BUDGET;
   const isInText = (part: string): boolean => {
     budget -= text.length;
@@ -44,18 +43,12 @@ function wordsOf(text: string): Set<string> {
   const words = new Set<string>();
   for (const word of new Set(text.match(PLAIN_WORDS))) {
     if (word.length > MAX_PATH_LENGTH) continue;
-    const bare = trimEnd(word, ".").replace(/^(?:\.{1,3}\/)+/, "");
+    const bare = word.replace(/(?<!\.)\.+$/, "").replace(/^(?:\.{1,3}\/)+/, "");
     // Emphasis, and the `@file` form of a mention, may or may not be part of the name.
     words.add(bare).add(bare.replace(/^@/, ""));
-    if (bare.startsWith("_")) words.add(trimEnd(bare.replace(/^_+/, ""), "_"));
+    if (bare.startsWith("_")) words.add(bare.replace(/^_+|(?<!_)_+$/g, ""));
   }
   return words;
-}
-
-function trimEnd(word: string, character: string): string {
-  let end = word.length;
-  while (word[end - 1] === character) end--;
-  return word.slice(0, end);
 }
 
 /** Whether this stretch of the text is other than part of a longer name or path. */

@@ -45,18 +45,14 @@ export function mergedWork<Candidate extends MergeCandidate>(
   // A branch whose tip is in the default branch may still have lost the work on its way there.
   const unmergedOf = ({ snapshot }: Candidate): PathChange[] | undefined => outside.get(known.get(snapshot.head) ?? "");
   const tipsOf = ({ tip }: Candidate): readonly string[] => (tip === undefined ? bases : [tip]);
-  const undoneBy = (each: Candidate): [path: string, before: string][] => [
-    ...each.snapshot.files.flatMap(({ path, base, version }): [string, string][] =>
-      base === version ? [] : [[path, base]],
-    ),
-    ...netOf(unmergedOf(each) ?? []).map(([path, { before }]): [string, string] => [path, before]),
+  const undoneBy = (each: Candidate): { path: string; base: string }[] => [
+    ...each.snapshot.files.filter(({ base, version }) => base !== version),
+    ...netOf(unmergedOf(each) ?? []).map(([path, { before }]) => ({ path, base: before })),
   ];
-  const blobOf = lookUpBlobs(
-    git,
-    landed.flatMap((each) =>
-      undoneBy(each).flatMap(([path]) => [each.snapshot.head, ...tipsOf(each)].map((commit) => ({ commit, path }))),
-    ),
+  const asked = landed.flatMap((each) =>
+    undoneBy(each).flatMap(({ path }) => [each.snapshot.head, ...tipsOf(each)].map((commit) => ({ commit, path }))),
   );
+  const blobOf = lookUpBlobs(git, asked);
   return landed.filter((each) => {
     const { snapshot, events } = each;
     const isLost = snapshot.head !== NO_COMMIT && !known.has(snapshot.head);
@@ -64,37 +60,31 @@ export function mergedWork<Candidate extends MergeCandidate>(
     const needsProof = (isLost || unmergedOf(each) !== undefined) && endsInReset(events);
     if (isLost) return !needsProof;
     return tipsOf(each).some((tip) => {
-      if (!needsProof && undoneBy(each).every(([path, before]) => blobOf(tip, path) !== before)) return true;
+      if (!needsProof && undoneBy(each).every(({ path, base }) => blobOf(tip, path) !== base)) return true;
       const { work, missing } = judgeAtTip(checkout, snapshot, tip);
       if (work !== "missing") return !needsProof || work === "present";
       // The default branch may have got these files by another way than through the branch.
       const uncommitted = filesByPath(snapshot);
+      const versionOf = (path: string): string => uncommitted.get(path)?.version ?? blobOf(snapshot.head, path);
       return bases.some((base) => {
         const versions = versionsSince(git, snapshot.head, base, missing);
-        return missing.every((path) =>
-          versions.get(path)?.includes(uncommitted.get(path)?.version ?? blobOf(snapshot.head, path)),
-        );
+        return missing.every((path) => versions.get(path)?.includes(versionOf(path)));
       });
     });
   });
 }
 
 /** Whether the reflog shows the branch's whole life, and no commit made on it. */
-export function hasOnlyFollowed({
-  branch,
-  events: [first, ...later],
-}: Pick<MergeCandidate, "branch" | "events">): boolean {
+export function hasOnlyFollowed({ branch, events }: Pick<MergeCandidate, "branch" | "events">): boolean {
+  const [first, ...later] = events;
   // One that was made from its own remote has the commits that were made there.
   if ((first?.kind !== "created" && first?.kind !== "reset") || first.source.endsWith(`/${branch}`)) return false;
   return later.every((event) => (event.kind === "committed" ? event.how === "rebased" : event.kind !== "other"));
 }
 
 function endsInReset(events: readonly ReflogEvent[]): boolean {
-  const last = events.findLast(
-    (event) =>
-      event.kind === "rewound" || event.kind === "reset" || (event.kind === "committed" && event.how !== "rebased"),
-  );
-  return last !== undefined && last.kind !== "committed";
+  const moves = events.filter((event) => event.kind !== "committed" || event.how !== "rebased").map(({ kind }) => kind);
+  return Math.max(moves.lastIndexOf("rewound"), moves.lastIndexOf("reset")) > moves.lastIndexOf("committed");
 }
 
 /** Of the `asked` commits that are outside the bases, those whose changes the bases have all the same. */
@@ -108,10 +98,8 @@ function rewrittenIn(
   const changes = [...outside].flatMap(([commit, steps]) =>
     asked.has(commit) ? { commit, steps, net: netOf(steps) } : [],
   );
-  const blobOf = lookUpBlobs(
-    git,
-    changes.flatMap(({ net }) => net.flatMap(([path]) => bases.map((commit) => ({ commit, path })))),
-  );
+  const files = changes.flatMap(({ net }) => net.flatMap(([path]) => bases.map((commit) => ({ commit, path }))));
+  const blobOf = lookUpBlobs(git, files);
   // One file that is still as it was before the work rules it out.
   const likely = changes.filter(
     ({ net }) =>
@@ -119,7 +107,9 @@ function rewrittenIn(
   );
   const fork = likely.length > 0 ? commonAncestor(git, [...bases, ...likely.map(({ commit }) => commit)]) : undefined;
   const keyOf = ([path, { before, after }]: PathChange): string => `${before} ${after} ${path}`;
-  const made = new Set(fork === undefined ? [] : [...changesOutside(git, [fork], bases).values()].flat().map(keyOf));
+  const made = new Set(
+    fork === undefined ? [] : [...changesOutside(git, [fork], [...bases]).values()].flat().map(keyOf),
+  );
   const isIn = ({ commit, steps, net }: (typeof changes)[number]): boolean =>
     [net, steps].some((some) => some.every((change) => made.has(keyOf(change)))) ||
     bases.some((tip) => judgeAtTip(checkout, { head: commit, files: [] }, tip).work === "present");

@@ -9,13 +9,9 @@ import type { Snapshot } from "./snapshot";
 
 const VERSION = 2;
 
-export function snapshotText(snapshot: Snapshot): string {
-  return JSON.stringify({ version: VERSION, ...snapshot });
-}
-
 /** Its files' objects must be in the vault already. Returns its id. */
 export function putSnapshot(store: Store, snapshot: Snapshot): string {
-  return putObject(store, Buffer.from(snapshotText(snapshot)));
+  return putObject(store, Buffer.from(JSON.stringify({ version: VERSION, ...snapshot })));
 }
 
 /** Undefined when it has expired, is damaged, or is of a later release. Its paths are not judged here. */
@@ -33,26 +29,18 @@ export function readSnapshot(store: Store, id: string | undefined): Snapshot | u
 /** The snapshot's own object, and those that it needs. */
 export function objectsOfSnapshot(store: Store, id: string): string[] {
   const { files = [], commits } = readSnapshot(store, id) ?? {};
-  return [id, commits, ...files.flatMap(({ object, base }) => (object ? [object, base] : []))].filter(
-    (each) => each !== undefined,
-  );
+  return [id, commits ?? [], ...files.map(({ object, base }) => (object ? [object, base] : []))].flat();
 }
 
 /**
  * Removes the objects that none of the `kept` snapshots needs. Another process may have written one and not yet the
  * step that names it, so a young one stays unless a `dropped` snapshot held it.
  */
-export function collectObjects(
-  store: Store,
-  kept: Iterable<string>,
-  dropped: Iterable<string>,
-  startedAt: number,
-): void {
-  const needed = new Set([...new Set(kept)].flatMap((id) => objectsOfSnapshot(store, id)));
-  const lists = new Set(dropped);
-  const doomed = new Set([...lists].flatMap((id) => objectsOfSnapshot(store, id)));
+export function collectObjects(store: Store, kept: Set<string>, dropped: Set<string>, startedAt: number): void {
+  const needed = new Set([...kept].flatMap((id) => objectsOfSnapshot(store, id)));
+  const doomed = new Set([...dropped].flatMap((id) => objectsOfSnapshot(store, id)));
   // The lists go last, so that an interrupted `forget` still finds what they held.
-  const objects = [...listObjects(store)].sort(([left], [right]) => Number(lists.has(left)) - Number(lists.has(right)));
+  const objects = [...listObjects(store)].sort(([left], [right]) => +dropped.has(left) - +dropped.has(right));
   for (const [id, { mtimeMs }] of objects) {
     if (!needed.has(id) && mtimeMs < startedAt - (doomed.has(id) ? -1 : HOUR)) removeFile(objectPath(store, id));
   }

@@ -81,7 +81,7 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
     const ending = planIn(readWorkAsStored(workspace, { role: "writer", caller }));
     const { view, branch, threads, task } = ending;
     const facts = {
-      ...(branch === workspace.checkout.branch ? now.tree : tipOf(ending)),
+      ...(branch === workspace.checkout.branch ? now.tree() : tipOf(ending)),
       ends: isWholeBranch ? "branch" : undefined,
     };
     // Ending a teammate's thread is the way to be rid of its row.

@@ -85,7 +85,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
     const newest = thread?.notes.at(-1);
     const { refile } = options;
     const facts = {
-      ...now.tree,
+      ...now.tree(),
       ...verification,
       joins: thread && newest && findParallel(view, thread, newest)?.id,
       upstream: isUpstreamGone(view.checkout) ? "gone" : undefined,

@@ -7,11 +7,8 @@ import { inertGit } from "./settings";
 export const MAX_HASHED_BYTES: number = 8 * 1024 * 1024;
 
 export function blobId(bytes: Buffer, format: Git["objectFormat"]): string {
-  return loadCrypto()
-    .createHash(format ?? "sha1")
-    .update(`blob ${bytes.length}\0`)
-    .update(bytes)
-    .digest("hex");
+  const hash = loadCrypto().createHash(format ?? "sha1");
+  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }
 
 /** For each path the blob id that git would give the file now if it had no filter, `deleted` or `unhashed`. */

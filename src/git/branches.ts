@@ -24,9 +24,8 @@ export interface BranchTips {
 export function readBranchTips(git: Git): BranchTips {
   const tips: BranchTips = { local: new Map(), remote: new Map(), remoteDefault: undefined, pruned: new Set() };
   const format = "--format=%(objectname) %(refname) %(symref) %(upstream)";
-  const rows = splitLines(runGit(git, ["for-each-ref", format, "refs/heads", "refs/remotes"])).map((line) =>
-    line.split(" "),
-  );
+  const output = runGit(git, ["for-each-ref", format, "refs/heads", "refs/remotes"]);
+  const rows = splitLines(output).map((line) => line.split(" "));
   const refs = new Set(rows.map(([, ref]) => ref));
   for (const [commit = "", ref = "", target = "", upstream = ""] of rows) {
     if (upstream.startsWith("refs/remotes/") && !refs.has(upstream)) tips.pruned.add(ref.slice(BRANCH_PREFIX.length));

@@ -3,7 +3,7 @@ import { dirname, join, normalize } from "node:path";
 import { Failure } from "../base/failure";
 import { DETACHED, isObjectId, NO_COMMIT, parentsOf } from "../base/tree-state";
 import type { Environment } from "../base/world";
-import { listFolder } from "../system/files";
+import { listFolder, readPlainFile } from "../system/files";
 import { askGit, gitFailure, readingGit, runGit, splitLines, tryGit, type Git, type GitResult } from "./run";
 import { flagOf, settingsOf } from "./settings";
 
@@ -28,7 +28,7 @@ const FACTS = [...TRAITS, "HEAD", "--symbolic-full-name", "HEAD", "--"];
 
 /** One git call, in all but odd repositories. */
 export function readCheckout(cwd: string, env: Environment, deadline?: number): Checkout {
-  if (!isFolder(cwd)) {
+  if (!existsSync(cwd) || !statSync(cwd).isDirectory()) {
     throw new Failure("not_a_worktree", `${cwd} is not a folder`, { hint: "give --repo a folder in a git worktree" });
   }
   const git = readingGit(cwd, env, deadline);
@@ -41,9 +41,8 @@ export function readCheckout(cwd: string, env: Environment, deadline?: number): 
   }
   const lines = result.stdout.toString().split("\n").slice(0, -2);
   const isPlain = result.status === 0 && lines.length === 7;
-  const [root = "", commonDir = "", gitDir = "", shallow, format, head = "", ref = ""] = isPlain
-    ? lines
-    : askOneByOne(git, result);
+  const facts = isPlain ? lines : askOneByOne(git, result);
+  const [root = "", commonDir = "", gitDir = "", shallow, format, head = "", ref = ""] = facts;
   refuseJjWorkspace(cwd, normalize(root));
   const branch = branchOf(ref) ?? branchBeingRebased(gitDir);
   return {
@@ -88,14 +87,6 @@ function refuseJjWorkspace(cwd: string, root: string | undefined): void {
   }
 }
 
-function isFolder(path: string): boolean {
-  try {
-    return statSync(path).isDirectory();
-  } catch {
-    return false;
-  }
-}
-
 function branchOf(ref: string): string | undefined {
   return ref.startsWith(BRANCH_PREFIX) ? ref.slice(BRANCH_PREFIX.length) : undefined;
 }
@@ -106,9 +97,8 @@ function trueSpelling(commonDir: string, branch: string): string {
   const found: string[] = [];
   for (const part of branch.split("/")) {
     const names = listFolder(join(commonDir, BRANCH_PREFIX, ...found)).map((name) => name.normalize());
-    const name = names.includes(part.normalize())
-      ? part
-      : names.find((each) => each.toLowerCase() === part.normalize().toLowerCase());
+    const isAlike = (each: string): boolean => each.toLowerCase() === part.normalize().toLowerCase();
+    const name = names.includes(part.normalize()) ? part : names.find(isAlike);
     if (name === undefined) return branch;
     found.push(name);
   }
@@ -118,26 +108,20 @@ function trueSpelling(commonDir: string, branch: string): string {
   return existsSync(packed) && readFileSync(packed).includes(` ${BRANCH_PREFIX}${branch}\n`) ? branch : found.join("/");
 }
 
+/** Empty when git has no such file. */
+function lineOf(gitDir: string, name: string): string {
+  const file = readPlainFile(join(gitDir, name), 4096);
+  return file.kind === "read" ? file.bytes.toString().trimEnd() : "";
+}
+
 function branchBeingRebased(gitDir: string): string | undefined {
-  for (const folder of ["rebase-merge", "rebase-apply"]) {
-    try {
-      return branchOf(readFileSync(join(gitDir, folder, "head-name"), "utf8").replace(/\n$/, ""));
-    } catch {
-      // No rebase of this kind is under way.
-    }
-  }
-  return undefined;
+  return branchOf(lineOf(gitDir, "rebase-merge/head-name") || lineOf(gitDir, "rebase-apply/head-name"));
 }
 
 /** The branch that `git bisect reset` would return to. */
 export function branchBeingBisected(gitDir: string): string | undefined {
-  try {
-    const start = readFileSync(join(gitDir, "BISECT_START"), "utf8").trimEnd();
-    return isBranchName(start) && !isObjectId(start) ? start : undefined;
-  } catch {
-    // No bisection is under way.
-    return undefined;
-  }
+  const start = lineOf(gitDir, "BISECT_START");
+  return isBranchName(start) && !isObjectId(start) ? start : undefined;
 }
 
 /** Git leaves the list of patterns behind when a checkout ceases to be sparse. */

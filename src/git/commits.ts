@@ -1,22 +1,18 @@
+import { NO_COMMIT } from "../base/tree-state";
 import { askGit, runGit, splitLines, type Git } from "./run";
 
-export interface Divergence {
-  /** How many commits only the first side has. */
-  dropped: number;
-  /** The commits that only the second side has, newest first, each as `<short id> <subject>`. */
-  added: string[];
+export interface CommitPair {
+  from: string;
+  to: string;
 }
 
-/** Undefined when a commit is not here. With no `from`, every commit of `to` is added. */
-export function compareCommits(git: Git, from: string | undefined, to: string): Divergence | undefined {
-  const range = from === undefined ? to : `${from}...${to}`;
+/** How many commits only `from` has, and those that only `to` has, newest first, as `ID SUBJECT`. Undefined when one is not here. */
+export function compareCommits(git: Git, { from, to }: CommitPair): { dropped: number; added: string[] } | undefined {
+  const range = from === NO_COMMIT ? to : `${from}...${to}`;
   const output = askGit(git, ["rev-list", "--left-right", "--encoding=UTF-8", "--format=%m%h %s", range, "--"]);
-  if (output === undefined) return undefined;
-  const lines = splitLines(output);
-  return {
-    dropped: lines.filter((line) => line.startsWith("<")).length,
-    added: lines.filter((line) => line.startsWith(">")).map((line) => line.slice(1)),
-  };
+  const onSide = (mark: string): string[] =>
+    splitLines(output ?? "").flatMap((line) => (line[0] === mark ? line.slice(1) : []));
+  return output === undefined ? undefined : { dropped: onSide("<").length, added: onSide(">") };
 }
 
 /** The full id of each of these commits that is here. */
@@ -29,13 +25,8 @@ export function knownCommits(git: Git, ids: readonly string[]): Map<string, stri
     const half = ids.length >> 1;
     return new Map([...knownCommits(git, ids.slice(0, half)), ...knownCommits(git, ids.slice(half))]);
   }
-  const lines = splitLines(answers);
-  return new Map(
-    ids.flatMap((id, index) => {
-      const [full = "", type] = (lines[index] ?? "").split(" ");
-      return type === "commit" ? [[id, full]] : [];
-    }),
-  );
+  const rows = splitLines(answers).map((line) => line.split(" "));
+  return new Map(rows.flatMap(([full = "", type], index) => (type === "commit" ? [[ids[index] ?? "", full]] : [])));
 }
 
 /** Holds each of these known commits that `tip` does not descend from. */
@@ -56,11 +47,6 @@ export function parentOf(git: Git, commit: string): string | undefined {
   return askGit(git, ["rev-parse", "--quiet", "--verify", `${commit}^`])?.trim();
 }
 
-export interface CommitPair {
-  from: string;
-  to: string;
-}
-
 const MAX_FIRST_PARENTS = 50_000;
 
 /**
@@ -76,11 +62,8 @@ export function provenDescents<Pair extends CommitPair>(git: Git, pairs: readonl
 
 /** Reads the output of `rev-list --parents`. */
 export function parentsIn(output: string): Map<string, string[]> {
-  return new Map(
-    splitLines(output)
-      .map((line) => line.split(" "))
-      .map(([commit = "", ...parents]) => [commit, parents]),
-  );
+  const rows = splitLines(output).map((line) => line.split(" "));
+  return new Map(rows.map(([commit = "", ...parents]) => [commit, parents]));
 }
 
 /** A commit, and its ancestors as far as `parents` knows them. */

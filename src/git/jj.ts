@@ -1,6 +1,4 @@
 // In a repository that jj shares with git, HEAD stands at the parent of the change in hand, so siblings share it.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { remembering } from "../base/remembering";
 import { NO_COMMIT } from "../base/tree-state";
 import { runProgram } from "../system/programs";
@@ -31,10 +29,6 @@ const TEMPLATE = `change_id ++ " " ++ commit_id ++ " -" ++ ${Object.entries(FLAG
   .join(" ++ ")} ++ "\\n"`;
 const MAX_SQUASHED_INTO = 50;
 const TIMEOUT_MS = 3000;
-
-export function isJjCheckout({ root }: Checkout): boolean {
-  return existsSync(join(root, ".jj"));
-}
 
 /** What jj knows of these changes. Undefined when it cannot be asked, or git has moved HEAD since jj last looked. */
 export function readJjChanges(

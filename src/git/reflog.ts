@@ -66,17 +66,10 @@ export function namingEvents(repository: Repository, only?: string): Map<string,
     const path = join(repository.commonDir, "logs", BRANCH_PREFIX, name);
     const stats = statSync(path, { throwIfNoEntry: false });
     if (stats?.isDirectory()) for (const inner of listFolder(path)) visit(name ? `${name}/${inner}` : inner);
+    if (!stats?.isFile()) return;
     // A busy branch has thousands of other lines, and every command comes here.
-    else if (stats)
-      events.set(
-        name,
-        parseEvents(
-          readFileSync(path, "utf8")
-            .split("\n")
-            .filter((line) => line.includes("ranch: "))
-            .join("\n"),
-        ),
-      );
+    const lines = splitLines(readFileSync(path, "utf8")).filter((line) => line.includes("ranch: "));
+    events.set(name, parseEvents(lines.join("\n")));
   };
   try {
     visit(only ?? "");
@@ -91,14 +84,12 @@ function hasReftable({ commonDir }: Repository): boolean {
 }
 
 function eventsOf(repository: Repository, gitDir: string, ref: string): ReflogEvent[] {
-  let text: string;
   try {
     // Reading the file saves a process on every run.
-    text = readFileSync(join(gitDir, "logs", ref), "utf8");
+    return parseEvents(readFileSync(join(gitDir, "logs", ref), "utf8"));
   } catch {
     return hasReftable(repository) ? [...walkReflogs(repository, ref).values()].flat() : [];
   }
-  return parseEvents(text);
 }
 
 function parseEvents(text: string): ReflogEvent[] {
@@ -121,9 +112,8 @@ function walkReflogs({ git }: Repository, refs: string): Map<string, ReflogEvent
 }
 
 function changeOf(message: string): RefChange {
-  if (message.startsWith("commit")) {
-    return { kind: "committed", how: message.startsWith("commit (merge)") ? "merged" : "plainly" };
-  }
+  if (message.startsWith("commit (merge)")) return { kind: "committed", how: "merged" };
+  if (message.startsWith("commit")) return { kind: "committed", how: "plainly" };
   const [, made, source = ""] = /^branch: (Created from|Reset to) (.*)$/.exec(message) ?? [];
   if (made) return { kind: made === "Reset to" ? "reset" : "created", source };
   const [, verb, from = "", to = ""] =

@@ -65,10 +65,8 @@ export function fetchingGit<G extends Git>(git: G, { GIT_ALLOW_PROTOCOL, GIT_NO_
 /** Runs git to its end, whatever its exit status. */
 export function tryGit(git: Git, args: readonly string[], input?: string | Uint8Array): GitResult {
   // An inherited stdin would eat the MCP protocol.
-  const { error, ...result } = spawnGit(git, args, {
-    input,
-    stdio: [input === undefined ? "ignore" : "pipe", "pipe", "pipe"],
-  });
+  const stdin = input === undefined ? "ignore" : "pipe";
+  const { error, ...result } = spawnGit(git, args, { input, stdio: [stdin, "pipe", "pipe"] });
   if (error) throw cannotRunGit(error);
   return result;
 }
@@ -82,12 +80,8 @@ export function spawnGit(
   const left = Math.ceil(deadline - Date.now());
   if (left <= 0) throw timeoutFailure(args);
   const isBound = left < (options.timeout ?? Infinity);
-  const { status, stdout, stderr, error } = runProgram("git", args, {
-    ...options,
-    cwd,
-    env,
-    ...(isBound && { timeout: left }),
-  });
+  const timeout = isBound ? left : options.timeout;
+  const { status, stdout, stderr, error } = runProgram("git", args, { ...options, cwd, env, timeout });
   if (isBound && errorCode(error) === "ETIMEDOUT") throw timeoutFailure(args);
   return { status, stdout, stderr: stderr.toString(), error };
 }

@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { DELETED, parentsOf } from "../base/tree-state";
 import { readPlainFile } from "../system/files";
 import { homeOf } from "../system/process";
-import { gitFailure, runGit, tryGit, type Git, type GitResult } from "./run";
+import { askGit, gitFailure, runGit, tryGit, type Git, type GitResult } from "./run";
 import { filterNames, inertGit, settingsOf, valueOf } from "./settings";
 
 /** A file that differs from HEAD in the index or the working tree. */
@@ -66,11 +66,8 @@ function parseStatus(status: string): Map<string, DirtyFile> {
       // The letters of an unmerged file tell of the two sides, not of the worktree.
       const letters = entry.startsWith("u") ? "" : (fields[1] ?? "");
       const goneFrom = letters.endsWith("D") ? "worktree" : letters.startsWith("D") ? "index" : undefined;
-      files.set(fields.slice(layout[0]).join(" "), {
-        tracked: true,
-        committed: blobOrDeleted(fields[layout[1]]),
-        goneFrom,
-      });
+      const committed = blobOrDeleted(fields[layout[1]]);
+      files.set(fields.slice(layout[0]).join(" "), { tracked: true, committed, goneFrom });
     } else if (entry.startsWith("?")) {
       // A nested repository is listed as a folder.
       const path = entry.slice(2).replace(/\/$/, "");
@@ -87,12 +84,12 @@ function parseStatus(status: string): Map<string, DirtyFile> {
 function mayHaveFilter(git: Git, paths: Iterable<string>): boolean {
   const { cwd, commonDir = join(cwd, ".git"), env } = git;
   if (filterNames(git).length === 0) return false;
-  const folders = new Set(["", ...[...paths].flatMap(parentsOf)]);
+  const folders = ["", ...new Set([...paths].flatMap(parentsOf))];
   const personal = `${env.XDG_CONFIG_HOME ?? `${homeOf(env)}/.config`}/git/attributes`;
   const files = [
     join(commonDir, "info/attributes"),
     personal,
-    ...[...folders].map((each) => `${cwd}/${each}/.gitattributes`),
+    ...folders.map((each) => `${cwd}/${each}/.gitattributes`),
   ];
   const namesOne = (path: string): boolean => {
     const file = readPlainFile(path, MAX_ATTRIBUTES_BYTES, "follow");
@@ -135,9 +132,7 @@ export function isTracked(git: Git, path: string): boolean {
 
 /** The tracked files at or under these paths. */
 export function trackedUnder(git: Git, paths: readonly string[]): string[] {
-  return tryGit(git, ["ls-files", "-z", "--", ...paths])
-    .stdout.toString()
-    .split("\0");
+  return askGit(git, ["ls-files", "-z", "--", ...paths])?.split("\0") ?? [];
 }
 
 /** Those of the paths that are ignored, and not tracked. */

@@ -55,14 +55,10 @@ export interface TreeEntry {
 
 /** Reads the output of `ls-tree -z`. In that of `ls-files --stage -z` the id is the second field. */
 export function parseEntries(output: string, idField = 2): TreeEntry[] {
-  return output
-    .split("\0")
-    .slice(0, -1)
-    .map((line) => {
-      const tab = line.indexOf("\t");
-      const fields = line.slice(0, tab).split(" ");
-      return { path: line.slice(tab + 1), mode: fields[0] ?? "", id: fields[idField] ?? "" };
-    });
+  return Array.from(output.matchAll(/([^\t]*)\t([^\0]*)\0/g), ([, lead = "", path = ""]) => {
+    const fields = lead.split(" ");
+    return { path, mode: fields[0] ?? "", id: fields[idField] ?? "" };
+  });
 }
 
 /** Every version that the output of `--raw -z` gives each path. */
@@ -72,8 +68,6 @@ export function versionsInRaw(output: string): Map<string, string[]> {
   return versions;
 }
 
-// Blob ids for many worktrees and commits at once, where a git call for each would be too slow.
-
 export interface FileInCommit {
   commit: string;
   path: string;
@@ -82,12 +76,11 @@ export interface FileInCommit {
 /** Reads these files' blob ids in one git call. The answer is `deleted` where a commit has no such file. */
 export function lookUpBlobs(git: Git, files: readonly FileInCommit[]): (commit: string, path: string) => string {
   // A line of the batch cannot hold a line end, and a partial clone refuses the batch. Those are asked one by one.
-  const names = files
-    .filter(({ commit, path }) => isObjectId(commit) && !/[\r\n]/.test(path))
-    .map(({ commit, path }) => `${commit}:${path}`);
+  const names = files.flatMap(({ commit, path }) =>
+    isObjectId(commit) && !/[\r\n]/.test(path) ? `${commit}:${path}` : [],
+  );
   const input = names.map((name) => `${name}\n`).join("");
-  const answers =
-    input === "" ? undefined : askGit(git, ["cat-file", "--batch-check=%(objectname)"], input)?.split("\n");
+  const answers = input ? askGit(git, ["cat-file", "--batch-check=%(objectname)"], input)?.split("\n") : undefined;
   const blobs = new Map(answers && names.map((name, index) => [name, answers[index] ?? ""]));
   return (commit, path) => {
     const blob = blobs.get(`${commit}:${path}`) ?? blobsInCommit(git, commit, [path]).get(path) ?? "";

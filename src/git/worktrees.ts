@@ -36,9 +36,8 @@ function worktreeAt(root: string): Worktree | undefined {
   const link = join(root, ".git");
   const stats = statSync(link, { throwIfNoEntry: false });
   if (!stats) return undefined;
-  const gitDir = realpathSync.native(
-    stats.isDirectory() ? link : resolve(root, firstLine(link).replace(/^gitdir: /, "")),
-  );
+  const named = stats.isDirectory() ? link : resolve(root, firstLine(link).replace(/^gitdir: /, ""));
+  const gitDir = realpathSync.native(named);
   // Git passes over an empty `.git` too, such as a sandbox leaves.
   if (!statSync(join(gitDir, "HEAD"), { throwIfNoEntry: false })) return undefined;
   const pointer = join(gitDir, "commondir");
@@ -82,11 +81,8 @@ export function listWorktrees(git: Git): ListedWorktree[] {
     const after = (lead: string): string | undefined => lines.find((line) => line.startsWith(lead))?.slice(lead.length);
     const [root, head = "0"] = [after("worktree "), after("HEAD ")];
     if (root === undefined || lines.includes("bare")) return [];
-    return {
-      root: normalize(root),
-      head: /^0+$/.test(head) ? NO_COMMIT : head,
-      branch: after(`branch ${BRANCH_PREFIX}`),
-    };
+    const branch = after(`branch ${BRANCH_PREFIX}`);
+    return { root: normalize(root), head: /^0+$/.test(head) ? NO_COMMIT : head, branch };
   });
 }
 

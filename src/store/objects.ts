@@ -28,7 +28,7 @@ export interface RecordMark {
 }
 
 export function objectPath(store: Store, id: string): string {
-  return [store.vault, "objects", id.slice(0, 2), id.slice(2)].join(sep);
+  return `${store.vault}${sep}objects${sep}${id.slice(0, 2)}${sep}${id.slice(2)}`;
 }
 
 /** An empty file is what a power cut leaves. */

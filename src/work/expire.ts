@@ -49,23 +49,14 @@ export async function sweep(workspace: Workspace): Promise<void> {
   const last = readSweep(store);
   const optOuts = keeps.isCertain ? optOutsOf(keeps) : (last.optOuts ?? "");
   const isYoung = ({ at }: { at: number }): boolean => now - at < TURN_LIFETIME;
-  const turns = work.threads.flatMap((thread) => thread.turns);
-  const next = turns.reduce(
-    (first, { prompt }) => (isYoung(prompt) ? Math.min(first, prompt.at + TURN_LIFETIME) : first),
-    now + DAY,
-  );
+  const prompts = work.journals.flatMap(({ events }) => events.filter((event) => event.kind === "prompt"));
+  const next = prompts.filter(isYoung).reduce((first, { at }) => Math.min(first, at + TURN_LIFETIME), now + DAY);
   // Readers hide what has expired, so a busy repository need not be swept for each turn.
   const swept = { at: now, due: Math.max(next, now + HOUR), optOuts, ended: last.ended ?? {} };
 
-  const expired = new Set(
-    work.journals.flatMap(({ events }) =>
-      events.flatMap((event) => (event.kind === "prompt" && !isYoung(event) ? event.id : [])),
-    ),
-  );
+  const expired = new Set(prompts.flatMap((prompt) => (isYoung(prompt) ? [] : prompt.id)));
   const hasOld = (journal: Journal): boolean => !journal.events.every(isYoung);
-  for (const journal of work.journals.filter(
-    (each) => hasOld(each) || optOuts !== (last.optOuts ?? "") || optOuts !== "",
-  )) {
+  for (const journal of work.journals.filter((each) => hasOld(each) || optOuts || last.optOuts)) {
     eraseWords(store, journal, (words) => {
       if (expired.has(words.turn) || optOuts.includes("replies")) return undefined;
       // A plan, a to-do list and a summary repeat the user's words.
@@ -82,21 +73,11 @@ export async function sweep(workspace: Workspace): Promise<void> {
   const newest = new Map(open.map((thread) => [thread, newestSnapshot(work, thread)?.step]));
   const needed = new Set([...newest.values()].map((step) => step?.snapshot));
   // An open thread keeps its row: the turns that say how it stands.
-  const rows = new Set(
-    open.flatMap((thread) =>
-      thread.turns.filter(
-        (turn) =>
-          turn === thread.turns.at(-1) ||
-          turn === newest.get(thread) ||
-          thread.uncommitted.some((path) => turn.files.has(path)),
-      ),
-    ),
-  );
-  const ended = new Map(
-    view.threads
-      .filter((thread) => !isOpen(thread) && thread.notes.some(({ snapshot }) => snapshot))
-      .map(({ id, closing }) => [id, closing?.at ?? swept.ended[id] ?? now]),
-  );
+  const isOfRow = (thread: Thread, turn: Turn): boolean =>
+    [thread.turns.at(-1), newest.get(thread)].includes(turn) || thread.uncommitted.some((path) => turn.files.has(path));
+  const rows = new Set(open.flatMap((thread) => thread.turns.filter((turn) => isOfRow(thread, turn))));
+  const over = view.threads.filter((thread) => !isOpen(thread) && thread.notes.some(({ snapshot }) => snapshot));
+  const ended = new Map(over.map(({ id, closing }) => [id, closing?.at ?? swept.ended[id] ?? now]));
   const records = new Map(work.records.map((record) => [record.id, record]));
   const tooMuch = beyondLimit(work, needed);
   const openIds = new Set(open.map(({ id }) => id));
@@ -119,19 +100,17 @@ function beyondLimit({ store, threads }: Work, needed: ReadonlySet<string | unde
   const sizes = listObjects(store);
   if ([...sizes.values()].reduce((sum, { size }) => sum + size, 0) <= MAX_VAULT_BYTES) return new Set();
   const steps = threads.flatMap((thread) => thread.steps).sort((left, right) => right.order - left.order);
-  const ids = [
-    ...needed,
-    ...steps.flatMap((step) => [step.snapshot, step.kind === "turn" ? step.prompt.snapshot : undefined]),
-  ];
+  const ids = steps.flatMap((step) => [step.snapshot, step.kind === "turn" ? step.prompt.snapshot : undefined]);
+  const beyond = new Set<string>();
   let total = 0;
-  const beyond = [...new Set(ids)].filter((id): id is string => {
-    for (const object of id === undefined ? [] : objectsOfSnapshot(store, id)) {
+  for (const id of [...new Set([...needed, ...ids])].filter((each) => each !== undefined)) {
+    for (const object of objectsOfSnapshot(store, id)) {
       total += sizes.get(object)?.size ?? 0;
       sizes.delete(object);
     }
-    return id !== undefined && total > MAX_VAULT_BYTES && !needed.has(id);
-  });
-  return new Set(beyond);
+    if (total > MAX_VAULT_BYTES && !needed.has(id)) beyond.add(id);
+  }
+  return beyond;
 }
 
 /** Removes the turns of these threads, and the snapshots of these records. Their transcripts are withheld from now on. */
@@ -167,7 +146,7 @@ function erase(work: Work, kept: Kept): number {
   for (const turn of work.threads.flatMap((thread) => thread.turns)) turns.get(turn.journal)?.push(turn);
   const trimmed = new Map(Array.from(turns, ([journal, ofJournal]) => [journal, keptEvents(journal, ofJournal, kept)]));
   const marks = [...readRecordMarks(store).values()];
-  const snapshotsIn = (events: readonly JournalEvent[]): string[] =>
+  const snapshotsIn = (events: readonly (JournalEvent | RecordMark)[]): string[] =>
     events.flatMap((event) => ("snapshot" in event && event.snapshot) || []);
   // What hooks have written since the journals were read is kept whole.
   const fresh = new Map(readJournals(store).map(({ name, events }) => [name, events]));
@@ -176,12 +155,9 @@ function erase(work: Work, kept: Kept): number {
   const staying = new Set([
     ...[...trimmed].flatMap(([journal, events]) => snapshotsIn([...events, ...newEvents(journal)])),
     ...[...fresh].flatMap(([name, events]) => (known.has(name) ? [] : snapshotsIn(events))),
-    ...marks.flatMap((mark) => (kept.mark(mark) && mark.snapshot) || []),
+    ...snapshotsIn(marks.filter(kept.mark)),
   ]);
-  const held = [
-    ...work.journals.flatMap(({ events }) => snapshotsIn(events)),
-    ...marks.flatMap(({ snapshot }) => snapshot ?? []),
-  ];
+  const held = [...work.journals.flatMap(({ events }) => snapshotsIn(events)), ...snapshotsIn(marks)];
   const dropped = new Set(held.filter((id) => !staying.has(id)));
   collectObjects(store, staying, dropped, startedAt);
 
@@ -189,11 +165,10 @@ function erase(work: Work, kept: Kept): number {
   for (const [journal, events] of trimmed) {
     if (events.length === journal.events.length && events.every((event, index) => event === journal.events[index]))
       continue;
-    const ids = new Set(
-      [...events, ...newEvents(journal)].flatMap((event) => (event.kind === "prompt" ? event.id : [])),
-    );
+    const whole = [...events, ...newEvents(journal)];
+    const ids = new Set(whole.flatMap((event) => (event.kind === "prompt" ? event.id : [])));
     eraseWords(store, journal, (words) => (ids.has(words.turn) ? words : undefined));
-    replaceJournal(store, { ...journal, events: [...events, ...newEvents(journal)] });
+    replaceJournal(store, { ...journal, events: whole });
   }
   return dropped.size;
 }

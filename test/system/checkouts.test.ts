@@ -27,7 +27,7 @@ test.for(["sha1", "sha256"])("a file gets the id that git gives it, in %s", (for
 test("a writer remembers the id of a large file until it changes, and a reader writes nothing", async ({ repo }) => {
   repo.write({ big: "a".repeat(2 ** 21) });
   await sleep(100);
-  const idOf = () => capture(open(repo)).tree.changed_blobs![0];
+  const idOf = () => capture(open(repo)).tree().changed_blobs![0];
   const first = idOf();
   expect(repo.exists(VAULT)).toBe(false);
 

@@ -1,5 +1,5 @@
-import { parseJsonObject } from "../../base/text";
-import type { SnapshotFile } from "../../code/snapshot";
+import { remembering } from "../../base/remembering";
+import { pathOf } from "../../code/snapshot";
 import { putSnapshot, readSnapshot } from "../../code/stored";
 import { readJournals, replaceJournal, type JournalEvent } from "../../store/journal";
 import { listObjects, markRecord, objectPath, readObject, readRecordMarks, unmarkRecord } from "../../store/objects";
@@ -18,10 +18,8 @@ export interface SnapshotsSize {
 
 export function measureSnapshots(store: Store): SnapshotsSize {
   try {
-    return {
-      count: storedSnapshots(store).size,
-      bytes: [...listObjects(store).values()].reduce((sum, { size }) => sum + size, 0),
-    };
+    const bytes = [...listObjects(store).values()].reduce((sum, { size }) => sum + size, 0);
+    return { count: storedSnapshots(store).size, bytes };
   } catch {
     // The check below names what cannot be read.
     return { count: 0, bytes: 0 };
@@ -46,40 +44,24 @@ export async function checkSnapshots(workspace: Workspace): Promise<Finding[]> {
     mendableFault("forgotten_snapshot", `record ${id} was forgotten, but its snapshot is left`, "removes it", remove),
   );
 
-  const isSound = new Map<string, boolean>();
-  const isDamaged = ({ object }: SnapshotFile): boolean =>
-    object !== undefined &&
-    !(isSound.get(object) ?? isSound.set(object, readObject(store, object) !== undefined).get(object));
+  const isSound = remembering((object: string) => readObject(store, object) !== undefined);
   for (const id of storedSnapshots(store)) {
-    const snapshot = readSnapshot(store, id);
-    const damaged = snapshot?.files.filter(isDamaged) ?? [];
-    if (snapshot && damaged.length === 0) continue;
-    if (!snapshot && typeof parseJsonObject(readObject(store, id)?.toString() ?? "")?.version === "number") {
-      findings.push(
-        remark("newer_snapshot", `snapshot ${id.slice(0, 12)} was taken by a later release`, "upgrade to restore it"),
-      );
-      continue;
-    }
-    const what = snapshot
-      ? `has a damaged copy of ${damaged.map(({ path }) => path).join(", ")}`
-      : "has lost its list of files";
+    const [snapshot, name] = [readSnapshot(store, id), `snapshot ${id.slice(0, 12)}`];
+    const damaged = snapshot?.files.filter(({ object }) => object !== undefined && !isSound(object)) ?? [];
     const mend = (): void => {
       // The next snapshot of a file that is still in the worktree then stores it anew.
-      for (const object of snapshot ? damaged.flatMap((file) => file.object ?? []) : [id])
-        removeFile(objectPath(store, object));
-      const files = snapshot?.files.map((file) =>
-        damaged.includes(file) ? { ...file, object: undefined, leftOut: "damaged in the vault" } : file,
-      );
-      replaceSnapshot(store, id, snapshot && files && putSnapshot(store, { ...snapshot, files }));
+      for (const { object = id } of snapshot ? damaged : [{ object: id }]) removeFile(objectPath(store, object));
+      for (const file of damaged) Object.assign(file, { object: undefined, leftOut: "damaged in the vault" });
+      replaceSnapshot(store, id, snapshot && putSnapshot(store, snapshot));
     };
-    findings.push(
-      mendableFault(
-        "damaged_snapshot",
-        `snapshot ${id.slice(0, 12)} ${what}`,
-        snapshot ? "keeps the rest" : "removes it",
-        mend,
-      ),
-    );
+    if (damaged.length > 0) {
+      const what = `${name} has a damaged copy of ${damaged.map(pathOf).join(", ")}`;
+      findings.push(mendableFault("damaged_snapshot", what, "keeps the rest", mend));
+    } else if (!snapshot && isSound(id)) {
+      findings.push(remark("newer_snapshot", `${name} was taken by a later release`, "upgrade to restore it"));
+    } else if (!snapshot) {
+      findings.push(mendableFault("damaged_snapshot", `${name} has lost its list of files`, "removes it", mend));
+    }
   }
   return findings;
 }
@@ -92,9 +74,7 @@ function replaceSnapshot(store: Store, id: string, snapshot: string | undefined)
   }
   const hasIt = (event: JournalEvent): boolean => "snapshot" in event && event.snapshot === id;
   for (const journal of readJournals(store).filter(({ events }) => events.some(hasIt))) {
-    replaceJournal(store, {
-      ...journal,
-      events: journal.events.map((event) => (hasIt(event) ? { ...event, snapshot } : event)),
-    });
+    const events = journal.events.map((event) => (hasIt(event) ? { ...event, snapshot } : event));
+    replaceJournal(store, { ...journal, events });
   }
 }
