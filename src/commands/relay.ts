@@ -118,7 +118,7 @@ async function runHost(
     while (watch && !limit && !(await Promise.race([exited, sleep(POLL_MS, false, { ref: false })]))) {
       // It has outlived that Ctrl-C.
       received.delete("SIGINT");
-      limit = watch();
+      limit = unlessUnreadable(watch);
     }
     if (limit) await endInTerminal(child, world.env);
     const [code, signal] = await exited;
@@ -127,9 +127,18 @@ async function runHost(
     if (limit) return stoppedBy ? exitStatus({ status: null, signal: stoppedBy }) : limit;
     const status = exitStatus({ status: code, signal });
     // With no terminal, as under `claude -p`, a host exits at its limit by itself.
-    return (!stoppedBy && status > 0 && status < 128 ? watch?.() : undefined) ?? status;
+    return (!stoppedBy && status > 0 && status < 128 ? unlessUnreadable(watch) : undefined) ?? status;
   } finally {
     for (const signal of signals) process.off(signal, onSignal);
+  }
+}
+
+/** Whatever goes wrong in watching must not take the relay away from under a running host. */
+function unlessUnreadable(watch: (() => Limit | undefined) | undefined): Limit | undefined {
+  try {
+    return watch?.();
+  } catch {
+    return undefined;
   }
 }
 

@@ -1,3 +1,4 @@
+import { callerKey } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { compareText, counted, safeLine, shorten } from "../base/text";
 import { describeAge, isoSeconds, parseSince } from "../base/time";
@@ -8,14 +9,41 @@ import type { SectionRules } from "../note/vocabulary";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { readNoteBytes } from "../store/catalog";
-import { loadPolicyOrDefaults } from "../store/policy-file";
+import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { asLines } from "../system/process";
-import { everyRecord, readWork } from "../work/read";
+import { withTranscripts } from "../work/adopt";
+import { identifyCaller } from "../work/caller";
+import { everyRecord, readWork, type Work } from "../work/read";
 import type { RecordStep } from "../work/thread";
+import { wordsReader } from "../work/words";
 import type { Invocation, Outcome } from "./command";
-import type { SearchHit, SearchOptions } from "./search-turns";
+
+export interface SearchOptions {
+  text: string;
+  branch?: string;
+  section?: string;
+  /** A span such as `7d`, or an ISO time. */
+  since?: string;
+  /** The most hits. */
+  limit: number;
+  /** Search the notes as a model may see them: with likely secrets masked. */
+  masked?: boolean;
+}
+
+export interface SearchHit extends FoundLine {
+  id: string;
+  branch: string;
+  created_at: string;
+  teammate?: string;
+  /** The branch that was asked for, when the record stands under a former name of it. */
+  renamed_to?: string;
+  /** Of a hit in a conversation: its thread, the number that `log --turn` takes, and whose words they are. */
+  thread?: string;
+  turn?: number;
+  said_by?: "user" | "agent";
+}
 
 export interface SearchResult {
   hits: SearchHit[];
@@ -41,25 +69,52 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
     const note = record.at >= since ? readNoteBytes(work.catalog, record.entry.name) : undefined;
     for (const line of note ? linesIn(note) : []) inNotes.push(hitOf(record, line, options.branch));
   }
-  const inTurns = section === undefined ? await (await import("./search-turns")).searchTurns(work, options, since) : [];
-  const hits =
-    inTurns.length === 0
-      ? inNotes
-      : [...inNotes, ...inTurns].sort((left, right) => compareText(right.created_at, left.created_at));
+  const inTurns = section === undefined ? await searchTurns(work, options, since) : [];
+  const hits = [...inNotes, ...inTurns];
+  if (inTurns.length > 0) hits.sort((left, right) => compareText(right.created_at, left.created_at));
   return { hits: hits.slice(0, limit), more: hits.length > limit };
+}
+
+/** Newest first, and at most one more than the limit for each thread that is read. A conversation is always masked. */
+async function searchTurns(stored: Work, { text, branch, limit }: SearchOptions, since: number): Promise<SearchHit[]> {
+  const keeps = await readKeeps(stored);
+  if (!keeps.replies) return [];
+  const caller = identifyCaller(stored);
+  const work = withTranscripts(stored, { caller, isThorough: true });
+  const wordsOf = wordsReader(work, keeps);
+  const find = lineFinder({ text, limit, masked: true }, DEFAULT_POLICY);
+  const linesIn = (said: string | undefined): FoundLine[] => (said === undefined ? [] : find(Buffer.from(said)));
+  const hits: SearchHit[] = [];
+  for (const thread of work.threads) {
+    if (hits.length > limit) break;
+    if (thread.turns.length === 0 || thread.newest.at < since || (branch !== undefined && thread.branch !== branch))
+      continue;
+    for (const turn of wordsOf(thread).turns.reverse()) {
+      // The prompt that asks for the search has the text too.
+      const isAsking =
+        turn.conversation !== undefined && turn.conversation === callerKey(work.caller) && turn.ending === undefined;
+      if (turn.at < since || isAsking) continue;
+      const about = {
+        id: (turn.steps.at(-1) ?? thread.newest).id,
+        branch: thread.branch,
+        created_at: isoSeconds(turn.at),
+        teammate: thread.teammate,
+        thread: thread.id,
+        turn: turn.number,
+      };
+      for (const line of turn.prompts.flatMap((prompt) => linesIn(prompt.text)))
+        hits.push({ ...about, said_by: "user", ...line });
+      for (const line of [...turn.results, turn.plan, turn.reply].flatMap(linesIn))
+        hits.push({ ...about, said_by: "agent", ...line });
+    }
+  }
+  return hits;
 }
 
 /** Each hit as one safe line, in columns. */
 export function hitLines(hits: readonly SearchHit[], now: number): string[] {
-  const labels = new Map<string, string>();
-  const labelOf = (hit: SearchHit): string => {
-    const key = `${hit.branch} ${hit.renamed_to ?? ""} ${hit.teammate ?? ""}`;
-    const label = labels.get(key) ?? branchLabel(hit);
-    labels.set(key, label);
-    return label;
-  };
   const ageOf = ({ created_at }: SearchHit): string => describeAge(Date.parse(created_at), now);
-  const rows = hits.map((hit) => ({ hit, branch: labelOf(hit), age: ageOf(hit) }));
+  const rows = hits.map((hit) => ({ hit, branch: branchLabel(hit), age: ageOf(hit) }));
   const widest = (key: "branch" | "age"): number => rows.reduce((width, row) => Math.max(width, row[key].length), 0);
   const [branchWidth, ageWidth] = [Math.min(widest("branch"), 32), widest("age")];
   return rows.map(({ hit: { id, line, text, turn, said_by }, branch, age }) =>

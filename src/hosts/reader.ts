@@ -118,16 +118,20 @@ export function eachEntry(
   visit: (entry: JsonObject) => void,
   end?: number,
 ): void {
-  const { descriptor } = openPlainFile(path, constants.O_RDONLY);
+  const visitLine = (line: Buffer): void => {
+    const head = line.toString("latin1", 0, 160);
+    // After a crash, zeros may stand before the next line.
+    const start = head.startsWith("{") ? 0 : line.indexOf('{"');
+    const entry = start < 0 || skipped.test(head) ? undefined : parseJsonObject(line.toString("utf8", start));
+    if (entry) visit(entry);
+  };
+  eachLine(path, visitLine, end);
+}
+
+export function eachLine(path: string, visit: (line: Buffer) => unknown, end?: number): void {
+  const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY);
   try {
-    const visitLine = (line: Buffer): void => {
-      const head = line.toString("latin1", 0, 160);
-      // After a crash, zeros may stand before the next line.
-      const start = head.startsWith("{") ? 0 : line.indexOf('{"');
-      const entry = start < 0 || skipped.test(head) ? undefined : parseJsonObject(line.toString("utf8", start));
-      if (entry) visit(entry);
-    };
-    eachPiece(descriptor, "\n", visitLine, end);
+    eachPiece(descriptor, "\n", visit, end ?? stats.size);
   } finally {
     closeSync(descriptor);
   }

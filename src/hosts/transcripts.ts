@@ -1,14 +1,12 @@
 // Finds and reads the hosts' own transcripts. Load it by `import()`: no hook may pay for it.
-import { closeSync, constants } from "node:fs";
 import { HOSTS, type Conversation, type Host, type Transcript } from "../base/conversation";
 import type { Environment } from "../base/world";
-import { openPlainFile } from "../system/files";
 import { claudeReader } from "./claude/transcript";
 import { codexReader } from "./codex/transcript";
 import { copilotReader } from "./copilot/transcript";
 import { geminiReader } from "./gemini/transcript";
 import { opencodeReader } from "./opencode/transcript";
-import { eachPiece, Turns, type TranscriptFile, type TranscriptReader } from "./reader";
+import { eachLine, Turns, type TranscriptFile, type TranscriptReader } from "./reader";
 
 export type { TranscriptFile };
 
@@ -75,12 +73,7 @@ function mentions(path: string, root: string, budget: { bytes: number }): boolea
     return isFound ? "enough" : undefined;
   };
   try {
-    const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY);
-    try {
-      eachPiece(descriptor, "\n", search, stats.size);
-    } finally {
-      closeSync(descriptor);
-    }
+    eachLine(path, search);
   } catch {
     return true;
   }

@@ -23,7 +23,7 @@ import type { Keeps } from "../store/policy-file";
 import { modifiedAt } from "../system/files";
 import { lookAtWorktree, positionIn } from "./look";
 import { findStep, readWorkAsStored, type Work } from "./read";
-import type { Thread } from "./thread";
+import type { Thread, Turn } from "./thread";
 import { journalKey, turnsOf } from "./turns";
 import { pathInWorktree, readPartHere } from "./words";
 
@@ -89,8 +89,9 @@ export function withTranscripts(work: Work, adopting: Adopting, given?: Capture)
     // However many times a script has asked "are you back?", the conversation before that is found.
     if (!transcript.isScripted || left <= FURTHER) left--;
     const isCutOff = !transcript.isScripted && last.ending !== "done" && last.ending !== "interrupted";
-    if (isCutOff || journal.events.some((event) => event.kind === "stop" && event.files.some(([, version]) => version)))
-      left = Math.min(left, FURTHER);
+    const isWork = ({ branch, files: changed }: Turn): boolean =>
+      (isCutOff && branch === checkout.branch) || [...changed.values()].some(Boolean);
+    if (turnsOf(journal).some(isWork)) left = Math.min(left, FURTHER);
   }
   if (adopted.length === 0) return { ...work, caller };
   const isWanted = (journal: Journal): boolean => stored.has(journal.name) || hasTurn(journal, reference);

@@ -179,6 +179,8 @@ export function findOwnThread(work: Work, reference: string): Thread {
 /** The record that an ID names; for a turn's, the newest of its thread. */
 export function findRecord(work: Work, reference: string): RecordStep {
   const { thread, step } = findStep(work, reference);
+  // A forgotten note's id may still name its thread, but no other note may pass for it.
+  if (work.catalog.forgotten.has(reference)) findRecordName(work.catalog, reference);
   const record = step.kind === "turn" ? (thread.notes.at(-1) ?? thread.closing) : step;
   if (record) return record;
   throw new Failure("not_found", `the thread of ${reference} has no note`, {

@@ -255,15 +255,12 @@ export function reportOnNote(view: View, thread: Thread): NoteReport {
 
 /** The turn in which the caller asks, while it has changed nothing, is no news to it. */
 export function isCallersRunning({ caller }: View, turn: Turn): boolean {
-  const isLast = !turn.journal.events.some(
-    (event) => event.kind === "prompt" && event.clock > turn.prompt.clock + REPEAT_WINDOW,
-  );
   return (
     turn.conversation !== undefined &&
     turn.conversation === callerKey(caller) &&
     turn.ending === undefined &&
     turn.files.size === 0 &&
-    isLast
+    !turn.journal.events.some((event) => event.kind === "prompt" && event.clock > turn.prompt.clock + REPEAT_WINDOW)
   );
 }
 

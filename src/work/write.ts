@@ -14,6 +14,7 @@ import type { HANDED_OVER, Task } from "../store/task";
 import { markTakenOver } from "../store/vault";
 import type { Workspace } from "../store/workspace";
 import { namesOf, startOfBranch } from "./branches";
+import { lastEnded } from "./choose";
 import type { Work } from "./read";
 import type { Thread } from "./thread";
 import type { View } from "./view";
@@ -50,6 +51,9 @@ export function appendRecord(view: View, record: NewRecord): { id: string; path:
   const now = world.now();
   const closing = thread?.closing?.teammate === undefined ? thread?.closing : undefined;
   const newestOfThread = closing ?? thread?.steps.findLast((step) => step.kind !== "turn");
+  // A note that begins a thread on a finished branch follows the record that finished it.
+  const isAllEnded = !thread && branch === view.branch && view.ofBranch.every((each) => each.closing);
+  const lastClosing = isAllEnded ? lastEnded(view.ofBranch.filter(({ teammate }) => !teammate))?.closing : undefined;
   const header: RecordHeader = {
     schema_version: SCHEMA_VERSION,
     created_at: isoSeconds(now),
@@ -59,7 +63,7 @@ export function appendRecord(view: View, record: NewRecord): { id: string; path:
     repository_id: store.commonDir,
     worktree: store.root,
     branch,
-    previous: newestOfThread?.id,
+    previous: (newestOfThread ?? lastClosing)?.id,
     agent: caller.host,
     outcome: isClosing ? COMPLETED : undefined,
     branch_start: lives.get(branch)?.start,

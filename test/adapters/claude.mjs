@@ -4,15 +4,15 @@ import { appendFileSync, mkdirSync, utimesSync, writeFileSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 
 /** With `ago` it began so many minutes ago, and each entry takes a second. */
-export function conversation(home, cwd, { id = randomUUID(), ago = 0, entrypoint = "cli", began = cwd } = {}) {
-  const path = join(home, ".claude/projects", began.replace(/[^a-z\d]/gi, "-"), `${id}.jsonl`);
+export function conversation(home, cwd, { id = randomUUID(), ago = 0, entrypoint = "cli", gitBranch = "main" } = {}) {
+  const path = join(home, ".claude/projects", cwd.replace(/[^a-z\d]/gi, "-"), `${id}.jsonl`);
   mkdirSync(dirname(path), { recursive: true });
   let parentUuid = null;
   let time = Date.now() - ago * 60_000;
   const entry = (type, content, more = {}, stop_reason = undefined) => {
     time = ago ? time + 1000 : Math.max(Date.now(), time + 1);
     const uuid = randomUUID();
-    const facts = { parentUuid, type, uuid, cwd, entrypoint, timestamp: new Date(time).toISOString() };
+    const facts = { parentUuid, type, uuid, cwd, entrypoint, gitBranch, timestamp: new Date(time).toISOString() };
     appendFileSync(path, `${JSON.stringify({ ...facts, message: { role: type, content, stop_reason }, ...more })}\n`);
     utimesSync(path, time / 1000, time / 1000);
     parentUuid = uuid;

@@ -18,6 +18,13 @@ test("no number of later scripts and chats hides the conversation that was cut o
   expect(repo.run("continue").stdout).toMatch(/not the work that was meant:\n.*`majordomus continue \w+`/);
 });
 
+test("conversations that were cut off on another branch do not hide this one's", ({ repo }) => {
+  repo.git("branch", "other");
+  talk(repo).prompt("Count the zebras").limit();
+  for (let count = 0; count < 6; count++) talk(repo, { ago: 9, gitBranch: "other" }).prompt("elsewhere").limit();
+  expect(asked(repo)).toEqual(["Count the zebras"]);
+});
+
 test("a review that changed no file is handed on, and is found by a word of its reply", ({ repo }) => {
   talk(repo, { ago: 900 }).prompt("Review the cache").reply("Caching totals is not viable.").prompt("ok").reply("Bye");
   for (let count = 0; count < 45; count++) talk(repo).prompt(`chat ${count}`).reply("hello");
