@@ -80,7 +80,12 @@ export function threadsToContinue(view: View): Thread[] {
     turns.every(({ journal }) => lastEvent(journal, "conversation")?.isScripted);
   // A script's "are you back?" meets the same limit, and must not hide the conversation that met it first.
   const isSlight = (thread: Thread): boolean => !hasNoteOrChange(thread) && isScripted(thread);
-  const open = openThreads(view);
+  // A host that gives no id, and was killed in a turn, seems to have two running. The caller is most likely the newer.
+  const asking = view.here.find(({ turns }) =>
+    turns.some(({ agent, ending }) => agent === view.caller.host && !ending),
+  );
+  const isAsking = (thread: Thread): boolean => thread === asking && !hasNoteOrChange(thread);
+  const open = openThreads(view).filter((thread) => !view.caller.isOneOfSeveral || !isAsking(thread));
   const own = ownThread(view);
   const talked = view.here.filter((thread) => thread.status === "settled" && isUsers(thread) && !isScripted(thread));
   const ranked = [

@@ -1,6 +1,7 @@
 // Which conversation plain `continue` takes with nothing set up, and what is withheld of it.
 import { copyFileSync, readFileSync } from "node:fs";
 import { expect } from "vitest";
+import { agent, minute } from "../agents/agent";
 import { note, test, type Repo } from "../support/sandbox";
 import { conversation } from "./claude.mjs";
 
@@ -23,6 +24,15 @@ test("conversations that were cut off on another branch do not hide this one's",
   talk(repo).prompt("Count the zebras").limit();
   for (let count = 0; count < 6; count++) talk(repo, { ago: 9, gitBranch: "other" }).prompt("elsewhere").limit();
   expect(asked(repo)).toEqual(["Count the zebras"]);
+});
+
+test("a Gemini that was killed at its limit is continued by the next, though neither shell has an id", ({ repo }) => {
+  const [killed, next] = ["killed", "next"].map((id) => agent(repo, id, "gemini"));
+  killed.prompt(0, "Count the zebras");
+  killed.edit(1, { "a.txt": "new" });
+  next.prompt(2, "go on");
+  expect(asked(repo, { env: { GEMINI_CLI: "1", ...minute(3) } })).toEqual(["Count the zebras"]);
+  expect(repo.json("search", "zebras", { env: minute(3) }).hits).toMatchObject([{ turn: 1, said_by: "user" }]);
 });
 
 test("a review that changed no file is handed on, and is found by a word of its reply", ({ repo }) => {

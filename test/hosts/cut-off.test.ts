@@ -31,12 +31,15 @@ describe.each(CLIENTS)("%s", (client) => {
     repo.write({ "by-hand.txt": "the user's own" });
     const { briefing } = repo.json("briefing");
     // Gemini tells nobody why it stopped.
-    expect(briefing).toContain(client === "gemini" ? "Cut off" : "met a usage limit");
+    expect(briefing).toContain(client === "gemini" ? "was interrupted" : "met a usage limit");
     expect(briefing).not.toContain("by-hand.txt");
 
     const [request] = (await converse(next, repo)).requests;
-    expect([JOB, "zebra.txt"].map((text) => occurrences(request, text))).toEqual([1, 1]);
-    expect(request).toMatch(/majordomus continue [\da-f]{8}/);
+    expect(occurrences(request, "uncommitted: zebra.txt")).toBe(1);
+    const [, id] = /majordomus continue ([\da-f]{8,})/.exec(request)!;
+    install(repo, client);
+    const told = await converse(client, repo, { command: ["majordomus", "continue", id] });
+    expect(told.stdout).toContain(`| ${JOB}\n`);
   });
 });
 

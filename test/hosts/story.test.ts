@@ -20,10 +20,13 @@ test.for(CASES)(
     expect(status).toBe(0);
     const check = (request: string, wanted: string[]) => {
       const told = request.slice(request.lastIndexOf("is now yours"));
-      expect({
-        lacking: wanted.filter((fact) => !told.includes(fact)),
-        untold: UNTOLD.filter((text) => request.includes(text)),
-      }, request.slice(-4000)).toEqual({ lacking: [], untold: [] });
+      expect(
+        {
+          lacking: wanted.filter((fact) => !told.includes(fact)),
+          untold: UNTOLD.filter((text) => request.includes(text)),
+        },
+        told.slice(0, 5000),
+      ).toEqual({ lacking: [], untold: [] });
     };
 
     const script = [
