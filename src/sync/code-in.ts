@@ -7,6 +7,7 @@ import { markRecord, readRecordMarks, unmarkRecord } from "../store/objects";
 import type { Keeps } from "../store/policy-file";
 import { forgetSteps } from "../work/expire";
 import type { Work } from "../work/read";
+import type { Thread, Turn } from "../work/thread";
 import { readParcel, TURNS, type CodeTree } from "./code-ref";
 import type { Skipped } from "./item";
 import { identityOf, type Identity } from "./refs";
@@ -78,24 +79,21 @@ function contentOf(manifest: Manifest | undefined): string {
   ]);
 }
 
-/**
- * Removes the turns that their sender has forgotten, and the threads that it no longer offers: one with no note ends by
- * itself, and nothing else tells of that. `offered` is undefined when there is no code ref.
- */
-export function dropWithdrawn(
+/** Whether the user has done nothing on the thread here. */
+export function isOnlyReceived({ teammate, joins, steps }: Thread): boolean {
+  return (
+    teammate !== undefined || (joins.length === 0 && steps.every(({ kind, worktree }) => kind === "turn" && !worktree))
+  );
+}
+
+/** What one identity has withdrawn reaches no further than its own turns. */
+export function dropTurns(
   work: Work,
   teammate: Identity | undefined,
-  isMarked: (id: string) => boolean,
-  offered: ReadonlySet<string> | undefined,
+  isWithdrawn: (turn: Turn, thread: Thread) => boolean,
 ): void {
   const withdrawn = work.threads.flatMap((thread) => {
-    const isOnlyReceived =
-      thread.teammate !== undefined ||
-      (!teammate &&
-        thread.joins.length === 0 &&
-        thread.steps.every(({ kind, worktree }) => kind === "turn" && !worktree));
-    const hasEnded = isOnlyReceived && offered?.has(thread.id) === false;
-    const turns = thread.turns.filter((turn) => senderOf(turn) === teammate?.who && (hasEnded || isMarked(turn.id)));
+    const turns = thread.turns.filter((turn) => senderOf(turn) === teammate?.who && isWithdrawn(turn, thread));
     return turns.length === 0 ? [] : { ...thread, steps: turns, turns };
   });
   if (withdrawn.length > 0) forgetSteps(work, withdrawn, new Set());

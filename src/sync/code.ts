@@ -18,7 +18,7 @@ import { readSeenWork } from "../work/story";
 import { hasNoteOrChange, isOpen, type Thread } from "../work/thread";
 import { readView, readWholeView, type View } from "../work/view";
 import { wordsReader } from "../work/words";
-import { dropWithdrawn, receiveCode } from "./code-in";
+import { dropTurns, isOnlyReceived, receiveCode } from "./code-in";
 import { prepareCode, selectFiles } from "./code-outgoing";
 import { commitCodeTree, folderOf, hasWords, readCodeTree, withTurns, type CodeTree, type Folder } from "./code-ref";
 import type { Exchange, Exchanged } from "./exchange";
@@ -106,12 +106,13 @@ async function exchangeCode(
   const places = [other, place].filter((each) => refs.has(each.ref) || (sends && each === place));
   const markers = [...records.markers, ...(teammate ? [] : readMarkers(store))];
   if (places.length + markers.length === 0) return;
+  const isMarked = markedBy(markers);
+  // First of all, so that no turn which was forgotten elsewhere is sent again.
+  if (!dryRun && markers.length > 0) dropTurns(readWorkAsStored(open), teammate, ({ id }) => isMarked(id));
   const keeps = await readKeeps(open);
   const policy = await loadPolicyOrDefaults(store);
   if (sends && exchange.chat) approveChat(open, place, keeps, report);
   if (sends) await seeLatestWork(open, keeps, policy);
-
-  const isMarked = markedBy(markers);
   const forgotten = forgottenIds(store);
   const isForgotten = (id: string): boolean => forgotten.has(id) || isMarked(id);
   const result: SyncedCode = { sent: [], received: [], forgotten_sent: [], held_back: [], leaving: [], withheld: [] };
@@ -178,13 +179,9 @@ async function exchangeCode(
       report.failures.push(notConfirmed(whyAsk, "the code was not sent"));
     } else if (!teammate && !exchange.onlyReceives) result.forgotten_sent.push(...withdrawn);
   }
-  if (!dryRun)
-    dropWithdrawn(
-      readWorkAsStored(open),
-      teammate,
-      isMarked,
-      places.length > 0 && skipped.size === 0 ? offered : undefined,
-    );
+  // A thread with no note ends by itself, and nothing tells of that but its going from the ref.
+  if (!dryRun && places.length > 0 && skipped.size === 0)
+    dropTurns(readWorkAsStored(open), teammate, (_, thread) => isOnlyReceived(thread) && !offered.has(thread.id));
 
   result.received = [...new Set(result.received)];
   const { sent, received, forgotten_sent: withdrawn, held_back: heldBack } = result;

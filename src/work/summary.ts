@@ -127,6 +127,8 @@ export interface StartFacts {
   teammates: Summary[];
   /** The branch's last thread that is not open. */
   last: Summary | undefined;
+  /** The id of a note that the `done` of that thread, on another machine, never saw. */
+  parallel?: string;
   /** With no note, the ids of the last record that there was and of its thread. */
   record?: string;
   thread?: string;
@@ -187,6 +189,7 @@ export async function readStart(
     more: Math.max(0, lines.length - MAX_LINES) + Math.max(0, teammates.length - MAX_LINES),
     teammates: teammates.slice(0, MAX_LINES).map(line),
     last: isLastNews ? line(last) : undefined,
+    parallel: !noted && last?.closing ? findParallel(view, last, last.closing)?.id : undefined,
     record: record?.id,
     thread: lead?.id ?? (record && last?.id),
     // One that came with a clone is not the user's.

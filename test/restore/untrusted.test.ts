@@ -1,8 +1,9 @@
 import * as fs from "node:fs";
 import { expect } from "vitest";
 import type { Checkout } from "../../src/git/checkout";
-import { clashing, folded, whyUnsafe } from "../../src/ops/restore/paths";
-import { test } from "../support/sandbox";
+import { clashing, folded, whyUnsafe } from "../../src/code/restore/paths";
+import { type Repo } from "../support/sandbox";
+import { script, sync, test } from "../transfer/machines";
 import { filesOf, forge } from "./scene";
 
 const CHECKOUT = { root: "/p", gitDir: "/p/meta/git", commonDir: "/p/meta/git" } as Checkout;
@@ -41,10 +42,10 @@ test.for([false, true])(
       [link, { path: "link" }],
       [{ path: "README.md", kind: "deleted" }],
     ]) {
-      forge(repo, [{ path: "harmless" }, ...files], { received });
+      forge(repo, [{ path: "harmless" }, ...files], { isReceived: received });
       expect(repo.run("restore").status, JSON.stringify(files)).toBe(15);
     }
-    forge(repo, [{ path: "out/victim", kind: "deleted" }], { received });
+    forge(repo, [{ path: "out/victim", kind: "deleted" }], { isReceived: received });
     expect(repo.json("restore").deleted).toEqual([]);
     expect([filesOf(repo), filesOf(outside)]).toEqual(before);
     expect(repo.exists(".git/hooks/pre-commit")).toBe(false);
@@ -54,7 +55,7 @@ test.for([false, true])(
 test("a fast-forward runs no hook, monitor or filter that the snapshot has brought", ({ repo }) => {
   const programs = ["reference-transaction", "post-index-change", "monitor", "clean"].map((name) => `tools/${name}`);
   repo.commit({ ".gitattributes": "data filter=own\n", data: "data\n" });
-  repo.handOver();
+  const { id } = repo.handOver();
   repo.git("reset", "-q", "--hard", "HEAD~1");
   forge(
     repo,
@@ -63,6 +64,34 @@ test("a fast-forward runs no hook, monitor or filter that the snapshot has broug
   repo.git("config", "core.hooksPath", "tools");
   repo.git("config", "core.fsmonitor", "tools/monitor");
   repo.git("config", "filter.own.clean", "tools/clean");
-  expect(repo.json("restore").fast_forward.commits).toBe(1);
+  expect(repo.json("restore", id).fast_forward.commits).toBe(1);
   expect(Object.keys(filesOf(repo))).toEqual([".gitattributes", "README.md", "data", ...programs.sort()]);
+});
+
+/** Git before 2.54 knows no hooks in its settings. `.ci/run newest` has a later one. */
+const hasHooksInSettings = (repo: Repo) => parseFloat(repo.git("version").replace(/^\D*2\./, "")) >= 54;
+
+test.for(["restore", "continue --checkout"])("%s runs no hook that has just arrived", (command, { a, b }) => {
+  a.git("switch", "-qc", "feature");
+  script(a, "committed-hook", "echo $0 >> ../ran");
+  a.commit({});
+  script(a, "added-hook", "echo $0 >> ../ran");
+  a.handOver();
+  sync(a, "--code");
+  if (command === "restore") b.git("switch", "-qc", "feature");
+  const events = ["reference-transaction", "post-index-change", "post-checkout"];
+  for (const name of ["committed-hook", "added-hook"]) {
+    b.git("config", `hook.${name}.command`, `test ! -e ${name} || ./${name}`);
+    for (const event of events) b.git("config", "--add", `hook.${name}.event`, event);
+  }
+  for (const event of events) script(b, `.git/hooks/${event}`, "test ! -e added-hook || ./added-hook");
+  // The user's own hooks are not run by a switch either, since they often run the worktree's scripts.
+  b.git("config", "hook.own.command", "echo own >> ../ran");
+  b.git("config", "hook.own.event", "post-checkout");
+
+  sync(b);
+  b.json(...command.split(" "));
+  expect([b.exists("committed-hook"), b.exists("added-hook"), b.exists("../ran")]).toEqual([true, true, false]);
+  b.git("-c", "core.hooksPath=/dev/null", "branch", "proof");
+  expect(b.exists("../ran")).toBe(hasHooksInSettings(b));
 });

@@ -126,11 +126,12 @@ test("a sync with a checkout, and an export that will not resolve, say so", ({ a
   expect(a.run("export", "--output", "-").stderr).toContain("detached HEAD resolves in no other clone");
 });
 
-test("a forget that arrives clears what agents last said on the record's branch", ({ a, b }) => {
+test("a forget that arrives clears what agents last said in the record's thread", ({ a, b }) => {
   const { id } = a.handOver();
   [a, b].forEach((repo) => sync(repo));
   const codex = agent(b);
   codex.start(1);
+  codex.json(1, "continue", id);
   b.write({ "parser.ts": "new" });
   codex.stop(2, { last_assistant_message: "The regretted words." });
   a.json("forget", id, "--yes");

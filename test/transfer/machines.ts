@@ -10,6 +10,7 @@ import { test as base, VAULT, type Repo, type Sandbox } from "../support/sandbox
 export const sha256 = (content: string | Uint8Array) => createHash("sha256").update(content).digest("hex");
 export const refOf = (address: string) => `refs/majordomus/handovers/${sha256(address).slice(0, 16)}`;
 export const REF = refOf("tester@example.com");
+export const CODE = REF.replace("handovers", "code");
 export const BRANCH = REF.replace("refs/", "refs/heads/");
 /** Put together here, so that no scanner takes this file for a leak. */
 export const TOKEN = ["ghp", "Zq7".repeat(12)].join("_");
@@ -66,12 +67,14 @@ export function fingerprint(folder: string, ...except: string[]) {
     .sort();
 }
 
-/** Whether the text is in any file of the clone, or in any object of a repository in its vault. */
+/** Whether the text is in any file of the clone, or in any git object in its vault. */
 export function holdsText(repo: Repo, text: string) {
   const inFile = (path: string) => fs.lstatSync(path).isFile() && fs.readFileSync(path).includes(text);
   const inObjects = (path: string) =>
     path.endsWith("/objects") &&
-    repo.git(`--git-dir=${path}/..`, "cat-file", "--batch-all-objects", "--batch").includes(text);
+    repo
+      .exec(["git", "cat-file", "--batch-all-objects", "--batch"], { env: { GIT_OBJECT_DIRECTORY: path } })
+      .stdout.includes(text);
   return pathsUnder(repo.root).some(inFile) || pathsUnder(repo.path(VAULT)).some(inObjects);
 }
 

@@ -94,7 +94,9 @@ test("a teammate's records come only on request, are named as theirs and change 
   expect(sync(a).received).toEqual([]);
   expect(a.json("sync", "--from", "Mate@example.com")).toMatchObject({ teammate: true, received: [theirs], sent: [] });
   expect(a.resolve("--newest")).toMatchObject({ handover: { id: own.id }, newer: null, parallel: null });
-  expect(a.run("briefing").stdout).toMatch(new RegExp(`Teammate's note: by mate@example.com, ${theirs} .*their work`));
+  expect(a.run("briefing").stdout).toMatch(
+    new RegExp(`A teammate's: .*"their work"; by mate@example.com.*continue ${theirs.slice(-16)}`),
+  );
 
   b.json("import", a.path(own.path));
   b.json("done", at("2099-01-02T00:00:00Z"));

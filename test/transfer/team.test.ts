@@ -45,7 +45,10 @@ test("a teammate's thread becomes one's own only by continue with its id", ({ a,
   expect(sync(a).sent).toEqual([own.id]);
 });
 
-test("a record that a cloud agent commits on its branch is the user's briefing there", ({ a, remote }) => {
+test("a record that a cloud agent commits on its branch is named there, and the user's once it is continued", ({
+  a,
+  remote,
+}) => {
   const cloud = remote.clone("cloud", "--depth=1", "-c", "user.email=agent@example.com");
   cloud.git("switch", "-qc", "agent/login");
   cloud.commit({ "login.ts": "half\n" });
@@ -56,6 +59,10 @@ test("a record that a cloud agent commits on its branch is the user's briefing t
 
   a.git("fetch", "-q");
   a.git("switch", "-q", "agent/login");
+  const named = a.json("briefing").briefing;
+  expect(named).toContain(`majordomus continue ${id.slice(-16)}`);
+  expect(named).not.toContain("test the redirect");
+  a.json("continue", id);
   const { briefing, ...given } = a.json("briefing");
   expect(given.id).toBe(id);
   expect(briefing).toContain("Next Action:\n| test the redirect");
