@@ -88,8 +88,12 @@ export function threadsToContinue(view: View): Thread[] {
   const open = openThreads(view).filter((thread) => !view.caller.isOneOfSeveral || !isAsking(thread));
   const own = ownThread(view);
   const talked = view.here.filter((thread) => thread.status === "settled" && isUsers(thread) && !isScripted(thread));
+  // What a person continued yesterday must not hide the conversation that has been held since.
+  const usedAt = Math.max(own?.newest.order ?? 0, ...(own?.joins ?? []).map(({ order }) => order));
+  const rivals = [...open.filter((thread) => !isSlight(thread)), ...(own && !isOpen(own) ? talked : [])];
+  const isOutdated = !view.caller.conversation && rivals.some(({ turns }) => (turns.at(-1)?.order ?? 0) > usedAt);
   const ranked = [
-    own?.status === "merged" ? undefined : own,
+    own?.status === "merged" || isOutdated ? undefined : own,
     nearest(view, open),
     ...open.filter((thread) => !isSlight(thread)),
     ...talked,

@@ -35,6 +35,15 @@ test("a Gemini that was killed at its limit is continued by the next, though nei
   expect(repo.json("search", "zebras", { env: minute(3) }).hits).toMatchObject([{ turn: 1, said_by: "user" }]);
 });
 
+test("what a person continued yesterday does not hide the conversation that was cut off since", ({ repo }) => {
+  talk(repo).prompt("Count the zebras").edit("a.txt").limit();
+  const { thread } = repo.json("continue");
+  talk(repo, { ago: 0 }).prompt("Feed the okapi").limit();
+  expect(asked(repo)).toEqual(["Feed the okapi"]);
+  repo.json("continue", thread);
+  expect(asked(repo)).toEqual(["Count the zebras"]);
+});
+
 test("a review that changed no file is handed on, and is found by a word of its reply", ({ repo }) => {
   talk(repo, { ago: 900 }).prompt("Review the cache").reply("Caching totals is not viable.").prompt("ok").reply("Bye");
   for (let count = 0; count < 45; count++) talk(repo).prompt(`chat ${count}`).reply("hello");
