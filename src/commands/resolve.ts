@@ -51,7 +51,7 @@ export async function resolveHandover(
 }
 
 /** Only the path, which needs no policy, git state or drift. */
-async function resolvePath(world: World, options: ResolveOptions): Promise<string | undefined> {
+export async function resolvePath(world: World, options: ResolveOptions): Promise<string | undefined> {
   const { view, resolved } = await choose(workspaceFor(world, options), DEFAULT_POLICY, options);
   return resolved && serve(view, resolved.record).summary.path;
 }
