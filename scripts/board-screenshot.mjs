@@ -15,14 +15,21 @@ function run(cwd, hoursAgo, args, input = "", more = {}) {
   execFileSync(process.execPath, [BIN, ...args], { cwd, input, env: { ...env, ...clock, ...more }, stdio: "pipe" });
 }
 
-/** A branch in a worktree of its own, with a commit and a note at each of these times. */
+const hook = (cwd, host, session_id, hoursAgo, event, payload) =>
+  run(cwd, hoursAgo, ["hook", event, "--host", host], JSON.stringify({ session_id, cwd, ...payload }));
+
+/** A branch in a worktree of its own, with a commit and a note at each of these times, and a turn before every other. */
 function work(branch, objective, hours, next, states = ["Begun."], decision) {
-  const cwd = join(scratch, branch.split("/").at(-1));
+  const name = branch.split("/").at(-1);
+  const cwd = join(scratch, name);
   git(shop, "worktree", "add", "-q", "-b", branch, cwd);
   hours.forEach((hoursAgo, step) => {
     const left = hours.length - 1 - step;
     git(cwd, "commit", "-q", "--allow-empty", "-m", `${branch}: step ${step}`);
+    const hasTurn = left % 2 === 0;
+    if (hasTurn) hook(cwd, "codex", name, hoursAgo + 0.5, "prompt", { prompt: step === 0 ? objective : "Go on." });
     write(cwd, `src/${branch}.ts`, `export const step = ${step};\n`);
+    if (hasTurn) hook(cwd, "codex", name, hoursAgo + 0.2, "stop", {});
     const sections = {
       Objective: objective,
       "Current State": states[left] ?? states[0],
@@ -30,14 +37,14 @@ function work(branch, objective, hours, next, states = ["Begun."], decision) {
     };
     const note = Object.entries(sections).map(([name, text]) => `# ${name}\n${text}\n`);
     if (step === 1 && decision) note.push(`# Decisions\n- ${decision}\n`);
-    run(cwd, hoursAgo, ["handover"], note.join(""), { CODEX_SESSION_ID: branch.split("/").at(-1) });
+    run(cwd, hoursAgo, ["handover"], note.join(""), { CODEX_SESSION_ID: name });
   });
   return cwd;
 }
 
 git(scratch, "init", "-q", "-b", "main", "shop");
 git(shop, "commit", "-q", "--allow-empty", "-m", "first");
-const oauth = work(
+work(
   "fix/oauth-callback",
   "Keep the session after the OAuth callback",
   [101, 76, 52, 29, 1],
@@ -59,11 +66,10 @@ git(node, "commit", "-qm", "Move to Node 22");
 git(shop, "worktree", "remove", "--force", node);
 git(shop, "merge", "-q", "chore/node-22");
 
-const hook = (cwd, host, session_id, hoursAgo, event, payload) =>
-  run(cwd, hoursAgo, ["hook", event, "--host", host], JSON.stringify({ session_id, cwd, ...payload }));
-hook(oauth, "codex", "oauth-callback", 0.1, "prompt", { prompt: "Go on." });
 hook(shop, "claude", "cart", 3, "start", { source: "startup" });
 hook(shop, "claude", "cart", 3, "prompt", { prompt: "Keep the cart when a guest signs in" });
+hook(shop, "claude", "cart", 2.9, "stop", { last_assistant_message: "1. In a cookie. 2. In the database." });
+hook(shop, "claude", "cart", 2.5, "prompt", { prompt: "2" });
 write(shop, "src/cart.ts", "export const cart = [];\n");
 hook(shop, "claude", "cart", 2, "stop", { hook_event_name: "StopFailure", error: "rate_limit" });
 

@@ -1,6 +1,7 @@
 // Builds dist/. Every `import()` in the source becomes a self-contained CommonJS bundle that loads only when that
 // line runs: a command then reads two or three files, and CommonJS starts faster than ES modules.
 import { build } from "esbuild";
+import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, join, relative, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -32,8 +33,15 @@ async function bundleBoardPage() {
     logLevel: "warning",
   });
   const [script, style] = [".js", ".css"].map((end) => outputFiles.find(({ path }) => path.endsWith(end)).text);
-  const body = readFileSync(join(folder, "body.html"), "utf8");
-  return { page: { script, style, body }, inputs: Object.keys(metafile.inputs).map((input) => resolve(root, input)) };
+  // The policy lets only this script and this style run, by their hashes.
+  const hashOf = (text) => createHash("sha256").update(text).digest("base64");
+  const [head, tail] = readFileSync(join(folder, "page.html"), "utf8")
+    .replace("SCRIPT_HASH", hashOf(script))
+    .replace("STYLE_HASH", hashOf(style))
+    .replace("<style></style>", () => `<style>${style}</style>`)
+    .split("<script></script>");
+  const page = { head, tail: `<script>${script}</script>${tail}` };
+  return { page, inputs: Object.keys(metafile.inputs).map((input) => resolve(root, input)) };
 }
 
 /** esbuild leaves the letters of a regular expression as they are, and one of them slows the reading of a whole bundle. */

@@ -9,42 +9,66 @@ export interface Remark {
   command?: string;
 }
 
-/** One piece of work, in words. */
-export interface LaneData {
+/** A note's id and time. */
+export type Source = [id: string, time: number];
+
+export interface ItemData {
+  heading: string;
+  /** Markdown that stands by itself, also for a table's row. */
+  text: string;
+  /** Its lines in the note, where those differ from `text`. */
+  written?: string;
+  added: Source;
+  retired?: Source;
+}
+
+export interface LaneLabel {
   branch: string;
   objective: string;
   next: string;
-  isOpen: boolean;
-  /** The mark that speaks for the lane; otherwise its newest does. */
-  leading: string | undefined;
+  standing: "open" | "teammate" | "closed";
+  /** Of its newest step. */
+  time: number;
   remarks: Remark[];
-  lasting: { heading: string; text: string; id: string }[];
 }
 
-/** Enough to draw a mark. A task and unrecorded work have one too, so that every lane can be opened. */
+/** A thread, or a task with no note. */
+export interface LaneData extends LaneLabel {
+  agents: string[];
+  /** Every lasting item that it has had, oldest first. */
+  lasting: ItemData[];
+  /** Oldest first. */
+  marks: MarkData[];
+}
+
+/** Enough to draw a step. A task has a mark too, so that every lane can be opened. */
 export interface MarkData {
   id: string;
-  /** An index into the lanes. */
-  lane: number;
-  kind: "note" | "closing" | "teammate" | "earlier" | "task" | "unrecorded";
+  kind: "note" | "done" | "turn" | "cut-off" | "task";
   title: string;
   time: number;
-  /** The position of its `RecordData` among the page's records. */
+  /** The greater is the newer, also when a clock has jumped. */
+  order: number;
+  /** The position of its `StepData` in the page. */
   position: number;
 }
 
 /** Parsed only when a mark is chosen or searched. */
-export interface RecordData {
+export interface StepData {
   header: Record<string, string | number | string[] | undefined>;
-  note: string;
+  /** Who took the step, as people call them. */
+  by: string;
+  /** A note, the message of `done`, or a turn's last reply. */
+  text: string;
+  prompt?: string;
+  /** The id of the thread's note before this one. */
+  before?: string;
 }
 
 export interface IndexData {
   project: string;
   now: number;
   lanes: LaneData[];
-  /** Oldest first. */
-  marks: MarkData[];
   /** Says what did not fit the page; empty when all did. */
   leftOut: string;
 }

@@ -1,7 +1,7 @@
 // What `board --json` prints. Programs depend on these shapes: a key is changed only with a line in CHANGELOG.md.
 import type { Conversation, Host, TurnEnding } from "../base/conversation";
-import type { GitStateName, RecordHeader, RecordSummary } from "../base/results";
-import type { Status } from "../work/thread";
+import type { GitStateName, RecordSummary } from "../base/results";
+import type { Status, Step } from "../work/thread";
 
 export type WorktreeState = "checked_out" | "rebasing" | "bisecting" | "not_checked_out" | "gone" | "elsewhere";
 export type Attention = "work_missing" | "verify_failed" | "cut_off" | "overlap" | "scope_overlap" | "stale";
@@ -34,24 +34,21 @@ export interface BoardRow {
   /** How many of the note's commits `git pull` would bring, when the branch merely lacks those; else 0. */
   behind: number;
   agent: string | null;
-  /** The first line of Next Action, or of a closing record's message; with what follows, if it only announces that. Null once a turn has followed the note. */
+  /** The first line of Next Action, or of `done`'s message. Null for a teammate's, and once a turn has followed the note. */
   next_action: string | null;
   attention: Attention[];
   handover: RecordSummary | null;
-  turns: number;
-  /** With no note, all of them. */
-  turns_since_note: number;
+  /** Oldest first, with those of one kind in a row counted together. */
+  steps: { kind: Step["kind"]; count: number }[];
   /** Of its last turn, unless a note has come after that. */
   ending: TurnEnding | "running" | "unknown" | null;
   /** The host that has taken it up since its newest step. */
   taken_by: Host | null;
-  /** The first few that its turns changed, and of those that are still uncommitted. */
+  /** What its turns changed, and those of them that are still uncommitted. */
   files: string[];
-  files_total: number;
   uncommitted_files: string[];
-  uncommitted_files_total: number;
   /** The other open threads that have changed some of the same files. */
-  overlaps: { id: string; files: string[] }[];
+  overlaps: { id: string; branch: string; files: string[] }[];
   tasks: BoardTask[];
   /** The first few of the files whose changes are missing. */
   missing_files: string[];
@@ -68,41 +65,6 @@ export interface Board {
   threads: BoardRow[];
   /** Counts every thread, listed or not. */
   thread_counts: Record<Status, number>;
-}
-
-/** The rest is what the page is made from, and no promise to programs. */
-export interface TimelineLane {
-  branch: string;
-  status: Status | "not yours";
-  objective: string;
-  /** The first line of what `done` said. */
-  message: string;
-  /** Only open work has one, since it takes git calls. */
-  row: BoardRow | undefined;
-  lasting: { heading: string; text: string; id: string }[];
-}
-
-export interface TimelineRecord {
-  id: string;
-  lane: TimelineLane;
-  /** The time in its name. */
-  order: number;
-  kind: "note" | "closing" | "teammate" | "earlier";
-  /** The first line of its objective. */
-  title: string;
-  origin: string;
-  header: RecordHeader;
-  note: string;
-}
-
-export interface Timeline {
-  project: string;
-  now: number;
-  root: string;
-  /** The open tasks and threads that have no note. */
-  unnoted: BoardRow[];
-  /** How many records there are. */
-  total: number;
-  /** Read one by one, because a year of notes need not fit in memory. */
-  records: Iterable<TimelineRecord>;
+  /** What this worktree's last thread changed in the past day, if that was discarded and `restore` can bring it back. */
+  discarded: { snapshot: string; files: string[] } | null;
 }

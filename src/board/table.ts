@@ -1,105 +1,118 @@
-// The board in words, and as the plain table that a pipe gets.
-import { safeLine, shorten } from "../base/text";
+// The board as text. On a terminal no line is wider than the window, counted in cells; a pipe gets whole lines.
+import stringWidth from "string-width";
+import { safeLine } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
-import type { Remark } from "./page-data";
-import { continuing, remarksOf, shortPath } from "./remarks";
+import { commandOf, firstFew, nextOf, remarksOf, titleOf, worktreeWords } from "./remarks";
 import type { Board, BoardRow } from "./shapes";
 
-/** All of its text is safe to print. */
-export interface TableRow {
-  /** One for each of `HEADINGS` but the last. */
-  cells: string[];
-  next: string;
-  isOpen: boolean;
-  isStale: boolean;
-  /** What else needs attention, in few words. */
-  alerts: string[];
-  /** What stands under the row: the Objective, and then all else that there is to say. */
-  details: Remark[];
+type Style = "bold" | "dim" | "red" | "yellow" | "green";
+type Part = [text: string, style?: Style];
+
+export interface Screen {
+  /** Infinity for a pipe. */
+  columns: number;
+  paint: (style: Style, text: string) => string;
+  /** The worktree, or the folder above several repositories, that the commands are for. */
+  root: string;
+  now: number;
+  /** From such a folder: what a command needs in order to reach this repository. */
+  repo?: string;
 }
 
-export const HEADINGS = ["BRANCH", "WORKTREE", "AGE", "GIT STATE", "AGENT", "NEXT ACTION"];
-export const GAP = "  ";
-const NONE = "-";
-const MAX_PLAIN_PADDING = 48;
-const MAX_TASK_BYTES = 500;
+const HEADINGS = ["BRANCH", "WORKTREE", "AGE", "GIT STATE", "AGENT"];
+const NEXT_HEADING = "NEXT ACTION";
+const [BRANCH, WORKTREE] = [0, 1];
+/** As wide as the mark before a row. */
+const GAP = "  ";
+const INDENT = "    ";
+/** The most of the window that each column may take. */
+const SHARES = [0.3, 0.18, 1, 1, 0.14];
+/** With less room than this beside the columns, Next Action goes below them. */
+const LEAST_NEXT = 36;
+const TONES = { alert: "red", warning: "yellow", active: "green", quiet: "dim" } as const;
+const CLOSED = ["quiet", "settled", "finished", "merged", "deleted"] as const;
 
-export function tableRows({ threads }: Board, root: string, now: number): TableRow[] {
-  const isOpen = (row: BoardRow): boolean => row.status === "open";
-  return threads.map((row) => {
-    const time = parseTime(row.updated_at ?? "");
-    const age = time === undefined ? NONE : describeAge(time, now).replace(/ ago|.* in the /, "");
-    const remarks = remarksOf(row, root);
-    const command = isOpen(row) || row.status === "quiet" ? continuing(row) : undefined;
-    const objective: Remark[] =
-      row.objective || command ? [{ tone: "quiet", text: row.objective || "to go on", command }] : [];
-    const isAlert = ({ tone, badge }: Remark): boolean => tone === "alert" || (tone === "warning" && badge !== "stale");
-    return {
-      cells: [row.branch, worktreeCell(row, root), age, row.git_state ?? NONE, row.agent ?? NONE].map(safeLine),
-      next: safeLine(nextCell(row)),
-      isOpen: isOpen(row),
-      isStale: row.attention.includes("stale"),
-      alerts: remarks.filter(isAlert).map(({ badge = "", text }) => safeLine(badge === "overlap" ? text : badge)),
-      details: [...objective, ...remarks].map((each) => ({
-        ...each,
-        text: safeLine(each.text),
-        command: each.command && safeLine(each.command),
-      })),
-    };
-  });
-}
-
-function worktreeCell({ worktree, worktree_state: state }: BoardRow, root: string): string {
-  if (state === "checked_out") return shortPath(worktree, root);
-  if (state === "rebasing" || state === "bisecting") return `${shortPath(worktree, root)} (${state})`;
-  return { gone: "(gone)", elsewhere: "(elsewhere)", not_checked_out: "(none)" }[state];
-}
-
-function nextCell({ status, next_action: next, tasks: [task], handover, objective }: BoardRow): string {
-  if (status !== "open") return `(${status}) ${next ?? ""}`.trimEnd();
-  return (
-    next ??
-    (handover
-      ? "(turns since its note)"
-      : `(no note yet) ${shorten(task?.task ?? objective ?? "", MAX_TASK_BYTES)}`.trimEnd())
-  );
-}
-
-/** What stands under the table: nothing, or that there is no open work, and what is not listed. */
-export function summaryLine({ threads, thread_counts: counts }: Board, isAllListed: boolean): string[] {
-  const closed = (["quiet", "settled", "finished", "merged", "deleted"] as const).filter(
-    (status) => counts[status] > 0,
-  );
-  const unlisted = closed.map((status) => `${counts[status]} ${status}`).join(", ");
+export function boardLines(board: Board, all: boolean, screen: Screen): string[] {
+  const { threads, thread_counts: counts, discarded } = board;
+  const unlisted = CLOSED.flatMap((status) => (counts[status] > 0 ? `${counts[status]} ${status}` : [])).join(", ");
+  const lost = discarded && `Reset or stashed here: ${firstFew(discarded.files)}`;
   return [
-    ...(threads.some(({ status }) => status === "open") ? [] : ["No open work."]),
-    ...(closed.length > 0 && !isAllListed ? [`Not listed: ${unlisted}. See them: majordomus board --all`] : []),
+    ...(threads.length > 0 ? tableLines(threads, screen) : []),
+    ...(threads.some(({ status }) => status === "open") ? [] : [line([["No open work."]], screen)]),
+    ...(lost ? withCommand("", [lost], `majordomus restore ${discarded.snapshot}`, screen) : []),
+    ...(unlisted && !all ? withCommand("", [`Not listed: ${unlisted}`, "dim"], "majordomus board --all", screen) : []),
   ];
 }
 
-/** One whole line for each row. */
-export function plainTable(rows: readonly TableRow[]): string[] {
-  if (rows.length === 0) return [];
-  const lines = rows.map(({ cells, next, isStale, alerts }) => {
-    const attention = [...(isStale ? ["stale"] : []), ...alerts].join("; ");
-    return attention === "" ? [" ", ...cells, next] : ["!", ...cells, `[${attention}] ${next}`];
+function tableLines(threads: readonly BoardRow[], screen: Screen): string[] {
+  const { columns, root } = screen;
+  const rows = threads.map((row) => ({ row, cells: cellsOf(row, screen), next: safeLine(nextOf(row)) }));
+  const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+  const widths = HEADINGS.map((heading, column) => {
+    const natural = widest([heading, ...rows.map(({ cells }) => cells[column] ?? "")]);
+    return Math.min(natural, Math.ceil(columns * (SHARES[column] ?? 1)));
   });
-  const table = [[" ", ...HEADINGS], ...lines];
-  const widths = HEADINGS.map((_, column) =>
-    table.reduce((width, line) => Math.min(MAX_PLAIN_PADDING, Math.max(width, line[column + 1]?.length ?? 0)), 0),
-  );
-  return table.map(([mark = "", ...cells]) => {
-    const padded = cells.map((cell, column) => (column < cells.length - 1 ? cell.padEnd(widths[column] ?? 0) : cell));
-    return `${mark} ${padded.join(GAP)}`;
+  const room = widths.reduce((left, width) => left - width - GAP.length, columns - GAP.length);
+  const isStacked = room < Math.min(widest([NEXT_HEADING, ...rows.map(({ next }) => next)]), LEAST_NEXT);
+  const padded = (cells: string[], style: Style | undefined): Part[] =>
+    widths.map((width, column) => {
+      // The end of a path tells more than its start.
+      const text = cut(cells[column] ?? "", width, column === WORKTREE);
+      return [text + " ".repeat(width - stringWidth(text)) + GAP, style ?? (column === BRANCH ? "bold" : undefined)];
+    });
+
+  const heading = line([[GAP], ...padded(HEADINGS, "dim"), [isStacked ? "" : NEXT_HEADING, "dim"]], screen);
+  const body = rows.flatMap(({ row, cells, next }) => {
+    const usual = row.status === "open" ? undefined : "dim";
+    const isUrgent = row.attention.some((name) => name !== "stale");
+    const mark: Part = row.attention.length > 0 ? ["! ", isUrgent ? "red" : "yellow"] : [GAP];
+    return [
+      line([mark, ...padded(cells, usual), [isStacked ? "" : next, usual]], screen),
+      ...withCommand(INDENT, [titleOf(row), usual], commandOf(row, root), screen),
+      ...(isStacked ? [line([[INDENT], [usual ? next : `next: ${next}`, usual]], screen)] : []),
+      ...remarksOf(row, root).flatMap(({ tone, text, command }) =>
+        withCommand(INDENT, [text, usual ?? TONES[tone]], command, screen),
+      ),
+    ];
   });
+  return [heading, ...body];
 }
 
-/** A script may read the table line by line, so in a pipe the rows' details follow it, after an empty line. */
-export function plainDetails(rows: readonly TableRow[]): string[] {
-  const lines = rows.flatMap(({ cells: [branch = ""], details }) =>
-    details.map(
-      ({ text, command }, at) => `${at === 0 ? `${branch}: ` : "    "}${text}${command ? ` -> ${command}` : ""}`,
-    ),
-  );
-  return lines.length > 0 ? ["", ...lines] : [];
+function cellsOf(row: BoardRow, { root, now }: Screen): string[] {
+  const time = parseTime(row.updated_at ?? "");
+  const age = time === undefined ? "-" : describeAge(time, now).replace(/ ago|.* in the /, "");
+  return [row.branch, worktreeWords(row, root), age, row.git_state ?? "-", row.agent ?? "-"].map(safeLine);
+}
+
+/** A command that was cut could not be copied, so one that does not fit beside its text goes below it. */
+function withCommand(indent: string, [said, style]: Part, given: string | undefined, screen: Screen): string[] {
+  const { columns, repo } = screen;
+  const text: Part[] = [[indent], [safeLine(said), style]];
+  if (given === undefined) return [line(text, screen)];
+  const whole = safeLine(repo && !given.includes(" --repo ") ? `${given} --repo ${repo}` : given);
+  const command = `${columns === Infinity ? "->" : "→"} ${whole}`;
+  if (stringWidth(indent + safeLine(said) + GAP + command) <= columns)
+    return [line([...text, [GAP + command, "dim"]], screen)];
+  const below = stringWidth(INDENT + command) > columns ? command.replace(" --repo ", " \\\n  --repo ") : command;
+  return [line(text, screen), ...below.split("\n").map((part) => line([[INDENT], [part, "dim"]], screen))];
+}
+
+/** Cuts at the window's edge before it paints, because an escape code has no width to cut. */
+function line(parts: readonly Part[], { columns, paint }: Screen): string {
+  let room = columns;
+  const shown = parts.map(([text, style]) => {
+    const part = stringWidth(text) > room ? cut(text.trimEnd(), room) : text;
+    room -= stringWidth(text);
+    return style && part.trim() !== "" ? paint(style, part) : part;
+  });
+  return shown.join("").trimEnd();
+}
+
+function cut(text: string, width: number, keepsEnd = false): string {
+  if (stringWidth(text) <= width) return text;
+  const characters = Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
+  let room = width - 1;
+  const count = (keepsEnd ? characters.toReversed() : characters).findIndex((each) => (room -= stringWidth(each)) < 0);
+  if (keepsEnd) return `…${characters.slice(characters.length - count).join("")}`;
+  return width > 0 ? `${characters.slice(0, count).join("")}…` : "";
 }

@@ -270,13 +270,13 @@ const board: CommandSpec = {
   examples: ["majordomus board", "majordomus board --open", "majordomus board --html ~/board.html"],
   usage: ["[--all]", "--open [--all]", "--html FILE [--all]"],
   details:
-    "One row for each open thread, unrecorded work, and task with no note, with the command that deals with it. A ! " +
-    "marks work that is unrecorded, stale or missing, or whose task's scope overlaps another's. The page holds the " +
-    "newest notes that fit 20 MB, unmasked, so only you can read its file.",
+    "One row for each open thread, a teammate's too, and for each task with no note. It says what to do next, and " +
+    "gives the command. A ! marks missing work, a cut-off, a failed --verify, an overlap with other work, and what is " +
+    "stale. The page holds the newest notes and turns that fit 20 MB. Notes are not masked, so only you can read its file.",
   flags: [
-    { name: "all", about: "also list quiet, finished, merged and deleted work; on the page, every record" },
+    { name: "all", about: "also list the threads that are not open; on the page, every note and turn" },
     { name: "open", about: "write the page to a private file, and open it in $BROWSER or the default one" },
-    { name: "html", value: "FILE", about: "write a timeline of the records as one self-contained page" },
+    { name: "html", value: "FILE", about: "write a timeline of all threads as one self-contained page" },
   ],
   modes: [
     { flag: "html", takes: ["all"], load: () => import("../commands/board-page") },

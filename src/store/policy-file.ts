@@ -151,6 +151,6 @@ export function createPolicy(store: Store, text: string): boolean {
 }
 
 export function optOutsOf({ hooks, prompts, replies }: Keeps): string {
-  // With hooks off nothing is erased: they may be off for a day.
-  return hooks ? [!prompts && "prompts", !replies && "replies"].filter(Boolean).join() : "";
+  // With hooks off only the board's page is erased: they may be off for a day.
+  return hooks ? [!prompts && "prompts", !replies && "replies"].filter(Boolean).join() : "hooks";
 }

@@ -48,6 +48,7 @@ export async function sweep(workspace: Workspace): Promise<void> {
   const keeps = await readKeeps(workspace);
   const last = readSweep(store);
   const optOuts = keeps.isCertain ? optOutsOf(keeps) : (last.optOuts ?? "");
+  if (optOuts !== (last.optOuts ?? "") && optOuts !== "") removePage(store);
   const isYoung = ({ at }: { at: number }): boolean => now - at < TURN_LIFETIME;
   const prompts = work.journals.flatMap(({ events }) => events.filter((event) => event.kind === "prompt"));
   const next = prompts.filter(isYoung).reduce((first, { at }) => Math.min(first, at + TURN_LIFETIME), now + DAY);

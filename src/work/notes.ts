@@ -114,15 +114,17 @@ export function keptWordsOf({ store, world }: Work, turns: readonly Turn[]): (Ke
 
 /** Oldest first, with likely secrets masked. */
 export function lastingItemsOf(work: Work, thread: Thread, rules: SectionRules): LastingItem[] {
+  return carryOn([], lastingNotesOf(work, thread), rules, maskLikelySecrets);
+}
+
+/** The notes whose items a thread carries, oldest first. */
+export function* lastingNotesOf(work: Work, { steps }: Thread): Generator<{ id: string; note: string }> {
   // Before there were threads, `done` was all that parted one piece of work on a branch from the next.
-  const parting = thread.steps.findLastIndex(
-    (step, index) => step.kind === "note" && step.entry.header.isThreadless && thread.steps[index - 1]?.kind === "done",
+  const parting = steps.findLastIndex(
+    (step, index) => step.kind === "note" && step.entry.header.isThreadless && steps[index - 1]?.kind === "done",
   );
-  function* notes(): Generator<{ id: string; note: string }> {
-    for (const step of thread.steps.slice(Math.max(0, parting)))
-      if (step.kind === "note") yield { id: step.id, note: noteOf(work, step) };
-  }
-  return carryOn([], notes(), rules, maskLikelySecrets);
+  for (const step of steps.slice(Math.max(0, parting)))
+    if (step.kind === "note") yield { id: step.id, note: noteOf(work, step) };
 }
 
 /**

@@ -5,9 +5,9 @@ import { branchOut, next, rows } from "./scene";
 const onTerminal = (repo) => repo.onTerminal("NO_COLOR=1 COLUMNS=200 majordomus board").stdout.replaceAll("\r", "");
 
 /** Runs the command that the board prints after these words. */
-function follow(repo, words) {
+function follow(repo, words, input = "") {
   const [, command] = new RegExp(`${words}.* -> (.*)`).exec(repo.run("board").stdout);
-  expect(repo.exec(["sh", "-c", command])).toMatchObject({ status: 0 });
+  expect(repo.exec(["sh", "-c", command], { input })).toMatchObject({ status: 0 });
 }
 
 test("each thread of a branch has a row with its Objective, and the branch's task stays in sight", ({ repo }) => {
@@ -31,6 +31,12 @@ test("missing files are named, and the command beside them brings them back in t
   follow(repo, "work missing");
   expect([work.read("d"), repo.exists("d")]).toEqual(["4", false]);
   expect(rows(repo)).toMatchObject([{ attention: [], missing_files: [], snapshot: null }]);
+});
+
+test("the command beside a task with no note gives it one, in its own worktree", ({ repo }) => {
+  branchOut(repo, "topic", "the topic's folder").json("start", "write the guide");
+  follow(repo, "task: write the guide", note("the guide"));
+  expect(rows(repo)).toMatchObject([{ branch: "topic", objective: "the guide", tasks: [{ task: "write the guide" }] }]);
 });
 
 test("the command beside stale work ends just that work", ({ repo }) => {

@@ -84,7 +84,7 @@ test("more merged branches take no more git calls, whether or not they were reba
   };
   const calls = (merged) => {
     const trace = repo.path(`../trace${merged}`);
-    expect(repo.json("board", { env: { GIT_TRACE: trace } }).counts).toMatchObject({ open: 0, merged });
+    expect(repo.json("board", { env: { GIT_TRACE: trace } }).thread_counts).toMatchObject({ open: 0, merged });
     return repo.read(trace).match(/built-in: git/g).length;
   };
   for (const at of [0, 1]) land(`b${at}`, at % 2);

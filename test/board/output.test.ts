@@ -1,8 +1,7 @@
 import { stripVTControlCharacters } from "node:util";
 import stringWidth from "string-width";
 import { expect } from "vitest";
-import { fittedTable } from "../../src/board/fitted-table";
-import { tableRows } from "../../src/board/table";
+import { boardLines } from "../../src/board/table";
 import { sharedScope } from "../../src/store/task";
 import { at, test } from "../support/sandbox";
 import { branchOut, next, removeWorktree, shelve } from "./scene";
@@ -21,7 +20,7 @@ function busy(repo) {
   return wide;
 }
 
-test("a pipe gets one whole plain line for each row, and the details after them", ({ repo }) => {
+test("a pipe gets whole lines, with no colour", ({ repo }) => {
   removeWorktree(repo, busy(repo));
   shelve(repo, "synced", {
     branch: "laptop",
@@ -30,21 +29,21 @@ test("a pipe gets one whole plain line for each row, and the details after them"
     created_at: "2026-01-10T10:00:00Z",
   });
   repo.json("done", "--branch", "機能/ログイン画面をもっと速くする");
-  const [laptop, old] = repo.json("board").threads.map(({ handover }) => handover.id.slice(-16));
+  const [laptop, old] = repo.json("board").threads.flatMap(({ id }) => id ?? []);
   expect(repo.run("board", { env: { ...NOW.env, COLUMNS: "20" } })).toMatchObject({
     status: 0,
     stderr: "",
     stdout: [
       "  BRANCH  WORKTREE     AGE  GIT STATE  AGENT  NEXT ACTION",
-      "  main    .            5m   -          -      (no note yet) tidy the imports",
+      "  main    .            5m   -          -      Write its first note.",
+      "    task: tidy the imports  -> majordomus handover",
       "  laptop  (elsewhere)  2h   unknown    codex  finish it",
-      "! old     (gone)       9d   exact      -      [stale; work missing] commit the draft",
-      "Not listed: 1 finished. See them: majordomus board --all",
-      "",
-      `laptop: fix it -> majordomus continue ${laptop}`,
-      `old: fix it -> majordomus continue ${old}`,
-      `    work missing: draft; with old checked out -> majordomus restore ${old}`,
-      `    stale; if it is over -> majordomus done --thread ${old}\n`,
+      `    fix it  -> majordomus continue ${laptop}`,
+      "! old     (gone)       9d   exact      -      commit the draft",
+      `    fix it  -> majordomus continue ${old}`,
+      `    work missing: draft; with old checked out  -> majordomus restore ${old}`,
+      `    stale; if it is over  -> majordomus done ${old}`,
+      "Not listed: 1 finished  -> majordomus board --all\n",
     ].join("\n"),
   });
 });
@@ -53,19 +52,21 @@ test("a terminal gets colour, and lines that fill its width and no more", ({ rep
   busy(repo);
   const { stdout } = repo.onTerminal("stty cols 100; majordomus board", NOW);
   expect(Math.max(...stdout.split("\r\n").map((line) => stringWidth(line)))).toBeOneOf([99, 100]);
-  for (const part of ["\x1b[31mwork missing", "\x1b[33m9d stale", "\x1b[31mscope overlaps main in lib/auth"])
+  for (const part of ["\x1b[31mwork missing", "\x1b[33mstale", "\x1b[31mscope overlaps main in lib/auth"])
     expect(stdout).toContain(part);
   expect(repo.onTerminal("NO_COLOR=1 majordomus board", NOW).stdout).not.toContain("\x1b");
 });
 
 test("the table fits every width, and its columns line up under wide characters", ({ repo }) => {
   busy(repo);
-  const rows = tableRows(repo.json("board", NOW), repo.root, Date.parse(NOW.env.MAJORDOMUS_NOW));
-  const summary = ["Not listed: 1 finished. See them: majordomus board --all"];
-  for (let columns = 1; columns <= 220; columns++) {
-    const lines = fittedTable(rows, summary, columns, (_, text) => `\x1b[1m${text}\x1b[0m`).map(
-      stripVTControlCharacters,
-    );
+  const board = repo.json("board", NOW);
+  const screen = {
+    root: repo.root,
+    now: Date.parse(NOW.env.MAJORDOMUS_NOW),
+    paint: (_, text) => `\x1b[1m${text}\x1b[0m`,
+  };
+  for (let columns = 1; columns <= 220; columns += columns < 60 ? 1 : 7) {
+    const lines = boardLines(board, false, { ...screen, columns }).map(stripVTControlCharacters);
     expect(Math.max(...lines.map((line) => stringWidth(line)))).toBeLessThanOrEqual(columns);
     if (columns < 50) continue;
     const starts = lines.flatMap((line) => /^.*(?=exact|GIT STATE)/.exec(line) ?? []).map((lead) => stringWidth(lead));

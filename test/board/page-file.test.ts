@@ -1,6 +1,7 @@
 import { chmodSync, symlinkSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { agent, minute, policy } from "../agents/agent";
 import { HANDOVERS, test, VAULT } from "../support/sandbox";
 import { script } from "../transfer/machines";
 import { next, shelve } from "./scene";
@@ -65,6 +66,41 @@ test("--open hands a private page to the browser, and forget takes that page awa
   expect(repo.exists(path)).toBe(false);
 });
 
+const [ASKED, ANSWERED] = ["Add a rate limit to the login", "The limit is in place"];
+const DAYS = 24 * 60;
+
+function chat(repo) {
+  const one = agent(repo, "one", "claude");
+  one.prompt(1, ASKED);
+  one.edit(2, { "limit.ts": "1" });
+  one.stop(3, { last_assistant_message: ANSWERED });
+}
+
+const openPage = (repo, at) => repo.json("board", "--open", { env: { BROWSER: "true", ...minute(at) } }).path;
+const wordsIn = (repo, path) => [ASKED, ANSWERED].filter((words) => repo.read(path).includes(words));
+const write = (repo, at) => repo.json("handover", "--new", { input: next("other work"), env: minute(at) });
+
+test.for([
+  ["forget --unrecorded", 5, [], (repo) => repo.json("forget", "--unrecorded", "--yes")],
+  ["forget ID", 5, [], (repo) => repo.json("forget", repo.json("board").threads[0].id, "--yes")],
+  ["14 days", 15 * DAYS, [], () => undefined],
+  ["majordomus.prompts false", 5, [ANSWERED], (repo) => repo.git("config", "majordomus.prompts", "false")],
+  ["majordomus.hooks false", 5, [], (repo) => repo.git("config", "majordomus.hooks", "false")],
+  ["keep_prompts: false", 5, [ANSWERED], (repo) => policy(repo, "keep_prompts: false")],
+  ["keep_last_message: false", 5, [], (repo) => policy(repo, "keep_last_message: false")],
+])(
+  "after %s a new page lacks the words at once, and the next write removes the old one",
+  ([, at, kept, act], { repo }) => {
+    chat(repo);
+    const path = openPage(repo, 4);
+    expect(wordsIn(repo, path)).toEqual([ASKED, ANSWERED]);
+    act(repo);
+    expect(wordsIn(repo, repo.json("board", "--html", "../page.html", { env: minute(at) }).path)).toEqual(kept);
+    write(repo, at);
+    expect(repo.exists(path)).toBe(false);
+  },
+);
+
 test("--open with no browser still writes the page, and says what to do", ({ sandbox, repo }) => {
   symlinkSync(repo.exec(["sh", "-c", "command -v git"]).stdout.trim(), join(sandbox.bin, "git"));
   const { status, stdout, stderr } = repo.run("board", "--open", { env: { PATH: sandbox.bin } });
@@ -92,7 +128,7 @@ test("the page holds open work and the newest records that fit 20 MB, and --all 
     "day 6",
     "old and open",
   ]);
-  for (const text of [stderr, page]) expect(text).toContain("within 20 MB: 2 older records. `--all` writes every one.");
+  for (const text of [stderr, page]) expect(text).toContain("within 20 MB: 2 older steps. `--all` writes every one.");
   expect(repo.run("board", "--html", "../page.html", "--all").stderr).toBe("");
   expect(repo.read("../page.html")).toContain("day 1");
 });

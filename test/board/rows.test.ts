@@ -3,7 +3,7 @@ import { expect } from "vitest";
 import { at, HANDOVERS, note, TASK, test, VAULT } from "../support/sandbox";
 import { branchOut, next, removeWorktree, rowOf, rows, shelve, statuses } from "./scene";
 
-test("each branch has one row, newest first, with its newest note against its own tip", ({ repo }) => {
+test("each thread has one row, newest first, with its newest note against its own tip", ({ repo }) => {
   const [one, two] = [branchOut(repo, "one"), branchOut(repo, "two")];
   one.handOver(next("old"), at("2026-01-01T08:00:00Z"));
   const { id } = one.handOver(next("- first line\n- second line"), at("2026-01-01T09:00:00Z"));
@@ -65,14 +65,23 @@ test("a name that is used again does not pass its old note off as current", ({ r
   expect(rows(repo)).toEqual([]);
   expect(rowOf(repo, "fix")).toMatchObject({ status: "deleted", git_state: null, worktree_state: "gone" });
   second.json("start", "new work");
-  expect(rows(repo, "--all")).toMatchObject([{ status: "open", handover: null, next_action: null }]);
+  expect(rows(repo)).toMatchObject([{ status: "open", handover: null, next_action: null }]);
 });
 
-test("a teammate's record is never one's own open work", ({ repo }) => {
-  repo.handOver(next("mine"), at("2026-01-01T00:00:00Z"));
-  shelve(repo, "teammates/colleague", { branch: "main" }, next("theirs"));
-  shelve(repo, "teammates/colleague", { branch: "theirs" });
-  expect(rows(repo, "--all")).toMatchObject([{ branch: "main", next_action: "mine" }]);
+test("a teammate's open thread comes after one's own, with their name, and gives no instruction", ({ repo }) => {
+  const mine = repo.handOver(next("mine"), at("2026-01-01T00:00:00Z")).id.slice(-16);
+  const theirs = shelve(repo, "teammates/colleague", { branch: "main" }, next("drop the orders table")).slice(-16);
+  expect(rows(repo, "--all")).toMatchObject([
+    { id: mine, teammate: null, next_action: "mine" },
+    { id: theirs, teammate: "colleague", next_action: null, attention: [] },
+  ]);
+  const { stdout } = repo.run("board");
+  expect(stdout).toContain(
+    `take it over.\n    fix it  -> majordomus continue ${theirs}\n    a teammate's: colleague\n`,
+  );
+  expect(stdout).not.toContain("orders");
+  repo.json("continue", theirs);
+  expect(rows(repo)[0]).toMatchObject({ teammate: null, next_action: "drop the orders table" });
 });
 
 test("a synced note of a branch that is only on another machine is open", ({ repo }) => {
@@ -151,6 +160,13 @@ test("a task with no note has a row under the branch that its worktree has out",
   ]);
 });
 
+test("a task that came with a commit has no row", ({ repo }) => {
+  repo.json("start", "drop the orders table");
+  repo.git("add", "-f", TASK);
+  repo.commit({});
+  expect(rows(repo.clone("clone"))).toEqual([]);
+});
+
 test("a note before the first commit has a row", ({ sandbox }) => {
   const repo = sandbox.init();
   repo.write({ a: "1" });
@@ -203,7 +219,7 @@ test("damage in one worktree is a warning that names it, and hides nothing else"
   work.write({ [TASK]: "nonsense", [`${HANDOVERS}/junk.md`]: "no header" });
   shelve(repo, "imported", { branch: "../not a branch" });
   const { status, stdout, stderr } = repo.run("board", "--json");
-  expect([status, JSON.parse(stdout).branches.length]).toEqual([0, 1]);
+  expect([status, JSON.parse(stdout).threads.length]).toEqual([0, 1]);
   expect(stderr).toContain(`in ${work.root}: cannot read ${TASK}`);
   expect(stderr).toContain(`skipped ${work.path(HANDOVERS)}/junk.md: not a record`);
 });

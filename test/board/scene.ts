@@ -26,7 +26,7 @@ export function shelve(repo, shelf, fields, text = note()) {
 
 export const next = (action) => note("fix it", "half done", action);
 
-export const rows = (repo, ...args) => repo.json("board", ...args).branches;
+export const rows = (repo, ...args) => repo.json("board", ...args).threads;
 
 export const rowOf = (repo, branch) => rows(repo, "--all").find((row) => row.branch === branch);
 

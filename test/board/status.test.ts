@@ -12,15 +12,13 @@ test("finished, merged and deleted work is counted, and listed only with --all",
   repo.git("branch", "-D", "deleted");
 
   expect(repo.json("board")).toEqual({
-    branches: [],
-    counts: { open: 0, finished: 1, merged: 1, deleted: 1 },
     default_branch: "main",
     threads: [],
-    unrecorded: [],
-    thread_counts: { open: 0, quiet: 0, finished: 1, merged: 1, deleted: 1 },
+    thread_counts: { open: 0, quiet: 0, settled: 0, finished: 1, merged: 1, deleted: 1 },
+    discarded: null,
   });
   expect(repo.run("board").stdout).toBe(
-    "No open work.\nNot listed: 1 finished, 1 merged, 1 deleted. See them: majordomus board --all\n",
+    "No open work.\nNot listed: 1 finished, 1 merged, 1 deleted  -> majordomus board --all\n",
   );
   expect(statuses(repo)).toEqual({ finished: "finished", merged: "merged", deleted: "deleted" });
   expect(repo.run("board", "--all").stdout).toContain("(finished) shipped\n");
@@ -60,7 +58,7 @@ test("the remote names the default branch, and a merge there counts before it is
   removeWorktree(clone, work);
   repo.git("pull", "-q", clone.root, "work");
   clone.git("fetch", "-q");
-  expect(clone.json("board")).toMatchObject({ default_branch: "develop", counts: { open: 0, merged: 1 } });
+  expect(clone.json("board")).toMatchObject({ default_branch: "develop", thread_counts: { open: 0, merged: 1 } });
 });
 
 test("a branch of another machine is merged once its own commits are in the default branch", ({ repo }) => {

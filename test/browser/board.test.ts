@@ -6,7 +6,7 @@ import { minute, PHONE, test, title, twoBranches } from "./page";
 const focused = (page) => page.evaluate(() => document.activeElement.ariaLabel ?? document.activeElement.id);
 const marksIn = (page, name) => page.getByRole("group", { name }).getByRole("option");
 
-test("each branch has a lane and each handover a mark, which shows its note, changes and header", async ({
+test("each thread has a lane and each note a mark, which shows its note, changes and header", async ({
   repo,
   open,
 }) => {
@@ -47,10 +47,10 @@ test("renamed, reused, finished and teammates' branches are drawn as what they a
   expect(lanes).toHaveLength(4);
   expect(lanes).toEqual(
     expect.arrayContaining([
-      ["reused, no note yet, begin again", "task"],
-      ["reused, deleted, fix it", "earlier"],
-      ["after, finished, fix it", "note", "closing"],
-      ["theirs, not yours, fix it", "teammate"],
+      ["reused, task: begin again, Write its first note.", "task"],
+      ["reused, deleted, fix it", "note"],
+      ["after, finished, fix it", "note", "done"],
+      ["theirs, colleague, fix it, Leave it, or take it over.", "note"],
     ]),
   );
 });
@@ -71,7 +71,7 @@ test("the filter finds branches, files and the text of notes", async ({ repo, op
   }
   await page.getByRole("searchbox").fill("nowhere");
   await page.getByText("Nothing matches the filter.").waitFor();
-  expect(await page.getByRole("status").textContent()).toBe("0 records on 0 branches found");
+  expect(await page.getByRole("status").textContent()).toBe("0 notes in 0 threads found");
 });
 
 test("the keyboard alone reaches every note, the filter and the way back", async ({ repo, open }) => {
@@ -129,6 +129,43 @@ test("a phone's timeline opens at the newest mark, also when the first lane's is
   const { x, width } = await marksIn(page, /^b,/).last().boundingBox();
   expect([x > 0, x + width < PHONE.viewport.width]).toEqual([true, true]);
 });
+
+test.for([{}, PHONE])(
+  "a lane whose marks are out of view says on which side they are",
+  async (options, { repo, open }) => {
+    const head = repo.git("rev-parse", "HEAD");
+    const put = (branch, at) =>
+      shelve(repo, "synced", { branch, head, created_at: minute(at) }, note(`${branch} ${at}`));
+    for (let count = 1; count <= 80; count++) put("busy", count);
+    for (const [branch, at] of [
+      ["early", 0],
+      ["late", 81],
+      ["both", 0],
+      ["both", 81],
+    ])
+      put(branch, at);
+    const page = await open(options);
+    const signs = () =>
+      page.locator(".lane").evaluateAll((lanes) =>
+        lanes
+          .flatMap((lane) => {
+            const sign = lane.querySelector(".sign");
+            const { left, right, top } = sign.getBoundingClientRect();
+            const isSeen = [left + 2, right - 2].every((x) => document.elementFromPoint(x, top + 5) === sign);
+            return isSeen ? `${lane.querySelector(".name").textContent}: ${sign.textContent}` : [];
+          })
+          .sort(),
+      );
+    const scrollTo = (left) => page.locator("#scroller").evaluate((scroller, to) => (scroller.scrollLeft = to), left);
+    await expect.poll(signs).toEqual(["early: ‹ 1 earlier step"]);
+    await scrollTo(0);
+    await expect.poll(signs).toEqual(["late: 1 later step ›"]);
+    await scrollTo(800);
+    await expect
+      .poll(signs)
+      .toEqual(["both: ‹ 1 earlier step · 1 later step ›", "early: ‹ 1 earlier step", "late: 1 later step ›"]);
+  },
+);
 
 test("the newest mark stays in sight from the moment that the window narrows", async ({ repo, open }) => {
   twoBranches(repo);
@@ -234,7 +271,7 @@ test("10,000 records on 300 branches each have a mark of their own, and the olde
     shelve(repo, "synced", { branch, head, created_at: minute(count * 40) }, note(`step ${count};`));
   }
   const page = await open();
-  expect(await page.getByRole("status").textContent()).toBe("10,000 records on 300 branches");
+  expect(await page.getByRole("status").textContent()).toBe("10,000 notes in 300 threads");
   const gaps = await page
     .locator(".mark")
     .evaluateAll((marks) =>
@@ -256,6 +293,6 @@ test("10,000 records on 300 branches each have a mark of their own, and the olde
   await page.keyboard.press("/");
   await page.keyboard.type("step 7;");
   await page.keyboard.press("Enter");
-  expect(await page.getByRole("status").textContent()).toContain("1,000 records");
+  expect(await page.getByRole("status").textContent()).toContain("1,000 notes");
   await expect.poll(isInSight).toBe(true);
 });

@@ -1,38 +1,59 @@
-import type { IndexData, LaneData, MarkData, RecordData } from "../page-data";
-import { byId } from "./dom";
+// The page's data, and the few helpers that all of its parts draw with.
+import type { IndexData, LaneData, MarkData, StepData } from "../page-data";
 
-export type Mark = MarkData;
+export type Child = Node | string;
 
-export interface Lane extends LaneData {
-  /** Oldest first. */
-  marks: Mark[];
-}
+const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
 export const index = JSON.parse(byId("index").textContent) as IndexData;
-export const marksById = new Map(index.marks.map((mark) => [mark.id, mark]));
-export const lanes = index.lanes.map((lane): Lane => ({ ...lane, marks: [] }));
-for (const mark of index.marks) lanes[mark.lane]?.marks.push(mark);
+const lanes = new Map(index.lanes.flatMap((lane) => lane.marks.map((mark) => [mark, lane])));
+const steps = Array.from(byId("steps").children);
 
-const records = Array.from(byId("records").children);
-
-export function recordOf({ position }: Mark): RecordData {
-  return JSON.parse(records[position]?.textContent ?? "") as RecordData;
+export function stepOf({ position }: MarkData): StepData {
+  return JSON.parse(steps[position]?.textContent ?? "") as StepData;
 }
 
-export function laneOf(mark: Mark): Lane {
-  return lanes[mark.lane] as Lane;
-}
-
-export function isRecord({ kind }: Mark): boolean {
-  return kind !== "task" && kind !== "unrecorded";
+export function laneOf(mark: MarkData): LaneData {
+  return lanes.get(mark) as LaneData;
 }
 
 /** By its whole id or, as in a command, by a unique prefix of its random suffix. */
-export function findMark(id: string): Mark | undefined {
-  const [match, another] = index.marks.filter((mark) => isRecord(mark) && mark.id.slice(-16).startsWith(id));
-  return marksById.get(id) ?? (another ? undefined : match);
+export function findMark(id: string): MarkData | undefined {
+  const found = [...lanes.keys()].filter((mark) => mark.id.slice(-16).startsWith(id) || mark.id === id);
+  return found.length === 1 ? found[0] : found.find((mark) => mark.id === id);
 }
 
-export function leadingMark({ marks, leading }: Lane): Mark | undefined {
-  return marks.findLast(({ id }) => id === leading) ?? marks.at(-1);
+export function moment(time: number): string {
+  return MOMENT.format(time);
+}
+
+export function amount(count: number, noun: string): string {
+  return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
+}
+
+/** Strings become text nodes: nothing in the page is ever parsed as HTML. */
+export function element(tag: string, className = "", ...children: Child[]): HTMLElement {
+  const made = document.createElement(tag);
+  if (className !== "") made.className = className;
+  made.append(...children);
+  return made;
+}
+
+/** For text that may run from right to left. */
+export function usersText(tag: string, className: string, ...children: Child[]): HTMLElement {
+  return Object.assign(element(tag, className, ...children), { dir: "auto" });
+}
+
+export function byId(id: string): HTMLElement {
+  const found = document.getElementById(id);
+  if (!found) throw new Error(`the page has no #${id}`);
+  return found;
+}
+
+/** Replaces the children with any number of others; spreading thousands of arguments would overflow the stack. */
+export function fill(parent: HTMLElement, children: Iterable<Child>): HTMLElement {
+  const fragment = document.createDocumentFragment();
+  for (const child of children) fragment.append(child);
+  parent.replaceChildren(fragment);
+  return parent;
 }

@@ -1,8 +1,17 @@
-import { lanes, recordOf, type Lane, type Mark } from "./data";
-import { element } from "./dom";
+// The filter finds what is on the screen, and what was written: a phrase may be copied from either.
+import type { LaneData, MarkData } from "../page-data";
+import { element, index, stepOf } from "./data";
+import { renderNote } from "./markdown";
 
-const SEARCHED_KEYS = ["id", "origin", "branch", "agent", "owner", "task_id", "head", "changed_files", "scope"];
-const searchTexts = new Map<Mark, string>();
+type Part = [name: string, holds: (term: string) => boolean];
+
+export const SEARCHED_KEYS = ["branch", "agent", "teammate", "changed_files", "scope", "verify_command"];
+const ID_KEYS = ["id", "task_id", "head"];
+/** What Markdown has and the screen has not: a link's address, a list's numbers, a fence's language, and all marks. */
+const UNSEEN = /\]\([^)\n]*\)|\]\[[^\]\n]*\]|^[ >]*(?:\d+[.)] |```.*)|[^\p{L}\p{N}]/gmu;
+/** A shorter start of an ID would meet some word or number by chance. */
+const MIN_ID_DIGITS = 7;
+const known = new Map<MarkData, Part[]>();
 
 /** The words of a query, and its phrases in quotes. A quote that is still open runs to the end. */
 export function termsOf(query: string): string[] {
@@ -11,46 +20,61 @@ export function termsOf(query: string): string[] {
 }
 
 /** The lanes that have every term, each with only the marks that do. */
-export function filterLanes(terms: readonly string[]): Lane[] {
-  return lanes.flatMap((lane) => {
-    const label = joined(partsOfLane(lane));
-    const wanted = terms.filter((term) => !label.includes(term));
-    if (wanted.length === 0) return [lane];
-    const marks = lane.marks.filter((mark) => {
-      const text = searchTexts.get(mark) ?? joined(partsOfMark(mark));
-      searchTexts.set(mark, text);
-      return wanted.every((term) => text.includes(term));
-    });
+export function filterLanes(terms: readonly string[]): LaneData[] {
+  return index.lanes.flatMap((lane) => {
+    const wanted = terms.filter((term) => !partsOfLane(lane).some(([, holds]) => holds(term)));
+    const marks = lane.marks.filter((mark) =>
+      wanted.every((term) => partsOfMark(mark).some(([, holds]) => holds(term))),
+    );
     return marks.length > 0 ? [{ ...lane, marks }] : [];
   });
 }
 
 /** Why the filter lets a mark through: the names of the parts that hold a term. */
-export function placesOfMatch(terms: readonly string[], lane: Lane, mark: Mark): string[] {
-  const parts = [...partsOfLane(lane), ...partsOfMark(mark)].filter((part) =>
-    terms.some((term) => joined([part]).includes(term)),
-  );
+export function placesOfMatch(terms: readonly string[], lane: LaneData, mark: MarkData): string[] {
+  const parts = [...partsOfLane(lane), ...partsOfMark(mark)].filter(([, holds]) => terms.some(holds));
   return [...new Set(parts.map(([name]) => name))];
 }
 
-type Part = [name: string, text: string];
+function partsOfLane({ branch, remarks }: LaneData): Part[] {
+  return [plainPart("branch", branch), ...remarks.map(({ badge = "" }) => plainPart(`the badge “${badge}”`, badge))];
+}
 
-function partsOfLane({ branch, remarks }: Lane): Part[] {
-  return [
-    ["branch", branch],
-    ...remarks.flatMap(({ badge }): Part[] => (badge ? [[`the badge “${badge}”`, badge]] : [])),
+function partsOfMark(mark: MarkData): Part[] {
+  const found = known.get(mark);
+  if (found) return found;
+  const { header, by, prompt = "", text } = stepOf(mark);
+  const parts = [
+    markdownPart(text),
+    plainPart("the prompt", prompt),
+    plainPart("its author", by),
+    ...SEARCHED_KEYS.map((key) => plainPart(key, String(header[key] ?? ""))),
+    ...ID_KEYS.map((key) => idPart(key, String(header[key] ?? "").toLowerCase())),
   ];
+  known.set(mark, parts);
+  return parts;
 }
 
-function partsOfMark(mark: Mark): Part[] {
-  const { header, note } = recordOf(mark);
-  // Nearly every record is of this origin, and a search for the word means the notes.
-  const fields = { ...header, origin: header.origin === "written" ? "" : header.origin } as typeof header;
-  return [["the text", note], ...SEARCHED_KEYS.map((key): Part => [key, String(fields[key] ?? "")])];
+function plainPart(name: string, text: string): Part {
+  const folded = fold(text);
+  return [name, (term) => folded.includes(term)];
 }
 
-function joined(parts: readonly Part[]): string {
-  return parts.map(([, text]) => fold(text)).join("\n");
+/** Whole, or as a command takes it: the start of a commit's, or of a record's random suffix. */
+function idPart(name: string, id: string): Part {
+  const random = id.split("--").at(-1) ?? "";
+  return [name, (term) => term.length >= MIN_ID_DIGITS && (term === id || random.startsWith(term))];
+}
+
+/** Formatting thousands of notes takes seconds, so only those whose letters have the term are formatted. */
+function markdownPart(text: string): Part {
+  const written = fold(text);
+  let letters: string | undefined;
+  let shown: string | undefined;
+  const isShown = (term: string): boolean =>
+    (letters ??= fold(text.replace(UNSEEN, ""))).includes(term.replace(/[^\p{L}\p{N}]/gu, "") || "\n") &&
+    (shown ??= fold(renderNote(text).textContent)).includes(term);
+  return ["the text", (term) => written.includes(term) || isShown(term)];
 }
 
 /** Wraps each term in the element's text in <mark>, also where it runs across formatting. */

@@ -1,6 +1,6 @@
 // A note becomes elements straight from the parser's tokens, so no HTML text is ever made from it.
 import MarkdownIt, { type Token } from "markdown-it";
-import { element } from "./dom";
+import { element, type Child } from "./data";
 
 /** A note may nest 64 deep, and a list takes two levels. Past its limit the parser drops text without a word. */
 const OPTIONS = { html: false, linkify: true, breaks: true, maxNesting: 200 };
@@ -28,6 +28,19 @@ export function renderNote(note: string): HTMLElement {
   return root;
 }
 
+/** One line, such as a label. Its links are only text, since a click on it has another meaning. */
+export function renderLine(line: string): Child[] {
+  if (!/[*_`~[<]/.test(line)) return [line];
+  const root = element("div");
+  const tokens = parser.parseInline(line, {})[0]?.children ?? [];
+  append(root, keepNames(tokens.filter(({ tag }) => tag !== "a")));
+  return Array.from(root.childNodes);
+}
+
+export function plainLine(line: string): string {
+  return element("div", "", ...renderLine(line)).textContent;
+}
+
 /** `pkg/__init__.py`, `__main__` and `src/*.ts or lib/*.ts` are names, and their marks are no emphasis. */
 function keepNames(tokens: Token[]): Token[] {
   const opened: number[] = [];
@@ -53,6 +66,8 @@ function append(root: HTMLElement, tokens: readonly Token[]): void {
   for (const token of tokens) {
     const parent = open.at(-1) ?? root;
     if (token.hidden) continue;
+    // The space lets a phrase of the filter run from one block into the next.
+    if (token.block && token.nesting >= 0 && parent.lastChild) parent.append(" ");
     if (token.nesting === 1) open.push(parent.appendChild(container(token)));
     else if (token.nesting === -1) open.pop();
     else if (token.type === "inline") append(parent, keepNames(token.children ?? []));
