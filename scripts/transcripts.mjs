@@ -77,4 +77,3 @@ export function writeTranscript(home, host, cwd, size, sourceFile) {
   }
   append(prompt(LAST_PROMPT), edit(join(cwd, sourceFile(0))));
 }
-

@@ -16,7 +16,8 @@ export default function transcripts(bench) {
 
     writeTranscript(home, host, cwd, MB, sourceFile);
     bench.time(`\`continue\`, 1 MB of ${host}'s transcript`, { ...options, limit: 3 });
-    for (let other = 0; other < OTHERS; other++) writeTranscript(home, host, join(scratch, `other-${other}`), 0, sourceFile);
+    for (let other = 0; other < OTHERS; other++)
+      writeTranscript(home, host, join(scratch, `other-${other}`), 0, sourceFile);
     bench.time("The same, among 2,000 of other projects", { ...options, limit: 5 });
 
     for (const folder of [home, cwd]) fs.rmSync(folder, { recursive: true });
