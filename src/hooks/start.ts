@@ -59,12 +59,16 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
   const { workspace, world, event, journal, keeps, adapter, attempt } = hook;
   const { store } = workspace;
   const briefed = lastEvent(journal, "briefed");
-  const briefedOn = lastEvent(journal, "start")?.order ?? briefed?.at ?? 0;
   const isCompacted =
     journal.events.findLast(({ kind }) => kind === "compact" || kind === "briefed")?.kind === "compact";
   const source = event.kind === "start" ? event.source : isCompacted ? "compact" : "late";
+  // Gemini is briefed only at the prompt that follows its start, and keeps that when it resumes.
+  const begun = journal.events.findLast(({ kind }) => kind === "start" || kind === "briefed");
+  const isPutOff = source === "late" && begun?.kind === "start" && begun.source === "resume";
+  const before = isPutOff ? { ...journal, events: journal.events.slice(0, journal.events.indexOf(begun)) } : journal;
+  const briefedOn = lastEvent(before, "start")?.order ?? briefed?.at ?? 0;
   const isResumed =
-    source === "resume" && !adapter.losesBriefingOnResume && briefed !== undefined && !isBriefingOwed(journal);
+    (source === "resume" || isPutOff) && !adapter.losesBriefingOnResume && briefed && !isBriefingOwed(before);
   if (event.kind === "start" && source !== "compact") attempt(() => receiveAtStart(workspace));
 
   const look = lookAtWorktree(workspace, keeps);
@@ -126,7 +130,7 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
 }
 
 function changedSinceLastTurn({ workspace: { checkout, store }, journal }: RunningHook, { now }: Look): string[] {
-  const then = readSnapshot(store, turnsOf(journal).at(-1)?.snapshot);
+  const then = readSnapshot(store, turnsOf(journal).findLast(({ end }) => end)?.snapshot);
   return then
     ? changesOf(compare(checkout.git, then, now.snapshot))
         .map(({ path }) => path)

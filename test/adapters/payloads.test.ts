@@ -8,6 +8,7 @@ import {
   hostRunningHook,
 } from "../../src/hosts/list";
 import { usersWords } from "../../src/hosts/payload";
+import { agent } from "../agents/agent";
 import { note, test } from "../support/sandbox";
 import { fixture, linesOf } from "./captured";
 
@@ -171,6 +172,22 @@ test("a host that drops the briefing when it resumes gets it again, and one that
     return start("resume").includes("finish it");
   };
   expect(["copilot", "codex"].map(hasNoteOnResume)).toEqual([true, false]);
+});
+
+test("Gemini, which is briefed at its first prompt, keeps that when it resumes, and is told what changed", ({
+  repo,
+}) => {
+  repo.handOver(note());
+  const gemini = agent(repo, "one", "gemini");
+  const told = (at: number, source: string) => {
+    gemini.start(at, source);
+    const { additionalContext } = gemini.prompt(at, "go on").hookSpecificOutput;
+    gemini.stop(at + 1);
+    repo.write({ "by-hand.txt": "new" });
+    return additionalContext;
+  };
+  expect(told(0, "startup")).toContain("finish it");
+  expect(told(5, "resume")).toMatch(/^Changed: 1 file since your last turn: by-hand.txt\n.*nothing else is new.*\n$/);
 });
 
 test.for(["\uFEFF", "\uFEFF\uFEFF", "ï»¿"])("a payload may begin with %j", (marks, { repo }) => {

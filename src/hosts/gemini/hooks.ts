@@ -75,7 +75,6 @@ export const gemini: HookAdapter = {
   inject: (text, { kind }) => additionalContext(EVENTS[kind], text),
   remind: block,
   tellUser: systemMessage,
-  losesBriefingOnResume: true,
   // It runs a command that stands in two files only once.
   mayRepeat: false,
 };

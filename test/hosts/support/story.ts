@@ -159,7 +159,7 @@ const STORIES: Record<Client, (repo: Repo, common: ReturnType<typeof commonScene
     limit({ call: "update_plan", input: { plan: [{ step: TODO, status: "pending" }] } }),
   ],
   gemini: (_, { choice, queued, dropped, helped, limit }) => [
-    { script: [], keys: [see("Type your message")] },
+    { script: [], keys: [{ after: "Type your message", wait: 5000 }] },
     choice,
     {
       script: [
