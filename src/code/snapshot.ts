@@ -12,6 +12,8 @@ export const MAX_TOTAL_BYTES: number = 64 * 1024 * 1024;
 
 /** Why each file is left out of a snapshot that holds only hashes. */
 export const NO_CODE = "keep_code is false";
+/** Why `sync --code` left a file out. Each machine has its own, so it is no difference between them. */
+export const CREDENTIAL = "its name marks it as a credential";
 
 /** A version is the blob id that git would give a file if it had no filter, `deleted` or `unhashed`. */
 export interface SnapshotFile {
@@ -86,7 +88,7 @@ export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
     const isHidden = (!old && mayHide(from, path, then)) || (!fresh && mayHide(to, path, now));
     const isSame = then === now && (then !== UNHASHED || (old?.stamp !== undefined && old.stamp === fresh?.stamp));
     // A record that was committed on purpose is no change to the code.
-    if (isSame || path.startsWith(STORE_PREFIX)) continue;
+    if (isSame || path.startsWith(STORE_PREFIX) || old?.leftOut === CREDENTIAL) continue;
     const isUndone = !isHidden && committed !== undefined && now === old?.base;
     const isComparable = then !== UNHASHED || isUndone || now === DELETED || Boolean(old?.stamp && fresh?.stamp);
     const isUncertain = isHidden || !isComparable || (fresh?.isUntold === true && !old && !change);

@@ -11,7 +11,7 @@ import { fileNames, openRecord, readCatalog, serveRecord, type Catalog } from ".
 import { idOfName } from "../store/record";
 import { openWorkspace, shownPath, worktreeStores, type Workspace } from "../store/workspace";
 import { exportTooLarge, formatExport, formatExports, MAX_EXPORT_BYTES, writeExportFiles } from "../sync/export-file";
-import { findSecrets, flawOf, secretsFailure, skipped, type HeldBack, type Item, type Skipped } from "../sync/item";
+import { findSecrets, flawOf, secretsFailure, skipped, type HeldBack, type Item, type Skipped } from "../sync/items";
 import { warnOfLeftBehind } from "../sync/report";
 import { asLines } from "../system/process";
 import { identifyCaller } from "../work/caller";

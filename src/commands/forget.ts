@@ -9,9 +9,18 @@ import { idOfName, isClosing } from "../store/record";
 import { removeCopies } from "../store/remove";
 import { folderHolds, markForgotten } from "../store/vault";
 import { isWithin, openWorkspace, shownPath, worktreeStores } from "../store/workspace";
-import { derivedId, keepMarkers, markerOf, markTravelledTurns } from "../sync/markers";
 import { purgeStaleRepositories } from "../sync/private-repository";
-import { historyNotice, parseRef, purgeCommand, syncedRefs, type SyncedRef } from "../sync/refs";
+import {
+  derivedId,
+  historyNotice,
+  keepMarkers,
+  markerOf,
+  markTravelledTurns,
+  parseRef,
+  purgeCommand,
+  syncedRefs,
+  type SyncedRef,
+} from "../sync/refs";
 import { readAutoSync, syncInBackground } from "../sync/triggers";
 import { asLines } from "../system/process";
 import { forgetAllTurns, forgetSteps } from "../work/expire";

@@ -2,12 +2,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { isoSeconds } from "../base/time";
-import { NO_COMMIT } from "../base/tree-state";
-import { REMOTE_BRANCHES } from "./all-history";
+import { isObjectId, NO_COMMIT } from "../base/tree-state";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
 import { inertGit, settingsOf } from "./settings";
 import { treeish, versionsInRaw } from "./trees";
+import { listWorktrees } from "./worktrees";
 
 /** `ahead`: the checkout's branch can be fast-forwarded to them. `elsewhere`: git has them, but that cannot be done. */
 export type Commits = { kind: "here" } | { kind: "gone" } | { kind: "ahead" | "elsewhere"; count: number };
@@ -66,9 +66,7 @@ export function committedSinceTime(git: Git, time: number, commits: string[] = [
     .split("\x01")
     .reverse()
     .map((commit) => commit.split(/\0\n?/));
-  return new Map(
-    logged.flatMap(([seconds, ...paths]) => paths.map((path) => [path, Number(seconds) * 1000] as const)),
-  );
+  return new Map(logged.flatMap(([seconds, ...paths]) => paths.map((path) => [path, Number(seconds) * 1000] as const)));
 }
 
 /** The objects up to `head` that no remote-tracking branch has, each with its path, if it has one. */
@@ -87,4 +85,38 @@ export function packObjects(git: Git, ids: Iterable<string>): Buffer {
 export function unpackObjects(git: Git, pack: Buffer): void {
   const isPartial = settingsOf(git).some(({ key }) => /^remote\..*\.promisor$|^extensions\.partialclone$/.test(key));
   runGit(git, ["index-pack", "--stdin", isPartial ? "--fsck-objects" : "--strict"], pack);
+}
+
+// Questions about the history of all branches, which only sync and export ask.
+
+/** Without the branches of `sync --as-branch`, which are no part of the project's history. */
+export const REMOTE_BRANCHES = ["--exclude=*/majordomus/handovers/*", "--exclude=*/majordomus/code/*", "--remotes"];
+const MAX_COMMITS = 50_000;
+
+/** How many commits lead up to these that neither a remote-tracking branch nor a `sent` commit has. Commits that are not here are passed over. */
+export function countUnpushed(git: Git, heads: Iterable<string>, sent: readonly string[] = []): number {
+  const ids = [...new Set(heads)].filter(isObjectId);
+  if (ids.length === 0) return 0;
+  const args = ["rev-list", "--count", "--ignore-missing", "--stdin", "--not", ...REMOTE_BRANCHES];
+  return Number(askGit(git, args, `${[...ids, ...sent.filter(isObjectId).map((id) => `^${id}`)].join("\n")}\n`) ?? 0);
+}
+
+/** The addresses in the newest commits of all branches, as written and as the mailmap gives them. */
+export function authorAddresses(git: Git): string[] {
+  const args = ["log", "--all", `--max-count=${MAX_COMMITS}`, "--no-show-signature", "--format=%ae%n%aE%n%ce", "--"];
+  return [...new Set(splitLines(askGit(git, args) ?? ""))];
+}
+
+/** The commits without a parent, newest first. None when that is not known, as in a shallow clone. Walks all history. */
+export function rootCommits({ git, shallow }: Checkout): string[] {
+  const args = ["rev-list", "--max-parents=0", "--ignore-missing", "--branches", ...REMOTE_BRANCHES, "HEAD", "--"];
+  return shallow ? [] : splitLines(askGit(git, ["--no-replace-objects", ...args]) ?? "");
+}
+
+/** Whether no branch, tag or worktree leads to the commit any more. */
+export function isDropped(git: Git, commit: string): boolean {
+  if (!isObjectId(commit)) return false;
+  const heads = listWorktrees(git).flatMap(({ head }) => (isObjectId(head) ? head : []));
+  const kept = ["--branches", "--tags", ...REMOTE_BRANCHES, ...heads];
+  return askGit(git, ["rev-list", "--ignore-missing", "--max-count=1", commit, "--not", ...kept, "--"]) !== "";
 }

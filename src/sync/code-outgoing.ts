@@ -5,13 +5,12 @@ import { Failure } from "../base/failure";
 import { checksum } from "../base/text";
 import { DELETED } from "../base/tree-state";
 import { parcelOf, withoutFiles, type Parcel, type ParcelFile } from "../code/parcel";
-import { MAX_TOTAL_BYTES, type LeftOut, type SnapshotFile } from "../code/snapshot";
-import { countUnpushed, isDropped } from "../git/all-history";
+import { CREDENTIAL, MAX_TOTAL_BYTES, type LeftOut, type SnapshotFile } from "../code/snapshot";
 import { readObjects } from "../git/blobs";
 import { readBranchTips } from "../git/branches";
 import { askGit, splitLines, type Git } from "../git/run";
 import { addFiles, EXECUTABLE_MODE, readTree, scratchGit, withFilter } from "../git/scratch";
-import { hasCommit, packObjects, unpushedObjects } from "../git/snapshot-commits";
+import { countUnpushed, hasCommit, isDropped, packObjects, unpushedObjects } from "../git/snapshot-commits";
 import { ignoredAmong, readDirtyFiles } from "../git/status";
 import { lookUpBlobs } from "../git/trees";
 import { leadsTo } from "../git/worktrees";
@@ -59,16 +58,17 @@ export function selectFiles(
   const ignored = new Set(ignoredAmong(there, untracked));
   const discarded = discardedSince(there, code);
   const withheld = whole.manifest.files.flatMap(({ path, base }, index): LeftOut | [] => {
-    if (base === DELETED && isCredentialName(path)) return { path, why: "its name marks it as a credential" };
+    if (base === DELETED && isCredentialName(path)) return { path, why: CREDENTIAL };
     if (isOurOutput(whole.contents[index] ?? Buffer.alloc(0))) return { path, why: "Majordomus wrote it" };
     if (ignored.has(path)) return { path, why: "git ignores it" };
     const why = discarded.get(path);
     return why === undefined ? [] : { path, why };
   });
   const parcel = withoutFiles(whole, withheld);
-  // What was thrown away is not missing at the other end.
-  parcel.manifest.left_out = parcel.manifest.left_out.filter(({ path }) => !discarded.has(path));
-  parcel.manifest.left_out_total -= discarded.size;
+  // What was thrown away, or never was part of the work, is not missing at the other end.
+  const unnamed = withheld.filter(({ why }) => why !== CREDENTIAL);
+  parcel.manifest.left_out = parcel.manifest.left_out.filter((file) => !unnamed.includes(file));
+  parcel.manifest.left_out_total -= unnamed.length;
   return { parcel, withheld };
 }
 

@@ -6,18 +6,29 @@ import {
   assemble,
   MANIFEST,
   MAX_MANIFEST_BYTES,
+  parcelOf,
   parseManifest,
   partsOf,
+  storeParcel,
   type Manifest,
   type Parcel,
 } from "../code/parcel";
 import { MAX_TOTAL_BYTES } from "../code/snapshot";
+import { putSnapshot, readSnapshot } from "../code/stored";
 import { importStream, listTree } from "../git/bare";
 import { readObjects } from "../git/blobs";
 import type { Git } from "../git/run";
 import { LOCAL_TIP } from "../git/transport";
+import { TURN_LIFETIME } from "../store/journal";
+import { markRecord, readRecordMarks, unmarkRecord } from "../store/objects";
+import type { Keeps } from "../store/policy-file";
+import { forgetSteps } from "../work/expire";
+import type { Work } from "../work/read";
+import type { Thread, Turn } from "../work/thread";
+import type { Skipped } from "./items";
 import { withScratchFile, type PrivateRepository } from "./private-repository";
-import { MAX_TURNS_BYTES, parseTurns, type SentTurns } from "./turns";
+import { identityOf, type Identity } from "./refs";
+import { allowedOf, foreignTurns, MAX_TURNS_BYTES, parseTurns, senderOf, storeTurns, type SentTurns } from "./turns";
 
 export interface Folder {
   /** Each part's blob, or for one that is about to be sent, its bytes. */
@@ -84,6 +95,12 @@ export function withTurns(folder: Folder, sent: SentTurns): Folder {
   return { ...folder, sent, parts: new Map(folder.parts).set(TURNS, Buffer.from(text)) };
 }
 
+/** Turns may repeat their thread's notes, and each other, so a folder goes whole. */
+export function withoutForgotten(tree: CodeTree, isForgotten: (id: string) => boolean): CodeTree {
+  const stepsOf = ({ sent }: Folder): string[] => (sent ? [...sent.notes, ...sent.turns.map(({ id }) => id)] : []);
+  return new Map([...tree].filter(([id, folder]) => ![id, ...stepsOf(folder)].some(isForgotten)));
+}
+
 export function hasWords(tree: CodeTree): boolean {
   return [...tree.values()].some(({ sent }) => sent?.turns.some(({ words }) => words));
 }
@@ -109,4 +126,92 @@ export function commitCodeTree(
     write("\nget-mark :1\ndone\n");
     return importStream(git, reading);
   });
+}
+
+// What arrives on a code ref. The records have arrived before it, and say whose each note's snapshot is.
+
+export interface Receiving {
+  /** Undefined for the user's own ref. */
+  teammate: Identity | undefined;
+  keeps: Keeps;
+  dryRun: boolean;
+  /** In a dry run, the records that would have arrived. */
+  records: readonly string[];
+}
+
+/** Returns the steps whose folders had something new. */
+export function receiveCode(
+  work: Work,
+  git: Git,
+  tree: CodeTree,
+  receiving: Receiving,
+): { received: string[]; skipped: Skipped[] } {
+  const { store, checkout, world } = work;
+  const { teammate, keeps, dryRun } = receiving;
+  const steps = new Map(
+    [...work.records, ...work.threads.flatMap(({ turns }) => turns)].map((step) => [step.id, step]),
+  );
+  const marks = readRecordMarks(store);
+  const [received, skipped]: [string[], Skipped[]] = [[], []];
+  for (const [id, folder] of tree) {
+    const { parts, manifest, sent } = folder;
+    const step = steps.get(id);
+    // An open thread keeps its last turn and that of its snapshot, however old.
+    const turns = foreignTurns(work, sent?.turns ?? [], teammate)
+      .filter((turn) => world.now() - turn.at < TURN_LIFETIME || turn.id === id || turn === sent?.turns.at(-1))
+      .map((turn) => allowedOf(turn, keeps, world.now()));
+    // Nobody may put their code under another's note.
+    const from = step?.kind === "note" ? step.entry.teammate : undefined;
+    const isNote =
+      step?.kind === "note" ? (from && identityOf(from).who) === teammate?.who : receiving.records.includes(id);
+    const held = readSnapshot(store, step?.snapshot);
+    const isWanted =
+      (isNote || turns.some((turn) => turn.id === id)) && parts.has(MANIFEST) && (!held || held.isReceived);
+    const isNew = isWanted && (!held || contentOf(parcelOf(store, held, "")?.manifest) !== contentOf(manifest));
+    const parcel = isNew ? readParcel(git, folder) : undefined;
+    if ((isNew && !parcel) || (parts.has(TURNS) && !sent)) {
+      skipped.push({ name: `the code of ${id}`, why: "it is damaged, or over the limits" });
+      continue;
+    }
+    const snapshot = parcel && !dryRun ? putSnapshot(store, storeParcel(store, checkout.git, parcel)) : undefined;
+    if (snapshot !== undefined && isNote) {
+      const [earlier, order] = [
+        marks.get(id),
+        Math.floor(Math.min(Math.max(0, Number(manifest?.taken_at) || 0), 1e14)),
+      ];
+      markRecord(store, { record: id, order, snapshot });
+      if (earlier && (earlier.order !== order || earlier.snapshot !== snapshot)) unmarkRecord(store, earlier);
+    }
+    const snapshots = new Map([[id, snapshot]]);
+    const hasNewTurns = sent && storeTurns(work, { thread: sent.thread, turns, teammate, snapshots, dryRun });
+    if (parcel || hasNewTurns) received.push(id);
+  }
+  return { received, skipped };
+}
+
+function contentOf(manifest: Manifest | undefined): string {
+  return JSON.stringify([
+    manifest?.head,
+    manifest?.files.map((file) => [file.path, file.kind, file.mode, file.checksum]),
+  ]);
+}
+
+/** Whether the user has done nothing on the thread here. */
+export function isOnlyReceived({ teammate, joins, steps }: Thread): boolean {
+  return (
+    teammate !== undefined || (joins.length === 0 && steps.every(({ kind, worktree }) => kind === "turn" && !worktree))
+  );
+}
+
+/** What one identity has withdrawn reaches no further than its own turns. */
+export function dropTurns(
+  work: Work,
+  teammate: Identity | undefined,
+  isWithdrawn: (turn: Turn, thread: Thread) => boolean,
+): void {
+  const withdrawn = work.threads.flatMap((thread) => {
+    const turns = thread.turns.filter((turn) => senderOf(turn) === teammate?.who && isWithdrawn(turn, thread));
+    return turns.length === 0 ? [] : { ...thread, steps: turns, turns };
+  });
+  if (withdrawn.length > 0) forgetSteps(work, withdrawn, new Set());
 }

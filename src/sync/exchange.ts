@@ -9,14 +9,31 @@ import { markForgotten } from "../store/vault";
 import { readRange, removeFile } from "../system/files";
 import { forgetSteps } from "../work/expire";
 import { readWorkAsStored, threadOf } from "../work/read";
-import { settledFolders, takeIn, type Arrivals, type Source } from "./arrivals";
-import { skipped, TOO_LARGE_FLAW, type Item } from "./item";
-import { keepMarkers, markedBy, markTravelledTurns, readMarkers } from "./markers";
+import { settledFolders, skipped, takeIn, TOO_LARGE_FLAW, type Arrivals, type Item, type Source } from "./items";
 import { exchangeRef, placesOf, type OpenRemote, type RefStep } from "./open-remote";
 import { withScratchFile } from "./private-repository";
-import { emptyContents, namesWithIds, readLayout } from "./ref-layout";
-import { identityOf, reasonToAsk, rememberRemote, type Identity, type ReasonToAsk, type SyncedRef } from "./refs";
-import { checkProject, isEmpty, prepareCommit, type Outgoing, type Round } from "./send";
+import {
+  checkProject,
+  emptyContents,
+  isEmpty,
+  namesWithIds,
+  prepareCommit,
+  readLayout,
+  type Outgoing,
+  type Round,
+} from "./records-ref";
+import {
+  identityOf,
+  keepMarkers,
+  markedBy,
+  markTravelledTurns,
+  readMarkers,
+  reasonToAsk,
+  rememberRemote,
+  type Identity,
+  type ReasonToAsk,
+  type SyncedRef,
+} from "./refs";
 
 export interface Exchange {
   identity: Identity;

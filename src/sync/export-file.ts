@@ -9,8 +9,8 @@ import { isRecordName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
 import { listRecords } from "../store/record-list";
 import type { Store } from "../store/workspace";
 import { replaceFile, warnUnlessPrivate } from "../store/write-files";
-import { skipped, TOO_LARGE_FLAW, type Item, type Skipped } from "./item";
-import { derivedId } from "./markers";
+import { skipped, TOO_LARGE_FLAW, type Item, type Skipped } from "./items";
+import { derivedId } from "./refs";
 
 export const MAX_EXPORT_BYTES = 32 * 1024 * 1024;
 const MAX_EXPORT_RECORDS = 10_000;

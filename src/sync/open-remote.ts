@@ -11,7 +11,6 @@ import { batchSshCommand, fetchTip, listRemoteRefs, pushCommit, type Connection 
 import { forgottenIds, vaultDrafts } from "../store/vault";
 import { openWorkspace, realPath, worktreeStores, type Store, type Workspace } from "../store/workspace";
 import { removeIfEmpty } from "../system/files";
-import { readMarkers } from "./markers";
 import { emptyRepository, putBack, takeRepository, type PrivateRepository } from "./private-repository";
 import {
   configuredIdentity,
@@ -20,6 +19,7 @@ import {
   knownRemote,
   parseRef,
   pushNotice,
+  readMarkers,
   reasonToAsk,
   REF_FOLDERS,
   rememberRemote,

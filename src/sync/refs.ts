@@ -1,4 +1,5 @@
-// Each identity has a ref for its records and one for its code: their names, and where the user has agreed to push them.
+// Each identity has a ref for its records and one for its code: their names, where the user has agreed to push them,
+// and the markers by which `forget` reaches them.
 import { join } from "node:path";
 import { Failure } from "../base/failure";
 import { firstNames, shellQuote } from "../base/text";
@@ -6,10 +7,14 @@ import { sha256 } from "../base/world";
 import { BRANCH_PREFIX } from "../git/checkout";
 import type { Setting } from "../git/run";
 import { valueOf } from "../git/settings";
-import { vaultDrafts } from "../store/vault";
+import { isRecordName, nextStamp, recordId, stampOfName, type ParsedRecord } from "../store/record";
+import { markForgotten, replaceInGitDirectory, vaultDrafts, writeMarkers } from "../store/vault";
 import type { Store } from "../store/workspace";
 import { ensureFolder, replaceFile } from "../store/write-files";
 import { listFolder, readJsonFile } from "../system/files";
+import type { Work } from "../work/read";
+import type { Thread } from "../work/thread";
+import { lastEvent } from "../work/turns";
 
 export type RefKind = "handovers" | "code";
 
@@ -82,12 +87,12 @@ export function keyOf({ url, ref }: SyncedRef): string {
   return sha256(`${url}\n${ref}`).slice(0, 16);
 }
 
-function folderOf(store: Store): string {
+function remotesFolder(store: Store): string {
   return join(store.vault, "sync", "remotes");
 }
 
 function readKnown(store: Store, name: string): KnownRemote | undefined {
-  const { remote, url, ref, approved, chat, seen } = readJsonFile(join(folderOf(store), name), MAX_BYTES) ?? {};
+  const { remote, url, ref, approved, chat, seen } = readJsonFile(join(remotesFolder(store), name), MAX_BYTES) ?? {};
   const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
   return isWhole
     ? { remote, url, ref, approved: approved === true, chat: chat === true, seen: seen === true }
@@ -95,7 +100,7 @@ function readKnown(store: Store, name: string): KnownRemote | undefined {
 }
 
 export function syncedRefs(store: Store): SyncedRef[] {
-  return listFolder(folderOf(store))
+  return listFolder(remotesFolder(store))
     .sort()
     .flatMap((name) => readKnown(store, name) ?? [])
     .map(({ remote, url, ref }) => ({ remote, url, ref }));
@@ -120,9 +125,9 @@ export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" 
   const name = `${keyOf(place)}.json`;
   const known = readKnown(store, name);
   if (known?.remote === place.remote && known[fact]) return;
-  for (const folder of [folderOf(store), vaultDrafts(store)]) ensureFolder(store, folder);
+  for (const folder of [remotesFolder(store), vaultDrafts(store)]) ensureFolder(store, folder);
   const text = `${JSON.stringify({ approved: false, seen: false, ...known, ...place, [fact]: true })}\n`;
-  replaceFile(store, join(folderOf(store), name), text, { draftFolder: vaultDrafts(store) });
+  replaceFile(store, join(remotesFolder(store), name), text, { draftFolder: vaultDrafts(store) });
 }
 
 /** Who may still have a forgotten record, or its code, when the ref no longer leads to it. */
@@ -171,4 +176,77 @@ export function pushNotice(
 export function notConfirmed(whyAsk: ReasonToAsk, outcome: string): Failure {
   const push = { first_push: "the first push", first_chat: "--chat", ref_gone: "making the ref anew" }[whyAsk];
   return new Failure("not_confirmed", `${push} was not confirmed; ${outcome}`, { hint: "add --yes to go ahead" });
+}
+
+// The markers that travel. One is the key of a forgotten id, then that of the id which the record gets when it loses
+// its name. Keys are hashes, because an id names its branch, and its record may never have left.
+
+export function isMarker(name: string): boolean {
+  return /^[0-9a-f]{16}(?:-[0-9a-f]{16})?$/.test(name);
+}
+
+export function markerOf(...ids: string[]): string {
+  return [...new Set(ids)].map((id) => sha256(id).slice(0, 16)).join("-");
+}
+
+/** A test for whether one of these markers stands for an id. */
+export function markedBy(markers: Iterable<string>): (id: string) => boolean {
+  const keys = new Set([...markers].flatMap((marker) => marker.split("-")));
+  return (id) => keys.size > 0 && keys.has(markerOf(id));
+}
+
+function markersFolder(store: Store): string {
+  return join(store.vault, "sync", "forgotten");
+}
+
+export function readMarkers(store: Store): Set<string> {
+  return new Set(listFolder(markersFolder(store)).filter(isMarker));
+}
+
+export function keepMarkers(store: Store, markers: readonly string[]): void {
+  writeMarkers(store, markersFolder(store), markers);
+}
+
+/** The id of a record that has lost its name: the same each time, and on each machine. */
+export function derivedId({ header, createdAt }: ParsedRecord, bytes: Buffer): string {
+  const { branch, head, previous = "" } = header;
+  const stamp = nextStamp(createdAt, isRecordName(`${previous}.md`) ? stampOfName(previous) : undefined);
+  return recordId(stamp, branch, head, derivedSuffix(bytes));
+}
+
+export function derivedSuffix(bytes: Buffer): string {
+  return sha256(bytes).slice(0, 16);
+}
+
+/** The turns that have been on a remote, each with its thread. The others need no marker when they are forgotten. */
+function readSentTurns(store: Store): Record<string, unknown> {
+  return readJsonFile(join(store.vault, "sync", "sent-turns.json"), 64 * 1024 * 1024) ?? {};
+}
+
+export function rememberSentTurns(
+  store: Store,
+  sent: readonly { thread: string; turns: readonly { id: string }[] }[],
+): void {
+  const pairs = sent.flatMap(({ thread, turns }) => turns.map(({ id }) => [id, thread] as const));
+  const text = JSON.stringify({ ...readSentTurns(store), ...Object.fromEntries(pairs) });
+  replaceInGitDirectory(store, join(store.vault, "sync", "sent-turns.json"), text);
+}
+
+/** Before these threads' turns are forgotten: those that have travelled must not come back, and must go elsewhere too. */
+export function markTravelledTurns({ store }: Work, threads: readonly Thread[]): void {
+  const turns = threads.flatMap((thread) => thread.turns);
+  const ids = new Set([...threads, ...turns].map(({ id }) => id));
+  const sent = Object.entries(readSentTurns(store)).flatMap(([id, thread]) =>
+    ids.has(id) || ids.has(String(thread)) ? id : [],
+  );
+  const received = turns.filter(({ worktree }) => worktree === undefined);
+  const own = [
+    ...sent,
+    ...received.flatMap(({ id, journal }) => (lastEvent(journal, "conversation")?.teammate ? [] : id)),
+  ];
+  keepMarkers(
+    store,
+    own.map((id) => markerOf(id)),
+  );
+  if (sent.length + received.length > 0) markForgotten(store, [...sent, ...received.map(({ id }) => id)]);
 }

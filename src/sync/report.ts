@@ -4,18 +4,18 @@ import { join } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
 import { checksum, counted } from "../base/text";
 import type { Manifest, ParcelFile } from "../code/parcel";
-import { countUnpushed } from "../git/all-history";
 import { MAX_HASHED_BYTES } from "../git/blobs";
+import { countUnpushed } from "../git/snapshot-commits";
 import { readDirtyFiles } from "../git/status";
 import { listWorktrees } from "../git/worktrees";
 import type { Store, Workspace } from "../store/workspace";
 import { readPlainFile } from "../system/files";
 import type { CodeReport, SyncedCode } from "./code";
 import type { Exchange, Exchanged } from "./exchange";
-import { arrivalFailures, secretsFailure, type HeldBack, type Skipped } from "./item";
+import { arrivalFailures, secretsFailure, type HeldBack, type Skipped } from "./items";
 import type { OpenRemote } from "./open-remote";
+import type { Outgoing } from "./records-ref";
 import { historyNotice, identitiesIn, notConfirmed, purgeCommand, pushNotice, type SyncedRef } from "./refs";
-import type { Outgoing } from "./send";
 
 export interface Synced extends SyncedRef {
   identity: string;

@@ -1,10 +1,15 @@
 // A sync of the user's own records and code, asked for or automatic.
+import { existsSync } from "node:fs";
 import { Failure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
+import type { Git } from "../git/run";
 import { valueOf } from "../git/settings";
+import { authorAddresses } from "../git/snapshot-commits";
 import { refreshIndex } from "../store/record-list";
+import { readRecordFolders, teammateFolder } from "../store/vault";
 import { openWorkspace, type Store } from "../store/workspace";
+import { moveFile } from "../system/files";
 import { syncCode } from "./code";
 import { exchangeRecords, type Exchange } from "./exchange";
 import {
@@ -16,8 +21,17 @@ import {
   type OpenRemote,
   type RemoteAccess,
 } from "./open-remote";
-import { configuredIdentity, notConfirmed, pushNotice, reasonToAsk, rememberRemote, type Identity } from "./refs";
-import { reportOf, type SyncReport } from "./report";
+import {
+  configuredIdentity,
+  identitiesIn,
+  identityOf,
+  notConfirmed,
+  pushNotice,
+  reasonToAsk,
+  rememberRemote,
+  type Identity,
+} from "./refs";
+import { reportOf, type Synced, type SyncReport } from "./report";
 import { keepLastSync, readAutoSync, serveRequests, setAutoSync } from "./triggers";
 
 export type SyncOptions = AccessOptions & Omit<Exchange, "identity" | "teammate">;
@@ -114,4 +128,74 @@ async function syncUnattended(world: World, store: Store): Promise<void> {
   } catch (error) {
     keepLastSync(store, startedAt, world.now(), error);
   }
+}
+
+// Other people's records. They are taken to be read, and nothing is sent.
+
+export interface TeamSynced extends Pick<Synced, "remote" | "url" | "dry_run" | "received"> {
+  /** Each as `--from` gives it. */
+  teammates: Synced[];
+}
+
+const HOW_TO_FIND = "`majordomus handover --list` has their notes, and `majordomus continue ID` takes one over";
+
+export function syncTeammate(world: World, options: AccessOptions, address: string): Promise<SyncReport> {
+  const access = prepareSync(world, options, false);
+  const { settings, remote, checkout, store } = access;
+  const given = identityOf(address);
+  if (given.who === configuredIdentity(settings)?.who) {
+    throw new Failure("usage", `${given.name} is your own identity`, { hint: "run `majordomus sync` without --from" });
+  }
+  return withRemote(access, (open) => {
+    const [teammate = given] = given.name === given.who ? nameTeammates(checkout.git, store, [given.who]) : [];
+    if (identitiesIn(open.refs.keys()).includes(given.who)) return takeFrom(open, teammate);
+    throw new Failure("not_found", `${remote.name} holds no records of ${given.name}`, {
+      hint: "ask them to run `majordomus sync`, and for the identity that it prints",
+    });
+  });
+}
+
+export function syncTeam(world: World, options: AccessOptions): Promise<SyncReport<TeamSynced>> {
+  const access = prepareSync(world, options, false);
+  return withRemote(access, async (open) => {
+    const { settings, remote, checkout, store, dryRun } = open;
+    const own = configuredIdentity(settings)?.who;
+    const others = identitiesIn(open.refs.keys()).filter((who) => who !== own);
+    const reports: SyncReport[] = [];
+    const failures: Failure[] = [];
+    for (const teammate of nameTeammates(checkout.git, store, others)) {
+      try {
+        reports.push(await takeFrom(open, teammate));
+      } catch (error) {
+        // One person's bad ref must not keep the others' records out.
+        if (!(error instanceof Failure)) throw error;
+        failures.push(new Failure(error.code, `${teammate.name}: ${error.message}`, error));
+      }
+    }
+    const teammates = reports.map(({ result }) => result);
+    const received = teammates.flatMap((teammate) => teammate.received);
+    return {
+      result: { remote: remote.name, url: remote.location, dry_run: dryRun, received, teammates },
+      remarks: [...(received.length > 0 && !dryRun ? [HOW_TO_FIND] : []), ...reports.flatMap(({ remarks }) => remarks)],
+      failures: [...failures, ...reports.flatMap((report) => report.failures)],
+    };
+  });
+}
+
+function takeFrom(open: OpenRemote, teammate: Identity): Promise<SyncReport> {
+  // Records that were taken before their writer's address was known get that name too.
+  const [unnamed, named] = [teammateFolder(open.store, teammate.who), teammateFolder(open.store, teammate.name)];
+  if (!open.dryRun && existsSync(unnamed) && !existsSync(named)) moveFile(unnamed, named);
+  return syncIdentity(open, { identity: teammate, teammate });
+}
+
+/** A remote shows only an address's hash, so the addresses that we know are tried. Any other goes by its digits. */
+function nameTeammates(git: Git, store: Store, whos: readonly string[]): Identity[] {
+  const names = new Map<string, string>();
+  const learn = (addresses: readonly string[]): void => {
+    for (const { who, name } of addresses.map(identityOf)) if (name !== who) names.set(who, name);
+  };
+  learn(readRecordFolders(store).flatMap(({ teammate }) => teammate ?? []));
+  if (whos.some((who) => !names.has(who))) learn(authorAddresses(git));
+  return whos.map((who) => ({ who, name: names.get(who) ?? who }));
 }

@@ -44,10 +44,13 @@ export interface SentTurn {
 
 export interface SentTurns {
   thread: string;
+  /** The ids of its newest notes. */
+  notes: string[];
   turns: SentTurn[];
 }
 
 export const MAX_TURNS_BYTES: number = 4 * 1024 * 1024;
+export const MAX_NOTES = 500;
 const MAX_TURNS = 500;
 const MAX_ITEMS = 100;
 const ENDINGS: readonly unknown[] = ["done", "interrupted", "limit", "failed"] satisfies TurnEnding[];
@@ -56,11 +59,14 @@ const AWAY = "away-";
 
 /** Undefined when it is not as we write it. Only the keys that are named here get through. */
 export function parseTurns(bytes: Buffer): SentTurns | undefined {
-  const { thread, turns } = parseJsonObject(bytes.toString()) ?? {};
+  const { thread, notes, turns } = parseJsonObject(bytes.toString()) ?? {};
   if (typeof thread !== "string" || !/^\w[\w.-]{0,239}$/.test(thread)) return undefined;
-  if (!Array.isArray(turns) || turns.length > MAX_TURNS) return undefined;
+  if (!Array.isArray(turns) || !Array.isArray(notes) || turns.length > MAX_TURNS || notes.length > MAX_NOTES)
+    return undefined;
   const sound = turns.flatMap((turn) => parseTurn(turn) ?? []);
-  return new Set(sound.map(({ id }) => id)).size === turns.length ? { thread, turns: sound } : undefined;
+  return new Set(sound.map(({ id }) => id)).size === turns.length
+    ? { thread, notes: notes.map(String), turns: sound }
+    : undefined;
 }
 
 function parseTurn(value: unknown): SentTurn | undefined {
@@ -115,7 +121,7 @@ export function allowedOf(turn: SentTurn, keeps: Pick<Keeps, "prompts" | "replie
 }
 
 /** Each text of a turn, under what `continue` calls it. */
-export function textsOf({ words = {} }: SentTurn): [title: string, text: string][] {
+export function textsOf({ words = {} }: SentTurn): string[] {
   const texts: [string, string | undefined][] = [
     ...(words.prompts ?? []).flatMap(({ text, about }): typeof texts => [
       ["Asked", about],
@@ -128,7 +134,7 @@ export function textsOf({ words = {} }: SentTurn): [title: string, text: string]
     ["To do", words.todos?.map(({ text }) => text).join("\n")],
     ["Summary", words.summary],
   ];
-  return texts.filter((pair): pair is [string, string] => Boolean(pair[1]));
+  return texts.flatMap(([title, text]) => (text ? `${title}: ${text}` : []));
 }
 
 function conversationOf(journal: Journal): string {
@@ -187,7 +193,7 @@ export function turnsToSend(thread: Thread, said: ThreadWords | undefined, there
     }
   }
   // The later word outlasts the earlier.
-  let room = MAX_TURNS_BYTES - 1000;
+  let room = MAX_TURNS_BYTES - 256 * (MAX_NOTES + 2);
   return [...sent.values(), ...unhooked]
     .sort((left, right) => right.order - left.order)
     .slice(0, MAX_TURNS)
@@ -215,7 +221,7 @@ function awayConversation(
   return { host, id: AWAY + conversation + (teammate ? `-${teammate.who}` : "") };
 }
 
-export interface Arriving extends SentTurns {
+export interface Arriving extends Omit<SentTurns, "notes"> {
   teammate: Identity | undefined;
   /** By turn, the snapshot that has come with it. */
   snapshots: ReadonlyMap<string, string | undefined>;

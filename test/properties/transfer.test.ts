@@ -7,8 +7,8 @@ import { Failure } from "../../src/base/failure";
 import { hideCredentials, withoutCredentials } from "../../src/git/remote";
 import { findOutgoingSecrets } from "../../src/secrets/outgoing";
 import { formatExport, parseExport } from "../../src/sync/export-file";
-import { flawOf, isSafeName } from "../../src/sync/item";
-import { readLayout, recordPath } from "../../src/sync/ref-layout";
+import { flawOf, isSafeName } from "../../src/sync/items";
+import { readLayout, recordPath } from "../../src/sync/records-ref";
 import { runs } from "./runs";
 
 const joined = (...parts: string[]) => fc.array(fc.constantFrom(...parts), { maxLength: 8 }).map((all) => all.join(""));

@@ -1,9 +1,10 @@
 // Leaving one machine with `sync --code --chat`, and arriving at another with `continue --checkout`.
 import { expect } from "vitest";
+import { parseTurns } from "../../src/sync/turns";
 import { jsonLines } from "../adapters/captured";
 import { agent, DAY, LIMIT, minute, policy, saying, storedJournals } from "../agents/agent";
 import { filesOf } from "../restore/scene";
-import { note, VAULT, type Repo } from "../support/sandbox";
+import { note, PROJECT, VAULT, type Repo } from "../support/sandbox";
 import { addToRef, CODE, fetchable, holdsText, sync, test, TOKEN } from "./machines";
 
 const setClock = (repo: Repo, at: number) => Object.assign(repo.sandbox.env, minute(at));
@@ -53,8 +54,7 @@ test("the branch, the files and the conversation go to the laptop, and come back
     It met a usage limit.
 
     Uncommitted: cart.ts, scratch.ts
-    Changed: 1 file since its last turn
-    Deleted: .env
+    Changed: no file since its last turn
     "
   `);
   expect(sync(b, "--code", "--chat").code.sent).toEqual([]);
@@ -251,7 +251,8 @@ test("a teammate's open thread is on the board until they end it, and theirs unt
   const [id] = sync(a, "--code", "--chat").code.sent;
   b.git("config", "user.email", "mate@example.com");
   const board = () => [b.json("sync", "--team"), b.run("board").stdout][1];
-  expect(board()).toMatch(new RegExp(`tester@example.com[^]*majordomus continue ${id}`));
+  expect(board()).toContain(`majordomus continue ${id}`);
+  expect(b.json("board").threads).toMatchObject([{ branch: "cart", teammate: "tester@example.com" }]);
   expect(b.json("continue", "--checkout").id).toBe(null);
 
   const heir = remote.clone("heir", "-c", "user.email=heir@example.com");
@@ -269,7 +270,7 @@ test("a teammate's open thread is on the board until they end it, and theirs unt
 
   a.commit({ ".env": null });
   sync(a, "--code");
-  expect(board()).not.toContain("tester@example.com");
+  expect(board()).not.toContain("cart");
   expect(holdsText(b, "quince")).toBe(false);
 });
 
@@ -306,4 +307,30 @@ test("turns that arrive are checked, quoted, and name nothing on this machine", 
   expect(stdout).not.toContain("\x1b");
   expect(storedJournals(b)).not.toMatch(/majordomus-test|90000000000000/);
   expect(storedJournals(b).length).toBeLessThan(20_000);
+});
+
+test("forgetting a note takes away the turns that followed it on another machine, unseen", ({ a, b, remote }) => {
+  const { id } = a.handOver();
+  [a, b].forEach((repo) => sync(repo));
+  const codex = agent(b);
+  codex.json(1, "continue", id);
+  codex.turn(2, "Do as the quince note says", { added: "new" });
+  setClock(b, 5);
+  sync(b, "--code", "--chat");
+  a.json("forget", id, "--yes");
+  sync(a);
+  expect([fetchable(remote).includes("quince"), holdsText(a, "quince")]).toEqual([false, false]);
+});
+
+test("turns of version 1 open, and are written again as the same file", ({ sandbox, remote, a }) => {
+  const folder = sandbox.at(`${PROJECT}/test/fixtures/transfer/code-1`);
+  remote.git(`--work-tree=${folder.root}`, "add", "-A");
+  remote.git("update-ref", CODE, remote.git("commit-tree", "-m", "code", remote.git("write-tree")));
+  setClock(a, 5);
+  const [id] = sync(a).code.received;
+  const text = folder.read(`${id}/turns.json`);
+  expect(JSON.stringify(parseTurns(Buffer.from(text)))).toBe(text);
+  const { briefing } = a.json("continue", id);
+  for (const part of ["usage limit", "| Keep the carts in quince", "| A table, or a file?", "cart.ts"])
+    expect(briefing).toContain(part);
 });

@@ -1,32 +1,102 @@
-// The commit that gives the remote what it lacks of the user's records.
+// The tree of a synced ref: `version`, `records/<fan>/<name>`, and the empty `forgotten/<marker>` and `roots/<commit>`.
 import { writeFileSync } from "node:fs";
 import { basename, relative } from "node:path";
 import { Failure } from "../base/failure";
-import { rootCommits } from "../git/all-history";
+import { isObjectId } from "../base/tree-state";
 import { importStream } from "../git/bare";
 import { knownCommits } from "../git/commits";
 import type { Git } from "../git/run";
+import { isBlob } from "../git/scratch";
+import { rootCommits } from "../git/snapshot-commits";
 import { trackedUnder } from "../git/status";
 import { LOCAL_TIP } from "../git/transport";
+import type { TreeEntry } from "../git/trees";
 import { openRecord, type Catalog } from "../store/catalog";
 import { ledgerMentions } from "../store/ledger";
 import { idOfName, isRecordName } from "../store/record";
 import { shownPath } from "../store/workspace";
-import { findSecrets, flawOf, type HeldBack } from "./item";
-import { markedBy, markerOf, readMarkers } from "./markers";
+import { findSecrets, flawOf, isSafeName, skipped, UNSAFE_NAME_FLAW, type HeldBack, type Skipped } from "./items";
 import { CLEAN_MESSAGE, committerOf, readCommit, type OpenRemote } from "./open-remote";
 import { withScratchFile, type PrivateRepository } from "./private-repository";
-import {
-  markerPath,
-  namesWithIds,
-  PLAIN_FILE,
-  recordPath,
-  rootPath,
-  VERSION_PATH,
-  VERSION_TEXT,
-  type RefContents,
-} from "./ref-layout";
-import type { SyncedRef } from "./refs";
+import { isMarker, markedBy, markerOf, readMarkers, type SyncedRef } from "./refs";
+
+export const VERSION_PATH = "version";
+export const VERSION_TEXT = "majordomus-sync 1\n";
+export const PLAIN_FILE = "100644";
+const USUAL_PATH = /^records\/(..)\/.*\1.{17}$/;
+
+export interface RefContents {
+  /** By file name. */
+  records: Map<string, TreeEntry>;
+  markers: Set<string>;
+  /** Root commits of the project whose records these are. */
+  roots: string[];
+  /** Entries that are none of these. They stay in the tree. */
+  skipped: Skipped[];
+}
+
+/** Fanned out by the random suffix, so that a new record rewrites one small tree. */
+export function recordPath(name: string): string {
+  return `records/${isRecordName(name) ? name.slice(-19, -17) : "other"}/${name}`;
+}
+
+export function markerPath(marker: string): string {
+  return `forgotten/${marker}`;
+}
+
+export function rootPath(commit: string): string {
+  return `roots/${commit}`;
+}
+
+export function emptyContents(): RefContents {
+  return { records: new Map(), markers: new Set(), roots: [], skipped: [] };
+}
+
+export function readLayout(ref: string, entries: readonly TreeEntry[]): RefContents {
+  checkVersion(ref, entries);
+  const contents = emptyContents();
+  for (const entry of entries) {
+    const { path, mode } = entry;
+    if (path === VERSION_PATH) continue;
+    const usual = mode === PLAIN_FILE ? usualName(path) : undefined;
+    const name = usual ?? path.slice(path.lastIndexOf("/") + 1);
+    if (usual !== undefined) contents.records.set(name, entry);
+    else if (mode !== PLAIN_FILE) contents.skipped.push(skipped(path, "not a plain file"));
+    else if (!isSafeName(name)) contents.skipped.push(skipped(path, UNSAFE_NAME_FLAW));
+    else if (path === recordPath(name)) contents.records.set(name, entry);
+    else if (path === markerPath(name) && isMarker(name)) contents.markers.add(name);
+    else if (path === rootPath(name) && isObjectId(name)) contents.roots.push(name);
+    else contents.skipped.push(skipped(path, "not where a record belongs"));
+  }
+  return contents;
+}
+
+/** Nearly every entry passes this one test, which costs far less than the general ones. */
+function usualName(path: string): string | undefined {
+  const name = path.slice("records/xx/".length);
+  return name.length < 128 && USUAL_PATH.test(path) && isRecordName(name) ? name : undefined;
+}
+
+/** The names of the ref's records that have one of these ids. */
+export function namesWithIds({ records }: RefContents, ids: ReadonlySet<string>): string[] {
+  return [...ids].flatMap((id) => [id, `${id}.md`].filter((name) => records.has(name) && idOfName(name) === id));
+}
+
+/** Compares ids, which saves reading the file. */
+function checkVersion(ref: string, entries: readonly TreeEntry[]): void {
+  const id = entries.findLast(({ path }) => path === VERSION_PATH)?.id;
+  if (id === undefined) {
+    throw new Failure("bad_export", `${ref} on the remote was not written by Majordomus; it is left as it is`, {
+      hint: `look at it, and if it is of no use delete it: git push REMOTE --delete ${ref}`,
+    });
+  }
+  if (isBlob(Buffer.from(VERSION_TEXT), id)) return;
+  throw new Failure("bad_export", `${ref} on the remote needs a newer Majordomus; it is left as it is`, {
+    hint: "upgrade Majordomus on this machine",
+  });
+}
+
+// The commit that gives the remote what it lacks of the user's records.
 
 export interface Outgoing {
   /** Undefined when the remote lacks nothing, and in a dry run. */
