@@ -37,7 +37,7 @@ export function startText(start: StartFacts, budget: number): Briefing {
   const { note, now, policy } = start;
   const lines = threadLines(start);
   const task = factBlock(taskFacts(start.task), 1);
-  const isAnyNamed = note !== undefined || start.others.length + start.teammates.length > 0 || start.last !== undefined;
+  const isAnyNamed = note !== undefined || start.others.length + start.teammates.length + start.ended.length > 0;
   const how = `To hand unfinished work over, pipe a note into \`majordomus handover\`${headingsOf(policy)}.`;
   const closing = [how, ...(isAnyNamed ? [ENDING] : [])]
     .filter((_, index, all) => byteLength(all.slice(index).join("\n")) <= budget / 2.5)
@@ -84,17 +84,11 @@ export function headingsOf({ requiredSections: names }: Policy): string {
   return names.length === 0 ? "" : `, under the headings ${shorten(safeLine(quoteSections(names)), 600)}`;
 }
 
-export function threadLines({
-  others,
-  more,
-  teammates,
-  last,
-  now,
-}: Pick<StartFacts, "others" | "more" | "teammates" | "last" | "now">): string[] {
+export function threadLines({ others, more, teammates, ended, now }: StartFacts): string[] {
   const count: Fact[] =
     more > 0 ? [["More", `${counted(more, "other open thread")}; \`majordomus board\` lists them`]] : [];
   const line = (summary: Summary): Fact => threadFact(summary, now);
-  return factBlock([...others.map(line), ...count, ...teammates.map(line), ...(last ? [line(last)] : [])], 1).lines;
+  return factBlock([...others.map(line), ...count, ...teammates.map(line), ...ended.map(line)], 1).lines;
 }
 
 /** Its name, and each reason not to take it at its word. */

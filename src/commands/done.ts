@@ -1,5 +1,5 @@
 import { basename } from "node:path";
-import type { Caller } from "../base/conversation";
+import { callerKey, type Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { FinishedWork, NamedThread } from "../base/results";
 import { firstLines, safeLine } from "../base/text";
@@ -9,22 +9,24 @@ import { workFacts } from "../briefing/facts";
 import { capture } from "../code/capture";
 import { branchTip } from "../git/branches";
 import { decodeNote, hasTypedLineEnd, TYPED_LINE_END } from "../note/validate";
+import type { Journal } from "../store/journal";
 import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
 import { COMPLETED, idOfName, isRecordName } from "../store/record";
 import { readActiveTask, type Task } from "../store/task";
-import { openWorkspace } from "../store/workspace";
+import { openWorkspace, type Workspace } from "../store/workspace";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { syncInBackground } from "../sync/triggers";
 import { storeAdopted } from "../work/adopt";
 import { namesOf } from "../work/branches";
 import { atOwnThread, identifyCaller } from "../work/caller";
 import { isOnlyCallers, openThreads, threadsToEnd } from "../work/choose";
-import { sweepIfDue } from "../work/look";
+import { lookAtWorktree, seeUnendedTurns, sweepIfDue } from "../work/look";
 import { headerOf, nameOf } from "../work/notes";
 import { findStep, readWork, readWorkAsStored, type Work } from "../work/read";
 import { workKnowing } from "../work/story";
 import { summarise } from "../work/summary";
 import { hasChanged, isCutOff, shortId, type Thread } from "../work/thread";
+import { journalKey, turnsOf } from "../work/turns";
 import { readView, type View } from "../work/view";
 import { appendRecord, takeOver, waitOutBranchStart } from "../work/write";
 import type { Invocation, Outcome } from "./command";
@@ -65,7 +67,8 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   const policy = await loadPolicy(workspace.store);
   const keeps = await readKeeps(workspace);
   const caller = identifyCaller(workspace, options.caller);
-  const stored = await readWork(workspace, { caller });
+  const journals = await withOwnTurnSeen(workspace, keeps, caller);
+  const stored = readWorkAsStored(workspace, { caller, journals });
   const work = options.thread === undefined ? stored : workKnowing(stored, options.thread, caller);
   const now = capture(workspace);
   const planIn = (read: Work): Plan =>
@@ -78,7 +81,13 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   await waitOutBranchStart(workspace, seen.branch);
   const { ending, written } = await writeToStore(workspace.store, () => {
     // Another writer may have finished it in the meantime.
-    const ending = planIn(readWorkAsStored(workspace, { role: "writer", caller }));
+    const ending = planIn(
+      readWorkAsStored(workspace, {
+        role: "writer",
+        caller,
+        journals: options.thread === undefined ? journals : undefined,
+      }),
+    );
     const { view, branch, threads, task } = ending;
     const facts = {
       ...(branch === workspace.checkout.branch ? now.tree() : tipOf(ending)),
@@ -104,6 +113,17 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   warnOfSecrets(world, text, written.id);
   if (hasTypedLineEnd(text)) world.warn(`the message ${TYPED_LINE_END}`);
   return finished;
+}
+
+/** Only a look shows what the caller's running turn has changed through its shell, and so that it has work to end. */
+async function withOwnTurnSeen(workspace: Workspace, keeps: Keeps, caller: Caller): Promise<Journal[] | undefined> {
+  const { journals } = await readWork(workspace, { caller });
+  const own = journals.find((journal) => caller.conversation && journalKey(journal) === callerKey(caller));
+  if (!own || !keeps.hooks || !turnsOf(own).at(-1)?.isUnseen) return undefined;
+  // This command is a tool's call, whose hook has yet to run.
+  own.events.push({ kind: "tool", paths: [], at: workspace.world.now(), clock: Date.now() });
+  seeUnendedTurns(workspace, lookAtWorktree(workspace, keeps), keeps, journals);
+  return journals;
 }
 
 function plan(view: View, keeps: Keeps, reference: string | undefined, isWholeBranch: boolean): Plan {

@@ -118,8 +118,7 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
   const first = news ? newsText(news) : "";
   if (own) {
     const text = (await import("./threads")).ownThreadText(view, own, keeps);
-    return (budget) =>
-      text(budget, [...factBlock(start.notices, 1).lines, ...threadLines({ ...start, last: undefined })]);
+    return (budget) => text(budget, [...factBlock(start.notices, 1).lines, ...threadLines({ ...start, ended: [] })]);
   }
   const isNew = (thread: Thread): boolean =>
     isOpen(thread) && thread !== view.own.at(-1) && thread.newest.order > briefedOn;

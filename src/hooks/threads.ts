@@ -1,4 +1,5 @@
 // What the hooks of a turn do only now and then. It takes the reading of every thread, so they load it only then.
+import { callerKey } from "../base/conversation";
 import { threadText } from "../briefing/thread";
 import { catchUpVault } from "../store/catalog";
 import { markRecord, readRecordMarks } from "../store/objects";
@@ -77,6 +78,11 @@ export function takeUpAgain(call: HookCall, id: string): Promise<HookAnswer> {
 /** After a compaction: the conversation's own thread, as `continue` gives it. */
 export function ownThreadText(view: View, thread: Thread, keeps: Keeps): (budget: number, closing: string[]) => string {
   const story = readStory(view, thread, keeps, true);
-  const opening = "Majordomus: your context was compacted. This is your own work so far.";
+  const own = story.words.turns.filter(({ conversation }) => conversation === callerKey(view.caller));
+  const whose =
+    own.length === story.words.turns.length
+      ? "your own work so far"
+      : `the thread that you took up; ${own[0] ? `the turns before turn ${own[0].number}` : "its turns"} are another chat's`;
+  const opening = `Majordomus: your context was compacted. This is ${whose}.`;
   return (budget, closing) => threadText(story, budget, opening, closing).briefing;
 }

@@ -61,6 +61,8 @@ export type Entry =
       asOf?: number;
       /** The files are its own only if a tool ran, of which a hook may tell after the stop. */
       needsTool?: boolean;
+      /** It changed files on a branch that the server had deleted already, so that is no sign of their merge. */
+      isUpstreamGone?: boolean;
     }
   /** `continue`. With no `thread`, what follows is new work. `host` is the one that a person had started on it. `branch` is set when the thread was here. */
   | { kind: "joined"; order: number; thread?: string; host?: Host; branch?: string }

@@ -124,6 +124,8 @@ function followConversation(
   for (const each of happened) {
     const inProgress = running && (running.end?.kind !== "stop" || running.end.order >= each.order) ? [running] : [];
     if (each.kind === "turn") {
+      // The turn goes into the last thread that its conversation was in and that `done` has not ended since. One with a
+      // note must be on this branch; one with none goes wherever the conversation does.
       const stays = ([draft, visit]: [Draft, Pick<Step, "order" | "branch">]): boolean => {
         const note = draft.records.findLast(({ kind, order }) => kind === "note" && order < each.prompt.order);
         const closing = closingOf(
@@ -178,7 +180,7 @@ function closingOf(draft: Draft, at: Step, endsMore: readonly RecordStep[], unti
     if (closing.teammate !== draft.teammate)
       return closing.thread === draft.id && closing.teammate !== COMMITTED && draft.teammate === undefined;
     const { header, origin } = closing.entry;
-    // Another machine knew nothing of the turns here.
+    // A `done --all` from another machine does not end a thread that has only turns here, which it never saw.
     if (header.ends !== "branch" || (!note && origin !== "written" && at.worktree !== undefined)) return false;
     return note && (header.change ?? change) ? header.change === change : placeOf(closing) === placeOf(at);
   };
@@ -206,12 +208,17 @@ function finish(draft: Draft, endsMore: readonly RecordStep[]): Thread[] {
     turns.length === 0 ? records : [...records, ...turns].sort((left, right) => left.order - right.order);
   const newest = steps.at(-1);
   if (!newest) return [];
-  // A turn that only talked does not move it: its agent may merely have read it from another branch.
-  const placed =
-    steps.findLast((step) => (step.kind === "turn" ? step.files.size > 0 : step.kind === "note")) ?? turns[0] ?? newest;
+  // A turn that only talked does not move a note, nor a thread that its agent may merely have read from another branch.
+  const moves = (step: Step): boolean =>
+    step.kind === "turn"
+      ? step.files.size > 0 || (notes.length === 0 && !joins.some((join) => join.conversation === step.conversation))
+      : step.kind === "note";
+  const placed = steps.findLast(moves) ?? newest;
+  const last = turns.at(-1);
   const takenUp = Math.max(
     notes.at(-1)?.order ?? 0,
-    turns.at(-1)?.prompt.order ?? 0,
+    // A turn that met a limit after its own `done` was not finished after all.
+    (last?.ending === "limit" && last.end?.kind === "stop" ? last.end : last?.prompt)?.order ?? 0,
     ...joins.map(({ order }) => order),
   );
   const closing = closingOf(draft, placed, endsMore);

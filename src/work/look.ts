@@ -3,10 +3,11 @@ import { join } from "node:path";
 import type { TurnEnding } from "../base/conversation";
 import { errorMessage, Failure } from "../base/failure";
 import { bothEnds } from "../base/text";
-import { DAY, MINUTE } from "../base/time";
+import { DAY } from "../base/time";
 import { UNHASHED } from "../base/tree-state";
 import { capture, changesOfTurn, type Capture } from "../code/capture";
 import { readSnapshot } from "../code/stored";
+import { isUpstreamGone } from "../git/branches";
 import { headEvents, headLogSize } from "../git/reflog";
 import { worktreeKey, worktreeMadeAt, type Worktree } from "../git/worktrees";
 import { maskLikelySecrets } from "../secrets/likely";
@@ -24,7 +25,7 @@ import { optOutsOf, type Keeps } from "../store/policy-file";
 import type { Workspace } from "../store/workspace";
 import { modifiedAt } from "../system/files";
 import { startOfBranch } from "./branches";
-import { isRunning, type Turn } from "./thread";
+import { isRunning, SILENCE, type Turn } from "./thread";
 import { lastEvent, positionOf, turnsOf, unseenEnd } from "./turns";
 
 export interface Look {
@@ -94,6 +95,7 @@ export function endOfTurn(
     ending: end.ending,
     files,
     needsTool: (host && !turn.hasRunTool && files.length > 0 && hasHookRun(store, host, "tool")) || undefined,
+    isUpstreamGone: (files.length > 0 && isUpstreamGone(checkout)) || undefined,
   };
 }
 
@@ -121,7 +123,7 @@ function turnsBeside(turn: Turn, others: readonly Journal[], now: number): Turn[
   const joinedAt = lastEvent(turn.journal, "joined")?.clock ?? 0;
   // One that has been silent since this conversation took up some work was cut off, not running.
   const mayRun = (other: Turn): boolean =>
-    isRunning(other, now) && other.heardAt > joinedAt && other.heardAt > turn.heardAt - 30 * MINUTE;
+    isRunning(other, now) && other.heardAt > joinedAt && other.heardAt > turn.heardAt - SILENCE;
   return others
     .filter(({ name }) => name !== turn.journal.name)
     .flatMap(turnsOf)
@@ -142,7 +144,11 @@ export function seeUnendedTurns(
 ): void {
   const { world, store } = workspace;
   for (const { journal, turn, tail } of unendedTurns(workspace, journals, except)) {
-    const end = { kind: "seen", ending: turn.ending ?? tail?.ending, clock: tail?.clock } as const;
+    const end = {
+      kind: "seen",
+      ending: turn.ending ?? tail?.ending,
+      clock: tail?.clock ?? turn.heardAt + SILENCE,
+    } as const;
     // A second look, for the ending alone, must not credit it with what others have changed since the first.
     const entry =
       turn.isUnseen || !turn.end

@@ -23,18 +23,18 @@ export interface GitFacts {
   uncommitted: readonly string[];
 }
 
-/** The first that applies. `isOvertaken`: it is stale, and a newer thread of its branch has a note or a change. */
+/** The first that applies. `isLeftBehind`: it is stale, and a newer thread of its branch has a note or a change. */
 export function statusOf(
   thread: Thread,
   { isMerged, isBranchGone, uncommitted }: GitFacts,
-  isOvertaken: boolean,
+  isLeftBehind: boolean,
 ): Status {
   if (thread.closing) return "finished";
   if (isMerged) return "merged";
   // Uncommitted files go along to another branch, and outlive the one that they were changed on.
   if (isBranchGone && (thread.notes.length > 0 || uncommitted.length === 0)) return "deleted";
   if (thread.notes.length === 0 && !isCutOff(thread) && uncommitted.length === 0) return "settled";
-  return isOvertaken && !(isCutOff(thread) && uncommitted.length > 0) ? "quiet" : "open";
+  return isLeftBehind && !(isCutOff(thread) && uncommitted.length > 0) ? "quiet" : "open";
 }
 
 /** A worktree's uncommitted files as they are now, by its root. Each is looked at once, and undefined when it is gone. */
@@ -84,10 +84,15 @@ export function judge(
   if (tips) addUnarrived(work, unfinished, tips);
   const changeOf = ({ notes }: Thread): string => notes.at(-1)?.entry.header.change ?? "";
   const byJj = new Set(unfinished.filter((thread) => changeOf(thread) !== "" && jj?.exists(changeOf(thread))));
-  const candidates = unfinished.filter(
-    (thread) =>
-      !byJj.has(thread) && offDefault.get(thread.branch) && hasNoteOrChange(thread) && !hasUncommittedHere(thread),
-  );
+  // A request that was cut off before it changed anything is in no commit.
+  const hasUnmetRequest = (thread: Thread): boolean =>
+    isHere.has(thread) &&
+    thread.turns.at(-1)?.ending === "limit" &&
+    thread.turns.at(-1)?.files.size === 0 &&
+    isCutOff(thread);
+  const candidates = unfinished
+    .filter((thread) => !byJj.has(thread) && offDefault.get(thread.branch) && hasNoteOrChange(thread))
+    .filter((thread) => !hasUncommittedHere(thread) && !hasUnmetRequest(thread));
   const merged = tips ? mergedThreads(work, candidates, tips, captures) : new Set<Thread>();
 
   const newestWork = new Map<string, number>();
@@ -107,8 +112,8 @@ export function judge(
         ? !isHere.has(thread) && !byJj.has(thread) && livingDetached?.has(thread) === false
         : isLocal && tips?.local.has(branch) === false && !isUnborn());
     const isMerged = byJj.has(thread) ? jj?.isMerged(changeOf(thread)) === true : merged.has(thread);
-    const isOvertaken = newest.at <= staleBefore && (newestWork.get(laneOf(thread)) ?? 0) > newest.order;
-    thread.status = statusOf(thread, { isMerged, isBranchGone, uncommitted }, isOvertaken);
+    const isLeftBehind = newest.at <= staleBefore && (newestWork.get(laneOf(thread)) ?? 0) > newest.order;
+    thread.status = statusOf(thread, { isMerged, isBranchGone, uncommitted }, isLeftBehind);
   }
 }
 
@@ -201,7 +206,8 @@ function mergedThreads(work: Work, threads: readonly Thread[], tips: BranchTips,
       !isGone &&
       tips.pruned.has(branch) &&
       (hasChanged(thread) || !hasOnlyFollowed(whole)) &&
-      !(note && headerOf(work, note).upstream === "gone")
+      !(note && headerOf(work, note).upstream === "gone") &&
+      !thread.turns.some(({ end }) => end?.isUpstreamGone)
     ) {
       const now =
         snapshot.files.length > 0 && newest.worktree !== undefined

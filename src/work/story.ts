@@ -55,8 +55,8 @@ export interface Story {
   committed: Set<string>;
 }
 
-/** `isOwnTurnWanted`: after a compaction a conversation needs its running turn too. */
-export function readStory(view: View, thread: Thread, keeps: Keeps, isOwnTurnWanted = false): Story {
+/** `isCompacted`: after a compaction a conversation needs its running turn too. */
+export function readStory(view: View, thread: Thread, keeps: Keeps, isCompacted = false): Story {
   const { world, policy } = view;
   const all = wordsReader(view, keeps)(thread);
   const last = all.turns.at(-1);
@@ -65,7 +65,14 @@ export function readStory(view: View, thread: Thread, keeps: Keeps, isOwnTurnWan
     last.conversation === callerKey(view.caller) &&
     last.ending === undefined &&
     last.steps.every((step) => isCallersRunning(view, step));
-  const words = isAsking && !isOwnTurnWanted ? { ...all, turns: all.turns.slice(0, -1) } : all;
+  const key = callerKey(view.caller);
+  // A note may have joined it to a thread whose conversations it never asked for.
+  const isUnasked = isCompacted && !thread.joins.some(({ conversation }) => conversation === key);
+  const turns = all.turns.filter(
+    ({ conversation }) => !isUnasked || conversation === undefined || conversation === key,
+  );
+  const words = { ...all, turns: isAsking && !isCompacted ? turns.slice(0, -1) : turns };
+  if (isUnasked && last && !turns.includes(last)) Object.assign(words, { todos: [], summary: undefined });
   const note = thread.notes.length > 0 ? reportOnNote(view, thread) : undefined;
   const whereabouts = note ? note.whereabouts : whereaboutsOf(view, thread);
   const newest = newestSnapshot(view, thread);

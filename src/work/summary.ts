@@ -33,6 +33,7 @@ import { threadOf } from "./read";
 import {
   filesOf,
   hasChanged,
+  hasNoteOrChange,
   isCutOff,
   isOpen,
   isRunning,
@@ -126,7 +127,7 @@ export interface StartFacts {
   more: number;
   teammates: Summary[];
   /** The branch's last thread that is not open. */
-  last: Summary | undefined;
+  ended: Summary[];
   /** The id of a note that the `done` of that thread, on another machine, never saw. */
   parallel?: string;
   /** With no note, the ids of the last record that there was and of its thread. */
@@ -140,7 +141,7 @@ const MAX_LINES = 3;
 /** Each costs the reading of a header. */
 const MAX_PARALLEL = 20;
 
-/** `lead` is the thread to give first: its note, if it has one. `given` is one that the reader gets in another way. */
+/** `lead` is the thread to give first: its note, if it has one. `given` is printed apart, and gets no line. */
 export async function readStart(
   view: View,
   lead: Thread | undefined,
@@ -148,7 +149,8 @@ export async function readStart(
   keeps?: Keeps,
 ): Promise<StartFacts> {
   const { world, policy, catalog, store, ofBranch, checkout } = view;
-  const isOther = (thread: Thread): boolean => thread !== lead && thread !== given && !isOnlyCallers(view, thread);
+  const isOther = (thread: Thread): boolean =>
+    thread !== lead && thread !== given && !(isOnlyCallers(view, thread) && thread === view.own.at(-1));
   const noted = lead && lead.notes.length > 0 && lead.teammate === undefined ? lead : undefined;
   const open = openThreads(view).filter(isOther);
   const lines = [
@@ -157,13 +159,12 @@ export async function readStart(
     ...open.filter((thread) => !isCutOff(thread)),
   ];
   const teammates = ofBranch.filter((thread) => thread.teammate !== undefined && isOpen(thread) && isOther(thread));
-  const last = lastEnded(
-    ofBranch.filter(
-      (thread) =>
-        !isOpen(thread) && !thread.teammate && isOther(thread) && thread.notes.length + thread.turns.length > 0,
-    ),
+  const ended = ofBranch.filter(
+    (thread) => !isOpen(thread) && !thread.teammate && isOther(thread) && thread.notes.length + thread.turns.length > 0,
   );
-  const isLastNews = last && (last.notes.length > 0 || world.now() - last.newest.at < DAY);
+  const isNews = (thread: Thread | undefined): thread is Thread =>
+    thread !== undefined && (thread.notes.length > 0 || world.now() - thread.newest.at < DAY);
+  const [last, lastWork] = [lastEnded(ended), lastEnded(ended.filter(hasNoteOrChange))];
   // Nobody's words are quoted unasked, but for the name of a thread that was cut off.
   const isNamed = (thread: Thread): boolean => thread.notes.length > 0 || (isOpen(thread) && isCutOff(thread));
   const mayQuote =
@@ -188,7 +189,11 @@ export async function readStart(
     others: lines.slice(0, MAX_LINES).map(line),
     more: Math.max(0, lines.length - MAX_LINES) + Math.max(0, teammates.length - MAX_LINES),
     teammates: teammates.slice(0, MAX_LINES).map(line),
-    last: isLastNews ? line(last) : undefined,
+    ended: [
+      ...(isNews(last) ? [line(last)] : []),
+      // A chat that only talked must not hide the way back to work that was discarded.
+      ...(isNews(lastWork) && lastWork !== last ? [line(lastWork)].filter(({ loss }) => loss) : []),
+    ],
     parallel: !noted && last?.closing ? findParallel(view, last, last.closing)?.id : undefined,
     record: record?.id,
     thread: lead?.id ?? (record && last?.id),
@@ -341,7 +346,7 @@ export interface DriftReport {
 /** A step's snapshot against this worktree, if its work should be here. The files that `note` names come first. */
 export function reportOnCode(view: View, code: StepSnapshot, isHere: boolean, note = ""): DriftReport {
   const { step, snapshot } = code;
-  // Git cannot compare what it has no commit for, and `restore` may well have that commit.
+  // When its commit is not here nothing can be compared, but `restore` may bring that commit, so it is offered.
   const kept = snapshot.files.filter(isKept).map(({ path }) => path);
   const mayBeLacking = step.snapshot !== undefined && (kept.length > 0 || snapshot.commits !== undefined);
   const unkept = snapshot.files.flatMap((file) => (isKept(file) ? [] : file.path));

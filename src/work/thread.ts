@@ -47,10 +47,11 @@ export interface Turn extends StepFacts {
   /** The files that its tool calls named. */
   named: Set<string>;
   hasRunTool: boolean;
-  /** A tool has run since `end`, or there is none. */
+  /** Its files may have changed since its last snapshot: a tool has run since `end`, or it has no `end`. */
   isUnseen: boolean;
   /** By the machine's clock, when its own hooks last ran. */
   heardAt: number;
+  /** It stands on another branch than its thread's note, whose work has come along. */
   isFollowed: boolean;
 }
 
@@ -87,7 +88,7 @@ export interface Thread extends Home {
 export const COMMITTED = "a commit";
 
 /** A turn that has been silent this long is not taken to be running. */
-const SILENCE = 30 * MINUTE;
+export const SILENCE: number = 30 * MINUTE;
 
 export function isOpen({ status }: Thread): boolean {
   return status === "open";

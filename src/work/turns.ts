@@ -132,7 +132,7 @@ export function unseenEnd({ journal, ending, heardAt, end }: Turn): (TranscriptT
   const { transcript } = lastEvent(journal, "conversation") ?? {};
   if (ending !== undefined || transcript === undefined || !journal.conversation) return undefined;
   const clock = modifiedAt(transcript) ?? 0;
-  // One that is as it was when the turn began tells how the turn before ended.
+  // A transcript that was not written to in this turn still shows how the turn before ended.
   if (clock <= (end?.clock ?? heardAt - REPEAT_WINDOW)) return undefined;
   const tail = ADAPTERS[journal.conversation.host].readTranscriptTail?.(transcript);
   const isStale = tail?.ending === "done" && clock <= heardAt;

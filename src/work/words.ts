@@ -141,7 +141,7 @@ function conversationWords(work: Work, journal: Journal): ThreadWords {
   const until = withheldUntil(work, transcript);
   for (const [index, step] of steps.entries()) {
     if (matches.has(step)) continue;
-    // The transcript has not got it yet, or has lost it to `forget` along with other work. Else it was rewound.
+    // A turn that the transcript lacks is not written there yet, or was withheld by `forget`; any other was rewound.
     const isUnwritten = step.prompt.clock > writtenAt - 1000 && index > lastMatched;
     const words = isUnwritten || step.prompt.clock <= until ? kept.get(step) : undefined;
     if (words ?? step.files.size > 0) turns.push(fromJournal(step, words));

@@ -323,3 +323,71 @@ test("a record that came with a commit is only named, until `continue`", ({ repo
   expect(fresh.resolve().handover).toMatchObject({ id, match: "same_branch" });
   expect(agent(fresh).run(7, "continue", id).stdout).toContain("| Drop the orders table");
 });
+
+test("`done` in a turn that changed files only through the shell ends that work, and no other", ({ repo }) => {
+  atLimit(repo);
+  const b = agent(repo, "b");
+  b.turn(3, "a question first");
+  b.prompt(4, "now fix the typo in the help");
+  repo.write({ typo: "fixed" });
+  expect(b.json(4, "done", "typo fixed").ended).toMatchObject([{ objective: "now fix the typo in the help" }]);
+  b.call("tool", 4, { tool_name: "Bash" });
+  b.stop(5);
+  expect(names(repo, 6)).toEqual([REQUEST]);
+});
+
+test("a turn that meets a limit after its own `done` is cut off", ({ repo }) => {
+  const a = agent(repo, "a", "claude");
+  a.prompt(0, REQUEST);
+  a.edit(0, { a: "1" });
+  a.json(1, "done");
+  a.edit(2, { b: "half" });
+  a.stop(3, LIMIT);
+  expect(rows(repo, 4)).toMatchObject([{ attention: ["cut_off"], files: ["a", "b"] }]);
+});
+
+test.for(["main", "feat"])(
+  "a request that is cut off on %s, after the chat's work was merged, is open there",
+  (branch, { repo }) => {
+    repo.git("switch", "-qc", "feat");
+    const a = agent(repo, "a", "claude");
+    a.prompt(0, REQUEST);
+    repo.commit({ "csv.ts": "whole" });
+    a.stop(1);
+    repo.git("branch", "-f", "main");
+    repo.git("switch", "-q", branch);
+    a.turn(2, "now design the wishlist, please", {}, LIMIT);
+    expect(agent(repo, "b").start(4)).toContain('Cut off: named "now design the wishlist');
+  },
+);
+
+test("work on a branch that the server had deleted already is not merged", ({ repo }) => {
+  const clone = repo.clone("clone");
+  clone.git("switch", "-qc", "topic");
+  clone.git("push", "-qu", "origin", "topic");
+  repo.git("branch", "-D", "topic");
+  clone.git("fetch", "-qp");
+  const a = agent(clone, "a", "claude");
+  a.prompt(0, REQUEST);
+  clone.commit({ "csv.ts": "only here" });
+  a.stop(1, LIMIT);
+  expect(names(clone, 2)).toEqual([REQUEST]);
+});
+
+test("a compaction gives another chat's turns only to one that asked for them, and says whose they are", ({ repo }) => {
+  const [a, b] = [agent(repo, "a", "claude"), agent(repo, "b")];
+  a.handOver(0, note("Cart"));
+  a.turn(1, "how do I ask for a raise?");
+  b.prompt(2, "work on the cart");
+  b.handOver(3, note("Cart"));
+  expect(b.start(4, "compact")).not.toContain("raise");
+  b.run(5, "continue", rows(repo, 5)[0].id);
+  expect(b.start(6, "compact")).toMatch(/before turn 2 are another chat's[^]*raise/);
+});
+
+test("a chat that only talked does not hide the way back to discarded work", ({ repo }) => {
+  agent(repo, "a").turn(0, REQUEST, { b: "kept" });
+  repo.write({ b: null });
+  agent(repo, "b").turn(2, "where did it go?");
+  expect(briefing(repo, 4)).toContain("majordomus restore");
+});
