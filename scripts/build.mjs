@@ -1,5 +1,5 @@
-// Builds dist/. Every `import()` in the source becomes a self-contained CommonJS bundle that loads only when that
-// line runs: a command then reads two or three files, and CommonJS starts faster than ES modules.
+// Builds dist/. Every `import()` or `require()` of a source file becomes a self-contained CommonJS bundle that loads
+// only when that line runs: a command then reads two or three files, and CommonJS starts faster than ES modules.
 import { build } from "esbuild";
 import { createHash } from "node:crypto";
 import { chmodSync, mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
@@ -61,7 +61,7 @@ async function bundleAll() {
     name: "lazy-bundles",
     setup(plugin) {
       plugin.onResolve({ filter: /^\./ }, ({ kind, path, importer, resolveDir }) => {
-        if (kind !== "dynamic-import" || !importer.startsWith(join(root, "src"))) return undefined;
+        if (kind === "import-statement" || !importer.startsWith(join(root, "src"))) return undefined;
         const file = resolve(resolveDir, `${path}.ts`);
         queue.set(file, bundleName(file));
         return { path: `./${bundleName(file)}.js`, external: true };

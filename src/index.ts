@@ -9,16 +9,7 @@ import * as start from "./commands/start";
 import * as write from "./commands/handover";
 import { resolve } from "node:path";
 import { asFailure } from "./base/failure";
-import type {
-  Briefing,
-  Continuation,
-  FinishedWork,
-  HandoverList,
-  Log,
-  Resolution,
-  StartedTask,
-  WrittenHandover,
-} from "./base/results";
+import type * as results from "./base/results";
 import { createWorld, type World } from "./base/world";
 
 export { Failure } from "./base/failure";
@@ -47,7 +38,7 @@ export interface Options {
 /** Checks a note and stores it, as `majordomus handover` does. */
 export function writeHandover(
   options: Options & { note: string | Uint8Array; close?: boolean; noTask?: boolean; thread?: string; new?: boolean },
-): Promise<WrittenHandover> {
+): Promise<results.WrittenHandover> {
   const { note, close, noTask, thread } = options;
   return inWorld(options, (world) =>
     write.writeHandover(world, { note, close, noTask, thread, newThread: options.new }),
@@ -57,33 +48,39 @@ export function writeHandover(
 /** The right note for the branch, and what has changed since, as `majordomus handover --resolve` gives. */
 export function resolveHandover(
   options: Options & { task?: string; newest?: boolean; branch?: string; thread?: string } = {},
-): Promise<Resolution> {
+): Promise<results.Resolution> {
   return inWorld(options, async (world) => (await resolution.resolveHandover(world, options)).resolution);
 }
 
 /** The repository's records, newest first. */
-export function listHandovers(options: Options & { branch?: string; limit?: number } = {}): Promise<HandoverList> {
+export function listHandovers(
+  options: Options & { branch?: string; limit?: number } = {},
+): Promise<results.HandoverList> {
   return inWorld(options, (world) => list.listHandovers(world, options));
 }
 
 /** What the next worker should know, in at most `budget` bytes. */
 export function getBriefing(
   options: Options & { budget?: number; branch?: string; thread?: string } = {},
-): Promise<Briefing> {
+): Promise<results.Briefing> {
   return inWorld(options, (world) =>
     briefing.getBriefing(world, { budget: options.budget, branch: options.branch, thread: options.thread }),
   );
 }
 
 /** A thread's notes and conversation, as `majordomus continue` gives. The thread becomes the caller's own. */
-export function continueThread(options: Options & { thread?: string; budget?: number } = {}): Promise<Continuation> {
+export function continueThread(
+  options: Options & { thread?: string; budget?: number } = {},
+): Promise<results.Continuation> {
   return inWorld(options, (world) =>
     continuing.continueThread(world, { thread: options.thread, budget: options.budget }),
   );
 }
 
 /** A thread's notes, turns and lasting items, or the notes about `path`, as `majordomus log` gives. */
-export function getLog(options: Options & { path?: string; thread?: string; turn?: number } = {}): Promise<Log> {
+export function getLog(
+  options: Options & { path?: string; thread?: string; turn?: number } = {},
+): Promise<results.Log> {
   return inWorld(options, (world) =>
     log.getLog(world, { path: options.path, thread: options.thread, turn: options.turn }),
   );
@@ -92,14 +89,14 @@ export function getLog(options: Options & { path?: string; thread?: string; turn
 /** Begins the worktree's task. */
 export function startTask(
   options: Options & { task: string; scope?: string[]; profile?: string; owner?: string },
-): Promise<StartedTask> {
+): Promise<results.StartedTask> {
   return inWorld(options, (world) => start.startTask(world, options));
 }
 
 /** Says that one thread, or all of a branch, is finished. */
 export function markDone(
   options: Options & { message?: string; branch?: string; all?: boolean; thread?: string } = {},
-): Promise<FinishedWork> {
+): Promise<results.FinishedWork> {
   return inWorld(options, (world) => done.markDone(world, options));
 }
 

@@ -46,7 +46,8 @@ export function callerKey({ conversation }: Caller): string | undefined {
   return conversation && conversationKey(conversation);
 }
 
-// What was said in one conversation, in the same words for every host. Text is untrusted, unmasked and of any length.
+// A transcript: what was said in one conversation, in the same words for every host.
+// Its text is untrusted, unmasked and of any length.
 
 /** Something that the user typed or chose. Never what a host, an editor or we generated. */
 export interface Prompt {

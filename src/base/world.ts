@@ -1,4 +1,4 @@
-import { Failure } from "./failure";
+import { Failure, orElse } from "./failure";
 import { parseTime } from "./time";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -30,7 +30,8 @@ export function createWorld(cwd: string, env: Environment, warn: (message: strin
     now: clockOf(env),
     startedAt: Date.now() - process.uptime() * 1000,
     randomHex: (digits) => loadCrypto().randomBytes(digits).toString("hex").slice(0, digits),
-    loginName: () => loginNameOf(env),
+    // A container may run under a user id that has no name.
+    loginName: () => env.USER || env.LOGNAME || env.USERNAME || orElse("unknown", () => loadOs().userInfo().username),
     warn: (message) => {
       if (!warned.has(message)) warn(message);
       warned.add(message);
@@ -45,15 +46,6 @@ function clockOf({ MAJORDOMUS_NOW: fixed }: Environment): () => number {
   throw new Failure("usage", `MAJORDOMUS_NOW is not an ISO time: "${fixed}"`, {
     hint: "unset it, or give a time such as 2026-09-03T20:14:55Z",
   });
-}
-
-function loginNameOf(env: Environment): string {
-  try {
-    return env.USER || env.LOGNAME || env.USERNAME || loadOs().userInfo().username;
-  } catch {
-    // A container may run under a user id that has no name.
-    return "unknown";
-  }
 }
 
 /* eslint-disable @typescript-eslint/no-require-imports */

@@ -25,24 +25,19 @@ export function overviewHelp(commands: readonly CommandSpec[]): string {
 
 export function commandHelp(spec: CommandSpec): string {
   const summary = `${spec.summary.charAt(0).toUpperCase()}${spec.summary.slice(1)}.`;
+  const forms = spec.usage.map((form) => `majordomus ${spec.name} ${form}`.trim());
   return paragraphs(
     section("Examples", spec.examples),
     wrap([summary, spec.details].join(" ").trim()),
-    section(
-      "Usage",
-      spec.usage.map((form) => `majordomus ${spec.name} ${form}`.trim()),
-    ),
+    section("Usage", forms),
     section("Flags", flagLines([...spec.flags, ...COMMON_FLAGS])),
   );
 }
 
 function flagLines(flags: readonly FlagSpec[]): string[] {
-  return columns(
-    flags.map(({ name, short, value, about }) => [
-      `--${name}${value ? ` ${value}` : ""}${short ? `, -${short}` : ""}`,
-      about,
-    ]),
-  );
+  const spelt = ({ name, short, value }: FlagSpec): string =>
+    `--${name}${value ? ` ${value}` : ""}${short ? `, -${short}` : ""}`;
+  return columns(flags.map((flag) => [spelt(flag), flag.about]));
 }
 
 function columns(rows: readonly (readonly [string, string])[]): string[] {

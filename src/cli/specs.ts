@@ -64,8 +64,8 @@ const handover: CommandSpec = {
   takes: ["file", "edit", "section", "heading", "thread", "new", "refile", "close", "no-task", "verify"],
   load: () => import("../commands/handover"),
   modes: [
-    { flag: "dry-run", takes: ["file", "section", "heading"], load: () => import("../commands/dry-run") },
-    { flag: "template", takes: [], load: () => import("../commands/template") },
+    { flag: "dry-run", takes: ["file", "section", "heading"], load: () => import("../commands/note-input") },
+    { flag: "template", takes: [], load: () => import("../commands/note-input") },
     {
       flag: "resolve",
       takes: ["path", "task", "newest", "branch", "thread"],
@@ -218,12 +218,8 @@ const show: CommandSpec = {
     { name: "diff", about: "print how the note differs from the one before it" },
     { name: "note", about: "print the note alone, exactly as stored" },
   ],
-  takes: [],
+  exclusive: [["diff", "note"]],
   load: () => import("../commands/show"),
-  modes: [
-    { flag: "diff", takes: [], load: () => import("../commands/show-diff") },
-    { flag: "note", takes: [], load: () => import("../commands/show") },
-  ],
 };
 
 const search: CommandSpec = {
@@ -486,7 +482,7 @@ const completion: CommandSpec = {
     "The second form prints each word with a tab and its Objective.",
   operands: { name: "SHELL", least: 1, most: 1, choices: ["bash", "zsh", "fish", ...LISTS] },
   flags: [],
-  load: ([what = ""]) => (LISTS.includes(what) ? import("../commands/completion-words") : import("./completion")),
+  load: ([what = ""]) => (LISTS.includes(what) ? import("./complete") : import("./completion")),
 };
 
 const complete: CommandSpec = {

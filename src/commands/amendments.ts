@@ -1,8 +1,7 @@
 // `--heading` and `--section`: read from a command line, and written into one.
 import { Failure } from "../base/failure";
 import { safeLine, shellQuote, shorten } from "../base/text";
-import type { World } from "../base/world";
-import { amendNote, suggestAmendments, type Amendments, type Suggestion } from "../note/amend";
+import { amendNote, suggestAmendments, type Amendments } from "../note/amend";
 import { decodeNote } from "../note/validate";
 import { loadPolicy } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
@@ -23,7 +22,8 @@ export function amended(flags: Flags, input: Buffer | undefined): string {
 /** Lines that list a refused note's headings, and give the command that stores it. */
 export async function offer({ world, flags, commands }: Invocation, note: Buffer | string): Promise<string[]> {
   const file = flags.text("file") ?? (flags.has("section") ? undefined : "-");
-  const suggestion = await suggestForNote(world, note, file === "-" ? undefined : file);
+  const policy = await loadPolicy(openWorkspace(world).store);
+  const suggestion = suggestAmendments(decodeNote(note), policy, file === "-" ? undefined : file);
   if (!suggestion) return [];
   const { headings, sections } = suggestion;
   const listing = suggestion.listing + (file === undefined ? "; with --section, stdin is read only by --file -" : "");
@@ -35,12 +35,9 @@ export async function offer({ world, flags, commands }: Invocation, note: Buffer
   const given = ["repo", ...names.filter((name) => name !== "dry-run")].flatMap((name) =>
     (name === "file" && file ? [file] : flags.list(name)).map((value) => spelt(name, value)),
   );
+  const piped = ["majordomus handover --file -", ...given].join(" ");
   if (file === undefined && suggestion.lacksAll && headings.length === 0)
-    return [
-      listing,
-      "to add these to a note, pipe it into this:",
-      ["majordomus handover --file -", ...given].join(" "),
-    ];
+    return [listing, "to add these to a note, pipe it into this:", piped];
   const command = ["majordomus handover", ...given, ...added].join(" ");
   const check = sections.some(({ text }) => text === "TBD") ? "with your words for TBD" : "if it reads right";
   // A line end in one of the user's own values cannot be shown on one line.
@@ -50,13 +47,4 @@ export async function offer({ world, flags, commands }: Invocation, note: Buffer
 
 function spelt(flag: string, value: string): string {
   return value === "" ? `--${flag}` : `--${flag}${value.startsWith("--") ? "=" : " "}${shellQuote(value)}`;
-}
-
-/** For a note that was refused for want of sections. */
-export async function suggestForNote(
-  world: World,
-  input: Uint8Array | string,
-  file?: string,
-): Promise<Suggestion | undefined> {
-  return suggestAmendments(decodeNote(input), await loadPolicy(openWorkspace(world).store), file);
 }

@@ -7,19 +7,9 @@ import { openWorkspace, worktreeStores } from "../store/workspace";
 import { asLines, painter, STDOUT } from "../system/process";
 import type { Invocation, Outcome } from "./command";
 import { fault, type Check, type Examined, type Finding } from "./doctor/finding";
-import { checkHookRuns, hostStatuses, type HostStatus } from "./doctor/hosts";
-import { checkSetup } from "./doctor/setup";
+import { checkHookRuns, checkSetup, hostStatuses, type HostStatus } from "./doctor/hosts";
 import { checkSnapshots, measureSnapshots, type SnapshotsSize } from "./doctor/snapshots";
-import {
-  checkCopies,
-  checkForgotten,
-  checkIgnored,
-  checkLeftovers,
-  checkPolicy,
-  checkPrivate,
-  checkTask,
-  checkVault,
-} from "./doctor/store";
+import { STORE_CHECKS } from "./doctor/store";
 
 export type Reported = Omit<Finding, "mend">;
 
@@ -37,20 +27,7 @@ export interface Diagnosis {
 
 const FAULT_FOUND = 10;
 
-// In the order in which they can be mended: a file must be right before it is copied.
-const CHECKS: Check[] = [
-  checkPolicy,
-  checkPrivate,
-  checkIgnored,
-  checkLeftovers,
-  checkTask,
-  checkCopies,
-  checkVault,
-  checkForgotten,
-  checkSnapshots,
-  checkSetup,
-  checkHookRuns,
-];
+const CHECKS: Check[] = [...STORE_CHECKS, checkSnapshots, checkSetup, checkHookRuns];
 
 export async function diagnose(world: World, { fix = false }: { fix?: boolean }): Promise<Diagnosis> {
   const opened = openWorkspace(world);
@@ -61,7 +38,13 @@ export async function diagnose(world: World, { fix = false }: { fix?: boolean })
   for (const check of CHECKS) {
     const found = await runCheck(check, workspace);
     const mendable = fix ? found.filter(({ mend }) => mend) : [];
-    for (const finding of mendable) await tryToMend(world, finding);
+    for (const { message, mend } of mendable) {
+      try {
+        await mend?.();
+      } catch (error) {
+        world.warn(`could not mend "${message}": ${errorMessage(error)}`);
+      }
+    }
     // Only a second look shows that something was mended.
     const left = mendable.length > 0 ? await runCheck(check, workspace) : found;
     const stillFound = new Set(left.map(({ message }) => message));
@@ -91,14 +74,6 @@ async function runCheck(check: Check, workspace: Examined): Promise<Finding[]> {
   } catch (error) {
     const { message, hint } = asFailure(error);
     return [fault("unreadable", message, hint)];
-  }
-}
-
-async function tryToMend(world: World, { message, mend }: Finding): Promise<void> {
-  try {
-    await mend?.();
-  } catch (error) {
-    world.warn(`could not mend "${message}": ${errorMessage(error)}`);
   }
 }
 

@@ -9,9 +9,10 @@ import { workFacts } from "../briefing/facts";
 import { capture } from "../code/capture";
 import { branchTip } from "../git/branches";
 import { decodeNote, hasTypedLineEnd, TYPED_LINE_END } from "../note/validate";
+import { warnOfSecrets } from "../secrets/likely";
 import type { Journal } from "../store/journal";
 import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
-import { COMPLETED, idOfName, isRecordName } from "../store/record";
+import { COMPLETED, idOfName, isRecordName, suffixOfId } from "../store/record";
 import { readActiveTask, type Task } from "../store/task";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
@@ -30,7 +31,6 @@ import { journalKey, turnsOf } from "../work/turns";
 import { readView, type View } from "../work/view";
 import { appendRecord, takeOver, waitOutBranchStart } from "../work/write";
 import type { Invocation, Outcome } from "./command";
-import { warnOfSecrets } from "./secret-warning";
 
 export interface DoneOptions {
   message?: string;
@@ -110,7 +110,7 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   await sweepIfDue(workspace, keeps);
   if (!written) return finished;
   syncInBackground(workspace);
-  warnOfSecrets(world, text, written.id);
+  warnOfSecrets(world, text, suffixOfId(written.id));
   if (hasTypedLineEnd(text)) world.warn(`the message ${TYPED_LINE_END}`);
   return finished;
 }

@@ -1,8 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join, relative } from "node:path";
-import { Failure } from "../base/failure";
+import { Failure, orElse } from "../base/failure";
 import { counted, safeLine, shellQuote } from "../base/text";
-import type { World } from "../base/world";
 import { isTracked } from "../git/status";
 import { findRecordName, openRecord, type Catalog } from "../store/catalog";
 import { idOfName, isClosing } from "../store/record";
@@ -26,23 +25,11 @@ import { asLines } from "../system/process";
 import { forgetAllTurns, forgetSteps } from "../work/expire";
 import { findStep, readWork, readWorkAsStored, threadOf, type NamedStep, type Work } from "../work/read";
 import { workKnowing } from "../work/story";
-import type { Invocation, Outcome } from "./command";
+import type { Flags, Invocation, Outcome } from "./command";
 import { confirm } from "./input";
 
-export interface ForgetOptions {
-  references: readonly string[];
-  /** Asked once, with the ids, before anything is changed. */
-  confirm: (ids: string[]) => boolean;
-}
-
-export interface Forgotten {
-  forgotten: { id: string; branch: string | null }[];
-  /** The files that were removed. */
-  removed: string[];
-}
-
 /** Removes every copy of the records for good, and the turns of their threads, which may repeat them. */
-export async function forgetRecords(world: World, { references: given, confirm }: ForgetOptions): Promise<Forgotten> {
+async function forgetRecords({ world, flags, operands: given }: Invocation): Promise<Outcome> {
   const workspace = await readWork(openWorkspace(world));
   const { store, checkout } = workspace;
   const gone: string[] = [];
@@ -59,8 +46,8 @@ export async function forgetRecords(world: World, { references: given, confirm }
   const records = names.map((name) => openRecord(everywhere, name)?.record);
   const forgotten = names.map((name, index) => ({ id: idOfName(name), branch: records[index]?.header.branch ?? null }));
   forgotten.push(...Array.from(turns.values(), ({ step }) => ({ id: step.id, branch: step.branch })));
-  const ids = forgotten.map(({ id }) => id);
-  if (!confirm(ids)) throw notForgotten();
+  const ids = forgotten.map(({ id }) => safeLine(id));
+  confirmOrRefuse(flags, ids, `Remove ${counted(ids.length, "record")} for good?`);
 
   const marks = names.map((name) => marksOf(everywhere, name, own.forgotten));
   const doomed = marks.flatMap((mark) => mark.ids);
@@ -90,33 +77,30 @@ export async function forgetRecords(world: World, { references: given, confirm }
       `the worktree ${root} is not in its place; if it was moved, run this \`forget\` again from where it is now`,
     );
   }
-  for (const branch of new Set(
-    records.flatMap((record) => (record && isClosing(record) ? record.header.branch : [])),
-  )) {
+  const closed = records.flatMap((record) => (record && isClosing(record) ? record.header.branch : []));
+  for (const branch of new Set(closed)) {
     world.warn(
       `that closed the work on ${branch}; \`majordomus done --branch ${shellQuote(branch)}\` keeps its last note from being offered again`,
     );
   }
-  return { forgotten, removed: removed.map((file) => shownPath(store, file)) };
+  const { remotes, remarks } = forgetSynced(workspace);
+  const json = { forgotten, removed: removed.map((file) => shownPath(store, file)), remotes };
+  return { json, text: asLines(ids.map((id) => `forgot ${id}`)), remarks, isCommitted: true };
 }
 
 function turnNamed(work: Work, reference: string): NamedStep[] {
-  try {
-    const found = findStep(workKnowing(work, reference, {}), reference);
-    return found.step.kind === "turn" ? [found] : [];
-  } catch {
-    // It may be a record that an interrupted `forget` has marked. If not, looking for one says what is wrong.
-    return [];
-  }
+  // It may be a record that an interrupted `forget` has marked. If not, looking for one says what is wrong.
+  const found = orElse(undefined, () => findStep(workKnowing(work, reference, {}), reference));
+  return found?.step.kind === "turn" ? [found] : [];
 }
 
-function notForgotten(): Failure {
-  return new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", { hint: "add --yes to go ahead" });
+function confirmOrRefuse(flags: Flags, lines: readonly string[], question: string): void {
+  if (flags.has("yes") || confirm(lines, question)) return;
+  throw new Failure("not_confirmed", "nothing was forgotten: it was not confirmed", { hint: "add --yes to go ahead" });
 }
 
 /** What follows `forget` where `sync` is used: its caches go, and the user is told what only they can remove. */
-function forgetSynced(world: World): { remotes: SyncedRef[]; remarks: string[] } {
-  const { store } = openWorkspace(world);
+function forgetSynced({ world, store }: Work): { remotes: SyncedRef[]; remarks: string[] } {
   purgeStaleRepositories(store);
   const refs = syncedRefs(store);
   const remotes = refs.filter(({ ref }) => parseRef(ref)?.kind === "handovers");
@@ -151,26 +135,16 @@ function refuseFolder({ folders }: Catalog, name: string): void {
     throw new Failure("not_found", `${folder} is a folder, not a record`, { hint: "move or remove it yourself" });
 }
 
-export async function run({ world, flags, operands }: Invocation): Promise<Outcome> {
+export async function run(invocation: Invocation): Promise<Outcome> {
+  const { world, flags, operands } = invocation;
   if (flags.has("unrecorded") === operands.length > 0) {
     const fault = operands.length > 0 ? "--unrecorded takes no ID" : "ID is missing";
     throw new Failure("usage", fault, { hint: "see `majordomus forget --help`" });
   }
-  if (flags.has("unrecorded")) {
-    const question = "Remove all journals, and the snapshots that have no record, for good?";
-    const work = await readWork(openWorkspace(world));
-    if (!flags.has("yes") && !confirm([], question)) throw notForgotten();
-    markTravelledTurns(work, work.threads);
-    const gone = forgetAllTurns(work);
-    const text = `forgot ${counted(gone.journals, "journal")} and ${counted(gone.snapshots, "snapshot")}\n`;
-    return { json: gone, text, remarks: forgetSynced(world).remarks, isCommitted: true };
-  }
-  const result = await forgetRecords(world, {
-    references: operands,
-    confirm: (ids) =>
-      flags.has("yes") || confirm(ids.map(safeLine), `Remove ${counted(ids.length, "record")} for good?`),
-  });
-  const { remotes, remarks } = forgetSynced(world);
-  const text = asLines(result.forgotten.map(({ id }) => `forgot ${safeLine(id)}`));
-  return { json: { ...result, remotes }, text, remarks, isCommitted: true };
+  if (operands.length > 0) return forgetRecords(invocation);
+  const work = await readWork(openWorkspace(world));
+  confirmOrRefuse(flags, [], "Remove all journals, and the snapshots that have no record, for good?");
+  const gone = forgetAllTurns(work);
+  const text = `forgot ${counted(gone.journals, "journal")} and ${counted(gone.snapshots, "snapshot")}\n`;
+  return { json: gone, text, isCommitted: true };
 }

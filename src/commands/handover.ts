@@ -11,14 +11,15 @@ import { isUpstreamGone } from "../git/branches";
 import { branchBeingBisected } from "../git/checkout";
 import { goesWithAWorktree } from "../git/worktrees";
 import { carryOn, droppedItems } from "../note/lasting";
-import { maskLikelySecrets } from "../secrets/likely";
-import { readKeeps, type Keeps } from "../store/policy-file";
+import { blankNote } from "../note/validate";
+import { maskLikelySecrets, warnOfSecretIn, warnOfSecrets } from "../secrets/likely";
+import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { HANDED_OVER, readActiveTask } from "../store/task";
 import { openWorkspace } from "../store/workspace";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { syncInBackground } from "../sync/triggers";
-import { isTerminal, STDIN } from "../system/process";
+import { withEditedNote } from "../system/desktop";
 import { runVerification } from "../system/programs";
 import { atOwnThread, identifyCaller } from "../work/caller";
 import { threadsToCompare, threadToJoin, type Joined } from "../work/choose";
@@ -30,9 +31,7 @@ import { filesOf, shortId, type RecordStep, type Thread } from "../work/thread";
 import { readView, type View } from "../work/view";
 import { appendRecord, waitOutBranchStart } from "../work/write";
 import type { Invocation, Outcome } from "./command";
-import { withEditedNote } from "./edit-handover";
 import { validNote, withNote } from "./note-input";
-import { warnOfSecretIn, warnOfSecrets } from "./secret-warning";
 
 export interface WriteOptions {
   note: Uint8Array | string;
@@ -108,7 +107,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   for (const warning of [...joinWarnings(view, joined, id), ...droppedWarnings(view, joined.thread, note, id)])
     world.warn(warning);
   if (options.close && !task) world.warn("there is no active task to close; the note is stored");
-  warnOfSecrets(world, note, written.id);
+  warnOfSecrets(world, note, id);
   warnOfSecretIn(world, "the --verify command", options.verify);
   if (goesWithAWorktree(workspace.store.commonDir)) {
     world.warn(
@@ -224,7 +223,7 @@ export async function run(invocation: Invocation): Promise<Outcome> {
   const written = await (refiled
     ? store(refiled.note)
     : flags.has("edit")
-      ? withEditedNote(world, isTerminal(STDIN), store)
+      ? withEditedNote(world, blankNote(await loadPolicy(openWorkspace(world).store)), store)
       : withNote(invocation, store));
   return {
     json: written,

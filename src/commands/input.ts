@@ -3,17 +3,21 @@ import { resolve, sep } from "node:path";
 import { errorCode, Failure } from "../base/failure";
 import { safeLine } from "../base/text";
 import { sleepSync } from "../base/time";
-import { parsePayload } from "../hosts/payload";
 import { asLines, isTerminal, STDERR, STDIN, writeAll } from "../system/process";
-
-const CHUNK_BYTES = 64 * 1024;
 
 /** A file, or stdin for `-`. Stops one byte past `limit`, so that endless input ends. */
 export function readInput(cwd: string, file: string, limit: number): Buffer {
   let descriptor = STDIN;
   try {
     if (file !== "-") descriptor = openSync(resolve(cwd, file), "r");
-    return readUpTo(descriptor, limit + 1);
+    const chunks: Buffer[] = [];
+    for (let total = 0; total <= limit;) {
+      const chunk = readChunk(descriptor);
+      if (chunk.length === 0) break;
+      chunks.push(chunk);
+      total += chunk.length;
+    }
+    return Buffer.concat(chunks).subarray(0, limit + 1);
   } catch (error) {
     const hint = "check the path";
     if (errorCode(error) === "ENOENT") throw new Failure("not_found", `there is no file ${file}`, { hint });
@@ -42,18 +46,7 @@ export function pickOne(lines: readonly string[]): number {
   });
 }
 
-function readUpTo(descriptor: number, most: number): Buffer {
-  const chunks: Buffer[] = [];
-  for (let total = 0; total < most;) {
-    const chunk = readChunk(descriptor);
-    if (chunk.length === 0) break;
-    chunks.push(chunk);
-    total += chunk.length;
-  }
-  return Buffer.concat(chunks).subarray(0, most);
-}
-
-const scratch = Buffer.allocUnsafe(CHUNK_BYTES);
+const scratch = Buffer.allocUnsafe(64 * 1024);
 
 function readChunk(descriptor: number): Buffer {
   for (;;) {
@@ -72,32 +65,4 @@ function readChunk(descriptor: number): Buffer {
 export function outputPath(cwd: string, given: string): string {
   if (!/\/\.{0,2}$/.test(given.replaceAll(sep, "/"))) return resolve(cwd, given);
   throw new Failure("usage", `${given} names a folder`, { hint: "add the name of the file to write" });
-}
-
-const TIMEOUT_MS = 2000;
-const MAX_BYTES = 32 * 1024 * 1024;
-
-/** A hook's stdin. A host may leave it open, so it ends as soon as it is one JSON object, or after a short wait. */
-export function readPayload(): string {
-  if (isTerminal(STDIN)) return "";
-  // Opening the stream makes a read of an empty pipe fail at once, instead of waiting.
-  process.stdin.pause();
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
-  const chunks: Buffer[] = [];
-  const text = (): string => Buffer.concat(chunks).toString();
-  const deadline = Date.now() + TIMEOUT_MS;
-  for (let total = 0; total < MAX_BYTES;) {
-    try {
-      const count = readSync(STDIN, buffer);
-      if (count === 0) break;
-      chunks.push(Buffer.from(buffer.subarray(0, count)));
-      total += count;
-      if (/\}\s*$/.test(buffer.toString("latin1", Math.max(0, count - 8), count)) && parsePayload(text())) break;
-    } catch (error) {
-      // Only while there is nothing to read: on a crowded machine the time may pass with the payload waiting.
-      if (errorCode(error) !== "EAGAIN" || Date.now() >= deadline) break;
-      sleepSync(1);
-    }
-  }
-  return text();
 }

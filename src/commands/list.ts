@@ -10,13 +10,11 @@ import { everyRecord, readWork } from "../work/read";
 import type { RecordStep } from "../work/thread";
 import type { Invocation, Outcome } from "./command";
 
-export interface ListOptions {
-  branch?: string;
-  limit?: number;
-}
-
 /** The repository's records, newest first. */
-export async function listHandovers(world: World, { branch, limit = Infinity }: ListOptions): Promise<HandoverList> {
+export async function listHandovers(
+  world: World,
+  { branch, limit = Infinity }: { branch?: string; limit?: number },
+): Promise<HandoverList> {
   const work = await readWork(openWorkspace(world));
   const { checkout, list, store } = work;
   const policy = await loadPolicyOrDefaults(store);

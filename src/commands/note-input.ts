@@ -1,13 +1,14 @@
 import { Failure, withCauses } from "../base/failure";
+import { safeText } from "../base/text";
 import type { World } from "../base/world";
 import { blankNote, decodeNote, MAX_INPUT_BYTES, validateNote } from "../note/validate";
 import type { Policy } from "../policy/policy";
+import { warnOfSecrets } from "../secrets/likely";
 import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { isTerminal, STDIN } from "../system/process";
-import type { Invocation } from "./command";
+import type { Invocation, Outcome } from "./command";
 import { readInput } from "./input";
-import { warnOfSecrets } from "./secret-warning";
 
 /** Gives `use` the note as the flags amend it. A refusal for want of sections gains the command that would store it. */
 export async function withNote<T>(invocation: Invocation, use: (note: Buffer | string) => Promise<T>): Promise<T> {
@@ -48,11 +49,18 @@ export async function validNote(
   return { note, policy };
 }
 
-/** Throws what a write would, and writes nothing. */
-export async function checkNote(world: World, input: Uint8Array | string): Promise<void> {
-  warnOfSecrets(world, (await validNote(openWorkspace(world), input)).note);
-}
-
 export async function noteTemplate(world: World): Promise<string> {
   return blankNote(await loadPolicyOrDefaults(openWorkspace(world).store));
+}
+
+/** `handover --template`, and `handover --dry-run`, which refuses what a write would. */
+export async function run(invocation: Invocation): Promise<Outcome> {
+  const { world, flags } = invocation;
+  if (flags.has("template")) {
+    const template = await noteTemplate(world);
+    return { json: { template }, text: safeText(template) };
+  }
+  const { note } = await withNote(invocation, (input) => validNote(openWorkspace(world), input));
+  warnOfSecrets(world, note);
+  return { json: { valid: true }, text: "The note is valid. Nothing was written.\n" };
 }

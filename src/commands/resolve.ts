@@ -50,12 +50,6 @@ export async function resolveHandover(
   return { resolution: { handover, newer, parallel, drift }, lines: resolutionLines(report, view.branch, world.now()) };
 }
 
-/** Only the path, which needs no policy, git state or drift. */
-export async function resolvePath(world: World, options: ResolveOptions): Promise<string | undefined> {
-  const { view, resolved } = await choose(workspaceFor(world, options), DEFAULT_POLICY, options);
-  return resolved && serve(view, resolved.record).summary.path;
-}
-
 function workspaceFor(world: World, { branch, task, caller }: ResolveOptions): Workspace {
   return openWorkspace((branch ?? task) ? world : atOwnThread(world, caller));
 }
@@ -111,7 +105,9 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
     thread: flags.text("thread"),
   };
   if (flags.has("path") && !flags.has("json")) {
-    const path = await resolvePath(world, options);
+    // The path alone needs no policy, git state or drift.
+    const { view, resolved } = await choose(workspaceFor(world, options), DEFAULT_POLICY, options);
+    const path = resolved && serve(view, resolved.record).summary.path;
     if (path === undefined) writeAll(STDERR, NOTHING_RESOLVED);
     return { json: null, text: path === undefined ? "" : `${safeLine(path)}\n` };
   }

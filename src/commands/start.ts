@@ -6,16 +6,16 @@ import { isoSeconds } from "../base/time";
 import { isInsidePath, UNKNOWN_TREE } from "../base/tree-state";
 import type { World } from "../base/world";
 import { readDirtyFiles } from "../git/status";
+import { warnOfSecretIn } from "../secrets/likely";
 import { formatEvent } from "../store/ledger";
-import { beginPending, finishPending } from "../store/pending";
 import { listProfiles, loadPolicy } from "../store/policy-file";
+import { beginPending, finishPending } from "../store/publish";
 import { ACTIVE, archiveTask, formatTask, readTask, writeTask, type Task } from "../store/task";
 import { openWorkspace, shownPath, type Store } from "../store/workspace";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { discard } from "../system/files";
 import { sweepIfDue } from "../work/look";
 import type { Invocation, Outcome } from "./command";
-import { warnOfSecretIn } from "./secret-warning";
 
 export interface StartOptions {
   task: string;
@@ -83,14 +83,13 @@ function makeWay(store: Store): void {
 }
 
 function commitTask(store: Store, task: Task): void {
-  const text = formatTask(task);
   const ledgerLine = formatEvent(
     { ts: task.started_at, event: "task.started", head: task.head, branch: task.branch },
     { task_id: task.id, profile: task.profile, owner: task.owner, scope: task.scope.join(" ") },
   );
   const pending = beginPending(store, { task: task.id }, { ledgerLine });
   try {
-    writeTask(store, text);
+    writeTask(store, formatTask(task));
   } catch (error) {
     discard(pending.file);
     throw error;
@@ -129,7 +128,7 @@ function checkedScope(store: Store, paths: readonly string[]): string[] {
 }
 
 export async function run({ world, flags, operands: [task = ""] }: Invocation): Promise<Outcome> {
-  const scope = flags.has("scope") ? flags.list("scope").flatMap((paths) => paths.split(",")) : undefined;
+  const scope = flags.list("scope").flatMap((paths) => paths.split(","));
   const started = await startTask(world, { task, scope, profile: flags.text("profile"), owner: flags.text("owner") });
   const line = `started ${started.id}  profile=${started.profile}  scope=${started.scope.join(",")}`;
   return { json: started, text: `${safeLine(line)}\n`, isCommitted: true };

@@ -71,3 +71,8 @@ export function commandName(env: Environment): string {
   const words = [isPlain ? "node" : process.execPath, join(__dirname, "majordomus.js")];
   return words.map((word) => shellQuote(word.replaceAll(sep, "/"))).join(" ");
 }
+
+/** A hint or a warning, with commands that the shell of the agent who reads it can run. */
+export function runnableRemark(line: string, env: Environment): string {
+  return hostOfEnvironment(env) ? line.replace(/(?<=^|`|: )majordomus(?= [a-z-])/g, () => commandName(env)) : line;
+}

@@ -4,7 +4,7 @@ import { resolve, sep } from "node:path";
 import type { Conversation, Prompt, Todo, Transcript, TurnEnding, TurnWords } from "../base/conversation";
 import { parseJsonObject, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
-import { listFolder, openPlainFile } from "../system/files";
+import { listFolder, withPlainFile } from "../system/files";
 import { objectsOf, textOf, type ToolUse } from "./payload";
 
 export interface TranscriptFile extends Conversation {
@@ -129,12 +129,7 @@ export function eachEntry(
 }
 
 export function eachLine(path: string, visit: (line: Buffer) => unknown, end?: number): void {
-  const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY);
-  try {
-    eachPiece(descriptor, "\n", visit, end ?? stats.size);
-  } finally {
-    closeSync(descriptor);
-  }
+  withPlainFile(path, constants.O_RDONLY, (descriptor, size) => eachPiece(descriptor, "\n", visit, end ?? size));
 }
 
 /** From the first opening tag to the last closing one. */

@@ -1,7 +1,7 @@
 // The little that a hook reads of a host's own files. A transcript can be hundreds of megabytes long.
-import { closeSync, constants, existsSync } from "node:fs";
+import { constants, existsSync } from "node:fs";
 import { parseJsonObject, type JsonObject } from "../base/text";
-import { openPlainFile, readRange } from "../system/files";
+import { readRange, withPlainFile } from "../system/files";
 
 const TAIL_BYTES = 1024 * 1024;
 const NEWLINE = 10;
@@ -11,13 +11,10 @@ const MAX_PARSED = 50;
 /** At most `length` bytes from one end of a file; none if it cannot be read. */
 export function readEnd(path: string, end: "head" | "tail", length = TAIL_BYTES): Buffer {
   try {
-    const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY);
-    try {
-      const count = Math.min(length, stats.size);
-      return readRange(descriptor, end === "head" ? 0 : stats.size - count, count);
-    } finally {
-      closeSync(descriptor);
-    }
+    return withPlainFile(path, constants.O_RDONLY, (descriptor, size) => {
+      const count = Math.min(length, size);
+      return readRange(descriptor, end === "head" ? 0 : size - count, count);
+    });
   } catch {
     return Buffer.alloc(0);
   }

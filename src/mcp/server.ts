@@ -9,18 +9,19 @@ import {
 } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/failure";
-import { byteLength, safeLine, safeText, shorten } from "../base/text";
+import { byteLength, objectAt, safeLine, safeText, shorten } from "../base/text";
 import { VERSION, type World } from "../base/world";
 import type { Invocation } from "../commands/command";
 import { noteTemplate } from "../commands/note-input";
+import { findWorktree } from "../git/worktrees";
 import { callerOfMcpRequest } from "../hosts/list";
+import { textOf } from "../hosts/payload";
 import { isTerminal, remark, STDIN } from "../system/process";
 import { findCall } from "../work/caller";
-import { checkedArguments, inputSchema } from "./arguments";
+import { checkedArguments, inputSchema, inWorktree, type Start } from "./arguments";
 import { callHook, HOOK_TOOL } from "./hook-tool";
 import { refusal, resultOf } from "./results";
 import { TOOLS, type Tool } from "./tools";
-import { inWorktree, startOf, type Start } from "./worktree";
 
 type Given = Record<string, unknown>;
 type Told = ReturnType<typeof callerOfMcpRequest>;
@@ -45,7 +46,7 @@ const MAX_LINE_BYTES = 128 * MIB;
 /** Serves until stdin ends. Only where it began is kept between two calls. */
 export function run({ world }: Invocation): undefined {
   if (isTerminal(STDIN)) remark("waiting for an MCP client on stdin; Ctrl-D ends it. `majordomus setup` connects one");
-  const start = startOf(world);
+  const start = findWorktree(world.cwd);
   // Unlike a server connected by hand, this answers `server/discover` and still takes an `initialize` after it.
   serveStdio(() => createServer(world, start), {
     transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_LINE_BYTES }),
@@ -147,9 +148,7 @@ async function handoverPrompt(world: World, start: Start, worktree: string | und
 
 /** The protocol of 2026 names the client in each request, and earlier ones once, in `initialize`. */
 function clientName({ server }: McpServer, envelope: object | undefined): string | undefined {
-  const named = (envelope as Record<string, { name?: string } | undefined> | undefined)?.[
-    "io.modelcontextprotocol/clientInfo"
-  ];
+  const named = textOf(objectAt(envelope, "io.modelcontextprotocol/clientInfo").name);
   // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else has the name from `initialize`
-  return (named ?? server.getClientVersion())?.name;
+  return named ?? server.getClientVersion()?.name;
 }

@@ -2,11 +2,10 @@
 import { Failure } from "../base/failure";
 import { nearest } from "../base/nearest";
 import { firstNames, safeLine, shorten } from "../base/text";
-import { quoted } from "./causes";
 import { findHeadings, nameKey, readHeading, type Heading } from "./heading";
 import { LineKind, scanNote, type Lines } from "./scan";
 import { findSections, firstLine } from "./sections";
-import { decodeNote, findGaps } from "./validate";
+import { decodeNote, findGaps, quoted } from "./validate";
 import { Vocabulary, type SectionRules } from "./vocabulary";
 
 const MAX_LISTED = 20;

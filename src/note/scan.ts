@@ -19,7 +19,6 @@ export const LineKind = {
  * Typed arrays keep a note of a million lines within a few megabytes.
  */
 export class Lines {
-  readonly source: string;
   readonly count: number;
   readonly kinds: Uint8Array;
   /** The level of a heading outside quotes and lists, else 0. On a `Text` line it means that the line is underlined. */
@@ -28,10 +27,9 @@ export class Lines {
   readonly textStarts: Uint32Array;
   private readonly starts: Uint32Array;
 
-  constructor(source: string) {
+  constructor(readonly source: string) {
     const starts: number[] = [];
     for (let at = 0; at < source.length; at = source.indexOf("\n", at) + 1 || source.length) starts.push(at);
-    this.source = source;
     this.count = starts.length;
     this.kinds = new Uint8Array(starts.length);
     this.levels = new Uint8Array(starts.length);
@@ -84,11 +82,8 @@ class Cursor {
   /** The columns of white space before `at` that no container has used up. */
   indent = 0;
   private column = 0;
-  private readonly source: string;
 
-  constructor(source: string) {
-    this.source = source;
-  }
+  constructor(private readonly source: string) {}
 
   enterLine(start: number, end: number): void {
     this.at = start;
@@ -200,7 +195,6 @@ export function scanExcerpt(text: string): Scan {
  * and an underline makes a heading of just the one line above it.
  */
 class BlockScanner {
-  private readonly lines: Lines;
   private readonly cursor: Cursor;
   private readonly containers: number[] = [];
   private readonly lastCommentEnd: number;
@@ -214,8 +208,7 @@ class BlockScanner {
   private noRuleBefore = 0;
   private tooDeep: number | undefined;
 
-  constructor(lines: Lines) {
-    this.lines = lines;
+  constructor(private readonly lines: Lines) {
     this.cursor = new Cursor(lines.source);
     this.lastCommentEnd = lines.source.lastIndexOf("-->");
   }

@@ -1,6 +1,6 @@
 // The check before a record leaves the machine. It is large, so it is loaded with `import()`.
 import { rules } from "@secretlint/secretlint-rule-preset-recommend";
-import { findLikelySecrets, type LikelySecret } from "./likely";
+import { findLikelySecrets, onLines, type LikelySecret } from "./likely";
 
 /** As much of secretlint's rule interface as its scanners use. */
 interface Scanner {
@@ -27,20 +27,14 @@ export async function findOutgoingSecrets(text: string): Promise<LikelySecret[]>
 
 /** Runs the rules without secretlint's engine, whose profiler keeps every call and searches them all at the next. */
 async function secretlintHits(content: string): Promise<LikelySecret[]> {
-  const hits: { offset: number; kind: string }[] = [];
+  const hits: { start: number; kind: string }[] = [];
   for (const { name, scanner } of SCANNERS) {
-    const report = ({ range: [offset = 0] }: { range: readonly number[] }): void =>
-      void hits.push({ offset, kind: `secretlint's ${name} rule` });
+    const report = ({ range: [start = 0] }: { range: readonly number[] }): void =>
+      void hits.push({ start, kind: `secretlint's ${name} rule` });
     // A rule's own message would quote the secret.
     const createTranslator = () => (): undefined => undefined;
     await scanner.create({ createTranslator, report }, {}).file({ content, filePath: "record.md", ext: ".md" });
   }
-  let line = 1;
-  let lineEnd = content.indexOf("\n");
-  return hits
-    .sort((left, right) => left.offset - right.offset)
-    .map(({ offset, kind }) => {
-      for (; lineEnd >= 0 && lineEnd < offset; lineEnd = content.indexOf("\n", lineEnd + 1)) line++;
-      return { line, kind };
-    });
+  hits.sort((left, right) => left.start - right.start);
+  return onLines(content, hits);
 }

@@ -1,6 +1,5 @@
 // The one door to the records: those of the vault and of every worktree, as one collection.
-// Listing names is cheap and opening files is not,
-// so a file is opened only when a reader gets as far as it.
+// Listing names is cheap and opening files is not, so a file is opened only when a reader gets as far as it.
 import { basename, join, relative, resolve, sep } from "node:path";
 import { Failure } from "../base/failure";
 import type { RecordSummary } from "../base/results";
@@ -21,8 +20,9 @@ import {
   folderHolds,
   forgottenIds,
   putInVault,
-  readRecordFolders,
   readStrayFolders,
+  readVaultFolders,
+  readWorktreeFolders,
   sortedDifference,
   vaultFolder,
   type RecordFolder,
@@ -34,36 +34,35 @@ export interface Catalog {
   store: Store;
   folders: RecordFolder[];
   forgotten: Set<string>;
-  ledgerMentions: (name: string) => boolean;
   /** Whether git tracks a file of this name in a store, so that it may have come with a clone or a pull. */
   isCommitted: (name: string) => boolean;
-}
-
-export interface OpenedRecord {
-  record: StoredRecord;
-  content: RecordFile;
+  /** Of a file that the vault does not know, by its name and its header's `repository_id`. */
+  originOf: (name: string, repository: string) => "written" | "copied";
 }
 
 export function readCatalog(store: Store): Catalog {
-  const near = readRecordFolders(store);
+  const near = [...readVaultFolders(store), ...readWorktreeFolders(store)];
   const strays = readStrayFolders(store, near);
   const own = ledgerMentions(store);
   const others = strays.map((folder) => ({ folder, mentions: ledgerMentions(folder.holder ?? store) }));
-  let committed: Set<string> | undefined;
   const holders = new Set([store, ...strays.flatMap(({ holder }) => holder ?? [])]);
-  return {
-    store,
-    isCommitted: (name) =>
-      (committed ??= new Set([...holders].flatMap((each) => committedNames(store, each)))).has(name),
-    folders: [...near, ...strays],
-    forgotten: forgottenIds(store),
-    ledgerMentions: (name) =>
-      own(name) || others.some(({ folder, mentions }) => folderHolds(folder, name) && mentions(name)),
+  let committed: Set<string> | undefined;
+  const isCommitted = (name: string): boolean =>
+    (committed ??= new Set([...holders].flatMap((holder) => committedNames(store, holder)))).has(name);
+  const originOf: Catalog["originOf"] = (name, repository) => {
+    // A ledger vouches for a record when the repository has moved.
+    const seemsOwn =
+      repository === store.commonDir ||
+      own(name) ||
+      others.some(({ folder, mentions }) => folderHolds(folder, name) && mentions(name));
+    // Whoever commits a record can forge both its header and a ledger, so one that git tracks is never the user's own.
+    return seemsOwn && !isCommitted(name) ? "written" : "copied";
   };
+  return { store, folders: [...near, ...strays], forgotten: forgottenIds(store), isCommitted, originOf };
 }
 
 /** The names of the files that git tracks in the store of `holder`, which is a worktree of `store`'s repository. */
-export function committedNames({ checkout }: Store, { root, state }: Store): string[] {
+function committedNames({ checkout }: Store, { root, state }: Store): string[] {
   const folder = relative(root, realPath(state) ?? state).replaceAll(sep, "/");
   const paths = checkout ? trackedUnder({ ...checkout.git, cwd: root }, [`:(icase,literal)${folder}`]) : [];
   return paths.map((path) => basename(path));
@@ -79,7 +78,7 @@ export function fileNames({ folders }: Pick<Catalog, "folders">): string[] {
 }
 
 /** Reads the first readable copy. Warns of each copy before it that is not a record. */
-export function openRecord(catalog: Catalog, name: string): OpenedRecord | undefined {
+export function openRecord(catalog: Catalog, name: string): { record: StoredRecord; content: RecordFile } | undefined {
   const { store } = catalog;
   const id = idOfName(name);
   if (catalog.forgotten.has(id)) return undefined;
@@ -92,32 +91,19 @@ export function openRecord(catalog: Catalog, name: string): OpenedRecord | undef
     if (content.kind !== "record") continue;
 
     const { header, createdAt } = content;
-    const origin = folders[0]?.origin ?? originOfWorktreeFile(catalog, name, header.repository_id);
+    const origin = folders[0]?.origin ?? catalog.originOf(name, header.repository_id);
     const record: StoredRecord = {
       id,
       header,
       createdAt,
       origin,
       teammate: folders[0]?.teammate,
-      writtenInThisWorktree:
-        origin === "written" &&
-        (worktreeOf(store, header.repository_id, header.worktree) === store.root ||
-          (worktreeFolder !== undefined && catalog.ledgerMentions(name))),
       file,
       worktreeFile: worktreeFolder && worktreeFolder.path + sep + name,
     };
     return { record, content };
   }
   return undefined;
-}
-
-/**
- * For a file that the vault does not know. The ledger vouches for it when the repository has moved. Whoever commits a
- * record can forge both its header and a ledger, so one that git tracks is never the user's own.
- */
-export function originOfWorktreeFile(catalog: Catalog, name: string, repository: string): "written" | "copied" {
-  const seemsOwn = repository === catalog.store.commonDir || catalog.ledgerMentions(name);
-  return seemsOwn && !catalog.isCommitted(name) ? "written" : "copied";
 }
 
 /**
@@ -199,13 +185,8 @@ export function findRecordName(catalog: Catalog, reference: string, marked = cat
   const [first, ...others] = isPrefix ? known.filter((name) => name.endsWith(".md") && hasSuffix(name, wanted)) : [];
   if (first === undefined) {
     const wasForgotten = [...marked].some((id) => id === wanted || (isPrefix && hasSuffix(id, wanted)));
-    throw new Failure(
-      "not_found",
-      wasForgotten ? `record ${reference} was forgotten` : `no record is named ${reference}`,
-      {
-        hint: "`majordomus handover --list` lists the records",
-      },
-    );
+    const fact = wasForgotten ? `record ${reference} was forgotten` : `no record is named ${reference}`;
+    throw new Failure("not_found", fact, { hint: "`majordomus handover --list` lists the records" });
   }
   if (others.length === 0) return first;
   const candidates = [first, ...others].map(idOfName);
@@ -220,37 +201,18 @@ function hasSuffix(name: string, prefix: string): boolean {
   return suffixOfId(id) !== id && suffixOfId(id).startsWith(prefix);
 }
 
-export interface UnvaultedFile {
-  name: string;
-  file: string;
-}
-
-/** The files of this worktree's store that the vault has no copy of. Some may not be records. */
-function unvaultedFiles({ folders, forgotten }: Catalog): UnvaultedFile[] {
-  const inVault = folders.filter((folder) => folder.origin !== undefined);
-  return folders
-    .filter(({ origin, holder }) => origin === undefined && !holder)
-    .flatMap(({ path: folder, names }) =>
-      inVault
-        .reduce((missing, folder) => sortedDifference(missing, folder.names), names)
-        .filter((name) => !forgotten.has(idOfName(name)))
-        .map((name) => ({ name, file: join(folder, name) })),
-    );
-}
-
-/** Copies in what a sandboxed writer or the shell tool could not. Returns how many records that was. */
-export function catchUpVault(catalog: Catalog): number {
-  const missing = unvaultedFiles(catalog);
-  function* itemsOf(origin: "written" | "copied"): Generator<VaultItem> {
-    for (const { name, file } of missing) {
-      const content = readRecordFile(file);
-      if (content.kind !== "record" || originOfWorktreeFile(catalog, name, content.header.repository_id) !== origin)
-        continue;
-      yield { name, bytes: content.bytes };
+/** Copies into the vault what a sandboxed writer or the shell tool could not. Returns how many records that was. */
+export function catchUpVault({ store, folders, forgotten, originOf }: Catalog): number {
+  const inVault = folders.filter(({ origin }) => origin !== undefined);
+  function* missing(origin: "written" | "copied"): Generator<VaultItem> {
+    for (const { path, names } of folders.filter((folder) => folder.origin === undefined && !folder.holder)) {
+      for (const name of inVault.reduce((left, folder) => sortedDifference(left, folder.names), names)) {
+        const file = forgotten.has(idOfName(name)) ? undefined : readRecordFile(join(path, name));
+        if (file?.kind === "record" && originOf(name, file.header.repository_id) === origin)
+          yield { name, bytes: file.bytes };
+      }
     }
   }
-  const { store } = catalog;
-  return (["written", "copied"] as const).flatMap((origin) =>
-    putInVault(store, vaultFolder(store, origin), itemsOf(origin)),
-  ).length;
+  const origins = ["written", "copied"] as const;
+  return origins.flatMap((origin) => putInVault(store, vaultFolder(store, origin), missing(origin))).length;
 }

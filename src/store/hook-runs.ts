@@ -1,7 +1,7 @@
 // Each hook's latest run and last error, for `doctor` and the next briefing.
 import { existsSync } from "node:fs";
 import type { HookEvent, Host } from "../base/conversation";
-import { isJsonObject } from "../base/text";
+import { objectAt } from "../base/text";
 import { MINUTE } from "../base/time";
 import { listFolder, readJsonFile } from "../system/files";
 import { agentsPath } from "./journal";
@@ -41,11 +41,8 @@ export function hasHookRun(store: Store, host: Host, event: HookEvent): boolean 
 }
 
 export function writeHookRun(store: Store, run: HookRun): void {
-  replaceInGitDirectory(
-    store,
-    agentsPath(store, "runs", nameOf(run)),
-    JSON.stringify({ schema_version: VERSION, ...run }),
-  );
+  const text = JSON.stringify({ schema_version: VERSION, ...run });
+  replaceInGitDirectory(store, agentsPath(store, "runs", nameOf(run)), text);
 }
 
 export function logHookRun(store: Store, run: HookRun): void {
@@ -62,27 +59,15 @@ export function markPromptsTold(store: Store): boolean {
 }
 
 function readRun(store: Store, name: string): HookRun | undefined {
-  const {
-    schema_version: version,
-    host,
-    event,
-    at,
-    failure,
-  } = readJsonFile(agentsPath(store, "runs", name), MAX_BYTES) ?? {};
+  const stored = readJsonFile(agentsPath(store, "runs", name), MAX_BYTES);
+  const { schema_version: version, host, event, at, failure } = stored ?? {};
   if (version !== VERSION || typeof host !== "string" || typeof event !== "string" || typeof at !== "number")
     return undefined;
   const run = { host, event, at };
   if (nameOf(run) !== name) return undefined;
-  return isFailure(failure) ? { ...run, failure } : run;
-}
-
-function isFailure(value: unknown): value is HookFailure {
-  return (
-    isJsonObject(value) &&
-    typeof value.at === "number" &&
-    typeof value.message === "string" &&
-    typeof value.hint === "string"
-  );
+  const { at: failedAt, message, hint } = objectAt(failure);
+  const hasFailed = typeof failedAt === "number" && typeof message === "string" && typeof hint === "string";
+  return hasFailed ? { ...run, failure: failure as HookFailure } : run;
 }
 
 export const PROMPTS_ARE_KEPT: string =

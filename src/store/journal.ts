@@ -1,7 +1,7 @@
 // What is known of one conversation, in two files of JSON lines. `NAME.turns` has its events and none of its words, so
 // that every reader can afford all of them. `NAME.words` is read on demand. Hooks may append to either at the same
 // time. Neither is a record: a damaged line counts as absent, and nothing is flushed, since a hook runs on every turn.
-import { closeSync, constants, writeFileSync } from "node:fs";
+import { constants, writeFileSync } from "node:fs";
 import { sep } from "node:path";
 import {
   isHost,
@@ -14,10 +14,10 @@ import {
 } from "../base/conversation";
 import { checksum, isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
 import { DAY } from "../base/time";
-import { modifiedAt, openPlainFile, readJsonFile, readPlainFile, removeFile } from "../system/files";
+import { modifiedAt, readJsonFile, readPlainFile, removeFile, withPlainFile } from "../system/files";
 import { listVaultFolder, replaceInGitDirectory } from "./vault";
 import type { Store } from "./workspace";
-import { ensureFolder, FILE_MODE, makePrivate, replaceFile } from "./write-files";
+import { ensureFolder, makePrivate, replaceFile } from "./write-files";
 
 export const TURN_LIFETIME: number = 14 * DAY;
 const VERSION = 2;
@@ -202,14 +202,11 @@ export function readWords(store: Store, { name }: Journal): Map<string, KeptWord
 function appendLines(store: Store, file: string, rows: readonly object[], header: readonly object[]): void {
   if (rows.length === 0) return;
   ensureFolder(store, agentsPath(store, "journals"));
-  const { descriptor, stats } = openPlainFile(agentsPath(store, "journals", file), APPEND, FILE_MODE);
-  try {
-    if (stats.size === 0) makePrivate(store, descriptor);
+  withPlainFile(agentsPath(store, "journals", file), APPEND, (descriptor, size) => {
+    if (size === 0) makePrivate(store, descriptor);
     // One write, so that two hooks' lines never mix. It begins a line, in case the one before was cut short.
-    writeFileSync(descriptor, asText(stats.size === 0 ? [...header, ...rows] : rows));
-  } finally {
-    closeSync(descriptor);
-  }
+    writeFileSync(descriptor, asText(size === 0 ? [...header, ...rows] : rows));
+  });
 }
 
 const asText = (rows: readonly object[]): string => rows.map((row) => `\n${JSON.stringify(row)}`).join("");

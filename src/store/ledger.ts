@@ -1,10 +1,10 @@
-import { closeSync, constants, statSync, writeFileSync } from "node:fs";
+import { constants, statSync, writeFileSync } from "node:fs";
 import { errorMessage, Failure } from "../base/failure";
 import { parseJsonObject, safeJson } from "../base/text";
 import { VERSION } from "../base/world";
-import { isAbsence, listFolder, openPlainFile, readRange } from "../system/files";
+import { isAbsence, listFolder, readRange, withPlainFile } from "../system/files";
 import { shownPath, type Store } from "./workspace";
-import { FILE_MODE, makePrivate } from "./write-files";
+import { makePrivate } from "./write-files";
 
 export type LedgerEvent = { ts: string; event: string } & Record<string, unknown>;
 
@@ -36,17 +36,14 @@ export function ledgerSize(store: Store): number {
 /** Appends the line, unless an earlier attempt, made when the ledger had `sizeBefore` bytes, got it in. */
 export function appendOnce(store: Store, line: string, sizeBefore: number): void {
   const flags = constants.O_RDWR | constants.O_APPEND | constants.O_CREAT;
-  const { descriptor, stats } = openPlainFile(store.ledger, flags, FILE_MODE);
-  try {
-    if (stats.size === 0) makePrivate(store, descriptor);
-    const isIn = holdsLine(descriptor, line, sizeBefore, stats.size);
+  withPlainFile(store.ledger, flags, (descriptor, size) => {
+    if (size === 0) makePrivate(store, descriptor);
+    const isIn = holdsLine(descriptor, line, sizeBefore, size);
     // A full disk tears a line, and the torn part must not swallow this one.
-    const isTorn = stats.size > 0 && readRange(descriptor, stats.size - 1, 1)[0] !== NEWLINE;
+    const isTorn = size > 0 && readRange(descriptor, size - 1, 1)[0] !== NEWLINE;
     const text = (isTorn ? "\n" : "") + (isIn ? "" : `${line}\n`);
     if (text !== "") writeFileSync(descriptor, text);
-  } finally {
-    closeSync(descriptor);
-  }
+  });
 }
 
 function holdsLine(descriptor: number, line: string, start: number, end: number): boolean {
@@ -73,12 +70,7 @@ export function* linesFromEnd(store: Store): Generator<string, void> {
 // Opened for each chunk, so that a reader who stops early leaves nothing open.
 function readChunk(store: Store, start: number, length: number): Buffer {
   try {
-    const { descriptor } = openPlainFile(store.ledger, constants.O_RDONLY);
-    try {
-      return readRange(descriptor, start, length);
-    } finally {
-      closeSync(descriptor);
-    }
+    return withPlainFile(store.ledger, constants.O_RDONLY, (descriptor) => readRange(descriptor, start, length));
   } catch (error) {
     if (isAbsence(error)) return Buffer.alloc(0);
     throw new Failure("system", `cannot read ${shownPath(store, store.ledger)}: ${errorMessage(error)}`, {

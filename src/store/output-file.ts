@@ -1,8 +1,8 @@
 // Where a file that the user asks for, such as an export or the board's page, may be written.
-import { closeSync, constants, lstatSync, statSync } from "node:fs";
+import { constants, lstatSync, statSync } from "node:fs";
 import { basename, dirname, join, sep } from "node:path";
 import { Failure } from "../base/failure";
-import { openPlainFile, readRange } from "../system/files";
+import { readRange, withPlainFile } from "../system/files";
 import { isWithin, realPath, type Store } from "./workspace";
 
 export interface OutputKind {
@@ -20,13 +20,8 @@ export function checkedOutputFile(store: Store, given: string, kind: OutputKind)
   const folder = realPath(dirname(given));
   const path = join(folder ?? dirname(given), basename(given));
   if ([given, path].some((each) => isInStore(store, each))) {
-    throw new Failure(
-      "unsafe_path",
-      `${given} is where Majordomus keeps its records, and nothing else may stay there`,
-      {
-        hint: "name a file somewhere else",
-      },
-    );
+    const fact = `${given} is where Majordomus keeps its records, and nothing else may stay there`;
+    throw new Failure("unsafe_path", fact, { hint: "name a file somewhere else" });
   }
   if (folder === undefined || !statSync(folder).isDirectory()) {
     throw new Failure("not_found", `there is no folder ${dirname(given)}`, { hint: "make it, or name another file" });
@@ -46,10 +41,5 @@ function isInStore({ state, handovers, closings, vault }: Store, path: string): 
 }
 
 function beginsWith(path: string, opening: string): boolean {
-  const { descriptor } = openPlainFile(path, constants.O_RDONLY);
-  try {
-    return readRange(descriptor, 0, opening.length).toString() === opening;
-  } finally {
-    closeSync(descriptor);
-  }
+  return withPlainFile(path, constants.O_RDONLY, (file) => readRange(file, 0, opening.length)).toString() === opening;
 }

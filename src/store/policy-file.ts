@@ -50,7 +50,7 @@ export function hasPolicy(store: Store): boolean {
 }
 
 /** From the disk, or from git where a sparse checkout leaves it out. */
-function readPolicyFile(store: Store): FileReading | { kind: "read"; bytes: Buffer } | { kind: "unfetched" } {
+function readPolicyFile(store: Store): FileReading | { kind: "unfetched" } {
   const file = readPlainFile(store.policy, MAX_POLICY_BYTES, "follow");
   if (file.kind !== "absent" || !store.checkout || leftOut(store, store.policy).length === 0) return file;
   const bytes = readFromIndex(store.checkout.git, shownPath(store, store.policy));

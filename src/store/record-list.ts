@@ -2,11 +2,10 @@ import { join } from "node:path";
 import type { Origin } from "../base/results";
 import { compareText, parseJsonObject } from "../base/text";
 import { discard, readPlainFile } from "../system/files";
-import { fileNames, openRecord, originOfWorktreeFile, readCatalog, type Catalog } from "./catalog";
+import { fileNames, openRecord, readCatalog, type Catalog } from "./catalog";
 import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName, type StoredRecord } from "./record";
-import { indexFolder, sortedDifference, sortedPosition, type RecordFolder } from "./vault";
+import { indexFolder, replaceInGitDirectory, sortedDifference, sortedPosition, type RecordFolder } from "./vault";
 import type { Store } from "./workspace";
-import { ensureFolder, replaceFile } from "./write-files";
 
 /** What a header says of where its record belongs. Records in a row mostly share it. */
 export interface ShortHeader {
@@ -109,8 +108,7 @@ export function listRecords(catalog: Catalog, role: "writer" | "reader", isIndex
       return listRecords(catalog, role, true);
     }
     const folder = elsewhere.get(name);
-    const origin =
-      folder && header ? (folder.origin ?? originOfWorktreeFile(catalog, name, header.repository)) : "written";
+    const origin = folder && header ? (folder.origin ?? catalog.originOf(name, header.repository)) : "written";
     const entry = header && { name, position: entries.length, createdAt, header, origin, teammate: folder?.teammate };
     byPlace.push(entry);
     if (entry) entries.push(entry);
@@ -234,10 +232,8 @@ function readIndex(store: Store): Index | undefined {
 
 function writeIndex(store: Store, { names, ...index }: Index): void {
   try {
-    ensureFolder(store, indexFolder(store));
-    replaceFile(store, indexFile(store), `${JSON.stringify({ schema_version: SCHEMA_VERSION, ...index })}\n${names}`, {
-      flush: false,
-    });
+    const content = JSON.stringify({ schema_version: SCHEMA_VERSION, ...index });
+    replaceInGitDirectory(store, indexFile(store), `${content}\n${names}`);
   } catch {
     // It only saves time, and a sandboxed agent cannot write the git directory.
   }

@@ -68,7 +68,6 @@ export interface StoredRecord {
   createdAt: number;
   origin: Origin;
   teammate: string | undefined;
-  writtenInThisWorktree: boolean;
   /** The copy that was read: the vault's, if it has a readable one. */
   file: string;
   /** The copy in this worktree's store. */
@@ -85,20 +84,27 @@ export const MAX_RECORD_BYTES = 8 * 1024 * 1024;
 /** `task_id` and `profile` of a record that has no task. */
 export const NO_TASK = "none";
 
-const OPTIONAL_TEXTS = [
-  ...(["previous", "agent", "outcome", "verify_command"] as const),
-  ...([
-    "thread",
-    "joins",
-    "replaces",
-    "upstream",
-    "ends",
-    "branch_start",
-    "conversation",
-    "subfolder",
-    "change",
-  ] as const),
-];
+/** In the order in which they are written. */
+const OPTIONAL_SCALARS = [
+  "changed_files_total",
+  "previous",
+  "agent",
+  "outcome",
+  "verify_command",
+  "verify_exit",
+  "verify_seconds",
+  "thread",
+  "joins",
+  "replaces",
+  "upstream",
+  "ends",
+  "branch_start",
+  "conversation",
+  "subfolder",
+  "change",
+] as const;
+
+const NUMBERS: readonly string[] = ["changed_files_total", "verify_exit", "verify_seconds"];
 
 export interface ParsedRecord {
   kind: "record";
@@ -140,12 +146,7 @@ function unreadable(why: string): RecordReading {
 }
 
 function readHeader(fields: Fields, noteStart: number): RecordReading {
-  const text = (key: string, otherwise = ""): string => textField(fields, key) ?? otherwise;
-  // Times and commit ids hold no white space or quotes, but another YAML writer may put some around them.
-  const word = (key: string): string =>
-    text(key)
-      .trim()
-      .replace(/^'(.+)'$/, "$1");
+  const { text, word, list } = fields;
   const version = wholeNumber(fields, "schema_version") ?? 0;
   if (version > SCHEMA_VERSION) return unreadable(`schema_version ${version} needs a newer Majordomus`);
   if (version < 1) return unreadable("not a record: it has no schema_version");
@@ -158,51 +159,28 @@ function readHeader(fields: Fields, noteStart: number): RecordReading {
   const header: RecordHeader = {
     schema_version: version,
     created_at: word("created_at"),
-    task_id: text("task_id", NO_TASK),
-    profile: text("profile", NO_TASK),
+    task_id: text("task_id") || NO_TASK,
+    profile: text("profile") || NO_TASK,
     owner: text("owner"),
     repository_id: text("repository_id"),
     worktree: text("worktree"),
     branch: text("branch"),
     head,
     working_tree: text("working_tree"),
-    changed_files: listField(fields, "changed_files") ?? [],
+    changed_files: list("changed_files") ?? [],
   };
-  const blobs = listField(fields, "changed_blobs");
+  const blobs = list("changed_blobs");
   if (blobs) header.changed_blobs = blobs;
-  for (const key of OPTIONAL_TEXTS) {
-    if (text(key) !== "") header[key] = text(key);
-  }
-  for (const key of ["changed_files_total", "verify_exit", "verify_seconds"] as const) {
-    const value = wholeNumber(fields, key);
-    if (value !== undefined) header[key] = value;
+  for (const key of OPTIONAL_SCALARS) {
+    const value = NUMBERS.includes(key) ? wholeNumber(fields, key) : text(key) || undefined;
+    if (value !== undefined) Object.assign(header, { [key]: value });
   }
   return { kind: "record", header, createdAt, noteStart };
 }
 
 function wholeNumber(fields: Fields, key: string): number | undefined {
-  const text = textField(fields, key);
-  return text !== undefined && /^\d{1,15}$/.test(text) ? Number(text) : undefined;
+  return /^\d{1,15}$/.test(fields.text(key)) ? Number(fields.text(key)) : undefined;
 }
-
-const OPTIONAL_SCALARS = [
-  "changed_files_total",
-  "previous",
-  "agent",
-  "outcome",
-  "verify_command",
-  "verify_exit",
-  "verify_seconds",
-  "thread",
-  "joins",
-  "replaces",
-  "upstream",
-  "ends",
-  "branch_start",
-  "conversation",
-  "subfolder",
-  "change",
-] as const;
 
 /** The text of a record: its header, a blank line, and the note. */
 export function formatRecord(header: RecordHeader, note: string): string {
@@ -213,7 +191,7 @@ export function formatRecord(header: RecordHeader, note: string): string {
     `created_at: ${header.created_at}`,
     line("task_id", header.task_id),
     line("profile", header.profile),
-    `owner: ${quoted(header.owner)}`,
+    `owner: ${safeJson(header.owner)}`,
     line("repository_id", header.repository_id),
     line("worktree", header.worktree),
     line("branch", header.branch),
@@ -232,7 +210,13 @@ export function formatRecord(header: RecordHeader, note: string): string {
 // The flat YAML of record headers and tasks: `key: value` lines and lists of plain items. A YAML parser cannot read
 // it, because the shell tool leaves values such as `@types/x.d.ts` and `1.10` unquoted and means them as text.
 
-export type Fields = Map<string, string | string[]>;
+export interface Fields {
+  /** Empty when there is no such field. */
+  text: (key: string) => string;
+  /** Times and ids hold no white space or quotes, but another YAML writer may put some around them. */
+  word: (key: string) => string;
+  list: (key: string) => string[] | undefined;
+}
 
 const STARTS_AS_SYNTAX = /^(?:[\s,[\]{}#&*!|>'"%@`]|[-?:](?:\s|$))/;
 const HOLDS_SYNTAX = /:(?:\s|$)|\s#|\s$|[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]/;
@@ -242,13 +226,9 @@ const NUMBER = /^[-+]?(?:0x[\da-f_]+|0o[0-7_]+|0b[01_]+|(?:\d[\d_:]*(?:\.[\d_]*)
 const DATE = /^\d{4}-\d\d?-\d\d?(?:$|[Tt\s])/;
 const NEEDS_QUOTES = [STARTS_AS_SYNTAX, HOLDS_SYNTAX, WORD_OF_ANOTHER_TYPE, NUMBER, DATE];
 
-export function quoted(text: string): string {
-  return safeJson(text);
-}
-
 /** The text bare where YAML reads it back unchanged, else quoted. */
 export function scalar(text: string): string {
-  return NEEDS_QUOTES.some((pattern) => pattern.test(text)) ? quoted(text) : text;
+  return NEEDS_QUOTES.some((pattern) => pattern.test(text)) ? safeJson(text) : text;
 }
 
 export function listLines(key: string, items: readonly string[]): string[] {
@@ -256,33 +236,30 @@ export function listLines(key: string, items: readonly string[]): string[] {
 }
 
 /** The top-level fields. The first of a repeated key wins, and lines of any other form are passed over. */
-export function readFields(text: string): Fields {
-  const fields: Fields = new Map();
+export function readFields(source: string): Fields {
+  const fields = new Map<string, string | string[]>();
   let list: string[] | undefined;
-  for (const ended of text.split("\n")) {
-    const line = ended.endsWith("\r") ? ended.slice(0, -1) : ended;
+  for (const line of source.split(/\r?\n|\r$/)) {
     const item = /^ *- /.exec(line);
-    if (item) {
-      list?.push(unquoted(line.slice(item[0].length)));
-      continue;
-    }
+    if (item) list?.push(unquoted(line.slice(item[0].length)));
     const [start, key] = /^(\w+):(?:[ \t]+|$)/.exec(line) ?? [];
     if (start === undefined || key === undefined) continue;
     const value = line.slice(start.length);
     list = value === "" ? [] : undefined;
     if (!fields.has(key)) fields.set(key, list ?? unquoted(value));
   }
-  return fields;
-}
-
-export function textField(fields: Fields, key: string): string | undefined {
-  const value = fields.get(key);
-  return typeof value === "string" ? value : undefined;
-}
-
-export function listField(fields: Fields, key: string): string[] | undefined {
-  const value = fields.get(key);
-  return Array.isArray(value) ? value : undefined;
+  const text = (key: string): string => {
+    const value = fields.get(key);
+    return typeof value === "string" ? value : "";
+  };
+  return {
+    text,
+    word: (key) =>
+      text(key)
+        .trim()
+        .replace(/^'(.*)'$/, "$1"),
+    list: (key) => [fields.get(key)].find((value) => Array.isArray(value)),
+  };
 }
 
 function unquoted(value: string): string {

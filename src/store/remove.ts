@@ -4,16 +4,13 @@ import { counted } from "../base/text";
 import { listFolder, modifiedAt, removeFile, sweepDrafts } from "../system/files";
 import type { Catalog } from "./catalog";
 import { idInside, idOfName } from "./record";
-import { folderHolds, forgottenAt, readRecordFolders, readWorktreeFolders, setAsideFolder, vaultDrafts } from "./vault";
+import { folderHolds, forgottenAt, readVaultFolders, readWorktreeFolders, setAsideFolder, vaultDrafts } from "./vault";
 import { isWithin, type Store } from "./workspace";
 
 /** Every copy of these records in the vault and in the given worktrees, which include `store`'s own. */
 export function copiesOf(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {
   if (ids.size === 0) return [];
-  const folders = [
-    ...readRecordFolders(store).filter(({ origin }) => origin !== undefined),
-    ...worktrees.flatMap(readWorktreeFolders),
-  ];
+  const folders = [...readVaultFolders(store), ...worktrees.flatMap(readWorktreeFolders)];
   const setAside = setAsideFolder(store);
   // An editor's backup or swap file has the record's id inside its name.
   const isCopy = (name: string): boolean => ids.has(idOfName(name)) || ids.has(idInside(name) ?? "");
@@ -44,7 +41,7 @@ export function draftFolders(store: Store, worktrees: readonly Store[]): string[
   return [
     vaultDrafts(store),
     setAsideFolder(store),
-    ...readRecordFolders(store).flatMap(({ path: folder, origin }) => (origin === undefined ? [] : folder)),
+    ...readVaultFolders(store).map(({ path }) => path),
     ...worktrees.flatMap(({ state, handovers, closings }) => [state, handovers, closings]),
   ];
 }

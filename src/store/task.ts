@@ -1,9 +1,10 @@
 // A worktree's task: the format of its file, and reading, changing and archiving that file.
 import { existsSync, lstatSync } from "node:fs";
 import { join } from "node:path";
+import { safeJson } from "../base/text";
 import { wasEverSparse, type Checkout } from "../git/checkout";
 import { discard, linkOnce, moveFile, readPlainFile, type Unreadable } from "../system/files";
-import { listField, listLines, quoted, readFields, scalar, textField } from "./record";
+import { listLines, readFields, scalar } from "./record";
 import { realPath, shownPath, worktreeFolder, type Store } from "./workspace";
 import { ensureFolder, replaceFile, withDraft } from "./write-files";
 
@@ -34,9 +35,9 @@ const LINE_WITH_COMMENT = /^(\w+:[ \t]+(?:"(?:[^"\\]|\\.)*"|[^\s"#]\S*))[ \t]+#.
 export function formatTask(task: Task): string {
   return [
     `id: ${scalar(task.id)}`,
-    `task: ${quoted(task.task)}`,
+    `task: ${safeJson(task.task)}`,
     `profile: ${scalar(task.profile)}`,
-    `owner: ${quoted(task.owner)}`,
+    `owner: ${safeJson(task.owner)}`,
     ...listLines("scope", task.scope),
     `started_at: ${task.started_at}`,
     `checkpoint_at: ${task.checkpoint_at}`,
@@ -52,19 +53,14 @@ export function formatTask(task: Task): string {
 
 /** Undefined when the text lacks an id or an outcome. People edit this file, so comments are allowed for. */
 export function parseTask(source: string): Task | undefined {
-  const fields = readFields(source.replace(/^\ufeff/, "").replace(LINE_WITH_COMMENT, "$1"));
-  const text = (key: string): string => textField(fields, key) ?? "";
-  const word = (key: string): string =>
-    text(key)
-      .trim()
-      .replace(/^'(.*)'$/, "$1");
+  const { text, word, list } = readFields(source.replace(/^\ufeff/, "").replace(LINE_WITH_COMMENT, "$1"));
   if (word("id") === "" || word("outcome") === "") return undefined;
   return {
     id: word("id"),
     task: text("task"),
     profile: word("profile"),
     owner: text("owner"),
-    scope: listField(fields, "scope") ?? [],
+    scope: list("scope") ?? [],
     started_at: word("started_at"),
     checkpoint_at: word("checkpoint_at"),
     outcome: word("outcome"),

@@ -23,28 +23,23 @@ export interface RecordFolder {
   hidden: string[];
 }
 
-export function vaultFolder(store: Store, origin: Exclude<Origin, "teammate">): string {
+export function vaultFolder(store: Store, origin: Exclude<Origin, "teammate"> | "teammates"): string {
   return join(store.vault, "records", origin);
 }
 
 export function teammateFolder(store: Store, teammate: string): string {
-  return join(teammatesFolder(store), encodeURIComponent(teammate).replace(/^\./, "%2E"));
-}
-
-function teammatesFolder(store: Store): string {
-  return join(store.vault, "records", "teammates");
+  return join(vaultFolder(store, "teammates"), encodeURIComponent(teammate).replace(/^\./, "%2E"));
 }
 
 /** Where a record stands in several folders, the first in this order speaks for it. */
-export function readRecordFolders(store: Store): RecordFolder[] {
+export function readVaultFolders(store: Store): RecordFolder[] {
   const inVault = (folder: string, origin: Origin, teammate?: string): RecordFolder =>
     recordFolderOf(folder, listVaultFolder(store, folder), origin, teammate);
-  const teammates = listVaultFolder(store, teammatesFolder(store));
+  const teammates = listVaultFolder(store, vaultFolder(store, "teammates"));
   return [
     ...(["written", "synced", "imported"] as const).map((origin) => inVault(vaultFolder(store, origin), origin)),
-    ...teammates.map((name) => inVault(join(teammatesFolder(store), name), "teammate", unescape(name))),
+    ...teammates.map((name) => inVault(join(vaultFolder(store, "teammates"), name), "teammate", unescape(name))),
     inVault(vaultFolder(store, "copied"), "copied"),
-    ...readWorktreeFolders(store),
   ];
 }
 
@@ -150,34 +145,22 @@ export function clearIndex(store: Store): void {
   discard(indexFolder(store));
 }
 
-function takenOverFolder(store: Store): string {
-  return join(store.vault, "taken-over");
-}
-
 /** The teammates' records that count as the user's own. */
 export function takenOverIds(store: Store): Set<string> {
-  return new Set(listVaultFolder(store, takenOverFolder(store)));
+  return new Set(listVaultFolder(store, join(store.vault, "taken-over")));
 }
 
 export function markTakenOver(store: Store, ids: readonly string[]): void {
-  writeMarkers(store, takenOverFolder(store), ids);
-}
-
-function markerFolder(store: Store): string {
-  return join(store.vault, "forgotten");
+  writeMarkers(store, join(store.vault, "taken-over"), ids);
 }
 
 export function forgottenIds(store: Store): Set<string> {
-  return new Set(listVaultFolder(store, markerFolder(store)));
+  return new Set(listVaultFolder(store, join(store.vault, "forgotten")));
 }
 
 /** When the record in a file of this name was forgotten, if it was. Throws when it cannot tell. */
 export function forgottenAt(store: Store, name: string): number | undefined {
-  return modifiedAt(join(markerFolder(store), idOfName(name)));
-}
-
-function isForgotten(store: Store, name: string): boolean {
-  return forgottenAt(store, name) !== undefined;
+  return modifiedAt(join(join(store.vault, "forgotten"), idOfName(name)));
 }
 
 function plainName(name: string): string {
@@ -187,7 +170,7 @@ function plainName(name: string): string {
 
 /** Written before any copy is removed, so that no copier brings the record back. */
 export function markForgotten(store: Store, ids: readonly string[]): void {
-  writeMarkers(store, markerFolder(store), ids);
+  writeMarkers(store, join(store.vault, "forgotten"), ids);
   clearIndex(store);
 }
 
@@ -203,7 +186,7 @@ export function putInVault(store: Store, folder: string, items: Iterable<VaultIt
   let isPrepared = false;
   try {
     for (const { name, bytes } of items) {
-      if (isForgotten(store, plainName(name))) continue;
+      if (forgottenAt(store, plainName(name)) !== undefined) continue;
       if (!isPrepared) for (const path of [folder, vaultDrafts(store)]) ensureFolder(store, path);
       isPrepared = true;
       const draft = newDraftPath(vaultDrafts(store));
@@ -226,7 +209,7 @@ function linkBatch(store: Store, folder: string, batch: Map<string, string>): st
   for (const [draft, name] of batch) {
     const isLinked = linkOnce(draft, join(folder, name));
     // Checked again after the link: `forget` may have marked it, and looked for copies, in between.
-    if (isForgotten(store, name)) removeFile(join(folder, name));
+    if (forgottenAt(store, name) !== undefined) removeFile(join(folder, name));
     else if (isLinked) stored.push(name);
     discard(draft);
     batch.delete(draft);

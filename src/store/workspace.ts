@@ -1,15 +1,11 @@
+// A worktree, and where its data lies. No symbolic link may lead that astray.
 import { accessSync, constants, lstatSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { errorMessage, Failure } from "../base/failure";
+import { errorMessage, Failure, orElse } from "../base/failure";
 import type { World } from "../base/world";
 import { readCheckout, type Checkout } from "../git/checkout";
 import { leadsTo, worktreeRoots } from "../git/worktrees";
 import { isAbsence } from "../system/files";
-
-export interface Owner {
-  uid: number;
-  gid: number;
-}
 
 /** Where one worktree's data lies. All paths are absolute. */
 export interface Store {
@@ -28,7 +24,7 @@ export interface Store {
   /** Known for the worktree that the command runs in. */
   checkout?: Checkout;
   /** Who gets new files, when we run as root in another user's worktree. */
-  owner: Owner | undefined;
+  owner: { uid: number; gid: number } | undefined;
   warn: (message: string) => void;
 }
 
@@ -69,7 +65,8 @@ export function shownPath(store: Store, path: string): string {
 }
 
 export function refuseLinkOut(store: Store, path: string, boundary: string): void {
-  if (!isSymbolicLink(path)) return;
+  // Whatever uses the path reports why it cannot be looked at.
+  if (!orElse(false, () => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())) return;
   const [target, inside] = [realPath(path), realPath(boundary)];
   const mayBeGitDir = boundary === store.root;
   const staysInside = target !== undefined && inside !== undefined && isWithin(target, inside);
@@ -87,23 +84,10 @@ export function isWithin(path: string, folder: string): boolean {
 }
 
 export function realPath(path: string): string | undefined {
-  try {
-    return realpathSync.native(path);
-  } catch {
-    return undefined;
-  }
+  return orElse(undefined, () => realpathSync.native(path));
 }
 
-function isSymbolicLink(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink() ?? false;
-  } catch {
-    // Whatever uses the path reports why it cannot.
-    return false;
-  }
-}
-
-function foreignOwner(root: string): Owner | undefined {
+function foreignOwner(root: string): Store["owner"] {
   if (process.geteuid?.() !== 0) return undefined;
   const { uid, gid } = statSync(root);
   return uid === 0 ? undefined : { uid, gid };

@@ -2,14 +2,21 @@
 import { chmodSync, existsSync, fchmodSync, fchownSync, lchownSync, mkdirSync, statSync, writeFileSync } from "node:fs";
 import { dirname } from "node:path";
 import { errorCode } from "../base/failure";
-import { discard, newDraftPath, replaceAtomically, whereSupported, writeNewFile, type NewFile } from "../system/files";
+import {
+  discard,
+  FILE_MODE,
+  newDraftPath,
+  replaceAtomically,
+  whereSupported,
+  writeNewFile,
+  type NewFile,
+} from "../system/files";
 import { HAS_FILE_MODES } from "../system/process";
 import { isWithin, refuseLinkOut, shownPath, type Store } from "./workspace";
 
 /** Whole, or in parts that need not all be in memory at once. */
 type Content = Uint8Array | string | Iterable<string>;
 
-export const FILE_MODE = 0o600;
 export const FOLDER_MODE = 0o700;
 
 export function giveToOwner({ owner }: Store, path: string): void {

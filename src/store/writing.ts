@@ -1,23 +1,24 @@
-import { closeSync, constants, lstatSync, writeFileSync } from "node:fs";
+import { constants, lstatSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
-import { errorCode, Failure } from "../base/failure";
-import { listFolder, openPlainFile, sweepDrafts } from "../system/files";
-import { holdLock, isHolderGone } from "../system/lock";
+import { errorCode } from "../base/failure";
+import { listFolder, sweepDrafts, withPlainFile } from "../system/files";
+import { holdLock } from "../system/lock";
 import { catchUpVault, readCatalog, type Catalog } from "./catalog";
-import { attempt, pendingFiles, replayPending } from "./pending";
+import { attempt, pendingFiles, replayPending } from "./publish";
 import { finishForgetting } from "./remove";
 import { listVaultFolder, vaultDrafts } from "./vault";
-import { refuseLinkOut, shownPath, type Store } from "./workspace";
-import { createFile, ensureFolder, FILE_MODE, makePrivate } from "./write-files";
+import { refuseLinkOut, type Store } from "./workspace";
+import { createMarker, ensureFolder, makePrivate } from "./write-files";
 
 const MAX_TRIES = 5;
 
 /** Runs `work` under the lock, in a store that exists and in which no earlier write is left unfinished. */
 export async function writeToStore<T>(store: Store, work: () => T): Promise<T> {
+  const prepareLock = (file: string): void => void createMarker(store, file);
   for (let tries = 1; ; tries++) {
     try {
       prepareStore(store);
-      return await withLock(store, () => {
+      return await holdLock(lockPath(store), prepareLock, () => {
         const names = listFolder(store.state);
         for (const file of pendingFiles(store, names)) replayPending(store, file);
         sweepDrafts(store.state, names);
@@ -45,32 +46,6 @@ export function lockPath(store: Store): string {
   return join(store.state, ".majordomus-lock");
 }
 
-export function isLocked(store: Store): boolean {
-  return listFolder(lockPath(store)).length > 0;
-}
-
-export function isLockAbandoned(store: Store): boolean {
-  return isHolderGone(lockPath(store));
-}
-
-/** Runs `work` as the only writer of this worktree's store, which must exist. */
-export function withLock<T>(store: Store, work: () => T): Promise<T> {
-  const path = lockPath(store);
-  const prepare = (folder: string, file: string): void => {
-    ensureFolder(store, folder);
-    createFile(store, join(folder, file), "");
-  };
-  const timeoutFailure = (pid: string, seconds: number): Failure =>
-    new Failure(
-      "lock_timeout",
-      `process ${pid} has held ${shownPath(store, path)} for ${seconds} s; nothing was written`,
-      {
-        hint: "resume or end that process, then try again",
-      },
-    );
-  return holdLock({ path, prepare, timeoutFailure }, work);
-}
-
 export const IGNORE_EVERYTHING = "*\n";
 const GUARD_FILES = {
   // The store ignores itself, so that no tracked file is edited.
@@ -88,13 +63,10 @@ export function prepareStore(store: Store): void {
     // An empty one is what a crash leaves.
     if (lstatSync(path, { throwIfNoEntry: false })?.size) continue;
     // Racing writers put the same bytes in the same place.
-    const { descriptor } = openPlainFile(path, constants.O_WRONLY | constants.O_CREAT, FILE_MODE);
-    try {
+    withPlainFile(path, constants.O_WRONLY | constants.O_CREAT, (descriptor) => {
       makePrivate(store, descriptor);
       writeFileSync(descriptor, content);
-    } finally {
-      closeSync(descriptor);
-    }
+    });
   }
   ensureFolder(store, store.state);
 }

@@ -11,9 +11,10 @@ import { isObjectId } from "../base/tree-state";
 import { bareRepositoryFiles, formatOfId, type ObjectFormat } from "../git/bare";
 import { forgottenIds, vaultDrafts } from "../store/vault";
 import type { Store } from "../store/workspace";
-import { createFile, ensureFolder, FILE_MODE, FOLDER_MODE, giveToOwner } from "../store/write-files";
+import { createFile, ensureFolder, FOLDER_MODE, giveToOwner } from "../store/write-files";
 import {
   discard,
+  FILE_MODE,
   isAbsence,
   listFolder,
   moveFile,

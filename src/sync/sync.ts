@@ -7,7 +7,7 @@ import type { Git } from "../git/run";
 import { valueOf } from "../git/settings";
 import { authorAddresses } from "../git/snapshot-commits";
 import { refreshIndex } from "../store/record-list";
-import { readRecordFolders, teammateFolder } from "../store/vault";
+import { readVaultFolders, teammateFolder } from "../store/vault";
 import { openWorkspace, type Store } from "../store/workspace";
 import { moveFile } from "../system/files";
 import { syncCode } from "./code";
@@ -195,7 +195,7 @@ function nameTeammates(git: Git, store: Store, whos: readonly string[]): Identit
   const learn = (addresses: readonly string[]): void => {
     for (const { who, name } of addresses.map(identityOf)) if (name !== who) names.set(who, name);
   };
-  learn(readRecordFolders(store).flatMap(({ teammate }) => teammate ?? []));
+  learn(readVaultFolders(store).flatMap(({ teammate }) => teammate ?? []));
   if (whos.some((who) => !names.has(who))) learn(authorAddresses(git));
   return whos.map((who) => ({ who, name: names.get(who) ?? who }));
 }

@@ -1,17 +1,18 @@
 // The user's own editor and browser.
-import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { Failure } from "../base/failure";
+import { asFailure, Failure, withCauses } from "../base/failure";
 import { shellQuote } from "../base/text";
 import { loadOs, type Environment, type World } from "../base/world";
-import { IS_WINDOWS } from "./process";
+import { discard } from "./files";
+import { IS_WINDOWS, isTerminal, STDIN } from "./process";
 import { findProgram, runInShell, startProgram } from "./programs";
 
 const DEFAULT_EDITOR = IS_WINDOWS ? "notepad" : "vi";
 
-/** Opens `text` in the user's editor and returns the path of the draft. */
-export function editDraft(world: World, text: string, onTerminal: boolean): string {
-  const editor = world.env.VISUAL || world.env.EDITOR || (onTerminal ? DEFAULT_EDITOR : undefined);
+/** Has the user edit `text`, and gives the result to `store`. If that throws, the draft is kept. */
+export async function withEditedNote<T>(world: World, text: string, store: (note: Buffer) => Promise<T>): Promise<T> {
+  const editor = world.env.VISUAL || world.env.EDITOR || (isTerminal(STDIN) ? DEFAULT_EDITOR : undefined);
   if (editor === undefined) {
     throw new Failure("usage", "--edit needs an editor, and neither VISUAL nor EDITOR is set", {
       hint: "set one of them, or give the note on stdin or with --file",
@@ -23,19 +24,18 @@ export function editDraft(world: World, text: string, onTerminal: boolean): stri
   const env = { ...world.env, NoDefaultCurrentDirectoryInExePath: "1" };
   // The editor draws on stderr, so that `path=$(majordomus handover --edit)` works.
   const status = runInShell(`${editor} ${argument}`, { env, stdio: [0, 2, 2] });
-  if (status === 0) return draft;
-  throw new Failure("editor_failed", `the editor (${editor}) ended with status ${status}`, {
-    causes: [keptDraftRemark(draft)],
-    hint: "check VISUAL and EDITOR",
-  });
-}
-
-export function keptDraftRemark(draft: string): string {
-  return `the draft is kept in ${draft}; store it with \`majordomus handover --file ${shellQuote(draft)}\``;
-}
-
-export function discardDraft(draft: string): void {
-  rmSync(dirname(draft), { recursive: true, force: true });
+  try {
+    if (status !== 0) {
+      const fact = `the editor (${editor}) ended with status ${status}`;
+      throw new Failure("editor_failed", fact, { hint: "check VISUAL and EDITOR" });
+    }
+    const stored = await store(readFileSync(draft));
+    discard(dirname(draft));
+    return stored;
+  } catch (error) {
+    const kept = `the draft is kept in ${draft}; store it with \`majordomus handover --file ${shellQuote(draft)}\``;
+    throw withCauses(asFailure(error), [kept]);
+  }
 }
 
 const OPENER = IS_WINDOWS ? "explorer" : process.platform === "darwin" ? "open" : "xdg-open";

@@ -22,6 +22,8 @@ import { parseJsonObject, type JsonObject } from "../base/text";
 import { MINUTE, sleepSync } from "../base/time";
 import { IS_WINDOWS, isAbandoned, isProcessTag, newProcessTag } from "./process";
 
+export const FILE_MODE = 0o600;
+
 export interface Unreadable {
   kind: "unreadable";
   why: string;
@@ -41,15 +43,14 @@ function isAbsent(path: string): boolean {
 }
 
 /** Opens without waiting on a FIFO, and refuses all but a plain file. */
-export function openPlainFile(path: string, flags: number, mode?: number): { descriptor: number; stats: Stats } {
-  const descriptor = openSync(path, flags | constants.O_NONBLOCK, mode);
+export function withPlainFile<T>(path: string, flags: number, use: (descriptor: number, size: number) => T): T {
+  const descriptor = openSync(path, flags | constants.O_NONBLOCK, FILE_MODE);
   try {
     const stats = fstatSync(descriptor);
     if (!stats.isFile()) throw new Error("not a plain file");
-    return { descriptor, stats };
-  } catch (error) {
+    return use(descriptor, stats.size);
+  } finally {
     closeSync(descriptor);
-    throw error;
   }
 }
 
@@ -57,13 +58,9 @@ export function openPlainFile(path: string, flags: number, mode?: number): { des
 export function readPlainFile(path: string, maxBytes: number, links?: "follow"): FileReading {
   try {
     if (isAbsent(path)) return { kind: "absent" };
-    const { descriptor, stats } = openPlainFile(path, constants.O_RDONLY | (links ? 0 : constants.O_NOFOLLOW));
-    try {
-      if (stats.size > maxBytes) return tooLarge(maxBytes);
-      return { kind: "read", bytes: readRange(descriptor, 0, stats.size) };
-    } finally {
-      closeSync(descriptor);
-    }
+    return withPlainFile(path, constants.O_RDONLY | (links ? 0 : constants.O_NOFOLLOW), (descriptor, size) =>
+      size > maxBytes ? tooLarge(maxBytes) : { kind: "read", bytes: readRange(descriptor, 0, size) },
+    );
   } catch (error) {
     if (isAbsence(error)) return { kind: "absent" };
     if (errorCode(error) === "ELOOP") return { kind: "unreadable", why: "a symbolic link" };

@@ -2,17 +2,9 @@
 // which fails while it is not empty. Taking it over is removing the dead holder's name, so never a successor's.
 import { lstatSync, renameSync, rmSync, unlinkSync, utimesSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { errorCode } from "../base/failure";
+import { errorCode, Failure } from "../base/failure";
 import { discard, isAbsence, listFolder, newDraftPath, removeIfEmpty } from "./files";
 import { IS_WINDOWS, isAbandoned, newProcessTag } from "./process";
-
-export interface Lock {
-  path: string;
-  /** Makes a folder with an empty file of that name in it. */
-  prepare: (folder: string, file: string) => void;
-  /** What to throw when one living process has held the lock for too long. */
-  timeoutFailure: (pid: string, seconds: number) => Error;
-}
 
 /** A write holds the lock for milliseconds. A holder whose process we cannot see gets this long. */
 const UNSEEN_HOLDER_TIMEOUT_MS = 30_000;
@@ -24,13 +16,13 @@ export function isHolderGone(lock: string): boolean {
   return listFolder(lock).some((holder) => isAbandoned(join(lock, holder), UNSEEN_HOLDER_TIMEOUT_MS));
 }
 
-/** Runs `work` as the lock's only holder. */
-export async function holdLock<T>(lock: Lock, work: () => T): Promise<T> {
+/** Runs `work` as the lock's only holder. `prepare` makes an empty file, and the folder that it is in. */
+export async function holdLock<T>(lock: string, prepare: (file: string) => void, work: () => T): Promise<T> {
   const tag = newProcessTag();
-  const prepared = newDraftPath(dirname(lock.path));
+  const prepared = newDraftPath(dirname(lock));
   try {
-    lock.prepare(prepared, tag);
-    if (!tryToTake(prepared, lock.path)) await waitToTake(lock, prepared, tag);
+    prepare(join(prepared, tag));
+    if (!tryToTake(prepared, lock)) await waitToTake(lock, prepared, tag);
   } catch (error) {
     discard(prepared);
     throw error;
@@ -38,7 +30,7 @@ export async function holdLock<T>(lock: Lock, work: () => T): Promise<T> {
   try {
     return work();
   } finally {
-    release(lock.path, tag);
+    release(lock, tag);
   }
 }
 
@@ -60,14 +52,16 @@ function tryToTake(prepared: string, lock: string): boolean {
   return false;
 }
 
-async function waitToTake({ path: lock, timeoutFailure }: Lock, prepared: string, tag: string): Promise<void> {
+async function waitToTake(lock: string, prepared: string, tag: string): Promise<void> {
   let seen = { holder: "", since: Date.now() };
   for (let pause = 2; ; pause = Math.min(pause * 1.5, MAX_PAUSE)) {
     const [holder = ""] = listFolder(lock);
     // A queue that moves is no reason to give up.
     if (holder !== seen.holder) seen = { holder, since: Date.now() };
-    if (Date.now() - seen.since > LIVE_HOLDER_TIMEOUT_MS)
-      throw timeoutFailure(holder.split(".")[0] ?? "", LIVE_HOLDER_TIMEOUT_MS / 1000);
+    if (Date.now() - seen.since > LIVE_HOLDER_TIMEOUT_MS) {
+      const fact = `process ${parseInt(holder)} has held ${lock} for ${LIVE_HOLDER_TIMEOUT_MS / 1000} s; nothing was written`;
+      throw new Failure("lock_timeout", fact, { hint: "resume or end that process, then try again" });
+    }
 
     if (holder === "") removeIfEmpty(lock);
     else if (isAbandoned(join(lock, holder), UNSEEN_HOLDER_TIMEOUT_MS))

@@ -1,6 +1,6 @@
 // This process: the system that it runs on, its standard streams, and the tag by which other processes know it.
 import { fstatSync, lstatSync, readFileSync, readlinkSync, writeSync } from "node:fs";
-import { errorCode } from "../base/failure";
+import { errorCode, orElse } from "../base/failure";
 import { safeLine, safeText } from "../base/text";
 import { sleepSync } from "../base/time";
 import { loadOs, loadTty, type Environment } from "../base/world";
@@ -24,11 +24,7 @@ const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 export type Paint = (style: keyof typeof STYLES, text: string) => string;
 
 export function isTerminal(descriptor: number): boolean {
-  try {
-    return fstatSync(descriptor).isCharacterDevice() && loadTty().isatty(descriptor);
-  } catch {
-    return false;
-  }
+  return orElse(false, () => fstatSync(descriptor).isCharacterDevice() && loadTty().isatty(descriptor));
 }
 
 export function painter(descriptor: number, env: Environment): Paint {
@@ -109,11 +105,8 @@ function pidSpace(): string {
   } catch {
     // On Linux without /proc the namespace is unknown, so no other process may judge our pid.
     if (IS_LINUX) return `u${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
-    return `h${loadOs()
-      .hostname()
-      .toLowerCase()
-      .replace(/[^0-9a-z]/g, "")
-      .slice(0, 40)}`;
+    const host = loadOs().hostname().toLowerCase();
+    return `h${host.replace(/[^0-9a-z]/g, "").slice(0, 40)}`;
   }
 }
 

@@ -2,6 +2,7 @@
 import type { ChildProcess } from "node:child_process";
 import { fstatSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { orElse } from "../base/failure";
 import type { Environment } from "../base/world";
 import { IS_WINDOWS, isTerminal, STDIN, STDOUT, writeAll } from "./process";
 import { runProgram } from "./programs";
@@ -56,11 +57,7 @@ export async function endInTerminal({ pid = NaN }: ChildProcess, env: Environmen
 }
 
 function send(pid: number, signal: NodeJS.Signals | 0): boolean {
-  try {
-    return process.kill(pid, signal);
-  } catch {
-    return false;
-  }
+  return orElse(false, () => process.kill(pid, signal));
 }
 
 /** Empty where there is no `ps`. */

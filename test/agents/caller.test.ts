@@ -1,3 +1,5 @@
+import { rmSync } from "node:fs";
+import { join } from "node:path";
 import { expect } from "vitest";
 import { note, test } from "../support/sandbox";
 import { agent, handOver, minute } from "./agent";
@@ -28,4 +30,15 @@ test("a Copilot sub-agent's note is its parent's", ({ repo }) => {
   agent(repo, "parent", "copilot").prompt(0, "delegate");
   handOver(repo, 1, note(), { COPILOT_CLI: "1", COPILOT_AGENT_SESSION_ID: "unknown-to-hooks" });
   expect(repo.resolve().handover.conversation).toBe("copilot:parent");
+});
+
+test("an agent without us on its PATH can run the commands in hints, refusals and warnings", ({ repo }) => {
+  rmSync(join(repo.sandbox.bin, "majordomus"));
+  const env = { CODEX_THREAD_ID: "one" };
+  const runs = (command = "exit 1") => expect(repo.exec(["sh", "-c", command], { env })).toMatchObject({ status: 0 });
+  runs(/`(.*)`/.exec(repo.run("show", "c0ffee12", { env }).stderr)?.[1]);
+  repo.write({ "plan.md": "# Objective\nship\n# Current State\nhalf\n# Tomorrow\ngo on\n" });
+  runs(/ {3}(.* --heading .*)/.exec(repo.run("handover", "--file", "plan.md", { env }).stderr)?.[1]);
+  runs(/run: (.*)/.exec(repo.run("handover", { input: note(), env: { CODEX_THREAD_ID: "two" } }).stderr)?.[1]);
+  expect(repo.run("show", "c0ffee12").stderr).toContain("`majordomus handover --list`");
 });

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { whatComesNext } from "../../src/cli/complete";
 import { COMMANDS } from "../../src/cli/specs";
-import type { Offer } from "../../src/commands/completion-words";
+import type { Offer } from "../../src/cli/complete";
 import { test } from "../support/sandbox";
 import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments, showsObjectives } from "./cases";
 

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { textFinder } from "../../src/note/find-text";
 import { fold } from "../../src/note/heading";
-import { unifiedHunks } from "../../src/commands/show-diff";
+import { unifiedHunks } from "../../src/commands/show";
 import { runs } from "../properties/runs";
 
 const linesWith = (text, note) => Array.from(textFinder(text)(Buffer.from(note)), ({ line }) => line);

@@ -8,32 +8,19 @@ import { sha256 } from "../../base/world";
 import { isIgnored } from "../../git/status";
 import { catchUpVault, readCatalog, readRecordFile } from "../../store/catalog";
 import { linesFromEnd, recordNamedIn } from "../../store/ledger";
-import { pendingFiles } from "../../store/pending";
 import { loadPolicy } from "../../store/policy-file";
+import { pendingFiles } from "../../store/publish";
 import { idOfName, MAX_RECORD_BYTES, parseRecord } from "../../store/record";
 import { copiesOf, draftFolders } from "../../store/remove";
 import { readTask } from "../../store/task";
-import {
-  forgottenAt,
-  forgottenIds,
-  readRecordFolders,
-  readWorktreeFolders,
-  setAsideFolder,
-  type RecordFolder,
-} from "../../store/vault";
+import { forgottenAt, forgottenIds, readVaultFolders, readWorktreeFolders, setAsideFolder } from "../../store/vault";
 import { realPath, shownPath, type Store, type Workspace } from "../../store/workspace";
-import { ensureFolder, FILE_MODE, FOLDER_MODE, replaceFile } from "../../store/write-files";
-import {
-  IGNORE_EVERYTHING,
-  isLockAbandoned,
-  isLocked,
-  lockPath,
-  prepareStore,
-  writeToStore,
-} from "../../store/writing";
-import { abandonedDrafts, discard, listFolder, readPlainFile } from "../../system/files";
+import { ensureFolder, FOLDER_MODE, replaceFile } from "../../store/write-files";
+import { IGNORE_EVERYTHING, lockPath, prepareStore, writeToStore } from "../../store/writing";
+import { abandonedDrafts, discard, FILE_MODE, listFolder, readPlainFile } from "../../system/files";
+import { isHolderGone } from "../../system/lock";
 import { HAS_FILE_MODES } from "../../system/process";
-import { fault, mendableFault, remark, type Examined, type Finding } from "./finding";
+import { fault, mendableFault, remark, type Check, type Examined, type Finding } from "./finding";
 
 /** The copies of one record, and the ledger's hash of it. */
 interface Held {
@@ -44,8 +31,20 @@ interface Held {
 const FORGET_MS = 1000;
 const OTHERS_MAY_USE = 0o077;
 
+/** In the order in which they can be mended: a file must be right before it is copied. */
+export const STORE_CHECKS: Check[] = [
+  checkPolicy,
+  checkPrivate,
+  checkIgnored,
+  checkLeftovers,
+  checkTask,
+  checkCopies,
+  checkVault,
+  checkForgotten,
+];
+
 /** No other user can read a record. A private vault shields all that is in it; the store's folders may be open. */
-export function checkPrivate({ store }: Examined): Finding[] {
+function checkPrivate({ store }: Examined): Finding[] {
   if (!HAS_FILE_MODES) return [];
   const records = readWorktreeFolders(store).flatMap(({ path, names }) => names.map((name) => join(path, name)));
   const open = [store.vault, ...records].filter((path) => {
@@ -59,10 +58,10 @@ export function checkPrivate({ store }: Examined): Finding[] {
 }
 
 /** Every copy of every record, in each worktree and the vault, is readable and is what was written. */
-export function checkCopies({ store, worktrees }: Examined): Finding[] {
+function checkCopies({ store, worktrees }: Examined): Finding[] {
   const forgotten = forgottenIds(store);
   const records = new Map<string, Held>();
-  for (const { path, names } of [...vaultFolders(store), ...worktrees.flatMap(readWorktreeFolders)]) {
+  for (const { path, names } of [...readVaultFolders(store), ...worktrees.flatMap(readWorktreeFolders)]) {
     for (const name of names.filter((each) => !forgotten.has(idOfName(each)))) {
       records.set(name, { files: [...(records.get(name)?.files ?? []), join(path, name)] });
     }
@@ -72,8 +71,8 @@ export function checkCopies({ store, worktrees }: Examined): Finding[] {
   return [...Array.from(records.values()).flatMap((held) => checkRecord(store, held)), ...ofLedgers];
 }
 
-function vaultFolders(store: Store): RecordFolder[] {
-  return readRecordFolders(store).filter(({ origin }) => origin !== undefined);
+function isLocked(store: Store): boolean {
+  return listFolder(lockPath(store)).length > 0;
 }
 
 /** Fills in the hashes that this worktree's ledger has, and returns what is amiss with the ledger. */
@@ -137,11 +136,11 @@ function restoreCopy(store: Store, file: string, changed: Buffer, right: Buffer)
 }
 
 /** The vault has every record of every worktree. */
-export function checkVault(examined: Examined): Finding[] {
+function checkVault(examined: Examined): Finding[] {
   // A write fills the worktree's store and then the vault, under its lock. Looking in that order misses none.
   const listed = examined.worktrees.map((store) => ({ store, folders: readWorktreeFolders(store) }));
-  const idle = listed.filter(({ store }) => !isLocked(store) || isLockAbandoned(store));
-  const inVault = new Set(vaultFolders(examined.store).flatMap(({ names }) => names));
+  const idle = listed.filter(({ store }) => !isLocked(store) || isHolderGone(lockPath(store)));
+  const inVault = new Set(readVaultFolders(examined.store).flatMap(({ names }) => names));
   const forgotten = forgottenIds(examined.store);
   const isMissing = (name: string): boolean => !inVault.has(name) && !forgotten.has(idOfName(name));
   return idle.flatMap(({ store, folders }) => {
@@ -156,23 +155,18 @@ export function checkVault(examined: Examined): Finding[] {
 }
 
 /** No copy of a forgotten record is left. `doctor` removes no record, so this one is not mended. */
-export function checkForgotten({ store, worktrees }: Examined): Finding[] {
+function checkForgotten({ store, worktrees }: Examined): Finding[] {
   const left = copiesOf(store, worktrees, forgottenIds(store));
   // `forget` holds no lock, so one that has only just begun is given a moment to finish.
   const isFresh = (file: string): boolean => Date.now() - (forgottenAt(store, basename(file)) ?? 0) < FORGET_MS;
   if (left.some(isFresh)) sleepSync(FORGET_MS);
+  const remedy = "`majordomus forget` with that path removes it";
   return left
     .filter((file) => lstatSync(file, { throwIfNoEntry: false }))
-    .map((file) =>
-      fault(
-        "forgotten_copy",
-        `${shownPath(store, file)} is a copy of a forgotten record`,
-        "`majordomus forget` with that path removes it",
-      ),
-    );
+    .map((file) => fault("forgotten_copy", `${shownPath(store, file)} is a copy of a forgotten record`, remedy));
 }
 
-export async function checkPolicy({ store }: Workspace): Promise<Finding[]> {
+async function checkPolicy({ store }: Workspace): Promise<Finding[]> {
   const findings: Finding[] = [];
   try {
     await loadPolicy({ ...store, warn: (message) => findings.push(remark("policy_key", message, "correct the key")) });
@@ -183,7 +177,7 @@ export async function checkPolicy({ store }: Workspace): Promise<Finding[]> {
   }
 }
 
-export function checkTask({ store }: Workspace): Finding[] {
+function checkTask({ store }: Workspace): Finding[] {
   const reading = readTask(store);
   if (reading.kind !== "unreadable") return [];
   const message = `${shownPath(store, store.task)} is unreadable: ${reading.why}`;
@@ -193,7 +187,7 @@ export function checkTask({ store }: Workspace): Finding[] {
   return [fault("task_unreadable", message, remedy)];
 }
 
-export function checkIgnored({ store, checkout }: Workspace): Finding[] {
+function checkIgnored({ store, checkout }: Workspace): Finding[] {
   // Git does not look through a link, and judges the folder where it really lies.
   const state = realPath(store.state);
   if (state === undefined) return [];
@@ -213,31 +207,24 @@ export function checkIgnored({ store, checkout }: Workspace): Finding[] {
   ];
 }
 
-export function checkLeftovers({ store }: Workspace): Finding[] {
-  const findings = [...draftFolders(store, [store]), dirname(store.policy)]
+function checkLeftovers({ store }: Workspace): Finding[] {
+  const found = (code: string, path: string, fact: string, what: string, mend: Finding["mend"]): Finding =>
+    mendableFault(code, `${shownPath(store, path)} ${fact}`, what, mend);
+  const drafts = [...draftFolders(store, [store]), dirname(store.policy)]
     .flatMap((folder) => abandonedDrafts(folder, listFolder(folder)))
     // A writer may have finished, and ended, since the listing.
-    .filter((path) => lstatSync(path, { throwIfNoEntry: false }))
-    .map((path) =>
-      mendableFault("leftover", `${shownPath(store, path)} was left by a killed writer`, "removes it", () =>
-        discard(path),
-      ),
-    );
+    .filter((path) => lstatSync(path, { throwIfNoEntry: false }));
   // Any write does both: it takes over a dead writer's lock, and finishes what that one began.
   const write = (): Promise<void> => writeToStore(store, () => undefined);
   // Twice, since a holder that ends well between the listing and the look at its process seems killed.
-  const isAbandoned = isLockAbandoned(store) && isLockAbandoned(store);
-  if (isAbandoned) {
-    findings.push(
-      mendableFault("leftover", `${shownPath(store, lockPath(store))} is held by a killed writer`, "frees it", write),
-    );
-  }
+  const lock = lockPath(store);
+  const isAbandoned = isHolderGone(lock) && isHolderGone(lock);
   // In this order, so that a write that is under way is never taken for an unfinished one.
   const pending = pendingFiles(store);
-  for (const file of isAbandoned || !isLocked(store) ? pending.filter((file) => existsSync(file)) : []) {
-    findings.push(
-      mendableFault("unfinished_write", `${shownPath(store, file)} marks an unfinished write`, "finishes it", write),
-    );
-  }
-  return findings;
+  const unfinished = isAbandoned || !isLocked(store) ? pending.filter((file) => existsSync(file)) : [];
+  return [
+    ...drafts.map((path) => found("leftover", path, "was left by a killed writer", "removes it", () => discard(path))),
+    ...(isAbandoned ? [found("leftover", lock, "is held by a killed writer", "frees it", write)] : []),
+    ...unfinished.map((file) => found("unfinished_write", file, "marks an unfinished write", "finishes it", write)),
+  ];
 }

@@ -2,6 +2,7 @@
 // neighbours of a change, and drops the comments beside a value that it removes.
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 import { isDeepStrictEqual } from "node:util";
+import { orElse } from "../../base/failure";
 import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import { PLUGIN_NAME, readConfig, UnfitFile } from "./entry";
 
@@ -17,11 +18,7 @@ export function valueAt(text: string, path: JsonPath): unknown {
 
 /** A value in a file of settings. Undefined also for a file that is missing or damaged. */
 export function settingIn(file: string, path: JsonPath): unknown {
-  try {
-    return valueAt(readConfig(file) ?? "{}", path);
-  } catch {
-    return undefined;
-  }
+  return orElse(undefined, () => valueAt(readConfig(file) ?? "{}", path));
 }
 
 /** As Claude Code and Copilot list their plugins. */

@@ -1,7 +1,7 @@
 import * as fs from "node:fs";
 import { structuredPatch } from "diff";
 import { basename, dirname, join, relative, sep } from "node:path";
-import { asFailure, Failure } from "../../base/failure";
+import { asFailure, Failure, orElse } from "../../base/failure";
 import type { Checkout } from "../../git/checkout";
 import { isTracked } from "../../git/status";
 import { worktreeRoots } from "../../git/worktrees";
@@ -44,14 +44,6 @@ export function planFiles(place: Place, entries: readonly ConfigEntry[], action:
     });
   }
   return [...plans.values()];
-}
-
-/** No change yet to a file that is no host's, and lies in no worktree. */
-function planText(path: string): FilePlan {
-  return namingFile(path, () => {
-    const before = readConfig(path);
-    return { path, target: targetOf(path, undefined), before, after: before };
-  });
 }
 
 export function applyPlans(plans: readonly FilePlan[]): void {
@@ -105,7 +97,7 @@ function namingFile<T>(path: string, work: () => T): T {
 }
 
 /** The file to write, so that a link, as into a folder of dotfiles, stays a link. `worktree` is one that holds it. */
-function targetOf(path: string, worktree: string | undefined): string {
+function targetOf(path: string, worktree?: string): string {
   const target = followLinks(path);
   // A repository that was just cloned must not steer a write to the user's own files, or to git's.
   if (worktree !== undefined) {
@@ -174,14 +166,12 @@ export interface SetupPlan {
  * one path in both scopes, and is personal if it is hidden.
  */
 export function separateScopes(checkout: Checkout, scope: Scope, remove: boolean, plans: FilePlan[]): SetupPlan {
-  let excludes: FilePlan;
-  try {
-    excludes = planText(join(checkout.commonDir, "info/exclude"));
-  } catch (error) {
-    // Then `--local` has hidden nothing there.
-    if (scope === "project") return { files: plans, remarks: [] };
-    throw error;
-  }
+  const file = join(checkout.commonDir, "info/exclude");
+  const read = (): FilePlan =>
+    namingFile(file, () => ({ path: file, before: readConfig(file), target: targetOf(file), after: undefined }));
+  // Where the rules cannot be read, `--local` has hidden nothing.
+  const excludes = scope === "project" ? orElse(undefined, read) : read();
+  if (!excludes) return { files: plans, remarks: [] };
   let rules = excludes.before ?? "";
   const { files, remarks }: SetupPlan = { files: [], remarks: [] };
   for (const plan of plans) {

@@ -1,4 +1,5 @@
 import { parse, TomlError } from "smol-toml";
+import { orElse } from "../../base/failure";
 import { isJsonObject, type JsonObject } from "../../base/text";
 import { appendBlock, UnfitFile, withoutBlock, type ConfigEntry, type Program } from "./entry";
 import { orEmpty, refuseTrailingCommas, removeAt, setKey, unlessEmptied, valueAt } from "./json-text";
@@ -18,11 +19,7 @@ function wordsOfServer(server: unknown): unknown[] {
 }
 
 export function mcpEntry(path: string, program: Program | undefined, format: McpFormat = {}): ConfigEntry {
-  const {
-    servers = ["mcpServers"],
-    server = ([command, ...args]) => ({ command, args }),
-    allowsTrailingCommas,
-  } = format;
+  const { servers = ["mcpServers"], server = ([command, ...args]) => ({ command, args }) } = format;
   const at = [...servers, "majordomus"];
   const serverIn = (text: string): unknown => valueAt(orEmpty(text), at);
   const isOurs = (text: string): boolean => isOurServer(wordsOfServer(serverIn(text)));
@@ -32,7 +29,7 @@ export function mcpEntry(path: string, program: Program | undefined, format: Mcp
     isIn: (text) => serverIn(text) !== undefined,
     add: (before) => {
       const [text, wanted] = [orEmpty(before), server(serverCommand(program))];
-      if (!allowsTrailingCommas) refuseTrailingCommas(text);
+      if (!format.allowsTrailingCommas) refuseTrailingCommas(text);
       if (serverIn(text) === undefined) return setKey(text, at, wanted);
       if (!isOurs(text)) return text;
       return Object.entries(wanted).reduce((edited, [key, value]) => setKey(edited, [...at, key], value), text);
@@ -107,9 +104,5 @@ function split(text: string): { ours: unknown; others: string } {
 }
 
 function differsOnlyInOurs(before: string, after: string): boolean {
-  try {
-    return split(after).others === split(before).others;
-  } catch {
-    return false;
-  }
+  return orElse(false, () => split(after).others === split(before).others);
 }

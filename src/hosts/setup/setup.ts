@@ -1,7 +1,7 @@
 import { lstatSync } from "node:fs";
 import { join, relative, sep } from "node:path";
 import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
-import { asFailure, Failure } from "../../base/failure";
+import { asFailure, Failure, orElse } from "../../base/failure";
 import { quotePath } from "../../base/text";
 import type { World } from "../../base/world";
 import { readCheckout, type Checkout } from "../../git/checkout";
@@ -35,7 +35,9 @@ export interface SetupResult {
 
 export function setUp(world: World, options: SetupOptions): SetupResult {
   const { scope, remove, dryRun } = options;
-  const checkout = scope === "user" ? checkoutIfAny(world) : readCheckout(world.cwd, world.env);
+  const here = (): Checkout => readCheckout(world.cwd, world.env);
+  // The user's own configuration needs no repository, so whatever is wrong with this one does not matter.
+  const checkout = scope === "user" ? orElse(undefined, here) : here();
   const place = checkout && scope !== "user" ? worktreePlace(scope, checkout, world.env) : userPlace(world.env);
   const chosen = chooseHosts(world, checkout, options);
   const hosts = chosen.filter((host) => entriesOf(host, place).length > 0);
@@ -62,16 +64,6 @@ export function setUp(world: World, options: SetupOptions): SetupResult {
     })),
     next_steps: steps,
   };
-}
-
-/** The user's own configuration needs no repository, so whatever is wrong with this one does not matter. */
-function checkoutIfAny({ cwd, env }: World): Checkout | undefined {
-  try {
-    return readCheckout(cwd, env);
-  } catch (error) {
-    if (error instanceof Failure) return undefined;
-    throw error;
-  }
 }
 
 function chooseHosts({ env }: World, checkout: Checkout | undefined, options: SetupOptions): Host[] {
