@@ -134,7 +134,8 @@ const restore: CommandSpec = {
     "With no ID it takes the newest snapshot of the branch's last thread that changed files, and never an older one. " +
     "It merges onto a base that has moved, and stages nothing. It fast-forwards the snapshot's own branch when that " +
     "lacks its commits; onto commits that were dropped here, only with an ID. " +
-    "If any file would conflict or lose a local change, it changes none and exits 15.",
+    "If any file would conflict or lose a local change, it changes none and exits 15. " +
+    "A file named as PATH that cannot be merged comes back as it lay.",
   operands: { name: "ID", least: 0, most: Infinity },
   flags: [
     { name: "thread", value: "ID", about: "the newest snapshot of the thread of ID" },

@@ -2,8 +2,10 @@ import { randomBytes } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
+import { checksum } from "../../src/base/text";
+import { thaw } from "../formats/frozen";
 import { at, note, PROJECT, test, VAULT } from "../support/sandbox";
-import { contentsKept, newestSnapshot, OBJECTS, objectsOf, turnsOf, wipe } from "./scene";
+import { contentsKept, filesOf, newestSnapshot, OBJECTS, objectsOf, turnsOf, wipe } from "./scene";
 
 const MIB = 1024 * 1024;
 
@@ -168,4 +170,22 @@ test("a snapshot of the first format is restored", ({ repo }) => {
   fs.cpSync(join(PROJECT, "test/fixtures/snapshot-1"), repo.path(`${VAULT}/snapshots`), { recursive: true });
   expect(repo.json("restore")).toMatchObject({ written: ["bin/run", "link"], deleted: ["README.md"] });
   expect([repo.read("link"), repo.mode("bin/run")]).toEqual(["#!/bin/sh\n", 0o755]);
+});
+
+test("every snapshot of the last release opens whole, by the ID that it had", ({ sandbox }) => {
+  const { shop } = thaw(sandbox, 2);
+  const stored = shop.list(`${VAULT}/snapshots`).map((name) => {
+    const read = (part: string | number) => fs.readFileSync(shop.path(`${VAULT}/snapshots/${name}/${part}`), "latin1");
+    const { head, files } = JSON.parse(read("manifest.json"));
+    const contents = files.map(({ path, kind }, index) => [path, kind === "deleted" ? undefined : read(index)]);
+    return { id: name.split(".note.")[1] ?? checksum(name), head, contents };
+  });
+  expect(stored.length).toBeGreaterThan(5);
+  const fresh = shop.worktree("fresh", "--detach");
+  for (const { id, head, contents } of stored.filter(({ contents }) => contents.length > 0)) {
+    fresh.exec(["sh", "-c", `git checkout -qf ${head} && git clean -fdq`]);
+    fresh.json("restore", id);
+    const now = filesOf(fresh);
+    expect(contents.map(([path]) => [path, now[path]?.replace(/^\w+ /, "")])).toEqual(contents);
+  }
 });
