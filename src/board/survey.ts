@@ -136,7 +136,7 @@ export function codeStandings(survey: Survey, threads: readonly Thread[]): Map<T
     const missing =
       inWorktree && (out || inWorktree.length === 0) ? inWorktree : judgeAtTip(checkout, snapshot, tip).missing;
     const lost = missing.filter((path) => (thread.notes.length > 0 && behind === 0) || own.has(path));
-    return { state, behind, loss: lossOf(code, lost, tip) };
+    return { state, behind, loss: lossOf(view, code, lost, tip) };
   };
   return new Map(
     placed.map((each, index) => {

@@ -5,14 +5,15 @@ import { describeAge, isoSeconds } from "../base/time";
 import { DELETED, NO_COMMIT } from "../base/tree-state";
 import type { World } from "../base/world";
 import { capture } from "../code/capture";
-import { gitStatesOf, judgeAtTip } from "../code/drift";
+import { judgeAtTip } from "../code/drift";
 import { restoreSnapshot, type RestoredFiles, type RestoreRequest } from "../code/restore/restore";
-import { filesByPath, isKept, mayHide, NO_CODE, type Snapshot, type SnapshotFile } from "../code/snapshot";
+import { filesByPath, isKept, mayHide, NO_CODE, pathOf, type Snapshot, type SnapshotFile } from "../code/snapshot";
 import { readSnapshot } from "../code/stored";
+import { droppedCommits, mergeBase } from "../git/commits";
 import { branchEvents } from "../git/reflog";
 import { readEntries } from "../git/scratch";
 import { committedSince, hasCommit } from "../git/snapshot-commits";
-import { blobsInCommit } from "../git/trees";
+import { blobsInCommit, diffCommits } from "../git/trees";
 import { isCredentialName } from "../secrets/credential-names";
 import { hasObject } from "../store/objects";
 import { loadPolicyOrDefaults } from "../store/policy-file";
@@ -237,17 +238,20 @@ export async function listSnapshots(world: World): Promise<ListedSnapshot[]> {
     ![base, now.get(path)?.version ?? inHead.get(path)?.id ?? DELETED, ...(committed.get(path) ?? [])].includes(
       version,
     );
-  const heads = new Set(distinct.flatMap(({ step, snapshot }) => (step.branch === branch ? snapshot.head : [])));
-  const pairs = Array.from(heads, (from) => ({ from, to: head }));
-  const states = gitStatesOf(checkout, pairs);
-  const lost = pairs.filter((_, index) => states[index] === "diverged");
-  const dropped = new Map(
-    lost.map(({ from }) => [from, judgeAtTip(checkout, { head: from, files: [] }, head).missing]),
-  );
+  const lostWith = (commit: string): string[] => {
+    const changes = [...(diffCommits(git, mergeBase(git, commit, head) ?? NO_COMMIT, commit) ?? [])];
+    const files = changes.map(([path, { before, after }]) => ({ path, base: before, version: after }));
+    const lost = files.filter((file) => file.version !== DELETED && lacks(file)).map(pathOf);
+    // A rebase gives the same work other content.
+    return lost.length === 0 || judgeAtTip(checkout, { head: commit, files: [] }, head).work === "present" ? [] : lost;
+  };
+  const heads = droppedCommits(git, [...new Set(distinct.map(({ snapshot }) => snapshot.head))]);
+  const dropped = new Map(heads.map((commit) => [commit, lostWith(commit)]));
   return distinct.flatMap((chosen): ListedSnapshot | [] => {
     const { thread, step, isBefore, snapshot } = chosen;
     const own = snapshot.files.flatMap((file) => (isKept(file) && lacks(file) ? file.path : []));
-    const files = [...new Set([...own, ...(dropped.get(snapshot.head) ?? [])])].sort();
+    const inCommit = dropped.get(snapshot.head)?.filter((path) => !snapshot.files.some((file) => file.path === path));
+    const files = [...own, ...(inCommit ?? [])].sort();
     if (files.length === 0 && (snapshot.commits === undefined || hasCommit(git, snapshot.head))) return [];
     return {
       id: idOf(chosen),

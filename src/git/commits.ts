@@ -35,6 +35,14 @@ export function commitsOutside(git: Git, tip: string, ids: readonly string[]): S
   return new Set(splitLines(runGit(git, ["rev-list", "--stdin"], [`^${tip}`, ...ids, ""].join("\n"))));
 }
 
+/** Those of these commits that git still has, though neither HEAD nor any branch leads to them. */
+export function droppedCommits(git: Git, ids: readonly string[]): string[] {
+  const args = ["rev-list", "--ignore-missing", "--stdin", "--not", "--branches", "HEAD"];
+  const known = [...knownCommits(git, ids).values()];
+  const outside = new Set(splitLines((known[0] && askGit(git, args, `${known.join("\n")}\n`)) ?? ""));
+  return known.filter((id) => outside.has(id));
+}
+
 export function mergeBase(git: Git, left: string, right: string): string | undefined {
   return askGit(git, ["merge-base", left, right])?.trim();
 }

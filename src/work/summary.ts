@@ -319,6 +319,7 @@ export function lossHere(view: View, thread: Thread): Loss | undefined {
   const since = missing.length > 0 && thread.notes.length === 0 ? thread.turns.at(-1)?.heardAt : undefined;
   const moved = since && committedSinceTime(view.checkout.git, since - 1000, ["--branches", "--not", "HEAD"]);
   return lossOf(
+    view,
     code,
     missing.filter((path) => own.has(path) && !(moved && moved.has(path))),
     now.snapshot.head,
@@ -326,8 +327,9 @@ export function lossHere(view: View, thread: Thread): Loss | undefined {
 }
 
 /** `head` is the commit that is out. */
-export function lossOf({ step, snapshot }: StepSnapshot, files: string[], head: string): Loss | undefined {
+export function lossOf(view: View, code: StepSnapshot, files: string[], head: string): Loss | undefined {
   if (files.length === 0) return undefined;
+  const { step, snapshot } = furthest(view, code, files);
   const held = filesByPath(snapshot);
   // A file that the snapshot does not list was lost with a commit, which `restore` can go back to.
   const canRestore = (path: string): boolean =>
@@ -361,18 +363,16 @@ export function reportOnCode(view: View, code: StepSnapshot, isHere: boolean, no
   return {
     state,
     drift,
-    loss:
-      lossOf(furthest(view, code, drift.missing_files), drift.missing_files, view.checkout.head) ??
-      (isUnarrived ? toRestore : undefined),
+    loss: lossOf(view, code, drift.missing_files, view.checkout.head) ?? (isUnarrived ? toRestore : undefined),
   };
 }
 
 /** Another thread's turns may have taken these files further before they were lost. Then its snapshot is the one to restore. */
 function furthest(view: View, code: StepSnapshot, paths: readonly string[]): StepSnapshot {
-  const { order, worktree } = code.step;
+  const { order, worktree, branch } = code.step;
   const holdsAll = (snapshot: Snapshot | undefined): boolean =>
     paths.every((path) => snapshot?.files.some((file) => file.path === path && isKept(file)));
-  for (const thread of paths.length > 0 ? view.here : []) {
+  for (const thread of view.threads.filter((each) => each.branch === branch)) {
     const first = thread.turns.find((turn) => turn.prompt.order > order && turn.worktree === worktree);
     const later = first && hasChanged(thread) ? newestSnapshot(view, thread) : undefined;
     const before = later && later.step.order > order ? readSnapshot(view.store, first?.prompt.snapshot) : undefined;

@@ -30,6 +30,7 @@ test("a finished turn with no note is brought back by the command that the brief
 test.for([
   ["briefing", "one"],
   ["briefing", undefined],
+  ["board", undefined],
   ["continue", "one"],
   ["handover --resolve", "one"],
 ])(
@@ -111,6 +112,23 @@ test("a commit that was dropped comes back only by an ID, whole or by file", ({ 
   expect(files).toEqual(["dropped", "too"]);
   expect(repo.json("restore", id, "too", at(4))).toMatchObject({ fast_forward: null, written: ["too"] });
   expect(repo.json("restore", id, at(4))).toMatchObject({ fast_forward: { from: base }, written: ["dropped"] });
+});
+
+test("a version that only an amended commit or a deleted branch has is listed, and a reworded one is not", ({
+  repo,
+}) => {
+  const turn = turnsOf(repo);
+  repo.git("switch", "-qc", "work");
+  turn(1, () => repo.commit({ a: "first idea" }));
+  repo.git("commit", "-q", "--amend", "-m", "reworded");
+  expect(listed(repo, 2)).toEqual([]);
+  repo.write({ a: "second idea" });
+  repo.git("commit", "-qa", "--amend", "--no-edit");
+  expect(listed(repo, 2)).toMatchObject([{ files: ["a"] }]);
+  repo.git("switch", "-q", "main");
+  repo.git("branch", "-D", "work");
+  repo.json("restore", listed(repo, 2)[0].id, "a", at(2));
+  expect(repo.read("a")).toBe("first idea");
 });
 
 test("a file that a turn deleted stays so however often the rest is restored, and the thread's versions can be swapped", ({
