@@ -55,12 +55,14 @@ test("the limit of the same host in another terminal is no reason to switch", as
   const earlier = conversation(repo.sandbox.home, repo.root).prompt("an earlier one");
   hosts(
     repo,
-    `talk().prompt("mine").reply("resting"); setTimeout(() => fs.writeFileSync("../seen", ""), 1200); ${LEAVE}`,
+    `talk().prompt("mine").reply("resting"); setTimeout(() => fs.writeFileSync("../seen", ""), 1200);
+    setInterval(() => fs.existsSync("../limited") && ${LEAVE}, 100)`,
   );
   const running = repo.start(...RELAY);
   await vi.waitUntil(() => repo.exists("../seen"), 20_000);
   earlier.limit();
   conversation(repo.sandbox.home, repo.root).prompt("a later one").limit();
+  repo.write({ "../limited": "" });
   expect(await running).toMatchObject({ status: 3, stdout: expect.not.stringContaining("codex") });
 });
 

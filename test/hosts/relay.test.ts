@@ -46,6 +46,7 @@ test.for([
     command: ["sh", "-c", line],
     env: { ...install(repo, ...hosts), ...SUBSCRIBED },
     script,
+    // The second entry only waits until the command has ended.
     keys: [{ after: TITLES[first] + (first === "claude" ? " v" : " ("), wait: 3000, line: JOB }, { after: "never" }],
   });
 
