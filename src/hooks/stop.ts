@@ -65,7 +65,7 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
         ? adapter.readTranscriptTail?.(event.transcript)
         : undefined;
     // After a reminder the agent only repeats itself in short. What a limit leaves in the transcript may be an earlier turn's.
-    const reply = stop?.message ?? (ending === "done" || turn.hasRunTool ? tail?.message : undefined);
+    const reply = stop?.message ?? (ending === "done" ? tail?.message : undefined);
     if (reply !== undefined && keeps.replies && !(isAnswer && isReminded))
       appendWords(store, journal, { turn: turn.id, reply: maskedWithin(reply) });
     if (!stop) return {};

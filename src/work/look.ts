@@ -156,7 +156,8 @@ export function seeUnendedTurns(
         : { ...turn.end, ending: end.ending };
     try {
       appendToJournal(store, journal, world.now(), [entry]);
-      if (tail?.message && keeps.replies)
+      // The last message of a turn that was broken off may be that of the turn before.
+      if (tail?.ending === "done" && tail.message && keeps.replies)
         appendWords(store, journal, { turn: turn.id, reply: maskedWithin(tail.message) });
     } catch {
       // The next hook looks again.

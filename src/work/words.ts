@@ -134,7 +134,8 @@ function conversationWords(work: Work, journal: Journal): ThreadWords {
     owner = step ?? owner;
     // One that no hook saw stands just after the one before it.
     order = Math.max(order + 1 / said.length / 2, own[0]?.prompt.order ?? 0);
-    const reply = words.reply ?? kept.get(step)?.reply;
+    // A transcript may lag behind the stop hook.
+    const reply = words.reply ?? (step?.ending === "done" ? kept.get(step)?.reply : undefined);
     return owner ? [{ ...words, ...factsOf(owner, own), order, reply, ending: words.ending ?? step?.ending }] : [];
   });
   const lastMatched = steps.findLastIndex((step) => matches.has(step));

@@ -195,3 +195,17 @@ test("after compaction a conversation gets the same turns, and what was rewound 
   repo.write({ [chat.path]: "no JSON\n" });
   expect(repo.run("continue").stdout).toMatch(/cannot be read \(its format is not known\)[^]*2\. In SQLite/);
 });
+
+test("a turn that was broken off before any reply does not get the reply of the turn before", ({ repo }) => {
+  const chat = conversation(repo.sandbox.home, repo.root);
+  const own = { session_id: chat.id, transcript_path: chat.path };
+  hook(repo, "prompt", { ...own, prompt: "one" });
+  chat.prompt("one").reply("all 8 pass");
+  hook(repo, "stop", { ...own, last_assistant_message: "all 8 pass" });
+  hook(repo, "prompt", { ...own, prompt: "two" });
+  chat.prompt("two").limit();
+  const replies = () => repo.json("continue").turns.map(({ reply }) => reply);
+  expect(replies()).toEqual(["all 8 pass", null]);
+  repo.write({ [chat.path]: null });
+  expect(replies()).toEqual(["all 8 pass", null]);
+});

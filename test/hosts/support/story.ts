@@ -22,7 +22,8 @@ const REFUSAL = "Never migrate the shared database";
 const PLAN = "Coupons get a table of their own";
 const FINDING = "Caching totals is not viable";
 const TODO = "Document the coupons";
-const FAILING = "echo half > half.txt; echo expected 8 got 7; exit 3";
+/** On a busy machine Gemini loses what a command prints just before it exits. */
+const FAILING = "echo half > half.txt; echo expected 8 got 7; sleep 1; exit 3";
 
 const send = (line: string): Keys => ({ line, wait: 0 });
 const see = (after: string): Keys => ({ after });
