@@ -46,13 +46,16 @@ export function remarksOf(row: BoardRow, root: string): Remark[] {
     remarks.push({ tone, badge, text, command });
 
   if (attention.includes("work_missing")) {
-    const text = `work missing: ${firstFew(row.missing_files, row.missing_files_total)}`;
-    const restore = `restore ${row.snapshot ?? ""}`;
     // Files come back into the worktree that the command runs in, so that must have their branch out.
-    if (row.snapshot === null) say("alert", "work missing", `${text}; no snapshot has it`);
-    else if (row.worktree_state === "checked_out")
-      say("alert", "work missing", text, commandIn(row.worktree, root, restore));
-    else say("alert", "work missing", `${text}; with ${row.branch} checked out`, `majordomus ${restore}`);
+    const isOut = row.worktree_state === "checked_out";
+    const command = row.snapshot ? commandIn(isOut ? row.worktree : root, root, `restore ${row.snapshot}`) : undefined;
+    const but = !command ? "; no snapshot has it" : isOut ? "" : `; with ${row.branch} checked out`;
+    say(
+      "alert",
+      "work missing",
+      `work missing: ${firstFew(row.missing_files, row.missing_files_total)}${but}`,
+      command,
+    );
   }
   if (attention.includes("cut_off")) {
     const how = row.ending === "limit" || row.ending === "failed" ? ENDING_WORDS[row.ending] : "has no known end";

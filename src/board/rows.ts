@@ -80,10 +80,9 @@ export function rowsOf(survey: Survey, threads: readonly Thread[]): Map<Thread, 
     const atWork = (isOpen(thread) ? turns : []).filter(
       (turn) => isRunning(turn, world.now()) && lastEvent(turn.journal, "prompt")?.clock === turn.prompt.clock,
     );
-    const isNoteLast = closing !== undefined || turnsSinceNote(thread).length === 0;
     const hasChangedSince = turns.some((turn) => turn.files.size > 0 && turn.order > (record?.order ?? 0));
     // A later turn may have overruled the note, and a teammate's is no instruction until it is taken over.
-    const nextAction = served && !teammate && isNoteLast ? nextStep(served.note, policy) : "";
+    const hasLastWord = served && !teammate && (closing || turnsSinceNote(thread).length === 0);
     const others = [...(overlaps.get(thread) ?? [])].slice(0, MAX_LISTED);
     const attention = attentionOf({
       work_missing: loss !== undefined,
@@ -105,7 +104,7 @@ export function rowsOf(survey: Survey, threads: readonly Thread[]): Map<Thread, 
       git_state: state ?? (served && isOpen(thread) ? "unknown" : null),
       behind,
       agent: (closing ?? newest).agent ?? null,
-      next_action: shorten(nextAction, MAX_HEADLINE_BYTES) || null,
+      next_action: (hasLastWord && shorten(nextStep(served.note, policy), MAX_HEADLINE_BYTES)) || null,
       attention: isOpen(thread) && !teammate ? attention : [],
       handover: served ? { ...served.summary, path: fileIn(survey, record) ?? served.summary.path } : null,
       steps: runsOf(thread),

@@ -40,7 +40,7 @@ export interface Survey {
 }
 
 /** How a thread's newest snapshot stands against its branch. */
-export interface CodeStanding {
+interface CodeStanding {
   state: GitState["kind"];
   behind?: number;
   loss?: Loss;
@@ -114,9 +114,8 @@ export function codeStandings(survey: Survey, threads: readonly Thread[]): Map<T
   });
   const pairs = placed.map(({ code, tip }) => ({ from: code.snapshot.head, to: tip }));
   const states = gitStatesOf(checkout, pairs);
-  const wanted = placed.flatMap(({ code, tip, isJudged }) =>
-    isJudged ? code.snapshot.files.map(({ path }) => ({ commit: tip, path })) : [],
-  );
+  const judged = placed.filter(({ isJudged }) => isJudged);
+  const wanted = judged.flatMap(({ code, tip }) => code.snapshot.files.map(({ path }) => ({ commit: tip, path })));
   const blobOf = lookUpBlobs(checkout.git, wanted);
 
   const judge = ({ thread, code, out, tip }: (typeof placed)[number], state: GitState["kind"]): CodeStanding => {

@@ -1,5 +1,4 @@
 // The board as text. On a terminal no line is wider than the window, counted in cells; a pipe gets whole lines.
-import stringWidth from "string-width";
 import { safeLine } from "../base/text";
 import { describeAge, parseTime } from "../base/time";
 import { commandOf, firstFew, nextOf, remarksOf, titleOf, worktreeWords } from "./remarks";
@@ -11,6 +10,7 @@ type Part = [text: string, style?: Style];
 export interface Screen {
   /** Infinity for a pipe. */
   columns: number;
+  widthOf: (text: string) => number;
   paint: (style: Style, text: string) => string;
   /** The worktree, or the folder above several repositories, that the commands are for. */
   root: string;
@@ -45,9 +45,9 @@ export function boardLines(board: Board, all: boolean, screen: Screen): string[]
 }
 
 function tableLines(threads: readonly BoardRow[], screen: Screen): string[] {
-  const { columns, root } = screen;
+  const { columns, root, widthOf } = screen;
   const rows = threads.map((row) => ({ row, cells: cellsOf(row, screen), next: safeLine(nextOf(row)) }));
-  const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+  const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
   const widths = HEADINGS.map((heading, column) => {
     const natural = widest([heading, ...rows.map(({ cells }) => cells[column] ?? "")]);
     return Math.min(natural, Math.ceil(columns * (SHARES[column] ?? 1)));
@@ -57,8 +57,8 @@ function tableLines(threads: readonly BoardRow[], screen: Screen): string[] {
   const padded = (cells: string[], style: Style | undefined): Part[] =>
     widths.map((width, column) => {
       // The end of a path tells more than its start.
-      const text = cut(cells[column] ?? "", width, column === WORKTREE);
-      return [text + " ".repeat(width - stringWidth(text)) + GAP, style ?? (column === BRANCH ? "bold" : undefined)];
+      const text = cut(cells[column] ?? "", width, screen, column === WORKTREE);
+      return [text + " ".repeat(width - widthOf(text)) + GAP, style ?? (column === BRANCH ? "bold" : undefined)];
     });
 
   const heading = line([[GAP], ...padded(HEADINGS, "dim"), [isStacked ? "" : NEXT_HEADING, "dim"]], screen);
@@ -86,33 +86,34 @@ function cellsOf(row: BoardRow, { root, now }: Screen): string[] {
 
 /** A command that was cut could not be copied, so one that does not fit beside its text goes below it. */
 function withCommand(indent: string, [said, style]: Part, given: string | undefined, screen: Screen): string[] {
-  const { columns, repo } = screen;
+  const { columns, repo, widthOf } = screen;
   const text: Part[] = [[indent], [safeLine(said), style]];
   if (given === undefined) return [line(text, screen)];
   const whole = safeLine(repo && !given.includes(" --repo ") ? `${given} --repo ${repo}` : given);
   const command = `${columns === Infinity ? "->" : "→"} ${whole}`;
-  if (stringWidth(indent + safeLine(said) + GAP + command) <= columns)
+  if (widthOf(indent + safeLine(said) + GAP + command) <= columns)
     return [line([...text, [GAP + command, "dim"]], screen)];
-  const below = stringWidth(INDENT + command) > columns ? command.replace(" --repo ", " \\\n  --repo ") : command;
+  const below = widthOf(INDENT + command) > columns ? command.replace(" --repo ", " \\\n  --repo ") : command;
   return [line(text, screen), ...below.split("\n").map((part) => line([[INDENT], [part, "dim"]], screen))];
 }
 
 /** Cuts at the window's edge before it paints, because an escape code has no width to cut. */
-function line(parts: readonly Part[], { columns, paint }: Screen): string {
-  let room = columns;
+function line(parts: readonly Part[], screen: Screen): string {
+  const { paint, widthOf } = screen;
+  let room = screen.columns;
   const shown = parts.map(([text, style]) => {
-    const part = stringWidth(text) > room ? cut(text.trimEnd(), room) : text;
-    room -= stringWidth(text);
+    const part = widthOf(text) > room ? cut(text.trimEnd(), room, screen) : text;
+    room -= widthOf(text);
     return style && part.trim() !== "" ? paint(style, part) : part;
   });
   return shown.join("").trimEnd();
 }
 
-function cut(text: string, width: number, keepsEnd = false): string {
-  if (stringWidth(text) <= width) return text;
+function cut(text: string, width: number, { widthOf }: Screen, keepsEnd = false): string {
+  if (widthOf(text) <= width) return text;
   const characters = Array.from(new Intl.Segmenter().segment(text), ({ segment }) => segment);
   let room = width - 1;
-  const count = (keepsEnd ? characters.toReversed() : characters).findIndex((each) => (room -= stringWidth(each)) < 0);
+  const count = (keepsEnd ? characters.toReversed() : characters).findIndex((each) => (room -= widthOf(each)) < 0);
   if (keepsEnd) return `…${characters.slice(characters.length - count).join("")}`;
   return width > 0 ? `${characters.slice(0, count).join("")}…` : "";
 }

@@ -69,8 +69,10 @@ export function* renderPage(survey: Survey, all: boolean, onCut: (line: string) 
   }
   for (const { marks } of lanes) marks.reverse().sort((left, right) => left.order - right.order);
   const rank = ({ standing }: LaneData): number => ["open", "teammate", "closed"].indexOf(standing);
+  const { commonDir } = survey.view.store;
+  const name = basename(commonDir);
   const index: IndexData = {
-    project: projectName(survey.view.store.commonDir),
+    project: name.startsWith(".") ? basename(dirname(commonDir)) : name.replace(/\.git$/, ""),
     now: survey.view.world.now(),
     lanes: [...lanes].sort((left, right) => rank(left) - rank(right) || right.time - left.time),
     leftOut,
@@ -191,11 +193,6 @@ function itemsOf(view: View, thread: Thread): ItemData[] {
 
 function agentTitle(agent: string): string {
   return isHost(agent) ? HOST_TITLES[agent] : agent;
-}
-
-function projectName(commonDir: string): string {
-  const name = basename(commonDir);
-  return name.startsWith(".") ? basename(dirname(commonDir)) : name.replace(/\.git$/, "");
 }
 
 function dataElement(attributes: string, data: object): string {

@@ -11,7 +11,13 @@ const USUAL_COLUMNS = 80;
 
 export async function run({ world, flags }: Invocation): Promise<Outcome> {
   const all = flags.has("all");
-  const screen = { columns: columnsOf(world.env), paint: painter(STDOUT, world.env), now: world.now() };
+  const isFitted = !flags.has("json") && isTerminal(STDOUT);
+  const screen = {
+    columns: isFitted ? columnsOf(world.env) : Infinity,
+    widthOf: isFitted ? (await import("../board/cells")).widthOf : (text: string) => text.length,
+    paint: painter(STDOUT, world.env),
+    now: world.now(),
+  };
   const below = await inEachBelow(world, (there) => readBoard(there, all));
   if (below.length === 0) {
     const { board, root } = await readBoard(world, all);
@@ -26,6 +32,5 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
 }
 
 function columnsOf({ COLUMNS = "" }: Environment): number {
-  if (!isTerminal(STDOUT)) return Infinity;
   return /^[1-9]\d{0,3}$/.test(COLUMNS) ? Number(COLUMNS) : process.stdout.columns || USUAL_COLUMNS;
 }

@@ -62,6 +62,7 @@ test("the table fits every width, and its columns line up under wide characters"
   const board = repo.json("board", NOW);
   const screen = {
     root: repo.root,
+    widthOf: stringWidth,
     now: Date.parse(NOW.env.MAJORDOMUS_NOW),
     paint: (_, text) => `\x1b[1m${text}\x1b[0m`,
   };

@@ -237,7 +237,10 @@ test("the page's policy blocks a request and a script that the watcher would oth
 }) => {
   const { path } = repo.json("board", "--html", "../board.html");
   const planted = repo.read(path).replace("<body>", '<body><img src="pixel.png"><script>window.ran = true</script>');
-  repo.write({ "../guarded.html": planted, "../bare.html": planted.replace(/<meta http-equiv="Content-Sec.*/, "") });
+  repo.write({
+    "../guarded.html": planted,
+    "../bare.html": planted.replace(/<meta\s+http-equiv="Content-Sec[^>]*>/, ""),
+  });
   const outcome = async (file) => {
     const { page, seen } = await watch(repo.path(file));
     return [seen.requests.length, await page.evaluate(() => "ran" in window)];

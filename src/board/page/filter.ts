@@ -1,5 +1,5 @@
 // The filter finds what is on the screen, and what was written: a phrase may be copied from either.
-import type { LaneData, MarkData } from "../page-data";
+import type { LaneData, MarkData, StepData } from "../page-data";
 import { element, index, stepOf } from "./data";
 import { renderNote } from "./markdown";
 
@@ -41,18 +41,17 @@ function partsOfLane({ branch, remarks }: LaneData): Part[] {
 }
 
 function partsOfMark(mark: MarkData): Part[] {
-  const found = known.get(mark);
-  if (found) return found;
-  const { header, by, prompt = "", text } = stepOf(mark);
-  const parts = [
+  return known.get(mark) ?? (known.set(mark, partsOfStep(stepOf(mark))).get(mark) as Part[]);
+}
+
+function partsOfStep({ header, by, prompt = "", text }: StepData): Part[] {
+  return [
     markdownPart(text),
     plainPart("the prompt", prompt),
     plainPart("its author", by),
     ...SEARCHED_KEYS.map((key) => plainPart(key, String(header[key] ?? ""))),
     ...ID_KEYS.map((key) => idPart(key, String(header[key] ?? "").toLowerCase())),
   ];
-  known.set(mark, parts);
-  return parts;
 }
 
 function plainPart(name: string, text: string): Part {

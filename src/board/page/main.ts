@@ -199,8 +199,7 @@ filter.addEventListener("blur", () => (lastRun = undefined));
 byId("back").addEventListener("click", backToTimeline);
 byId("older").addEventListener("click", () => step(-1));
 byId("newer").addEventListener("click", () => step(1));
-byId("written").addEventListener("click", () =>
-  go({ isWritten: !view.isWritten, id: chosen?.id ?? "", isTimeline: false }),
-);
+const toggleWritten = (): void => go({ isWritten: !view.isWritten, id: chosen?.id ?? "", isTimeline: false });
+byId("written").addEventListener("click", toggleWritten);
 for (const part of ["lasting", "changes", "header"]) byId(`to-${part}`).addEventListener("click", () => jumpTo(part));
 followAddress();

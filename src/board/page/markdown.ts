@@ -49,10 +49,7 @@ function keepNames(tokens: Token[]): Token[] {
     if (token.nesting === 1) return void opened.push(end);
     const start = opened.pop() ?? end;
     const textOf = (from: number, to: number): string =>
-      tokens
-        .slice(Math.max(0, from), to)
-        .map(({ content }) => content)
-        .join("");
+      tokens.slice(Math.max(0, from), to).reduce((text, { content }) => text + content, "");
     const isInName = /[\w/\\]$/.test(textOf(start - 2, start)) || /^(?:[\w/\\]|\.\w)/.test(textOf(end + 1, end + 3));
     if (!isInName && !(token.markup === "__" && end - start < 4 && /^\w+$/.test(textOf(start, end)))) return;
     for (const mark of [tokens[start], token])

@@ -25,7 +25,7 @@ let lanes: LaneData[] = [];
 let stop: MarkData | undefined;
 
 /** `isOpening`: the user wants to read the note, and is not merely passing over it. */
-export function listen(choose: (mark: MarkData, isOpening: boolean) => void) {
+export function listen(choose: (mark: MarkData, isOpening: boolean) => void): void {
   list.addEventListener("click", ({ target }) => {
     const mark = markOf(target as Element);
     if (mark) choose(mark, true);
