@@ -47,7 +47,7 @@ export interface MarkData {
   kind: "note" | "done" | "turn" | "cut-off" | "task";
   title: string;
   time: number;
-  /** The greater is the newer, also when a clock has jumped. */
+  /** Places it from left to right. */
   order: number;
   /** The position of its `StepData` in the page. */
   position: number;

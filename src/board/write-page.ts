@@ -48,8 +48,7 @@ export function* renderPage(survey: Survey, all: boolean, onCut: (line: string) 
   const { head, tail } = JSON.parse(BOARD_PAGE) as Record<"head" | "tail", string>;
   yield `${PAGE_OPENING}${head}<div id="steps" hidden>\n`;
   let room = (all ? Infinity : MAX_MEGABYTES * 1e6) - byteLength(head + tail) - SPARE_BYTES;
-  let leftOut = "";
-  let position = 0;
+  let [leftOut, position] = ["", 0];
   const lanes = new Set<LaneData>();
   const { total, entries } = readEntries(survey);
   for (const { lane, mark, data } of entries) {
@@ -67,7 +66,11 @@ export function* renderPage(survey: Survey, all: boolean, onCut: (line: string) 
     position++;
     yield element;
   }
-  for (const { marks } of lanes) marks.reverse().sort((left, right) => left.order - right.order);
+  for (const { marks } of lanes) {
+    marks.reverse().sort((left, right) => left.order - right.order);
+    // Lanes line up by the clock, and a lane keeps its own order when that has jumped.
+    marks.reduceRight((next, mark) => (mark.order = Math.min(next, mark.time)), Infinity);
+  }
   const rank = ({ standing }: LaneData): number => ["open", "teammate", "closed"].indexOf(standing);
   const { commonDir } = survey.view.store;
   const name = basename(commonDir);

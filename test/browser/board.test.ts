@@ -55,6 +55,18 @@ test("renamed, reused, finished and teammates' branches are drawn as what they a
   );
 });
 
+test("lanes line up by the clock, and a lane keeps its order when the clock has jumped", async ({ repo, open }) => {
+  const other = branchOut(repo, "other");
+  repo.handOver(note("first"), at(minute(500)));
+  repo.handOver(note("second"), at(minute(100)));
+  other.handOver(note("earliest"), at(minute(1)));
+  const page = await open();
+  const places = [];
+  for (const name of ["earliest", "first", "second"])
+    places.push((await page.getByRole("option", { name }).boundingBox()).x);
+  expect(places).toEqual(places.toSorted((left, right) => left - right));
+});
+
 test("the filter finds branches, files and the text of notes", async ({ repo, open }) => {
   twoBranches(repo);
   const page = await open();

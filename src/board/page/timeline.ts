@@ -157,8 +157,7 @@ function laneElement(lane: LaneData, terms: readonly string[]): HTMLElement {
   const sign = Object.assign(element("span", "sign"), { ariaHidden: "true" });
   signs.set(lane, sign);
   const track = fill(element("div", "track"), [span, sign, ...marks.map(markElement)]);
-  const group = element("div", `lane ${lane.standing}`, label, track);
-  group.role = "group";
+  const group = Object.assign(element("div", `lane ${lane.standing}`, label, track), { role: "group" });
   group.ariaLabel = [branch, ...badges.keys(), ...agents, ...words].join(", ");
   targets.set(group, marks.at(-1) as MarkData);
   return group;
@@ -166,8 +165,7 @@ function laneElement(lane: LaneData, terms: readonly string[]): HTMLElement {
 
 function markElement(mark: MarkData): HTMLElement {
   const option = placed(element("div", `mark ${mark.kind}`), placeOf(mark));
-  option.role = "option";
-  option.ariaSelected = "false";
+  Object.assign(option, { role: "option", ariaSelected: "false" });
   option.ariaLabel = `${mark.kind}, ${describeAge(mark.time, index.now)}: ${plainLine(mark.title)}`;
   options.set(mark, option);
   targets.set(option, mark);
