@@ -173,11 +173,13 @@ function turnsLeaving(
   withheld: readonly LeftOut[] | undefined,
 ): SentTurns {
   const said = exchange.chat && keeps.replies ? wordsReader(view, keeps)(thread) : undefined;
+  const hasCome = thread.steps.some(({ worktree }) => worktree === undefined);
   const notedAt = thread.notes.at(-1)?.order ?? 0;
   const turns = turnsToSend(thread, said, there).flatMap((whole) => {
     const turn = said ? allowedOf(whole, keeps, view.world.now()) : whole;
-    // Without its words, a turn that a note covers tells nothing.
-    if (!turn.words && turn.end_order <= notedAt && turn.id !== step) return [];
+    // Without its words, a turn that a note covers tells only the machine that the work came from which files to drop.
+    const isTelling = turn.end_order > notedAt || turn.id === step || (hasCome && turn.files.length > 0);
+    if (!turn.words && !isTelling) return [];
     // A file that stays here would pass for lost work there.
     const files = withheld
       ? turn.files.filter(([path]) => !withheld.some((file) => file.path === path))

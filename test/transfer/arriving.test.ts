@@ -334,3 +334,18 @@ test("turns of version 1 open, and are written again as the same file", ({ sandb
   for (const part of ["usage limit", "| Keep the carts in quince", "| A table, or a file?", "cart.ts"])
     expect(briefing).toContain(part);
 });
+
+test("a file that the laptop's agent deleted before its note is gone at the desk too", ({ a, b }) => {
+  setClock(a, 0);
+  a.write({ kept: "one", dropped: "one" });
+  a.handOver();
+  sync(a, "--code");
+  const codex = agent(b);
+  codex.json(1, "continue", "--checkout");
+  codex.turn(2, "Tidy up", { dropped: null });
+  codex.handOver(3);
+  setClock(a, 5);
+  sync(b, "--code");
+  a.json("continue", "--checkout");
+  expect(filesOf(a)).toEqual(filesOf(b));
+});
