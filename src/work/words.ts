@@ -55,12 +55,15 @@ const SAME_MOMENT = 5000;
 export function wordsReader(work: Work, keeps: Keeps): (thread: Thread) => ThreadWords {
   const wordsOf = remembering((journal: Journal) => conversationWords(work, journal));
   return (thread) => {
+    // A teammate's later turns bear the thread's id too, but are no part of what the user took over.
+    const isOfThread = ({ thread: id, steps }: SaidTurn & { thread: string }): boolean =>
+      id === thread.id && steps.every(({ teammate }) => teammate === thread.teammate);
     const parts = [...new Set(thread.turns.map(({ journal }) => journal).reverse())].reverse().map(wordsOf);
     const turns = parts
-      .flatMap((part) => part.turns.filter((turn) => turn.thread === thread.id))
+      .flatMap((part) => part.turns.filter(isOfThread))
       .sort((left, right) => left.order - right.order);
     // A conversation's list is of whatever it did last.
-    const current = parts.filter((part) => part.turns.at(-1)?.thread === thread.id);
+    const current = parts.filter((part) => part.turns.slice(-1).some(isOfThread));
     const words: ThreadWords = {
       turns: turns.map((turn, index) => ({ ...turn, number: index + 1 })),
       todos: current.findLast(({ todos }) => todos.length > 0)?.todos ?? [],

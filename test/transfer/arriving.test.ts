@@ -251,7 +251,7 @@ test("a teammate's open thread is on the board until they end it, and theirs unt
   const [id] = sync(a, "--code", "--chat").code.sent;
   b.git("config", "user.email", "mate@example.com");
   const board = () => [b.json("sync", "--team"), b.run("board").stdout][1];
-  expect(board()).toContain(`majordomus continue ${id}`);
+  expect(board()).toMatch(new RegExp(`majordomus continue ${id}[^]*tester@example.com`));
   expect(b.json("board").threads).toMatchObject([{ branch: "cart", teammate: "tester@example.com" }]);
   expect(b.json("continue", "--checkout").id).toBe(null);
 
@@ -270,7 +270,7 @@ test("a teammate's open thread is on the board until they end it, and theirs unt
 
   a.commit({ ".env": null });
   sync(a, "--code");
-  expect(board()).not.toContain("cart");
+  expect(board()).not.toContain("tester@example.com");
   expect(holdsText(b, "quince")).toBe(false);
 });
 
