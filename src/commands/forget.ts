@@ -4,6 +4,7 @@ import { Failure, orElse } from "../base/failure";
 import { counted, safeLine, shellQuote } from "../base/text";
 import { isTracked } from "../git/status";
 import { findRecordName, openRecord, type Catalog } from "../store/catalog";
+import { callForSweep } from "../store/journal";
 import { idOfName, isClosing } from "../store/record";
 import { removeCopies } from "../store/remove";
 import { folderHolds, markForgotten } from "../store/vault";
@@ -63,6 +64,8 @@ async function forgetRecords({ world, flags, operands: given }: Invocation): Pro
   // The turns go while the records still say which they are. The snapshots go after the mark, so that none comes back.
   markTravelledTurns(workspace, threads);
   forgetSteps(workspace, threads, new Set());
+  // If this run is interrupted, the next write removes the snapshots.
+  callForSweep(store);
   markForgotten(store, doomed);
   forgetSteps(readWorkAsStored({ ...workspace, store: { ...store, warn: () => undefined } }), [], new Set(doomed));
   const removed = removeCopies(store, worktrees, new Set(doomed));
