@@ -147,7 +147,8 @@ export async function run(invocation: Invocation): Promise<Outcome> {
   if (operands.length > 0) return forgetRecords(invocation);
   const work = await readWork(openWorkspace(world));
   confirmOrRefuse(flags, [], "Remove all journals, and the snapshots that have no record, for good?");
+  markTravelledTurns(work, work.threads);
   const gone = forgetAllTurns(work);
   const text = `forgot ${counted(gone.journals, "journal")} and ${counted(gone.snapshots, "snapshot")}\n`;
-  return { json: gone, text, isCommitted: true };
+  return { json: gone, text, remarks: forgetSynced(work).remarks, isCommitted: true };
 }
