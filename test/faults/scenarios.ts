@@ -134,7 +134,9 @@ function forget(repo: Repo): Scenario {
       for (const copy of copies()) expect(repo.read(copy)).toBe(whole);
       if (!isMarked) expect(copies()).toHaveLength(3);
       const { findings } = await diagnose(world, {});
-      expect(findings.map(({ code }) => code)).toEqual(isMarked ? copies().map(() => "forgotten_copy") : []);
+      // A draft may be left until the next write.
+      const codes = findings.map(({ code }) => code).filter((code) => code !== "leftover");
+      expect(codes).toEqual(isMarked ? copies().map(() => "forgotten_copy") : []);
 
       // Each worktree's next write removes its own copy.
       await writeHandover(quietWorld(other).world, { note: note() });
