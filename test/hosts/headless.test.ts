@@ -2,7 +2,7 @@ import { rmSync } from "node:fs";
 import { join } from "node:path";
 import { describe, expect } from "vitest";
 import { note, test, type Repo } from "../support/sandbox";
-import { CLIENTS, connect, converse, occurrences, signIn, type Client } from "./support/clients";
+import { CLIENTS, connect, converse, occurrences, shell, signIn, type Client } from "./support/clients";
 
 const NEXT = "Mend the zebra parser";
 const REMINDER = "no handover covers it";
@@ -86,7 +86,9 @@ test("a note written through each client's write_handover arrives in the next cl
     const work = { edit: { [repo.path("work.txt")]: `after ${previous}` } };
     const write = { call: "write_handover", input: { note: note("relay", "running", `Take over from ${client}`) } };
     const isReminded = client !== "opencode";
-    const script = isReminded ? [work, write] : [{ ...work, ...write }];
+    // A turn in which no tool ran has changed nothing. The delay lets a hook that the client does not wait for end.
+    const change = [{ ...work, ...shell(client, "majordomus --version") }, { delay: 1500 }];
+    const script = isReminded ? [...change, write] : [{ ...work, ...write }];
     const { requests } = await converse(client, repo, { script, env: EAGER });
 
     if (previous) expect(occurrences(requests[0], `Take over from ${previous}`), client).toBe(1);
@@ -94,7 +96,7 @@ test("a note written through each client's write_handover arrives in the next cl
     expect(
       requests.map((request) => occurrences(request, REMINDER)),
       client,
-    ).toEqual(isReminded ? [0, 1, 1] : [0, 0]);
+    ).toEqual(isReminded ? [0, 0, 1, 1] : [0, 0]);
     expect(repo.resolve().handover).toMatchObject({ note: write.input.note, agent: client });
     previous = client;
   }
