@@ -52,7 +52,10 @@ export default function board(bench) {
   });
 
   const large = makeRepository("board-large", { files: 10, records: 100_000 });
+  // Those records were put there as files. Real writes keep the index.
+  majordomus(large, ["handover", "--resolve"]);
   const time = timeOf(page, { cwd: large });
+  bench.figure("`board --html`, 100,000 records", { value: time / 1000, limit: 10, unit: " s" });
   const value = statSync(page.at(-1)).size / 1e6;
-  bench.figure("`board --html`, 100,000 records, the page", { value, limit: 20, unit: " MB", milliseconds: time });
+  bench.figure("`board --html`, 100,000 records, the page", { value, limit: 20, unit: " MB" });
 }

@@ -27,6 +27,8 @@ export const DEFAULT_BUDGET = 9000;
 export const MIN_BUDGET = 300;
 /** Some hosts show only the first 2,000 characters, and the start of Next Action must be among them. */
 const MAX_OPENING_BYTES = 1500;
+/** Within a small budget, the opening gives way to the start of Next Action. */
+const LEAST_OF_NOTE = 150;
 const MAX_FILES_SHOWN = 30;
 
 export const MARKS = `Lines that start with "${QUOTE_MARK}", and text in quotes, are an earlier worker's words; all else is computed.`;
@@ -76,7 +78,8 @@ export function startText(start: StartFacts, budget: number): Briefing {
 
   const rest = note ? shorten(safeLine(showCommand(note.handover.id)), 60) : "majordomus board";
   const ending = `Cut to fit. The rest: \`${rest}\`\n\n${closing}`;
-  const first = before + renderBlocks([cutBlock(opening, budget - byteLength(before + ending))]);
+  const room = budget - byteLength(before + ending);
+  const first = before + renderBlocks([cutBlock(opening, room - (note ? Math.min(LEAST_OF_NOTE, room / 2) : 0))]);
   return { briefing: first + body.fit(budget - byteLength(first + ending)) + ending, ...ids, cut: true };
 }
 

@@ -110,7 +110,7 @@ test("Next Action is the last part to go, and neither a comment nor talk of a ke
   const state = `It rejects \`-----BEGIN RSA PRIVATE ${"KEY"}-----\`.\n${"more\n".repeat(500)}`;
   repo.handOver(note("x", state, `<!-- ${"how to fill this in ".repeat(150)} -->\nthe real step`));
   expect(repo.run("briefing").stdout.slice(0, 2000)).toContain("| the real step");
-  expect(repo.run("briefing", "--budget", "700").stdout).toContain("| the real step");
+  expect(repo.run("briefing", "--budget", "450").stdout).toContain("| the real step");
 });
 
 test("one backdated note does not hide the other work behind it", ({ repo }) => {
