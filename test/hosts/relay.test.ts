@@ -1,7 +1,7 @@
 // `continue --in A,B` at a terminal, with nothing typed after the job.
 import { expect } from "vitest";
 import { test } from "../support/sandbox";
-import { connect, converse, install, occurrences, shell, signIn, type Step } from "./support/clients";
+import { connect, converse, install, shell, signIn, type Step } from "./support/clients";
 
 const JOB = "Teach the zebra parser to count stripes";
 const API = { claude: "/messages", codex: "/responses" };
@@ -79,5 +79,7 @@ test("Claude Code does not go on by itself with work that Codex has taken, and g
     keys: [{ after: "Codex has taken up this work", line: "Where are we?" }, { said: "ALPHA" }],
   });
   expect(requests.join()).not.toContain("usage limit has reset");
-  expect(occurrences(requests.at(-1)!, "Codex took up this work and changed okapi.txt")).toBe(1);
+  expect(requests.at(-1)!.match(/took up this work[^:]*/g), repo.read("../codex.log").slice(-1500)).toEqual([
+    expect.stringContaining("and changed okapi.txt"),
+  ]);
 });
