@@ -8,13 +8,19 @@ import { Script } from "node:vm";
 type Require = (id: string) => unknown;
 type Bundle = (module: { exports: unknown }, require: Require, folder: string) => void;
 
+/** Those of Node's modules that take a millisecond or more to load, and that many runs never call. */
+const SLOW = /^node:(?:child_process|zlib)$/;
+
 /** A `require` for the bundles in `folder`, and for what they require in turn. */
 function bundleLoader(folder: string, nodeRequire: Require): Require {
   const loaded = new Map<string, { exports: unknown }>();
+  const onFirstUse = (id: string): object =>
+    new Proxy({}, { get: (_, key): unknown => Reflect.get(nodeRequire(id) as object, key) });
   const load: Require = (id) => {
     let module = loaded.get(id);
     // Each source file asks for Node's modules anew, and Node is slow to answer even the second time.
-    if (!module && !id.startsWith("./")) loaded.set(id, (module = { exports: nodeRequire(id) }));
+    if (!module && !id.startsWith("./"))
+      loaded.set(id, (module = { exports: SLOW.test(id) ? onFirstUse(id) : nodeRequire(id) }));
     if (module) return module.exports;
     const filename = folder + id.slice(1);
     // eslint-disable-next-line no-restricted-syntax -- bytecode is good for one system only, whichever that is
