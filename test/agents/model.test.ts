@@ -23,7 +23,7 @@ test("work that a successor has finished and committed is over", ({ repo }) => {
   repo.commit({});
   codex.stop(6);
   expect(rows(repo, 7)).toEqual([]);
-  expect(rows(repo, 7, "--all")).toMatchObject([{ status: "settled", turns: 2 }]);
+  expect(rows(repo, 7, "--all")).toMatchObject([{ status: "settled", steps: [{ kind: "turn", count: 2 }] }]);
   expect(agent(repo, "c").start(7)).not.toMatch(/limit|Cut off|CSV/);
   expect(agent(repo, "d").start(2 * DAY)).not.toContain("continue");
 });
@@ -285,7 +285,7 @@ test("the tool hook notes a `continue` that could not write the vault", ({ repo 
   repo.write({ [journal]: kept });
   next.call("tool", 3, { tool_name: "Bash", tool_response: stdout });
   next.stop(4);
-  expect(rows(repo, 5, "--all")).toMatchObject([{ turns: 2, attention: [] }]);
+  expect(rows(repo, 5, "--all")).toMatchObject([{ steps: [{ kind: "turn", count: 2 }], attention: [] }]);
 });
 
 test("a host with no id stands for its conversation in a turn, and its tool hook tells two apart", ({ repo }) => {

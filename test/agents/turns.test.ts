@@ -67,7 +67,7 @@ test("with no prompt hook a turn begins at the last start or stop", ({ repo }) =
   script.stop(1, saying("a done"));
   repo.write({ b: "b" });
   script.stop(3, saying("b done"));
-  expect(rows(repo, 4)).toMatchObject([{ files: ["a", "b"], turns: 2 }]);
+  expect(rows(repo, 4)).toMatchObject([{ files: ["a", "b"], steps: [{ kind: "turn", count: 2 }] }]);
   expect(continued(repo, 4)).toMatch(/\| a done[^]*\| b done/);
 });
 
@@ -258,7 +258,7 @@ test("a note covers its own conversation's turns, and nobody else's", ({ repo })
   b.turn(1, "job b", { b: "b" });
   b.handOver(2, note("b's job"));
   expect(rows(repo, 3)).toMatchObject([
-    { objective: "b's job", files: ["b"], turns_since_note: 0 },
-    { objective: "job a", files: ["a"], turns_since_note: 1 },
+    { objective: "b's job", files: ["b"], steps: [{ kind: "turn" }, { kind: "note" }] },
+    { objective: "job a", files: ["a"], steps: [{ kind: "turn" }] },
   ]);
 });

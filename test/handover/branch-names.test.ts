@@ -69,7 +69,7 @@ test("a copied branch gets no records, not even those from before its source's r
 });
 
 const isOnlyNamedAsHistory = (text: string) =>
-  text.includes("history from an earlier branch") && !text.includes("finish it");
+  /^Merged: |history from an earlier branch/m.test(text) && !text.includes("finish it");
 
 test.for(["merged", "unmerged"])(
   "a name used again after its %s branch was deleted gives the old note as history",
