@@ -14,8 +14,8 @@ const SLOW = /^node:(?:child_process|zlib)$/;
 /** A `require` for the bundles in `folder`, and for what they require in turn. */
 function bundleLoader(folder: string, nodeRequire: Require): Require {
   const loaded = new Map<string, { exports: unknown }>();
-  const onFirstUse = (id: string): object =>
-    new Proxy({}, { get: (_, key): unknown => Reflect.get(nodeRequire(id) as object, key) });
+  const onFirstUse = (id: string, real?: object): object =>
+    new Proxy({}, { get: (_, key): unknown => Reflect.get((real ??= nodeRequire(id) as object), key) });
   const load: Require = (id) => {
     let module = loaded.get(id);
     // Each source file asks for Node's modules anew, and Node is slow to answer even the second time.

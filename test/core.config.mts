@@ -9,4 +9,4 @@ const CORE = [
   "test/transfer/sync.test.ts",
 ];
 
-export default defineConfig({ test: { ...all.test, include: CORE } });
+export default defineConfig({ test: { ...all.test, include: CORE, exclude: [] } });

@@ -24,7 +24,7 @@ jobs:
       - name: The tag must name the package's version
         run: test "$GITHUB_REF_NAME" = "v$(node -p 'require("./package.json").version')"
       - run: npm ci
-      - run: npm run lint && npm test
+      - run: npm run lint && npm test && npm run test:long
       # npm wants the repository named in a package whose origin it attests.
       - run: npm pkg set repository.type=git "repository.url=git+$GITHUB_SERVER_URL/$GITHUB_REPOSITORY.git"
       - run: npm pack

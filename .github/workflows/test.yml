@@ -26,7 +26,7 @@ jobs:
       # This builds dist/ too.
       - run: npm ci
       - if: runner.os == 'Linux'
-        run: npm run lint && npm test
+        run: npm run lint && npm test && npm run test:long
       # The other tests use GNU tools.
       - if: runner.os == 'macOS'
         run: npx vitest run --config test/core.config.mts && npx vitest run test/system

@@ -99,7 +99,8 @@ async function remindIfDue(hook: RunningHook, look: Look): Promise<string | unde
   if (inARow.filter(({ kind }) => kind === "reminded").length >= MAX_REMINDERS_IN_A_ROW) return undefined;
   // These checks spare most turns the reading of the threads.
   const mayHaveNote =
-    listFolder(workspace.store.handovers).length > 0 || journal.events.some(({ kind }) => kind === "joined");
+    journal.events.some(({ kind }) => kind === "joined" || kind === "noted") ||
+    (modifiedAt(workspace.store.ledger) ?? 0) > (journal.events[0]?.clock ?? 0) - 2000;
   if (mayHaveNote && !(await (await import("./threads")).hasUncoveredChanges(hook, look, world.now() - wait)))
     return undefined;
   return claim(workspace.store, journal, world.now(), "reminded") ? reminderText(policy) : undefined;

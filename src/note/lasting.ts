@@ -202,10 +202,20 @@ export function itemText({ text, columns = "" }: LastingItem): string {
   return named.filter(Boolean).join("; ").replaceAll("\\|", "|");
 }
 
+/** Most of a note neither lasts nor retires anything, and telling so is far cheaper than reading it. */
+function partThatMatters(note: string, { isLasting }: ItemRules): string {
+  const first = [...note.matchAll(HASH_HEADING)].find(([line]) =>
+    isLasting(withoutClosingHashes(line.replace(/^ *#+/, "").trim())),
+  );
+  const before = note.slice(0, first?.index);
+  if (MAY_MATTER.test(before) || (first && /```|~~~|<|^ {1,3}#/m.test(before))) return note;
+  // The headings before it say what it stands under.
+  return first ? [...(before.match(HASH_HEADING) ?? []), note.slice(first.index)].join("\n") : "";
+}
+
 function applyNote(carried: Map<string, LastingItem>, id: string, note: string, rules: ItemRules): LastingChange {
-  // Most notes have nothing that lasts or retires, and telling so is far cheaper than reading them.
-  const isLasting = (line: string): boolean => rules.isLasting(withoutClosingHashes(line.replace(/^ *#+/, "").trim()));
-  const items = MAY_MATTER.test(note) || note.match(HASH_HEADING)?.some(isLasting) ? readItems(note, rules) : [];
+  const part = partThatMatters(note, rules);
+  const items = part === "" ? [] : readItems(part, rules);
   const retired = retiredBy(items, carried);
   const added: LastingItem[] = [];
   const lasting = items.filter(({ box, isLasting }) => (box === undefined ? isLasting : box === "unticked"));

@@ -1,4 +1,4 @@
-// Seeded random walks over what lies in a worktree. `WALK_SEEDS=100-199 WALK_TURNS=30 npx vitest run test/walk/contents`
+// Seeded random walks over what lies in a worktree. `WALK_SEEDS=100-199 WALK_TURNS=30 npm run test:long -- test/walk/contents`
 // takes more, and longer ones. The model is a list: each file as it lay on either side of a turn.
 import * as fs from "node:fs";
 import { expect } from "vitest";

@@ -1,4 +1,4 @@
-// Seeded random walks. `WALK_SEEDS=7 npx vitest run test/walk` takes one again, and `WALK_SEEDS=100-199` a hundred new ones.
+// Seeded random walks. `WALK_SEEDS=7 npm run test:long -- test/walk` takes one again, and `WALK_SEEDS=100-199` a hundred new ones.
 import { expect } from "vitest";
 import { test } from "../support/sandbox";
 import { Model, seeds, WORKERS } from "./model";
