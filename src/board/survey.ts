@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage } from "../base/failure";
-import { DETACHED, NO_COMMIT } from "../base/tree-state";
+import { DETACHED, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { commitsBehind, gitStateOf, gitStatesOf, judgeAtTip, measureDrift, type GitState } from "../code/drift";
 import { readBranchTips, readDefaultBranch, type BranchTips } from "../git/branches";
 import { branchBeingBisected, isBranchName, readCheckout, type Checkout } from "../git/checkout";
@@ -185,7 +185,9 @@ function changesOfThreads({ view, tips }: Survey, open: readonly Thread[]): Map<
     const noted = note ? headerOf(view, note).changed_files : [];
     // What is committed to the default branch is everyone's already.
     const now = branch === base && noted.length > 0 ? captureIn(view, view.captures, newest.worktree ?? "") : undefined;
-    for (const path of branch === base ? uncommitted : filesOf(turns)) add(path, thread.id);
+    // Two threads that left the same bytes, as when one only restored the other's file, do not get in each other's way.
+    const left = new Map(turns.flatMap(({ files }) => [...files]).filter(([, version]) => version !== UNHASHED));
+    for (const path of branch === base ? uncommitted : filesOf(turns)) add(path, left.get(path) || thread.id);
     for (const path of [...uncommitted, ...noted])
       if (now?.dirtySince.has(path) !== false) add(path, newest.worktree ?? thread.id);
     for (const [path, { after }] of commits.get(tipOf(thread)) ?? []) if (note || changes.has(path)) add(path, after);

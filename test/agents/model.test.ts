@@ -391,3 +391,10 @@ test("a chat that only talked does not hide the way back to discarded work", ({ 
   agent(repo, "b").turn(2, "where did it go?");
   expect(briefing(repo, 4)).toContain("majordomus restore");
 });
+
+test("a chat that only restored another's file does not overlap it", ({ repo }) => {
+  agent(repo, "a").turn(0, REQUEST, { b: "kept" });
+  repo.write({ b: null });
+  agent(repo, "b").turn(2, "bring my file back", { b: "kept" });
+  expect(rows(repo, 4).map(({ attention }) => attention)).toEqual([[], []]);
+});
