@@ -38,7 +38,9 @@ function makeBusyRepository(name) {
 export default function board(bench) {
   const cwd = makeBusyRepository("board");
   const size = `${WORKTREES} worktrees and ${RECORDS.toLocaleString("en")} records`;
-  const expect = new RegExp(`^(?=[^]*work missing)(?=[^]*scope overlaps).*\n(?:. feat/part-.*\n(?: {4}.*\n)+){${WORKTREES}}`);
+  const expect = new RegExp(
+    `^(?=[^]*work missing)(?=[^]*scope overlaps).*\n(?:. feat/part-.*\n(?: {4}.*\n)+){${WORKTREES}}`,
+  );
   const { megabytes } = bench.time(`\`board\`, ${size}`, { cwd, args: ["board"], expect, limit: 35 });
   bench.figure("`board`, the same, memory", { value: megabytes, limit: 200, unit: " MB" });
 
