@@ -134,3 +134,24 @@ export function objectAt(value: unknown, ...keys: string[]): JsonObject {
   const found = keys.reduce((inner, key) => (isJsonObject(inner) ? inner[key] : undefined), value);
   return isJsonObject(found) ? found : {};
 }
+
+/** `text` in at most `bytes`: both of its ends, and between them the lines that report an error. */
+export function withErrors(text: string, bytes: number): string {
+  if (byteLength(text) <= bytes) return text;
+  const ends = bothEnds(text, Math.floor(bytes * 0.6));
+  const lines = new Set(
+    text
+      .split("\n")
+      .flatMap((line) =>
+        ERROR_LINE.test(line.slice(0, 1000)) && !ends.includes(line) ? shorten(line.trim(), 200) : [],
+      ),
+  );
+  let room = bytes * 0.4 - 10;
+  const errors = [...lines].filter((line) => (room -= byteLength(line) + 1) >= 0).join("\n");
+  const rest = bothEnds(text, bytes - byteLength(errors) - 10);
+  return errors === "" ? bothEnds(text, bytes) : rest.replace(" […] ", () => ` […]\n${errors}\n[…] `);
+}
+
+/** A line of a command's output that reports an error. */
+export const ERROR_LINE =
+  /\b(?:errors?|exception|fail(?:ed|ures?|s|ing)?|fatal|panic(?:ked)?|traceback|denied|expected|assert\w*)\b|\w(?:Error|Exception)\b|\bERR|[✗✖×]/i;

@@ -1,7 +1,7 @@
 // A thread's turns as text, and what gives way when they do not fit. The later word always outlasts the earlier.
 import { HOST_TITLES, isHost, type Prompt } from "../base/conversation";
 import type { LoggedTurn } from "../base/results";
-import { bothEnds, byteLength, safeLine, shorten } from "../base/text";
+import { bothEnds, byteLength, safeLine, shorten, withErrors } from "../base/text";
 import { describeAge, HOUR } from "../base/time";
 import { maskLikelySecrets } from "../secrets/likely";
 import { maskedWithin } from "../work/look";
@@ -57,25 +57,6 @@ const MAX_ABOUT_BYTES = 600;
 const MIN_TURN_BYTES = 16;
 /** For the line that names what was cut. */
 const NOTICE_BYTES = 260;
-const ERROR_LINE =
-  /\b(?:errors?|exception|fail(?:ed|ures?|s|ing)?|fatal|panic(?:ked)?|traceback|denied|expected|assert\w*)\b|\w(?:Error|Exception)\b|\bERR|[✗✖×]/i;
-
-/** `text` in at most `bytes`: both of its ends, and between them the lines that report an error. */
-export function withErrors(text: string, bytes: number): string {
-  if (byteLength(text) <= bytes) return text;
-  const ends = bothEnds(text, Math.floor(bytes * 0.6));
-  const lines = new Set(
-    text
-      .split("\n")
-      .flatMap((line) =>
-        ERROR_LINE.test(line.slice(0, 1000)) && !ends.includes(line) ? shorten(line.trim(), 200) : [],
-      ),
-  );
-  let room = bytes * 0.4 - 10;
-  const errors = [...lines].filter((line) => (room -= byteLength(line) + 1) >= 0).join("\n");
-  const rest = bothEnds(text, bytes - byteLength(errors) - 10);
-  return errors === "" ? bothEnds(text, bytes) : rest.replace(" […] ", () => ` […]\n${errors}\n[…] `);
-}
 
 /** A budget of Infinity cuts nothing. */
 export function fitTurns(all: readonly SaidTurn[], budget: number, options: TurnsOptions): FittedTurns {

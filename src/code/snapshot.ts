@@ -164,3 +164,8 @@ export function nameLeftOut(snapshot: Snapshot): string | undefined {
   const total = names.length + (snapshot.unlisted?.count ?? 0);
   return total === 0 ? undefined : `${counted(total, "file")}: ${firstNames(names, 5, total)}`;
 }
+
+/** Equal for one version of one file, in whichever snapshot. */
+export function versionKey({ path, version }: Pick<SnapshotFile, "path" | "version">): string {
+  return `${version} ${path}`;
+}

@@ -1,10 +1,12 @@
 // `continue --checkout`: arriving at work that was left on another machine or branch. It is `sync`, `git switch` and `restore`.
 import { Failure } from "../base/failure";
-import { firstLines } from "../base/text";
+import { firstLines, shellQuote } from "../base/text";
 import { MINUTE } from "../base/time";
 import { DETACHED, NO_COMMIT } from "../base/tree-state";
 import type { World } from "../base/world";
-import type { Snapshot } from "../code/snapshot";
+import { capture } from "../code/capture";
+import { isKept, versionKey, type Snapshot, type SnapshotFile } from "../code/snapshot";
+import { readSnapshot } from "../code/stored";
 import { readBranchTips } from "../git/branches";
 import { isBranchName } from "../git/checkout";
 import { mergeBase } from "../git/commits";
@@ -21,7 +23,7 @@ import { syncOwn, syncTeam, type SyncOptions } from "../sync/sync";
 import { remark } from "../system/process";
 import { identifyCaller } from "../work/caller";
 import { isOnlyCallers } from "../work/choose";
-import { newestSnapshot } from "../work/notes";
+import { newestSnapshot, type StepSnapshot } from "../work/notes";
 import { findStep, readWorkAsStored, type Work } from "../work/read";
 import { readSeenWork, workKnowing } from "../work/story";
 import { isOpen, shortId, type Thread } from "../work/thread";
@@ -60,7 +62,10 @@ export async function checkOutThread(world: World, reference: string | undefined
     const work = readWorkAsStored(openWorkspace(world));
     if (code?.snapshot.isReceived) refuseDiverged(work, thread.branch, code.snapshot);
     const asked = { isNamed: reference !== undefined, paths: [], dryRun: false };
-    const restored = code ? restoredLines(restoreChosen(work, { thread, ...code }, asked)) : [];
+    const restored = code
+      ? restoredLines(restoreChosen(work, { thread, ...code }, asked, newerHere(work, thread, code)))
+      : [];
+    warnOfFork(work, thread, code);
     for (const line of [...(goBack ? [`switched to ${thread.branch}`] : []), ...firstLines(restored)]) remark(line);
   } catch (error) {
     // After a failure in mid-write the branch stays out, so that running this again completes it.
@@ -68,6 +73,42 @@ export async function checkOutThread(world: World, reference: string | undefined
     throw error;
   }
   return thread.newest.id;
+}
+
+/** When both machines went on, the other's snapshot still has the old version of a file that only this one changed. */
+function newerHere(work: Work, { turns }: Thread, { step, snapshot }: StepSnapshot): string[] {
+  if (!snapshot.isReceived || step.kind !== "turn") return [];
+  const { versions } = capture(work);
+  const isOlder = (file: SnapshotFile): boolean => {
+    const last = turns.findLast(({ files }) => files.has(file.path));
+    if (last?.worktree !== work.store.root || last.files.get(file.path) !== versions.get(file.path)) return false;
+    const before = turns.filter((turn) => turn.prompt.order <= last.prompt.order && turn.worktree === last.worktree);
+    const held = before.flatMap(({ prompt }) => readSnapshot(work.store, prompt.snapshot)?.files ?? []);
+    return held.map(versionKey).includes(versionKey(file));
+  };
+  return snapshot.files.filter(isOlder).map(({ path }) => path);
+}
+
+/** The newest snapshot is this machine's, and lacks files that the other machine was the last to change. */
+function warnOfFork(work: Work, { turns }: Thread, newest: StepSnapshot | undefined): void {
+  const theirs = turns.findLast(({ worktree, snapshot }) => worktree === undefined && snapshot !== undefined);
+  if (!theirs || !newest || newest.snapshot.isReceived) return;
+  const had = turns.flatMap(
+    ({ worktree, prompt }) => (worktree && readSnapshot(work.store, prompt.snapshot)?.files) || [],
+  );
+  const known = new Set([...had, ...newest.snapshot.files].map(versionKey));
+  const isTheirs = ({ path }: SnapshotFile): boolean => {
+    const last = turns.findLast(({ files }) => files.has(path));
+    return last !== undefined && last.worktree === undefined;
+  };
+  const files = readSnapshot(work.store, theirs.snapshot)?.files.filter((file) => isKept(file) && isTheirs(file)) ?? [];
+  const paths = files.flatMap((file) => (known.has(versionKey(file)) ? [] : shellQuote(file.path)));
+  if (paths.length > 0 && newest.snapshot.head === readSnapshot(work.store, theirs.snapshot)?.head) {
+    const command = `majordomus restore ${shortId(theirs)} -- ${paths.join(" ")}`;
+    work.world.warn(
+      `both machines went on with this work; for the other's changes, run in the worktree's root: ${command}`,
+    );
+  }
 }
 
 /** What is here already may well be the work that is meant. */

@@ -18,6 +18,7 @@ import { isCredentialName } from "../secrets/credential-names";
 import { hasObject } from "../store/objects";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
+import { readSentTurns } from "../sync/refs";
 import { asLines } from "../system/process";
 import { identifyCaller } from "../work/caller";
 import { newestSnapshot } from "../work/notes";
@@ -82,11 +83,12 @@ export async function restore(world: World, options: RestoreOptions): Promise<Re
   return restoreChosen(view, chosen, { isNamed: reference !== undefined, paths, dryRun });
 }
 
-/** Puts back a thread's snapshot, which need not be of the branch that is out. */
+/** Puts back a thread's snapshot, which need not be of the branch that is out. It leaves the files of `except` alone. */
 export function restoreChosen(
   view: Work,
   chosen: Chosen,
   asked: Pick<RestoreRequest, "isNamed" | "paths" | "dryRun">,
+  except: readonly string[] = [],
 ): Restored {
   const { checkout, store } = view;
   const { thread, step } = chosen;
@@ -105,6 +107,8 @@ export function restoreChosen(
     const left = capture(view).snapshot.files.filter((file) => own.has(file.path) && earlier.has(keyOf(file)));
     superseded = left.flatMap(({ path }) => (listed.has(path) ? [] : path));
   }
+  const files = snapshot.files.filter(({ path }) => !except.includes(path));
+  const held = filesIn(snapshot.isReceived ? [...all, ...sentBefore(view, chosen)] : all);
   // Commits that this branch has had and lost were dropped on purpose.
   const wasHere = (): boolean => branchEvents(checkout, checkout.branch).some(({ commit }) => commit === snapshot.head);
   const mayMove = asked.isNamed || (snapshot.isReceived === true && !wasHere());
@@ -115,8 +119,17 @@ export function restoreChosen(
     branch,
     taken_at: takenAt(chosen),
     dry_run: asked.dryRun,
-    ...restoreSnapshot(view, { ...asked, id, snapshot, branch, mayMove, held: filesIn(all), superseded }),
+    ...restoreSnapshot(view, { ...asked, id, snapshot: { ...snapshot, files }, branch, mayMove, held, superseded }),
   };
+}
+
+/** What other threads of its branch had sent before this one began elsewhere, where it was there to build on. */
+function sentBefore({ store, threads }: Work, { thread }: Chosen): NamedSnapshot[] {
+  const [sent, began] = [readSentTurns(store), thread.steps[0]?.order ?? 0];
+  return threads
+    .filter(({ branch }) => branch === thread.branch)
+    .flatMap(snapshotsOf)
+    .filter(({ step }) => step.order < began && step.id in sent);
 }
 
 /** The snapshot's changes at or under these paths. Each must name one, or a file that lay as it was committed. */

@@ -5,7 +5,7 @@ import { reminderText } from "../briefing/notices";
 import { appendWords, claim, readJournals } from "../store/journal";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { syncIfBehind } from "../sync/triggers";
-import { listFolder, modifiedAt } from "../system/files";
+import { modifiedAt } from "../system/files";
 import { endOfTurn, lookAtWorktree, maskedWithin, type Look } from "../work/look";
 import type { Turn } from "../work/thread";
 import { promptlessTurn, REPEAT_WINDOW, turnsOf, unseenEnd } from "../work/turns";

@@ -2,7 +2,7 @@
 import { closeSync, constants, openSync, readSync, statSync } from "node:fs";
 import { resolve, sep } from "node:path";
 import type { Conversation, Prompt, Todo, Transcript, TurnEnding, TurnWords } from "../base/conversation";
-import { parseJsonObject, type JsonObject } from "../base/text";
+import { ERROR_LINE, parseJsonObject, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import { listFolder, withPlainFile } from "../system/files";
 import { objectsOf, textOf, type ToolUse } from "./payload";
@@ -347,9 +347,11 @@ function noteContinued(words: TurnWords, given = "", output = ""): void {
 /** Copied, since a slice would keep all of a long output in memory. */
 function bothEnds(text: string): string {
   if (text.length <= MAX_OUTPUT) return text;
-  const half = MAX_OUTPUT / 2 - 2;
+  const half = MAX_OUTPUT * 0.4;
   // Whole lines where it has any: half of a secret would not be recognised and masked.
   const head = text.slice(0, half).replace(/\n[^\n]{0,500}$/, "");
   const tail = text.slice(-half).replace(/^[^\n]{0,500}\n/, "");
-  return Buffer.from(`${head}\n…\n${tail}`).toString();
+  const between = text.slice(head.length, -tail.length).split("\n", 20_000);
+  const errors = between.filter((line) => line.length < 300 && ERROR_LINE.test(line)).slice(0, 10);
+  return Buffer.from([head, "…", ...errors, ...(errors.length > 0 ? ["…"] : []), tail].join("\n")).toString();
 }

@@ -30,12 +30,19 @@ export interface OutgoingCode {
   texts: [string, Buffer][];
 }
 
-/** How the board's page, an export and the output of `continue` begin. Each repeats notes or conversations. */
-const OUR_OUTPUT =
-  /^(?:\ufeff)?(?:<!doctype html>\s*<!-- majordomus board -->|\{"format":"majordomus-export"|(?:\{"briefing":")?Thread \w+ is now yours\.)/i;
+/** How the board's page, an export and the output of our readers begin. Each repeats notes or conversations. */
+const OUR_OUTPUT = [
+  /^<!doctype html>\s*<!-- majordomus board -->/i,
+  /^\{\s*"format":\s*"majordomus-export"/,
+  /^(?:\{\s*"briefing":\s*")?(?:Thread \w+ is now yours\.|Majordomus(?: handover)?: )/,
+  /^\{\s*(?:"default_branch":[^,]*,\s*"threads"|"thread":[^,]*,\s*"objective"|"hits":\s*\[\s*\{\s*"id")/,
+  /^ {2}BRANCH +WORKTREE /,
+  /^(?:Name|Objective): .*\n\n(?:turn \d|[0-9a-f]{16}) /,
+];
 
 function isOurOutput(bytes: Buffer): boolean {
-  return OUR_OUTPUT.test(bytes.toString("utf8", 0, 200));
+  const start = new TextDecoder().decode(bytes.subarray(0, 400));
+  return OUR_OUTPUT.some((form) => form.test(start));
 }
 
 /** The parcel without the files that must stay here, or why none of it may leave. This is cheap beside `prepareCode`. */

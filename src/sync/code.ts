@@ -65,7 +65,7 @@ export async function syncCode(open: OpenRemote, exchange: Exchange, records: Ex
   }
   // A record that was forgotten elsewhere takes its snapshot along.
   if (!open.dryRun && records.removed.length > 0) callForSweep(open.store);
-  if (!open.dryRun && (report.result ?? records.removed.length + records.stored.length > 0)) await sweepIfDue(open);
+  if (!open.dryRun) await sweepIfDue(open);
   return report;
 }
 

@@ -219,7 +219,7 @@ export function derivedSuffix(bytes: Buffer): string {
 }
 
 /** The turns that have been on a remote, each with its thread. The others need no marker when they are forgotten. */
-function readSentTurns(store: Store): Record<string, unknown> {
+export function readSentTurns(store: Store): Record<string, unknown> {
   return readJsonFile(join(store.vault, "sync", "sent-turns.json"), 64 * 1024 * 1024) ?? {};
 }
 

@@ -2,7 +2,7 @@
 import { Failure } from "../base/failure";
 import type { RecordHeader, RecordSummary } from "../base/results";
 import { byteLength, shorten } from "../base/text";
-import { filesByPath, snapshotsOfHeaders, type Snapshot } from "../code/snapshot";
+import { filesByPath, snapshotsOfHeaders, versionKey, type Snapshot, type SnapshotFile } from "../code/snapshot";
 import { readSnapshot } from "../code/stored";
 import { carryOn, type LastingItem } from "../note/lasting";
 import { firstLine, splitNote } from "../note/sections";
@@ -147,7 +147,13 @@ export function newestSnapshot({ store }: Work, { steps }: Thread): StepSnapshot
       ? readSnapshot(store, latest.snapshot)
       : undefined;
   const paths = later && filesByPath(later);
-  const holdsWork = snapshot.files.length > 0 && snapshot.files.every(({ path }) => paths?.has(path));
+  // Another machine's work has not arrived while a file is still as it was here before that.
+  const before =
+    snapshot.isReceived && withSnapshot.findLast(({ order, worktree }) => order < changed.order && worktree);
+  const earlier = new Set(before ? readSnapshot(store, before.snapshot)?.files.map(versionKey) : []);
+  const isHeld = (file: SnapshotFile, now = paths?.get(file.path)): boolean =>
+    now !== undefined && (now.version === file.version || !earlier.has(versionKey(now)));
+  const holdsWork = snapshot.files.length > 0 && snapshot.files.every((file) => isHeld(file));
   return latest && later && holdsWork ? { step: latest, snapshot: later } : { step: changed, snapshot };
 }
 

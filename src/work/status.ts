@@ -162,7 +162,9 @@ function addUnarrived(work: Work, threads: readonly Thread[], { local, remote }:
     away.flatMap(({ tip, files }) => files.map(({ path }) => ({ commit: tip, path }))),
   );
   for (const { thread, tip, files, head } of away) {
-    const unarrived = files.filter(({ path, base }) => !known.has(head) || blobOf(tip, path) === base);
+    const unarrived = files.filter(
+      ({ path, base }) => !known.has(head) || tip === NO_COMMIT || blobOf(tip, path) === base,
+    );
     thread.uncommitted = [...new Set([...thread.uncommitted, ...unarrived.map(({ path }) => path)])].sort();
   }
 }

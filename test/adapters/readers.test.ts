@@ -118,12 +118,17 @@ test("a prompt beside a screenshot of 3 MB is read, and what follows a line too 
   expect(texts(home.after("claude", ...prompts)).slice(-2)).toEqual(["é, as here", "and then"]);
 });
 
-test("a turn keeps its last five commands, and both ends of a failure's output", ({ home }) => {
+test("a turn keeps its last five commands, and both ends and the errors of a failure's output", ({ home }) => {
   const commands = [1, 2, 3, 4, 5].flatMap((number) => call("Bash", { command: `step ${number}` }));
-  const failure = call("Bash", { command: "npm test" }, `first\n${"line\n".repeat(1e5)}last`, { is_error: true });
+  const failure = call(
+    "Bash",
+    { command: "npm test" },
+    `first\n${"line\n".repeat(1e4)}Error: boom\n${"line\n".repeat(1e5)}last`,
+    { is_error: true },
+  );
   const kept = home.last("claude", user("go"), ...commands, ...failure).commands;
   expect(kept.map(({ command }) => command)).toEqual(["step 2", "step 3", "step 4", "step 5", "npm test"]);
-  expect(kept[4].output).toMatch(/^first\n[^]{15000,15990}\nlast$/);
+  expect(kept[4].output).toMatch(/^first\n[^]{6000,7000}\nError: boom\n[^]{6000,7000}\nlast$/);
 });
 
 test.for([

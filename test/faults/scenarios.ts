@@ -5,7 +5,7 @@ import { expect } from "vitest";
 import { parse } from "yaml";
 import { createWorld } from "../../src/base/world";
 import { diagnose } from "../../src/commands/doctor";
-import { resolvePath } from "../../src/commands/resolve";
+import { resolveHandover } from "../../src/commands/resolve";
 import { startTask } from "../../src/commands/start";
 import { writeHandover } from "../../src/commands/handover";
 import { events, expectSettled, leftovers, pathsUnder, records, STATE, vaultCopy, WRITTEN } from "../store/inspect";
@@ -54,7 +54,7 @@ async function expectWholeRecordOrNone(repo: Repo, ran: Ran, before: string[], t
   if (ran.status === 0 && !ran.stderr.includes("warning")) expect(repo.exists(vaultCopy(path))).toBe(true);
 
   const { world, warnings } = quietWorld(repo);
-  expect(await resolvePath(world, {})).toBe(path ?? before.at(-1));
+  expect((await resolveHandover(world, {})).resolution.handover?.path).toBe(path ?? before.at(-1));
   expect(warnings).toEqual([]);
   return path;
 }
@@ -130,7 +130,7 @@ function forget(repo: Repo): Scenario {
       const { world } = quietWorld(repo);
       const isMarked = repo.exists(`${VAULT}/forgotten/${id}`);
       expectHonestExit(ran, copies().length === 0, `forgot ${id}`);
-      expect(await resolvePath(world, {})).toBe(isMarked ? kept.path : path);
+      expect((await resolveHandover(world, {})).resolution.handover?.path).toBe(isMarked ? kept.path : path);
       for (const copy of copies()) expect(repo.read(copy)).toBe(whole);
       if (!isMarked) expect(copies()).toHaveLength(3);
       const { findings } = await diagnose(world, {});

@@ -349,3 +349,56 @@ test("a file that the laptop's agent deleted before its note is gone at the desk
   a.json("continue", "--checkout");
   expect(filesOf(a)).toEqual(filesOf(b));
 });
+
+/** The desk's work is on the laptop, where an agent has changed one of its files, added one, and sent them. */
+function goneOnElsewhere(desk: Repo, laptop: Repo, isTakenUp = true) {
+  const claude = cutOff(desk);
+  sync(desk, "--code", "--chat");
+  laptop.json("continue", "--checkout");
+  const codex = agent(laptop, "laptop-chat");
+  if (isTakenUp) codex.json(10, "continue");
+  codex.turn(11, "Now let them expire", { "cart.ts": "whole\n" });
+  setClock(laptop, 15);
+  sync(laptop, "--code", "--chat");
+  return claude;
+}
+
+test("a question to the desk's old chat does not outrank the laptop's work", ({ a, b }) => {
+  goneOnElsewhere(a, b).turn(20, "are you back?");
+  setClock(a, 25);
+  a.json("continue", "--checkout");
+  expect(a.read("cart.ts")).toBe("whole\n");
+});
+
+test("the way back needs no stash when the laptop's agent began a thread of its own on those files", ({ a, b }) => {
+  goneOnElsewhere(a, b, false);
+  a.json("continue", "--checkout");
+  expect(a.read("cart.ts")).toBe("whole\n");
+});
+
+test("when both machines went on, neither's change is undone, and each can have the other's", ({ a, b }) => {
+  goneOnElsewhere(a, b).turn(20, "and add the docs", { "docs.md": "desk\n" });
+  setClock(a, 25);
+  sync(a, "--code", "--chat");
+  const [command] = /majordomus restore .*/.exec(a.run("continue", "--checkout").stderr)!;
+  expect(a.exec(["sh", "-c", command])).toMatchObject({ status: 0 });
+  b.json("continue", "--checkout");
+  for (const each of [a, b]) expect([each.read("cart.ts"), each.read("docs.md")]).toEqual(["whole\n", "desk\n"]);
+});
+
+test("the saved output of a reader does not carry a prompt to the remote", ({ a, remote }) => {
+  const claude = cutOff(a);
+  const readers = ["board", "board --json", "log", "log --json", "briefing", "briefing --json", "search quince --json"];
+  const saved = readers.map((line, index) => [`out-${index}`, a.run(...line.split(" ")).stdout]);
+  expect(saved.filter(([, text]) => text.includes("quince"))).toHaveLength(readers.length);
+  claude.turn(6, "save those", Object.fromEntries(saved), LIMIT);
+  sync(a, "--code");
+  expect(fetchable(remote)).not.toContain("quince");
+});
+
+test("on a clone without the branch, all that another machine left uncommitted is so", ({ a, b }) => {
+  agent(a.worktree("side", "-b", "side"), "chat", "claude").turn(1, "job", { "README.md": "edited\n" }, LIMIT);
+  sync(a, "--code");
+  sync(b);
+  expect(b.json("board").threads).toMatchObject([{ uncommitted_files: ["README.md"] }]);
+});
