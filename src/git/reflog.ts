@@ -79,7 +79,7 @@ export function namingEvents(repository: Repository, only?: string): Map<string,
   return events;
 }
 
-function hasReftable({ commonDir }: Repository): boolean {
+export function hasReftable({ commonDir }: Repository): boolean {
   return existsSync(join(commonDir, "reftable"));
 }
 

@@ -2,7 +2,7 @@
 // holds how its branch began, so that no clock and no file time has to.
 import { DETACHED, isObjectId } from "../base/tree-state";
 import { isBranchName, type Checkout } from "../git/checkout";
-import { branchEvents, headEvents, namingEvents, type ReflogEvent } from "../git/reflog";
+import { branchEvents, hasReftable, headEvents, namingEvents, type ReflogEvent } from "../git/reflog";
 
 /** A branch since it was last made. */
 export interface BranchLife {
@@ -13,6 +13,8 @@ export interface BranchLife {
   namedAt: number | undefined;
   /** The latest first. */
   formerNames: string[];
+  /** Its whole reflog, where that was read anyway and would cost a git call to read again. */
+  events?: ReflogEvent[];
 }
 
 /** By present name, for each local branch that has a reflog. */
@@ -27,7 +29,12 @@ export interface Home {
 
 export function readBranchLives(checkout: Checkout): BranchLives {
   const all = namingEvents(checkout);
-  return new Map(Array.from(all, ([branch, events]) => [branch, traceLife(branch, events, (name) => all.has(name))]));
+  const isWhole = hasReftable(checkout);
+  const lifeOf = (branch: string, events: ReflogEvent[]): BranchLife => ({
+    ...traceLife(branch, events, (name) => all.has(name)),
+    events: isWhole ? events : undefined,
+  });
+  return new Map(Array.from(all, ([branch, events]) => [branch, lifeOf(branch, events)]));
 }
 
 /** The `branch_start` of one branch, at the cost of its reflog alone. */
@@ -91,7 +98,7 @@ export function branchOfStep(
 /** A branch's reflog since it was last made. */
 export function eventsOfLife(checkout: Checkout, lives: BranchLives, branch: string): ReflogEvent[] {
   const life = lives.get(branch);
-  const events = life ? branchEvents(checkout, branch) : [];
+  const events = life ? (life.events ?? branchEvents(checkout, branch)) : [];
   const isStart = ({ kind, time, commit }: ReflogEvent): boolean =>
     ["created", "reset", "copied"].includes(kind) &&
     life?.start?.startsWith(`${time / 1000} ${commit.slice(0, 12)}`) === true;
