@@ -242,7 +242,8 @@ test("the hooks brief an agent on its predecessor's work, from payloads with byt
   hook("prompt", "one", { prompt: "rename the button" });
   repo.write({ "src/b.txt": "two\r\n" });
   hook("stop", "one", { last_assistant_message: "half of it is renamed" });
-  assert.match(hook("start", "two"), /half of it is renamed/);
+  const [, id] = /uncommitted: src\/b.txt; .*? continue (\w+)/.exec(hook("start", "two"));
+  assert.match(repo.say(["continue", id]), /rename the button[^]*half of it is renamed/);
 });
 
 test("the MCP server answers over a pipe", () => {
@@ -312,7 +313,7 @@ describe("on Windows alone", { skip: process.platform !== "win32" }, () => {
     const ran = repo.run(["continue", "--in", "claude", "--", "--name", "a & b"], { env: onPath(tools.root) });
     assert.equal(ran.status, 7, ran.stderr);
     const words = JSON.parse(ran.stdout);
-    assert.ok(words.includes("a & b") && words.some((word) => /`majordomus continue \w+`/.test(word)), ran.stdout);
+    assert.ok(words.includes("a & b") && words.some((word) => /majordomus.js continue \w+`/.test(word)), ran.stdout);
   });
 
   test("a file that a reader holds open is replaced once it lets go", async () => {
