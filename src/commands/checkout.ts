@@ -79,12 +79,12 @@ export async function checkOutThread(world: World, reference: string | undefined
 function newerHere(work: Work, { turns }: Thread, { step, snapshot }: StepSnapshot): string[] {
   if (!snapshot.isReceived || step.kind !== "turn") return [];
   const { versions } = capture(work);
+  const own = turns.filter(({ worktree }) => worktree === work.store.root);
+  const before = own.map(({ prompt }) => new Set(readSnapshot(work.store, prompt.snapshot)?.files.map(versionKey)));
   const isOlder = (file: SnapshotFile): boolean => {
     const last = turns.findLast(({ files }) => files.has(file.path));
     if (last?.worktree !== work.store.root || last.files.get(file.path) !== versions.get(file.path)) return false;
-    const before = turns.filter((turn) => turn.prompt.order <= last.prompt.order && turn.worktree === last.worktree);
-    const held = before.flatMap(({ prompt }) => readSnapshot(work.store, prompt.snapshot)?.files ?? []);
-    return held.map(versionKey).includes(versionKey(file));
+    return own.some(({ prompt }, index) => prompt.order <= last.prompt.order && before[index]?.has(versionKey(file)));
   };
   return snapshot.files.filter(isOlder).map(({ path }) => path);
 }
@@ -93,6 +93,8 @@ function newerHere(work: Work, { turns }: Thread, { step, snapshot }: StepSnapsh
 function warnOfFork(work: Work, { turns }: Thread, newest: StepSnapshot | undefined): void {
   const theirs = turns.findLast(({ worktree, snapshot }) => worktree === undefined && snapshot !== undefined);
   if (!theirs || !newest || newest.snapshot.isReceived) return;
+  const received = readSnapshot(work.store, theirs.snapshot);
+  if (received?.head !== newest.snapshot.head) return;
   const had = turns.flatMap(
     ({ worktree, prompt }) => (worktree && readSnapshot(work.store, prompt.snapshot)?.files) || [],
   );
@@ -101,9 +103,9 @@ function warnOfFork(work: Work, { turns }: Thread, newest: StepSnapshot | undefi
     const last = turns.findLast(({ files }) => files.has(path));
     return last !== undefined && last.worktree === undefined;
   };
-  const files = readSnapshot(work.store, theirs.snapshot)?.files.filter((file) => isKept(file) && isTheirs(file)) ?? [];
+  const files = received.files.filter((file) => isKept(file) && isTheirs(file));
   const paths = files.flatMap((file) => (known.has(versionKey(file)) ? [] : shellQuote(file.path)));
-  if (paths.length > 0 && newest.snapshot.head === readSnapshot(work.store, theirs.snapshot)?.head) {
+  if (paths.length > 0) {
     const command = `majordomus restore ${shortId(theirs)} -- ${paths.join(" ")}`;
     work.world.warn(
       `both machines went on with this work; for the other's changes, run in the worktree's root: ${command}`,
