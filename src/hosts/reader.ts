@@ -268,7 +268,7 @@ export class Turns {
     const { words } = turn;
     if (!turn.hasOwnCommands) words.commands = [];
     turn.hasOwnCommands = true;
-    words.commands.push(hasFailed ? { command, hasFailed, output: bothEnds(output) } : { command, hasFailed });
+    words.commands.push(hasFailed ? { command, hasFailed, output: keptOutput(output) } : { command, hasFailed });
     if (words.commands.length > KEPT_COMMANDS) words.commands.shift();
     const given = !hasFailed && command.includes("majordomus") ? argumentsOfContinue(command) : undefined;
     if (given !== undefined) noteContinued(words, given, output);
@@ -345,13 +345,13 @@ function noteContinued(words: TurnWords, given = "", output = ""): void {
 }
 
 /** Copied, since a slice would keep all of a long output in memory. */
-function bothEnds(text: string): string {
+function keptOutput(text: string): string {
   if (text.length <= MAX_OUTPUT) return text;
   const half = MAX_OUTPUT * 0.4;
   // Whole lines where it has any: half of a secret would not be recognised and masked.
   const head = text.slice(0, half).replace(/\n[^\n]{0,500}$/, "");
   const tail = text.slice(-half).replace(/^[^\n]{0,500}\n/, "");
-  const between = text.slice(head.length, -tail.length).split("\n", 20_000);
-  const errors = between.filter((line) => line.length < 300 && ERROR_LINE.test(line)).slice(0, 10);
+  const middle = text.slice(head.length, -tail.length).split("\n", 20_000);
+  const errors = middle.filter((line) => line.length < 300 && ERROR_LINE.test(line)).slice(0, 10);
   return Buffer.from([head, "…", ...errors, ...(errors.length > 0 ? ["…"] : []), tail].join("\n")).toString();
 }
