@@ -1,4 +1,4 @@
-import { afterAll, beforeAll, expect } from "vitest";
+import { afterAll, beforeAll, expect, vi } from "vitest";
 import { note, test, type Repo, type Sandbox } from "../support/sandbox";
 import * as m from "../transfer/machines";
 import { BRANCH, idsOf, REF, sync } from "../transfer/machines";
@@ -46,7 +46,9 @@ test("as a branch, committed as oneself, Gitea shows it as the user's and anothe
   const { id } = a.handOver();
   sync(a, "--as-branch");
   expect(refs()).toEqual(["refs/heads/main", BRANCH]);
-  const [commit] = await gitea.api(`repos/tester/branch/commits?sha=${BRANCH.replace("refs/heads/", "")}`);
+  // Gitea takes a push in through a queue, and calls the repository empty until then.
+  const commits = `repos/tester/branch/commits?sha=${BRANCH.replace("refs/heads/", "")}`;
+  const [commit] = await vi.waitFor(() => gitea.api(commits), { timeout: 30_000 });
   expect(commit.committer.login).toBe("tester");
   expect(b.json("sync")).toMatchObject({ ref: BRANCH, received: [id] });
 });
