@@ -6,7 +6,7 @@ import { DETACHED, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { commitsBehind, gitStateOf, gitStatesOf, judgeAtTip, measureDrift, type GitState } from "../code/drift";
 import { readBranchTips, readDefaultBranch, type BranchTips } from "../git/branches";
 import { branchBeingBisected, isBranchName, readCheckout, type Checkout } from "../git/checkout";
-import { changesOutside } from "../git/history";
+import { changesOutside } from "../git/commits";
 import { lookUpBlobs } from "../git/trees";
 import { leadsTo, listWorktrees } from "../git/worktrees";
 import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";

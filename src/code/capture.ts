@@ -4,19 +4,26 @@ import { join } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
 import { compareText } from "../base/text";
 import { cleanTreeState, DELETED, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
-import { blobId, hashByGit, MAX_HASHED_BYTES, mayBeConverted, readObjects } from "../git/blobs";
+import { headEventsSince, type ReflogEvent } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import { headEventsSince, type ReflogEvent } from "../git/reflog";
 import { readDirtyFiles, STORE_PREFIX, type DirtyFile } from "../git/status";
-import { diffCommits } from "../git/trees";
+import { blobId, diffCommits, hashByGit, MAX_HASHED_BYTES, mayBeConverted, readObjects } from "../git/trees";
 import { callForSweep } from "../store/journal";
 import { hasObject, putObject } from "../store/objects";
 import { replaceInGitDirectory } from "../store/vault";
 import { worktreeFolder, type Workspace } from "../store/workspace";
 import { isAbsence, readJsonFile, readPlainFile, stampOfFile } from "../system/files";
-import { compare, filesByPath, MAX_FILES, MAX_TOTAL_BYTES, NO_CODE, pathOf } from "./snapshot";
-import type { Snapshot, SnapshotFile } from "./snapshot";
-import { putSnapshot } from "./stored";
+import {
+  compare,
+  filesByPath,
+  MAX_FILES,
+  MAX_TOTAL_BYTES,
+  NO_CODE,
+  pathOf,
+  putSnapshot,
+  type Snapshot,
+  type SnapshotFile,
+} from "./snapshot";
 
 export interface Capture {
   snapshot: Snapshot;

@@ -3,18 +3,33 @@ import { posix } from "node:path";
 import type { Drift, DriftGap } from "../base/results";
 import { compareText, shorten } from "../base/text";
 import { DELETED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
-import { hashFiles } from "../git/blobs";
-import { isUpstream } from "../git/branches";
+import { branchEvents, headEvents, isUpstream, stashEvents } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import { commitsOutside, compareCommits, knownCommits, mergeBase, parentOf, provenDescents } from "../git/commits";
-import type { CommitPair } from "../git/commits";
-import { commitPatchIds, rangePatchId, versionsSince } from "../git/history";
-import { branchEvents, headEvents, stashEvents } from "../git/reflog";
+import {
+  commitPatchIds,
+  commitsOutside,
+  compareCommits,
+  knownCommits,
+  mergeBase,
+  parentOf,
+  provenDescents,
+  rangePatchId,
+  versionsSince,
+  type CommitPair,
+} from "../git/commits";
 import type { Git } from "../git/run";
-import { blobsInCommit, diffCommits, type TreeChange } from "../git/trees";
+import { blobsInCommit, diffCommits, hashFiles, type TreeChange } from "../git/trees";
 import { mentionTest } from "./mentions";
-import { changesOf, compare, filesByPath, pathOf } from "./snapshot";
-import type { Comparison, Difference, FileChange, Snapshot } from "./snapshot";
+import {
+  changesOf,
+  compare,
+  filesByPath,
+  pathOf,
+  type Comparison,
+  type Difference,
+  type FileChange,
+  type Snapshot,
+} from "./snapshot";
 
 /** How a commit relates to HEAD. `since` holds the commits that HEAD has and it has not, newest first. */
 export type GitState =

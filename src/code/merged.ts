@@ -1,10 +1,16 @@
 // Whether work is in the default branch, by merge, squash or rebase. There can be hundreds of branches to ask about,
 // so a fixed number of git calls settles the ordinary ones, and only the rest are judged one by one.
 import { NO_COMMIT } from "../base/tree-state";
+import type { ReflogEvent } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import { commonAncestor, firstParentLines, knownCommits } from "../git/commits";
-import { changesOutside, versionsSince, type PathChange } from "../git/history";
-import type { ReflogEvent } from "../git/reflog";
+import {
+  changesOutside,
+  commonAncestor,
+  firstParentLines,
+  knownCommits,
+  versionsSince,
+  type PathChange,
+} from "../git/commits";
 import { lookUpBlobs, type TreeChange } from "../git/trees";
 import { judgeAtTip } from "./drift";
 import { filesByPath, type Snapshot } from "./snapshot";

@@ -1,10 +1,9 @@
 // A snapshot as it travels: `manifest.json`, and the bytes of the manifest's n-th file under the name `n`.
 import { checksum, isJsonObject, parseJsonObject } from "../base/text";
 import { DELETED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
-import { MAX_HASHED_BYTES, mayBeConverted } from "../git/blobs";
 import { askGit, type Git } from "../git/run";
 import { inertGit } from "../git/settings";
-import { lookUpBlobs } from "../git/trees";
+import { lookUpBlobs, MAX_HASHED_BYTES, mayBeConverted } from "../git/trees";
 import { putObject, readObject } from "../store/objects";
 import type { Store } from "../store/workspace";
 import {

@@ -1,11 +1,23 @@
 // A snapshot is a worktree at one moment: a commit, and each file that differed from it. It is the only form in which
 // the state of the code is kept, and `compare` is the only way in which two states are held against each other.
 import type { DriftedFile, DriftGap } from "../base/results";
-import { counted, firstNames } from "../base/text";
-import { DELETED, isInsidePath, isObjectId, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
+import { counted, firstNames, isJsonObject, parseJsonObject } from "../base/text";
+import { HOUR } from "../base/time";
+import {
+  DELETED,
+  isInsidePath,
+  isObjectId,
+  NO_COMMIT,
+  UNHASHED,
+  UNKNOWN_TREE,
+  type TreeState,
+} from "../base/tree-state";
 import type { Git } from "../git/run";
 import { STORE_PREFIX } from "../git/status";
 import { diffCommits, lookUpBlobs, type FileInCommit, type TreeChange } from "../git/trees";
+import { listObjects, objectPath, putObject, readObject } from "../store/objects";
+import type { Store } from "../store/workspace";
+import { removeFile } from "../system/files";
 
 export const MAX_FILES = 2000;
 export const MAX_TOTAL_BYTES: number = 64 * 1024 * 1024;
@@ -168,4 +180,50 @@ export function nameLeftOut(snapshot: Snapshot): string | undefined {
 /** Equal for one version of one file, in whichever snapshot. */
 export function versionKey({ path, version }: Pick<SnapshotFile, "path" | "version">): string {
   return `${version} ${path}`;
+}
+
+// Snapshots in the vault. Each is one object, its list of files, so an equal snapshot costs nothing more.
+
+const VERSION = 2;
+
+/** Its files' objects must be in the vault already. Returns its id. */
+export function putSnapshot(store: Store, snapshot: Snapshot): string {
+  return putObject(store, Buffer.from(JSON.stringify({ version: VERSION, ...snapshot })));
+}
+
+/** Undefined when it has expired, is damaged, or is of a later release. Its paths are not judged here. */
+export function readSnapshot(store: Store, id: string | undefined): Snapshot | undefined {
+  const { version, ...snapshot } = (id && parseJsonObject(readObject(store, id, true)?.toString() ?? "")) || {};
+  const isVersion = (value: unknown): boolean =>
+    value === DELETED || value === UNHASHED || (typeof value === "string" && isObjectId(value));
+  const isFile = (file: unknown): boolean =>
+    isJsonObject(file) && typeof file.path === "string" && isVersion(file.base) && isVersion(file.version);
+  const { head, files } = snapshot;
+  const isSound = (head === NO_COMMIT || isObjectId(String(head))) && Array.isArray(files) && files.every(isFile);
+  return version === VERSION && isSound ? (snapshot as unknown as Snapshot) : undefined;
+}
+
+/** The snapshot's own object, and those that it needs. */
+export function objectsOfSnapshot(store: Store, id: string): string[] {
+  const { files = [], commits } = readSnapshot(store, id) ?? {};
+  return [id, commits ?? [], ...files.map(({ object, base }) => (object ? [object, base] : []))].flat();
+}
+
+/**
+ * Removes the objects that none of the `kept` snapshots needs. Another process may have written one and not yet the
+ * step that names it, so a young one stays unless a `dropped` snapshot held it.
+ */
+export function collectObjects(store: Store, kept: Set<string>, dropped: Set<string>, startedAt: number): void {
+  const needed = new Set([...kept].flatMap((id) => objectsOfSnapshot(store, id)));
+  const doomed = new Set([...dropped].flatMap((id) => objectsOfSnapshot(store, id)));
+  // The lists go last, so that an interrupted `forget` still finds what they held.
+  const objects = [...listObjects(store)].sort(([left], [right]) => +dropped.has(left) - +dropped.has(right));
+  for (const [id, { mtimeMs }] of objects) {
+    if (!needed.has(id) && mtimeMs < startedAt - (doomed.has(id) ? -1 : HOUR)) removeFile(objectPath(store, id));
+  }
+}
+
+/** The files whose object is absent, or no longer has its hash. */
+export function damagedFiles(store: Store, { files }: Snapshot): string[] {
+  return files.flatMap(({ path, object }) => (object !== undefined && !readObject(store, object) ? path : []));
 }

@@ -9,7 +9,7 @@ import type { World } from "../base/world";
 import { logLines, wholeTurnText } from "../briefing/log";
 import { turnFacts } from "../briefing/thread";
 import { mentionTest } from "../code/mentions";
-import { spansChanging } from "../git/history";
+import { spansChanging } from "../git/commits";
 import { firstLine } from "../note/sections";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";

@@ -7,10 +7,18 @@ import type { World } from "../base/world";
 import { capture } from "../code/capture";
 import { judgeAtTip } from "../code/drift";
 import { restoreSnapshot, type RestoredFiles, type RestoreRequest } from "../code/restore/restore";
-import { filesByPath, isKept, mayHide, NO_CODE, pathOf, type Snapshot, type SnapshotFile } from "../code/snapshot";
-import { readSnapshot } from "../code/stored";
+import {
+  filesByPath,
+  isKept,
+  mayHide,
+  NO_CODE,
+  pathOf,
+  readSnapshot,
+  type Snapshot,
+  type SnapshotFile,
+} from "../code/snapshot";
+import { branchEvents } from "../git/branches";
 import { droppedCommits, mergeBase } from "../git/commits";
-import { branchEvents } from "../git/reflog";
 import { readEntries } from "../git/scratch";
 import { committedSince, hasCommit } from "../git/snapshot-commits";
 import { blobsInCommit, diffCommits } from "../git/trees";

@@ -3,11 +3,10 @@ import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
 import { formatOfId } from "./bare";
-import { blobId, pathLine } from "./blobs";
 import type { Checkout } from "./checkout";
 import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
 import { withFurtherSettings, withoutHooks } from "./settings";
-import { parseEntries, type TreeEntry } from "./trees";
+import { blobId, parseEntries, pathLine, type TreeEntry } from "./trees";
 
 export interface Scratch extends Git {
   readonly folder: string;

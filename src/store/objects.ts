@@ -7,7 +7,7 @@ import { join, sep } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
 import { Failure } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
-import { blobId } from "../git/blobs";
+import { blobId } from "../git/trees";
 import { listFolder, readPlainFile, removeFile } from "../system/files";
 import { forgottenAt, listVaultFolder, replaceInGitDirectory } from "./vault";
 import type { Store } from "./workspace";

@@ -1,10 +1,10 @@
 import { writeFileSync } from "node:fs";
 import { dirname, parse, posix } from "node:path";
 import { Failure } from "../base/failure";
-import { readObjects } from "../git/blobs";
 import { possibleDefaultRefs } from "../git/branches";
 import { filesLeftOut, readFromIndex } from "../git/checkout";
 import { flagOf, settingsOf, valueOf } from "../git/settings";
+import { readObjects } from "../git/trees";
 import { DEFAULT_POLICY, MAX_POLICY_BYTES, type Policy } from "../policy/policy";
 import {
   discard,

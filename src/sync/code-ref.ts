@@ -13,12 +13,11 @@ import {
   type Manifest,
   type Parcel,
 } from "../code/parcel";
-import { MAX_TOTAL_BYTES } from "../code/snapshot";
-import { putSnapshot, readSnapshot } from "../code/stored";
+import { MAX_TOTAL_BYTES, putSnapshot, readSnapshot } from "../code/snapshot";
 import { importStream, listTree } from "../git/bare";
-import { readObjects } from "../git/blobs";
 import type { Git } from "../git/run";
 import { LOCAL_TIP } from "../git/transport";
+import { readObjects } from "../git/trees";
 import { TURN_LIFETIME } from "../store/journal";
 import { markRecord, readRecordMarks, unmarkRecord } from "../store/objects";
 import type { Keeps } from "../store/policy-file";

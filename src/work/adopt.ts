@@ -15,7 +15,7 @@ import { remembering } from "../base/remembering";
 import { checksum } from "../base/text";
 import { MINUTE } from "../base/time";
 import { capture, type Capture } from "../code/capture";
-import { headEvents } from "../git/reflog";
+import { headEvents } from "../git/branches";
 import { committedSinceTime } from "../git/snapshot-commits";
 import { findTranscripts, type TranscriptFile } from "../hosts/transcripts";
 import { journalName, replaceJournal, type Journal, type JournalEvent } from "../store/journal";

@@ -1,8 +1,8 @@
 // A branch's name is not the branch: names are changed, deleted and used again. Only the reflog tells, and each step
 // holds how its branch began, so that no clock and no file time has to.
 import { DETACHED, isObjectId } from "../base/tree-state";
+import { branchEvents, hasReftable, headEvents, namingEvents, type ReflogEvent } from "../git/branches";
 import { isBranchName, type Checkout } from "../git/checkout";
-import { branchEvents, hasReftable, headEvents, namingEvents, type ReflogEvent } from "../git/reflog";
 
 /** A branch since it was last made. */
 export interface BranchLife {

@@ -1,6 +1,6 @@
 // What goes, and when: turns and their snapshots by age, words by an opt-out, and anything by `forget`.
 import { DAY, HOUR } from "../base/time";
-import { collectObjects, objectsOfSnapshot } from "../code/stored";
+import { collectObjects, objectsOfSnapshot } from "../code/snapshot";
 import {
   agentsPath,
   readJournals,

@@ -2,8 +2,14 @@
 import { Failure } from "../base/failure";
 import type { RecordHeader, RecordSummary } from "../base/results";
 import { byteLength, shorten } from "../base/text";
-import { filesByPath, snapshotsOfHeaders, versionKey, type Snapshot, type SnapshotFile } from "../code/snapshot";
-import { readSnapshot } from "../code/stored";
+import {
+  filesByPath,
+  readSnapshot,
+  snapshotsOfHeaders,
+  versionKey,
+  type Snapshot,
+  type SnapshotFile,
+} from "../code/snapshot";
 import { carryOn, type LastingItem } from "../note/lasting";
 import { firstLine, splitNote } from "../note/sections";
 import type { SectionRules } from "../note/vocabulary";

@@ -3,11 +3,17 @@ import { MINUTE } from "../base/time";
 import { DETACHED, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { capture, type Capture } from "../code/capture";
 import { hasOnlyFollowed, mergedWork } from "../code/merged";
-import { isPlainlyDefault, readBranchTips, readDefaultBranch, type BranchTips } from "../git/branches";
+import {
+  headEvents,
+  isPlainlyDefault,
+  readBranchTips,
+  readDefaultBranch,
+  type BranchTips,
+  type ReflogEvent,
+} from "../git/branches";
 import { readCheckout } from "../git/checkout";
 import { knownCommits, provenDescents } from "../git/commits";
 import type { JjChanges } from "../git/jj";
-import { headEvents, type ReflogEvent } from "../git/reflog";
 import { lookUpBlobs } from "../git/trees";
 import { leadsTo } from "../git/worktrees";
 import type { Workspace } from "../store/workspace";

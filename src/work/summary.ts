@@ -5,8 +5,15 @@ import type { Drift, GitStateName, Resolution, ResolvedHandover } from "../base/
 import { DAY, MINUTE } from "../base/time";
 import { DETACHED } from "../base/tree-state";
 import { compareWithWorktree, filesGone, measureDrift } from "../code/drift";
-import { changesOf, compare, filesByPath, isKept, type Snapshot, type SnapshotFile } from "../code/snapshot";
-import { readSnapshot } from "../code/stored";
+import {
+  changesOf,
+  compare,
+  filesByPath,
+  isKept,
+  readSnapshot,
+  type Snapshot,
+  type SnapshotFile,
+} from "../code/snapshot";
 import { branchTip } from "../git/branches";
 import { branchBeingBisected, isBranchName } from "../git/checkout";
 import { committedSinceTime } from "../git/snapshot-commits";

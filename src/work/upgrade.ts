@@ -7,8 +7,7 @@ import { checksum, parseJsonObject } from "../base/text";
 import type { TreeState } from "../base/tree-state";
 import { shortVersion } from "../code/capture";
 import { assemble, MANIFEST, parseManifest, storeParcel } from "../code/parcel";
-import { compare, filesByPath, snapshotsOfHeaders, type Snapshot } from "../code/snapshot";
-import { putSnapshot } from "../code/stored";
+import { compare, filesByPath, putSnapshot, snapshotsOfHeaders, type Snapshot } from "../code/snapshot";
 import type { Checkout } from "../git/checkout";
 import { rootOfWorktree, worktreeKey } from "../git/worktrees";
 import {

@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { inflateSync } from "node:zlib";
 import { createWorld } from "../../src/base/world";
 import type { Snapshot } from "../../src/code/snapshot";
-import { putSnapshot, readSnapshot } from "../../src/code/stored";
+import { putSnapshot, readSnapshot } from "../../src/code/snapshot";
 import { markRecord, putObject, readRecordMarks, unmarkRecord } from "../../src/store/objects";
 import { openWorkspace } from "../../src/store/workspace";
 import { agent } from "../agents/agent";

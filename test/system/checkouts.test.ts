@@ -4,7 +4,7 @@ import { expect } from "vitest";
 import { createWorld } from "../../src/base/world";
 import { capture } from "../../src/code/capture";
 import { measureDrift } from "../../src/code/drift";
-import { hashFiles } from "../../src/git/blobs";
+import { hashFiles } from "../../src/git/trees";
 import { openWorkspace } from "../../src/store/workspace";
 import { note, TASK, test, VAULT, type Repo } from "../support/sandbox";
 

@@ -15,8 +15,7 @@ import { realPath, type Workspace } from "../../store/workspace";
 import { ensureFolder, giveToOwner } from "../../store/write-files";
 import { prepareStore } from "../../store/writing";
 import { discard, flushToDisk, moveFile, newDraftPath, sweepDrafts } from "../../system/files";
-import { isKept, leftOutOf, nameLeftOut, type LeftOut } from "../snapshot";
-import { damagedFiles } from "../stored";
+import { damagedFiles, isKept, leftOutOf, nameLeftOut, type LeftOut } from "../snapshot";
 import { lookAt, whyUnsafe } from "./paths";
 import { planRestore, refuseUnsafe, type FileStep, type PlanOptions } from "./plan";
 

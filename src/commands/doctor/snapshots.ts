@@ -1,6 +1,5 @@
 import { remembering } from "../../base/remembering";
-import { pathOf } from "../../code/snapshot";
-import { putSnapshot, readSnapshot } from "../../code/stored";
+import { pathOf, putSnapshot, readSnapshot } from "../../code/snapshot";
 import { readJournals, replaceJournal, type JournalEvent } from "../../store/journal";
 import { listObjects, markRecord, objectPath, readObject, readRecordMarks, unmarkRecord } from "../../store/objects";
 import { copiesOf } from "../../store/remove";
