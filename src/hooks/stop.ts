@@ -18,7 +18,6 @@ const ANSWER_WINDOW = 30_000;
 const MAX_REMINDERS_IN_A_ROW = 3;
 
 export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
-  if (call.event.kind === "subagent" && call.event.isRunning) return {};
   return runHook(call, async (hook) => {
     const { workspace, world, event, adapter, journal, keeps, attempt } = hook;
     const { store } = workspace;

@@ -29,17 +29,15 @@ export type HostHappening =
       message?: string;
       /** A stop hook asked for this turn; undefined when the host does not say. */
       isForced?: boolean;
-      /** Sub-agents work on in the background. */
-      hasBackgroundWork?: boolean;
     }
   /** What the agent said, from a host whose stop does not tell. */
   | { kind: "message"; text: string }
-  | { kind: "subagent"; id: string; isRunning: boolean }
+  /** A sub-agent has ended. */
+  | { kind: "subagent" }
   /** `losesBriefing`: no start follows, so the next hook that can must brief again. */
   | { kind: "compact"; losesBriefing?: boolean }
   /** The host closed the conversation. Only a hint: it may come twice, or never. */
   | { kind: "end" }
-  /** Nothing that we keep, such as a sub-agent's prompt. */
   | { kind: "none" };
 
 export type HostEvent = HostHappening & {

@@ -1,13 +1,13 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
-import { HOSTS, type Caller, type Conversation, type Host } from "../base/conversation";
+import { HOSTS, isHost, type Caller, type Conversation, type Host } from "../base/conversation";
 import { objectAt, shellQuote, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import { IS_WINDOWS } from "../system/process";
 import { findProgram } from "../system/programs";
 import { claude } from "./claude/hooks";
 import { codex } from "./codex/hooks";
-import { copilot } from "./copilot/hooks";
+import { copilot, isVsCode, vsCode } from "./copilot/hooks";
 import { cursor } from "./cursor/hooks";
 import { gemini } from "./gemini/hooks";
 import type { HookAdapter } from "./hook-adapter";
@@ -16,15 +16,16 @@ import { textOf } from "./payload";
 
 export const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
 
-/** `named` is the host in whose file the hook stands. A host's variables also reach one that was started inside it. */
+/** `named` is the host in whose file the hook stands. Copilot and Cursor also run Claude Code's. */
 export function hostRunningHook(named: Host, payload: JsonObject, env: Environment): Host {
-  if (ADAPTERS[named].isRunningOwnHook?.(payload, env) ?? true) return named;
-  return HOSTS.find((host) => ADAPTERS[host].isBorrowingHook?.(payload, env)) ?? named;
+  // A host's variables also reach a Claude Code that was started inside it.
+  if (named !== "claude" || (payload.session_id && payload.session_id === env.CLAUDE_CODE_SESSION_ID)) return named;
+  if (env.COPILOT_CLI || isVsCode(payload, env)) return "copilot";
+  return (payload.cursor_version ?? env.CURSOR_VERSION) ? "cursor" : named;
 }
 
-/** How to read this hook of `host`, and answer it. */
 export function adapterOfHook(host: Host, payload: JsonObject, env: Environment): HookAdapter {
-  return ADAPTERS[host].variant?.(payload, env) ?? ADAPTERS[host];
+  return host === "copilot" && isVsCode(payload, env) ? vsCode : ADAPTERS[host];
 }
 
 /** The folder that a payload names, when its host is not known. */
@@ -52,11 +53,16 @@ export interface McpCaller extends Caller {
 
 /** `meta` is the request's `_meta`, and `env` the server's environment. */
 export function callerOfMcpRequest(clientName: string | undefined, meta: unknown, env: Environment): McpCaller {
-  const words = clientName?.toLowerCase().split(/[^a-z\d]+/) ?? [];
-  const host = words.find((word): word is Host => Object.hasOwn(ADAPTERS, word));
-  if (!host) return {};
-  const { conversation: id, callId } = ADAPTERS[host].readMcpRequest?.(objectAt(meta), env) ?? {};
-  return { host, conversation: id === undefined ? undefined : { host, id }, callId };
+  const words = clientName?.toLowerCase().split(/[^a-z\d]+/);
+  const host = words?.find(isHost);
+  // Claude Code's server keeps the id that it was started with, which is wrong after `/clear` and `--continue`.
+  if (host === "claude") return { host, callId: textOf(objectAt(meta)["claudecode/toolUseId"]) };
+  const ids: Partial<Record<Host, unknown>> = {
+    codex: objectAt(meta).sessionId,
+    copilot: env.COPILOT_AGENT_SESSION_ID,
+  };
+  const id = host && textOf(ids[host]);
+  return { host, conversation: host && id ? { host, id } : undefined };
 }
 
 /** What an agent types to run us. A plugin, or a personal set-up, works without `majordomus` on PATH. */

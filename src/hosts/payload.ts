@@ -1,12 +1,9 @@
-// Lenient reading of what hosts send, and the payloads and answers that Claude Code defined and others follow.
-import type { HookEvent } from "../base/conversation";
-import { isJsonObject, parseJsonObject, type JsonObject } from "../base/text";
-import type { HostEvent, HostHappening } from "./event";
+// What hooks and transcripts share: lenient reading of a host's fields, the user's words, and tool calls.
+import { isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
+import type { HostHappening } from "./event";
 
 export type ToolUse = Extract<HostHappening, { kind: "tool" }>;
-export type Stop = Extract<HostHappening, { kind: "stop" }>;
 
-export const NONE: HostHappening = { kind: "none" };
 /** How all that we say to an agent begins. Some hosts hand it back as a prompt. */
 export const OUR_VOICE = "Majordomus: ";
 /** An allowance is used up. "Too many requests" alone passes in seconds, and hosts try again by themselves. */
@@ -19,6 +16,11 @@ const HOST_TAGS = [
 ].join("|");
 /** Blocks that a host puts around or beside the user's words. */
 const HOST_BLOCKS = new RegExp(`(?<=^|\\n|>)<(${HOST_TAGS})(?: [^<>\\n]{0,200})?>[^]*?(?:</\\1>|$)`, "g");
+
+// No two hosts give one name to different tools.
+const SHELL_TOOL = /^(bash|powershell|shell|run_in_terminal|run_shell_command)$/i;
+const EDIT_TOOL =
+  /^((multi|notebook)?edit|(write|create)(_file)?|replace|insert_edit_into_file|\w*replace_string_in_file|(apply_)?patch)$/i;
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 
 /** PowerShell puts a byte order mark before what it pipes, at times twice, and at times read as Latin-1. */
@@ -64,84 +66,20 @@ export function editOf(...paths: unknown[]): ToolUse {
   return { kind: "tool", edited: paths.flatMap((path) => textOf(path) ?? []) };
 }
 
-/** An edit in the format of `apply_patch`. */
-export function patchOf(patch: unknown): ToolUse {
-  return editOf(...Array.from(textOf(patch)?.matchAll(PATCHED_FILE) ?? [], ([, path]) => path));
-}
-
-export function shellCall(output: unknown): ToolUse {
-  return { ...editOf(), isShell: true, output: textOfContent(output) };
-}
-
-/** Only our own tools' answers can name a record that the caller wrote. */
-export function otherCall(name: string, output: unknown): ToolUse {
-  const isOurs = name.includes("majordomus") && output !== undefined;
-  return { ...editOf(), output: isOurs ? (textOfContent(output) ?? JSON.stringify(output)) : undefined };
-}
-
-export function startOf(source: unknown): HostHappening {
-  return {
-    kind: "start",
-    source: source === "resume" || source === "clear" || source === "compact" ? source : "startup",
-  };
-}
-
-export function stopOf({ last_assistant_message: message, stop_hook_active: forced }: JsonObject): Stop {
-  const isForced = typeof forced === "boolean" ? forced : undefined;
-  return { kind: "stop", why: "done", message: textOf(message), isForced };
-}
-
-/** The names of Claude Code's events for our verbs. */
-export const COMMON_EVENTS: Record<string, string> = {
-  start: "SessionStart",
-  prompt: "UserPromptSubmit",
-  tool: "PostToolUse",
-  stop: "Stop",
-  compact: "PostCompact",
-} satisfies Record<HookEvent, string>;
-
-/** `name` is that of the event. */
-export function commonHappening(name: unknown, payload: JsonObject): HostHappening {
-  switch (name) {
-    case "SessionStart":
-      return startOf(payload.source);
-    case "UserPromptSubmit":
-      return payload.agent_id ? NONE : { kind: "prompt", text: usersWords(payload.prompt) };
-    case "Stop":
-      return stopOf(payload);
-    case "PostCompact":
-      return { kind: "compact" };
-    case "SubagentStart":
-    case "SubagentStop":
-      return { kind: "subagent", id: textOf(payload.agent_id) ?? "", isRunning: name === "SubagentStart" };
-    case "SessionEnd":
-      return { kind: "end" };
-    default:
-      return NONE;
+/** A call of any host's tool. `given` is its input: an object, its JSON, or a patch. */
+export function readTool(name: string, given: unknown, output: unknown): ToolUse {
+  if (SHELL_TOOL.test(name))
+    return { ...editOf(), isShell: true, output: textOfContent(objectAt(output).stdout ?? output) };
+  if (!EDIT_TOOL.test(name)) {
+    // Only our own tools' answers can name a record that the caller wrote. Cursor names a tool without its server.
+    const isOurs = /majordomus|^MCP:/.test(name);
+    return { ...editOf(), output: isOurs ? (textOfContent(output) ?? JSON.stringify(output)) : undefined };
   }
-}
-
-export function commonEvent(happening: HostHappening, payload: JsonObject): HostEvent {
-  const isSubagent = payload.agent_id ? true : undefined;
-  return {
-    ...happening,
-    conversation: textOf(payload.session_id),
-    cwd: textOf(payload.cwd),
-    transcript: textOf(payload.transcript_path),
-    isSubagent,
-    isUnheard: isSubagent,
-  };
-}
-
-export function additionalContext(hookEventName: string | undefined, text: string): object {
-  return { hookSpecificOutput: { hookEventName, additionalContext: text } };
-}
-
-/** At a stop it gives the agent another turn, and at a prompt it withholds that. */
-export function block(reason: string): object {
-  return { decision: "block", reason };
-}
-
-export function systemMessage(line: string, answer?: object): object[] {
-  return [{ ...answer, systemMessage: line }];
+  const input = parseJsonObject(textOf(given) ?? "") ?? objectAt(given);
+  const edits = [input, ...objectsOf(input.replacements)];
+  const patch = textOf(input.command ?? input.patchText ?? input.input ?? input.patch ?? given) ?? "";
+  return editOf(
+    ...edits.map((edit) => edit.file_path ?? edit.filePath ?? edit.path ?? edit.notebook_path),
+    ...Array.from(patch.matchAll(PATCHED_FILE), ([, path]) => path),
+  );
 }

@@ -43,28 +43,19 @@ test("Claude Code's events", () => {
     { kind: "tool", edited: [] },
     { kind: "tool", edited: [] },
     { ...EDIT, contextWindow: 367_000 },
-    { ...DONE, message: "ALPHA", hasBackgroundWork: false },
-    { kind: "subagent", isRunning: false },
+    { ...DONE, message: "ALPHA" },
+    { kind: "subagent" },
     { kind: "start", source: "compact" },
     { kind: "compact" },
     asked("/fix the okapi"),
     { kind: "stop", why: "limit" },
-    { kind: "subagent", isRunning: false },
+    { kind: "subagent" },
     asked(undefined),
   ]);
 });
 
-test("an agent in Claude Code's background prolongs its turn, and a shell there does not", () => {
-  const prolongs = (type: string) => read("claude", "stop", { background_tasks: [{ type, status: "running" }] });
-  expect(["subagent", "shell"].map(prolongs)).toMatchObject([
-    { hasBackgroundWork: true },
-    { hasBackgroundWork: false },
-  ]);
-});
-
 test("Codex's events", () => {
-  const subagent = [{ kind: "subagent", isRunning: true }, NONE];
-  expect(played("codex")).toMatchObject([START, asked("make the zebra"), EDIT, SHELL, DONE, END, ...subagent]);
+  expect(played("codex")).toMatchObject([START, asked("make the zebra"), EDIT, SHELL, DONE, END, NONE, NONE]);
 });
 
 test("a patch names every file that it adds, changes, moves or deletes, and none that it quotes", () => {

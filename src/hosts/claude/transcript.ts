@@ -1,7 +1,7 @@
 // Claude Code's transcript is a tree by `parentUuid`: a rewind gives an entry a second child.
 import { dirname, join } from "node:path";
 import { objectAt, type JsonObject } from "../../base/text";
-import { objectsOf, textOf, textOfContent, usersWords } from "../payload";
+import { objectsOf, readTool, textOf, textOfContent, usersWords } from "../payload";
 import {
   between,
   eachEntry,
@@ -13,7 +13,7 @@ import {
   type Turn,
   type Turns,
 } from "../reader";
-import { claudeFolder, endOf, isAnswer, readTool, textOfEntry, typedWords } from "./hooks";
+import { claudeFolder, endOf, isAnswer, textOfEntry, typedWords } from "./hooks";
 
 /** A longer folder name is cut there, and given a hash. */
 const MAX_NAME = 200;

@@ -18,7 +18,6 @@ export const HOOKS: HookTable = {
       formerMatcher: "^(Bash|apply_patch|update_plan)$",
       async: true,
     },
-    SubagentStart: { event: "tool" },
     SubagentStop: { event: "stop" },
     // It warns of a longer one at each start.
     Interrupt: { event: "stop", timeout: 3 },

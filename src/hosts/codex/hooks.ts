@@ -3,27 +3,9 @@ import type { TurnEnding } from "../../base/conversation";
 import { objectAt, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
-import type { HostHappening, TranscriptTail } from "../event";
-import type { HookAdapter } from "../hook-adapter";
-import {
-  additionalContext,
-  block,
-  COMMON_EVENTS,
-  commonEvent,
-  commonHappening,
-  fraction,
-  NONE,
-  numberOf,
-  otherCall,
-  patchOf,
-  shellCall,
-  systemMessage,
-  textOf,
-  textOfContent,
-  timeOfSeconds,
-  USAGE_LIMIT,
-  usersWords,
-} from "../payload";
+import type { TranscriptTail } from "../event";
+import { additionalContext, block, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
+import { fraction, numberOf, textOf, textOfContent, timeOfSeconds, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
 const HEAD_BYTES = 4096;
@@ -44,23 +26,19 @@ export const codex: HookAdapter = {
   markers: ["CODEX_THREAD_ID", "CODEX_SESSION_ID"],
   // A sub-agent has a thread of its own, in its parent's session.
   conversationVariable: "CODEX_SESSION_ID",
-  readMcpRequest: (meta) => ({ conversation: textOf(meta.sessionId) }),
   chatArguments: (prompt, own) => [...own, prompt],
   read: (payload, verb, env) => {
-    const event = commonEvent(happening(payload.hook_event_name ?? COMMON_EVENTS[verb], payload), payload);
-    const isInPlan = event.kind === "stop" && event.transcript !== undefined && isPlanning(event.transcript);
+    const event = readEvent(payload, verb, typedWords);
+    if (event.kind === "stop") return { ...event, isPlanMode: event.isPlanMode ?? isPlanning(event.transcript ?? "") };
+    if (event.kind !== "tool") return event;
     const settings = [join(event.cwd ?? "", ".codex"), codexFolder(env)].map((folder) => join(folder, "config.toml"));
-    return {
-      ...event,
-      isPlanMode: isInPlan || payload.permission_mode === "plan",
-      contextWindow: event.kind === "tool" ? numberInSettings("model_auto_compact_token_limit", settings) : undefined,
-    };
+    return { ...event, contextWindow: numberInSettings("model_auto_compact_token_limit", settings) };
   },
   readTranscriptTail,
   // Only the first line of the transcript tells `codex exec` from a terminal.
   isUnattended: ({ transcript_path: path }) =>
     /^[^\n]*"source":"exec"/.test(readEnd(textOf(path) ?? "", "head", HEAD_BYTES).toString()),
-  inject: (text, { kind }) => additionalContext(COMMON_EVENTS[kind], text),
+  inject: additionalContext,
   remind: block,
   tellUser: systemMessage,
   mayRepeat: true,
@@ -73,21 +51,6 @@ export function codexFolder(env: Environment): string {
 export function typedWords(prompt: unknown): string | undefined {
   const text = usersWords(textOf(prompt)?.trimStart().replace(EDITOR_CONTEXT, ""));
   return text === undefined || APPROVAL.test(text) || GENERATED.test(text) ? undefined : text;
-}
-
-function happening(name: unknown, payload: JsonObject): HostHappening {
-  if (name === "Interrupt") return payload.agent_id ? NONE : { kind: "stop", why: "interrupted" };
-  if (name === "UserPromptSubmit" && !payload.agent_id) return { kind: "prompt", text: typedWords(payload.prompt) };
-  if (name !== "PostToolUse") return commonHappening(name, payload);
-  const input = objectAt(payload.tool_input);
-  switch (payload.tool_name) {
-    case "apply_patch":
-      return patchOf(input.command);
-    case "Bash":
-      return shellCall(payload.tool_response);
-    default:
-      return otherCall(textOf(payload.tool_name) ?? "", payload.tool_response);
-  }
 }
 
 /** How the entry with this payload ended a turn, if it did. */
@@ -148,11 +111,9 @@ function readTranscriptTail(path: string, chosenLimit = Infinity): TranscriptTai
     return false;
   });
   const { used, resetsAt } = fullestWindow(limits);
+  const context = isCompacted ? undefined : fraction(tokens, Math.min(window * COMPACTS_AT, chosenLimit));
   return {
-    usage: {
-      context: isCompacted ? undefined : fraction(tokens, Math.min(window * COMPACTS_AT, chosenLimit)),
-      limit: used,
-    },
+    usage: { context, limit: used },
     ending,
     limitResetsAt: ending === "limit" ? resetsAt : undefined,
     message: textOfContent(last(tail, "AgentMessage").found?.content),

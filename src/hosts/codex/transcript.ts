@@ -4,7 +4,7 @@ import { basename, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
-import { editOf, numberOf, objectsOf, otherCall, shellCall, textOf, textOfContent } from "../payload";
+import { editOf, numberOf, objectsOf, readTool, textOf, textOfContent } from "../payload";
 import {
   between,
   eachEntry,
@@ -196,7 +196,7 @@ function readItem(item: JsonObject, turns: Turns, pending: Pending): void {
       turns.call(
         "shell",
         { command },
-        shellCall(item.aggregated_output),
+        readTool("shell", {}, item.aggregated_output),
         item.status === "failed" || Boolean(item.exit_code),
       );
       break;
@@ -206,7 +206,7 @@ function readItem(item: JsonObject, turns: Turns, pending: Pending): void {
       turns.call(
         name,
         objectAt(item.arguments),
-        otherCall(name, objectAt(item.result).content),
+        readTool(name, {}, objectAt(item.result).content),
         item.status === "failed",
       );
       break;

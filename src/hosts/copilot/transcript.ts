@@ -2,9 +2,9 @@
 import { join, sep } from "node:path";
 import type { Todo } from "../../base/conversation";
 import { objectAt, type JsonObject } from "../../base/text";
-import { editOf, objectsOf, OUR_VOICE, textOf, usersWords } from "../payload";
+import { editOf, objectsOf, OUR_VOICE, readTool, textOf, usersWords } from "../payload";
 import { eachEntry, fileAt, namesIn, placeOf, readHead, type TranscriptReader, type Turns } from "../reader";
-import { endingOf, readTool, sessionsFolder, typedWords } from "./hooks";
+import { endingOf, sessionsFolder, typedWords } from "./hooks";
 
 const SKIPPED = /^\{"type":"(?:hook\.|model\.|system\.message|session\.usage_record)/;
 const EXIT_CODE = /\n?<[^<>\n]*exit code (-?\d+)>\s*$/;

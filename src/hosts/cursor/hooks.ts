@@ -1,44 +1,48 @@
 // Written from Cursor's documentation. It has not been run against Cursor itself.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import { objectAt, type JsonObject } from "../../base/text";
-import type { HostHappening } from "../event";
-import type { HookAdapter } from "../hook-adapter";
-import { commonHappening, editOf, NONE, otherCall, shellCall, startOf, stopOf, textOf, usersWords } from "../payload";
-
-const EVENTS: Record<string, string> = {
-  start: "sessionStart",
-  prompt: "beforeSubmitPrompt",
-  tool: "postToolUse",
-  stop: "stop",
-  compact: "preCompact",
-};
+import type { HookEvent } from "../../base/conversation";
+import type { JsonObject } from "../../base/text";
+import type { Environment } from "../../base/world";
+import type { HostEvent } from "../event";
+import { readEvent, type HookAdapter } from "../hook-adapter";
+import { textOf } from "../payload";
 
 export const cursor: HookAdapter = {
   programs: ["cursor-agent", "agent"],
   markers: ["CURSOR_AGENT"],
   conversationVariable: "CURSOR_CONVERSATION_ID",
-  isBorrowingHook: (payload, env) => Boolean(payload.cursor_version ?? env.CURSOR_VERSION),
   hasUnlinkedSubagents: true,
   chatArguments: (prompt, own) => [...own, prompt],
-  read: (payload, verb, env) => {
-    const name = textOf(payload.hook_event_name) ?? EVENTS[verb] ?? "";
-    const conversation = textOf(payload.conversation_id) ?? textOf(payload.session_id);
-    // Its wrapper around a line of Claude Code's may give the payload to another command of that line.
-    const happened = conversation === undefined && env.CURSOR_VERSION ? NONE : happening(name, payload);
-    return {
-      ...happened,
-      conversation,
-      cwd: rootOf(payload, happened.kind === "tool" ? happened.edited : []),
-      isUnheard: !/^(sessionStart|postToolUse)$/i.test(name),
-      isPlanMode: payload.composer_mode === "plan",
-    };
-  },
+  read,
   isUnattended: (payload) => payload.is_background_agent === true,
   inject: (text) => ({ additional_context: text }),
   remind: (text) => ({ followup_message: text }),
   mayRepeat: true,
 };
+
+function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent {
+  const { hook_event_name: name, status, loop_count: loops } = payload;
+  const renamed = {
+    ...payload,
+    ...(name === "afterFileEdit" && { tool_name: "Write", tool_input: payload }),
+    session_id: textOf(payload.conversation_id) ?? payload.session_id,
+    permission_mode: payload.composer_mode,
+    tool_response: payload.tool_output,
+    transcript_path: undefined,
+    stop_hook_active: typeof loops === "number" ? loops > 0 : payload.stop_hook_active,
+  };
+  const event = readEvent(renamed, verb);
+  event.cwd = rootOf(payload, event.kind === "tool" ? event.edited : []);
+  event.isUnheard = !/^(start|tool|sessionStart|postToolUse)$/i.test(textOf(name) ?? verb);
+  // Its wrapper around a line of Claude Code's may give the payload to another command of that line.
+  if (event.conversation === undefined && env.CURSOR_VERSION) return { ...event, kind: "none" };
+  const text = name === "afterAgentResponse" && textOf(payload.text);
+  if (text) return { ...event, kind: "message", text };
+  if (event.kind === "compact") return { ...event, losesBriefing: true };
+  if (event.kind === "stop" && status === "aborted") return { ...event, why: "interrupted" };
+  return event.kind === "stop" && status === "error" ? { ...event, why: "failed" } : event;
+}
 
 /**
  * Of a workspace's roots: the one in which the call worked, else the one whose hook file this is, since Cursor starts
@@ -55,43 +59,4 @@ function rootOf(payload: JsonObject, edited: string[]): string | undefined {
     innerFirst.filter((root) => spelt(path).startsWith(spelt(root))),
   );
   return holding[0] ?? roots.find((root) => existsSync(join(root, ".git"))) ?? roots[0];
-}
-
-function happening(name: string, payload: JsonObject): HostHappening {
-  switch (name) {
-    case "sessionStart":
-      return startOf(payload.source);
-    case "beforeSubmitPrompt":
-      return { kind: "prompt", text: usersWords(payload.prompt) };
-    case "afterFileEdit":
-      return editOf(payload.file_path);
-    case "postToolUse":
-    case "postToolUseFailure":
-    case "PostToolUseFailure":
-    case "PostToolUse": {
-      const tool = textOf(payload.tool_name) ?? "";
-      if (tool === "Write") return editOf(objectAt(payload.tool_input).file_path);
-      // It names an MCP tool without its server.
-      return tool === "Shell"
-        ? shellCall(payload.tool_output)
-        : otherCall(tool.replace(/^MCP:/, "majordomus"), payload.tool_output);
-    }
-    case "afterAgentResponse": {
-      const text = textOf(payload.text);
-      return text === undefined ? NONE : { kind: "message", text };
-    }
-    case "preCompact":
-      return { kind: "compact", losesBriefing: true };
-    case "stop":
-    case "Stop": {
-      const { status, loop_count: loops } = payload;
-      const stop = stopOf(payload);
-      const why = status === "aborted" ? "interrupted" : status === "error" ? "failed" : "done";
-      return { ...stop, why, isForced: typeof loops === "number" ? loops > 0 : stop.isForced };
-    }
-    case "sessionEnd":
-      return { kind: "end" };
-    default:
-      return commonHappening(name, payload);
-  }
 }

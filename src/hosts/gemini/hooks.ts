@@ -1,30 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
-import type { TurnEnding } from "../../base/conversation";
+import type { HookEvent, TurnEnding } from "../../base/conversation";
 import { byteLength, objectAt, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
-import type { HostEvent, HostHappening, TranscriptTail } from "../event";
-import type { HookAdapter } from "../hook-adapter";
-import {
-  additionalContext,
-  block,
-  commonEvent,
-  commonHappening,
-  editOf,
-  fraction,
-  NONE,
-  objectsOf,
-  otherCall,
-  shellCall,
-  stopOf,
-  systemMessage,
-  textOf,
-  textOfContent,
-  USAGE_LIMIT,
-  usersWords,
-  type ToolUse,
-} from "../payload";
+import type { HostEvent, TranscriptTail } from "../event";
+import { block, EVENT_NAMES, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
+import { fraction, objectsOf, textOf, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
 const WINDOW_TOKENS = 1_048_576;
@@ -38,44 +20,26 @@ const GENERATED =
   /^(?:(?:System: )?Please continue\.$|Here is .{0,30}the user's editor context|I ran the following shell command:|Background execution update:)/;
 const STEERING = /^User (?:steering update|hints):\n<user_input>\n([^]*)\n<\/user_input>/;
 
-const ESCAPED = /[<>]/g;
 const BYTES_ADDED = "&lt;".length - 1;
 const LEGEND = "Your host has put &lt; and &gt; for the less-than and greater-than signs above. Read them as such.\n";
-
-const EVENTS: Record<string, string> = {
-  start: "SessionStart",
-  prompt: "BeforeAgent",
-  tool: "AfterTool",
-  stop: "AfterAgent",
-  compact: "PreCompress",
-};
 
 export const gemini: HookAdapter = {
   programs: ["gemini"],
   markers: ["GEMINI_CLI", "GEMINI_SESSION_ID"],
   chatArguments: (prompt, own) => ["-i", prompt, ...own],
-  read: (payload, verb, env) => {
-    const event = commonEvent(happening(payload.hook_event_name ?? EVENTS[verb], payload), payload);
-    return {
-      ...event,
-      // Context given at a start is stored as the first message. Another Gemini that starts before the first answer
-      // takes such a transcript for an empty one, and deletes it. After `/clear` that context is dropped.
-      isUnheard: event.kind === "start",
-      contextWindow: event.kind === "tool" ? compactsAt(event.cwd ?? "", env) : undefined,
-      compaction: event.kind === "prompt" || event.kind === "tool" ? lastCompaction(event.transcript ?? "") : undefined,
-    };
-  },
+  read,
   readTranscriptTail,
   // Gemini turns both signs into entities. Look-alikes would get past it, and would be copied into code.
   encode: (briefing) => {
-    const signs = briefing.match(ESCAPED)?.length ?? 0;
+    const signs = briefing.match(/[<>]/g)?.length ?? 0;
     const text = signs === 0 ? briefing : briefing + LEGEND;
     return { text, bytes: byteLength(text) + signs * BYTES_ADDED };
   },
-  inject: (text, { kind }) => additionalContext(EVENTS[kind], text),
+  inject: (text, { kind }) => ({
+    hookSpecificOutput: { hookEventName: EVENT_NAMES[kind]?.[1], additionalContext: text },
+  }),
   remind: block,
   tellUser: systemMessage,
-  // It runs a command that stands in two files only once.
   mayRepeat: false,
 };
 
@@ -88,31 +52,33 @@ export function typedWords(prompt: unknown): string | undefined {
   return text === undefined || GENERATED.test(text) ? undefined : (STEERING.exec(text)?.[1] ?? text);
 }
 
-function happening(name: unknown, payload: JsonObject): HostHappening {
-  const transcript = textOf(payload.transcript_path) ?? "";
-  switch (name) {
-    case "BeforeAgent":
-      return { kind: "prompt", text: typedWords(payload.prompt) };
-    case "AfterTool":
-      return readTool(textOf(payload.tool_name) ?? "", objectAt(payload.tool_input), objectAt(payload.tool_response));
-    case "AfterAgent": {
+function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent {
+  const { llmContent, error } = objectAt(payload.tool_response);
+  const renamed = { ...payload, tool_input: error ? {} : payload.tool_input, tool_response: llmContent };
+  const event = readEvent(renamed, verb, typedWords);
+  const { transcript = "", cwd = "" } = event;
+  switch (event.kind) {
+    case "start":
+      // Context given at a start is stored as the first message. Another Gemini that starts before the first answer
+      // takes such a transcript for an empty one, and deletes it. After `/clear` that context is dropped.
+      return { ...event, isUnheard: true };
+    case "prompt":
+      return { ...event, compaction: lastCompaction(transcript) };
+    case "tool":
+      return { ...event, compaction: lastCompaction(transcript), contextWindow: compactsAt(cwd, env) };
+    case "stop": {
       // The payload has all that was said in the turn, narration first.
       const all = textOf(payload.prompt_response);
       const { message: last } = readTranscriptTail(transcript);
-      return { ...stopOf(payload), message: last && all?.trimEnd().endsWith(last.trim()) ? last : all };
+      return { ...event, message: last && all?.trimEnd().endsWith(last.trim()) ? last : all };
     }
-    case "PreCompress":
+    case "compact":
       // It fires before every request. Only the transcript tells, afterwards, whether anything was compacted.
-      return payload.trigger === "auto" && existsSync(transcript) ? NONE : { kind: "compact", losesBriefing: true };
+      if (payload.trigger === "auto" && existsSync(transcript)) return { ...event, kind: "none" };
+      return { ...event, losesBriefing: true };
     default:
-      return commonHappening(name, payload);
+      return event;
   }
-}
-
-export function readTool(name: string, input: JsonObject, { llmContent: output, error }: JsonObject): ToolUse {
-  if (name === "run_shell_command") return shellCall(output);
-  if (error) return editOf();
-  return name === "write_file" || name === "replace" ? editOf(input.file_path) : otherCall(name, output);
 }
 
 function compactsAt(cwd: string, env: Environment): number {

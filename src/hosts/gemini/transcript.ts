@@ -3,7 +3,7 @@ import { dirname, join } from "node:path";
 import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { readJsonFile } from "../../system/files";
-import { objectsOf, OUR_VOICE, textOf, textOfContent } from "../payload";
+import { objectsOf, OUR_VOICE, readTool, textOf, textOfContent } from "../payload";
 import {
   eachEntry,
   fileAt,
@@ -16,7 +16,7 @@ import {
   type Turn,
   type Turns,
 } from "../reader";
-import { endingOf, geminiFolder, readTool, typedWords } from "./hooks";
+import { endingOf, geminiFolder, typedWords } from "./hooks";
 
 const MAX_PROJECTS_BYTES = 16 * 1024 * 1024;
 const SKIPPED = /^\{"\$set":\{"lastUpdated"/;
@@ -150,7 +150,7 @@ function readCall(call: JsonObject, turns: Turns, plans: Map<unknown, string | u
   const output = (textOf(response.output) ?? textOf(response.error) ?? "").replace(AROUND_OUTPUT, "");
   const shown = objectAt(call.resultDisplay);
   // In plan mode a relative path is one in Gemini's own folder.
-  const use = readTool(name, { file_path: shown.filePath ?? input.file_path }, { llmContent: output });
+  const use = readTool(name, { file_path: shown.filePath ?? input.file_path }, output);
   const hasFailed = call.status === "error" || (use.isShell === true && FAILED.test(output.slice(-500)));
   turns.call(name, input, use, hasFailed);
   if (hasFailed) return;

@@ -4,26 +4,9 @@ import { objectAt, type JsonObject } from "../../base/text";
 import { MINUTE } from "../../base/time";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
-import type { HostHappening } from "../event";
-import type { HookAdapter } from "../hook-adapter";
-import {
-  commonEvent,
-  editOf,
-  fraction,
-  NONE,
-  numberOf,
-  objectsOf,
-  otherCall,
-  patchOf,
-  shellCall,
-  startOf,
-  systemMessage,
-  textOf,
-  textOfContent,
-  USAGE_LIMIT,
-  usersWords,
-  type ToolUse,
-} from "../payload";
+import type { HostEvent } from "../event";
+import { readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
+import { fraction, numberOf, objectsOf, textOf, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
 import { numberInSettings } from "../tail";
 
 const MAX_ANSWER_TOKENS = 32_000;
@@ -37,41 +20,30 @@ export const opencode: HookAdapter = {
   markers: ["OPENCODE"],
   conversationVariable: "OPENCODE_SESSION_ID",
   chatArguments: (prompt, own) => ["--prompt", prompt, ...own],
-  read: (payload, verb, env) => {
-    const event = commonEvent(happening(verb, payload), payload);
-    const { total, input, cache } = objectAt(payload.tokens);
-    const tokens = total ?? (numberOf(input) ?? 0) + (numberOf(objectAt(cache).read) ?? 0);
-    return {
-      ...event,
-      // The plugin keeps what the start said in the system prompt.
-      isUnheard: event.isSubagent ?? verb === "prompt",
-      isPlanMode: payload.agent === "plan",
-      usage: { context: fraction(tokens, compactsAt(objectAt(payload.limit), event.cwd ?? "", env)) },
-    };
-  },
+  read,
   inject: (text) => ({ additionalContext: text }),
   tellUser: systemMessage,
-  // One copy of the plugin calls.
   mayRepeat: false,
 };
 
-function happening(verb: HookEvent, payload: JsonObject): HostHappening {
-  switch (verb) {
-    case "start":
-      return startOf(payload.source);
-    case "prompt":
-      return { kind: "prompt", text: typedWords(payload.parts) };
-    case "tool":
-      return readTool(textOf(payload.tool) ?? "", objectAt(payload.args), payload.output);
-    case "compact":
-      return { kind: "compact" };
-    case "stop": {
-      // The plugin also calls when OpenCode tries again, which after a usage limit it does for hours.
-      const why = endingOf(payload.error);
-      const isPassing = objectAt(payload.error).type === "retry" && why !== "limit";
-      return isPassing ? NONE : { kind: "stop", why, message: textOf(payload.last_assistant_message) };
-    }
+export function opencodeFolder(env: Environment): string {
+  return join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "opencode");
+}
+
+function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent {
+  const { parts, tool, args, output, agent, error } = payload;
+  const renamed = { prompt: parts, tool_name: tool, tool_input: args, tool_response: output, permission_mode: agent };
+  const event = readEvent({ ...payload, ...renamed }, verb, typedWords);
+  // The plugin keeps what the start said in the system prompt.
+  if (event.kind === "prompt") return { ...event, isUnheard: true };
+  if (event.kind === "stop") {
+    // The plugin also calls when OpenCode tries again, which after a usage limit it does for hours.
+    const why = endingOf(error);
+    return objectAt(error).type === "retry" && why !== "limit" ? { ...event, kind: "none" } : { ...event, why };
   }
+  const { total, input, cache } = objectAt(payload.tokens);
+  const tokens = total ?? (numberOf(input) ?? 0) + (numberOf(objectAt(cache).read) ?? 0);
+  return { ...event, usage: { context: fraction(tokens, compactsAt(objectAt(payload.limit), event.cwd ?? "", env)) } };
 }
 
 export function typedWords(parts: unknown): string | undefined {
@@ -89,17 +61,11 @@ export function endingOf(error: unknown): TurnEnding {
   return statusCode === 429 || isLongWait || USAGE_LIMIT.test(textOf(message) ?? "") ? "limit" : "failed";
 }
 
-export function readTool(name: string, args: JsonObject, output: unknown): ToolUse {
-  if (name === "bash") return shellCall(output);
-  if (name.endsWith("patch")) return patchOf(args.patchText);
-  return /^(write|edit|multiedit)$/.test(name) ? editOf(args.filePath) : otherCall(name, output);
-}
-
 /** It compacts when the answer might no longer fit, or near a limit on input where the model has one. */
 function compactsAt({ context, input, output }: JsonObject, cwd: string, env: Environment): number {
   const answer = Math.min(numberOf(output) || MAX_ANSWER_TOKENS, MAX_ANSWER_TOKENS);
   if (typeof input !== "number" || input === 0) return (numberOf(context) ?? 0) - answer;
-  const folders = [join(cwd, ".opencode"), cwd, join(env.XDG_CONFIG_HOME || join(homeOf(env), ".config"), "opencode")];
+  const folders = [join(cwd, ".opencode"), cwd, opencodeFolder(env)];
   const settings = folders.flatMap((folder) => [join(folder, "opencode.jsonc"), join(folder, "opencode.json")]);
   return input - (numberInSettings("reserved", settings) ?? Math.min(RESERVED_TOKENS, answer));
 }

@@ -8,7 +8,7 @@ import type { Environment } from "../../base/world";
 import { modifiedAt } from "../../system/files";
 import { homeOf } from "../../system/process";
 import { runProgram } from "../../system/programs";
-import { editOf, numberOf, objectsOf, textOf, usersWords } from "../payload";
+import { editOf, numberOf, objectsOf, readTool, textOf, usersWords } from "../payload";
 import {
   between,
   eachPiece,
@@ -19,7 +19,7 @@ import {
   type TranscriptReader,
   type Turns,
 } from "../reader";
-import { endingOf, readTool, typedWords } from "./hooks";
+import { endingOf, typedWords } from "./hooks";
 
 const TIMEOUT_MS = 60_000;
 /** In the indented JSON of an export, this begins each message and nothing else. */
