@@ -1,9 +1,9 @@
 // `complete`: what may be typed next. The shells' scripts in completion.ts only pass their line here, and show the answer.
 import { resolve } from "node:path";
-import { compareText, safeLine, shorten } from "../base/text";
+import { safeLine, shorten } from "../base/text";
 import { DETACHED } from "../base/tree-state";
 import type { World } from "../base/world";
-import { COMMON_FLAGS, type CommandSpec, type FlagSpec, type Invocation, type Outcome } from "../commands/command";
+import type { Invocation, Outcome } from "../commands/command";
 import { listHandovers } from "../commands/list";
 import { readBranchTips } from "../git/branches";
 import { askGit, readingGit, splitLines } from "../git/run";
@@ -14,142 +14,85 @@ import { asLines, homeOf } from "../system/process";
 import { nameOf } from "../work/notes";
 import { readWork } from "../work/read";
 import { hasNoteOrChange, isCutOff, shortId } from "../work/thread";
+import { splitLine, valueName, type Line } from "./arguments";
+import { CHOICES, COMMANDS, COMMON_FLAGS, VERSION_FLAG } from "./specs";
 
+type Offer = [word: string, about?: string];
 /** The shell lists files and folders itself, since it knows how to quote them and what `~` means. */
-type Wanted = Offer[] | "files" | "folders" | keyof typeof LISTINGS;
+type Wanted = Offer[] | "files" | "folders" | "ids" | "threads" | "branches" | "remotes";
 
-const LISTINGS = {
-  ids: offerIds,
-  threads: offerThreads,
-  branches: offerBranches,
-  remotes: ({ cwd, env }: World): Offer[] => plain(splitLines(askGit(readingGit(cwd, env), ["remote"]) ?? "")),
-};
-/** A spec says what kind of thing a value is by the name that the help gives it. */
-const KINDS: Record<string, Wanted> = {
+/** A key press must be answered at once, and nobody reads a longer list. */
+const MAX_RECORDS = 200;
+/** What a value is, by its flag or command, or else by the name that the help gives it. */
+const KINDS: Partial<Record<string, Wanted>> = {
+  "--repo": "folders",
+  "--task": [],
+  "--thread": "threads",
+  continue: "threads",
+  done: "threads",
   FILE: "files",
   PATH: "files",
   BRANCH: "branches",
   REMOTE: "remotes",
   ID: "ids",
 };
-/** The flags and commands whose value is narrower than its name says. */
-const KINDS_BY_OWNER: Record<string, Wanted> = {
-  repo: "folders",
-  task: [],
-  thread: "threads",
-  continue: "threads",
-  done: "threads",
-};
-const VERSION_FLAG: FlagSpec = { name: "version", about: "print the version" };
 
-/** Prints `words`, `files` or `folders`, and then each word that may come, with a tab and what it is. */
-export async function run({ world, commands, operands: [listing], passedOn }: Invocation): Promise<Outcome> {
-  // `completion ids`, `threads` or `branches` prints only the words.
-  if (listing !== undefined) {
-    const offers = await LISTINGS[listing as keyof typeof LISTINGS](world);
-    return { json: { offers }, text: asLines(offers.map(offerLine)) };
-  }
-  const { wanted, repo } = whatComesNext(commands, passedOn);
-  const kind = wanted === "files" || wanted === "folders" ? wanted : "words";
+/** Prints `words`, `files` or `folders`, and then each word that may come. `completion ids` prints only the words. */
+export async function run({ world, operands: [listing], passedOn }: Invocation): Promise<Outcome> {
+  // Bash makes three words of `--flag=value`, and the other shells one.
+  const words = passedOn.flatMap((word) => /^(--[^=]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
+  const line = splitLine(words.slice(0, -1).filter((word) => word !== "="));
+  const wanted = (listing as Wanted | undefined) ?? whatComesNext(line, words.at(-1) ?? "");
+  const repo = line.flags.find(({ typed }) => typed === "--repo")?.value ?? "";
   const folder = repo.replace(/^~(?=\/|$)/, () => homeOf(world.env));
-  const offers = await offersOf({ ...world, cwd: resolve(world.cwd, folder) }, wanted);
-  return { json: { kind, offers }, text: asLines([kind, ...offers.map(offerLine)]) };
+  const found = offersOf({ ...world, cwd: resolve(world.cwd, folder) }, wanted);
+  // Tab is pressed outside repositories too.
+  const offers = (await (listing ? found : found.catch(() => []))).map(([word, about = ""]) => ({ word, about }));
+  const lines = offers.map(({ word, about }) => `${safeLine(word)}\t${safeLine(shorten(about, 100))}`);
+  const kind = wanted === "files" || wanted === "folders" ? wanted : "words";
+  return { json: { kind, offers }, text: asLines(listing ? lines : [kind, ...lines]) };
 }
 
-const offerLine = ({ word, about }: Offer): string => `${word}\t${about}`;
+export function whatComesNext({ operands: [name, ...operands], flags, rest }: Line, typing: string): Wanted {
+  const spec = COMMANDS[name ?? ""];
+  const known = { ...spec?.flags, ...COMMON_FLAGS, ...(name ? {} : VERSION_FLAG) };
+  const valuesOf = (owner: string, value: string): Wanted =>
+    CHOICES[value]?.map((word): Offer => [word]) ?? KINDS[owner] ?? KINDS[value] ?? [];
+  const last = flags.at(-1);
+  const awaited = last && last.value === undefined && !rest && valueName(Object.keys(known), last.typed);
+  if (awaited) return valuesOf(last.typed, awaited);
+  const offers = rest ? [] : Object.entries(known).map(([flag, about]): Offer => [flag.replace(/ .*/, ""), about]);
+  if (typing.startsWith("-")) return offers;
+  const commands = Object.entries(COMMANDS).map(([word, { summary }]): Offer => [word, summary]);
+  if (name === undefined) return [...commands, ["help", "show a command's help"]];
+  if (name === "help" && operands.length === 0) return commands;
+  return spec?.operands && operands.length < spec.operands.most ? valuesOf(name, spec.operands.name) : offers;
+}
 
 async function offersOf(world: World, wanted: Wanted): Promise<Offer[]> {
   if (typeof wanted !== "string") return wanted;
-  try {
-    return wanted === "files" || wanted === "folders" ? [] : await LISTINGS[wanted](world);
-  } catch {
-    // Tab is pressed outside repositories too.
-    return [];
-  }
+  if (wanted === "files" || wanted === "folders") return [];
+  if (wanted === "remotes")
+    return splitLines(askGit(readingGit(world.cwd, world.env), ["remote"]) ?? "").map((word) => [word]);
+  if (wanted === "threads") return unfinishedThreads(world);
+  const { handovers } = await listHandovers(world, { limit: MAX_RECORDS });
+  if (wanted === "ids")
+    return handovers.map(({ id, objective, branch }) => [suffixOfId(id), `${objective || "done"} (${branch})`]);
+  // A branch that only a record still names is offered too.
+  const branches = [
+    ...readBranchTips(openWorkspace(world).checkout.git).local.keys(),
+    ...handovers.map(({ branch }) => branch),
+  ];
+  return [...new Set(branches.filter((name) => name !== DETACHED))]
+    .sort()
+    .map((name) => [name, handovers.find(({ branch, objective }) => branch === name && objective)?.objective]);
 }
 
-/** `words` follow `majordomus`, and the last is the one being typed. `repo` is what they give as --repo. */
-export function whatComesNext(
-  commands: readonly CommandSpec[],
-  words: readonly string[],
-): { wanted: Wanted; repo: string } {
-  // Bash makes three words of `--flag=value`, and the other shells one.
-  const line = words.flatMap((word) => /^(--[^=]+)=(.*)$/s.exec(word)?.slice(1) ?? word);
-  const typed = line.pop() ?? "";
-  const given: string[] = [];
-  const spec = (): CommandSpec | undefined => commands.find(({ name }) => name === given[0]);
-  const flags = (): FlagSpec[] => [...(spec()?.flags ?? []), ...COMMON_FLAGS, ...(given[0] ? [] : [VERSION_FLAG])];
-  let waiting: FlagSpec | undefined;
-  let hasFlagsEnded = false;
-  let repo = "";
-  for (const word of line.filter((each) => each !== "=")) {
-    if (waiting) {
-      if (waiting.name === "repo") repo = word;
-      waiting = undefined;
-    } else if (hasFlagsEnded || !/^-./.test(word)) given.push(word);
-    else if (word === "--") hasFlagsEnded = true;
-    else waiting = flags().find(({ name, value }) => value !== undefined && word === `--${name}`);
-  }
-
-  if (waiting) return { wanted: valuesOf(waiting.name, waiting.value ?? "", waiting.choices), repo };
-  const flagOffers = hasFlagsEnded ? [] : flags().map(({ name, about }) => ({ word: `--${name}`, about }));
-  if (typed.startsWith("-")) return { wanted: flagOffers, repo };
-  const names = commands.map(({ name, summary }) => ({ word: name, about: summary }));
-  if (given.length === 0) return { wanted: [...names, { word: "help", about: "show a command's help" }], repo };
-  if (given.length === 1 && given[0] === "help") return { wanted: names, repo };
-  const { name = "", operands } = spec() ?? {};
-  const takesMore = operands !== undefined && given.length <= operands.most;
-  return { wanted: takesMore ? valuesOf(name, operands.name, operands.choices) : flagOffers, repo };
-}
-
-function valuesOf(owner: string, name: string, choices: readonly string[] | undefined): Wanted {
-  return choices ? plain(choices) : (KINDS_BY_OWNER[owner] ?? KINDS[name] ?? []);
-}
-
-function plain(words: readonly string[]): Offer[] {
-  return words.map((word) => ({ word, about: "" }));
-}
-
-export interface Offer {
-  word: string;
-  about: string;
-}
-
-/** A key press must be answered at once, and nobody reads a longer list. */
-const MAX_RECORDS = 200;
-const MAX_ABOUT_BYTES = 100;
-
-/** The newest records, each with its Objective. */
-async function offerIds(world: World): Promise<Offer[]> {
-  const { handovers: records } = await listHandovers(world, { limit: MAX_RECORDS });
-  return records.map(({ id, objective, branch }) => offer(suffixOfId(id), `${objective || "done"} (${branch})`));
-}
-
-/** One id for each thread that is not finished. */
-async function offerThreads(world: World): Promise<Offer[]> {
-  const workspace = openWorkspace(world);
-  const [policy, keeps] = [await loadPolicyOrDefaults(workspace.store), await readKeeps(workspace)];
-  const work = await readWork(workspace);
-  const unfinished = work.threads.filter((thread) => !thread.closing && (hasNoteOrChange(thread) || isCutOff(thread)));
-  return unfinished
+async function unfinishedThreads(world: World): Promise<Offer[]> {
+  const work = await readWork(openWorkspace(world));
+  const [policy, keeps] = [await loadPolicyOrDefaults(work.store), await readKeeps(work)];
+  return work.threads
+    .filter((thread) => !thread.closing && (hasNoteOrChange(thread) || isCutOff(thread)))
     .slice(0, MAX_RECORDS)
-    .map((thread) =>
-      offer(shortId(thread.newest), `${nameOf(work, thread, policy, keeps.prompts)} (${thread.branch})`),
-    );
-}
-
-/** The local branches, and those that only a record still names, each with its newest Objective. */
-async function offerBranches(world: World): Promise<Offer[]> {
-  const { local } = readBranchTips(openWorkspace(world).checkout.git);
-  const objectives = new Map(Array.from(local.keys(), (branch) => [branch, ""]));
-  for (const { branch, objective } of (await listHandovers(world, { limit: MAX_RECORDS })).handovers) {
-    if (branch !== DETACHED && !objectives.get(branch)) objectives.set(branch, objective);
-  }
-  return Array.from(objectives, ([branch, objective]) => offer(branch, objective)).sort((left, right) =>
-    compareText(left.word, right.word),
-  );
-}
-
-function offer(word: string, about: string): Offer {
-  return { word: safeLine(word), about: safeLine(shorten(about, MAX_ABOUT_BYTES)) };
+    .map((thread) => [shortId(thread.newest), `${nameOf(work, thread, policy, keeps.prompts)} (${thread.branch})`]);
 }

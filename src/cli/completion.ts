@@ -63,7 +63,9 @@ complete -c majordomus -e
 complete -c majordomus -f -k -a '(__majordomus)'
 `;
 
-export function run({ operands: [shell] }: Invocation): Outcome {
-  const script = shell === "zsh" ? ZSH : shell === "fish" ? FISH : BASH;
-  return { json: { script }, text: script };
+const SCRIPTS: Partial<Record<string, string>> = { bash: BASH, zsh: ZSH, fish: FISH };
+
+export async function run(invocation: Invocation): Promise<Outcome> {
+  const script = SCRIPTS[invocation.operands[0] ?? ""];
+  return script ? { json: { script }, text: script } : (await import("./complete")).run(invocation);
 }

@@ -20,7 +20,7 @@ export function amended(flags: Flags, input: Buffer | undefined): string {
 }
 
 /** Lines that list a refused note's headings, and give the command that stores it. */
-export async function offer({ world, flags, commands }: Invocation, note: Buffer | string): Promise<string[]> {
+export async function offer({ world, flags }: Invocation, note: Buffer | string): Promise<string[]> {
   const file = flags.text("file") ?? (flags.has("section") ? undefined : "-");
   const policy = await loadPolicy(openWorkspace(world).store);
   const suggestion = suggestAmendments(decodeNote(note), policy, file === "-" ? undefined : file);
@@ -31,8 +31,8 @@ export async function offer({ world, flags, commands }: Invocation, note: Buffer
     ...headings.map(({ name, text }) => spelt("heading", `${name}=${text}`)),
     ...sections.map(({ name, text }) => spelt("section", `${name}=${text}`)),
   ];
-  const names = commands.find(({ name }) => name === "handover")?.flags.map(({ name }) => name) ?? [];
-  const given = ["repo", ...names.filter((name) => name !== "dry-run")].flatMap((name) =>
+  const names = new Set(["repo", "file", ...flags.names.filter((name) => name !== "dry-run" && name !== "json")]);
+  const given = [...names].flatMap((name) =>
     (name === "file" && file ? [file] : flags.list(name)).map((value) => spelt(name, value)),
   );
   const piped = ["majordomus handover --file -", ...given].join(" ");

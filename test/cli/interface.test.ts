@@ -1,5 +1,6 @@
 import { expect } from "vitest";
 import { version } from "../../package.json";
+import { checkLine, splitLine } from "../../src/cli/arguments";
 import { commandHelp } from "../../src/cli/help";
 import { COMMANDS } from "../../src/cli/specs";
 import { note, test } from "../support/sandbox";
@@ -13,7 +14,8 @@ test("--version and help work outside a repository, and help opens with examples
       stdout: expect.stringMatching(/^Examples:\n {2}.*majordomus/),
     });
   }
-  for (const spec of COMMANDS) expect(commandHelp(spec)).toMatch(/^Examples:\n {2}.*majordomus/);
+  for (const [name, spec] of Object.entries(COMMANDS))
+    expect(commandHelp(name, spec)).toMatch(/^Examples:\n {2}.*majordomus/);
 });
 
 test("flags may stand before the command", ({ repo }) => {
@@ -32,7 +34,7 @@ test("bad usage is refused with its cause, and writes nothing", ({ repo }) => {
     [["resolve"], 'did you mean "handover --resolve"?'],
     [["handover", "--reslove"], "did you mean --resolve?"],
     [["handover", "-resolve"], "did you mean --resolve?"],
-    [["handover", "--resolve", "--close"], "--resolve and --close do not go together"],
+    [["handover", "--resolve", "--close"], "--close and --resolve do not go together"],
     [["handover", "--resolve", "--list"], "--resolve and --list do not go together"],
     [["handover", "--close", "--no-task"], "do not go together"],
     [["handover", "--file", "x", "--edit"], "do not go together"],
@@ -56,6 +58,41 @@ test("bad usage is refused with its cause, and writes nothing", ({ repo }) => {
     expect.soft(repo.run(...args, { input: note() }), args.join(" ")).toMatchObject(refused);
   }
   expect(repo.exists(".ai")).toBe(false);
+});
+
+test("each example of the help is accepted, and a command's usage names just its flags", () => {
+  for (const [name, spec] of Object.entries(COMMANDS)) {
+    const named = new Set(spec.usage?.join(" ").match(/--(?!json)[\w-]+/g));
+    expect([...named].sort(), name).toEqual(
+      Object.keys(spec.flags ?? {})
+        .map((flag) => flag.split(" ")[0])
+        .sort(),
+    );
+    for (const [words] of spec.examples.join("\n").matchAll(new RegExp(`(?<=majordomus )${name}\\b[^|)\n]*`, "g")))
+      expect(checkLine(splitLine(words.match(/"[^"]*"|\S+/g)), spec).flags.has("help")).toBe(false);
+  }
+});
+
+test("a flag takes a value in every command or in none, so that it may stand before the command", () => {
+  const flags = Object.values(COMMANDS).flatMap((spec) => Object.keys(spec.flags ?? {}));
+  expect(flags.filter((flag) => flags.some((other) => other.startsWith(`${flag} `)))).toEqual([]);
+});
+
+test.for([
+  ["handover --resolve --branch a --task b", ""],
+  ["handover --resolve --thread a --task b", "--thread and --task do not go together"],
+  ["handover --section a=b --section c=d --new --close --verify true", ""],
+  ["handover --refile a", "--refile needs --thread or --new"],
+  ["continue --checkout --in claude,codex -- --model x", ""],
+  ["continue --in claude --json", "--json and --in do not go together"],
+  ["continue --in claude,codx", 'did you mean "codex"?'],
+  ["sync --team --from a", "--team and --from do not go together"],
+  ["sync --auto on --dry-run", "--dry-run and --auto do not go together"],
+  ["setup --local --instructions", "--local and --instructions do not go together"],
+])("flags go together as the usage shows them: %s", ([words, refusal]) => {
+  const check = () => checkLine(splitLine(words.split(" ")), COMMANDS[words.split(" ")[0]]);
+  if (refusal) expect(check).toThrow(refusal);
+  else expect(check).not.toThrow();
 });
 
 test("outside a worktree, with an absent file and with a bad clock, the exit status says which", ({

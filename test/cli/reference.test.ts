@@ -10,7 +10,9 @@ test("the command reference says what the help says", async () => {
   const [introduction] = readFileSync(PAGE, "utf8").split(MARK);
   // The page names the flags that every command takes once, in its introduction.
   const own = (help: string) => help.replace(/^ {2}--(repo|json|help)\b.*\n/gm, "").replace(/\nFlags:\n$/, "");
-  const sections = COMMANDS.map((spec) => `\n## ${spec.name}\n\n\`\`\`text\n${own(commandHelp(spec))}\`\`\`\n`);
+  const sections = Object.entries(COMMANDS).map(
+    ([name, spec]) => `\n## ${name}\n\n\`\`\`text\n${own(commandHelp(name, spec))}\`\`\`\n`,
+  );
   await expect(introduction + MARK + sections.join("")).toMatchFileSnapshot(PAGE);
 });
 

@@ -1,7 +1,7 @@
 import { expect } from "vitest";
 import { whatComesNext } from "../../src/cli/complete";
-import { COMMANDS } from "../../src/cli/specs";
-import type { Offer } from "../../src/cli/complete";
+import { CHOICES, COMMANDS } from "../../src/cli/specs";
+import { splitLine } from "../../src/cli/arguments";
 import { test } from "../support/sandbox";
 import { completesLikeAnyShell, ECHO_ARGUMENTS, echoedArguments, showsObjectives } from "./cases";
 
@@ -28,13 +28,13 @@ test("the help has the everyday commands first, and each command once", ({ repo 
     .map((part) => part.match(/(?<=^ {2})\w+/gm));
   expect(everyday).toEqual(expect.arrayContaining(["handover", "done", "board"]));
   expect(others).toEqual(expect.arrayContaining(["hook", "mcp"]));
-  expect([...everyday, ...others].sort()).toEqual(COMMANDS.map(({ name }) => name).sort());
+  expect([...everyday, ...others].sort()).toEqual(Object.keys(COMMANDS).sort());
 });
 
 test("the script offers exactly the commands of the help", ({ sandbox }) => {
   const ask = `eval "$(majordomus completion bash)"; COMP_WORDS=(majordomus ''); COMP_CWORD=1; _majordomus majordomus ''; echo "\${COMPREPLY[*]}"`;
   const offered = sandbox.at("home").exec(["bash", "-uc", ask]).stdout.trim().split(" ");
-  expect(offered.sort()).toEqual([...COMMANDS.map(({ name }) => name), "help"].sort());
+  expect(offered.sort()).toEqual([...Object.keys(COMMANDS), "help"].sort());
 });
 
 test("the shell must be one of the three, and --json holds the script", ({ sandbox }) => {
@@ -43,17 +43,18 @@ test("the shell must be one of the three, and --json holds the script", ({ sandb
   expect(home.json("completion", "fish")).toEqual({ script: home.run("completion", "fish").stdout });
 });
 
-test("every flag and choice of the specs is offered, and no flag after --", () => {
-  const offered = (...words: string[]) => (whatComesNext(COMMANDS, words).wanted as Offer[]).map(({ word }) => word);
-  for (const { name, flags, operands } of COMMANDS) {
-    expect(offered(name, "-")).toEqual([...flags.map((flag) => `--${flag.name}`), "--repo", "--json", "--help"]);
-    if (operands?.choices) expect(offered(name, "")).toEqual(operands.choices);
-    for (const flag of flags.filter(({ choices }) => choices)) {
-      for (const words of [[`--${flag.name}`, ""], [`--${flag.name}=`], [`--${flag.name}`, "=", ""]])
-        expect(offered(name, ...words)).toEqual(flag.choices);
-    }
+test("every flag and choice of the specs is offered, and no flag after --", ({ sandbox }) => {
+  const offered = (...words: string[]) =>
+    whatComesNext(splitLine(words.slice(0, -1)), words.at(-1)).map(([word]) => word);
+  for (const [name, { flags = {}, operands }] of Object.entries(COMMANDS)) {
+    const spelt = Object.keys(flags).map((flag) => flag.split(" "));
+    expect(offered(name, "-")).toEqual([...spelt.map(([flag]) => flag), "--repo", "--json", "--help"]);
+    if (CHOICES[operands?.name]) expect(offered(name, "")).toEqual(CHOICES[operands.name]);
+    for (const [flag, value] of spelt) if (CHOICES[value]) expect(offered(name, flag, "")).toEqual(CHOICES[value]);
   }
   expect(offered("search", "--", "-")).toEqual([]);
+  for (const words of [["--auto="], ["--auto", "=", ""]])
+    expect(sandbox.at("home").run("complete", "--", "sync", ...words).stdout).toBe("words\non\t\noff\t\n");
 });
 
 test("--repo may begin with ~, and the lists that saved scripts ask for are still printed", ({ repo }) => {
