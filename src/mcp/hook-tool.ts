@@ -7,9 +7,6 @@ import type { World } from "../base/world";
 import { answerHook, reportUnanswered } from "../hooks/answer";
 import { textOf } from "../hosts/payload";
 
-/** It is not listed, so no model is offered it. */
-export const HOOK_TOOL = "hook";
-
 /**
  * Claude Code passes the payload's fields one by one, each as a string: those in `json` need parsing, and an empty one
  * is missing. scripts/plugin.mjs names them. As with `majordomus hook`, the host hears nothing of a failure.

@@ -8,19 +8,19 @@ import { createWorld, type World } from "../base/world";
 export interface Answer {
   text: string;
   data: object;
+  /** A text that comes in pages: after `text`, and under `key` in `data`. */
+  long?: { key: string; whole: string };
+  isError?: true;
 }
 
 /** The most of a text, or of a list, that one result holds. Hosts cut a long result without asking where. */
-export const PAGE_BYTES = 8000;
-const MAX_WARNINGS = 5;
-const MAX_CAUSES = 21;
-const MAX_LINE_BYTES = 500;
+const PAGE_BYTES = 8000;
+/** No row is smaller than 100 bytes, so no page holds more. */
+export const MAX_ROWS = PAGE_BYTES / 100;
 
 /** In place of the hints that name a command or a flag, which a model that calls tools does not have. */
 const TOOL_HINTS: Partial<Record<FailureCode, string>> = {
-  not_a_worktree:
-    "this server works only in the git repository that it was started in; in any other, run the `majordomus` " +
-    "command in a shell",
+  not_a_worktree: "this server works only in the repository that it started in; elsewhere run `majordomus` in a shell",
   task_active: "go on under that task, or end it first: write_handover with `close`, or mark_done if it is finished",
   computed_field: "nothing was stored; remove that line or put it in a code fence, and call again",
 };
@@ -28,78 +28,60 @@ const TOOL_HINTS: Partial<Record<FailureCode, string>> = {
 /** Runs `work` in a world of its own, so that each result carries its own warnings. Never throws. */
 export async function resultOf({ cwd, env }: World, work: (world: World) => Promise<Answer>): Promise<CallToolResult> {
   const warned: string[] = [];
-  let answer: Answer;
-  let isError = false;
-  try {
-    answer = await work(createWorld(cwd, env, (message) => warned.push(message)));
-  } catch (error) {
-    answer = refusal(asFailure(error));
-    isError = true;
-  }
-  const warnings = few(warned, MAX_WARNINGS);
-  // Warnings come first: after a note they would read as part of it.
-  const text = [...warnings.map((warning) => `Warning: ${warning}`), answer.text].join("\n");
+  const run = async (): Promise<Answer> => work(createWorld(cwd, env, (message) => warned.push(message)));
+  const { text, data, isError } = await run().catch(refusal);
+  const warnings = firstLines(warned, 5).map(shortLine);
   return {
-    content: [{ type: "text", text }],
-    structuredContent: warnings.length > 0 ? { warnings, ...answer.data } : { ...answer.data },
-    isError: isError || undefined,
+    // Warnings come first: after a note they would read as part of it.
+    content: [{ type: "text", text: [...warnings.map((warning) => `Warning: ${warning}`), text].join("\n") }],
+    structuredContent: { warnings: warnings.length > 0 ? warnings : undefined, ...data },
+    isError,
   };
 }
 
-export function refusal(failure: Failure): Answer {
+export function refusal(error: unknown): Answer {
+  const failure = asFailure(error);
   const { code, sections } = failure;
   const message = shortLine(failure.message.replace(/^--since/, "`since`"));
-  const causes = few(failure.causes, MAX_CAUSES);
-  const hint = shortLine(TOOL_HINTS[code] ?? inToolWords(failure.hint));
-  return {
-    data: failureDocument(new Failure(code, message, { hint, causes, sections })),
-    text: [`Error (${code}): ${message}`, ...causes.map((cause) => `  ${cause}`), `Hint: ${hint}`].join("\n"),
-  };
-}
-
-function inToolWords(hint: string): string {
-  return hint
+  const causes = firstLines(failure.causes, 21).map(shortLine);
+  const inToolWords = failure.hint
     .replace("`majordomus handover --list`", "list_handovers")
     .replace("--profile", "`profile`")
     .replace(/: majordomus start .*/, "");
-}
-
-function few(lines: readonly string[], most: number): string[] {
-  return firstLines(lines, most).map(shortLine);
-}
-
-function shortLine(text: string): string {
-  return shorten(safeLine(text), MAX_LINE_BYTES);
-}
-
-/** A later page comes from what the first was cut from: read again, the text may have moved, if only by an age in it. */
-export function pagedReader<T>(): (asked: unknown[], offset: number | undefined, read: () => Promise<T>) => Promise<T> {
-  let last: { key: string; whole: T } | undefined;
-  return async (asked, offset, read) => {
-    const key = JSON.stringify(asked);
-    if (!offset || last?.key !== key) last = { key, whole: await read() };
-    return last.whole;
+  const hint = shortLine(TOOL_HINTS[code] ?? inToolWords);
+  return {
+    data: failureDocument(new Failure(code, message, { hint, causes, sections })),
+    text: [`Error (${code}): ${message}`, ...causes.map((cause) => `  ${cause}`), `Hint: ${hint}`].join("\n"),
+    isError: true,
   };
 }
 
-/** The page of `whole` at `offset`, under `key` in the data. It ends with a line, unless that would waste half of it. */
-export function pageOf(key: string, whole: string, offset = 0): Answer {
-  if (offset > whole.length) {
+export function shortLine(text: string): string {
+  return shorten(safeLine(text), 500);
+}
+
+/** The answer with one page of its long text. That ends with a line, unless this would waste half of it. */
+export function pageOf({ text, data, long }: Answer, offset = 0): Answer {
+  if (!long) return { text, data };
+  const { key, whole } = long;
+  if (offset > whole.length)
     throw new Failure("usage", `offset ${offset} is past the end of the ${key}`, { hint: "leave it out to begin" });
-  }
   const most = cutToBytes(whole.slice(offset), PAGE_BYTES);
-  if (offset + most.length === whole.length) return { text: most, data: { [key]: most, next_offset: null } };
+  const isLast = offset + most.length === whole.length;
   const lineEnd = most.lastIndexOf("\n") + 1;
-  const page = lineEnd > most.length / 2 ? most.slice(0, lineEnd) : most;
+  const page = !isLast && lineEnd > most.length / 2 ? most.slice(0, lineEnd) : most;
   const next = offset + page.length;
   return {
-    text: `${page}\n[The ${key} goes on. Repeat this call with offset ${next}.]`,
-    data: { [key]: page, next_offset: next },
+    text: text + page + (isLast ? "" : `\n[The ${key} goes on. Repeat this call with offset ${next}.]`),
+    data: { ...data, [key]: page, next_offset: isLast ? null : next },
   };
 }
 
-/** The rows that fit a page, and always the first. */
-export function firstPage<Row>(rows: readonly Row[], limit: number): Row[] {
+/** The first rows that fit `limit` and a page, and always one, under `key`. */
+export function listOf<Row>(key: string, rows: Row[], limit: number, linesOf: (rows: Row[]) => string[]): Answer {
   let room = PAGE_BYTES;
-  return rows.slice(0, limit).filter((row, index) => (room -= byteLength(safeJson(row))) >= 0 || index === 0);
+  const shown = rows.slice(0, limit).filter((row, index) => (room -= byteLength(safeJson(row))) >= 0 || index === 0);
+  const more = shown.length < rows.length;
+  const lines = [...linesOf(shown), ...(more ? [`There are older ${key}. Narrow the call, or raise the limit.`] : [])];
+  return { data: { [key]: shown, more }, text: lines.join("\n") || `No ${key}.` };
 }

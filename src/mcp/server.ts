@@ -4,137 +4,122 @@ import {
   ProtocolError,
   ProtocolErrorCode,
   type CallToolResult,
-  type GetPromptResult,
   type Tool as ListedTool,
 } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/failure";
-import { byteLength, objectAt, safeLine, safeText, shorten } from "../base/text";
+import { byteLength, objectAt, safeLine, safeText, shorten, type JsonObject } from "../base/text";
 import { VERSION, type World } from "../base/world";
 import type { Invocation } from "../commands/command";
 import { noteTemplate } from "../commands/note-input";
-import { findWorktree } from "../git/worktrees";
+import { findWorktree, type Worktree } from "../git/worktrees";
 import { callerOfMcpRequest } from "../hosts/list";
 import { textOf } from "../hosts/payload";
 import { isTerminal, remark, STDIN } from "../system/process";
 import { findCall } from "../work/caller";
-import { checkedArguments, inputSchema, inWorktree, type Start } from "./arguments";
-import { callHook, HOOK_TOOL } from "./hook-tool";
-import { refusal, resultOf } from "./results";
+import { checkedArguments, folderOfCall } from "./arguments";
+import { callHook } from "./hook-tool";
+import { pageOf, refusal, resultOf, type Answer } from "./results";
 import { TOOLS, type Tool } from "./tools";
-
-type Given = Record<string, unknown>;
-type Told = ReturnType<typeof callerOfMcpRequest>;
 
 const INSTRUCTIONS =
   "Majordomus carries work between coding agents and people. Before you stop with work unfinished, call " +
   "write_handover. If you have moved to another git worktree, give its absolute path as `worktree`.";
-const WORKTREE = { type: "string", description: "Path, if moved" } as const;
+const WORKTREE = { worktree: { type: "string", description: "Path, if moved" } } as const;
 const PROMPT = {
   name: "handover",
-  title: "Hand over",
   description: "Write a handover note for whoever continues this work, and store it.",
-  arguments: [{ name: "worktree", description: "Another worktree of this repository.", required: false }],
+  arguments: [{ name: "worktree", description: "Another worktree of this repository." }],
 };
-
-const MIB = 1024 * 1024;
 /** A note of 1 MiB fits, however its JSON is escaped. */
-const MAX_REQUEST_BYTES = 8 * MIB;
-/** A request must be read whole to be refused by its id. Past this the SDK ends the connection instead. */
-const MAX_LINE_BYTES = 128 * MIB;
+const MAX_REQUEST_BYTES = 8 * 1024 * 1024;
+const { InvalidParams, InvalidRequest, InternalError } = ProtocolErrorCode;
 
-/** Serves until stdin ends. Only where it began is kept between two calls. */
+/** A later page comes from what the first was cut from: read again, the text may have moved, if only by an age in it. */
+const lastAnswers = new Map<Tool, { asked: string; answer: Answer }>();
+
+/** Serves until stdin ends. */
 export function run({ world }: Invocation): undefined {
   if (isTerminal(STDIN)) remark("waiting for an MCP client on stdin; Ctrl-D ends it. `majordomus setup` connects one");
   const start = findWorktree(world.cwd);
   // Unlike a server connected by hand, this answers `server/discover` and still takes an `initialize` after it.
   serveStdio(() => createServer(world, start), {
-    transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: MAX_LINE_BYTES }),
+    // A request must be read whole to be refused by its id. Past this the SDK ends the connection instead.
+    transport: new StdioServerTransport(process.stdin, process.stdout, { maxBufferSize: 16 * MAX_REQUEST_BYTES }),
     onerror: ({ message }) => remark(message.slice(0, 300), "mcp: "),
   });
 }
 
-function createServer(world: World, start: Start): McpServer {
+function createServer(world: World, start: Worktree | undefined): McpServer {
   const mcp = new McpServer({ name: "majordomus", version: VERSION }, { instructions: INSTRUCTIONS });
   const { server } = mcp;
   server.registerCapabilities({ tools: { listChanged: false }, prompts: { listChanged: false } });
   // Calls that are sent together take effect in the order of sending.
   let last: Promise<unknown> = Promise.resolve();
-  const inOrder = (call: () => Promise<CallToolResult>): Promise<CallToolResult> => {
-    const result = last.then(call);
-    last = result.catch(() => undefined);
-    return result;
-  };
+  const inOrder = (call: () => Promise<CallToolResult>): Promise<CallToolResult> => (last = last.then(call, call));
+
   server.setRequestHandler("tools/list", () => ({ tools: TOOLS.map(listed) }));
   server.setRequestHandler("tools/call", ({ params: { name, arguments: given = {} } }, { mcpReq }) => {
-    if (name === HOOK_TOOL) return inOrder(() => callHook(world, given));
+    // This one is not listed, so no model is offered it.
+    if (name === "hook") return inOrder(() => callHook(world, given));
     const tool = TOOLS.find((each) => each.name === name);
-    if (!tool) throw invalidParams(`there is no tool ${shorten(name, 100)}`);
-    refuseTooLarge(given);
-    const told = callerOfMcpRequest(clientName(mcp, mcpReq.envelope), mcpReq._meta, world.env);
-    return inOrder(() => callTool(world, start, tool, given, told));
+    if (!tool) throw new ProtocolError(InvalidParams, `there is no tool ${shorten(name, 100)}`);
+    if (byteLength(JSON.stringify(given)) > MAX_REQUEST_BYTES)
+      throw new ProtocolError(InvalidRequest, "the message is over the limit of 8 MiB; leave long output in files");
+    // The protocol of 2026 names the client in each request, and earlier ones once, in `initialize`.
+    const client = textOf(objectAt(mcpReq.envelope, "io.modelcontextprotocol/clientInfo").name);
+    // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else has the name from `initialize`
+    const { callId, ...told } = callerOfMcpRequest(client ?? server.getClientVersion()?.name, mcpReq._meta, world.env);
+    const call = async (own: World): Promise<Answer> => {
+      const { worktree, ...checked } = checkedArguments({ ...tool.parameters, ...WORKTREE }, given);
+      // The conversation may have moved to another worktree since the server was started.
+      const { caller = told, cwd = own.cwd } = (told.host && callId && findCall(world, told.host, callId)) || {};
+      const folder = folderOfCall({ ...own, cwd }, start, worktree, tool.effect === "reads any worktree");
+      const { offset, ...options } = checked as { offset?: number };
+      const [asked, kept] = [JSON.stringify([folder, options]), lastAnswers.get(tool)];
+      const answer =
+        offset && kept?.asked === asked ? kept.answer : await tool.run({ ...own, cwd: folder }, options, caller);
+      lastAnswers.set(tool, { asked, answer });
+      return pageOf(answer, offset);
+    };
+    return inOrder(() => resultOf(world, call));
   });
   server.setRequestHandler("prompts/list", () => ({ prompts: [PROMPT] }));
-  server.setRequestHandler("prompts/get", ({ params: { name, arguments: given = {} } }) => {
-    if (name !== PROMPT.name) throw invalidParams(`there is no prompt ${shorten(name, 100)}`);
-    return getPrompt(world, start, given);
+  server.setRequestHandler("prompts/get", async ({ params: { name, arguments: given = {} } }) => {
+    if (name !== PROMPT.name) throw new ProtocolError(InvalidParams, `there is no prompt ${shorten(name, 100)}`);
+    const text = await handoverPrompt(world, start, given).catch((error: unknown) => {
+      const isBadArgument = ["usage", "not_found", "other_repository"].includes(asFailure(error).code);
+      throw new ProtocolError(isBadArgument ? InvalidParams : InternalError, refusal(error).text);
+    });
+    return { messages: [{ role: "user", content: { type: "text", text } }] };
   });
   return mcp;
 }
 
-function listed({ name, title, description, effect, parameters }: Tool): ListedTool {
+function listed({ name, description, effect, parameters }: Tool): ListedTool {
+  const required = Object.keys(parameters).filter((key) => parameters[key]?.required);
+  const properties = Object.entries({ ...parameters, ...WORKTREE }).map(([key, parameter]): [string, object] => [
+    key,
+    { ...parameter, required: undefined },
+  ]);
   return {
     name,
-    title,
     description,
-    inputSchema: inputSchema({ ...parameters, worktree: WORKTREE }),
+    inputSchema: { type: "object", properties: Object.fromEntries(properties), required } as ListedTool["inputSchema"],
     outputSchema: { type: "object" },
     // Codex asks the user before each call of a tool that does not rule out both destroying and reaching out.
-    annotations: { readOnlyHint: effect === "reads", destructiveHint: false, openWorldHint: false },
+    annotations: { readOnlyHint: effect !== "adds", destructiveHint: false, openWorldHint: false },
   };
 }
 
-function callTool(world: World, start: Start, tool: Tool, given: Given, told: Told): Promise<CallToolResult> {
-  return resultOf(world, async (own) => {
-    const { worktree, ...checked } = checkedArguments({ ...tool.parameters, worktree: WORKTREE }, given);
-    const { callId, ...named } = told;
-    // The conversation may have moved to another worktree since the server was started.
-    const { caller = named, cwd = own.cwd } = (named.host && callId && findCall(world, named.host, callId)) || {};
-    return tool.run(inWorktree({ ...own, cwd }, start, worktree, tool.spansRepository), checked, caller);
-  });
-}
-
-function refuseTooLarge(given: Given): void {
-  if (byteLength(JSON.stringify(given)) <= MAX_REQUEST_BYTES) return;
-  throw new ProtocolError(
-    ProtocolErrorCode.InvalidRequest,
-    "the message is over the limit of 8 MiB, so nothing was done; a note may be 1 MiB: leave long output in files",
-  );
-}
-
-function invalidParams(message: string): ProtocolError {
-  return new ProtocolError(ProtocolErrorCode.InvalidParams, message);
-}
-
-async function getPrompt(world: World, start: Start, given: Given): Promise<GetPromptResult> {
-  try {
-    const text = await handoverPrompt(world, start, checkedArguments({ worktree: WORKTREE }, given).worktree);
-    return { messages: [{ role: "user", content: { type: "text", text } }] };
-  } catch (error) {
-    const failure = asFailure(error);
-    const { text } = refusal(failure);
-    const isBadArgument = ["usage", "not_found", "other_repository"].includes(failure.code);
-    throw isBadArgument ? invalidParams(text) : new Error(text, { cause: error });
-  }
-}
-
 /** Asks the model for a note, in the form that the project's policy requires. */
-async function handoverPrompt(world: World, start: Start, worktree: string | undefined): Promise<string> {
-  const there = inWorktree(world, start, worktree);
-  const template = safeText(await noteTemplate(there)).trimEnd();
+async function handoverPrompt(world: World, start: Worktree | undefined, given: JsonObject): Promise<string> {
+  const { worktree } = checkedArguments(WORKTREE, given);
+  const cwd = folderOfCall(world, start, worktree);
+  const template = safeText(await noteTemplate({ ...world, cwd })).trimEnd();
   return [
     "Write a handover note for whoever continues this work, and store it with the write_handover tool" +
-      (worktree ? `, with \`worktree\` set to ${safeLine(there.cwd)}.` : "."),
+      (worktree ? `, with \`worktree\` set to ${safeLine(cwd)}.` : "."),
     "They will have the code and this note, and none of our conversation. Say what was decided and why, what was " +
       "tried and failed, and what you checked as against what you assume. Name files and commands exactly. Leave " +
       "out secrets, and the branch, commit and changed files, which are recorded for you.",
@@ -144,11 +129,4 @@ async function handoverPrompt(world: World, start: Start, worktree: string | und
       "repeat it ticked (`- [x] …`) or struck through (`~~…~~`).",
     "If the tool refuses the note, mend what it names and call it again.",
   ].join("\n\n");
-}
-
-/** The protocol of 2026 names the client in each request, and earlier ones once, in `initialize`. */
-function clientName({ server }: McpServer, envelope: object | undefined): string | undefined {
-  const named = textOf(objectAt(envelope, "io.modelcontextprotocol/clientInfo").name);
-  // eslint-disable-next-line @typescript-eslint/no-deprecated -- nothing else has the name from `initialize`
-  return named ?? server.getClientVersion()?.name;
 }
