@@ -1,7 +1,6 @@
 // The note and the thread's lasting items as blocks of a briefing, and what is said when they are cut.
 import type { Log } from "../base/results";
 import { byteLength, counted, firstNames, safeLine, safeText, shorten } from "../base/text";
-import { findHeadings } from "../note/heading";
 import { carryOn, type LastingItem } from "../note/lasting";
 import { scanExcerpt } from "../note/scan";
 import { splitNote } from "../note/sections";
@@ -84,7 +83,7 @@ export function noteBody(material: NoteMaterial, facts: Block[], last: Block, bu
   const around = (own: Block[]): Block[] => [...required, ...own, earlier, ...facts, others, last];
 
   const fit = (bytes: number): string => {
-    const own = carryOn([], [{ id: "", note }], rules);
+    const own = carryOn([{ id: "", note }], rules);
     const onlyInLog = (count: number): string =>
       count > 0 ? `${counted(count, "more lasting item")} only in: ${log}\n` : "";
     const spare = Math.max(0, Math.floor((bytes - MIN_NEXT_ACTION_BYTES / 2) / 2));
@@ -143,7 +142,7 @@ export function itemLines(items: Log["items"], maxLength = Infinity): string[] {
 /** The heading in whose text the cut falls, and those after it, the shallowest first. */
 function cutHeadings(block: Quotation, cut: Block): string[] {
   if (cut === block || block.lines.length === 0) return [];
-  const headings = [...findHeadings(scanExcerpt(block.text).lines).values()];
+  const { headings } = scanExcerpt(block.text);
   // A cut block's last line is, or ends in, the mark of the cut.
   const first = headings.findLastIndex(({ line }) => line <= Math.max(0, cut.lines.length - 1));
   const later = headings.slice(Math.max(0, first)).sort((left, right) => left.level - right.level);

@@ -10,7 +10,7 @@ import { nameLeftOut } from "../code/snapshot";
 import { isUpstreamGone } from "../git/branches";
 import { branchBeingBisected } from "../git/checkout";
 import { goesWithAWorktree } from "../git/worktrees";
-import { carryOn, droppedItems } from "../note/lasting";
+import { carryOn } from "../note/lasting";
 import { blankNote } from "../note/validate";
 import { maskLikelySecrets, warnOfSecretIn, warnOfSecrets } from "../secrets/likely";
 import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
@@ -176,8 +176,11 @@ function droppedWarnings(view: View, thread: Thread | undefined, note: string, i
   const last = thread?.notes.at(-1);
   const earlier = last ? noteOf(view, last) : "";
   if (!earlier.includes("[ ]")) return [];
-  const before = carryOn([], [{ id: "", note: earlier }], view.policy, maskLikelySecrets);
-  const dropped = droppedItems(before, carryOn(before, [{ id, note }], view.policy, maskLikelySecrets));
+  const both = [
+    { id: "", note: earlier },
+    { id, note },
+  ];
+  const dropped = carryOn(both, view.policy, maskLikelySecrets).filter((item) => item.unticked && !item.inNewest);
   if (dropped.length === 0) return [];
   const named = dropped
     .slice(0, MAX_NAMED)

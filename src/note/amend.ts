@@ -2,15 +2,14 @@
 import { Failure } from "../base/failure";
 import { nearest } from "../base/nearest";
 import { firstNames, safeLine, shorten } from "../base/text";
-import { findHeadings, nameKey, readHeading, type Heading } from "./heading";
-import { LineKind, scanNote, type Lines } from "./scan";
-import { findSections, firstLine } from "./sections";
-import { decodeNote, findGaps, quoted } from "./validate";
-import { Vocabulary, type SectionRules } from "./vocabulary";
+import { nameKey, readHeading } from "./heading";
+import { firstShown, scanNote, type Heading, type Line, type Scan } from "./scan";
+import { firstLine, outlineOf } from "./sections";
+import { decodeNote, quoted } from "./validate";
+import { entryFor, vocabularyOf, type SectionRules, type Vocabulary } from "./vocabulary";
 
 const MAX_LISTED = 20;
-const MAX_LABEL_LINES = 2000;
-const MAX_CANDIDATES = 200;
+const MAX_CANDIDATES = 2000;
 const MAX_TEXT_BYTES = 120;
 /** `#Next`, a bold start, or a few words and a colon; then what follows on the line. */
 const LIKE_A_HEADING =
@@ -22,11 +21,9 @@ const SECTION_TAG =
   /^<(?!details|summary|t(?:able|head|body)|code|span|strong|blockquote|hand.?o)([a-z][\w-]{3,40})>\s*(.*)/i;
 const GENERIC_TITLE =
   /^(?:\b(?:session|project|agent|hand.?off|hand.?over|notes?|readme|summary|document|md)\b|[ -@_–—])*$/i;
-/** At the start of a line, `branch: main` would be refused as a computed field. */
-const LIKE_A_FIELD = /^[a-z_]+:/;
 /** Where a known name may end in a longer heading: `Next steps for the API`. `Purpose of this file` is no Objective. */
 const QUALIFIER =
-  /(?:,| (?:of|for|in|on|at|after|before|when|if|to|and|this|de|del|do|du|fu\u0308r|pour|para|per))(?= )(?!.*\b(?:document|file|hand.?off|note)\b)/g;
+  /(?:,| (?:of|for|in|on|at|after|before|when|if|to|and|this|de|del|do|du|für|pour|para|per))(?= )(?!.*\b(?:document|file|hand.?off|note)\b)/g;
 /**
  * Headings too loose to take unasked, and good enough for a command that the user reads first; the surest first.
  * Each is read from the heading's start, since a word alone misleads: `Context window used`, `Next.js setup`.
@@ -54,11 +51,7 @@ const CUES: Readonly<Record<string, readonly RegExp[]>> = {
 const NOT_NOW =
   /^(?:previous|prior|old|earlier|former|superseded|completed next|no|not|non)\b|\((?:done|completed|old|superseded)\)/i;
 
-/** What `--heading` and `--section` do to a note. */
-export interface Amendments {
-  headings: { name: string; text: string }[];
-  sections: { name: string; text: string }[];
-}
+export type Amendments = Record<"headings" | "sections", { name: string; text: string }[]>;
 
 export interface Suggestion extends Amendments {
   /** One line that names the note's headings. */
@@ -76,54 +69,54 @@ export function amendNote(input: Uint8Array | string | undefined, { headings, se
   return note;
 }
 
+/** An open fence would swallow the heading that follows. */
+function withFenceClosed(note: string): string {
+  const { openFence } = scanNote(`${note}\n#\n`);
+  return openFence ? `${note}${openFence.marker}\n` : note;
+}
+
 /** Every outermost pair of tags becomes a heading, or a section that one of them starts would run on over the rest. */
 function withTagsAsHeadings(note: string): string {
   const closed = new Set(note.match(/<\/[\w-]{4,41}>/g));
-  if (closed.size === 0) return note;
-  const { lines } = scanNote(note);
   let closer = "";
-  const rewrite = (text: string, line: number): string => {
-    if (lines.isCode(line)) return text;
-    const [, tag, content] = (closer === "" && SECTION_TAG.exec(text)) || [];
-    const opens = tag !== undefined && closed.has(`</${tag}>`);
-    if (opens) closer = `</${tag}>`;
-    const rewritten = opens ? `# ${tag.replace(/[_-]/g, " ")}${content && `: ${content}`}` : text;
-    if (closer === "" || !text.includes(closer)) return rewritten;
-    const last = rewritten.replace(closer, "");
-    closer = "";
-    return last;
+  const rewrite = ({ kind, raw }: Line): string => {
+    if (kind === "code") return raw;
+    const [, tag = "", content] = (closer === "" && SECTION_TAG.exec(raw)) || [];
+    if (closed.has(`</${tag}>`)) {
+      closer = `</${tag}>`;
+      raw = `# ${tag.replace(/[_-]/g, " ")}${content && `: ${content}`}\n`;
+    }
+    const inner = raw.replace(closer, "");
+    if (inner !== raw) closer = "";
+    return inner;
   };
-  return note.split("\n").map(rewrite).join("\n");
-}
-
-function listHeadings(candidates: readonly Heading[]): string {
-  const texts = [...new Set(candidates.filter(({ level }) => level !== NO_LEVEL).map(({ text }) => text))];
-  if (texts.length === 0) return "the note has no headings";
-  return `its headings: ${firstNames(texts.slice(0, MAX_LISTED).map(quoted), MAX_LISTED, texts.length)}`;
+  return closed.size === 0 ? note : scanNote(note).lines.map(rewrite).join("");
 }
 
 /** A note's headings, the shallowest first, and then the lines that only look like one, as `**Next:** go on` does. */
-function findCandidates(lines: Lines): Heading[] {
-  const headings = findHeadings(lines);
-  const candidates = [...headings.values()].sort((left, right) => left.level - right.level);
-  for (let line = 0, parent; line < Math.min(lines.count, MAX_LABEL_LINES); line++) {
-    parent = headings.get(line) ?? parent;
-    const text = lines.kinds[line] === LineKind.Text && lines.levels[line] === 0 ? lines.whole(line).trimEnd() : "";
-    const [, hashed, bold, plain, content = ""] = LIKE_A_HEADING.exec(text) ?? [];
+function findCandidates({ lines, headings }: Scan): Heading[] {
+  const labels = lines.slice(0, MAX_CANDIDATES).flatMap(({ kind, raw }, line) => {
+    const [, hashed, bold, plain, content] = (kind === "text" && LIKE_A_HEADING.exec(raw.trimEnd())) || [];
     const label = (hashed ?? bold ?? plain)?.replace(/[:：]$/, "");
-    if (label) candidates.push({ line, level: NO_LEVEL, text: content ? `${label}: ${content}` : label, parent });
-  }
-  return candidates;
+    const parent = label ? headings.slice(0, line + 1).findLast((heading) => heading.line <= line) : undefined;
+    if (!label || parent?.line === line) return [];
+    return { line, level: NO_LEVEL, text: content ? `${label}: ${content}` : label, parent };
+  });
+  return [...headings.toSorted((left, right) => left.level - right.level).slice(0, MAX_CANDIDATES), ...labels];
+}
+
+function listHeadings(candidates: readonly Heading[]): string {
+  const texts = new Set(candidates.flatMap(({ level, text }) => (level === NO_LEVEL ? [] : quoted(text))));
+  return texts.size === 0 ? "the note has no headings" : `its headings: ${firstNames([...texts], MAX_LISTED)}`;
 }
 
 function withHeadingTaken(note: string, name: string, wanted: string, mayBeTag = true): string {
-  const { lines } = scanNote(note);
-  const headings = findCandidates(lines);
+  const scan = scanNote(note);
+  const headings = findCandidates(scan);
   const key = nameKey(wanted.trim().replace(/^#{1,6}\s|^<(.*)>$/, "$1"));
-  const readingOf = ({ text }: Heading): string | undefined =>
-    readHeading(text).findLast((one) => one.key === key)?.name;
+  const nameIn = (text: string): string | undefined => readHeading(text).findLast((one) => one.key === key)?.name;
   const exact = headings.filter(({ text }) => text === wanted);
-  const named = exact.length > 0 ? exact : headings.filter((heading) => readingOf(heading) !== undefined);
+  const named = exact.length > 0 ? exact : headings.filter(({ text }) => nameIn(text) !== undefined);
   if (named.length === 0 && mayBeTag) return withHeadingTaken(withTagsAsHeadings(note), name, wanted, false);
   if (named.length === 0) {
     throw new Failure("usage", `the note has no heading ${quoted(wanted)}`, {
@@ -131,26 +124,17 @@ function withHeadingTaken(note: string, name: string, wanted: string, mayBeTag =
       hint: "name one of its headings, or add the section with --section",
     });
   }
-  let [amended, from] = ["", 0];
-  for (const heading of named.filter(({ level }) => level === named[0]?.level)) {
-    const { line, level, text } = heading;
+  const raws = scan.lines.map(({ raw }) => raw);
+  for (const { line, level, text } of named.filter(({ level }) => level === named[0]?.level)) {
     // What follows a colon is content, and stays so.
-    const content = /^[:：].*/.exec(text.slice((readingOf(heading) ?? text).length))?.[0] ?? "";
+    const content = /^[:：].*/.exec(text.slice((nameIn(text) ?? text).length))?.[0] ?? "";
     const own = text.slice(0, text.length - content.length);
     // The parenthesis of `1) Tomorrow` would close ours.
     const opening = "(".repeat(Math.max(0, own.split(/[)）]/).length - own.split(/[(（]/).length));
     const taken = (nameKey(own) === nameKey(name) ? name : `${name} (${opening}${own})`) + content;
-    const start = level === NO_LEVEL ? lines.start(line) : (lines.textStarts[line] ?? 0);
-    amended += note.slice(from, start) + (level === NO_LEVEL ? `## ${taken}` : taken);
-    from = level === NO_LEVEL ? lines.end(line) : start + text.length;
+    raws[line] = level === NO_LEVEL ? `## ${taken}\n` : (raws[line] ?? "").replace(text, () => taken);
   }
-  return amended + note.slice(from);
-}
-
-/** An open fence would swallow the heading that follows. */
-function withFenceClosed(note: string): string {
-  const { lines, unclosedFence } = scanNote(`${note}\n#\n`);
-  return unclosedFence === undefined ? note : `${note}${/^(?:`+|~+)/.exec(lines.text(unclosedFence))?.[0] ?? ""}\n`;
+  return raws.join("");
 }
 
 /**
@@ -158,20 +142,20 @@ function withFenceClosed(note: string): string {
  * unfilled: it needs its writer's words. `file` is the name that the note came under.
  */
 export function suggestAmendments(note: string, rules: SectionRules, file?: string): Suggestion | undefined {
-  const vocabulary = new Vocabulary(rules);
-  const written = scanNote(note).lines;
-  const found = findSections(written, vocabulary);
-  const gaps = findGaps(written, vocabulary, found);
-  const taken = new Set(found.map(({ headingLine }) => headingLine));
-  const headings = findCandidates(scanNote(withTagsAsHeadings(note)).lines);
-  const own = headings.filter(({ line }) => !taken.has(line));
-  if (own.every(({ level }) => level === NO_LEVEL) && gaps.some(({ hasHeading }) => hasHeading)) return undefined;
+  const vocabulary = vocabularyOf(rules);
+  const outline = outlineOf(scanNote(note), vocabulary);
+  const taken = new Set(outline.sections.map(({ heading }) => heading.line));
+  const tagged = withTagsAsHeadings(note);
+  const candidates = findCandidates(tagged === note ? outline : scanNote(tagged));
+  const own = candidates.filter(({ line }) => !taken.has(line));
+  const isUnfilled = outline.sections.some(({ name }) => outline.missing.includes(name));
+  if (isUnfilled && own.every(({ level }) => level === NO_LEVEL)) return undefined;
 
-  const [first, second] = headings;
-  const isTitle = first?.line === written.firstShown() && first.level < (second?.level ?? 0) && first === own[0];
-  const title = isTitle && written.levels[first.line] ? first : undefined;
-  const free = new Set(own.filter((heading) => heading !== title).slice(0, MAX_CANDIDATES));
-  const guesses = gaps.flatMap(({ section: name }) => {
+  const [first, second] = candidates;
+  const isTitle = first?.line === firstShown(outline) && first.level < (second?.level ?? 0) && first === own[0];
+  const title = isTitle && outline.headings[0]?.line === first.line ? first : undefined;
+  const free = new Set(own.filter((heading) => heading !== title).slice(0, 200));
+  const guesses = outline.missing.flatMap((name) => {
     // A `Status` inside some other section is that section's. What is next matters wherever it stands.
     const fits = ({ parent }: Heading): boolean =>
       !parent || parent === title || taken.has(parent.line) || nameKey(name) === "nextaction";
@@ -179,32 +163,31 @@ export function suggestAmendments(note: string, rules: SectionRules, file?: stri
     return heading && free.delete(heading) ? [{ name, text: flagText(heading) }] : [];
   });
 
-  const prose = headings.length === 0 ? firstLine(note) : "";
-  const subject = title && !GENERIC_TITLE.test(title.text) ? title.text : file ? `Continue the work in ${file}` : prose;
-  const objective = shorten(safeLine(subject), MAX_TEXT_BYTES).replace(LIKE_A_FIELD, "- $&");
-  const stillMissing = (amendments: Amendments): string[] => {
-    const { lines } = scanNote(amendNote(note, amendments));
-    return findGaps(lines, vocabulary, findSections(lines, vocabulary)).map(({ section }) => section);
-  };
+  const prose = candidates.length === 0 ? firstLine(note) : "";
+  const untitled = file ? `Continue the work in ${file}` : prose;
+  const subject = title && !GENERIC_TITLE.test(title.text) ? title.text : untitled;
+  // At the start of a line, `branch: main` would be refused as a computed field.
+  const objective = shorten(safeLine(subject), MAX_TEXT_BYTES).replace(/^[a-z_]+:/, "- $&");
+  const missingWith = (headings: Amendments["headings"]): string[] =>
+    outlineOf(scanNote(amendNote(note, { headings, sections: [] })), vocabulary).missing;
   // A heading may turn out to be empty, or may have been all that filled the section above it.
-  const unfilled = stillMissing({ headings: guesses, sections: [] });
-  const kept = guesses.filter(({ name }) => !unfilled.includes(name));
-  const missing = kept.length === guesses.length ? unfilled : stillMissing({ headings: kept, sections: [] });
-  const sections = missing.map((name) => ({ name, text: (nameKey(name) === "objective" && objective) || "TBD" }));
-  const refused = stillMissing({ headings: kept, sections });
-  for (const section of sections) if (refused.includes(section.name)) section.text = "TBD";
-  return { headings: kept, sections, listing: listHeadings(headings), lacksAll: taken.size === 0 };
+  const unfilled = guesses.length > 0 ? missingWith(guesses) : outline.missing;
+  const headings = guesses.filter(({ name }) => !unfilled.includes(name));
+  const sections = (headings.length === guesses.length ? unfilled : missingWith(headings)).map((name) => ({
+    name,
+    text: nameKey(name) === "objective" && firstLine(objective) ? objective : "TBD",
+  }));
+  return { headings, sections, listing: listHeadings(candidates), lacksAll: taken.size === 0 };
 }
 
 /** The heading that most surely means the section, if any does. */
 function bestFor(section: string, headings: readonly Heading[], vocabulary: Vocabulary): Heading | undefined {
-  const key = nameKey(section);
   const calls = (text: string): boolean => vocabulary.claimsOf(text)[0]?.section === section;
   const tests: ((bare: string) => unknown)[] = [
-    (bare) => bare !== "" && nearest(nameKey(bare), [key]),
+    (bare) => bare !== "" && nearest(nameKey(bare), [nameKey(section)]),
     calls,
     (bare) => [...bare.matchAll(QUALIFIER)].some(({ index }) => calls(bare.slice(0, index))),
-    ...(Object.hasOwn(CUES, key) ? (CUES[key] ?? []) : []).map((cue) => (bare: string) => cue.test(bare)),
+    ...(entryFor(CUES, section) ?? []).map((cue) => (bare: string) => cue.test(bare)),
   ];
   const readable = headings.flatMap((heading) => {
     const text = flagText(heading);

@@ -1,192 +1,82 @@
 // The Markdown scanner: which lines of a note are headings, text, code or nothing.
-export const LineKind = {
-  /** Blank, or nothing but container markers or an HTML comment. */
-  Empty: 0,
-  Text: 1,
-  /** A `#` heading outside quotes and lists. */
-  Heading: 2,
-  /** A thematic break, or the line under an underlined heading. */
-  Rule: 3,
-  FenceOpen: 4,
-  FenceClose: 5,
-  FencedCode: 6,
-  IndentedCode: 7,
-  FrontMatter: 8,
-} as const;
 
-/**
- * A note's lines, counted from 0, and what the scanner found on each.
- * Typed arrays keep a note of a million lines within a few megabytes.
- */
-export class Lines {
-  readonly count: number;
-  readonly kinds: Uint8Array;
-  /** The level of a heading outside quotes and lists, else 0. On a `Text` line it means that the line is underlined. */
-  readonly levels: Uint8Array;
-  /** Where each line's own text begins in `source`, after the markers of its block and containers. */
-  readonly textStarts: Uint32Array;
-  private readonly starts: Uint32Array;
-
-  constructor(readonly source: string) {
-    const starts: number[] = [];
-    for (let at = 0; at < source.length; at = source.indexOf("\n", at) + 1 || source.length) starts.push(at);
-    this.count = starts.length;
-    this.kinds = new Uint8Array(starts.length);
-    this.levels = new Uint8Array(starts.length);
-    this.textStarts = new Uint32Array(starts.length);
-    this.starts = new Uint32Array(starts);
-  }
-
-  start(line: number): number {
-    return this.starts[line] ?? this.source.length;
-  }
-
-  /** Where the line ends, before its LF or CRLF. */
-  end(line: number): number {
-    const start = this.start(line);
-    let end = this.start(line + 1);
-    if (end > start && this.source[end - 1] === "\n") end--;
-    if (end > start && this.source[end - 1] === "\r") end--;
-    return end;
-  }
-
-  whole(line: number): string {
-    return this.source.slice(this.start(line), this.end(line));
-  }
-
-  text(line: number): string {
-    return this.source.slice(this.textStarts[line], this.end(line));
-  }
-
-  isBlank(line: number): boolean {
-    return this.whole(line).trim() === "";
-  }
-
-  isCode(line: number): boolean {
-    return this.kinds[line] === LineKind.FencedCode || this.kinds[line] === LineKind.IndentedCode;
-  }
-
-  /** The first line that shows anything, or -1. */
-  firstShown(): number {
-    return this.kinds.findIndex((kind) => kind !== LineKind.Empty && kind !== LineKind.FrontMatter);
-  }
+export interface Line {
+  /** Markers, comments and front matter are `empty` too, and a heading's underline is a `rule`. */
+  kind: "empty" | "text" | "heading" | "rule" | "fence" | "code";
+  /** As written, with its line end. */
+  raw: string;
+  /** Without the markers of its block and containers. */
+  text: string;
 }
 
-const TAB_STOP = 4;
-
-/** A place in one line. It counts columns as well as characters, because a container may use up part of a tab. */
-class Cursor {
-  /** The offset of the next character that is no space or tab. */
-  at = 0;
-  end = 0;
-  /** The columns of white space before `at` that no container has used up. */
-  indent = 0;
-  private column = 0;
-
-  constructor(private readonly source: string) {}
-
-  enterLine(start: number, end: number): void {
-    this.at = start;
-    this.end = end;
-    this.column = 0;
-    this.pass(0);
-  }
-
-  /** Steps over a marker and the white space after it. */
-  pass(markerLength: number): void {
-    this.at += markerLength;
-    this.column += markerLength;
-    const afterMarker = this.column;
-    for (; this.at < this.end; this.at++) {
-      const character = this.source[this.at];
-      if (character === " ") this.column++;
-      else if (character === "\t") this.column += TAB_STOP - (this.column % TAB_STOP);
-      else break;
-    }
-    this.indent = this.column - afterMarker;
-  }
-
-  atEnd(): boolean {
-    return this.at >= this.end;
-  }
-
-  /** The character so far ahead, or "" past the end of the line. */
-  peek(ahead = 0): string {
-    return this.at + ahead < this.end ? this.source.charAt(this.at + ahead) : "";
-  }
-
-  /** How many times the next character stands in a row. */
-  runLength(): number {
-    const character = this.peek();
-    let length = 0;
-    while (character !== "" && this.peek(length) === character) length++;
-    return length;
-  }
-
-  isGap(ahead: number): boolean {
-    const character = this.peek(ahead);
-    return character === "" || character === " " || character === "\t";
-  }
-
-  isBlankFrom(ahead: number): boolean {
-    for (let next = ahead; this.at + next < this.end; next++) if (!this.isGap(next)) return false;
-    return true;
-  }
-
-  rest(ahead = 0): string {
-    return this.source.slice(this.at + ahead, this.end);
-  }
+/** A heading outside quotes and lists. The line of an underlined one is `text`. */
+export interface Heading {
+  /** Counted from 0. */
+  line: number;
+  level: number;
+  text: string;
+  /** The heading that it stands under. */
+  parent?: Heading;
 }
 
-const KEY = /^[^\s#:*>`<-][^:]{0,200}:(?:\s|$)/;
-const COMMENT_OR_CONTINUATION = /^(?:[\s#]|- |$)/;
-
-/**
- * How many lines the note's own front matter takes.
- * A note may also open with a rule and have another further down, so what lies between must look like YAML.
- */
-function frontMatterLength(lines: Lines): number {
-  if (lines.whole(0).trimEnd() !== "---") return 0;
-  const opensWithKey = KEY.test(lines.whole(1));
-  let hasKey = false;
-  for (let line = 1; line < lines.count; line++) {
-    const text = lines.whole(line).trimEnd();
-    if (text === "---" || text === "...") return hasKey ? line + 1 : 0;
-    if (KEY.test(text)) hasKey = true;
-    else if (!opensWithKey && !COMMENT_OR_CONTINUATION.test(text)) return 0;
-  }
-  return 0;
+export interface Scan {
+  lines: Line[];
+  headings: Heading[];
+  /** The fence that is still open after the last line. */
+  openFence?: { line: number; marker: string };
+  /** The first line that nests deeper than `MAX_DEPTH`. The markers past that depth are read as text. */
+  tooDeep?: number;
 }
 
 export const MAX_DEPTH = 64;
-
 const CODE_INDENT = 4;
 /** Stands for a quote among the containers; a list item is the indent that its content needs. */
 const QUOTE = 0;
-/** The length of `<!`. The dashes may belong to the end as well: `<!-->` is a whole comment. */
-const COMMENT_OPENER = 2;
-const LIST_MARKER = /[-+*]|\d{1,9}[.)]/y;
+const CONTAINER = /^(?:>|(?:[-+*]|\d{1,9}[.)])(?= |$))/;
+const HASHES = /^#{1,6}(?=[ \t]|$)/;
+const FENCE = /^(?:````*(?=[^`]*$)|~~~~*)/;
+const UNDERLINE = /^(?:=+|-+)$/;
+const RULE = /^(?:- *- *-[- ]*|\* *\* *\*[* ]*|_ *_ *_[_ ]*)$/;
+/** The dashes may belong to the end as well: `<!-->` is a whole comment. */
+const OPENING_COMMENTS = /<!(?=--)[^]*?-->[ \t]*/gy;
+const YAML_KEY = /^[^\s#:*>`<-][^:]{0,200}:(?:\s|$)/;
 
-export interface Scan {
-  lines: Lines;
-  /** The line that opens a fence which is still open at the end. */
-  unclosedFence: number | undefined;
-  /** The first line that nests deeper than `MAX_DEPTH`. The markers past that depth are read as text. */
-  tooDeep: number | undefined;
-}
-
-/** The block that the next line may continue; an object is an open fence. */
-type Leaf = "none" | "paragraph" | "comment" | { marker: string; length: number; line: number };
-
-/** Finds the block structure of a whole note. */
 export function scanNote(note: string): Scan {
-  const lines = new Lines(note);
-  return new BlockScanner(lines).scanFrom(frontMatterLength(lines));
+  const raws = rawLines(note);
+  return new BlockScanner(raws, frontMatterLength(raws));
 }
 
-/** The same for a part of a note, which has no front matter. */
+/** For a part of a note, which has no front matter. */
 export function scanExcerpt(text: string): Scan {
-  return new BlockScanner(new Lines(text)).scanFrom(0);
+  return new BlockScanner(rawLines(text), 0);
+}
+
+export function withoutClosingHashes(text: string): string {
+  return text.endsWith("#") ? text.replace(/(?:^|[ \t])#+$/, "").trimEnd() : text;
+}
+
+/** The first line that shows anything, or -1. */
+export function firstShown({ lines }: Scan): number {
+  return lines.findIndex(({ kind }) => kind !== "empty");
+}
+
+function rawLines(text: string): string[] {
+  return text.match(/[^\n]+\n?|\n/g) ?? [];
+}
+
+/** A note may also open with a rule and have another further down, so what lies between must look like YAML. */
+function frontMatterLength(raws: readonly string[]): number {
+  if (raws[0]?.trimEnd() !== "---") return 0;
+  const end = raws.findIndex((raw, line) => line > 0 && /^(?:---|\.\.\.)\s*$/.test(raw));
+  const between = raws.slice(1, Math.max(1, end));
+  const keyed = between.filter((raw) => !/^(?:[\s#]|- )/.test(raw)).map((raw) => YAML_KEY.test(raw));
+  return YAML_KEY.test(between[0] ?? "") || (keyed.length > 0 && !keyed.includes(false)) ? end + 1 : 0;
+}
+
+/** A container may use up part of a tab, so those among a line's markers become spaces. */
+function withoutTabs(line: string): string {
+  const expand = (run: string): string => run.slice(0, -1) + " ".repeat(4 - ((run.length - 1) % 4));
+  return line.includes("\t") ? line.replace(/[-+*_>\d.) ]*\t/gy, expand) : line;
 }
 
 /**
@@ -194,194 +84,136 @@ export function scanExcerpt(text: string): Scan {
  * It differs on purpose in two ways: the only HTML block is a comment that closes,
  * and an underline makes a heading of just the one line above it.
  */
-class BlockScanner {
-  private readonly cursor: Cursor;
+class BlockScanner implements Scan {
+  readonly lines: Line[] = [];
+  readonly headings: Heading[] = [];
+  openFence: Scan["openFence"];
+  tooDeep: number | undefined;
   private readonly containers: number[] = [];
   private readonly lastCommentEnd: number;
-  private leaf: Leaf = "none";
-  private line = 0;
-  /** How many of the containers this line is inside. */
-  private depth = 0;
+  /** The block, other than a fence, that the next line may continue. */
+  private leaf: "paragraph" | "comment" | undefined;
   /** The innermost container is a list item with nothing in it yet, which a blank line ends. */
   private inEmptyItem = false;
-  /** No rule starts before this offset. It keeps `- - - … x` from being read once for each marker. */
-  private noRuleBefore = 0;
-  private tooDeep: number | undefined;
+  /** How many of the containers this line is inside. */
+  private depth = 0;
+  /** What is left of this line, and the spaces before that which no container has used up. */
+  private rest = "";
+  private indent = 0;
 
-  constructor(private readonly lines: Lines) {
-    this.cursor = new Cursor(lines.source);
-    this.lastCommentEnd = lines.source.lastIndexOf("-->");
+  constructor(raws: readonly string[], frontMatter: number) {
+    this.lastCommentEnd = raws.findLastIndex((raw) => raw.includes("-->"));
+    for (const raw of raws) {
+      this.rest = this.lines.length < frontMatter ? "" : withoutTabs(raw.trimEnd());
+      this.lines.push({ kind: this.readLine(), raw, text: this.rest });
+    }
   }
 
-  scanFrom(first: number): Scan {
-    const { lines, cursor } = this;
-    lines.kinds.fill(LineKind.FrontMatter, 0, first);
-    for (this.line = first; this.line < lines.count; this.line++) {
-      cursor.enterLine(lines.start(this.line), lines.end(this.line));
-      this.continueContainers();
-      const inside = this.depth === this.containers.length;
-      if (inside && typeof this.leaf === "object") this.continueFence(this.leaf.marker, this.leaf.length);
-      else if (inside && this.leaf === "comment") this.continueComment(0);
-      else this.startBlocks();
+  private readLine(): Line["kind"] {
+    this.pass(0);
+    this.continueContainers();
+    const isInside = this.depth === this.containers.length;
+    if (isInside && this.openFence) {
+      const closes = this.indent < CODE_INDENT && this.rest.startsWith(this.openFence.marker);
+      return closes && /^(?:`+|~+)$/.test(this.rest) ? this.begin("fence") : "code";
     }
-    return { lines, unclosedFence: typeof this.leaf === "object" ? this.leaf.line : undefined, tooDeep: this.tooDeep };
+    if (isInside && this.leaf === "comment") return this.passComments(`<!-- ${this.rest}`);
+    while (this.rest !== "" && this.indent < CODE_INDENT) {
+      const kind = this.startLeaf();
+      if (kind) return kind;
+      if (!this.startContainer()) break;
+    }
+    if (this.rest === "") return this.begin("empty");
+    // A paragraph goes on even where the markers of its containers are left out.
+    if (this.leaf === "paragraph") return "text";
+    return this.indent >= CODE_INDENT ? this.begin("code") : this.begin("text", "paragraph");
+  }
+
+  /** Steps over a marker and the spaces after it, of which `gap` belong to the marker. */
+  private pass(length: number, gap = 0): void {
+    let end = length;
+    while (this.rest[end] === " ") end++;
+    this.indent = Math.max(0, end - length - gap);
+    this.rest = this.rest.slice(end);
   }
 
   private continueContainers(): void {
-    const { cursor, containers } = this;
-    for (this.depth = 0; this.depth < containers.length; this.depth++) {
-      if (cursor.atEnd()) {
-        const quote = containers.indexOf(QUOTE, this.depth);
-        this.depth = quote >= 0 ? quote : containers.length - (this.inEmptyItem ? 1 : 0);
-        break;
-      }
-      const needed = containers[this.depth] ?? QUOTE;
-      if (needed === QUOTE && cursor.indent < CODE_INDENT && cursor.peek() === ">") this.passQuoteMarker();
-      else if (needed !== QUOTE && cursor.indent >= needed) cursor.indent -= needed;
+    this.depth = 0;
+    for (const needed of this.containers) {
+      const isEnded = this.inEmptyItem && this.depth === this.containers.length - 1;
+      if (needed === QUOTE && this.indent < CODE_INDENT && this.rest.startsWith(">")) this.pass(1, 1);
+      else if (needed !== QUOTE && (this.rest === "" ? !isEnded : this.indent >= needed)) this.indent -= needed;
       else break;
+      this.depth++;
     }
     this.inEmptyItem = false;
   }
 
-  private continueFence(marker: string, length: number): void {
-    const { cursor } = this;
-    const run = cursor.indent < CODE_INDENT && cursor.peek() === marker ? cursor.runLength() : 0;
-    if (run >= length && cursor.isBlankFrom(run)) this.begin(LineKind.FenceClose, "none");
-    else this.mark(LineKind.FencedCode);
-  }
-
-  private continueComment(ahead: number): void {
-    const { cursor } = this;
-    let end = cursor.rest().indexOf("-->", ahead);
-    while (end >= 0) {
-      cursor.pass(end + 3);
-      if (!this.opensComment()) break;
-      end = cursor.rest().indexOf("-->", COMMENT_OPENER);
+  private startLeaf(): Line["kind"] | undefined {
+    const { rest, lines } = this;
+    const level = HASHES.exec(rest)?.[0].length;
+    if (level) {
+      this.rest = rest.slice(level).replace(/^[ \t]+/, "");
+      this.addHeading(lines.length, level, withoutClosingHashes(this.rest));
+      return this.begin(this.depth === 0 ? "heading" : "text");
     }
-    if (end < 0) this.begin(LineKind.Empty, "comment");
-    else this.begin(cursor.atEnd() ? LineKind.Empty : LineKind.Text, "none");
-  }
-
-  private startBlocks(): void {
-    const { cursor } = this;
-    while (!cursor.atEnd() && cursor.indent < CODE_INDENT) {
-      if (this.startLeaf()) return;
-      if (!this.startQuote() && !this.startItem()) break;
+    if (this.isInParagraph() && UNDERLINE.test(rest)) {
+      this.addHeading(lines.length - 1, rest.startsWith("=") ? 1 : 2, lines.at(-1)?.text ?? "");
+      return this.begin("rule");
     }
-    if (cursor.atEnd()) this.begin(LineKind.Empty, "none");
-    // A paragraph goes on even where the markers of its containers are left out.
-    else if (this.leaf === "paragraph") this.mark(LineKind.Text);
-    else if (cursor.indent >= CODE_INDENT) this.begin(LineKind.IndentedCode, "none");
-    else this.begin(LineKind.Text, "paragraph");
+    if (RULE.test(rest)) return this.begin("rule");
+    if (this.opensComment(rest)) return this.passComments(rest);
+    const marker = FENCE.exec(rest)?.[0];
+    if (!marker) return undefined;
+    this.begin("fence");
+    this.openFence = { line: lines.length, marker };
+    return "fence";
   }
 
-  private startLeaf(): boolean {
-    const mark = this.cursor.peek();
-    if (mark === "#") return this.startHeading();
-    if (mark === "`" || mark === "~") return this.startFence();
-    if ((mark === "=" || mark === "-") && this.startUnderline(mark === "=" ? 1 : 2)) return true;
-    if (mark === "-" || mark === "*" || mark === "_") return this.startRule();
-    if (!this.opensComment()) return false;
-    this.continueComment(COMMENT_OPENER);
-    return true;
+  private addHeading(line: number, level: number, text: string): void {
+    let parent = this.headings.at(-1);
+    while (parent && parent.level >= level) parent = parent.parent;
+    if (this.depth === 0) this.headings.push({ line, level, text, parent });
   }
 
-  private startHeading(): boolean {
-    const level = this.cursor.runLength();
-    if (level > 6 || !this.cursor.isGap(level)) return false;
-    this.cursor.pass(level);
-    if (this.depth === 0) this.lines.levels[this.line] = level;
-    this.begin(this.depth === 0 ? LineKind.Heading : LineKind.Text, "none");
-    return true;
+  private opensComment(text: string): boolean {
+    return text.startsWith("<!--") && (this.lines.length < this.lastCommentEnd || text.includes("-->"));
   }
 
-  private startFence(): boolean {
-    const marker = this.cursor.peek();
-    const length = this.cursor.runLength();
-    if (length < 3 || (marker === "`" && this.cursor.rest(length).includes("`"))) return false;
-    this.begin(LineKind.FenceOpen, { marker, length, line: this.line });
-    return true;
+  private passComments(text: string): Line["kind"] {
+    this.rest = text.replace(OPENING_COMMENTS, "");
+    if (this.opensComment(this.rest)) return this.begin("empty", "comment");
+    return this.begin(this.rest === "" ? "empty" : "text");
   }
 
-  private opensComment(): boolean {
-    return this.lastCommentEnd > this.cursor.at && this.lines.source.startsWith("<!--", this.cursor.at);
-  }
-
-  private startUnderline(level: number): boolean {
-    if (!this.inParagraph() || !this.cursor.isBlankFrom(this.cursor.runLength())) return false;
-    if (this.depth === 0) this.lines.levels[this.line - 1] = level;
-    this.begin(LineKind.Rule, "none");
-    return true;
-  }
-
-  private startRule(): boolean {
-    const { cursor } = this;
-    if (cursor.at < this.noRuleBefore) return false;
-    const marker = cursor.peek();
-    let markers = 0;
-    for (let ahead = 0; cursor.at + ahead < cursor.end; ahead++) {
-      if (cursor.peek(ahead) === marker) markers++;
-      else if (!cursor.isGap(ahead)) {
-        this.noRuleBefore = cursor.at + ahead;
-        return false;
-      }
+  private startContainer(): boolean {
+    const marker = CONTAINER.exec(this.rest)?.[0];
+    const isEmptyItem = marker === this.rest && marker !== ">";
+    if (!marker || (this.isInParagraph() && (isEmptyItem || (marker.length > 1 && parseInt(marker) !== 1))))
+      return false;
+    if (this.depth >= MAX_DEPTH) {
+      this.tooDeep ??= this.lines.length;
+      return false;
     }
-    if (markers >= 3) this.begin(LineKind.Rule, "none");
-    return markers >= 3;
-  }
-
-  private startQuote(): boolean {
-    if (this.cursor.peek() !== ">" || !this.hasRoom()) return false;
-    this.passQuoteMarker();
-    this.enter(QUOTE);
+    let needed = this.indent + marker.length + 1;
+    this.pass(marker.length, 1);
+    // An item's content begins where its text does, unless that is indented as code.
+    if (marker !== ">" && this.indent < CODE_INDENT) [needed, this.indent] = [needed + this.indent, 0];
+    this.begin("empty");
+    this.depth = this.containers.push(marker === ">" ? QUOTE : needed);
+    this.inEmptyItem = isEmptyItem;
     return true;
   }
 
-  private passQuoteMarker(): void {
-    this.cursor.pass(1);
-    if (this.cursor.indent > 0) this.cursor.indent--;
-  }
-
-  private startItem(): boolean {
-    const { cursor } = this;
-    LIST_MARKER.lastIndex = cursor.at;
-    const marker = LIST_MARKER.exec(this.lines.source)?.[0];
-    if (marker === undefined || !cursor.isGap(marker.length)) return false;
-    const empty = cursor.isBlankFrom(marker.length);
-    const mayInterrupt = !empty && (marker.length === 1 || parseInt(marker, 10) === 1);
-    if ((this.inParagraph() && !mayInterrupt) || !this.hasRoom()) return false;
-    const markerEnd = cursor.indent + marker.length;
-    cursor.pass(marker.length);
-    const gap = empty || cursor.indent > CODE_INDENT ? 1 : cursor.indent;
-    cursor.indent -= gap;
-    this.enter(markerEnd + gap);
-    this.inEmptyItem = empty;
-    return true;
-  }
-
-  private inParagraph(): boolean {
+  private isInParagraph(): boolean {
     return this.leaf === "paragraph" && this.depth === this.containers.length;
   }
 
-  private hasRoom(): boolean {
-    if (this.depth >= MAX_DEPTH) this.tooDeep ??= this.line;
-    return this.depth < MAX_DEPTH;
-  }
-
-  private enter(container: number): void {
-    this.containers.length = this.depth;
-    this.depth = this.containers.push(container);
-    this.leaf = "none";
-  }
-
-  private begin(kind: number, leaf: Leaf): void {
-    this.containers.length = this.depth;
+  /** Ends the last block, and the containers that this line is not inside. */
+  private begin(kind: Line["kind"], leaf?: "paragraph" | "comment"): Line["kind"] {
+    if (this.depth < this.containers.length) this.containers.length = this.depth;
     this.leaf = leaf;
-    this.mark(kind);
-  }
-
-  private mark(kind: number): void {
-    this.lines.kinds[this.line] = kind;
-    this.lines.textStarts[this.line] = this.cursor.at;
+    this.openFence = undefined;
+    return kind;
   }
 }

@@ -1,6 +1,7 @@
 // What headings mean: which start a required section, and which hold items that outlive their note.
 import { compareText, safeJson } from "../base/text";
-import { bareName, foldName, literalKey, nameKey, readHeading, withoutClosingHashes } from "./heading";
+import { bareName, fold, literalKey, nameKey, readHeading } from "./heading";
+import { withoutClosingHashes } from "./scan";
 
 /** The part of the policy that says which sections a note needs. */
 export interface SectionRules {
@@ -56,125 +57,100 @@ const USUAL_NAMES: Readonly<Record<string, string>> = {
     次のステップ, 次の作業, 次の行動, 次にやること, 다음 단계, 다음 작업, 다음 행동, 다음 조치, 다음 할 일`,
 };
 
-/** People often type these names without their accents. */
-function withoutAccents(decomposed: string): string {
-  return decomposed.replace(/[\u0300-\u036f]/g, "");
-}
-
-/** The keys of a section's usual names. All are folded at once, since most runs pay for it. */
-function usualKeys(sectionKey: string): string[] {
-  const names = Object.hasOwn(USUAL_NAMES, sectionKey) ? USUAL_NAMES[sectionKey] : undefined;
-  const folded = names?.normalize("NFKD").toUpperCase().toLowerCase();
-  return folded ? withoutAccents(folded).replace(/[\s']/g, "").split(",") : [];
-}
-
-const BUILT_IN_ALIASES: ReadonlyMap<string, readonly string[]> = new Map([
-  ["objective", ["Objectives", "Goal", "Goals", "Current Goal", "Current Objective"]],
-  ["currentstate", ["State", "Status", "Current Status"]],
-  ["nextaction", ["Next Actions", "Next Step", "Next Steps", "What's Next", "What Is Next"]],
-]);
+const ALIASES: Readonly<Record<string, string[]>> = {
+  objective: ["Objectives", "Goal", "Goals", "Current Goal", "Current Objective"],
+  currentstate: ["State", "Status", "Current Status"],
+  nextaction: ["Next Actions", "Next Step", "Next Steps", "What's Next", "What Is Next"],
+};
 
 const CURRENT_STATE = /^current +\S+ +stat(?:e|us)$/;
 /** Words around a name that leave its meaning as it is: `Immediate next task`, `Current State Summary`. */
 const FILLER =
   /^(?:the|our|my|exact|immediate|recommended|suggested) |,? (?:summary|overview|snapshot|items|in (?:priority )?order|as of .*)$/g;
-const MAX_ENDING_WORDS = 5;
 
-/** A heading's claim to start a section. */
+/** A heading's claim to start a section: by its name, an alias, last words that are one of these, or a usual name. */
 export interface Claim {
-  /** The section's name as the policy spells it. */
   section: string;
   by: "name" | "alias" | "ending" | "usual";
   /** The text after the heading's colon. */
   content: string;
 }
 
-/** The names by which a heading can call each required section. */
-export class Vocabulary {
-  /** In the policy's order, without repeats. */
-  readonly sections: readonly string[];
-  /** For each kind of claim, the sections that a key calls. */
-  private readonly owners: Record<Claim["by"], Map<string, string[]>> = {
-    name: new Map(),
-    alias: new Map(),
-    ending: new Map(),
-    usual: new Map(),
-  };
-  private readonly byLiteralKey = new Map<string, string>();
-  private readonly remembered = new Map<string, readonly Claim[]>();
-  private unlearnt: SectionRules["aliases"] | undefined;
-
-  constructor({ requiredSections, aliases }: SectionRules) {
-    this.unlearnt = aliases;
-    for (const section of requiredSections) {
-      if (this.byLiteralKey.has(literalKey(section))) continue;
-      this.byLiteralKey.set(literalKey(section), section);
-      // The name as the policy writes it always counts, whatever Markdown it holds.
-      this.remembered.set(withoutClosingHashes(section), [{ section, by: "name", content: "" }]);
-    }
-    this.sections = [...this.byLiteralKey.values()];
-  }
-
+export interface Vocabulary {
+  /** The required sections, in the policy's order and without repeats. */
+  names: string[];
   /** The sections that a heading may start, the best claim first. */
-  claimsOf(heading: string): readonly Claim[] {
-    const claims = this.remembered.get(heading) ?? this.findClaims(heading);
-    this.remembered.set(heading, claims);
-    return claims;
-  }
-
-  /** The keys of a section's name and aliases. */
-  keysOf(section: string): string[] {
-    this.learnAll();
-    return [...this.owners.name, ...this.owners.alias].flatMap(([key, all]) => (all.includes(section) ? [key] : []));
-  }
-
-  /** A note whose headings are the policy's own needs none of the tables. */
-  private learnAll(): void {
-    if (!this.unlearnt) return;
-    const ownAliases = Object.entries(this.unlearnt).map(([name, list]) => ({ key: nameKey(name), list }));
-    this.unlearnt = undefined;
-    for (const section of this.sections) {
-      const learn = (by: Claim["by"], key: string): unknown =>
-        this.owners[by].set(key, [...new Set(this.owners[by].get(key)).add(section)]);
-      const key = nameKey(section);
-      const own = ownAliases.flatMap((entry) => (entry.key === key ? entry.list : []));
-      for (const [index, name] of [section, ...(BUILT_IN_ALIASES.get(key) ?? []), ...own].entries()) {
-        learn(index === 0 ? "name" : "alias", nameKey(name));
-        if (bareName(foldName(name)).includes(" ")) learn("ending", nameKey(name));
-      }
-      for (const usual of usualKeys(key)) this.owners.usual.set(usual, [section]);
-    }
-  }
-
-  private findClaims(heading: string): Claim[] {
-    this.learnAll();
-    const { name: names, alias: aliases, ending: endings, usual } = this.owners;
-    const claims: Claim[] = [];
-    for (const { name, bare, key: wordKey, content } of readHeading(heading)) {
-      const key = wordKey || literalKey(name);
-      const [first, second] = names.get(key) ?? [];
-      const section = (second && this.byLiteralKey.get(literalKey(name))) ?? first;
-      if (section !== undefined) return [{ section, by: "name", content }];
-      const claim = (by: Claim["by"], sections: string[] = []): unknown =>
-        claims.push(...sections.map((section) => ({ section, by, content })));
-      claim("alias", aliases.get(key) ?? (CURRENT_STATE.test(bare) ? names.get("currentstate") : undefined));
-      const words = bare.split(" ");
-      for (let count = 2; count < words.length && count <= MAX_ENDING_WORDS; count++) {
-        claim("ending", endings.get(words.slice(-count).join("")));
-      }
-      // One word with a filler may be anything: `Task overview`, `Status overview`.
-      const core = bare.replace(FILLER, "");
-      const coreKey = core.includes(" ") ? core.replaceAll(" ", "") : key;
-      const ofCore = core === bare ? undefined : (endings.get(coreKey) ?? usual.get(withoutAccents(coreKey)));
-      claim("usual", usual.get(withoutAccents(key)) ?? ofCore);
-    }
-    // The kinds of claim are strongest first in alphabetical order.
-    return claims.sort((left, right) => compareText(left.by, right.by));
-  }
+  claimsOf: (heading: string) => Claim[];
 }
 
-/** A longer heading is a sentence, which may use any of the words in passing. */
-const MAX_LENGTH = 80;
+/** A section's entry in one of the tables for our own three. A policy may call a section `constructor`. */
+export function entryFor<T>(table: Readonly<Record<string, T>>, section: string): T | undefined {
+  return Object.hasOwn(table, nameKey(section)) ? table[nameKey(section)] : undefined;
+}
+
+export function aliasesOf(section: string, { aliases }: SectionRules): string[] {
+  const own = Object.entries(aliases).flatMap(([name, list]) => (nameKey(name) === nameKey(section) ? list : []));
+  return [...(entryFor(ALIASES, section) ?? []), ...own];
+}
+
+/** People often type names without their accents. */
+function withoutAccents(text: string): string {
+  return text.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
+}
+
+/** Works out each heading once: a note may repeat one without end. */
+function remembering<T>(known: Map<string, T>, find: (heading: string) => T): (heading: string) => T {
+  return (heading) => known.get(heading) ?? (known.set(heading, find(heading)).get(heading) as T);
+}
+
+export function vocabularyOf(rules: SectionRules): Vocabulary {
+  const keys = rules.requiredSections.map(literalKey);
+  const names = rules.requiredSections.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
+  // The name as the policy writes it always counts, whatever Markdown it holds, and needs none of the tables.
+  const known = new Map<string, Claim[]>(
+    names.map((section) => [withoutClosingHashes(section), [{ section, by: "name", content: "" }]]),
+  );
+  let owners: Owners | undefined;
+  return { names, claimsOf: remembering(known, (heading) => findClaims(heading, (owners ??= learn(names, rules)))) };
+}
+
+/** The sections that each key calls, under entries such as `alias nextstep`. */
+type Owners = Map<string, string[]>;
+
+function learn(sections: readonly string[], rules: SectionRules): Owners {
+  const owners: Owners = new Map();
+  for (const section of sections) {
+    const add = (entry: string): unknown => owners.set(entry, [...(owners.get(entry) ?? []), section]);
+    add(`literal ${literalKey(section)}`);
+    for (const name of [section, ...aliasesOf(section, rules)]) {
+      add(`${name === section ? "name" : "alias"} ${nameKey(name)}`);
+      if (bareName(name).includes(" ")) add(`ending ${nameKey(name)}`);
+    }
+    const usual = withoutAccents(fold(entryFor(USUAL_NAMES, section) ?? "").toLowerCase());
+    for (const key of usual.replace(/[\s']/g, "").match(/[^,]+/g) ?? []) add(`usual ${key}`);
+  }
+  return owners;
+}
+
+function findClaims(heading: string, owners: Owners): Claim[] {
+  const claims: Claim[] = [];
+  const usual = (key: string): string[] | undefined => owners.get(`usual ${withoutAccents(key)}`);
+  for (const { name, bare, key, content } of readHeading(heading)) {
+    const [section] = owners.get(`literal ${literalKey(name)}`) ?? owners.get(`name ${key}`) ?? [];
+    if (section !== undefined) return [{ section, by: "name", content }];
+    const claim = (by: Claim["by"], sections: string[] = []): unknown =>
+      claims.push(...sections.map((section) => ({ section, by, content })));
+    claim("alias", owners.get(CURRENT_STATE.test(bare) ? "name currentstate" : `alias ${key}`));
+    const words = bare.split(" ").slice(1).slice(-5);
+    for (; words.length > 1; words.shift()) claim("ending", owners.get(`ending ${words.join("")}`));
+    // One word with a filler may be anything: `Task overview`, `Status overview`.
+    const core = bare.replace(FILLER, "").split(" ");
+    const coreKey = core.length > 1 ? core.join("") : key;
+    claim("usual", usual(key) ?? usual(coreKey) ?? owners.get(`ending ${coreKey}`));
+  }
+  // The kinds of claim are strongest first in alphabetical order.
+  return claims.sort((left, right) => compareText(left.by, right.by));
+}
 
 // Patterns for a heading in lower case. Spaces around a line do not count.
 const WORDS = `decisions|decision(?: log| record| #?\\d|$)|decided|(?:design|key|technical) choices|trade.?offs|rationale
@@ -202,6 +178,8 @@ const WORDS = `decisions|decision(?: log| record| #?\\d|$)|decided|(?:design|key
   |결정|제약|막다른|실패한|알려진 (?:문제|이슈)|주의 ?사항|미해결|질문`;
 const SOLVED = /(?<!\b(?:not|yet|be) )\b(?:resolved|solved|fixed|closed|answered)\b(?!-)|已解决|解決済/i;
 const WITHDRAWN = /\b(?:superseded|obsolete|reversed)\b/i;
+/** A longer heading is a sentence, which may use any of the words in passing. */
+const MAX_LENGTH = 80;
 
 let pattern: RegExp | undefined;
 
@@ -212,20 +190,16 @@ export function isSettled(heading: string): boolean {
 
 /** Tells whether a heading means decisions, constraints, dead ends, known issues or open questions. */
 export function meansLasting({ lastingSections = [] }: SectionRules): (heading: string) => boolean {
-  const ownKeys = new Set(lastingSections.map(nameKey));
-  const means = (heading: string): boolean => {
+  const ownKeys = lastingSections.map((name) => nameKey(name));
+  // A note with just the default sections never pays for the pattern.
+  const known = new Map(ownKeys.length > 0 ? [] : DEFAULT_SECTIONS.map((name) => [name, false]));
+  return remembering(known, (heading) => {
     const readings = readHeading(heading);
-    if (readings.some(({ name }) => ownKeys.size > 0 && ownKeys.has(nameKey(name)))) return true;
+    if (readings.some(({ key }) => ownKeys.includes(key))) return true;
     // What follows a colon is content: `Objective: fix the known issues`.
     const whole = withoutAccents(readings[0]?.bare.split(":")[0] ?? "");
     const name = whole.replace(/ \(.*/, "");
-    pattern ??= new RegExp(withoutAccents(WORDS.replace(/\n */g, "").replaceAll("ı", "i").normalize("NFKD")));
+    pattern ??= new RegExp(withoutAccents(WORDS.replace(/\n */g, "").replaceAll("ı", "i")));
     return name.length <= MAX_LENGTH && pattern.test(name) && !isSettled(whole);
-  };
-  // A note with just the default sections never pays for the pattern.
-  const known = new Map(ownKeys.size > 0 ? [] : DEFAULT_SECTIONS.map((name) => [name, false]));
-  return (heading) => {
-    if (!known.has(heading)) known.set(heading, means(heading));
-    return known.get(heading) === true;
-  };
+  });
 }

@@ -120,7 +120,7 @@ export function keptWordsOf({ store, world }: Work, turns: readonly Turn[]): (Ke
 
 /** Oldest first, with likely secrets masked. */
 export function lastingItemsOf(work: Work, thread: Thread, rules: SectionRules): LastingItem[] {
-  return carryOn([], lastingNotesOf(work, thread), rules, maskLikelySecrets);
+  return carryOn(lastingNotesOf(work, thread), rules, maskLikelySecrets);
 }
 
 /** The notes whose items a thread carries, oldest first. */

@@ -159,7 +159,7 @@ test("sections between tags are offered, and each ends at its tag", () => {
     "half done\n<details>\nlog\n</details>",
     "run it",
   ]);
-  expect(carryOn([], [{ id: "n", note }], DEFAULT_POLICY).map(({ text }) => text)).toEqual(["- integers"]);
+  expect(carryOn([{ id: "n", note }], DEFAULT_POLICY).map(({ text }) => text)).toEqual(["- integers"]);
 });
 
 test("tags stay as they are when --heading names none of them", () => {

@@ -1,14 +1,11 @@
 import { describe, expect, test } from "vitest";
-import { carryOn, droppedItems, itemText, lastingChanges, type LastingItem } from "../../src/note/lasting";
+import { carryOn, itemText, lastingChanges } from "../../src/note/lasting";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { note } from "../support/sandbox";
 
-/** Folding all notes at once must give the same as one by one. */
 function after(...tails: string[]) {
   const notes = tails.map((tail, index) => ({ id: `n${index + 1}`, note: note() + tail }));
-  const items = carryOn([], notes, DEFAULT_POLICY);
-  expect(notes.reduce<LastingItem[]>((earlier, one) => carryOn(earlier, [one], DEFAULT_POLICY), [])).toEqual(items);
-  return items;
+  return carryOn(notes, DEFAULT_POLICY);
 }
 const textsOf = (tail: string) => after(tail).map(({ text }) => text);
 const carried = (...tails: string[]) =>
@@ -46,7 +43,7 @@ test.each([
 test("the policy adds headings, and a title is none", () => {
   const rules = { ...DEFAULT_POLICY, lastingSections: ["Customer promises"] };
   const markdown = "# Fix the known issues\n## Goal\n- a\n## Files\n- b\n## **Customer Promises**\n- c\n";
-  expect(carryOn([], [{ id: "n", note: markdown }], rules).map(({ text }) => text)).toEqual(["- c"]);
+  expect(carryOn([{ id: "n", note: markdown }], rules).map(({ text }) => text)).toEqual(["- c"]);
 });
 
 test.each<[string, string[]]>([
@@ -119,12 +116,6 @@ describe("an item", () => {
   test("comes back when a note lists it again", () => {
     expect(carried(DECIDED, "~~Amounts stay integers~~\n", DECIDED, "")).toEqual(["n3 - Amounts stay integers"]);
   });
-
-  test("is named as dropped once, and only when it is unticked", () => {
-    const [one, two, three] = [[], [""], ["", ""]].map((later) => after(TO_DO + DECIDED, ...later));
-    expect(droppedItems(one, two).map(({ text }) => text)).toEqual(["- [ ] rotate the staging key"]);
-    expect(droppedItems(two, three)).toEqual([]);
-  });
 });
 
 test.each([
@@ -173,6 +164,12 @@ describe("striking a part", () => {
     ["| Reports | Postgres | it scales |", "| Storage | ~~Postgres~~ SQLite | it scales |"],
   ])("keeps %j beside %j", (first, second) => {
     expect(left(first, second)).toEqual([first, second]);
+  });
+
+  test("retires only the item that it repeats most fully", () => {
+    const [plain, cold] = ["- Use Postgres for storage", "- Use Postgres for cold storage"];
+    const revised = "- Use ~~Postgres~~ S3 for cold storage";
+    expect(left(`${plain}\n${cold}`, revised)).toEqual([plain, revised]);
   });
 
   test("retires only the row that it repeats, however often", () => {

@@ -1,7 +1,6 @@
 import { Parser } from "commonmark";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { LineKind } from "../../src/note/scan";
 import { scanExcerpt } from "../../src/note/scan";
 import { blockLines } from "./markdown";
 import { runs } from "./runs";
@@ -22,13 +21,10 @@ function byCommonMark(text: string) {
 }
 
 function byScanner(text: string) {
-  const { lines } = scanExcerpt(text);
-  const all = Array.from({ length: lines.count }, (_, line) => line);
+  const { lines, headings } = scanExcerpt(text);
   return {
-    headings: all
-      .filter((line) => lines.levels[line] !== 0)
-      .map((line) => [line + (lines.kinds[line] === LineKind.Text ? 2 : 1), lines.levels[line]]),
-    codeLines: all.filter((line) => lines.isCode(line) && lines.text(line).trim()).length,
+    headings: headings.map(({ line, level }) => [line + (lines[line].kind === "text" ? 2 : 1), level]),
+    codeLines: lines.filter(({ kind, text }) => kind === "code" && text.trim()).length,
   };
 }
 
