@@ -12,7 +12,8 @@ import { sharedScope } from "../store/task";
 import { openWorkspace } from "../store/workspace";
 import { recordOfThread } from "../work/choose";
 import { nameOf, nextActionName, sectionText, serve } from "../work/notes";
-import { lossHere, summarise } from "../work/summary";
+import { lossHere } from "../work/report";
+import { summarise } from "../work/summary";
 import {
   COMMITTED,
   hasChanged,

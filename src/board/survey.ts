@@ -14,8 +14,8 @@ import { readActiveTask, type Task } from "../store/task";
 import { locateStore, realPath, type Store, type Workspace } from "../store/workspace";
 import { headerOf, lastCodeOf } from "../work/notes";
 import { readWork } from "../work/read";
+import { lossOf, type Loss } from "../work/report";
 import { captureIn } from "../work/status";
-import { lossOf, type Loss } from "../work/summary";
 import { filesOf, hasChanged, isOpen, type Thread } from "../work/thread";
 import { positionOf } from "../work/turns";
 import { readWholeView, type View } from "../work/view";
@@ -102,7 +102,7 @@ export function worktreeWith({ worktrees }: Survey, thread: Thread): ActiveWorkt
 /** Measuring drift takes several git calls a thread, so blob ids first rule out those whose work cannot be missing. */
 export function codeStandings(survey: Survey, threads: readonly Thread[]): Map<Thread, CodeStanding> {
   const { view, tips, worktrees } = survey;
-  const { checkout, world, captures } = view;
+  const { checkout, world } = view;
   const living = threads.filter(({ status }) => status !== "deleted" && status !== "settled");
   const placed = [...lastCodeOf(view, living)].flatMap(([thread, code]) => {
     const out = worktreeWith(survey, thread);
@@ -123,7 +123,7 @@ export function codeStandings(survey: Survey, threads: readonly Thread[]): Map<T
     // Its worktree may have switched to a new branch, and taken the files there.
     const writer = out ?? worktrees.find(({ root }) => root === code.step.worktree);
     if (snapshot.files.length === 0 && state !== "diverged") return { state };
-    const now = writer && captureIn(view, captures, writer.root);
+    const now = writer && captureIn(view, writer.root);
     const own = new Set(thread.notes.length > 0 ? snapshot.files.map(({ path }) => path) : filesOf(thread.turns));
     const mayBeUndone = snapshot.files.some(
       ({ path, base }) => own.has(path) && !now?.versions.has(path) && blobOf(tip, path) === base,
@@ -184,7 +184,7 @@ function changesOfThreads({ view, tips }: Survey, open: readonly Thread[]): Map<
     const note = hasChanged(thread) ? undefined : notes.at(-1);
     const noted = note ? headerOf(view, note).changed_files : [];
     // What is committed to the default branch is everyone's already.
-    const now = branch === base && noted.length > 0 ? captureIn(view, view.captures, newest.worktree ?? "") : undefined;
+    const now = branch === base && noted.length > 0 ? captureIn(view, newest.worktree ?? "") : undefined;
     // Two threads that left the same bytes, as when one only restored the other's file, do not get in each other's way.
     const left = new Map(turns.flatMap(({ files }) => [...files]).filter(([, version]) => version !== UNHASHED));
     for (const path of branch === base ? uncommitted : filesOf(turns)) add(path, left.get(path) || thread.id);

@@ -14,6 +14,8 @@ export interface Block {
 
 export const Rank = { First: 0, Required: 1, Lasting: 2, Facts: 3, Rest: 4 } as const;
 
+export const NO_BLOCK: Block = { lines: [], weight: 0 };
+
 /** By rank, the part of the room that a block keeps, so that one long section cannot crowd out all else. */
 const KEPT_PARTS = [1 / 3, 1 / 8, 1 / 8, 1 / 16, 0];
 /** Less holds hardly more than a title. */

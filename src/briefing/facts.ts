@@ -14,7 +14,8 @@ import { describeAge, parseTime } from "../base/time";
 import { DETACHED } from "../base/tree-state";
 import { maskLikelySecrets } from "../secrets/likely";
 import { isClosing, suffixOfId } from "../store/record";
-import type { Loss, Summary, Whereabouts } from "../work/summary";
+import type { Loss, RecordReport } from "../work/report";
+import type { Summary, Whereabouts } from "../work/summary";
 import { COMMITTED } from "../work/thread";
 import type { Block } from "./budget";
 
@@ -45,65 +46,60 @@ export function factLine([name, value]: Fact): string {
   return `${name}: ${safeLine(value)}`;
 }
 
+/** One fact, or none. */
+export function factsIf(holds: unknown, name: string, value: string): Fact[] {
+  return holds ? [[name, value]] : [];
+}
+
 /** With likely secrets masked. */
 export function factBlock(facts: readonly Fact[], weight: number): Block {
   return { lines: facts.map(([name, value]) => factLine([name, maskLikelySecrets(value)])), weight };
 }
 
 export function fileList(paths: readonly string[], most: number = MAX_NAMES_IN_LINE): string {
-  return firstNames(
-    paths.slice(0, most).map((path) => shorten(path, MAX_NAME_BYTES)),
-    most,
-    paths.length,
-  );
+  const names = paths.slice(0, most).map((path) => shorten(path, MAX_NAME_BYTES));
+  return firstNames(names, most, paths.length);
 }
 
 /** A thread in one line. `flags` are what its commands need in order to work from where the reader stands. */
 export function threadFact(summary: Summary, now: number, flags = ""): Fact {
   const { id, status, name, hasNote, teammate, isCutOff, loss } = summary;
-  const label =
-    teammate !== undefined ? "A teammate's" : status === "open" && isCutOff ? "Cut off" : capitalised(status);
-  const quoted =
-    name === undefined
-      ? []
-      : [`${hasNote ? "its note is about" : "named"} ${JSON.stringify(shorten(name, MAX_NAME_BYTES))}`];
-  const earlier = summary.isEarlier ? ["history from an earlier branch of this name"] : [];
-  const lost = loss ? [lossText(loss, flags)] : [];
-  const command = `\`majordomus continue ${id}${flags}\``;
-  return [label, [...quoted, ...earlier, ...workFacts(summary, now), ...lost, command].join("; ")];
+  const label = status === "open" && isCutOff ? "Cut off" : capitalised(status);
+  const parts = [
+    name && `${hasNote ? "its note is about" : "named"} ${JSON.stringify(shorten(name, MAX_NAME_BYTES))}`,
+    summary.isEarlier && "history from an earlier branch of this name",
+    ...workFacts(summary, now),
+    loss && lossText(loss, flags),
+    `\`majordomus continue ${id}${flags}\``,
+  ];
+  return [teammate ? "A teammate's" : label, parts.filter(Boolean).join("; ")];
 }
 
 /** Who worked on it last, when, how that ended, and on which of `files`. */
 export function workFacts(summary: Summary, now: number, files: readonly string[] = summary.files): string[] {
   const { host, at, ending, teammate, takenBy, uncommitted, hasNote, loss, status } = summary;
-  const source = teammate === COMMITTED ? "it came with a commit" : teammate && `by ${teammate}`;
   const who = [
-    source,
+    teammate === COMMITTED ? "it came with a commit" : teammate && `by ${teammate}`,
     host && HOST_TITLES[host],
     describeAge(at, now),
-    status === "finished" ? undefined : ending && ENDING_WORDS[ending],
+    status !== "finished" && ending && ENDING_WORDS[ending],
   ];
-  const [open, rest] = [
-    files.filter((path) => uncommitted.includes(path)),
-    files.filter((path) => !uncommitted.includes(path) && !loss?.files.includes(path)),
-  ];
+  const open = files.filter((path) => uncommitted.includes(path));
+  const rest = files.filter((path) => !uncommitted.includes(path) && !loss?.files.includes(path));
   return [
     who.filter(Boolean).join(", "),
-    ...(takenBy ? [`since taken up in ${HOST_TITLES[takenBy]}`] : []),
-    ...(open.length > 0 ? [`uncommitted: ${fileList(open)}`] : []),
-    ...(rest.length > 0 ? [`${open.length > 0 ? "also " : ""}changed ${fileList(rest)}`] : []),
-    ...(files.length === 0 && !hasNote ? ["changed no file"] : []),
-  ];
+    takenBy && `since taken up in ${HOST_TITLES[takenBy]}`,
+    open.length > 0 && `uncommitted: ${fileList(open)}`,
+    rest.length > 0 && `${open.length > 0 ? "also " : ""}changed ${fileList(rest)}`,
+    files.length === 0 && !hasNote && "changed no file",
+  ].filter((part) => typeof part === "string");
 }
 
 export function lossText({ files, restore, unkept }: Loss, flags = ""): string {
   const command = `\`majordomus restore ${restore ?? ""}${flags}\``;
-  const but = unkept.length > 0 ? `, all but ${fileList(unkept)}` : "";
-  if (files.length === 0) return `a snapshot has its files${but}: ${command} puts them here`;
-  const way =
-    restore === undefined
-      ? "no snapshot has them"
-      : `${command} puts back ${unkept.length > 0 ? `all but ${fileList(unkept)}` : "what it changed"}`;
+  const allBut = unkept.length > 0 ? `all but ${fileList(unkept)}` : "";
+  if (files.length === 0) return `a snapshot has its files${allBut && `, ${allBut}`}: ${command} puts them here`;
+  const way = restore ? `${command} puts back ${allBut || "what it changed"}` : "no snapshot has them";
   return `missing (reset, stashed or left elsewhere): ${fileList(files)}; ${way}`;
 }
 
@@ -120,36 +116,28 @@ export function showCommand(id: string): string {
 }
 
 /** Reasons not to take the note at its word. */
-export function warningFacts(
-  handover: ResolvedHandover,
-  drift: Drift | null,
-  loss: Loss | undefined,
-  branch: string,
-  where?: Whereabouts,
-): Fact[] {
-  const facts: Fact[] = [];
-  if (handover.merged) facts.push(["Merged", "all of this note's work is in the default branch; the note is history"]);
-  if (drift?.behind)
-    facts.push(["Behind", `this checkout is ${counted(drift.behind, "commit")} behind the note; run \`git pull\``]);
-  if (handover.earlier_branch) {
-    facts.push(["Warning", "this branch was deleted and made anew after the note was written; the note is history"]);
-  }
-  if (!handover.merged) facts.push(...lossFacts(loss, drift !== null, where));
-  if (handover.in_future)
-    facts.push(["Warning", "the note is dated in the future; a clock is wrong, so its age is not known"]);
-  if (where) facts.push(whereaboutsFact(where));
-  else if (handover.git_state === "different_context") facts.push(["Warning", notOutHere(branch)]);
-  return facts;
+export function warningFacts({ handover, drift, loss }: RecordReport, branch: string, where?: Whereabouts): Fact[] {
+  const { merged, earlier_branch: isEarlier, in_future: isInFuture, git_state: state } = handover;
+  const behind = drift?.behind ?? 0;
+  return [
+    ...factsIf(merged, "Merged", "all of this note's work is in the default branch; the note is history"),
+    ...factsIf(behind, "Behind", `this checkout is ${counted(behind, "commit")} behind the note; run \`git pull\``),
+    ...factsIf(
+      isEarlier,
+      "Warning",
+      "this branch was deleted and made anew after the note was written; the note is history",
+    ),
+    ...(merged ? [] : lossFacts(loss, drift !== null, where)),
+    ...factsIf(isInFuture, "Warning", "the note is dated in the future; a clock is wrong, so its age is not known"),
+    ...(where ? [whereaboutsFact(where)] : factsIf(state === "different_context", "Warning", notOutHere(branch))),
+  ];
 }
 
 /** Work that lies in another worktree is not lost. */
 export function lossFacts(loss: Loss | undefined, isHere: boolean, where: Whereabouts | undefined): Fact[] {
   if (!loss || (!isHere && (!where || where.worktree !== undefined))) return [];
-  return [
-    loss.files.length > 0
-      ? ["Work", lossText(loss)]
-      : ["Restore", lossText(loss).replace(/here$/, isHere ? "here" : "back, on its branch")],
-  ];
+  if (loss.files.length > 0) return [["Work", lossText(loss)]];
+  return [["Restore", lossText(loss).replace(/here$/, isHere ? "here" : "back, on its branch")]];
 }
 
 function notOutHere(branch: string): string {
@@ -170,26 +158,25 @@ export function whereaboutsFact({ kind, branch, worktree, change, id, isLocal }:
 
 /** Other records that the reader should know of. */
 export function relatedFacts({ handover, newer, parallel }: Resolution, now: number): Fact[] {
-  const facts: Fact[] = [];
-  if (newer) facts.push(["Newer", `${newer.path} (${ageOf(newer, now)}, ${provenance(newer)}); --newest picks it`]);
-  if (parallel && parallel.id !== newer?.id) {
-    const about = `${ageOf(parallel, now)}, ${provenance(parallel)}`;
-    const relation =
-      handover && isClosing({ header: handover })
-        ? "is still open on another line of work"
-        : "also continues this work";
-    facts.push(["Parallel", `${parallel.id} (${about}) ${relation}; read it: \`${showCommand(parallel.id)}\``]);
-  }
-  return facts;
+  const about = (record: RecordSummary): string => ` (${ageOf(record, now)}, ${provenance(record)})`;
+  const facts: Fact[] = newer ? [["Newer", `${newer.path}${about(newer)}; --newest picks it`]] : [];
+  if (!parallel || parallel.id === newer?.id) return facts;
+  return [...facts, parallelFact(parallel.id, about(parallel), handover !== null && isClosing({ header: handover }))];
+}
+
+/** `isFinished`: the line of work that the reader was given has ended. */
+export function parallelFact(id: string, about: string, isFinished: boolean): Fact {
+  const relation = isFinished ? "is still open on another line of work" : "also continues this work";
+  return ["Parallel", `${id}${about} ${relation}; read it: \`${showCommand(id)}\``];
 }
 
 /** Where the record is from, when that is not plain. */
 export function originFacts(handover: ResolvedHandover, branch: string): Fact[] {
-  const facts: Fact[] = [];
-  if (handover.match === "same_branch") facts.push(["From", provenance(handover)]);
-  if (handover.branch !== branch) facts.push(["Branch", `named ${handover.branch} when the note was written`]);
-  if (isHost(handover.agent)) facts.push(["Agent", handover.agent]);
-  return facts;
+  return [
+    ...factsIf(handover.match === "same_branch", "From", provenance(handover)),
+    ...factsIf(handover.branch !== branch, "Branch", `named ${handover.branch} when the note was written`),
+    ...factsIf(isHost(handover.agent), "Agent", handover.agent ?? ""),
+  ];
 }
 
 /** How the `--verify` command ended, if there was one. */
@@ -209,26 +196,23 @@ export function verifyFacts(handover: ResolvedHandover, drift: Drift | null): Fa
 /** How the code has changed `since` a note or a turn. */
 export function changeFacts(drift: Drift, state: GitStateName, since: string, mostFiles: number): Fact[] {
   const { commits, subjects, work, behind, files, files_total: total } = drift;
-  const facts: Fact[] = [];
-  if (commits) {
-    facts.push([
-      "Commits",
-      `${commits} since ${since}${commits > subjects.length ? `; the newest ${subjects.length} follow` : ""}`,
-    ]);
-    facts.push(...subjects.map((subject): Fact => ["Commit", subject]));
-  }
-  if (work === "present" && state === "diverged")
-    facts.push(["Work", "present; its commits are in HEAD in rewritten form"]);
-  if (work === "unknown" && behind === 0)
-    facts.push(["Work", `unknown; git cannot tell whether the work of ${since} is here`]);
-  facts.push(...drift.gaps.map((gap): Fact => ["Incomplete", GAP_REASONS[gap]]));
+  const newest = (commits ?? 0) > subjects.length ? `; the newest ${subjects.length} follow` : "";
+  const facts = [
+    ...factsIf(commits, "Commits", `${commits ?? 0} since ${since}${newest}`),
+    ...subjects.map((subject): Fact => ["Commit", subject]),
+    ...factsIf(
+      work === "present" && state === "diverged",
+      "Work",
+      "present; its commits are in HEAD in rewritten form",
+    ),
+    ...factsIf(work === "unknown" && !behind, "Work", `unknown; git cannot tell whether the work of ${since} is here`),
+    ...drift.gaps.map((gap): Fact => ["Incomplete", GAP_REASONS[gap]]),
+  ];
   // What has yet to be pulled would read as deleted.
   if (behind > 0 || (total === 0 && !drift.complete)) return facts;
   const shown = files.slice(0, mostFiles);
-  const all =
-    since === "the note"
-      ? `. ${files.length < total ? `The first ${files.length}` : "All of them"}: majordomus handover --resolve --json`
-      : "";
+  const listed = files.length < total ? `The first ${files.length}` : "All of them";
+  const all = since === "the note" ? `. ${listed}: majordomus handover --resolve --json` : "";
   const count = `${total === 0 ? "no file" : counted(total, "file")} since ${since}`;
   return [
     ...facts,
@@ -241,30 +225,24 @@ export function changeFacts(drift: Drift, state: GitStateName, since: string, mo
 }
 
 /** What `--resolve` prints above the note. The first five lines keep their order and form. */
-export function resolutionLines(
-  resolution: Resolution & { handover: ResolvedHandover; loss: Loss | undefined },
-  branch: string,
-  now: number,
-): string[] {
-  const { handover, drift, loss } = resolution;
-  const lines: Fact[] = [
+export function resolutionLines(report: RecordReport, branch: string, now: number): string[] {
+  const { handover, drift } = report;
+  const changes = drift ? changeFacts(drift, handover.git_state, "the note", MAX_RESOLVED_FILES) : [];
+  const facts: Fact[] = [
     ["Handover", handover.path],
     ["Match", handover.match],
     ["Git state", handover.git_state],
     ["Created", `${handover.created_at} (${ageOf(handover, now)})`],
     ["Task", handover.task_id],
-  ];
-  if (handover.outcome !== undefined) lines.push(["Outcome", handover.outcome]);
-  if (handover.freshness !== "fresh" && !isClosing({ header: handover })) lines.push(["Freshness", handover.freshness]);
-  const changes = drift ? changeFacts(drift, handover.git_state, "the note", MAX_RESOLVED_FILES) : [];
-  lines.push(
-    ...warningFacts(handover, drift, loss, branch),
-    ...relatedFacts(resolution, now),
+    ...factsIf(handover.outcome !== undefined, "Outcome", handover.outcome ?? ""),
+    ...factsIf(handover.freshness !== "fresh" && !isClosing({ header: handover }), "Freshness", handover.freshness),
+    ...warningFacts(report, branch),
+    ...relatedFacts(report, now),
     ...originFacts(handover, branch),
     ...verifyFacts(handover, drift),
     ...changes.filter(([name]) => name !== "Changed" || drift?.files_total !== 0),
-  );
-  return lines.map(factLine);
+  ];
+  return facts.map(factLine);
 }
 
 function provenance({ origin, worktree }: RecordSummary): string {

@@ -4,8 +4,9 @@ import { counted, shorten } from "../base/text";
 import { describeAge } from "../base/time";
 import type { Policy } from "../policy/policy";
 import type { FailedRun } from "../store/hook-runs";
+import { asLines } from "../system/process";
 import type { News } from "../work/summary";
-import { factLine, fileList, type Fact } from "./facts";
+import { factLine, factsIf, fileList, type Fact } from "./facts";
 import { headingsOf } from "./start";
 
 const LASTING =
@@ -14,10 +15,7 @@ const LASTING =
 
 export function newsText({ id, hosts, files, hasNote }: News): string {
   const who = [...new Set(hosts.map((host) => (host ? HOST_TITLES[host] : "someone")))].join(" and ");
-  const what = [
-    files.length > 0 ? `changed ${fileList(files, 20)}` : "changed no file",
-    ...(hasNote ? ["wrote a note"] : []),
-  ].join(", and ");
+  const what = `changed ${files.length > 0 ? fileList(files, 20) : "no file"}${hasNote ? ", and wrote a note" : ""}`;
   const line = `since your last turn, ${who} took up this work and ${what}. Before you go on, read what was said: \`majordomus continue ${id}\``;
   return `${factLine(["Majordomus", line])}\n`;
 }
@@ -30,14 +28,10 @@ export function stoppedText({ id, hosts }: News): string {
 
 /** For a conversation that goes on, and still has its briefing. `paths` changed while it was away. */
 export function resumeText(paths: readonly string[], notices: readonly Fact[]): string {
-  const facts = [...notices];
-  if (paths.length > 0)
-    facts.unshift(["Changed", `${counted(paths.length, "file")} since your last turn: ${fileList(paths, 10)}`]);
-  facts.push([
-    "Majordomus",
-    `${facts.length > 0 ? "nothing else" : "nothing"} is new; \`majordomus briefing\` prints the whole briefing`,
-  ]);
-  return facts.map((fact) => `${factLine(fact)}\n`).join("");
+  const changed = `${counted(paths.length, "file")} since your last turn: ${fileList(paths, 10)}`;
+  const facts = [...factsIf(paths.length > 0, "Changed", changed), ...notices];
+  const rest = `${facts.length > 0 ? "nothing else" : "nothing"} is new; \`majordomus briefing\` prints the whole briefing`;
+  return asLines([...facts.map(factLine), factLine(["Majordomus", rest])]);
 }
 
 export function reminderText(policy: Policy): string {

@@ -12,7 +12,7 @@ import { syncNotice } from "../sync/triggers";
 import { atOwnThread, identifyCaller, worktreesBelow } from "../work/caller";
 import { threadToBrief } from "../work/choose";
 import { findStep, readWork } from "../work/read";
-import { readStart } from "../work/summary";
+import { openThreadsBelow, readStart } from "../work/start";
 import { readView } from "../work/view";
 import type { Invocation, Outcome } from "./command";
 
@@ -29,7 +29,7 @@ export async function getBriefing(world: World, options: BriefingOptions): Promi
   const budget = checkedBudget(options.budget ?? DEFAULT_BUDGET);
   const there = options.branch === undefined ? atOwnThread(world, options.caller) : world;
   if (options.thread === undefined && options.branch === undefined && worktreesBelow(there).length > 0) {
-    const threads = await (await import("../work/folder")).openThreadsBelow(there);
+    const threads = await openThreadsBelow(there);
     if (threads.length > 0) return folderText(threads, world.now(), budget);
   }
   const workspace = openWorkspace(there);
@@ -39,8 +39,8 @@ export async function getBriefing(world: World, options: BriefingOptions): Promi
   const named = options.thread === undefined ? undefined : findStep(work, options.thread).thread;
   const view = readView(work, caller, policy, { branch: options.branch, also: named && [named] });
   const start = await readStart(view, named ?? threadToBrief(view));
-  start.notices = troubleFacts(untoldFailures(workspace.store), syncNotice(workspace), world.now());
-  return forShell(world, caller, budget, (bytes) => startText(start, bytes));
+  const notices = troubleFacts(untoldFailures(workspace.store), syncNotice(workspace), world.now());
+  return forShell(world, caller, budget, (bytes) => startText(start, notices, bytes));
 }
 
 /** An agent whose plugin has not put us on its PATH needs each command with its full path. */

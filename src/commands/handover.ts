@@ -26,7 +26,7 @@ import { threadsToCompare, threadToJoin, type Joined } from "../work/choose";
 import { lookAtWorktree, sweepIfDue } from "../work/look";
 import { nameOf, noteOf, objectiveKey, objectiveOf, serve } from "../work/notes";
 import { findOwnThread, findRecord, readWork, readWorkAsStored, upgradeIfDue } from "../work/read";
-import { findParallel } from "../work/summary";
+import { findParallel } from "../work/report";
 import { filesOf, shortId, type RecordStep, type Thread } from "../work/thread";
 import { readView, type View } from "../work/view";
 import { appendRecord, waitOutBranchStart } from "../work/write";

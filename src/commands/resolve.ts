@@ -12,8 +12,8 @@ import { atOwnThread, identifyCaller } from "../work/caller";
 import { recordOfThread, recordToResolve, type Resolved } from "../work/choose";
 import { headerOf, serve } from "../work/notes";
 import { findOwnThread, findStep, readWork } from "../work/read";
+import { reportOnRecord } from "../work/report";
 import { judge } from "../work/status";
-import { reportOnRecord } from "../work/summary";
 import { COMMITTED, shortId, type Thread } from "../work/thread";
 import { followedThreads, readBranchView, type View } from "../work/view";
 import type { Invocation, Outcome } from "./command";
@@ -37,14 +37,8 @@ export async function resolveHandover(
   const workspace = workspaceFor(world, options);
   const { view, resolved } = await choose(workspace, await loadPolicyOrDefaults(workspace.store), options);
   if (!resolved) return { resolution: { handover: null, newer: null, parallel: null, drift: null }, lines: [] };
-  const { policy, captures, jj, checkout } = view;
-  const isHere = view.branch === checkout.branch;
-  judge(view, [resolved.thread], {
-    staleMinutes: policy.staleMinutes,
-    captures,
-    here: isHere ? [resolved.thread] : [],
-    jj,
-  });
+  const isHere = view.branch === view.checkout.branch;
+  judge(view, [resolved.thread], new Set(isHere ? [resolved.thread] : []));
   const report = reportOnRecord(view, resolved, isHere);
   const { handover, newer, parallel, drift } = report;
   return { resolution: { handover, newer, parallel, drift }, lines: resolutionLines(report, view.branch, world.now()) };

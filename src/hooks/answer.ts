@@ -37,12 +37,8 @@ export async function answerHook(world: World, { verb, input, host: named }: Hoo
   });
   const forShell = (text: string): string => runnable(text, commandName(world.env));
   if (refusal !== undefined && adapter.blockPrompt) return [adapter.blockPrompt(forShell(refusal))];
-  const output = reminder
-    ? adapter.remind?.(forShell(reminder))
-    : context
-      ? adapter.inject(forShell(context), event)
-      : undefined;
-  return (forUser && adapter.tellUser?.(forUser, output)) || (output ? [output] : []);
+  const output = reminder ? adapter.remind?.(forShell(reminder)) : context && adapter.inject(forShell(context), event);
+  return (forUser && adapter.tellUser?.(forUser, output || undefined)) || (output ? [output] : []);
 }
 
 async function answer(call: HookCall): Promise<HookAnswer> {

@@ -3,9 +3,10 @@ import { newsText, stoppedText } from "../briefing/notices";
 import { appendWords, claim, newStepId, readJournals } from "../store/journal";
 import { modifiedAt } from "../system/files";
 import { lookAtWorktree, maskedWithin, seeUnendedTurns, type Look } from "../work/look";
-import { isRepeat, positionOf, promptHash, turnsOf } from "../work/turns";
+import { isRepeat, lastEvent, positionOf, promptHash, turnsOf } from "../work/turns";
 import {
   isBriefingOwed,
+  mayShareThread,
   runHook,
   tellOfPrompts,
   unannouncedCompaction,
@@ -26,38 +27,32 @@ export function beginTurn(call: HookCall): Promise<HookAnswer> {
     if (isReminder || (last && isRepeat(last, { hash, at: world.now(), clock: Date.now() }))) return {};
 
     // Its start, or its last prompt, has looked at the turns that were unended before that.
-    const since = journal.events.findLast(({ kind }) => kind === "start" || kind === "prompt")?.clock;
+    const since = lastEvent(journal, "start", "prompt")?.clock;
     const others = readJournals(store, { since }).filter(({ name }) => name !== journal.name);
     const plain = lookAtWorktree(workspace, keeps);
     attempt(() => seeUnendedTurns(workspace, plain, keeps, [...others, journal]));
     const look = await withFollowing(hook, plain);
 
     const isOwed = isBriefingOwed(journal) || unannouncedCompaction(event, journal).length > 0;
-    // Only by `continue` or a note does anyone else come into its thread.
-    const mayHaveNews =
-      last !== undefined &&
-      (others.some(({ events }) => events.some(({ kind }) => kind === "joined" || kind === "noted")) ||
-        (modifiedAt(store.ledger) ?? 0) > last.heardAt);
-    const news =
-      mayHaveNews && (!isOwed || isAutomatic)
-        ? await (await import("./threads")).readNews(hook, look, isAutomatic)
-        : undefined;
+    const mayHaveNews = last && (others.some(mayShareThread) || (modifiedAt(store.ledger) ?? 0) > last.heardAt);
+    const isAsked = mayHaveNews && (!isOwed || isAutomatic);
+    const news = isAsked ? await (await import("./threads")).readNews(hook, look, isAutomatic) : undefined;
     if (news && isAutomatic) return { refusal: stoppedText(news) };
 
-    const id = newStepId();
+    const [id, { order, position, now }] = [newStepId(), look];
     hook.append(...unannouncedCompaction(event, journal), {
       kind: "prompt",
       id,
-      order: look.order,
-      position: look.position,
-      snapshot: look.now.id,
+      order,
+      position,
+      snapshot: now.id,
       hash,
     });
     if (text !== undefined && keeps.prompts)
       appendWords(store, journal, { turn: id, prompts: [{ kind: "prompt", text: maskedWithin(text) }] });
     if (news && event.isUnheard) hook.append({ kind: "unheard", isOwed: true });
     const isToTell =
-      news !== undefined && !event.isUnheard && claim(store, journal, world.now(), "told", String(look.order));
+      news !== undefined && !event.isUnheard && claim(store, journal, world.now(), "told", String(order));
     return {
       context: isToTell ? newsText(news) : undefined,
       forUser: text === undefined ? undefined : attempt(() => tellOfPrompts(hook)),
@@ -69,8 +64,7 @@ export function beginTurn(call: HookCall): Promise<HookAnswer> {
 /** Says whether the conversation's own thread has followed it, when a turn stands on another branch than the last. */
 export async function withFollowing(hook: RunningHook, look: Look): Promise<Look> {
   const last = turnsOf(hook.journal).at(-1);
-  const mayHaveNote = hook.journal.events.some(({ kind }) => kind === "noted" || kind === "joined");
-  if (!mayHaveNote || (last && positionOf(last).branch === look.position.branch)) return look;
+  if (!mayShareThread(hook.journal) || (last && positionOf(last).branch === look.position.branch)) return look;
   const isFollowed = await (await import("./threads")).isFollowedHere(hook, look);
   return { ...look, position: { ...look.position, isFollowed: isFollowed || undefined } };
 }

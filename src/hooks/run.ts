@@ -49,8 +49,8 @@ export interface RunningHook extends HookCall {
   append: (...entries: Entry[]) => void;
   /** Runs a step that the agent can do without. If it throws, the run is logged as failed, and goes on. */
   attempt: <T>(step: () => T) => T | undefined;
-  /** Has the run logged as failed. */
-  fail: (failure: Failure) => void;
+  /** The first is logged as the run's. */
+  failures: Failure[];
 }
 
 /** Leaves time, within the 5 s that we promise, to word what there is. */
@@ -95,21 +95,11 @@ export async function runHook(
     const known = lastEvent(journal, "conversation");
     const transcript = (event.transcript?.length ?? Infinity) <= MAX_PATH_LENGTH ? event.transcript : known?.transcript;
     if (!known?.isHooked || known.transcript !== transcript || journal.events.at(-1)?.kind === "off") {
-      attempt(() =>
-        append({ kind: "conversation", transcript, isHooked: true, isScripted: call.isUnattended() || undefined }),
-      );
+      const isScripted = call.isUnattended() || undefined;
+      attempt(() => append({ kind: "conversation", transcript, isHooked: true, isScripted }));
     }
     const caller = { host, conversation: journal.conversation };
-    const answer = await work({
-      ...call,
-      workspace,
-      keeps,
-      caller,
-      journal,
-      append,
-      attempt,
-      fail: (each) => failures.push(each),
-    });
+    const answer = await work({ ...call, workspace, keeps, caller, journal, append, attempt, failures });
     await sweepIfDue(workspace, keeps);
     return answer;
   } catch (error) {
@@ -144,6 +134,11 @@ export function logRun(
   }
 }
 
+/** Only by a note or `continue` does a conversation come into a thread that is not just its own turns. */
+export function mayShareThread(journal: Journal): boolean {
+  return lastEvent(journal, "noted", "joined") !== undefined;
+}
+
 /** Whether the host has lost, or never heard, a briefing since the last one that it was given. */
 export function isBriefingOwed({ events }: Journal): boolean {
   const last = events.findLast((event) => event.kind === "briefed" || ("isOwed" in event && event.isOwed));
@@ -151,8 +146,8 @@ export function isBriefingOwed({ events }: Journal): boolean {
 }
 
 /** For a compaction that no hook announced, and which the conversation has not been briefed after. */
-export function unannouncedCompaction({ compaction }: HostEvent, { events }: Journal): Entry[] {
-  const known = events.findLast(({ kind }) => kind === "briefed" || kind === "compact") ?? events[0];
+export function unannouncedCompaction({ compaction }: HostEvent, journal: Journal): Entry[] {
+  const known = lastEvent(journal, "briefed", "compact") ?? journal.events[0];
   return compaction && known && compaction.clock > known.clock ? [{ kind: "compact", isOwed: true }] : [];
 }
 

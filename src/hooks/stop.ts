@@ -8,9 +8,9 @@ import { syncIfBehind } from "../sync/triggers";
 import { modifiedAt } from "../system/files";
 import { endOfTurn, lookAtWorktree, maskedWithin, type Look } from "../work/look";
 import type { Turn } from "../work/thread";
-import { promptlessTurn, REPEAT_WINDOW, turnsOf, unseenEnd } from "../work/turns";
+import { lastEvent, promptlessTurn, REPEAT_WINDOW, turnsOf, unseenEnd } from "../work/turns";
 import { withFollowing } from "./prompt";
-import { runHook, type HookAnswer, type HookCall, type RunningHook } from "./run";
+import { mayShareThread, runHook, type HookAnswer, type HookCall, type RunningHook } from "./run";
 
 /** A stop this soon after a reminder is its answer, or a second hook file, whatever the host says. */
 const ANSWER_WINDOW = 30_000;
@@ -31,26 +31,19 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
     if (!stop && !(last && (event.kind === "end" ? last.isUnseen || !last.ending : last.isUnseen && last.ending)))
       return {};
 
-    const reminded = journal.events.findLast(({ kind }) => kind === "reminded" || kind === "stop" || kind === "prompt");
+    const reminded = lastEvent(journal, "reminded", "stop", "prompt");
     const isReminded = reminded?.kind === "reminded";
-    const isEcho = isReminded && stop?.isForced === false && world.now() - reminded.at < ANSWER_WINDOW;
-    const isAnswer = stop !== undefined && !isEcho && (stop.isForced ?? isReminded);
+    if (isReminded && stop?.isForced === false && world.now() - reminded.at < ANSWER_WINDOW) return {};
+    const isAnswer = stop !== undefined && (stop.isForced ?? isReminded);
     const look = await withFollowing(hook, lookAtWorktree(workspace, keeps));
     const unseen = last && !stop ? unseenEnd(last) : undefined;
     const ending = stop?.why ?? last?.ending ?? unseen?.ending ?? "interrupted";
-    const isOver = last?.end?.kind === "stop" && !last.isUnseen;
-    if (
-      isEcho ||
-      (isOver &&
-        last.ending === ending &&
-        last.snapshot === look.now.id &&
-        !isAnswer &&
-        world.now() - last.at < REPEAT_WINDOW)
-    )
-      return {};
+    const isOver = last?.end?.kind === "stop" && !last.isUnseen && !isAnswer;
+    const isSameEnd = isOver && last.ending === ending && last.snapshot === look.now.id;
+    if (isSameEnd && world.now() - last.at < REPEAT_WINDOW) return {};
 
     // With no prompt hook, a turn begins at the last start or stop.
-    if (!last || (isOver && !isAnswer && last.ending === "done"))
+    if (!last || (isOver && last.ending === "done"))
       hook.append(promptlessTurn(journal, look.position, look.order - 0.5));
     const turn = turnsOf(journal).at(-1) as Turn;
     const others = readJournals(store, { since: turn.prompt.clock - 30 * MINUTE });
@@ -59,18 +52,15 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
         ? { ...turn.end, ending }
         : endOfTurn(workspace, turn, look, others, { kind: "stop", ending, clock: unseen?.clock });
     hook.append(entry);
-    const tail =
-      event.transcript !== undefined && stop?.message === undefined
-        ? adapter.readTranscriptTail?.(event.transcript)
-        : undefined;
+    const transcript = stop?.message === undefined ? event.transcript : undefined;
+    const tail = transcript === undefined ? undefined : adapter.readTranscriptTail?.(transcript);
     // After a reminder the agent only repeats itself in short. What a limit leaves in the transcript may be an earlier turn's.
     const reply = stop?.message ?? (ending === "done" ? tail?.message : undefined);
     if (reply !== undefined && keeps.replies && !(isAnswer && isReminded))
       appendWords(store, journal, { turn: turn.id, reply: maskedWithin(reply) });
     if (!stop) return {};
 
-    const { failure } = look.now;
-    if (failure) hook.fail(failure);
+    if (look.now.failure) hook.failures.push(look.now.failure);
     const began = turn.id === last?.id ? turn.prompt.clock : (last?.heardAt ?? 0);
     // A file's time may lag behind the clock.
     if ((attempt(() => modifiedAt(store.ledger)) ?? -Infinity) > began - 2000)
@@ -89,19 +79,18 @@ async function remindIfDue(hook: RunningHook, look: Look): Promise<string | unde
   if (!turnsOf(journal).some(({ files }) => files.size > 0)) return undefined;
   const policy = await loadPolicyOrDefaults(workspace.store);
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
-  const since = journal.events.findLast(({ kind }) => kind === "reminded" || kind === "noted") ?? journal.events[0];
+  const since = lastEvent(journal, "reminded", "noted") ?? journal.events[0];
   if (wait === 0 || world.now() - (since?.at ?? 0) < wait || (override === undefined && hook.isUnattended()))
     return undefined;
-  const inARow = journal.events.slice(
-    journal.events.findLastIndex((event) => "hash" in event || event.kind === "noted") + 1,
-  );
-  if (inARow.filter(({ kind }) => kind === "reminded").length >= MAX_REMINDERS_IN_A_ROW) return undefined;
-  // These checks spare most turns the reading of the threads.
-  const mayHaveNote =
-    journal.events.some(({ kind }) => kind === "joined" || kind === "noted") ||
-    (modifiedAt(workspace.store.ledger) ?? 0) > (journal.events[0]?.clock ?? 0) - 2000;
-  if (mayHaveNote && !(await (await import("./threads")).hasUncoveredChanges(hook, look, world.now() - wait)))
-    return undefined;
+  const lastHeard = journal.events.findLastIndex((event) => "hash" in event || event.kind === "noted");
+  const inARow = journal.events.slice(lastHeard + 1).filter(({ kind }) => kind === "reminded");
+  if (inARow.length >= MAX_REMINDERS_IN_A_ROW) return undefined;
+  // With no record written since the conversation began, no note covers its changes, and the threads need not be read.
+  const isAnyWritten = (modifiedAt(workspace.store.ledger) ?? 0) > (journal.events[0]?.clock ?? 0) - 2000;
+  if (isAnyWritten || mayShareThread(journal)) {
+    const { hasUncoveredChanges } = await import("./threads");
+    if (!(await hasUncoveredChanges(hook, look, world.now() - wait))) return undefined;
+  }
   return claim(workspace.store, journal, world.now(), "reminded") ? reminderText(policy) : undefined;
 }
 

@@ -56,11 +56,8 @@ export async function hasUncoveredChanges(hook: RunningHook, look: Look, notedBy
 /** For a conversation whose first hook here is a tool's: it has its journal from now on, if hooks are on. */
 export function introduce(call: HookCall): Promise<HookAnswer> {
   return runHook(call, ({ workspace: { checkout }, append }) => {
-    append({
-      kind: "start",
-      source: "tool",
-      position: { ...positionIn(checkout, checkout.branch), branchStart: startOfBranch(checkout) },
-    });
+    const position = { ...positionIn(checkout, checkout.branch), branchStart: startOfBranch(checkout) };
+    append({ kind: "start", source: "tool", position });
     return {};
   });
 }

@@ -38,13 +38,11 @@ export async function noteWithinTurn(call: HookCall): Promise<HookAnswer> {
     const store = locateStore(worktree.root, worktree.commonDir, world.warn);
     const read = (): Journal => readJournal(store, conversationOf(call), worktreeKey(worktree));
     let journal = read();
+    // A sub-agent with an id of its own works for the conversation that is in a turn here.
     if (call.adapter.hasUnlinkedSubagents && journal.events.length === 0 && event.kind === "tool") {
-      const parent = runningJournals(store, call.host, worktreeKey(worktree), world.now())[0];
-      if (parent)
-        return await noteWithinTurn({
-          ...call,
-          event: { ...event, conversation: parent.conversation?.id, isSubagent: true },
-        });
+      const conversation = runningJournals(store, call.host, worktreeKey(worktree), world.now())[0]?.conversation?.id;
+      if (conversation !== undefined)
+        return await noteWithinTurn({ ...call, event: { ...event, conversation, isSubagent: true } });
     }
     // Only git knows whether hooks are on. The conversation's other hooks leave word of that, if any has run here.
     if (!lastEvent(journal, "conversation")?.isHooked) {
@@ -54,10 +52,8 @@ export async function noteWithinTurn(call: HookCall): Promise<HookAnswer> {
     if (!lastEvent(journal, "conversation")?.isHooked || journal.events.at(-1)?.kind === "off") return {};
 
     const before = journal.events.findLast(({ kind }) => kind !== "joined" && kind !== "noted");
-    appendToJournal(store, journal, world.now(), [
-      ...unannouncedCompaction(event, journal),
-      ...entriesOf(call, worktree, store, journal),
-    ]);
+    const entries = [...unannouncedCompaction(event, journal), ...entriesOf(call, worktree, store, journal)];
+    appendToJournal(store, journal, world.now(), entries);
     logRun(call, call.fault, worktree);
     if (event.kind !== "tool") return {};
     // The command could not write it down: a sandbox guarded the vault, or the host did not say who was calling.
@@ -73,15 +69,13 @@ export async function noteWithinTurn(call: HookCall): Promise<HookAnswer> {
 }
 
 function entriesOf({ event, world }: HookCall, worktree: Worktree, store: Store, journal: Journal): Entry[] {
-  if (event.kind === "call")
-    return [
-      { kind: "call", id: event.id.slice(0, 128), cwd: world.cwd.length > MAX_PATH_LENGTH ? worktree.root : world.cwd },
-    ];
+  const cwd = world.cwd.length > MAX_PATH_LENGTH ? worktree.root : world.cwd;
+  if (event.kind === "call") return [{ kind: "call", id: event.id.slice(0, 128), cwd }];
   if (event.kind === "compact") return [{ kind: "compact", isOwed: event.losesBriefing }];
   const last = turnsOf(journal).at(-1);
   if (event.kind !== "tool") return [];
   const paths = event.edited.slice(0, MAX_PATHS).flatMap((path) => pathInside(worktree.root, resolve(world.cwd, path)));
-  const isReminded = journal.events.findLast(({ kind }) => kind === "reminded" || kind === "stop")?.kind === "reminded";
+  const isReminded = lastEvent(journal, "reminded", "stop")?.kind === "reminded";
   const isOver = last?.end?.kind === "stop" && last.ending === "done" && !event.isSubagent && !isReminded;
   // A host with a prompt hook is still in its last turn: another tool's stop hook has sent it back to work.
   const begins = !last || (isOver && last.prompt.hash === undefined);
@@ -93,15 +87,13 @@ function entriesOf({ event, world }: HookCall, worktree: Worktree, store: Store,
     !last.isUnseen ||
     world.now() - last.at > MINUTE ||
     paths.some((path) => !last.named.has(path)) ||
-    journal.events.findLast(({ kind }) => kind === "tool" || kind === "noted")?.kind === "noted";
+    lastEvent(journal, "tool", "noted")?.kind === "noted";
   const noted = notedRecords(event.output ?? "", journal, world.now());
-  return [
-    ...(begins ? [promptlessTurn(journal, position, nextOrder(store, world.now()))] : []),
-    ...(isNews && (noted.length === 0 || !last?.hasRunTool)
-      ? [{ kind: "tool" as const, paths, isBackground: event.isSubagent }]
-      : []),
-    ...noted,
-  ];
+  const entries = begins ? [promptlessTurn(journal, position, nextOrder(store, world.now()))] : [];
+  // Storing a note changes no file, and must not make the turn newer than that note.
+  if (isNews && (noted.length === 0 || !last?.hasRunTool))
+    entries.push({ kind: "tool", paths, isBackground: event.isSubagent });
+  return [...entries, ...noted];
 }
 
 /** Gemini's shell does not know its conversation, and Codex's may not write the vault, so only this ties a note to them. */
@@ -130,7 +122,7 @@ function askInTime({ adapter, event, world }: HookCall, store: Store, journal: J
   const mayHaveWork =
     event.kind === "tool" &&
     (event.isShell === true || events.some((each) => each.kind === "tool" && each.paths.length > 0)) &&
-    events.findLast(({ kind }) => kind === "tool" || kind === "noted")?.kind === "tool";
+    lastEvent(journal, "tool", "noted")?.kind === "tool";
   for (const of of ["limit", "context"] as const) {
     const [used, [high, low]] = [usage?.[of], THRESHOLDS[of]];
     if (used === undefined) continue;

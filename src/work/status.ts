@@ -1,8 +1,9 @@
 // Nobody runs `done`, so work has to end by itself. `judge` asks git what it must, and `statusOf` decides.
 import { MINUTE } from "../base/time";
-import { DETACHED, NO_COMMIT, UNHASHED } from "../base/tree-state";
+import { DETACHED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { capture, type Capture } from "../code/capture";
 import { hasOnlyFollowed, mergedWork } from "../code/merged";
+import type { Snapshot } from "../code/snapshot";
 import {
   headEvents,
   isPlainlyDefault,
@@ -16,25 +17,23 @@ import { knownCommits, provenDescents } from "../git/commits";
 import type { JjChanges } from "../git/jj";
 import { lookUpBlobs } from "../git/trees";
 import { leadsTo } from "../git/worktrees";
-import type { Workspace } from "../store/workspace";
+import type { Policy } from "../policy/policy";
 import { eventsOfLife } from "./branches";
 import { headerOf, lastCodeOf, newestSnapshot } from "./notes";
 import type { Work } from "./read";
-import { filesOf, hasChanged, hasNoteOrChange, isCutOff, type Status, type Thread } from "./thread";
+import { changeOf, filesOf, hasChanged, hasNoteOrChange, isCutOff, type Status, type Thread } from "./thread";
 
-/** What git says of a thread. */
-export interface GitFacts {
+/** What a thread's status rests on, beyond its own steps and uncommitted files. */
+interface Standing {
   isMerged: boolean;
   isBranchGone: boolean;
-  uncommitted: readonly string[];
+  /** It is stale, and a newer thread of its branch has a note or a change. */
+  isLeftBehind: boolean;
 }
 
-/** The first that applies. `isLeftBehind`: it is stale, and a newer thread of its branch has a note or a change. */
-export function statusOf(
-  thread: Thread,
-  { isMerged, isBranchGone, uncommitted }: GitFacts,
-  isLeftBehind: boolean,
-): Status {
+/** The first that applies. */
+function statusOf(thread: Thread, { isMerged, isBranchGone, isLeftBehind }: Standing): Status {
+  const { uncommitted } = thread;
   if (thread.closing) return "finished";
   if (isMerged) return "merged";
   // Uncommitted files go along to another branch, and outlive the one that they were changed on.
@@ -43,14 +42,16 @@ export function statusOf(
   return isLeftBehind && !(isCutOff(thread) && uncommitted.length > 0) ? "quiet" : "open";
 }
 
-/** A worktree's uncommitted files as they are now, by its root. Each is looked at once, and undefined when it is gone. */
-export type Captures = Map<string, Capture | undefined>;
+/** The threads, and what is known so far of the code that they are held against. */
+export interface Judging extends Work {
+  policy: Policy;
+  jj: JjChanges | undefined;
+  /** Each worktree's uncommitted files as they are now, by its root. Undefined for a worktree that is gone. */
+  captures: Map<string, Capture | undefined>;
+}
 
-export function captureIn(
-  { world, checkout, store }: Workspace,
-  captures: Captures,
-  root: string,
-): Capture | undefined {
+/** A worktree is looked at once. */
+export function captureIn({ world, checkout, store, captures }: Judging, root: string): Capture | undefined {
   if (captures.has(root)) return captures.get(root);
   let found: Capture | undefined;
   if (root === store.root) found = capture({ world, checkout, store });
@@ -61,85 +62,81 @@ export function captureIn(
   return captures.set(root, found).get(root);
 }
 
-export interface Judging {
-  staleMinutes: number;
-  captures: Captures;
-  /** The threads that are here, whose branch therefore is. */
-  here: readonly Thread[];
-  jj: JjChanges | undefined;
-  /** For a thread on a detached HEAD: whether its own worktree still has its work. */
-  livingDetached?: ReadonlySet<Thread>;
-}
-
-/** Sets the status of each of these threads. */
+/**
+ * Sets the status of each of `threads`. Those that are `here` have their branch, whatever git says of its name. `isLost`
+ * says of a thread on a detached HEAD that its own worktree has moved away from it.
+ */
 export function judge(
-  work: Work,
+  work: Judging,
   threads: readonly Thread[],
-  { staleMinutes, captures, here, jj, livingDetached }: Judging,
+  here: ReadonlySet<Thread>,
+  isLost: (thread: Thread) => boolean = () => false,
 ): void {
-  const { checkout, world } = work;
+  const { checkout, world, policy, jj } = work;
   const unfinished = threads.filter(({ closing }) => !closing);
-  for (const thread of unfinished) thread.uncommitted = uncommittedOf(work, thread, captures);
-  const isHere = new Set(here);
-  const offDefault = new Map(unfinished.map(({ branch }) => [branch, true]));
-  for (const branch of offDefault.keys()) offDefault.set(branch, !isPlainlyDefault(checkout, branch));
-  const needsTips = (thread: Thread): boolean =>
-    (offDefault.get(thread.branch) === true && (hasNoteOrChange(thread) || !isHere.has(thread))) ||
-    (thread.newest.worktree === undefined && thread.turns.length > 0);
-  const tips = unfinished.some(needsTips) ? readBranchTips(checkout.git) : undefined;
-  if (tips) addUnarrived(work, unfinished, tips);
-  const changeOf = ({ notes }: Thread): string => notes.at(-1)?.entry.header.change ?? "";
-  const byJj = new Set(unfinished.filter((thread) => changeOf(thread) !== "" && jj?.exists(changeOf(thread))));
-  // A request that was cut off before it changed anything is in no commit.
-  const hasUnmetRequest = (thread: Thread): boolean =>
-    isHere.has(thread) &&
-    thread.turns.at(-1)?.ending === "limit" &&
-    thread.turns.at(-1)?.files.size === 0 &&
-    isCutOff(thread);
-  const candidates = unfinished
-    .filter((thread) => !byJj.has(thread) && offDefault.get(thread.branch) && hasNoteOrChange(thread))
-    .filter((thread) => !hasUncommittedHere(thread) && !hasUnmetRequest(thread));
-  const merged = tips ? mergedThreads(work, candidates, tips, captures) : new Set<Thread>();
+  for (const thread of unfinished) thread.uncommitted = uncommittedOf(work, thread);
 
-  const newestWork = new Map<string, number>();
-  const laneOf = ({ branch, teammate }: Thread): string => `${branch} ${teammate ?? ""}`;
-  for (const thread of work.threads.toReversed())
-    if (!thread.isEarlier && hasNoteOrChange(thread)) newestWork.set(laneOf(thread), thread.newest.order);
-  const staleBefore = world.now() - staleMinutes * MINUTE;
-  for (const thread of threads) {
-    const { branch, newest, uncommitted } = thread;
-    const isLocal =
-      newest.worktree !== undefined && !isHere.has(thread) && !byJj.has(thread) && branch !== checkout.branch;
+  // Most threads are on the default branch, where none is merged or deleted. That spares a call of git.
+  const branches = new Set(unfinished.map(({ branch }) => branch));
+  const topics = new Set([...branches].filter((branch) => !isPlainlyDefault(checkout, branch)));
+  const needsTips = (thread: Thread): boolean =>
+    (topics.has(thread.branch) && (hasNoteOrChange(thread) || !here.has(thread))) || isFromAway(thread);
+  const tips = unfinished.some(needsTips) ? readBranchTips(checkout.git) : undefined;
+  if (tips) addUnarrived(work, unfinished.filter(isFromAway), tips);
+
+  const jjChangeOf = (thread: Thread): string | undefined => {
+    const change = changeOf(thread);
+    return change && jj?.exists(change) ? change : undefined;
+  };
+  const mayBeMerged = (thread: Thread): boolean => {
+    const last = thread.turns.at(-1);
+    // A request that met a limit before it changed anything is in no commit.
+    const isUnmet = here.has(thread) && last?.ending === "limit" && last.files.size === 0 && isCutOff(thread);
+    const isDirty = thread.uncommitted.length > 0 && thread.newest.worktree !== undefined;
+    return topics.has(thread.branch) && hasNoteOrChange(thread) && !jjChangeOf(thread) && !isUnmet && !isDirty;
+  };
+  const merged = tips && mergedThreads(work, unfinished.filter(mayBeMerged), tips);
+  const isBranchGone = (thread: Thread): boolean => {
+    const { branch, isEarlier, newest } = thread;
+    if (isEarlier || here.has(thread) || jjChangeOf(thread)) return isEarlier;
+    if (branch === DETACHED) return isLost(thread);
+    if (newest.worktree === undefined || branch === checkout.branch || tips?.local.has(branch) !== false) return false;
     // A branch has no ref before its first commit.
-    const isUnborn = (): boolean => captureIn(work, captures, newest.worktree ?? "")?.snapshot.head === NO_COMMIT;
-    const isBranchGone =
-      thread.isEarlier ||
-      (branch === DETACHED
-        ? !isHere.has(thread) && !byJj.has(thread) && livingDetached?.has(thread) === false
-        : isLocal && tips?.local.has(branch) === false && !isUnborn());
-    const isMerged = byJj.has(thread) ? jj?.isMerged(changeOf(thread)) === true : merged.has(thread);
-    const isLeftBehind = newest.at <= staleBefore && (newestWork.get(laneOf(thread)) ?? 0) > newest.order;
-    thread.status = statusOf(thread, { isMerged, isBranchGone, uncommitted }, isLeftBehind);
+    return captureIn(work, newest.worktree)?.snapshot.head !== NO_COMMIT;
+  };
+
+  const lineOf = ({ branch, teammate }: Thread): string => `${branch} ${teammate ?? ""}`;
+  const working = work.threads.filter((thread) => !thread.isEarlier && hasNoteOrChange(thread));
+  const newestWork = new Map(working.toReversed().map((thread) => [lineOf(thread), thread.newest.order]));
+  for (const thread of threads) {
+    const { newest } = thread;
+    const change = jjChangeOf(thread);
+    const isStale = world.now() - newest.at >= policy.staleMinutes * MINUTE;
+    thread.status = statusOf(thread, {
+      isMerged: (change ? jj?.isMerged(change) : merged?.has(thread)) === true,
+      isBranchGone: isBranchGone(thread),
+      isLeftBehind: isStale && (newestWork.get(lineOf(thread)) ?? 0) > newest.order,
+    });
   }
 }
 
-function hasUncommittedHere({ uncommitted, newest }: Thread): boolean {
-  return uncommitted.length > 0 && newest.worktree !== undefined;
+function isFromAway({ newest, turns }: Thread): boolean {
+  return newest.worktree === undefined && turns.length > 0;
 }
 
 /** A file that was committed or discarded, and has been changed again since, is somebody else's change. */
-export function uncommittedOf(work: Work, { turns }: Thread, captures: Captures): string[] {
+export function uncommittedOf(work: Judging, { turns }: Thread): string[] {
   const paths = new Set<string>();
   for (const { files, end, isUnseen, worktree = work.store.root } of turns) {
     for (const [path, version] of files) {
-      const now = version === "" ? undefined : captureIn(work, captures, worktree);
-      const since = now?.dirtySince.get(path);
+      const now = version === "" ? undefined : captureIn(work, worktree);
+      if (!now) continue;
+      const since = now.dirtySince.get(path);
+      const isUnbroken = since !== undefined && (isUnseen || since <= (end?.asOf ?? end?.order ?? Infinity));
+      const isAsLeft = since !== undefined && version !== UNHASHED && now.versions.get(path) === version;
       // Where git cannot tell, or the snapshot has no room for the file, the work stays open.
-      if (now && since === undefined && now.snapshot.unlisted?.under.some((start) => path.startsWith(start)))
-        paths.add(path);
-      if (!now || since === undefined) continue;
-      const isUnbroken = isUnseen || since <= (end?.asOf ?? end?.order ?? Infinity);
-      if (isUnbroken || (version !== UNHASHED && now.versions.get(path) === version)) paths.add(path);
+      const isUntold = since === undefined && now.snapshot.unlisted?.under.some((start) => path.startsWith(start));
+      if (isUnbroken || isAsLeft || isUntold) paths.add(path);
     }
   }
   return [...paths].sort();
@@ -147,97 +144,73 @@ export function uncommittedOf(work: Work, { turns }: Thread, captures: Captures)
 
 /** What a turn on another machine left uncommitted stays so until this clone's branch has a change to that file. */
 function addUnarrived(work: Work, threads: readonly Thread[], { local, remote }: BranchTips): void {
-  const away = threads.flatMap((thread) => {
-    const snapshot =
-      thread.newest.kind === "turn" && thread.newest.worktree === undefined
-        ? newestSnapshot(work, thread)?.snapshot
-        : undefined;
-    const changed = new Set(filesOf(thread.turns));
-    const tip = local.get(thread.branch) ?? remote.get(thread.branch) ?? NO_COMMIT;
-    return snapshot
-      ? [{ thread, tip, files: snapshot.files.filter(({ path }) => changed.has(path)), head: snapshot.head }]
-      : [];
-  });
   const { git } = work.checkout;
-  const known = knownCommits(
-    git,
-    away.flatMap(({ head }) => (head === NO_COMMIT ? [] : head)),
-  );
-  const blobOf = lookUpBlobs(
-    git,
-    away.flatMap(({ tip, files }) => files.map(({ path }) => ({ commit: tip, path }))),
-  );
-  for (const { thread, tip, files, head } of away) {
-    const unarrived = files.filter(
-      ({ path, base }) => !known.has(head) || tip === NO_COMMIT || blobOf(tip, path) === base,
-    );
-    thread.uncommitted = [...new Set([...thread.uncommitted, ...unarrived.map(({ path }) => path)])].sort();
+  const away = threads.flatMap((thread) => {
+    const snapshot = thread.newest.kind === "turn" && newestSnapshot(work, thread)?.snapshot;
+    if (!snapshot) return [];
+    const changed = new Set(filesOf(thread.turns));
+    const commit = local.get(thread.branch) ?? remote.get(thread.branch) ?? NO_COMMIT;
+    const files = snapshot.files.filter(({ path }) => changed.has(path));
+    return files.map(({ path, base }) => ({ thread, head: snapshot.head, commit, path, base }));
+  });
+  const known = knownCommits(git, [...new Set(away.map(({ head }) => head))].filter(isObjectId));
+  const blobOf = lookUpBlobs(git, away);
+  for (const { thread, head, commit, path, base } of away) {
+    const hasArrived = known.has(head) && commit !== NO_COMMIT && blobOf(commit, path) !== base;
+    if (!hasArrived && !thread.uncommitted.includes(path)) thread.uncommitted.push(path);
   }
+  for (const { uncommitted } of threads) uncommitted.sort();
 }
 
 /** Those of these threads whose work is all in the default branch. */
-function mergedThreads(work: Work, threads: readonly Thread[], tips: BranchTips, captures: Captures): Set<Thread> {
+function mergedThreads(work: Judging, threads: readonly Thread[], tips: BranchTips): Set<Thread> {
   const { checkout, lives } = work;
   const { name: base, tips: bases } = readDefaultBranch(checkout.git, tips);
   const offBase = threads.filter(({ branch }) => branch !== base);
   const code = lastCodeOf(work, offBase);
-  const reflogs = new Map(
-    Array.from(new Set(offBase.map(({ branch }) => branch)), (branch) => [
-      branch,
-      eventsOfLife(checkout, lives, branch),
-    ]),
-  );
+  const branches = [...new Set(offBase.map(({ branch }) => branch))];
+  const reflogs = new Map(branches.map((branch) => [branch, eventsOfLife(checkout, lives, branch)]));
   let moves: ReflogEvent[] | undefined;
-  const lastTipOf = (branch: string): string | undefined =>
-    (moves ??= headEvents(checkout))[
-      moves.findLastIndex((move) => move.kind === "switched" && move.from === branch) - 1
-    ]?.commit;
-  const pruned: Thread[] = [];
+  const lastTipOf = (branch: string): string | undefined => {
+    moves ??= headEvents(checkout);
+    return moves[moves.findLastIndex((move) => move.kind === "switched" && move.from === branch) - 1]?.commit;
+  };
+  const merged = new Set<Thread>();
 
   const candidates = offBase.flatMap((thread) => {
-    const { branch, isEarlier, notes, newest } = thread;
+    const { branch, isEarlier, notes, turns } = thread;
     const isGone = isEarlier || branch === DETACHED;
     const tip = isGone ? undefined : (tips.local.get(branch) ?? tips.remote.get(branch));
     const snapshot = code.get(thread)?.snapshot ?? (tip === undefined ? undefined : { head: tip, files: [] });
     if (!snapshot) return [];
     const events = isGone ? [] : (reflogs.get(branch) ?? []);
-    const note = notes.at(-1);
-    const began = (note?.entry.header.branchStart ?? thread.turns[0]?.prompt.position.branchStart)?.split(" ")[1];
-    const hasMoved =
-      began === undefined
-        ? notes.slice(0, 1).some((first) => headerOf(work, first).head !== snapshot.head)
-        : !snapshot.head.startsWith(began);
-    const whole = { thread, branch, snapshot, tip, hasMoved, events };
+    const began = (notes.at(-1)?.entry.header.branchStart ?? turns[0]?.prompt.position.branchStart)?.split(" ")[1];
+    const firstHead = began ?? (notes[0] ? headerOf(work, notes[0]).head : snapshot.head);
+    const whole = { thread, branch, snapshot, tip, hasMoved: !snapshot.head.startsWith(firstHead), events };
 
-    // A squash with one more commit from the review matches nothing here. That the server deleted the branch has to do.
-    if (
-      !isGone &&
-      tips.pruned.has(branch) &&
-      (hasChanged(thread) || !hasOnlyFollowed(whole)) &&
-      !(note && headerOf(work, note).upstream === "gone") &&
-      !thread.turns.some(({ end }) => end?.isUpstreamGone)
-    ) {
-      const now =
-        snapshot.files.length > 0 && newest.worktree !== undefined
-          ? captureIn(work, captures, newest.worktree)
-          : undefined;
-      if (!snapshot.files.some(({ path }) => now?.dirtySince.has(path))) {
-        pruned.push(thread);
-        return [];
-      }
-    }
+    const isPruned = !isGone && tips.pruned.has(branch) && (hasChanged(thread) || !hasOnlyFollowed(whole));
+    if (isPruned && wasAllPushed(work, thread, snapshot)) merged.add(thread);
+    if (merged.has(thread)) return [];
     // A deleted branch may have had more commits than its thread saw, which a squash took in too.
     const last = tip === undefined && !isGone && snapshot.files.length === 0 ? lastTipOf(branch) : undefined;
-    if (last && last !== snapshot.head && provenDescents(checkout.git, [{ from: snapshot.head, to: last }]).size > 0) {
+    if (last && last !== snapshot.head && provenDescents(checkout.git, [{ from: snapshot.head, to: last }]).size > 0)
       return [whole, { ...whole, snapshot: { head: last, files: [] } }];
-    }
     // Commits that later work has added to the branch do not open this work again.
     const until = events.slice(0, events.findIndex(({ commit }) => commit === snapshot.head) + 1);
-    const hasLaterWork = (): boolean =>
-      work.threads.find((other) => other.branch === branch && hasNoteOrChange(other)) !== thread;
-    return tip !== snapshot.head && until.length > 1 && hasLaterWork()
-      ? [whole, { ...whole, tip: undefined, events: until }]
-      : whole;
+    if (tip === snapshot.head || until.length <= 1) return whole;
+    const latest = work.threads.find((other) => other.branch === branch && hasNoteOrChange(other));
+    return latest === thread ? whole : [whole, { ...whole, tip: undefined, events: until }];
   });
-  return new Set([...pruned, ...mergedWork(checkout, bases, candidates).map(({ thread }) => thread)]);
+  for (const { thread } of mergedWork(checkout, bases, candidates)) merged.add(thread);
+  return merged;
+}
+
+/**
+ * A squash with one more commit from the review matches nothing here, so that the server deleted the branch has to do.
+ * That says nothing of work that was done after the deletion, or never committed.
+ */
+function wasAllPushed(work: Judging, { notes, turns, newest }: Thread, { files }: Pick<Snapshot, "files">): boolean {
+  const note = notes.at(-1);
+  if ((note && headerOf(work, note).upstream === "gone") || turns.some(({ end }) => end?.isUpstreamGone)) return false;
+  return !files.some(({ path }) => newest.worktree && captureIn(work, newest.worktree)?.dirtySince.has(path));
 }

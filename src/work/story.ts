@@ -19,17 +19,8 @@ import { storeAdopted, withTranscripts } from "./adopt";
 import { lookAtWorktree, seeUnendedTurns, unendedTurns } from "./look";
 import { nameOfTurns, newestSnapshot, noteOf } from "./notes";
 import { findStep, readWork, readWorkAsStored, type Work } from "./read";
-import {
-  isCallersRunning,
-  reportOnCode,
-  reportOnNote,
-  summarise,
-  whereaboutsOf,
-  type DriftReport,
-  type NoteReport,
-  type Summary,
-  type Whereabouts,
-} from "./summary";
+import { reportOnCode, reportOnNote, type DriftReport, type NoteReport } from "./report";
+import { isCallersRunning, summarise, whereaboutsOf, type Summary, type Whereabouts } from "./summary";
 import { filesOf, shortId, type Thread } from "./thread";
 import type { View } from "./view";
 import { wordsReader, type ThreadWords } from "./words";

@@ -107,14 +107,24 @@ export function hasNoteOrChange(thread: Thread): boolean {
   return thread.notes.length > 0 || hasChanged(thread);
 }
 
+/** The jj change that its newest note was written on. */
+export function changeOf({ notes }: Thread): string | undefined {
+  return notes.at(-1)?.entry.header.change;
+}
+
+/** Its last turn, unless somebody else has written a note since, and so taken the work further. */
+export function lastWord({ turns, notes }: Thread): Turn | undefined {
+  const last = turns.at(-1);
+  const isLater = ({ order, conversation }: Step): boolean =>
+    last !== undefined && order > last.order && conversation !== last.conversation;
+  return notes.some(isLater) ? undefined : last;
+}
+
 /** Its last turn met a limit or an error, or has no known end. A running turn looks the same. */
 export function isCutOff(thread: Thread): boolean {
-  const last = thread.turns.at(-1);
+  const last = lastWord(thread);
   if (!last || last.ending === "done" || last.ending === "interrupted") return false;
-  // Whoever wrote a note afterwards has taken the work further.
-  if (thread.notes.some(({ order, conversation }) => order > last.order && conversation !== last.conversation))
-    return false;
-  // So has an agent that took it up with no hooks. Its turns are not seen, so only the files can tell when it is over.
+  // An agent with no hooks may have taken it up. Its turns are not seen, so only the files can tell when it is over.
   const isTakenUp = thread.joins.some(
     ({ order, conversation = last.conversation }) => order > last.order && conversation !== last.conversation,
   );

@@ -16,11 +16,12 @@ type EventOf<Kind extends JournalEvent["kind"]> = JournalEvent & { kind: Kind };
 /** Two hooks that tell of the same thing within this time are two of the host's files answering one event. */
 export const REPEAT_WINDOW = 5000;
 
-export function lastEvent<Kind extends JournalEvent["kind"]>(
+/** The newest of any of these kinds. */
+export function lastEvent<Kind extends Entry["kind"]>(
   { events }: Journal,
-  kind: Kind,
+  ...kinds: Kind[]
 ): EventOf<Kind> | undefined {
-  return events.findLast((event): event is EventOf<Kind> => event.kind === kind);
+  return events.findLast((event): event is EventOf<Kind> => (kinds as string[]).includes(event.kind));
 }
 
 /** Oldest first. Each is on the branch and in the worktree that its events name, and in a thread of its own. */
@@ -69,10 +70,8 @@ function isAtOnce(one: Moment, other: Moment): boolean {
 
 /** The entry that begins a turn that no prompt hook told of. It began with the code as the last start or stop saw it. */
 export function promptlessTurn({ events }: Journal, position: Position, order: number): Entry {
-  const last = events.findLast(
-    (event): event is EventOf<"start" | "stop"> =>
-      event.kind === "stop" || (event.kind === "start" && event.source !== "compact"),
-  );
+  const looks = events.filter((event): event is EventOf<"start" | "stop"> => ["start", "stop"].includes(event.kind));
+  const last = looks.findLast((event) => !("source" in event) || event.source !== "compact");
   return {
     kind: "prompt",
     id: newStepId(),

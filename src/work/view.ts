@@ -18,12 +18,11 @@ import { realPath } from "../store/workspace";
 import { madeFrom } from "./branches";
 import { headerOf, lastCodeOf } from "./notes";
 import type { Work } from "./read";
-import { captureIn, judge, uncommittedOf, type Captures } from "./status";
-import { isUnfinished, newestFirst, type RecordStep, type Thread } from "./thread";
+import { captureIn, judge, uncommittedOf, type Judging } from "./status";
+import { changeOf, isUnfinished, newestFirst, type RecordStep, type Thread } from "./thread";
 
-export interface View extends Work {
+export interface View extends Judging {
   caller: Caller;
-  policy: Policy;
   /** The branch that is out, unless another was asked for. */
   branch: string;
   /** Where the caller stands, from the worktree's root. */
@@ -34,8 +33,6 @@ export interface View extends Work {
   here: Thread[];
   /** The threads that the caller's conversation has been in, the present one last. For a person, those continued here. */
   own: Thread[];
-  jj: JjChanges | undefined;
-  captures: Captures;
 }
 
 export interface ViewOptions {
@@ -54,24 +51,21 @@ const MAX_JJ_CHANGES = 200;
 /** With the status of each thread that is here, or is the caller's own. */
 export function readView(work: Work, caller: Caller, policy: Policy, options: ViewOptions = {}): View {
   const view = readBranchView(work, caller, policy, options);
-  const { ofBranch, captures, checkout, store } = view;
-  if (view.branch === checkout.branch) {
-    // Uncommitted files go along when the worktree switches branch, and so does a thread that has nothing but them.
-    const mayHaveCome = ({ notes, closing, turns }: Thread): boolean =>
-      notes.length === 0 && !closing && turns.some(({ worktree, files }) => worktree === store.root && files.size > 0);
+  const { ofBranch, checkout, store } = view;
+  const isOut = view.branch === checkout.branch;
+  if (isOut) {
     const isOfBranch = new Set(ofBranch);
-    const carried = work.threads.filter(
-      (thread) => !isOfBranch.has(thread) && mayHaveCome(thread) && uncommittedOf(work, thread, captures).length > 0,
-    );
-    view.here = [...ofBranch, ...followedThreads(view), ...carried].sort(newestFirst);
+    // Uncommitted files go along when the worktree switches branch, and so does a thread that has nothing but them.
+    const isCarried = (thread: Thread): boolean =>
+      !isOfBranch.has(thread) &&
+      thread.notes.length === 0 &&
+      !thread.closing &&
+      thread.turns.some(({ worktree, files }) => worktree === store.root && files.size > 0) &&
+      uncommittedOf(view, thread).length > 0;
+    view.here = [...ofBranch, ...followedThreads(view), ...work.threads.filter(isCarried)].sort(newestFirst);
   }
   const judged = new Set([...view.here, ...view.own.slice(-1), ...(options.also ?? [])]);
-  judge(work, [...judged], {
-    staleMinutes: policy.staleMinutes,
-    captures,
-    here: view.branch === checkout.branch ? view.here : [],
-    jj: view.jj,
-  });
+  judge(view, [...judged], new Set(isOut ? view.here : []));
   return view;
 }
 
@@ -102,10 +96,10 @@ export function readBranchView(work: Work, caller: Caller, policy: Policy, optio
 
 /** This worktree's uncommitted files as they are now. */
 export function captureHere(view: View): Capture {
-  return captureIn(view, view.captures, view.store.root) as Capture;
+  return captureIn(view, view.store.root) as Capture;
 }
 
-export function askJj({ checkout, records, world }: Work): JjChanges | undefined {
+function askJj({ checkout, records, world }: Work): JjChanges | undefined {
   if (!existsSync(join(checkout.root, ".jj"))) return undefined;
   const changes = new Set(records.flatMap(({ entry }) => entry.header.change ?? []));
   return readJjChanges(checkout, [...changes].slice(-MAX_JJ_CHANGES), world.warn);
@@ -131,12 +125,9 @@ function threadsOfChange(work: Work, byGit: readonly Thread[], jj: JjChanges): T
   const nearest = work.threads.reduce((least, thread) => Math.min(least, distanceOf(thread)), Infinity);
   // jj detaches HEAD to move it. So a branch that has moved was committed to with git, and the note stays that branch's.
   const goesByGit = (record: RecordStep | undefined): boolean => {
-    const { change } = record?.entry.header ?? {};
-    return (
-      !record ||
-      !change ||
-      (record.branch !== DETACHED && (!jj.exists(change) || headerOf(work, record).head !== work.checkout.head))
-    );
+    if (!record?.entry.header.change) return true;
+    if (record.branch === DETACHED) return false;
+    return !jj.exists(record.entry.header.change) || headerOf(work, record).head !== work.checkout.head;
   };
   return work.threads.filter(
     (thread) =>
@@ -148,8 +139,7 @@ function threadsOfChange(work: Work, byGit: readonly Thread[], jj: JjChanges): T
 export function followedThreads(view: View): Thread[] {
   const { checkout, store, threads, jj } = view;
   const isNoted = ({ notes, teammate }: Thread): boolean => notes.length > 0 && teammate === undefined;
-  const canFollow = (thread: Thread): boolean =>
-    isNoted(thread) && isUnfinished(thread) && !(jj && thread.notes.at(-1)?.entry.header.change);
+  const canFollow = (thread: Thread): boolean => isNoted(thread) && isUnfinished(thread) && !(jj && changeOf(thread));
   if (view.ofBranch.some((thread) => isNoted(thread) && !thread.isEarlier) || !threads.some(canFollow)) return [];
   const on = (branch: string | undefined): Thread[] =>
     threads.filter(
@@ -201,8 +191,7 @@ export function readWholeView(work: Work, policy: Policy): View {
     const there = readBranchView({ ...work, checkout, store: { ...store, root } }, {}, policy);
     return [...there.ofBranch, ...followedThreads(there)];
   });
-  const { staleMinutes } = policy;
   const rest = threads.filter(({ status }) => status === undefined);
-  judge(work, rest, { staleMinutes, captures: view.captures, here: [], jj: view.jj, livingDetached: new Set(living) });
+  judge(view, rest, new Set(), (thread) => !living.includes(thread));
   return view;
 }

@@ -16,7 +16,7 @@ import type { Workspace } from "../store/workspace";
 import { namesOf, startOfBranch } from "./branches";
 import { lastEnded } from "./choose";
 import type { Work } from "./read";
-import type { Thread } from "./thread";
+import { changeOf, type Thread } from "./thread";
 import type { View } from "./view";
 
 export interface NewRecord {
@@ -69,7 +69,7 @@ export function appendRecord(view: View, record: NewRecord): { id: string; path:
     branch_start: lives.get(branch)?.start,
     conversation: caller.conversation?.id ? callerKey(caller) : undefined,
     // Finishing work does not move it.
-    change: isClosing && thread ? thread.notes.at(-1)?.entry.header.change : view.jj?.current(),
+    change: isClosing && thread ? changeOf(thread) : view.jj?.current(),
     subfolder: (caller.host && view.subfolder) || undefined,
     ...record.facts,
   };

@@ -1,0 +1,105 @@
+// Which work a start names.
+import { basename, relative } from "node:path";
+import type { Briefing } from "../base/results";
+import { DAY } from "../base/time";
+import type { World } from "../base/world";
+import type { Policy } from "../policy/policy";
+import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
+import { readActiveTask, type Task } from "../store/task";
+import { openWorkspace } from "../store/workspace";
+import { inEachBelow } from "./caller";
+import { isOnlyCallers, lastEnded, openThreads, recordOfThread } from "./choose";
+import { nameOf } from "./notes";
+import { readWork } from "./read";
+import { findParallel, lossHere, reportOnNote, type NoteReport } from "./report";
+import { summarise, whereaboutsOf, type Summary } from "./summary";
+import { hasNoteOrChange, isCutOff, isOpen, type Thread } from "./thread";
+import { readWholeView, type View } from "./view";
+
+/** All that a start is worded from. */
+export interface StartFacts {
+  now: number;
+  policy: Policy;
+  note: NoteReport | undefined;
+  /** The newest of the other open threads, cut-off ones first. */
+  others: Summary[];
+  /** How many open threads have no line. */
+  more: number;
+  teammates: Summary[];
+  /** The branch's last thread that is not open. */
+  ended: Summary[];
+  /** The id of a note that the `done` of that thread, on another machine, never saw. */
+  parallel?: string;
+  /** Of the note or, with none, of the last record that there was. */
+  ids: Pick<Briefing, "id" | "thread">;
+  task: Task | undefined;
+}
+
+const MAX_LINES = 3;
+
+/** `lead` is the thread to give first: its note, if it has one. `given` is printed apart, and gets no line. */
+export async function readStart(view: View, lead?: Thread, given?: Thread, keeps?: Keeps): Promise<StartFacts> {
+  const { world, policy, catalog, store, ofBranch, checkout } = view;
+  const isOther = (thread: Thread): boolean =>
+    thread !== lead && thread !== given && !(isOnlyCallers(view, thread) && thread === view.own.at(-1));
+  const noted = lead?.notes.length && !lead.teammate ? lead : undefined;
+  const open = openThreads(view).filter(isOther);
+  const others = [...new Set([...(lead && !noted ? [lead] : []), ...open.filter(isCutOff), ...open])];
+  const teammates = ofBranch.filter((thread) => thread.teammate && isOpen(thread) && isOther(thread));
+  const ended = ofBranch.filter(
+    (thread) => !thread.teammate && !isOpen(thread) && isOther(thread) && thread.notes.length + thread.turns.length > 0,
+  );
+  const [last, lastWork] = [lastEnded(ended), lastEnded(ended.filter(hasNoteOrChange))];
+
+  // Nobody's words are quoted unasked, but for the name of a thread that was cut off.
+  const isNamedByPrompt = (thread: Thread): boolean => thread.notes.length === 0 && isOpen(thread) && isCutOff(thread);
+  const mayQuote = [...others, ...teammates].some(isNamedByPrompt) && (keeps ?? (await readKeeps(view))).prompts;
+  const line = (thread: Thread): Summary => {
+    const isHere = view.branch === checkout.branch && view.here.includes(thread);
+    const loss = isHere && !thread.teammate && !thread.isEarlier ? lossHere(view, thread) : undefined;
+    return summarise(view, thread, nameOf(view, thread, policy, mayQuote && isNamedByPrompt(thread)), loss);
+  };
+  const lineIfNews = (thread: Thread | undefined): Summary[] =>
+    thread && (thread.notes.length > 0 || world.now() - thread.newest.at < DAY) ? [line(thread)] : [];
+  const [record] = [lead, last].flatMap((thread) => (thread && !thread.teammate && recordOfThread(thread)) || []);
+  const note = noted && reportOnNote(view, noted);
+  const task = readActiveTask(store);
+  return {
+    now: world.now(),
+    policy,
+    note,
+    others: others.slice(0, MAX_LINES).map(line),
+    more: others.slice(MAX_LINES).length + teammates.slice(MAX_LINES).length,
+    teammates: teammates.slice(0, MAX_LINES).map(line),
+    // A chat that only talked must not hide the way back to work that was discarded.
+    ended: [...lineIfNews(last), ...lineIfNews(lastWork === last ? undefined : lastWork).filter(({ loss }) => loss)],
+    parallel: !noted && last?.closing ? findParallel(view, last, last.closing)?.id : undefined,
+    ids: { id: note?.handover.id ?? record?.id ?? null, thread: lead?.id ?? (record && last?.id) ?? null },
+    // A task that came with a clone is not the user's.
+    task: task && catalog.isCommitted(basename(store.task)) ? undefined : task,
+  };
+}
+
+/**
+ * The open work of each repository in a folder that holds several: newest first, each with its worktree from where the
+ * reader stands. `unasked`: a hook reads, so hooks must be on.
+ */
+export async function openThreadsBelow(world: World, unasked?: "unasked"): Promise<(Summary & { folder: string })[]> {
+  const found = await inEachBelow(world, async (there) => {
+    const workspace = openWorkspace(there);
+    const keeps = await readKeeps(workspace);
+    if (unasked && !keeps.hooks) return [];
+    const policy = await loadPolicyOrDefaults(workspace.store);
+    const view = readWholeView(await readWork(workspace), policy);
+    return view.threads
+      .filter((thread) => isOpen(thread) && thread.teammate === undefined)
+      .map((thread) => {
+        const name = nameOf(view, thread, policy, keeps.prompts && isCutOff(thread));
+        return {
+          ...summarise(view, thread, name),
+          folder: relative(world.cwd, whereaboutsOf(view, thread)?.worktree ?? there.cwd),
+        };
+      });
+  });
+  return found.flatMap(({ result }) => result).sort((left, right) => right.at - left.at);
+}
