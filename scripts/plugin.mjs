@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 
 const SCRIPT = "dist/majordomus.js";
 const TABLES = `
-  ${["claude", "codex", "copilot", "cursor", "gemini"].map((host) => `export { HOOKS as ${host} } from "./${host}/config";`).join("")}
+  export { HOOK_TABLES, hooksOf } from "./setup/hook-tables";
   export { PLUGIN, PROGRAM_LINE } from "./opencode/plugin";
   export { PLUGIN_SKILL } from "./setup/instructions";`;
 
@@ -22,12 +22,13 @@ async function loadTables(root) {
 }
 
 /** `call` makes the part of a handler that starts us, from the words that follow `majordomus`. */
-function hookFile({ host, hooks, item, preamble }, call) {
-  const lists = Object.entries(hooks).map(([name, hook]) => [
-    name,
-    [item(call(["hook", hook.event, "--host", host], name), hook)],
+function hookFile({ HOOK_TABLES, hooksOf }, host, call) {
+  const table = HOOK_TABLES[host];
+  const lists = hooksOf(table).map((hook) => [
+    hook.name,
+    [table.item(call(["hook", hook.verb, "--host", host], hook), hook)],
   ]);
-  return { ...preamble, hooks: Object.fromEntries(lists) };
+  return { ...table.preamble, hooks: Object.fromEntries(lists) };
 }
 
 // Each host has its own variable for the plugin's folder.
@@ -41,36 +42,36 @@ const placeholders = (names) => Object.fromEntries(names.split(/\s+/).map((name)
 const SERVED_FIELDS = {
   text: placeholders(`hook_event_name session_id cwd transcript_path permission_mode agent_id prompt tool_name
     tool_use_id last_assistant_message error`),
-  json: placeholders("context_window tool_input tool_response background_tasks stop_hook_active is_interrupt"),
+  json: placeholders("context_window tool_input tool_response stop_hook_active"),
 };
 
-function claudeFiles({ claude }, about) {
-  const hooks = structuredClone(claude.hooks);
-  hooks.PreToolUse.matcher = "mcp__plugin_majordomus_majordomus__.*";
-  // The server answers in a few milliseconds, and a hook that is waited for cannot come after its turn's stop.
-  for (const name of SERVED_EVENTS) delete hooks[name].async;
-  const call = (args, name) =>
+function claudeFiles(tables, about) {
+  const file = hookFile(tables, "claude", (args, { name, verb }) =>
     SERVED_EVENTS.includes(name)
       ? {
           type: "mcp_tool",
           server: "plugin:majordomus:majordomus",
           tool: "hook",
-          input: { event: hooks[name].event, ...SERVED_FIELDS },
+          input: { event: verb, ...SERVED_FIELDS },
         }
-      : { command: "node", args: [scriptIn("CLAUDE_PLUGIN_ROOT"), ...args] };
+      : { command: "node", args: [scriptIn("CLAUDE_PLUGIN_ROOT"), ...args] },
+  );
+  file.hooks.PreToolUse[0].matcher = "mcp__plugin_majordomus_majordomus__.*";
+  // The server answers in a few milliseconds, and a hook that is waited for cannot come after its turn's stop.
+  for (const name of SERVED_EVENTS) delete file.hooks[name][0].hooks[0].async;
   return {
     ".claude-plugin/plugin.json": {
       ...about,
       hooks: "./.claude-plugin/hooks.json",
       mcpServers: serverIn("CLAUDE_PLUGIN_ROOT"),
     },
-    ".claude-plugin/hooks.json": hookFile({ ...claude, hooks }, call),
+    ".claude-plugin/hooks.json": file,
     // Claude Code puts this folder on its shell's PATH.
     "bin/majordomus": `#!/usr/bin/env node\nrequire("../${SCRIPT}");\n`,
   };
 }
 
-function codexFiles({ codex }, about) {
+function codexFiles(tables, about) {
   // Codex fills in no variable for a server, and one that is started in the plugin's folder cannot know the project.
   // So the server is started in the project, and looks for the copy that Codex keeps, whichever marketplace it is from.
   const launcher = `const { existsSync, readdirSync } = require("fs"), { join } = require("path");
@@ -85,12 +86,12 @@ function codexFiles({ codex }, about) {
       hooks: "./.codex-plugin/hooks.json",
       mcpServers: "./.codex-plugin/mcp.json",
     },
-    ".codex-plugin/hooks.json": hookFile(codex, (args) => ({ command: lineIn("PLUGIN_ROOT", args) })),
+    ".codex-plugin/hooks.json": hookFile(tables, "codex", (args) => ({ command: lineIn("PLUGIN_ROOT", args) })),
     ".codex-plugin/mcp.json": { mcpServers: { majordomus: server } },
   };
 }
 
-function copilotFiles({ copilot }, about) {
+function copilotFiles(tables, about) {
   const call = (args) => ({ bash: lineIn("PLUGIN_ROOT", args), powershell: lineIn("PLUGIN_ROOT", args) });
   return {
     ".github/plugin/plugin.json": {
@@ -99,22 +100,24 @@ function copilotFiles({ copilot }, about) {
       // It would otherwise start the server in the plugin's folder.
       mcpServers: serverIn("PLUGIN_ROOT", { cwd: "." }),
     },
-    ".github/plugin/hooks.json": hookFile(copilot, call),
+    ".github/plugin/hooks.json": hookFile(tables, "copilot", call),
   };
 }
 
-function cursorFiles({ cursor }, about) {
+function cursorFiles(tables, about) {
   return {
     ".cursor-plugin/plugin.json": {
       ...about,
       hooks: "./.cursor-plugin/hooks.json",
       mcpServers: serverIn("CURSOR_PLUGIN_ROOT"),
     },
-    ".cursor-plugin/hooks.json": hookFile(cursor, (args) => ({ command: lineIn("CURSOR_PLUGIN_ROOT", args) })),
+    ".cursor-plugin/hooks.json": hookFile(tables, "cursor", (args) => ({
+      command: lineIn("CURSOR_PLUGIN_ROOT", args),
+    })),
   };
 }
 
-function geminiFiles({ gemini }, { name, version, description }) {
+function geminiFiles(tables, { name, version, description }) {
   const call = (args) => ({
     // Gemini takes the status of a missing Node for a refusal, and tries again without end.
     command: `${lineIn("extensionPath", args)}; exit 0`,
@@ -123,7 +126,7 @@ function geminiFiles({ gemini }, { name, version, description }) {
   });
   return {
     "gemini-extension.json": { name, version, description, mcpServers: serverIn("extensionPath") },
-    "hooks/hooks.json": hookFile(gemini, call),
+    "hooks/hooks.json": hookFile(tables, "gemini", call),
   };
 }
 

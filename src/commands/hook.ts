@@ -10,7 +10,6 @@ import { parsePayload } from "../hosts/payload";
 import { isTerminal, STDIN, STDOUT, writeAll } from "../system/process";
 import type { Invocation } from "./command";
 
-const UNKNOWN = "unknown";
 const ignore = (): void => undefined;
 let payload: string | undefined;
 
@@ -26,8 +25,8 @@ export async function run({ world, flags, operands: [verb] }: Invocation): Promi
 export function logFailure(failure: Failure, args: string[], cwd: string, env: Environment): void {
   const words = args.flatMap((word) => word.split("="));
   const name = {
-    host: words.find(isHost) ?? UNKNOWN,
-    verb: HOOK_EVENTS.find((event) => words.includes(event)) ?? UNKNOWN,
+    host: words.find(isHost) ?? "unknown",
+    verb: HOOK_EVENTS.find((event) => words.includes(event)) ?? "unknown",
   };
   // The clock may be what is wrong.
   const world = createWorld(cwd, { ...env, MAJORDOMUS_NOW: undefined }, ignore);
@@ -39,7 +38,7 @@ const TIMEOUT_MS = 2000;
 const MAX_BYTES = 32 * 1024 * 1024;
 
 /** A hook's stdin. A host may leave it open, so it ends as soon as it is one JSON object, or after a short wait. */
-export function readPayload(): string {
+function readPayload(): string {
   if (isTerminal(STDIN)) return "";
   // Opening the stream makes a read of an empty pipe fail at once, instead of waiting.
   process.stdin.pause();

@@ -42,19 +42,25 @@ export interface HookAdapter {
 /** All hosts' names for each kind of event. Claude Code's comes first, and Gemini's second. */
 export const EVENT_NAMES: Record<string, string[]> = {
   start: ["SessionStart", "SessionStart", "sessionStart"],
-  prompt: ["UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt"],
+  prompt: ["UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "userPromptSubmitted"],
+  call: ["PreToolUse"],
   tool: ["PostToolUse", "AfterTool", "postToolUse", "PostToolUseFailure", "postToolUseFailure", "afterFileEdit"],
-  stop: ["Stop", "AfterAgent", "stop", "StopFailure", "Interrupt", "ErrorOccurred"],
+  stop: ["Stop", "AfterAgent", "stop", "agentStop", "StopFailure", "Interrupt", "ErrorOccurred", "errorOccurred"],
+  message: ["afterAgentResponse"],
   compact: ["PostCompact", "PreCompress", "preCompact", "PreCompact"],
   subagent: ["SubagentStop"],
   end: ["SessionEnd", "sessionEnd"],
 };
 const START_SOURCES = ["resume", "clear", "compact"] as const;
 
+export function kindOfEvent(name: string): string | undefined {
+  return Object.keys(EVENT_NAMES).find((kind) => EVENT_NAMES[kind]?.includes(name));
+}
+
 /** Reads a payload whose fields have Claude Code's names. `typedWords` finds the user's words in its prompt. */
 export function readEvent(payload: JsonObject, verb: HookEvent, typedWords = usersWords): HostEvent {
   const name = textOf(payload.hook_event_name);
-  const kind = name ? Object.keys(EVENT_NAMES).find((each) => EVENT_NAMES[each]?.includes(name)) : verb;
+  const kind = name ? kindOfEvent(name) : verb;
   const isSubagent = payload.agent_id ? true : undefined;
   const common = {
     conversation: textOf(payload.session_id),

@@ -92,7 +92,7 @@ test("a server that has run for an hour keeps a turn, and sees a setting change"
 });
 
 test("a hook that the server cannot read shows the host no error, and doctor has it", async ({ repo }) => {
-  expect(await serveHooks(repo)("Stop", { background_tasks: "[" })).toBe("");
+  expect(await serveHooks(repo)("Stop", { stop_hook_active: "[" })).toBe("");
   expect(repo.run("doctor")).toMatchObject({ status: 10, stdout: expect.stringContaining("`hook stop` of claude") });
 });
 

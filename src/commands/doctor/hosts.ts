@@ -1,144 +1,75 @@
 // What `setup` installed, and whether it works. Nothing of it is run: a line in a cloned repository may be anyone's.
-import { existsSync } from "node:fs";
+import { existsSync, lstatSync } from "node:fs";
+import { join, relative } from "node:path";
 import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
 import { errorMessage, orElse } from "../../base/failure";
+import { quotePath } from "../../base/text";
 import { isoSeconds } from "../../base/time";
-import type { Environment } from "../../base/world";
 import { flagOf, settingsOf } from "../../git/settings";
-import type { Place, Program, Scope } from "../../hosts/setup/entry";
-import { entriesOf, SETUP_ADAPTERS, troubleOnPath, userPlace, worktreePlace } from "../../hosts/setup/places";
+import { entriesOf, hasPlugin, troubleOnPath } from "../../hosts/setup/configs";
+import { placeOf, withSlashes, type Scope } from "../../hosts/setup/entry";
 import { installedText } from "../../hosts/setup/plan";
-import { findNoteToAdopt } from "../../hosts/setup/setup";
+import { fileNames, readCatalog } from "../../store/catalog";
 import { readHookRuns, writeHookRun } from "../../store/hook-runs";
-import type { Workspace } from "../../store/workspace";
+import type { Store, Workspace } from "../../store/workspace";
+import { listFolder } from "../../system/files";
 import { fault, remark, type Finding } from "./finding";
-
-/** One host's hooks in one scope. */
-interface Installation {
-  host: Host;
-  scope: Scope | "plugin";
-  program: Program | undefined;
-  /** `setup` would change them, for more than a path. */
-  isOld: boolean;
-}
-
-function findInstallations({ world, checkout }: Workspace): { found: Installation[]; unreadable: string[] } {
-  const inWorktree = (["project", "local"] as const).map((scope) => worktreePlace(scope, checkout, world.env));
-  const places = [...inWorktree, userPlace(world.env)];
-  const unreadable: string[] = [];
-  const found = HOSTS.flatMap((host): Installation[] => {
-    const setUp = places.flatMap((place) => {
-      try {
-        return readInstallation(host, place) ?? [];
-      } catch (error) {
-        unreadable.push(errorMessage(error));
-        return [];
-      }
-    });
-    // Settings that we cannot read, their host cannot read either.
-    const isPlugin = places.some((place) => orElse(false, () => SETUP_ADAPTERS[host].hasPlugin(place)));
-    return isPlugin ? [...setUp, { host, scope: "plugin", program: undefined, isOld: false }] : setUp;
-  });
-  return { found, unreadable };
-}
-
-function readInstallation(host: Host, place: Place): Installation | undefined {
-  const hooks = entriesOf(host, place).find(({ purpose }) => purpose === "hooks");
-  const text = hooks && installedText(place, hooks);
-  if (text === undefined) return undefined;
-  const program = hooks?.programIn?.(text);
-  const asInstalled = { ...place, program: place.program && (program ?? place.program) };
-  // `setup` names what keeps it from changing the file.
-  const isOld = entriesOf(host, asInstalled).some(
-    ({ purpose, add }) => purpose === "hooks" && orElse(true, () => add(text) !== text),
-  );
-  return { host, scope: place.scope, program, isOld };
-}
-
-export function checkSetup(workspace: Workspace): Finding[] {
-  const { found, unreadable } = findInstallations(workspace);
-  return [
-    ...unreadable.map((why) => remark("host_config", why, "mend the file: its host may be unable to read it too")),
-    ...found.flatMap(installationRemarks),
-    ...twiceRemarks(found),
-    ...pathRemarks(found, workspace.world.env),
-    ...switchRemarks(workspace),
-    ...adoptionRemarks(workspace),
-  ];
-}
-
-function installationRemarks({ host, scope, program, isOld }: Installation): Finding[] {
-  const hooks = `the hooks of ${HOST_TITLES[host]} (${scope})`;
-  const remedy = `run \`majordomus setup ${host}${scope === "project" ? "" : ` --${scope}`}\``;
-  const gone = program && missingFile(program);
-  return [
-    ...(isOld ? [remark("old_hooks", `${hooks} are old: they do not do all that this release's do`, remedy)] : []),
-    ...(gone ? [remark("program_moved", `${hooks} name ${gone}, which is gone, so they depend on PATH`, remedy)] : []),
-  ];
-}
-
-/** A project's files are not among them: teammates without the plugin need those. */
-function twiceRemarks(found: readonly Installation[]): Finding[] {
-  return found.flatMap(({ host, scope }) => {
-    const isPlugin = found.some((other) => other.host === host && other.scope === "plugin");
-    if (!isPlugin || (scope !== "user" && scope !== "local")) return [];
-    const message = `${HOST_TITLES[host]} has the plugin and a set-up (${scope}), so each hook runs twice`;
-    return remark("set_up_twice", message, `run \`majordomus setup ${host} --${scope} --remove\``);
-  });
-}
-
-function pathRemarks(found: readonly Installation[], env: Environment): Finding[] {
-  const needsNoPath = ({ scope, program }: Installation): boolean =>
-    scope === "plugin" || (program !== undefined && !missingFile(program));
-  const isNamed = (host: Host): boolean => found.some((other) => other.host === host && needsNoPath(other));
-  const hosts = [...new Set(found.map(({ host }) => host))].filter((host) => !isNamed(host));
-  const { program, isMissing } = troubleOnPath(env) ?? {};
-  if (hosts.length === 0 || program === undefined) return [];
-  const remedy = `\`majordomus setup ${hosts.join(" ")} --user\` names majordomus and Node by their full paths`;
-  if (isMissing)
-    return [remark("not_on_path", `hooks are set up, but ${program} is not on PATH`, `put it on PATH; or ${remedy}`)];
-  const message = `hooks need ${program} on PATH, which a host started from a desktop, or after \`nvm use\`, may lack`;
-  return [remark("shell_path_only", message, remedy)];
-}
-
-function missingFile({ node, script }: Program): string | undefined {
-  return [node, script].find((path) => !existsSync(path));
-}
-
-function switchRemarks({ world, checkout }: Workspace): Finding[] {
-  if (flagOf(settingsOf(checkout.git), "majordomus.hooks") !== false) {
-    const remedy = "`git config majordomus.hooks false` turns hooks off";
-    return world.env.MAJORDOMUS_HOOKS === "off" ? [remark("hooks_on", "MAJORDOMUS_HOOKS has no effect", remedy)] : [];
-  }
-  const message = "hooks are off in this repository: git's majordomus.hooks is false";
-  return [remark("hooks_off", message, "`git config majordomus.hooks true` turns them on")];
-}
-
-function adoptionRemarks({ store, world }: Workspace): Finding[] {
-  const note = findNoteToAdopt(store, world.cwd);
-  if (!note) return [];
-  return [remark("note_to_adopt", `there is no record yet, but ${note.name} looks like a note`, note.command)];
-}
 
 export interface HostStatus {
   host: Host;
   /** Where its hooks are installed. */
-  set_up: Installation["scope"][];
+  set_up: (Scope | "plugin")[];
   /** When one of its hooks last ran in this repository. */
   last_run: string | null;
+}
+
+interface Installation extends Pick<HostStatus, "host" | "set_up"> {
+  findings: Finding[];
+  /** None of its hooks names a program that is there. */
+  needsPath: boolean;
+}
+
+/** How hand-kept notes are named, the likeliest first. */
+const NOTE_NAMES = [
+  /^hand[-_ ]?(?:off|over)\.\w+$/i,
+  /(?<![a-z])hand[-_ ]?(?:off|over)(?!.*template)/i,
+  /^(?:next[-_ ]?(?:session|steps)|session[-_ ]?(?:notes|state|summary)|continue(?:[-_ ]here)?|progress)\.\w+$/i,
+];
+
+export function checkSetup(workspace: Workspace): Finding[] {
+  const { world, store, checkout } = workspace;
+  const examined = HOSTS.map((host) => examine(workspace, host));
+  const findings = examined.flatMap((each) => each.findings);
+  const add = (code: string, message: string, remedy: string): void =>
+    void findings.push(remark(code, message, remedy));
+
+  const needPath = examined.filter(({ needsPath }) => needsPath).map(({ host }) => host);
+  const { program, isMissing } = (needPath.length > 0 && troubleOnPath(world.env)) || {};
+  const inFull = `\`majordomus setup ${needPath.join(" ")} --user\` names majordomus and Node by their full paths`;
+  if (program && isMissing)
+    add("not_on_path", `hooks are set up, but ${program} is not on PATH`, `put it on PATH; or ${inFull}`);
+  else if (program) {
+    const message = `hooks need ${program} on PATH, which a host started from a desktop, or after \`nvm use\`, may lack`;
+    add("shell_path_only", message, inFull);
+  }
+
+  if (flagOf(settingsOf(checkout.git), "majordomus.hooks") === false) {
+    const message = "hooks are off in this repository: git's majordomus.hooks is false";
+    add("hooks_off", message, "`git config majordomus.hooks true` turns them on");
+  } else if (world.env.MAJORDOMUS_HOOKS === "off")
+    add("hooks_on", "MAJORDOMUS_HOOKS has no effect", "`git config majordomus.hooks false` turns hooks off");
+
+  const note = findNoteToAdopt(store, world.cwd);
+  if (note) add("note_to_adopt", `there is no record yet, but ${note.name} looks like a note`, note.command);
+  return findings;
 }
 
 export function hostStatuses(workspace: Workspace): HostStatus[] {
   // `checkHookRuns` reports runs that cannot be read.
   const runs = orElse([], () => readHookRuns(workspace.store));
-  const { found } = findInstallations(workspace);
   return HOSTS.map((host) => {
-    const times = runs.filter((run) => run.host === host).map(({ at }) => at);
-    return {
-      host,
-      set_up: found.filter((installation) => installation.host === host).map(({ scope }) => scope),
-      last_run: times.length > 0 ? isoSeconds(Math.max(...times)) : null,
-    };
+    const last = Math.max(...runs.filter((run) => run.host === host).map(({ at }) => at));
+    return { host, set_up: examine(workspace, host).set_up, last_run: last > -Infinity ? isoSeconds(last) : null };
   });
 }
 
@@ -150,4 +81,59 @@ export function checkHookRuns({ store }: Workspace): Finding[] {
     const remedy = `${failure.hint}; its next good run clears this report, and so does \`majordomus doctor --fix\``;
     return [fault("hook_failed", message, remedy, () => writeHookRun(store, run))];
   });
+}
+
+/** A note that was kept by hand at the root of a repository with no record yet, and what to run in `cwd` to store it. */
+export function findNoteToAdopt(store: Store, cwd: string): { name: string; command: string } | undefined {
+  const names = listFolder(store.root).filter((name) => /\.(?:md|markdown|txt)$/i.test(name));
+  const name = NOTE_NAMES.flatMap((pattern) => names.filter((each) => pattern.test(each)).sort()).find((each) => {
+    // Not a link: in a cloned repository it could lead to any file of the user's.
+    const stats = lstatSync(join(store.root, each), { throwIfNoEntry: false });
+    return stats?.isFile() && stats.size > 0;
+  });
+  if (name === undefined || fileNames(readCatalog(store)).length > 0) return undefined;
+  return {
+    name,
+    command: `majordomus handover --file ${quotePath(withSlashes(relative(cwd, join(store.root, name))))}`,
+  };
+}
+
+function examine({ world, checkout }: Workspace, host: Host): Installation {
+  const places = (["project", "local", "user"] as const).map((scope) => placeOf(scope, world.env, checkout));
+  const isPlugin = places.some((place) => hasPlugin(host, place));
+  const scopes: HostStatus["set_up"] = [];
+  const findings: Finding[] = [];
+  let isNamed = isPlugin;
+  for (const place of places) {
+    const { scope } = place;
+    const [hooks] = entriesOf(host, place);
+    let text: string | undefined;
+    try {
+      text = hooks && installedText(place, hooks);
+    } catch (error) {
+      findings.push(remark("host_config", errorMessage(error), "mend the file: its host may be unable to read it too"));
+    }
+    if (!hooks || text === undefined) continue;
+    scopes.push(scope);
+    const program = hooks.programIn?.(text);
+    const gone = program && [program.node, program.script].find((path) => !existsSync(path));
+    isNamed ||= program !== undefined && !gone;
+    const subject = `the hooks of ${HOST_TITLES[host]} (${scope})`;
+    const setup = `majordomus setup ${host}${scope === "project" ? "" : ` --${scope}`}`;
+    const add = (code: string, message: string, flag = ""): void =>
+      void findings.push(remark(code, `${subject} ${message}`, `run \`${setup}${flag}\``));
+    // Another path alone does not make them old. `setup` names what keeps it from changing the file.
+    if (orElse(true, () => hooks.add(text, place.program && (program ?? place.program)) !== text))
+      add("old_hooks", "are old: they do not do all that this release's do");
+    if (gone) add("program_moved", `name ${gone}, which is gone, so they depend on PATH`);
+    // Teammates without the plugin need a project's files.
+    if (isPlugin && scope !== "project")
+      add("set_up_twice", "come with its plugin too, so each runs twice", " --remove");
+  }
+  return {
+    host,
+    set_up: isPlugin ? [...scopes, "plugin"] : scopes,
+    findings,
+    needsPath: scopes.length > 0 && !isNamed,
+  };
 }

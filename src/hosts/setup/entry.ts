@@ -1,6 +1,9 @@
-import { isUtf8 } from "node:buffer";
 import * as fs from "node:fs";
+import { isUtf8 } from "node:buffer";
+import { join, sep } from "node:path";
 import type { Environment } from "../../base/world";
+import type { Checkout } from "../../git/checkout";
+import { homeOf } from "../../system/process";
 
 /** For the team, for this user in this repository, or for this user everywhere. */
 export type Scope = "project" | "local" | "user";
@@ -13,24 +16,20 @@ export interface Program {
 
 export interface Place {
   scope: Scope;
-  /** The worktree's root, or the home folder for the scope `user`. */
+  /** The worktree's root, or the home folder for the scope `user`, which has no `checkout`. */
   root: string;
-  home: string;
+  checkout?: Checkout;
   env: Environment;
   /** Only personal configuration names it: what is committed must work on every machine. */
   program?: Program;
-  /** In the scope `local`: the root of the repository's main worktree. */
-  mainRoot?: string;
 }
 
 /** Something of ours in one file. A file's text is undefined when there is no such file. */
 export interface ConfigEntry {
   path: string;
-  purpose: "hooks" | "mcp" | "instructions" | "skill";
-  /** It lies among the user's own files, whatever the scope. */
-  isInHome?: boolean;
+  isSkill?: boolean;
   /** Brings up to date what we wrote, and leaves alone what the user has edited. */
-  add: (text: string | undefined) => string;
+  add: (text: string | undefined, program?: Program) => string;
   /** Takes out what `add` put in, in this release or an earlier one. */
   remove: (text: string) => string | undefined;
   isIn: (text: string) => boolean;
@@ -38,57 +37,43 @@ export interface ConfigEntry {
   programIn?: (text: string) => Program | undefined;
 }
 
-/** Where one host keeps its configuration, and what ours is in it. */
-export interface SetupAdapter {
-  /** Its programs, as PATH would hold them. */
-  programs: readonly string[];
-  /** Paths that show that a project uses it. */
-  traces: readonly string[];
-  /** Whether it reads a file of the project that is meant for one user. */
-  hasLocalScope: boolean;
-  entries: (place: Place) => ConfigEntry[];
-  /** Whether our package is installed there as its plugin, and not turned off. */
-  hasPlugin: (place: Place) => boolean;
-  /** What only the user can do. */
-  nextSteps: (scope: Scope) => string[];
-}
-
-/** How a host names our plugin in its settings, with whichever marketplace or version it came from. */
-export const PLUGIN_NAME = /^majordomus(@|$)/;
-
 /** The text of a file cannot take our entry. */
 export class UnfitFile extends Error {}
 
-const MAX_BYTES = 64 * 1024 * 1024;
+export function placeOf(scope: Scope, env: Environment, checkout: Checkout | undefined): Place {
+  // Windows takes slashes too, and no shell mistakes them. All our bundles lie in one folder.
+  const program = { node: withSlashes(process.execPath), script: withSlashes(join(__dirname, "majordomus.js")) };
+  if (scope === "user" || !checkout) return { scope, root: homeOf(env), env, program };
+  return { scope, root: checkout.root, checkout, env, program: scope === "local" ? program : undefined };
+}
 
-/** Undefined when there is no such file. */
+export function withSlashes(path: string): string {
+  return path.replaceAll(sep, "/");
+}
+
 export function readConfig(path: string): string | undefined {
   if (!fs.existsSync(path)) return undefined;
   const stats = fs.statSync(path);
-  if (!stats.isFile()) throw new UnfitFile("it is not a plain file");
-  if (stats.size > MAX_BYTES) throw new UnfitFile("it is larger than 64 MiB");
+  if (!stats.isFile() || stats.size > 64 * 1024 * 1024) throw new UnfitFile("it is not a plain file of at most 64 MiB");
   const bytes = fs.readFileSync(path);
   if (!isUtf8(bytes)) throw new UnfitFile("it is not UTF-8");
   return bytes.toString();
 }
 
-interface OwnFile extends Pick<ConfigEntry, "path" | "purpose" | "isIn" | "programIn"> {
-  content: string;
-  /** What such a file is called. */
-  noun: string;
-}
-
-/** A file that is ours from its first line to its last. */
-export function ownFileEntry({ content, noun, ...entry }: OwnFile): ConfigEntry {
+/** A file that is ours from its first line to its last, as long as it has our mark. */
+export function ownFileEntry(path: string, mark: RegExp, write: (program?: Program) => string): ConfigEntry {
+  const isSkill = path.endsWith("SKILL.md");
   return {
-    ...entry,
-    add: (text) => {
-      if (text !== undefined && !entry.isIn(text))
-        throw new UnfitFile(`it is a ${noun} that \`majordomus setup\` did not write`);
+    path,
+    isSkill,
+    isIn: (text) => mark.test(text),
+    add: (text, program) => {
+      if (text !== undefined && !mark.test(text))
+        throw new UnfitFile(`it is a ${isSkill ? "skill" : "plugin"} that \`majordomus setup\` did not write`);
       // Git may have changed its line ends.
-      return text?.replaceAll("\r\n", "\n") === content ? text : content;
+      return text?.replaceAll("\r\n", "\n") === write(program) ? text : write(program);
     },
-    remove: (text) => (entry.isIn(text) ? undefined : text),
+    remove: (text) => (mark.test(text) ? undefined : text),
   };
 }
 

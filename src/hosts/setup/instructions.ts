@@ -1,7 +1,5 @@
 import { join } from "node:path";
-import { appendBlock, joinLines, ownFileEntry, UnfitFile, withoutBlock, type ConfigEntry, type Place } from "./entry";
-
-const MARK = "<!-- Written by `majordomus setup`";
+import { appendBlock, joinLines, ownFileEntry, UnfitFile, withoutBlock, type ConfigEntry } from "./entry";
 
 const SKILL_HEADER = `---
 name: handover
@@ -47,20 +45,11 @@ When the work is complete, run \`majordomus done\`. It ends one thread: yours, o
 
 export const PLUGIN_SKILL = `${SKILL_HEADER}\n${SKILL_BODY}`;
 
-/** `folder` is the one that holds `skills`. */
-export function skillEntry(folder: string): ConfigEntry {
-  return ownFileEntry({
-    path: join(folder, "skills/handover/SKILL.md"),
-    purpose: "skill",
-    noun: "skill",
-    content: `${SKILL_HEADER}\n${MARK}, which also replaces and removes it. Delete this line to make it yours. -->\n\n${SKILL_BODY}`,
-    isIn: (text) => text.includes(`\n${MARK}`),
-  });
-}
-
-/** Where all hosts but Claude Code look, also many that we have no hooks for. */
-export function sharedSkillEntry({ root }: Place): ConfigEntry {
-  return skillEntry(join(root, ".agents"));
+/** All hosts but Claude Code look in `.agents`, also many that we have no hooks for. */
+export function skillEntry(root: string, folder = ".agents"): ConfigEntry {
+  const mark = "<!-- Written by `majordomus setup`";
+  const content = `${SKILL_HEADER}\n${mark}, which also replaces and removes it. Delete this line to make it yours. -->\n\n${SKILL_BODY}`;
+  return ownFileEntry(join(root, folder, "skills/handover/SKILL.md"), RegExp(`\n${mark}`), () => content);
 }
 
 const BEGIN = "<!-- majordomus:begin -->";
@@ -84,15 +73,13 @@ const BLOCK = [
 export function instructionsEntry(root: string): ConfigEntry {
   return {
     path: join(root, "AGENTS.md"),
-    purpose: "instructions",
     isIn: (text) => findBlock(text) !== undefined,
     add: (text) => {
       const block = findBlock(text ?? "");
       if (text === undefined || !block) return appendBlock(text, BLOCK);
       const lines = joinLines(BLOCK, text);
-      return (
-        text.slice(0, block.start) + (text[block.end - 1] === "\n" ? lines : lines.trimEnd()) + text.slice(block.end)
-      );
+      const kept = text[block.end - 1] === "\n" ? lines : lines.trimEnd();
+      return text.slice(0, block.start) + kept + text.slice(block.end);
     },
     remove: (text) => {
       const block = findBlock(text);

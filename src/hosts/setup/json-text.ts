@@ -2,9 +2,8 @@
 // neighbours of a change, and drops the comments beside a value that it removes.
 import { createScanner, getNodeValue, parseTree, printParseErrorCode, type Node, type ParseError } from "jsonc-parser";
 import { isDeepStrictEqual } from "node:util";
-import { orElse } from "../../base/failure";
-import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
-import { PLUGIN_NAME, readConfig, UnfitFile } from "./entry";
+import { parseJsonObject, type JsonObject } from "../../base/text";
+import { UnfitFile } from "./entry";
 
 export type JsonPath = readonly (string | number)[];
 
@@ -12,18 +11,8 @@ const endOf = (node: Node): number => node.offset + node.length;
 
 /** Undefined where there is nothing at that path. */
 export function valueAt(text: string, path: JsonPath): unknown {
-  const node = nodeAt(text, path);
+  const node = nodeAt(text.trim() === "" ? "{}" : text, path);
   return node && JSON.parse(JSON.stringify(getNodeValue(node)));
-}
-
-/** A value in a file of settings. Undefined also for a file that is missing or damaged. */
-export function settingIn(file: string, path: JsonPath): unknown {
-  return orElse(undefined, () => valueAt(readConfig(file) ?? "{}", path));
-}
-
-/** As Claude Code and Copilot list their plugins. */
-export function enablesPlugin(file: string): boolean {
-  return Object.entries(objectAt(settingIn(file, ["enabledPlugins"]))).some(([key, on]) => PLUGIN_NAME.test(key) && on);
 }
 
 /** Replaces a key's value where it differs, or adds the key and the objects that lead to it. */
@@ -57,10 +46,11 @@ export function removeAt(text: string, path: JsonPath): string {
   const lead = text.slice(0, member.offset).trimEnd().length;
   const isAfterComment = /\/\/[^\n]*$/.test(text.slice(previous ? endOf(previous) : member.parent.offset, lead));
   const start = isAfterComment && !/^[ \t]*,?[ \t]*\r?\n/.test(text.slice(endOf(member))) ? member.offset : lead;
-  const cuts = [[start, endOf(member)], ...(comma === undefined ? [] : [[comma, comma + 1]])] as [number, number][];
-  let edited = text;
-  for (const [from, to] of cuts.sort(([left], [right]) => right - left))
-    edited = edited.slice(0, from) + edited.slice(to);
+  const withoutComma = (from: number, to = text.length): string =>
+    comma !== undefined && comma >= from && comma < to
+      ? text.slice(from, comma) + text.slice(comma + 1, to)
+      : text.slice(from, to);
+  const edited = withoutComma(0, start) + withoutComma(endOf(member));
 
   const container = nodeAt(edited, path.slice(0, -1));
   if (!container || edited.slice(container.offset + 1, endOf(container) - 1).trim() !== "") return edited;
@@ -68,15 +58,12 @@ export function removeAt(text: string, path: JsonPath): string {
   return edited.slice(0, container.offset + 1) + edited.slice(endOf(container) - 1);
 }
 
-/** Of the hosts only OpenCode reads a comma before a closing bracket. */
-export function refuseTrailingCommas(text: string): void {
-  parseRoot(text, false);
-}
-
 /** The object to add to. Where a file held nothing, the space after the object says so, and removal puts that back. */
-export function orEmpty(text: string | undefined): string {
+export function orEmpty(text: string | undefined, allowsTrailingComma = false): string {
   if (text === undefined) return "{}\n";
-  return text.trim() === "" ? `{} ${text}` : text.replace(/^\{\}(\r?\n)$/, "{}$1$1");
+  if (text.trim() === "") return `{} ${text}`;
+  parseRoot(text, allowsTrailingComma);
+  return text.replace(/^\{\}(\r?\n)$/, "{}$1$1");
 }
 
 /** The file as `orEmpty` found it, when a removal has left only `rest`. Undefined is no file. */

@@ -1,88 +1,61 @@
+import { isDeepStrictEqual } from "node:util";
 import { parse, TomlError } from "smol-toml";
 import { orElse } from "../../base/failure";
 import { isJsonObject, type JsonObject } from "../../base/text";
-import { appendBlock, UnfitFile, withoutBlock, type ConfigEntry, type Program } from "./entry";
-import { orEmpty, refuseTrailingCommas, removeAt, setKey, unlessEmptied, valueAt } from "./json-text";
+import { appendBlock, UnfitFile, withoutBlock, type ConfigEntry } from "./entry";
+import { orEmpty, removeAt, setKey, unlessEmptied, valueAt } from "./json-text";
 import { isOurServer, serverCommand } from "./lines";
 
-/** Where a host differs from the usual. */
-export interface McpFormat {
-  /** The keys that lead to its MCP servers. */
-  servers?: string[];
-  server?: (words: string[]) => JsonObject;
-  allowsTrailingCommas?: boolean;
-}
+/** Our table or one inside it: the header, and all up to the next. */
+const OWN_TABLE = /^[ \t]*\[mcp_servers\.majordomus[\].].*(?:\r?\n(?![ \t]*\[).*)*(?:\r?\n|$)/m;
 
-/** The command line of a server, whether its arguments stand in `args` or in `command`. */
-function wordsOfServer(server: unknown): unknown[] {
-  return isJsonObject(server) ? [server.command, server.args ?? []].flat() : [];
-}
-
-export function mcpEntry(path: string, program: Program | undefined, format: McpFormat = {}): ConfigEntry {
-  const { servers = ["mcpServers"], server = ([command, ...args]) => ({ command, args }) } = format;
+/** `servers` are the keys that lead to a host's MCP servers. */
+export function serverEntry(path: string, servers = ["mcpServers"]): ConfigEntry {
   const at = [...servers, "majordomus"];
-  const serverIn = (text: string): unknown => valueAt(orEmpty(text), at);
-  const isOurs = (text: string): boolean => isOurServer(wordsOfServer(serverIn(text)));
+  // OpenCode has its own form of a server, and it alone reads a comma before a closing bracket.
+  const isOpenCode = servers[0] === "mcp";
+  const isIn = (text: string): boolean => valueAt(text, at) !== undefined;
+  const isOurs = (text: string): boolean => isOurServer(wordsOf(valueAt(text, at)));
   return {
     path,
-    purpose: "mcp",
-    isIn: (text) => serverIn(text) !== undefined,
-    add: (before) => {
-      const [text, wanted] = [orEmpty(before), server(serverCommand(program))];
-      if (!format.allowsTrailingCommas) refuseTrailingCommas(text);
-      if (serverIn(text) === undefined) return setKey(text, at, wanted);
-      if (!isOurs(text)) return text;
-      return Object.entries(wanted).reduce((edited, [key, value]) => setKey(edited, [...at, key], value), text);
+    isIn,
+    add: (before, program) => {
+      const [text, words] = [orEmpty(before, isOpenCode), serverCommand(program)];
+      if (isIn(text) && !isOurs(text)) return text;
+      const server = isOpenCode ? { type: "local", command: words } : { command: words[0], args: words.slice(1) };
+      return Object.entries(server).reduce((edited, [key, value]) => setKey(edited, [...at, key], value), text);
     },
     remove: (text) => (isOurs(text) ? unlessEmptied(text, removeAt(text, at), {}) : text),
   };
 }
 
-/** Our table or one inside it: the header, and all up to the last line before the next that is no comment. */
-const OWN_TABLE = /^[ \t]*\[mcp_servers\.majordomus[\].].*(?:\r?\n(?![ \t]*\[).*)*(?:\r?\n|$)/m;
-
-/**
- * A TOML library would write the file anew, without its comments. So it is edited as text, and the library checks that
- * each edit changed our table and nothing else.
- */
-export function tomlMcpEntry(path: string, program: Program | undefined): ConfigEntry {
-  const wanted = serverCommand(program);
-  // A string of JSON is one of TOML too.
-  const [command = "", ...args] = wanted.map((word) => JSON.stringify(word));
-  const [commandLine, argsLine] = [`command = ${command}`, `args = [${args.join(", ")}]`];
-  const wordsIn = (text: string): unknown[] => wordsOfServer(split(text).ours);
-  const isCurrent = (text: string): boolean => JSON.stringify(wordsIn(text)) === JSON.stringify(wanted);
-  const renew = (text: string): string => {
-    const edited = text.replace(OWN_TABLE, (table) =>
-      table.replace(/^command *=.*/m, () => commandLine).replace(/^args *=.*/m, () => argsLine),
-    );
-    return differsOnlyInOurs(text, edited) && isCurrent(edited) ? edited : text;
-  };
+/** A TOML library would write the file anew, without its comments. So it only checks the edits that we make as text. */
+export function tomlServerEntry(path: string): ConfigEntry {
   return {
     path,
-    purpose: "mcp",
     isIn: (text) => split(text).ours !== undefined,
-    add: (before) => {
-      const text = before ?? "";
-      if (split(text).ours !== undefined) return isOurServer(wordsIn(text)) && !isCurrent(text) ? renew(text) : text;
-      const edited = appendBlock(before, ["[mcp_servers.majordomus]", commandLine, argsLine]);
-      if (differsOnlyInOurs(text, edited)) return edited;
-      throw new UnfitFile("mcp_servers is written in a form that cannot take a [mcp_servers.majordomus] table");
+    add: (before, program) => {
+      const [text, words] = [before ?? "", serverCommand(program)];
+      // A string of JSON is one of TOML too.
+      const [first = "", ...rest] = words.map((word) => JSON.stringify(word));
+      const [command, args] = [`command = ${first}`, `args = [${rest.join(", ")}]`];
+      const { ours } = split(text);
+      if (ours === undefined) {
+        const added = appendBlock(before, ["[mcp_servers.majordomus]", command, args]);
+        if (changesOnlyOurs(text, added, words)) return added;
+        throw new UnfitFile("mcp_servers is written in a form that cannot take a [mcp_servers.majordomus] table");
+      }
+      if (!isOurServer(wordsOf(ours)) || isDeepStrictEqual(wordsOf(ours), words)) return text;
+      const renewed = text.replace(OWN_TABLE, (table) =>
+        table.replace(/^command *=.*/m, () => command).replace(/^args *=.*/m, () => args),
+      );
+      return changesOnlyOurs(text, renewed, words) ? renewed : text;
     },
     remove: (text) => {
-      if (!isOurServer(wordsIn(text))) return text;
       const edited = withoutOwnTables(text);
-      return differsOnlyInOurs(text, edited ?? "") && split(edited ?? "").ours === undefined ? edited : text;
+      return isOurServer(wordsOf(split(text).ours)) && changesOnlyOurs(text, edited ?? "", []) ? edited : text;
     },
   };
-}
-
-function withoutOwnTables(text: string | undefined): string | undefined {
-  const table = OWN_TABLE.exec(text ?? "");
-  if (text === undefined || !table) return text;
-  // Comments at its end are about what follows.
-  const own = table[0].replace(/(?<=\n)(?:[ \t]*(?:#.*)?\r?\n)*(?:[ \t]*#.*)?$/, "");
-  return withoutOwnTables(withoutBlock(text, table.index, table.index + own.length));
 }
 
 export function parseToml(text: string): JsonObject {
@@ -95,14 +68,28 @@ export function parseToml(text: string): JsonObject {
   }
 }
 
-function split(text: string): { ours: unknown; others: string } {
+/** The command line of a server, whether its arguments stand in `args` or in `command`. */
+function wordsOf(server: unknown): unknown[] {
+  return isJsonObject(server) ? [server.command, server.args ?? []].flat() : [];
+}
+
+function withoutOwnTables(text: string | undefined): string | undefined {
+  const table = OWN_TABLE.exec(text ?? "");
+  if (text === undefined || !table) return text;
+  // Comments at its end are about what follows.
+  const own = table[0].replace(/(?<=\n)(?:[ \t]*(?:#.*)?\r?\n)*(?:[ \t]*#.*)?$/, "");
+  return withoutOwnTables(withoutBlock(text, table.index, table.index + own.length));
+}
+
+function split(text: string): { ours: unknown; others: unknown } {
   const { mcp_servers: servers = {}, ...settings } = parseToml(text);
   if (!isJsonObject(servers)) throw new UnfitFile("mcp_servers is not a table");
   const { majordomus: ours, ...otherServers } = servers;
-  const spell = (_: string, value: unknown): unknown => (typeof value === "bigint" ? `${value}` : value);
-  return { ours, others: JSON.stringify([settings, otherServers], spell) };
+  return { ours, others: [settings, otherServers] };
 }
 
-function differsOnlyInOurs(before: string, after: string): boolean {
-  return orElse(false, () => split(after).others === split(before).others);
+/** Whether an edit leaves all else as it was, and our server with these words. */
+function changesOnlyOurs(before: string, after: string, words: string[]): boolean {
+  const edited = orElse(undefined, () => split(after));
+  return isDeepStrictEqual([edited?.others, wordsOf(edited?.ours)], [split(before).others, words]);
 }
