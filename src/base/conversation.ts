@@ -61,7 +61,7 @@ export interface Prompt {
 export interface ShellCommand {
   command: string;
   hasFailed: boolean;
-  /** Of a failed one: both ends of what it printed, 16,000 characters at most. Only the last 200 turns have it. */
+  /** Of a turn's last, if it failed: both ends of what it printed. Only the last 200 turns have it. */
   output?: string;
 }
 
@@ -84,7 +84,7 @@ export interface TurnWords {
   folders: string[];
   /** Its last five, and its sub-agents' only if it has none of its own. */
   commands: ShellCommand[];
-  /** The ID that it last gave to `majordomus continue`, or else that of the thread which this printed. */
+  /** The ID that its last `majordomus continue` printed. */
   continued?: string;
   /** Undefined when no end is known: it is running, or its host was killed. */
   ending?: TurnEnding;
@@ -104,6 +104,6 @@ export interface Transcript extends Conversation {
   isScripted: boolean;
   /** The git branch that the host last noted, if it notes any. */
   branch?: string;
-  /** When the usage limit that ended its last turn resets, if the host said. */
+  /** When the usage limit resets, if that ended its last turn and the host said. */
   limitResetsAt?: number;
 }

@@ -236,7 +236,7 @@ export function commandLines({ commands }: SaidTurn, outputBytes: number): strin
     quoteLines(`$ ${maskedWithin(command, Math.max(200, outputBytes / 6)).replace(/\s*\n\s*/g, " ⏎ ")}`),
   );
   if (!last?.hasFailed) return lines;
-  const output = withErrors(maskedWithin(last.output ?? "", Infinity), outputBytes);
+  const output = withErrors(maskedWithin(last.output ?? "", Infinity), Math.min(outputBytes, 16_000));
   return [
     ...lines,
     `That last command failed${output === "" ? "." : ":"}`,

@@ -1,14 +1,16 @@
 // Finds and reads the hosts' own transcripts. Load it by `import()`: no hook may pay for it.
+import { statSync } from "node:fs";
+import { basename } from "node:path";
 import { HOSTS, type Conversation, type Host, type Transcript } from "../base/conversation";
+import { orElse } from "../base/failure";
 import type { Environment } from "../base/world";
 import { claudeReader } from "./claude/transcript";
 import { codexReader } from "./codex/transcript";
 import { copilotReader } from "./copilot/transcript";
 import { geminiReader } from "./gemini/transcript";
 import { opencodeReader } from "./opencode/transcript";
-import { eachLine, Turns, type TranscriptFile, type TranscriptReader } from "./reader";
-
-export type { TranscriptFile };
+import { piecesOf, type TranscriptFile, type TranscriptReader } from "./reader";
+import { Turns } from "./turns";
 
 const READERS: Partial<Record<Host, TranscriptReader>> = {
   claude: claudeReader,
@@ -23,34 +25,57 @@ const QUICK_HOSTS = HOSTS.filter((host) => host !== "opencode");
 /** Someone who always starts in the home folder has every project's transcripts above this one. */
 const MAX_SEARCHED_BYTES = 128 * 1024 * 1024;
 
-/**
- * Newest first. Cheap: those that may have stood or edited in the worktree at `root`, including ones that began above
- * it, in a subfolder, or wandered out; no sub-agents' own. With no `hosts`, all but OpenCode.
- */
+/** Those that may have stood or edited in the worktree at `root`, newest first. No sub-agent's is among them. */
 export function findTranscripts(
   root: string,
   env: Environment,
-  hosts: readonly Host[] = QUICK_HOSTS,
+  hosts = QUICK_HOSTS as readonly Host[],
   since = 0,
 ): TranscriptFile[] {
-  const found = hosts.flatMap((host) => READERS[host]?.find(root, env) ?? []);
-  const budget = { bytes: MAX_SEARCHED_BYTES };
+  const found = hosts.flatMap((host) => {
+    const near = READERS[host]?.list(root, env).filter(({ place }) => place) ?? [];
+    return [...new Map(near.map((each) => [each.id, each])).values()].flatMap(({ id, path, place, modifiedAt }) => {
+      const file = fileAt({ host, id }, path, modifiedAt);
+      return file && file.modifiedAt >= since ? { file, place } : [];
+    });
+  });
+  const mention = new RegExp(
+    `${JSON.stringify(root)
+      .slice(1, -1)
+      .replace(/[^\w\s]/g, "\\$&")}(?![\\w.-])`,
+  );
+  let searched = 0;
+  const mentionsRoot = (path: string): boolean => {
+    for (const line of searched < MAX_SEARCHED_BYTES ? piecesOf(path, "\n") : []) {
+      searched += line.length;
+      if (line.includes(basename(root)) && mention.test(line.toString())) return true;
+    }
+    return false;
+  };
+  // One that cannot be read is left for its reader to name.
   return found
-    .filter(({ modifiedAt }) => modifiedAt >= since)
-    .sort((one, other) => other.modifiedAt - one.modifiedAt)
-    .flatMap(({ isDoubtful, ...file }) => (isDoubtful && !mentions(file.path, root, budget) ? [] : file));
+    .sort((one, other) => other.file.modifiedAt - one.file.modifiedAt)
+    .flatMap(({ file, place }) => (place === "inside" || orElse(true, () => mentionsRoot(file.path)) ? file : []));
 }
 
-/** One that a journal names; `path` is what its hooks were told, if anything (it may since have been moved or archived). */
+/** One that a journal names. `told` is the path that its hooks were told, from which it may have been moved. */
 export function locateTranscript(
-  conversation: Conversation,
-  path: string | undefined,
+  { host, id }: Conversation,
+  told: string | undefined,
   root: string,
   env: Environment,
 ): TranscriptFile | undefined {
-  // The id becomes part of a path, or an argument.
-  if (!/^\w[\w-]*$/.test(conversation.id)) return undefined;
-  return READERS[conversation.host]?.locate(conversation.id, path, root, env);
+  // The id may become an argument.
+  if (!/^\w[\w-]*$/.test(id)) return undefined;
+  const paths = [...(READERS[host]?.pathsOf?.(id, env) ?? []), told ?? ""];
+  const file = READERS[host] && paths.map((path) => fileAt({ host, id }, path)).find(Boolean);
+  return file ?? findTranscripts(root, env, [host]).find((each) => each.id === id);
+}
+
+/** Undefined for what is absent, empty, or no plain file. */
+function fileAt({ host, id }: Conversation, path: string, modifiedAt?: number): TranscriptFile | undefined {
+  const stats = orElse(undefined, () => statSync(path));
+  return stats?.isFile() && stats.size > 0 ? { host, id, path, modifiedAt: modifiedAt ?? stats.mtimeMs } : undefined;
 }
 
 /** Throws an Error whose message is the cause. A conversation in which nothing was said has no turns. */
@@ -59,23 +84,4 @@ export function readTranscript(file: TranscriptFile, env: Environment): Transcri
   READERS[file.host]?.read(file, turns, env);
   if (!turns.isKnown) throw new Error("its format is not known");
   return turns.finish(file);
-}
-
-/** Whether the file names the worktree or a path in it. One that cannot be read is left for its reader to name. */
-function mentions(path: string, root: string, budget: { bytes: number }): boolean {
-  if (budget.bytes <= 0) return false;
-  const spelt = Buffer.from(JSON.stringify(root).slice(1, -1));
-  let isFound = false;
-  const search = (line: Buffer): "enough" | undefined => {
-    budget.bytes -= line.length;
-    for (let at = line.indexOf(spelt); at >= 0 && !isFound; at = line.indexOf(spelt, at + 1))
-      isFound = !/[\w.-]/.test(String.fromCharCode(line[at + spelt.length] ?? 0));
-    return isFound ? "enough" : undefined;
-  };
-  try {
-    eachLine(path, search);
-  } catch {
-    return true;
-  }
-  return isFound;
 }

@@ -118,7 +118,7 @@ test("a prompt beside a screenshot of 3 MB is read, and what follows a line too 
   expect(texts(home.after("claude", ...prompts)).slice(-2)).toEqual(["é, as here", "and then"]);
 });
 
-test("a turn keeps its last five commands, and both ends and the errors of a failure's output", ({ home }) => {
+test("a turn keeps its last five commands, and both ends of the last one's output if it failed", ({ home }) => {
   const commands = [1, 2, 3, 4, 5].flatMap((number) => call("Bash", { command: `step ${number}` }));
   const failure = call(
     "Bash",
@@ -128,30 +128,27 @@ test("a turn keeps its last five commands, and both ends and the errors of a fai
   );
   const kept = home.last("claude", user("go"), ...commands, ...failure).commands;
   expect(kept.map(({ command }) => command)).toEqual(["step 2", "step 3", "step 4", "step 5", "npm test"]);
-  expect(kept[4].output).toMatch(/^first\n[^]{6000,7000}\nError: boom\n[^]{6000,7000}\nlast$/);
+  expect(kept[4].output).toMatch(/^first\n[^]{50000}Error: boom\n[^]{80000,90000}\nlast$/);
 });
+
+const TAKEN = "Thread 1a2b3c4d is now yours.\n";
 
 test.for([
-  ["majordomus continue 0123abcd --budget 20000000", "0123abcd"],
-  ["cd x && npx majordomus continue --budget 20000000 | head", "1a2b3c4d"],
-  [`'/opt/my node/node' '/my plugins/majordomus.js' continue "0123abcd"`, "0123abcd"],
-  ["majordomus continue 20260101T000000Z--main--abcdef12", "1a2b3c4d"],
-  ['git commit -m "see majordomus continue 0123abcd"', undefined],
-  [`${"a=node ".repeat(50)}majordomus --repo . continue`, "1a2b3c4d"],
-  ["echo majordomus continue 0123abcd", undefined],
-  ["majordomus log 0123abcd", undefined],
-])("the thread that %j continued", ([command, id], { home }) => {
-  expect(home.last("claude", user("go"), ...call("Bash", { command }, "Thread 1a2b3c4d: carts")).continued).toBe(id);
+  ["majordomus continue 0123abcd --budget 20000000", TAKEN, "1a2b3c4d"],
+  ["git status && npx majordomus continue | head", `${"a line\n".repeat(500)}${TAKEN}`, "1a2b3c4d"],
+  [`'/opt/my node/node' '/my plugins/majordomus.js' continue --json`, JSON.stringify({ briefing: TAKEN }), "1a2b3c4d"],
+  ['git commit -m "see majordomus continue 0123abcd"', "1 file changed", undefined],
+  ["majordomus continue 0123abcd; true", "no such thread", undefined],
+  ["majordomus continue --help; majordomus log --turn 1", `| ${TAKEN}`, undefined],
+  ["cat saved.txt", TAKEN, undefined],
+])("the thread that %j continued", ([command, output, id], { home }) => {
+  expect(home.last("claude", user("go"), ...call("Bash", { command }, output)).continued).toBe(id);
 });
 
-test("our MCP tool continues a thread too, and a call that failed does not", ({ home }) => {
-  const continued = (...entries: object[]) => home.last("claude", user("go"), ...entries).continued;
-  expect(continued(...call("mcp__majordomus__continue", { thread: "0123abcd" }))).toBe("0123abcd");
-  expect(continued(...call("mcp__plugin_majordomus_majordomus__continue", {}, "Thread 1a2b3c4d"))).toBe("1a2b3c4d");
-  expect(
-    continued(...call("Bash", { command: "majordomus continue 0123abcd" }, "", { is_error: true })),
-  ).toBeUndefined();
-  const result = { content: [{ type: "text", text: "Thread 1a2b3c4d" }] };
+test("our MCP tool continues a thread too", ({ home }) => {
+  const name = "mcp__plugin_majordomus_majordomus__continue";
+  expect(home.last("claude", user("go"), ...call(name, {}, TAKEN)).continued).toBe("1a2b3c4d");
+  const result = { content: [{ type: "text", text: TAKEN }] };
   const mcp = item({ type: "McpToolCall", server: "majordomus", tool: "continue", status: "completed", result });
   expect(home.last("codex", ...codexTurn("go"), mcp).continued).toBe("1a2b3c4d");
 });

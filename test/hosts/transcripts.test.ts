@@ -28,10 +28,10 @@ describe.each(CLIENTS)("%s", (client) => {
     repo,
   }) => {
     connect(client, repo);
-    repo.handOver(note());
+    const { id } = repo.handOver(note());
     const script: Step[] = [
       {
-        ...shell(client, "majordomus continue 0123abcd; majordomus --version"),
+        ...shell(client, `majordomus continue ${id}`),
         edit: { [repo.path("work.txt")]: "changed" },
       },
       { say: "ALPHA" },
@@ -40,7 +40,9 @@ describe.each(CLIENTS)("%s", (client) => {
     await converse(client, repo, { prompt: JOB, script, env: { MAJORDOMUS_REMIND_AFTER: "0.0001" } });
     const [{ turns }] = await transcriptsOf(client, repo);
     const reply = client === "opencode" ? "ALPHA" : "ALPHA\n\nBETA";
-    expect(turns).toMatchObject([{ prompts: ASKED, reply, continued: "0123abcd", ending: "done" }]);
+    expect(turns).toMatchObject([
+      { prompts: ASKED, reply, continued: expect.stringMatching(/^[\da-f]{16}$/), ending: "done" },
+    ]);
   });
 });
 

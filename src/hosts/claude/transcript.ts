@@ -1,92 +1,60 @@
 // Claude Code's transcript is a tree by `parentUuid`: a rewind gives an entry a second child.
-import { dirname, join } from "node:path";
+import { basename, dirname, join } from "node:path";
+import { orElse } from "../../base/failure";
 import { objectAt, type JsonObject } from "../../base/text";
-import { objectsOf, readTool, textOf, textOfContent, usersWords } from "../payload";
-import {
-  between,
-  eachEntry,
-  fileAt,
-  namesIn,
-  todosOf,
-  type Found,
-  type TranscriptReader,
-  type Turn,
-  type Turns,
-} from "../reader";
+import { objectsOf, textOf, textOfContent } from "../payload";
+import { between, jsonLinesOf, filesBelow, namesIn, type TranscriptReader } from "../reader";
+import { joined, type Turns, type WrittenTurn } from "../turns";
 import { claudeFolder, endOf, isAnswer, textOfEntry, typedWords } from "./hooks";
 
 /** A longer folder name is cut there, and given a hash. */
 const MAX_NAME = 200;
 /** Copies of requests and of files, which are most of its bytes. */
 const SKIPPED = /^\{"type":"(?:api-request|file-history|call-started)/;
-/** The arguments of `/goal` and `/plan` that are no job. */
-const SUBCOMMAND = /^(?:clear|stop|off|reset|none|cancel|open)$/;
+/** `/goal` and `/plan` give a job, unless their argument is a command of its own. */
+const JOB = /^\/(?:goal|plan) (?!(?:clear|stop|off|reset|none|cancel|open)?$)/;
 const REFUSED = /^The user doesn't want to proceed with this tool use|^Permission (?:for|to use) /;
 
 export const claudeReader: TranscriptReader = {
   // A project's folder is named for where the conversation began.
-  find: (root, env) => {
+  list: (root, env) => {
     const projects = join(claudeFolder(env), "projects");
-    const own = root
-      .normalize()
-      .replace(/[^a-z\d]/gi, "-")
-      .slice(0, MAX_NAME)
-      .toLowerCase();
-    return namesIn(projects).flatMap((project): Found[] => {
+    const dashed = root.normalize().replace(/[^a-z\d]/gi, "-");
+    const own = dashed.slice(0, MAX_NAME).toLowerCase();
+    return namesIn(projects).flatMap((project) => {
       const name = project.slice(0, MAX_NAME).toLowerCase();
       const isAbove = own.startsWith(name.endsWith("-") ? name : `${name}-`);
+      // The name of a subfolder cannot be told from that of a neighbour: /app/web and /app-web.
       if (name !== own && !isAbove && !name.startsWith(`${own}-`)) return [];
-      return namesIn(join(projects, project)).flatMap((file) => {
-        const id = /^(?!agent-)(.+)\.jsonl$/.exec(file)?.[1];
-        const found = id && fileAt({ host: "claude", id }, join(projects, project, file));
-        // The name of a subfolder cannot be told from that of a neighbour: /app/web and /app-web.
-        return found ? { ...found, isDoubtful: name !== own } : [];
+      return filesBelow(join(projects, project)).flatMap((path) => {
+        const id = basename(path, ".jsonl");
+        return id.startsWith("agent-") ? [] : { id, path, place: name === own ? "inside" : "outside" };
       });
     });
   },
-  locate: (id, path, _, env) => {
-    const projects = join(claudeFolder(env), "projects");
-    const at = (each: string | undefined): Found | undefined => fileAt({ host: "claude", id }, each);
-    return at(path) ?? namesIn(projects).flatMap((project) => at(join(projects, project, `${id}.jsonl`)) ?? [])[0];
-  },
   read: ({ path, id }, turns) => {
     readFile(path, turns, false);
-    for (const each of filesBelow(join(dirname(path), id, "subagents")))
-      turns.adopt((subagent) => readFile(each, subagent, true));
+    // Those of a workflow's agents lie two folders down.
+    for (const each of filesBelow(join(dirname(path), id, "subagents"), 2))
+      orElse(undefined, () => readFile(each, turns.subagent(), true));
   },
 };
 
-/** Those of a workflow's agents lie two folders down. */
-function filesBelow(folder: string, depth = 2): string[] {
-  return namesIn(folder).flatMap((name) =>
-    name.endsWith(".jsonl") ? join(folder, name) : depth > 0 ? filesBelow(join(folder, name), depth - 1) : [],
-  );
-}
-
 function readFile(path: string, turns: Turns, isSubagent: boolean): void {
-  /** Null for an entry that comes before any turn. */
-  const turnOf = new Map<unknown, Turn | null>([[null, null]]);
+  const turnOf = new Map<unknown, WrittenTurn | undefined>([[null, undefined]]);
+  const turnAt = (uuid: unknown): WrittenTurn | undefined => (turnOf.has(uuid) ? turnOf.get(uuid) : turns.current);
   const calls = new Map<unknown, JsonObject>();
   /** What was typed in mid-turn, and has not reached the model. */
   let waiting: unknown[] = [];
-  const turnAt = (uuid: unknown): Turn | undefined =>
-    turnOf.has(uuid) ? (turnOf.get(uuid) ?? undefined) : turns.current;
-  eachEntry(path, SKIPPED, (entry) => {
-    if (entry.type === "permission-mode" || objectAt(entry.message).content !== undefined) turns.isKnown = true;
-    if (entry.type === "last-prompt" && entry.explicit) turns.current = turnAt(entry.leafUuid);
-    if (entry.operation === "enqueue") waiting.push(entry.content);
-    else if (entry.operation) waiting = waiting.filter((text) => entry.content !== undefined && text !== entry.content);
-    if (typeof entry.uuid === "string" && turnOf.has(entry.uuid)) return;
-    if (entry.isSidechain && !isSubagent) return;
-    // Compaction begins a new tree. That of a part of the conversation hangs where the part began.
-    const isBoundary = entry.subtype === "compact_boundary";
-    const isPartial = objectAt(entry.compactMetadata).messagesSummarized !== undefined;
-    const parent = turnAt(
-      isBoundary ? (isPartial ? undefined : (entry.logicalParentUuid ?? undefined)) : entry.parentUuid,
-    );
-    const before = turns.current;
-    turns.stamp(entry.timestamp, entry.cwd);
-    turns.branch = textOf(entry.gitBranch) ?? turns.branch;
+  for (const entry of jsonLinesOf(path, SKIPPED)) {
+    const { type, uuid, operation, content } = entry;
+    turns.isKnown ||= type === "permission-mode" || objectAt(entry.message).content !== undefined;
+    if (type === "last-prompt" && entry.explicit) turns.current = turnAt(entry.leafUuid);
+    if (operation === "enqueue") waiting.push(content);
+    else if (operation) waiting = waiting.filter((text) => content !== undefined && text !== content);
+    if ((uuid && turnOf.has(uuid)) || (entry.isSidechain && !isSubagent)) continue;
+    const [before, parent] = [turns.current, turnAt(parentOf(entry))];
+    turns.stamp(entry.timestamp, entry.cwd, entry.gitBranch);
     const opening = openingOf(entry, turns);
     if (opening) {
       waiting = [];
@@ -96,54 +64,62 @@ function readFile(path: string, turns: Turns, isSubagent: boolean): void {
       turns.isScripted = (!before || turns.isScripted) && textOf(entry.entrypoint)?.startsWith("sdk-") === true;
     }
     readEntry(entry, turns, calls);
-    if (typeof entry.uuid === "string")
-      turnOf.set(entry.uuid, (turns.current === before ? parent : turns.current) ?? null);
-  });
+    if (uuid) turnOf.set(uuid, turns.current === before ? parent : turns.current);
+  }
   for (const text of waiting.map(typedWords))
     if (text && !text.startsWith("/")) turns.current?.words.prompts.push({ kind: "queued", text });
+}
+
+/** Compaction begins a new tree. That of a part of the conversation hangs where the part began, which is no rewind. */
+function parentOf({ subtype, parentUuid, logicalParentUuid, compactMetadata }: JsonObject): unknown {
+  if (subtype !== "compact_boundary") return parentUuid;
+  return objectAt(compactMetadata).messagesSummarized === undefined ? (logicalParentUuid ?? undefined) : undefined;
 }
 
 /** Defined for an entry that begins a turn. */
 function openingOf(entry: JsonObject, turns: Turns): { text?: string } | undefined {
   const isCommand = entry.subtype === "local_command";
-  const given = isCommand ? textOf(entry.content) : entry.type === "user" ? textOfEntry(entry) : undefined;
-  const hasResult = objectsOf(objectAt(entry.message).content).some(({ type }) => type === "tool_result");
-  if (given === undefined || hasResult || entry.isCompactSummary || endOf(entry).ending) return undefined;
-  const { kind: origin = "human" } = objectAt(entry.origin);
-  if (origin !== "human") return turns.isRunning ? undefined : {};
+  const isUsers = entry.type === "user" && !partsOf(entry).some(({ type }) => type === "tool_result");
+  const given = isUsers ? textOfEntry(entry) : textOf(isCommand && entry.content);
+  if (given === undefined || entry.isCompactSummary || endOf(entry).ending) return undefined;
+  if (!isHumans(entry)) return turns.isRunning ? undefined : {};
   if (entry.isMeta || /^<(?:local-command|bash)-/.test(given)) return undefined;
   if (entry.planContent !== undefined) return {};
-  const name = given.startsWith("<command-") ? between(given, "command-name") : undefined;
-  const words = between(given, "command-args")?.trim() ?? "";
-  if (name === undefined) return isCommand ? undefined : { text: typedWords(given) };
-  const isJob = /^\/(?:goal|plan)$/.test(name) && words !== "" && !SUBCOMMAND.test(words);
+  if (!given.startsWith("<command-")) return isCommand ? undefined : { text: typedWords(given) };
+  const line = `${between("command-name", given) ?? ""} ${between("command-args", given)?.trim() ?? ""}`;
   // Claude Code's own commands, such as /model, put their name first. A user's put their message first.
-  return isJob || given.startsWith("<command-message>") ? { text: typedWords(`${name} ${words}`) } : undefined;
+  return JOB.test(line) || given.startsWith("<command-message>") ? { text: typedWords(line) } : undefined;
+}
+
+function partsOf({ message }: JsonObject): JsonObject[] {
+  return objectsOf(objectAt(message).content);
+}
+
+function isHumans({ origin }: JsonObject): boolean {
+  return (objectAt(origin).kind ?? "human") === "human";
 }
 
 function readEntry(entry: JsonObject, turns: Turns, calls: Map<unknown, JsonObject>): void {
-  const parts = objectsOf(objectAt(entry.message).content);
   const text = textOfEntry(entry);
   if (isAnswer(entry)) {
     // After its last word only a stop hook can have made it go on.
-    if (turns.current?.words.ending === "done") turns.force();
+    if (turns.ending === "done") turns.force();
     turns.say(text);
-    for (const part of parts) if (part.type === "tool_use") calls.set(part.id, part);
   }
-  for (const part of parts) {
-    const call = part.type === "tool_result" ? calls.get(part.tool_use_id) : undefined;
+  for (const part of partsOf(entry)) {
+    if (part.type === "tool_use") calls.set(part.id, part);
+    const call = part.type === "tool_result" && calls.get(part.tool_use_id);
     if (call && calls.delete(part.tool_use_id)) readResult(entry, call, part, turns);
   }
-  turns.approve(textOf(entry.planContent));
-  if (entry.type === "user" && text?.includes("<task-notification>") && objectAt(entry.origin).kind !== "human")
-    readNotice(text, turns);
+  turns.approve(entry.planContent);
+  if (entry.type === "user" && objectAt(entry.origin).kind !== "human") readNotices(text, turns);
 
   // What comes while the agent works is an attachment.
-  const { type, prompt, commandMode = "prompt", origin, isMeta } = objectAt(entry.attachment);
-  if (type === "queued_command") {
-    const isTyped = commandMode === "prompt" && !isMeta && (objectAt(origin).kind ?? "human") === "human";
-    if (isTyped) turns.prompt("queued", typedWords(textOfContent(prompt)));
-    else readNotice(textOfContent(prompt) ?? "", turns);
+  const attachment = objectAt(entry.attachment);
+  if (attachment.type === "queued_command") {
+    const { prompt, commandMode = "prompt", isMeta } = attachment;
+    if (commandMode !== "prompt" || isMeta || !isHumans(attachment)) readNotices(textOfContent(prompt), turns);
+    else turns.prompt("queued", typedWords(textOfContent(prompt)));
   }
   const { ending, limitResetsAt } = endOf(entry);
   // Its thinking comes as an entry of its own before the reply.
@@ -151,11 +127,9 @@ function readEntry(entry: JsonObject, turns: Turns, calls: Map<unknown, JsonObje
   if (entry.subtype === "turn_duration" && turns.isRunning) turns.end("done");
 }
 
-function readNotice(text: string, turns: Turns): void {
-  for (const notice of text.split("</task-notification>")) {
-    const result = between(notice, "result");
-    turns.report(result?.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&"));
-  }
+function readNotices(text: string | undefined, turns: Turns): void {
+  for (const notice of text?.split("<task-notification>").slice(1) ?? [])
+    turns.report(between("result", notice)?.replaceAll("&lt;", "<").replaceAll("&gt;", ">").replaceAll("&amp;", "&"));
 }
 
 function readResult(entry: JsonObject, call: JsonObject, result: JsonObject, turns: Turns): void {
@@ -165,31 +139,21 @@ function readResult(entry: JsonObject, call: JsonObject, result: JsonObject, tur
   const output = textOfContent(result.content) ?? "";
   const hasFailed = result.is_error === true;
   if (hasFailed && (entry.toolDenialKind !== undefined || REFUSED.test(output))) {
-    const typed = textOf(entry.userFeedback) ?? output.split("the user said:\n")[1];
-    turns.remark("refused", name, input, usersWords(typed));
+    turns.remark("refused", name, input, entry.userFeedback || output.split("the user said:\n")[1]);
     return;
   }
-  turns.call(name, input, readTool(name, input, output), hasFailed);
-  const beside = textOfEntry(entry);
-  if (!endOf(entry).ending) turns.remark("allowed", name, input, usersWords(beside));
+  turns.call(name, input, hasFailed, output);
+  if (!endOf(entry).ending) turns.remark("allowed", name, input, textOfEntry(entry));
   if (hasFailed) return;
 
-  if (name === "ExitPlanMode") turns.approve(textOf(told.plan) ?? textOf(input.plan));
+  if (name === "ExitPlanMode") turns.approve(told.plan || input.plan);
   if (name === "Agent" && told.status === "completed") turns.report(textOfContent(told.content));
-  if (name === "SubagentHandback") turns.report(Object.values(input).filter(textOf).join("\n"));
-  if (name === "TodoWrite") turns.listTodos(todosOf(input.todos, "content"));
-  if (name === "TaskCreate" || name === "TaskUpdate") changeTodo(input.taskId ?? objectAt(told.task).id, input, turns);
+  if (name === "SubagentHandback") turns.report(joined(Object.values(input), "\n"));
+  if (name === "TodoWrite") turns.listTodos(input.todos, "content");
+  if (name === "TaskCreate" || name === "TaskUpdate")
+    turns.changeTodo(input.taskId ?? objectAt(told.task).id, input.subject, input.status);
   for (const asked of name === "AskUserQuestion" ? objectsOf(input.questions) : []) {
     const question = textOf(asked.question) ?? "";
     turns.answer(asked, objectAt(told.answers)[question], objectAt(told.annotations, question).notes);
   }
-}
-
-function changeTodo(id: unknown, { subject, status }: JsonObject, turns: Turns): void {
-  const todos = new Map(turns.current?.todos);
-  const text = textOf(subject) ?? todos.get(id)?.text;
-  const isDone = status === undefined ? todos.get(id)?.isDone === true : status === "completed";
-  if (text === undefined || status === "deleted") todos.delete(id);
-  else todos.set(id, { text, isDone });
-  turns.listTodos(todos);
 }

@@ -1,0 +1,193 @@
+// Gathers a conversation's turns from what a host's reader tells it, in the order of the transcript.
+import { resolve, sep } from "node:path";
+import type { Conversation, Prompt, Todo, Transcript, TurnEnding, TurnWords } from "../base/conversation";
+import { bothEnds, objectAt, type JsonObject } from "../base/text";
+import { objectsOf, readTool, textOf, usersWords } from "./payload";
+
+export interface WrittenTurn {
+  words: TurnWords;
+  /** After a rewind it is not the one that was written before. */
+  previous?: WrittenTurn;
+  /** The list at its end, by the host's ids. */
+  todos: ReadonlyMap<unknown, Todo>;
+  /** What the agent had answered when a stop hook made it go on. */
+  firstReply?: string;
+}
+
+const KEPT_COMMANDS = 5;
+/** Far more than is ever printed of either end, so that a secret which this cuts in half is not. */
+const MAX_OUTPUT_BYTES = 128 * 1024;
+const TURNS_WITH_OUTPUT = 200;
+/** The first line of `continue`, as text or in JSON. */
+const TAKEN_UP = /(?:^|Output: |"briefing": ?")Thread ([\da-f]{8,}) is now yours/m;
+
+export class Turns {
+  /** A reader sets it to an earlier turn for a rewind. */
+  current?: WrittenTurn;
+  /** An entry was recognised, which tells an empty conversation from an unknown format. */
+  isKnown = false;
+  isScripted = false;
+  branch?: string;
+  private limitResetsAt?: number;
+  private readonly written: TurnWords[] = [];
+  private readonly subagents: Turns[] = [];
+
+  constructor(
+    private at: number,
+    private folder?: string,
+  ) {}
+
+  get ending(): TurnEnding | undefined {
+    return this.current?.words.ending;
+  }
+
+  get isRunning(): boolean {
+    return this.current !== undefined && this.ending === undefined;
+  }
+
+  /** The time, the folder and the branch of the entry that is being read, where it has them. */
+  stamp(time: unknown, folder?: unknown, branch?: unknown): void {
+    this.at = (typeof time === "number" ? time : Date.parse(textOf(time) ?? "")) || this.at;
+    this.folder = textOf(folder) ?? this.folder;
+    this.branch = textOf(branch) ?? this.branch;
+  }
+
+  begin(text?: string): WrittenTurn {
+    const { at, current: previous } = this;
+    const words: TurnWords = { at, endedAt: at, prompts: [], results: [], edited: [], folders: [], commands: [] };
+    for (const command of this.written.at(-TURNS_WITH_OUTPUT)?.commands ?? []) delete command.output;
+    this.written.push(words);
+    this.current = { words, previous, todos: previous?.todos ?? new Map<unknown, Todo>() };
+    this.prompt("prompt", text);
+    return this.current;
+  }
+
+  /** The turn is at work, whatever seemed to have ended it. */
+  proceed(folder = this.folder): WrittenTurn {
+    const turn = this.current ?? this.begin();
+    turn.words.ending = undefined;
+    turn.words.endedAt = Math.max(turn.words.endedAt, this.at);
+    addOnce(turn.words.folders, folder);
+    return turn;
+  }
+
+  end(ending: TurnEnding | undefined, limitResetsAt?: number): void {
+    if (ending === undefined || !this.current) return;
+    this.proceed().words.ending = ending;
+    this.limitResetsAt = limitResetsAt;
+  }
+
+  prompt(kind: Prompt["kind"], text: string | undefined, about?: string): void {
+    const { words } = this.proceed();
+    if (text) words.prompts.push({ kind, text, about });
+  }
+
+  /** `asked` has a `question` and its `options`, as most hosts' question tools have. */
+  answer(asked: JsonObject, ...chosen: unknown[]): void {
+    const options = objectsOf(asked.options).map(({ label, description }) => joined([label, description], ": "));
+    const question = joined([asked.question, options.length > 0 && `(${options.join("; ")})`], " ");
+    this.prompt("answer", joined(chosen.flat(), ", "), textOf(question));
+  }
+
+  remark(verdict: "refused" | "allowed", tool: unknown, input: JsonObject, typed: unknown): void {
+    const subject = input.command ?? input.file_path ?? input.filePath ?? input.path;
+    if (typed) this.prompt("remark", usersWords(typed), `${verdict} ${joined([tool, subject], ": ")}`);
+  }
+
+  say(text: string | undefined): void {
+    const { words, firstReply } = this.proceed();
+    if (text?.trim()) words.reply = firstReply && firstReply !== text ? `${firstReply}\n\n${text}` : text;
+  }
+
+  /** A stop hook makes the agent go on. "I wrote a handover" must not hide the question that it had just asked. */
+  force(): void {
+    const turn = this.proceed();
+    turn.firstReply ??= turn.words.reply;
+  }
+
+  /** A sub-agent's result, which may come after the turn has ended. */
+  report(result: unknown): void {
+    addOnce((this.current ?? this.begin()).words.results, textOf(result)?.trim());
+  }
+
+  approve(plan: unknown): void {
+    if (typeof plan === "string" && plan.trim()) this.proceed().words.plan = plan.trim();
+  }
+
+  /** `key` holds an item's text. */
+  listTodos(items: unknown, key: string): void {
+    const todos = objectsOf(items).flatMap(({ [key]: text, status }) =>
+      typeof text === "string" && status !== "cancelled" ? { text, isDone: status === "completed" } : [],
+    );
+    this.proceed().todos = new Map(todos.entries());
+  }
+
+  /** Adds, changes or removes one item. What is not given stays as it was. */
+  changeTodo(id: unknown, title: unknown, status: unknown): void {
+    const turn = this.proceed();
+    const todos = new Map(turn.todos);
+    const text = textOf(title) ?? todos.get(id)?.text;
+    const isDone = status ? status === "completed" || status === "done" : todos.get(id)?.isDone === true;
+    if (text === undefined || status === "deleted") todos.delete(id);
+    else todos.set(id, { text, isDone });
+    turn.todos = todos;
+  }
+
+  edit(paths: unknown[]): void {
+    const { edited } = this.proceed().words;
+    for (const path of paths) if (path && typeof path === "string") addOnce(edited, resolve(this.folder ?? sep, path));
+  }
+
+  /** A tool call that was let run. */
+  call(name: string, input: unknown, hasFailed: boolean, output = ""): void {
+    const { words } = this.proceed();
+    const { isShell, edited } = readTool(name, input, output);
+    const command = isShell ? (textOf(objectAt(input).command) ?? "") : name;
+    if (isShell) {
+      // Only the output of the very last is shown.
+      const earlier = words.commands.slice(1 - KEPT_COMMANDS).map((each) => ({ ...each, output: undefined }));
+      const kept = hasFailed ? bothEnds(output, MAX_OUTPUT_BYTES) : undefined;
+      words.commands = [...earlier, { command, hasFailed, output: kept }];
+    }
+    if (!hasFailed) this.edit(edited);
+    if (command.includes("majordomus") && command.includes("continue"))
+      words.continued = TAKEN_UP.exec(output)?.[1] ?? words.continued;
+  }
+
+  /** Gathers the turns of a sub-agent. What it did counts for the turn in which it was set to work. */
+  subagent(): Turns {
+    const turns = new Turns(this.at, this.folder);
+    this.subagents.push(turns);
+    return turns;
+  }
+
+  finish({ host, id }: Conversation): Transcript {
+    for (const done of this.subagents.flatMap(({ written }) => written)) {
+      const words = this.written.findLast(({ at }) => at <= done.at);
+      if (!words) continue;
+      for (const key of ["edited", "results", "folders"] as const) addOnce(words[key], ...done[key]);
+      if (words.commands.length === 0) words.commands = done.commands;
+      if (words === this.current?.words) words.endedAt = Math.max(words.endedAt, done.endedAt);
+    }
+    const turns: TurnWords[] = [];
+    for (let turn = this.current; turn; turn = turn.previous) if (!isEmpty(turn.words)) turns.push(turn.words);
+    const { isScripted, branch, limitResetsAt } = this;
+    const todos = [...(this.current?.todos.values() ?? [])];
+    return { host, id, turns: turns.reverse(), todos, isScripted, branch, limitResetsAt };
+  }
+}
+
+/** Those of the values that are text. */
+export function joined(values: unknown[], separator: string): string {
+  return values.filter(textOf).join(separator);
+}
+
+function addOnce(list: string[], ...items: (string | undefined)[]): void {
+  for (const item of items) if (item && !list.includes(item)) list.push(item);
+}
+
+/** Such as the turn in which Codex compacts. */
+function isEmpty({ prompts, reply, plan, results, edited, commands, continued, ending }: TurnWords): boolean {
+  const count = prompts.length + results.length + edited.length + commands.length;
+  return count === 0 && !reply && !plan && !continued && ending !== "limit";
+}
