@@ -97,6 +97,21 @@ export function orElse<T>(otherwise: T, ask: () => T): T {
   }
 }
 
+/** Undefined when the system answers with one of these codes. */
+export function tolerating<T>(codes: readonly string[], action: () => T): T | undefined {
+  try {
+    return action();
+  } catch (error) {
+    if (codes.includes(errorCode(error) ?? "")) return undefined;
+    throw error;
+  }
+}
+
+/** False when the system answers with one of these codes. */
+export function succeeds(codes: readonly string[], action: () => unknown): boolean {
+  return tolerating(codes, () => [action()]) !== undefined;
+}
+
 export function errorMessage(error: unknown): string {
   return error instanceof Error ? error.message : String(error);
 }

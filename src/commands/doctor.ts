@@ -1,4 +1,4 @@
-import { asFailure, errorMessage } from "../base/failure";
+import { errorMessage } from "../base/failure";
 import { counted, safeLine } from "../base/text";
 import { describeAge } from "../base/time";
 import type { World } from "../base/world";
@@ -6,7 +6,7 @@ import { hasPolicy } from "../store/policy-file";
 import { openWorkspace, worktreeStores } from "../store/workspace";
 import { asLines, painter, STDOUT } from "../system/process";
 import type { Invocation, Outcome } from "./command";
-import { fault, type Check, type Examined, type Finding } from "./doctor/finding";
+import { faultOf, type Check, type Examined, type Finding } from "./doctor/finding";
 import { checkHookRuns, checkSetup, hostStatuses, type HostStatus } from "./doctor/hosts";
 import { checkSnapshots, measureSnapshots, type SnapshotsSize } from "./doctor/snapshots";
 import { STORE_CHECKS } from "./doctor/store";
@@ -72,8 +72,7 @@ async function runCheck(check: Check, workspace: Examined): Promise<Finding[]> {
   try {
     return await check(workspace);
   } catch (error) {
-    const { message, hint } = asFailure(error);
-    return [fault("unreadable", message, hint)];
+    return [faultOf("unreadable", error)];
   }
 }
 

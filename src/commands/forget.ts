@@ -1,8 +1,8 @@
-import { lstatSync } from "node:fs";
-import { join, relative } from "node:path";
+import { relative } from "node:path";
 import { Failure, orElse } from "../base/failure";
 import { counted, safeLine, shellQuote } from "../base/text";
 import { isTracked } from "../git/status";
+import { leadsTo, worktreeRootsOf } from "../git/worktrees";
 import { findRecordName, openRecord, type Catalog } from "../store/catalog";
 import { callForSweep } from "../store/journal";
 import { idOfName, isClosing } from "../store/record";
@@ -33,8 +33,7 @@ import { confirm } from "./input";
 async function forgetRecords({ world, flags, operands: given }: Invocation): Promise<Outcome> {
   const workspace = await readWork(openWorkspace(world));
   const { store, checkout } = workspace;
-  const gone: string[] = [];
-  const worktrees = worktreeStores(workspace, (root) => gone.push(root));
+  const worktrees = worktreeStores(workspace);
   const own = workspace.catalog;
   const turns = new Map(
     given.flatMap((reference) => turnNamed(workspace, reference).map((found) => [reference, found] as const)),
@@ -43,7 +42,6 @@ async function forgetRecords({ world, flags, operands: given }: Invocation): Pro
   // An interrupted `forget` leaves copies of a marked record.
   const everywhere: Catalog = { ...own, forgotten: new Set() };
   const names = [...new Set(references.map((reference) => findRecordName(everywhere, reference, own.forgotten)))];
-  for (const name of names) refuseFolder(everywhere, name);
   const records = names.map((name) => openRecord(everywhere, name)?.record);
   const forgotten = names.map((name, index) => ({ id: idOfName(name), branch: records[index]?.header.branch ?? null }));
   forgotten.push(...Array.from(turns.values(), ({ step }) => ({ id: step.id, branch: step.branch })));
@@ -75,7 +73,7 @@ async function forgetRecords({ world, flags, operands: given }: Invocation): Pro
       world.warn(`${shownPath(store, file)} was added to git, whose index and history still hold its text`);
     }
   }
-  for (const root of gone) {
+  for (const root of worktreeRootsOf(store.commonDir).filter((listed) => !leadsTo(listed, store.commonDir))) {
     world.warn(
       `the worktree ${root} is not in its place; if it was moved, run this \`forget\` again from where it is now`,
     );
@@ -127,15 +125,6 @@ function marksOf(catalog: Catalog, name: string, forgotten: ReadonlySet<string>)
   if (opened.record.origin === "teammate") return { ids: [id, twin] };
   const isTwinHeld = catalog.folders.some((folder) => folderHolds(folder, `${twin}.md`));
   return { ids: isTwinHeld ? [id, twin] : [id], marker: markerOf(id, twin) };
-}
-
-function refuseFolder({ folders }: Catalog, name: string): void {
-  const folder = folders
-    .filter((folder) => folderHolds(folder, name))
-    .map((folder) => join(folder.path, name))
-    .find((path) => lstatSync(path, { throwIfNoEntry: false })?.isDirectory());
-  if (folder !== undefined)
-    throw new Failure("not_found", `${folder} is a folder, not a record`, { hint: "move or remove it yourself" });
 }
 
 export async function run(invocation: Invocation): Promise<Outcome> {

@@ -1,4 +1,4 @@
-import { isAbsolute, posix, relative, sep } from "node:path";
+import { relative, resolve, sep } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
 import { safeJson, safeLine } from "../base/text";
@@ -6,14 +6,14 @@ import { isoSeconds } from "../base/time";
 import { isInsidePath, UNKNOWN_TREE } from "../base/tree-state";
 import type { World } from "../base/world";
 import { readDirtyFiles } from "../git/status";
+import { PROFILES_PATH } from "../policy/policy";
 import { warnOfSecretIn } from "../secrets/likely";
 import { formatEvent } from "../store/ledger";
 import { listProfiles, loadPolicy } from "../store/policy-file";
-import { beginPending, finishPending } from "../store/publish";
-import { ACTIVE, archiveTask, formatTask, readTask, writeTask, type Task } from "../store/task";
-import { openWorkspace, shownPath, type Store } from "../store/workspace";
-import { tidyAfterWrite, writeToStore } from "../store/writing";
-import { discard } from "../system/files";
+import { ACTIVE, archiveTask, formatTask, isActive, readTaskFile, type Task } from "../store/task";
+import { openWorkspace, shownPath, type Store, type Workspace } from "../store/workspace";
+import { replaceFile } from "../store/write-files";
+import { tidyAfterWrite, withPending, writeToStore } from "../store/writing";
 import { sweepIfDue } from "../work/look";
 import type { Invocation, Outcome } from "./command";
 
@@ -30,7 +30,7 @@ export async function startTask(world: World, options: StartOptions): Promise<St
   const workspace = openWorkspace(world);
   const { checkout, store } = workspace;
   const policy = await loadPolicy(store);
-  const profile = checkedProfile(store, options.profile ?? policy.defaultProfile);
+  const profile = checkedProfile(workspace, options.profile ?? policy.defaultProfile);
   const now = isoSeconds(world.now());
   const dirty = readDirtyFiles(checkout.git);
   const task: Task = {
@@ -53,78 +53,50 @@ export async function startTask(world: World, options: StartOptions): Promise<St
       hint: 'say in a few words what the work is: majordomus start "fix the login"',
     });
   }
-  await writeToStore(store, () => {
-    makeWay(store);
-    commitTask(store, task);
-  });
+  await writeToStore(store, () => replaceTask(store, task));
   tidyAfterWrite(store);
   await sweepIfDue(workspace);
   warnOfSecretIn(world, "the task", task.task);
   return { id: task.id, task: task.task, profile, owner: task.owner, scope: task.scope };
 }
 
-function makeWay(store: Store): void {
-  const reading = readTask(store);
-  if (reading.kind === "absent") return;
-  if (reading.kind === "own" && reading.task.outcome === ACTIVE) {
-    throw new Failure("task_active", `task ${reading.task.id} is active`, {
+function replaceTask(store: Store, task: Task): void {
+  const old = readTaskFile(store);
+  if (isActive(store, old?.task)) {
+    throw new Failure("task_active", `task ${old.task.id} is active`, {
       hint: "hand it over with `majordomus handover --close`, or end it with `majordomus done`",
     });
   }
-  // It may well be active, and another writer's.
-  if (reading.kind === "unreadable" && reading.isSystemFailure) {
-    throw new Failure("system", `cannot read ${shownPath(store, store.task)}: ${reading.why}`, {
-      hint: "make it readable, or move it away, then try again",
-    });
-  }
-  const kept = shownPath(store, archiveTask(store, reading));
-  if (reading.kind === "unreadable")
-    store.warn(`the task file could not be read (${reading.why}); it is kept as ${kept}`);
-}
-
-function commitTask(store: Store, task: Task): void {
+  const kept = old && shownPath(store, archiveTask(store, old));
+  if (kept && !old.task) store.warn(`the task file has no id or no outcome; it is kept as ${kept}`);
   const ledgerLine = formatEvent(
     { ts: task.started_at, event: "task.started", head: task.head, branch: task.branch },
     { task_id: task.id, profile: task.profile, owner: task.owner, scope: task.scope.join(" ") },
   );
-  const pending = beginPending(store, { task: task.id }, { ledgerLine });
-  try {
-    writeTask(store, formatTask(task));
-  } catch (error) {
-    discard(pending.file);
-    throw error;
-  }
-  finishPending(store, pending);
+  withPending(store, { committed: { task: task.id }, ledgerLine }, () =>
+    replaceFile(store, store.task, formatTask(task)),
+  );
 }
 
-function checkedProfile(store: Store, profile: string): string {
+function checkedProfile(workspace: Workspace, profile: string): string {
   if (!/^[^\s/\\.][^\s/\\]*$/.test(profile)) {
-    throw new Failure("usage", `${safeJson(profile)} is not a profile name`, {
-      hint: "use one word, such as debugging",
-    });
+    throw new Failure("usage", `${safeJson(profile)} is not a profile name`, { hint: "use one word, as in debugging" });
   }
-  const known = listProfiles(store);
+  const known = listProfiles(workspace);
   if (known === undefined || known.includes(profile)) return profile;
-  throw new Failure("not_found", `profile ${profile} has no file ${shownPath(store, store.profiles)}/${profile}.yaml`, {
+  throw new Failure("not_found", `profile ${profile} has no file ${PROFILES_PATH}/${profile}.yaml`, {
     hint: known.length > 0 ? `choose one with --profile: ${known.join(", ")}` : "add that file",
   });
 }
 
 /** Each path once, from the worktree's root. */
 function checkedScope(store: Store, paths: readonly string[]): string[] {
-  const scope = paths
-    .map((path) => path.trim())
-    .filter((path) => path !== "")
-    .map((given) => {
-      const path = posix
-        .normalize((isAbsolute(given) ? relative(store.root, given) : given).replaceAll(sep, "/"))
-        .replace(/\/$/, "");
-      if (isInsidePath(path)) return path;
-      throw new Failure("usage", `scope ${given} is outside the worktree`, {
-        hint: "give paths from the worktree's root",
-      });
-    });
-  return [...new Set(scope)];
+  const fromRoot = (given: string): string => {
+    const path = relative(store.root, resolve(store.root, given)).replaceAll(sep, "/") || ".";
+    if (isInsidePath(path)) return path;
+    throw new Failure("usage", `scope ${given} is outside the worktree`, { hint: "give paths from its root" });
+  };
+  return [...new Set(paths.flatMap((path) => (path.trim() === "" ? [] : fromRoot(path.trim()))))];
 }
 
 export async function run({ world, flags, operands: [task = ""] }: Invocation): Promise<Outcome> {

@@ -1,3 +1,6 @@
+import { Failure } from "../base/failure";
+import { safeLine, shorten } from "../base/text";
+
 export interface Policy {
   defaultProfile: string;
   requiredSections: readonly string[];
@@ -30,7 +33,14 @@ export const DEFAULT_POLICY: Policy = {
   staleMinutes: 2880,
 };
 
+export const POLICY_PATH = ".ai/repo/policy.yaml";
+export const PROFILES_PATH = ".ai/repo/profiles";
 export const MAX_POLICY_BYTES: number = 256 * 1024;
+
+export function badPolicy(fact: string): Failure {
+  const hint = "correct the file, or remove it to use the defaults";
+  return new Failure("bad_policy", `${POLICY_PATH}: ${shorten(safeLine(fact), 300)}`, { hint });
+}
 
 /** What `init` writes. Keys that the shell tool does not know stay comments, because its checks refuse them. */
 export const POLICY_TEMPLATE: string = `# The Majordomus policy of this repository. Every key is optional.

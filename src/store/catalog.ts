@@ -1,34 +1,33 @@
 // The one door to the records: those of the vault and of every worktree, as one collection.
 // Listing names is cheap and opening files is not, so a file is opened only when a reader gets as far as it.
 import { basename, join, relative, resolve, sep } from "node:path";
-import { Failure } from "../base/failure";
-import type { RecordSummary } from "../base/results";
+import { Failure, orElse } from "../base/failure";
+import type { Origin, RecordSummary } from "../base/results";
 import { firstLines } from "../base/text";
 import { trackedUnder } from "../git/status";
-import { readPlainFile } from "../system/files";
+import { listFolder, readBytes, readPlainFile, type Unreadable } from "../system/files";
 import { ledgerMentions } from "./ledger";
 import {
   idOfName,
+  isRecordName,
   MAX_RECORD_BYTES,
   noteOfRecord,
   parseRecord,
-  suffixOfId,
   type ParsedRecord,
   type StoredRecord,
 } from "./record";
 import {
   folderHolds,
   forgottenIds,
+  namesOutside,
   putInVault,
-  readStrayFolders,
   readVaultFolders,
   readWorktreeFolders,
-  sortedDifference,
   vaultFolder,
   type RecordFolder,
   type VaultItem,
 } from "./vault";
-import { realPath, shownPath, type Store } from "./workspace";
+import { otherStores, realPath, shownPath, type Store } from "./workspace";
 
 export interface Catalog {
   store: Store;
@@ -40,28 +39,36 @@ export interface Catalog {
   originOf: (name: string, repository: string) => "written" | "copied";
 }
 
+type RecordFile = ParsedRecord & { bytes: Buffer };
+
 export function readCatalog(store: Store): Catalog {
   const near = [...readVaultFolders(store), ...readWorktreeFolders(store)];
-  const strays = readStrayFolders(store, near);
-  const own = ledgerMentions(store);
-  const others = strays.map((folder) => ({ folder, mentions: ledgerMentions(folder.holder ?? store) }));
-  const holders = new Set([store, ...strays.flatMap(({ holder }) => holder ?? [])]);
+  const others = storesWithStrays(store, near);
+  const strays = others.flatMap((holder) =>
+    readWorktreeFolders(holder).map((folder) => ({ ...folder, holder, names: namesOutside(folder.names, near) })),
+  );
+  const ledgers = [store, ...others].map(ledgerMentions);
   let committed: Set<string> | undefined;
   const isCommitted = (name: string): boolean =>
-    (committed ??= new Set([...holders].flatMap((holder) => committedNames(store, holder)))).has(name);
+    (committed ??= new Set([store, ...others].flatMap((holder) => committedNames(store, holder)))).has(name);
   const originOf: Catalog["originOf"] = (name, repository) => {
     // A ledger vouches for a record when the repository has moved.
-    const seemsOwn =
-      repository === store.commonDir ||
-      own(name) ||
-      others.some(({ folder, mentions }) => folderHolds(folder, name) && mentions(name));
+    const seemsOwn = repository === store.commonDir || ledgers.some((mentions) => mentions(name));
     // Whoever commits a record can forge both its header and a ledger, so one that git tracks is never the user's own.
     return seemsOwn && !isCommitted(name) ? "written" : "copied";
   };
   return { store, folders: [...near, ...strays], forgotten: forgottenIds(store), isCommitted, originOf };
 }
 
-/** The names of the files that git tracks in the store of `holder`, which is a worktree of `store`'s repository. */
+/** The other worktrees whose records have not all reached the vault. Listing one costs less than making sure of it. */
+function storesWithStrays(store: Store, known: readonly RecordFolder[]): Store[] {
+  const folders = [store.handovers, store.closings].map((folder) => relative(store.root, folder));
+  const hasStrays = (root: string): boolean =>
+    orElse(true, () => folders.some((folder) => namesOutside(listFolder(join(root, folder)), known).length > 0));
+  return otherStores(store, hasStrays);
+}
+
+/** The names of the files that git tracks in the store of a worktree of the first store's repository. */
 function committedNames({ checkout }: Store, { root, state }: Store): string[] {
   const folder = relative(root, realPath(state) ?? state).replaceAll(sep, "/");
   const paths = checkout ? trackedUnder({ ...checkout.git, cwd: root }, [`:(icase,literal)${folder}`]) : [];
@@ -70,38 +77,47 @@ function committedNames({ checkout }: Store, { root, state }: Store): string[] {
 
 /** Every file name in these folders once, sorted. */
 export function fileNames({ folders }: Pick<Catalog, "folders">): string[] {
-  // A worktree's store mostly repeats the vault's first folder.
-  return folders.reduce((all: string[], { names }) => {
-    const more = sortedDifference(names, all);
-    return more.length === 0 ? all : all.length === 0 ? more : all.concat(more).sort();
-  }, []);
+  const added = folders.map(({ names }, at) => namesOutside(names, folders.slice(0, at)));
+  return ([] as string[]).concat(...added).sort();
+}
+
+/** Whether the folder is in the store of the worktree that the command runs in. */
+export function isOwnFolder({ origin, holder }: RecordFolder): boolean {
+  return !origin && !holder;
 }
 
 /** Reads the first readable copy. Warns of each copy before it that is not a record. */
 export function openRecord(catalog: Catalog, name: string): { record: StoredRecord; content: RecordFile } | undefined {
-  const { store } = catalog;
+  const { store, forgotten, originOf } = catalog;
   const id = idOfName(name);
-  if (catalog.forgotten.has(id)) return undefined;
-  const folders = catalog.folders.filter((folder) => folderHolds(folder, name));
-  const worktreeFolder = folders.find(({ origin, holder }) => origin === undefined && !holder);
-  for (const folder of folders) {
-    const file = folder.path + sep + name;
+  const folders = forgotten.has(id) ? [] : catalog.folders.filter((folder) => folderHolds(folder, name));
+  const own = folders.find(isOwnFolder);
+  for (const { path } of folders) {
+    const file = path + sep + name;
     const content = readRecordFile(file);
     if (content.kind === "unreadable") store.warn(`skipped ${shownPath(store, file)}: ${content.why}`);
     if (content.kind !== "record") continue;
-
     const { header, createdAt } = content;
-    const origin = folders[0]?.origin ?? catalog.originOf(name, header.repository_id);
-    const record: StoredRecord = {
-      id,
-      header,
-      createdAt,
-      origin,
-      teammate: folders[0]?.teammate,
-      file,
-      worktreeFile: worktreeFolder && worktreeFolder.path + sep + name,
-    };
-    return { record, content };
+    const { origin = originOf(name, header.repository_id), teammate } = folders[0] ?? {};
+    const worktreeFile = own && own.path + sep + name;
+    return { record: { id, header, createdAt, origin, teammate, file, worktreeFile }, content };
+  }
+  return undefined;
+}
+
+export function readRecordFile(path: string): RecordFile | { kind: "absent" } | Unreadable {
+  const file = readPlainFile(path, MAX_RECORD_BYTES);
+  if (file.kind !== "read") return file;
+  const parsed = parseRecord(file.bytes);
+  return parsed.kind === "record" ? { ...parsed, bytes: file.bytes } : parsed;
+}
+
+/** The note alone, with no reading of the header. Undefined when no copy can be read. */
+export function readNoteBytes({ folders }: Catalog, name: string): Buffer | undefined {
+  for (const folder of folders) {
+    const bytes = folderHolds(folder, name) && readBytes(folder.path + sep + name, MAX_RECORD_BYTES);
+    const note = bytes && noteOfRecord(bytes);
+    if (note) return note;
   }
   return undefined;
 }
@@ -114,105 +130,56 @@ export function worktreeOf({ commonDir }: Store, repository: string, worktree: s
   return repository === commonDir ? worktree : resolve(commonDir, relative(repository, worktree));
 }
 
-/** The note alone, with no comparing of copies. Undefined when it cannot be read. */
-export function readNoteBytes(catalog: Catalog, name: string): Buffer | undefined {
-  const folder = catalog.folders.find((each) => folderHolds(each, name));
-  const file = folder && readPlainFile(folder.path + sep + name, MAX_RECORD_BYTES);
-  const note = file?.kind === "read" ? noteOfRecord(file.bytes) : undefined;
-  const other = note ? undefined : openRecord(catalog, name)?.content;
-  return note ?? other?.bytes.subarray(other.noteStart);
-}
-
-export type RecordFile = ParsedRecord & { bytes: Buffer };
-
-export function readRecordFile(path: string): RecordFile | { kind: "absent" } | { kind: "unreadable"; why: string } {
-  const file = readPlainFile(path, MAX_RECORD_BYTES);
-  if (file.kind !== "read") return file;
-  const parsed = parseRecord(file.bytes);
-  return parsed.kind === "record" ? { ...parsed, bytes: file.bytes } : parsed;
-}
-
-export interface ServedRecord {
-  summary: Omit<RecordSummary, "thread">;
-  bytes: Buffer;
-  note: string;
-}
-
 /** The whole record and the path to print for it. Where two copies differ, the vault's is served. */
-export function serveRecord(store: Store, record: StoredRecord): ServedRecord {
-  const { id, file, worktreeFile, origin, teammate } = record;
+export function serveRecord(
+  store: Store,
+  { id, header, origin, teammate, file, worktreeFile = file }: StoredRecord,
+): { summary: Omit<RecordSummary, "thread">; bytes: Buffer; note: string } {
   const read = readRecordFile(file);
   if (read.kind !== "record") {
-    throw new Failure("system", `${shownPath(store, file)} was removed or damaged while it was being read`, {
-      hint: "try again",
-    });
+    throw new Failure("system", `${id} was removed or damaged while it was being read`, { hint: "try again" });
   }
-  const path = worktreeFile !== undefined && isSameCopy(store, record, worktreeFile, read.bytes) ? worktreeFile : file;
-  return {
-    summary: {
-      id,
-      path: shownPath(store, path),
-      origin,
-      ...(teammate !== undefined && { teammate }),
-      ...record.header,
-    },
-    bytes: read.bytes,
-    note: read.bytes.toString("utf8", read.noteStart),
-  };
-}
-
-function isSameCopy(store: Store, record: StoredRecord, worktreeFile: string, served: Buffer): boolean {
-  if (worktreeFile === record.file) return true;
-  const copy = readPlainFile(worktreeFile, MAX_RECORD_BYTES);
-  if (copy.kind === "read" && copy.bytes.equals(served)) return true;
-  if (copy.kind !== "absent") {
-    const path = shownPath(store, worktreeFile);
-    store.warn(`${path} differs from the vault's copy, which is served; \`majordomus doctor\` says more`);
-  }
-  return false;
+  const { bytes, noteStart } = read;
+  const isSame = worktreeFile === file || readBytes(worktreeFile, MAX_RECORD_BYTES)?.equals(bytes) === true;
+  const ownPath = shownPath(store, worktreeFile);
+  if (!isSame) store.warn(`${ownPath} differs from the vault's copy, which is served; \`majordomus doctor\` says more`);
+  const summary = { id, path: isSame ? ownPath : file, origin, ...(teammate !== undefined && { teammate }), ...header };
+  return { summary, bytes, note: bytes.toString("utf8", noteStart) };
 }
 
 /** The file name of the record that an id, a unique prefix of its random suffix, or a path stands for. */
 export function findRecordName(catalog: Catalog, reference: string, marked = catalog.forgotten): string {
   const wanted = idOfName(basename(reference));
-  const isPrefix = wanted !== "" && wanted === reference;
-  const known = fileNames(catalog)
-    .toReversed()
-    .filter((name) => !catalog.forgotten.has(idOfName(name)));
-  const exact = known.find((name) => idOfName(name) === wanted);
-  if (exact !== undefined) return exact;
-
-  const [first, ...others] = isPrefix ? known.filter((name) => name.endsWith(".md") && hasSuffix(name, wanted)) : [];
-  if (first === undefined) {
-    const wasForgotten = [...marked].some((id) => id === wanted || (isPrefix && hasSuffix(id, wanted)));
-    const fact = wasForgotten ? `record ${reference} was forgotten` : `no record is named ${reference}`;
-    throw new Failure("not_found", fact, { hint: "`majordomus handover --list` lists the records" });
+  const isExact = (name: string): boolean => idOfName(name) === wanted;
+  const fits = (name: string): boolean =>
+    reference !== "" && name.startsWith(reference, name.length - "0123456789abcdef.md".length) && isRecordName(name);
+  const known = fileNames(catalog).filter(
+    (name) => (isExact(name) || fits(name)) && !catalog.forgotten.has(idOfName(name)),
+  );
+  const found = known.findLast(isExact) ?? (known.length === 1 ? known[0] : undefined);
+  if (found !== undefined) return found;
+  if (known.length > 1) {
+    throw new Failure("ambiguous_id", `${reference} could be any of ${known.length} records`, {
+      causes: firstLines(known.reverse().map(idOfName)),
+      hint: "give more of the id",
+    });
   }
-  if (others.length === 0) return first;
-  const candidates = [first, ...others].map(idOfName);
-  throw new Failure("ambiguous_id", `${reference} could be any of ${candidates.length} records`, {
-    causes: firstLines(candidates),
-    hint: "give more of the id",
-  });
+  const wasForgotten = [...marked].some((id) => id === wanted || fits(`${id}.md`));
+  const fact = wasForgotten ? `record ${reference} was forgotten` : `no record is named ${reference}`;
+  throw new Failure("not_found", fact, { hint: "`majordomus handover --list` lists the records" });
 }
 
-function hasSuffix(name: string, prefix: string): boolean {
-  const id = idOfName(name);
-  return suffixOfId(id) !== id && suffixOfId(id).startsWith(prefix);
-}
-
-/** Copies into the vault what a sandboxed writer or the shell tool could not. Returns how many records that was. */
-export function catchUpVault({ store, folders, forgotten, originOf }: Catalog): number {
-  const inVault = folders.filter(({ origin }) => origin !== undefined);
-  function* missing(origin: "written" | "copied"): Generator<VaultItem> {
-    for (const { path, names } of folders.filter((folder) => folder.origin === undefined && !folder.holder)) {
-      for (const name of inVault.reduce((left, folder) => sortedDifference(left, folder.names), names)) {
-        const file = forgotten.has(idOfName(name)) ? undefined : readRecordFile(join(path, name));
-        if (file?.kind === "record" && originOf(name, file.header.repository_id) === origin)
-          yield { name, bytes: file.bytes };
-      }
+/** Copies into the vault what a sandboxed writer or the shell tool could not. */
+export function catchUpVault({ store, folders, forgotten, originOf }: Catalog): void {
+  const inVault = folders.filter(({ origin }) => origin);
+  const missing = folders
+    .filter(isOwnFolder)
+    .flatMap(({ path, names }) => namesOutside(names, inVault).map((name) => ({ path, name })));
+  function* itemsOf(origin: Origin): Generator<VaultItem> {
+    for (const { path, name } of missing.filter(({ name }) => !forgotten.has(idOfName(name)))) {
+      const file = readRecordFile(join(path, name));
+      if (file.kind === "record" && originOf(name, file.header.repository_id) === origin) yield { ...file, name };
     }
   }
-  const origins = ["written", "copied"] as const;
-  return origins.flatMap((origin) => putInVault(store, vaultFolder(store, origin), missing(origin))).length;
+  for (const origin of ["written", "copied"] as const) putInVault(store, vaultFolder(store, origin), itemsOf(origin));
 }

@@ -1,26 +1,19 @@
 import { constants, statSync, writeFileSync } from "node:fs";
-import { errorMessage, Failure } from "../base/failure";
+import { orElse, tolerating } from "../base/failure";
 import { parseJsonObject, safeJson } from "../base/text";
 import { VERSION } from "../base/world";
-import { isAbsence, listFolder, readRange, withPlainFile } from "../system/files";
-import { shownPath, type Store } from "./workspace";
+import { ABSENT, listFolder, readRange, withPlainFile } from "../system/files";
+import { readOrFail, type Store } from "./workspace";
 import { makePrivate } from "./write-files";
 
 export type LedgerEvent = { ts: string; event: string } & Record<string, unknown>;
-
-interface EventLead {
-  ts: string;
-  event: "task.started" | "task.handed_over" | "task.finished";
-  head: string;
-  branch: string;
-}
 
 const NEWLINE = 0x0a;
 const CHUNK_BYTES = 64 * 1024;
 const MAX_LINE_BYTES = 1024 * 1024;
 
-export function formatEvent({ ts, event, head, branch }: EventLead, fields: object): string {
-  return safeJson({ ts, event, head, branch, by: `majordomus/${VERSION}`, ...fields });
+export function formatEvent(lead: Record<"ts" | "event" | "head" | "branch", string>, fields: object): string {
+  return safeJson({ ...lead, by: `majordomus/${VERSION}`, ...fields });
 }
 
 /** Undefined for a torn line. */
@@ -35,23 +28,14 @@ export function ledgerSize(store: Store): number {
 
 /** Appends the line, unless an earlier attempt, made when the ledger had `sizeBefore` bytes, got it in. */
 export function appendOnce(store: Store, line: string, sizeBefore: number): void {
-  const flags = constants.O_RDWR | constants.O_APPEND | constants.O_CREAT;
-  withPlainFile(store.ledger, flags, (descriptor, size) => {
+  withPlainFile(store.ledger, constants.O_RDWR | constants.O_APPEND | constants.O_CREAT, (descriptor, size) => {
     if (size === 0) makePrivate(store, descriptor);
-    const isIn = holdsLine(descriptor, line, sizeBefore, size);
+    const start = Math.max(0, Math.min(sizeBefore, size) - 1);
+    const tail = readRange(descriptor, start, size - start);
     // A full disk tears a line, and the torn part must not swallow this one.
-    const isTorn = size > 0 && readRange(descriptor, size - 1, 1)[0] !== NEWLINE;
-    const text = (isTorn ? "\n" : "") + (isIn ? "" : `${line}\n`);
-    if (text !== "") writeFileSync(descriptor, text);
+    const isTorn = size > 0 && tail.at(-1) !== NEWLINE;
+    writeFileSync(descriptor, (isTorn ? "\n" : "") + (tail.includes(line) ? "" : `${line}\n`));
   });
-}
-
-function holdsLine(descriptor: number, line: string, start: number, end: number): boolean {
-  const overlap = Buffer.byteLength(line);
-  for (let at = start; at < end; at += CHUNK_BYTES) {
-    if (readRange(descriptor, at, CHUNK_BYTES + overlap).includes(line)) return true;
-  }
-  return false;
 }
 
 /** The ledger's lines from the last to the first, read only as far as they are asked for. */
@@ -63,20 +47,14 @@ export function* linesFromEnd(store: Store): Generator<string, void> {
     const chunk = Buffer.concat([readChunk(store, start, end - start), carried]);
     const whole = start === 0 ? 0 : chunk.indexOf(NEWLINE) + 1 || chunk.length;
     carried = chunk.subarray(0, whole > MAX_LINE_BYTES ? 0 : whole);
-    yield* chunk.toString("utf8", whole).split("\n").filter(Boolean).reverse();
+    yield* chunk.toString("utf8", whole).split("\n").reverse();
   }
 }
 
 // Opened for each chunk, so that a reader who stops early leaves nothing open.
 function readChunk(store: Store, start: number, length: number): Buffer {
-  try {
-    return withPlainFile(store.ledger, constants.O_RDONLY, (descriptor) => readRange(descriptor, start, length));
-  } catch (error) {
-    if (isAbsence(error)) return Buffer.alloc(0);
-    throw new Failure("system", `cannot read ${shownPath(store, store.ledger)}: ${errorMessage(error)}`, {
-      hint: "make it a readable file, or move it away",
-    });
-  }
+  const read = (): Buffer => withPlainFile(store.ledger, constants.O_RDONLY, (file) => readRange(file, start, length));
+  return readOrFail(store, store.ledger, () => tolerating(ABSENT, read)) ?? Buffer.alloc(0);
 }
 
 /** The file name of the record that a ledger line is about. */
@@ -87,21 +65,15 @@ export function recordNamedIn(line: string): string | undefined {
 /** A test for whether the ledger names a file of this worktree's store. It does so only where the record was written. */
 export function ledgerMentions(store: Store): (name: string) => boolean {
   // Keyed by the store's names, since keeping each name that the ledger has would keep all of its text.
-  let isMentioned: Map<string, boolean> | undefined;
-  const lines = linesFromEnd(store);
-  return (name) => {
-    try {
-      isMentioned ??= new Map([store.handovers, store.closings].flatMap(listFolder).map((held) => [held, false]));
-      while (isMentioned.get(name) === false) {
-        const line = lines.next();
-        if (line.done) return false;
-        const named = recordNamedIn(line.value);
-        if (named !== undefined && isMentioned.has(named)) isMentioned.set(named, true);
-      }
-      return isMentioned.has(name);
-    } catch {
-      // An unreadable ledger must not keep records from being read.
-      return false;
+  const read = (): Map<string, boolean> => {
+    const held = new Map([store.handovers, store.closings].flatMap(listFolder).map((name) => [name, false]));
+    for (const line of linesFromEnd(store)) {
+      const name = recordNamedIn(line);
+      if (name !== undefined && held.has(name)) held.set(name, true);
     }
+    return held;
   };
+  let isMentioned: Map<string, boolean> | undefined;
+  // An unreadable ledger must not keep records from being read.
+  return (name) => (isMentioned ??= orElse(new Map<string, boolean>(), read)).get(name) === true;
 }

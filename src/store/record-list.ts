@@ -1,10 +1,12 @@
 import { join } from "node:path";
+import { orElse } from "../base/failure";
+import { remembering } from "../base/remembering";
 import type { Origin } from "../base/results";
-import { compareText, parseJsonObject } from "../base/text";
-import { discard, readPlainFile } from "../system/files";
+import { compareText } from "../base/text";
+import { readJsonFile } from "../system/files";
 import { fileNames, openRecord, readCatalog, type Catalog } from "./catalog";
 import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName, type StoredRecord } from "./record";
-import { indexFolder, replaceInGitDirectory, sortedDifference, sortedPosition, type RecordFolder } from "./vault";
+import { indexFolder, namesOutside, replaceInGitDirectory, sortedPosition, type RecordFolder } from "./vault";
 import type { Store } from "./workspace";
 
 /** What a header says of where its record belongs. Records in a row mostly share it. */
@@ -54,6 +56,7 @@ export interface RecordList {
 // covers are exactly the first of those on disk, so it cannot go stale, and it is safe to delete.
 
 interface Index {
+  schema_version: number;
   /** Joined by slashes. */
   names: string;
   headers: ShortHeader[];
@@ -62,120 +65,125 @@ interface Index {
   times: number[];
   /** The places of the names that no other record continues. */
   tips: number[];
+  /** The order of the names is not that of the records. */
+  needsSorting?: boolean;
 }
 
-const SCHEMA_VERSION = 2;
+const SCHEMA_VERSION = 3;
 const MAX_INDEX_BYTES = 256 * 1024 * 1024;
 /** How many headers it takes for the index to be written anew. Writers keep it so fresh that a reader need not. */
 const MAX_UNINDEXED = { writer: 8, reader: 64 };
+/** A name that sorts after this century's stamps, as README.md does, would stand behind each new record. */
+const END_OF_INDEX = "21";
 
 /** All records, teammates' too. */
-export function listRecords(catalog: Catalog, role: "writer" | "reader", isIndexWrong = false): RecordList {
-  const opened = new Map<string, StoredRecord | undefined>();
-  const open = (name: string): StoredRecord | undefined =>
-    opened.has(name) ? opened.get(name) : opened.set(name, openRecord(catalog, name)?.record).get(name);
-  const { forgotten, folders } = catalog;
-  const all =
-    forgotten.size === 0 ? fileNames(catalog) : fileNames(catalog).filter((name) => !forgotten.has(idOfName(name)));
-  const { index, names, indexable } = coveredBy(isIndexWrong ? undefined : readIndex(catalog.store), all);
+export function listRecords(catalog: Catalog, role: "writer" | "reader"): RecordList {
+  const { store, forgotten, folders, originOf } = catalog;
+  const open = remembering((name: string) => openRecord(catalog, name)?.record);
+  const all = fileNames(catalog);
+  const names = forgotten.size === 0 ? all : all.filter((name) => !forgotten.has(idOfName(name)));
+  const index = readIndex(store, names, open);
+  const [covered, indexable] = [index.rows.length, sortedPosition(names, END_OF_INDEX)];
+  extendIndex(index, names, indexable, open);
+  if (indexable - covered >= MAX_UNINDEXED[role]) {
+    const content = JSON.stringify({ ...index, names: names.slice(0, indexable).join("/") });
+    // It only saves time, and a sandboxed agent cannot write the git directory.
+    orElse(undefined, () => replaceInGitDirectory(store, indexFile(store), content));
+  }
+  extendIndex(index, names, names.length, open);
+
   // The first folder has what was written here, which is most.
   const elsewhere = new Map<string, RecordFolder>();
   for (const folder of folders.slice(1).reverse())
-    for (const name of sortedDifference(folder.names, folders[0]?.names ?? [])) elsewhere.set(name, folder);
-  const covered = index.rows.length;
-  const placeOf = (name: string): number => {
-    const at = sortedPosition(indexable, name);
-    return names[at] === name ? at : names.indexOf(name, indexable.length);
-  };
-  const add = indexer(index, names, placeOf);
-  for (const name of indexable.slice(covered)) add(open(name));
-  if (indexable.length - covered >= MAX_UNINDEXED[role]) {
-    writeIndex(catalog.store, { ...index, names: indexable.join("/") });
-  }
-  for (const name of names.slice(indexable.length)) add(open(name));
-
-  const { headers, rows, times } = index;
-  const byPlace: (RecordEntry | undefined)[] = [];
+    for (const name of namesOutside(folder.names, folders.slice(0, 1))) elsewhere.set(name, folder);
   const entries: RecordEntry[] = [];
-  let isOrdered = names.length === indexable.length;
-  for (let place = 0, before = 0; place < names.length; place++) {
-    const name = names[place] ?? "";
-    const header = headers[rows[place] ?? -1];
-    const createdAt = times[place] ?? 0;
-    // This says again why the file is skipped. One that has been mended since makes the index wrong.
-    if (!header && open(name)) {
-      discard(indexFile(catalog.store));
-      return listRecords(catalog, role, true);
-    }
+  const byPlace = names.map((name, place) => {
+    const header = index.headers[index.rows[place] ?? -1];
+    if (!header) return undefined;
     const folder = elsewhere.get(name);
-    const origin = folder && header ? (folder.origin ?? catalog.originOf(name, header.repository)) : "written";
-    const entry = header && { name, position: entries.length, createdAt, header, origin, teammate: folder?.teammate };
-    byPlace.push(entry);
-    if (entry) entries.push(entry);
-    if (createdAt < before && names[place - 1]?.startsWith(stampOfName(name))) isOrdered = false;
-    before = createdAt;
-  }
-  if (!isOrdered) entries.sort(oldestFirst).forEach((entry, position) => (entry.position = position));
+    const origin = folder ? (folder.origin ?? originOf(name, header.repository)) : "written";
+    const createdAt = index.times[place] ?? 0;
+    entries.push({ name, position: entries.length, createdAt, header, origin, teammate: folder?.teammate });
+    return entries.at(-1);
+  });
+  if (index.needsSorting) entries.sort(oldestFirst).forEach((entry, position) => (entry.position = position));
   return {
     entries,
     tips: index.tips.flatMap((place) => byPlace[place] ?? []),
-    named: (name) => byPlace[placeOf(name)],
+    named: (name) => byPlace[placeOf(names, name)],
     open: ({ name }) => open(name),
   };
 }
 
-/** Names of another form than ours sort anywhere, so they come last and stay out of the index. */
-function coveredBy(stored: Index | undefined, all: string[]): { index: Index; names: string[]; indexable: string[] } {
-  const isStartOf = (names: string[]): boolean => names.slice(0, stored?.rows.length).join("/") === stored?.names;
-  const known = stored && isStartOf(all) ? stored.rows.length : 0;
-  const rest = all.slice(known);
-  const indexable = all.slice(0, known).concat(rest.filter(isRecordName));
-  const odd = indexable.length === all.length ? [] : rest.filter((name) => !isRecordName(name));
-  const isValid = known > 0 || (odd.length > 0 && isStartOf(indexable));
-  const index = stored && isValid ? stored : { names: "", headers: [], rows: [], times: [], tips: [] };
-  return { index, indexable, names: indexable.concat(odd) };
+/** For a command that has added many records, so that the next reader is quick. */
+export function refreshIndex(store: Store): void {
+  listRecords(readCatalog({ ...store, warn: () => undefined }), "writer");
 }
 
-/** Returns the function that adds the record of the next name. */
-function indexer(
-  index: Index,
-  names: readonly string[],
-  placeOf: (name: string) => number,
-): (record: StoredRecord | undefined) => void {
-  const headerAt = (place: number): ShortHeader | undefined => index.headers[index.rows[place] ?? -1];
-  const rowOf = new Map<string, number>();
-  /** Past a record that is not here, or that was only seen, a line of work is taken to go on through its older ones. */
-  const continueUpTo = (id: string, isOfLine: (header: ShortHeader | undefined) => boolean): void => {
-    index.tips = index.tips.filter(
-      (tip) => stampOfName(names[tip] ?? "") > stampOfName(id) || !isOfLine(headerAt(tip)),
-    );
-  };
-  return (record) => {
-    index.times.push(record?.createdAt ?? 0);
-    if (!record) return void index.rows.push(-1);
-    const { branch, previous, joins, repository_id: repository } = record.header;
-    const short = shortHeaderOf(record, (id) => headerAt(placeOf(`${id}.md`)));
-    const key = JSON.stringify(short);
-    if (!rowOf.has(key)) rowOf.set(key, index.headers.push(short) - 1);
-    const before = previous === undefined ? -1 : placeOf(`${previous}.md`);
-    const tip = index.tips.lastIndexOf(before);
-    if (tip >= 0) index.tips.splice(tip, 1);
-    // An export leaves out most of a line, whoever wrote it.
-    const isOfLine = (other: ShortHeader | undefined): boolean =>
-      other?.branch === branch && (record.origin === "imported" || other.repository === repository);
-    if (previous !== undefined && before < 0) {
-      continueUpTo(previous, isOfLine);
-      // A record that was imported without its name was continued under an id with another suffix.
-      index.tips = index.tips.filter((place) => !names[place]?.startsWith(previous.slice(0, -16) || "/"));
+type Open = (name: string) => StoredRecord | undefined;
+
+function indexFile(store: Store): string {
+  return join(indexFolder(store), "records");
+}
+
+/** Empty unless the stored one fits the names. */
+function readIndex(store: Store, names: readonly string[], open: Open): Index {
+  const stored = readJsonFile(indexFile(store), MAX_INDEX_BYTES) as Index | undefined;
+  const isValid =
+    stored?.schema_version === SCHEMA_VERSION &&
+    [stored.headers, stored.rows, stored.times, stored.tips].every(Array.isArray) &&
+    names.slice(0, stored.rows.length).join("/") === stored.names &&
+    // Opening a file that was no record says again why it is skipped, or shows that it has been mended.
+    !stored.rows.some((row, place) => row < 0 && open(names[place] ?? ""));
+  return isValid ? stored : { schema_version: SCHEMA_VERSION, names: "", headers: [], rows: [], times: [], tips: [] };
+}
+
+function placeOf(names: readonly string[], name: string): number {
+  const place = sortedPosition(names, name);
+  return names[place] === name ? place : -1;
+}
+
+/** Adds the records of the names before `end` that the index lacks. */
+function extendIndex(index: Index, names: readonly string[], end: number, open: Open): void {
+  const { headers, rows, times } = index;
+  const headerOf = (id?: string): ShortHeader | undefined =>
+    id === undefined ? undefined : headers[rows[placeOf(names, `${id}.md`)] ?? -1];
+  const rowOf = remembering((header: string) => headers.push(JSON.parse(header) as ShortHeader) - 1);
+  for (const name of names.slice(rows.length, end)) {
+    const record = open(name);
+    const isStampShared = names[rows.length - 1]?.startsWith(stampOfName(name));
+    if (record) {
+      index.needsSorting ||= !isRecordName(name) || (isStampShared && record.createdAt < (times.at(-1) ?? 0));
+      const isContinued = (tip: number): boolean => continues(record, idOfName(names[tip] ?? ""), headerOf);
+      const { previous, joins } = record.header;
+      // Nearly every record continues just its `previous`, and there may be thousands of tips.
+      if (joins !== undefined || (previous !== undefined && !headerOf(previous)))
+        index.tips = index.tips.filter((tip) => !isContinued(tip));
+      const before = index.tips.lastIndexOf(placeOf(names, `${previous ?? ""}.md`));
+      if (before >= 0) index.tips.splice(before, 1);
+      index.tips.push(rows.length);
     }
-    const joined = joins === undefined ? undefined : headerAt(placeOf(`${joins}.md`));
-    if (joins && joined)
-      continueUpTo(joins, (other) => other?.chain === joined.chain && other.repository === joined.repository);
-    index.tips.push(index.rows.push(rowOf.get(key) ?? -1) - 1);
-  };
+    times.push(record?.createdAt ?? 0);
+    rows.push(record ? rowOf(JSON.stringify(shortHeaderOf(record, headerOf))) : -1);
+  }
 }
 
-function shortHeaderOf(record: StoredRecord, earlier: (id: string) => ShortHeader | undefined): ShortHeader {
+type HeaderOf = (id?: string) => ShortHeader | undefined;
+
+/** Past a record that is not here, or that was only seen, a line of work is taken to go on through its older ones. */
+function continues({ header, origin }: StoredRecord, id: string, headerOf: HeaderOf): boolean {
+  const { branch, previous, joins = "", repository_id: repository } = header;
+  const [other, joined] = [headerOf(id), headerOf(joins)];
+  const isUpTo = (newest: string): boolean => stampOfName(id) <= stampOfName(newest);
+  if (joined && other?.chain === joined.chain && other.repository === joined.repository && isUpTo(joins)) return true;
+  if (previous === undefined || headerOf(previous)) return false;
+  // A record that was imported without its name was continued under an id with another suffix.
+  if (id.slice(0, -16) === previous.slice(0, -16) && isRecordName(`${id}.md`)) return true;
+  // An export leaves out most of a line, whoever wrote it.
+  return other?.branch === branch && (origin === "imported" || other.repository === repository) && isUpTo(previous);
+}
+
+function shortHeaderOf(record: StoredRecord, headerOf: HeaderOf): ShortHeader {
   const { id, header } = record;
   const { branch, previous } = header;
   // Only a record that continues another can bring a thread to its branch.
@@ -183,7 +191,8 @@ function shortHeaderOf(record: StoredRecord, earlier: (id: string) => ShortHeade
     isRecordName(`${header.thread ?? ""}.md`) && !header.thread?.includes(`--${branchKey(branch)}--`);
   const thread = previous === undefined && isOfOtherBranch ? id : header.thread;
   const link = thread ?? previous;
-  const linked = link === undefined ? undefined : earlier(link);
+  const linked = headerOf(link);
+  const ends = thread === undefined || header.ends === "branch" ? "branch" : "thread";
   return {
     branch,
     branchStart: header.branch_start,
@@ -191,7 +200,7 @@ function shortHeaderOf(record: StoredRecord, earlier: (id: string) => ShortHeade
     chain: linked?.chain ?? link ?? id,
     isLoose: (linked ? linked.isLoose : thread === undefined) || undefined,
     isThreadless: thread === undefined || undefined,
-    ends: isClosing(record) ? (thread === undefined || header.ends === "branch" ? "branch" : "thread") : undefined,
+    ends: isClosing(record) ? ends : undefined,
     conversation: header.conversation,
     subfolder: header.subfolder,
     change: header.change,
@@ -202,39 +211,10 @@ function shortHeaderOf(record: StoredRecord, earlier: (id: string) => ShortHeade
   };
 }
 
-/** For a command that has added many records, so that the next reader is quick. */
-export function refreshIndex(store: Store): void {
-  listRecords(readCatalog({ ...store, warn: () => undefined }), "writer");
-}
-
 function oldestFirst(left: RecordEntry, right: RecordEntry): number {
   return (
     compareText(stampOf(left), stampOf(right)) ||
     left.createdAt - right.createdAt ||
     compareText(idOfName(left.name), idOfName(right.name))
   );
-}
-
-function indexFile(store: Store): string {
-  return join(indexFolder(store), "records");
-}
-
-function readIndex(store: Store): Index | undefined {
-  const file = readPlainFile(indexFile(store), MAX_INDEX_BYTES);
-  if (file.kind !== "read") return undefined;
-  // The names stand on a line of their own, since parsing them as JSON would take longer than all the rest.
-  const split = file.bytes.indexOf("\n");
-  const content = parseJsonObject(file.bytes.toString("utf8", 0, split));
-  const isWhole = content && [content.headers, content.rows, content.times, content.tips].every(Array.isArray);
-  if (!isWhole || content.schema_version !== SCHEMA_VERSION) return undefined;
-  return { ...(content as unknown as Index), names: file.bytes.toString("latin1", split + 1) };
-}
-
-function writeIndex(store: Store, { names, ...index }: Index): void {
-  try {
-    const content = JSON.stringify({ schema_version: SCHEMA_VERSION, ...index });
-    replaceInGitDirectory(store, indexFile(store), `${content}\n${names}`);
-  } catch {
-    // It only saves time, and a sandboxed agent cannot write the git directory.
-  }
 }

@@ -3,25 +3,29 @@ import { errorMessage, Failure } from "../base/failure";
 import { counted } from "../base/text";
 import { listFolder, modifiedAt, removeFile, sweepDrafts } from "../system/files";
 import type { Catalog } from "./catalog";
-import { idInside, idOfName } from "./record";
-import { folderHolds, forgottenAt, readVaultFolders, readWorktreeFolders, setAsideFolder, vaultDrafts } from "./vault";
+import { idOfName } from "./record";
+import { folderHolds, forgottenAt, readVaultFolders, readWorktreeFolders, vaultDrafts } from "./vault";
 import { isWithin, type Store } from "./workspace";
+
+// Removing the copies of forgotten records.
+
+/** Where `doctor --fix` keeps a damaged copy that it replaced, with a hash and a dash before its name. */
+export function setAsideFolder(store: Store): string {
+  return join(store.vault, "set-aside");
+}
 
 /** Every copy of these records in the vault and in the given worktrees, which include `store`'s own. */
 export function copiesOf(store: Store, worktrees: readonly Store[], ids: ReadonlySet<string>): string[] {
   if (ids.size === 0) return [];
-  const folders = [...readVaultFolders(store), ...worktrees.flatMap(readWorktreeFolders)];
-  const setAside = setAsideFolder(store);
   // An editor's backup or swap file has the record's id inside its name.
-  const isCopy = (name: string): boolean => ids.has(idOfName(name)) || ids.has(idInside(name) ?? "");
+  const isCopy = (name: string): boolean =>
+    ids.has(idOfName(name)) || ids.has(/\d{8}T\d{6}Z--[\w.-]+--[0-9a-f]{16}/.exec(name)?.[0] ?? "");
+  const setAside = listFolder(setAsideFolder(store)).filter((name) => isCopy(name.slice(name.indexOf("-") + 1)));
   // Those among the records come last: while one is left, a later write sees that the removal is unfinished.
   return [
-    // A copy that was set aside has a hash and a dash before its name.
-    ...listFolder(setAside)
-      .filter((name) => isCopy(name.slice(name.indexOf("-") + 1)))
-      .map((name) => join(setAside, name)),
-    ...folders.flatMap(({ path: folder, names, hidden }) =>
-      [...hidden, ...names].filter(isCopy).map((name) => join(folder, name)),
+    ...setAside.map((name) => join(setAsideFolder(store), name)),
+    ...[...readVaultFolders(store), ...worktrees.flatMap(readWorktreeFolders)].flatMap(({ path, names, hidden }) =>
+      [...hidden, ...names].filter(isCopy).map((name) => join(path, name)),
     ),
   ];
 }

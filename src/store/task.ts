@@ -1,75 +1,44 @@
 // A worktree's task: the format of its file, and reading, changing and archiving that file.
-import { existsSync, lstatSync } from "node:fs";
-import { join } from "node:path";
-import { safeJson } from "../base/text";
-import { wasEverSparse, type Checkout } from "../git/checkout";
-import { discard, linkOnce, moveFile, readPlainFile, type Unreadable } from "../system/files";
-import { listLines, readFields, scalar } from "./record";
-import { realPath, shownPath, worktreeFolder, type Store } from "./workspace";
-import { ensureFolder, replaceFile, withDraft } from "./write-files";
+import { existsSync } from "node:fs";
+import { join, posix } from "node:path";
+import { errorMessage, Failure } from "../base/failure";
+import { createAtomically, readBytes, readOrThrow } from "../system/files";
+import { formatFields, parseFields, type Fields } from "./fields";
+import { readOrFail, realPath, shownPath, type Store } from "./workspace";
+import { ensureFolder, privateFile, replaceFile } from "./write-files";
 
 export const ACTIVE = "active";
 export const HANDED_OVER = "handed_over";
+const MAX_TASK_BYTES = 1024 * 1024;
+const LINE_WITH_COMMENT = /^(\w+:[ \t]+(?:"(?:[^"\\]|\\.)*"|[^\s"#]\S*))[ \t]+#.*$/gm;
+const TASK_FORM = {
+  id: "word",
+  task: "prose",
+  profile: "word",
+  owner: "prose",
+  scope: "list",
+  started_at: "time",
+  checkpoint_at: "time",
+  outcome: "word",
+  repository_id: "text",
+  worktree: "text",
+  branch: "text",
+  head: "word",
+  working_tree: "word",
+} as const;
 
-export interface Task {
-  id: string;
-  task: string;
-  profile: string;
-  owner: string;
-  scope: string[];
-  started_at: string;
-  checkpoint_at: string;
-  outcome: string;
-  repository_id: string;
-  worktree: string;
-  branch: string;
-  head: string;
-  working_tree: string;
-}
-
+export type Task = Fields<typeof TASK_FORM>;
 /** The only two fields that ever change. */
 export type TaskChange = Partial<Pick<Task, "checkpoint_at" | "outcome">>;
 
-const LINE_WITH_COMMENT = /^(\w+:[ \t]+(?:"(?:[^"\\]|\\.)*"|[^\s"#]\S*))[ \t]+#.*$/gm;
-
 export function formatTask(task: Task): string {
-  return [
-    `id: ${scalar(task.id)}`,
-    `task: ${safeJson(task.task)}`,
-    `profile: ${scalar(task.profile)}`,
-    `owner: ${safeJson(task.owner)}`,
-    ...listLines("scope", task.scope),
-    `started_at: ${task.started_at}`,
-    `checkpoint_at: ${task.checkpoint_at}`,
-    `outcome: ${task.outcome}`,
-    `repository_id: ${scalar(task.repository_id)}`,
-    `worktree: ${scalar(task.worktree)}`,
-    `branch: ${scalar(task.branch)}`,
-    `head: ${scalar(task.head)}`,
-    `working_tree: ${task.working_tree}`,
-    "",
-  ].join("\n");
+  return formatFields(TASK_FORM, task);
 }
 
 /** Undefined when the text lacks an id or an outcome. People edit this file, so comments are allowed for. */
 export function parseTask(source: string): Task | undefined {
-  const { text, word, list } = readFields(source.replace(/^\ufeff/, "").replace(LINE_WITH_COMMENT, "$1"));
-  if (word("id") === "" || word("outcome") === "") return undefined;
-  return {
-    id: word("id"),
-    task: text("task"),
-    profile: word("profile"),
-    owner: text("owner"),
-    scope: list("scope") ?? [],
-    started_at: word("started_at"),
-    checkpoint_at: word("checkpoint_at"),
-    outcome: word("outcome"),
-    repository_id: text("repository_id"),
-    worktree: text("worktree"),
-    branch: text("branch"),
-    head: word("head"),
-    working_tree: word("working_tree"),
-  };
+  const task = parseFields(TASK_FORM, source.replace(/^\ufeff/, "").replace(LINE_WITH_COMMENT, "$1"));
+  return task.id === "" || task.outcome === "" ? undefined : task;
 }
 
 /** Replaces values in place, so that every other byte survives and no key is added. */
@@ -82,100 +51,79 @@ export function changeTask(source: string, change: TaskChange): string {
 
 /** The paths that lie in both scopes. A folder holds what is under it; an empty scope claims nothing. */
 export function sharedScope(left: readonly string[], right: readonly string[]): string[] {
-  const shared = new Set<string>();
-  for (const one of left.map(plainPath)) {
-    for (const other of right.map(plainPath)) {
-      if (holds(one, other)) shared.add(other);
-      else if (holds(other, one)) shared.add(one);
-    }
-  }
-  return [...shared];
+  const within = (paths: readonly string[], folders: readonly string[]): string[] =>
+    paths.map(plainPath).filter((path) => folders.map(plainPath).some((folder) => holds(folder, path)));
+  return [...new Set([...within(right, left), ...within(left, right)])];
 }
 
 /** People edit the task file, and write a folder as `./lib/` or `lib/**`. */
 function plainPath(path: string): string {
-  const parts = path.trim().split("/");
-  while (/^\**$/.test(parts.at(-1) ?? "end")) parts.pop();
-  return parts.filter((part) => part !== "" && part !== ".").join("/") || ".";
+  return posix.normalize(`./${path.trim()}`).replace(/(?:^|\/)[*/]*$/, "") || ".";
 }
 
 function holds(folder: string, path: string): boolean {
-  return folder === "." || path === folder || path.startsWith(`${folder}/`);
+  return folder === "." || `${path}/`.startsWith(`${folder}/`);
 }
 
-const MAX_TASK_BYTES = 1024 * 1024;
-
-export type TaskReading =
-  | { kind: "absent" }
-  | Unreadable
-  /** `foreign`: it came along in a copy of another checkout that still exists. */
-  | { kind: "own" | "foreign"; task: Task; bytes: Buffer };
-
-export function readTask(store: Store): TaskReading {
-  const { checkout } = store;
-  const isSwept = checkout && wasEverSparse(checkout) && !existsSync(store.task);
-  const file = readPlainFile(isSwept ? earlierCopy(checkout) : store.task, MAX_TASK_BYTES, "follow");
-  if (file.kind !== "read") return file;
-  const task = parseTask(file.bytes.toString());
-  if (!task) return { kind: "unreadable", why: "it has no id or no outcome" };
-  const isElsewhere = task.worktree !== store.root && task.worktree !== "" && existsSync(join(task.worktree, ".git"));
-  return { kind: isElsewhere && realPath(task.worktree) !== store.root ? "foreign" : "own", task, bytes: file.bytes };
+export interface TaskFile {
+  bytes: Buffer;
+  /** Undefined when the file makes no sense. */
+  task: Task | undefined;
 }
 
-export function writeTask(store: Store, content: Uint8Array | string): void {
-  replaceFile(store, store.task, content);
-  if (store.checkout) discard(earlierCopy(store.checkout));
+/** Throws when the file cannot be read: it may well hold an active task. */
+export function readTaskFile(store: Store): TaskFile | undefined {
+  const bytes = readOrFail(store, store.task, () => readOrThrow(store.task, MAX_TASK_BYTES, "follow"));
+  return bytes && { bytes, task: parseTask(bytes.toString()) };
 }
 
-/** An earlier release kept this copy of the task, because `git sparse-checkout set` deletes the store. */
-function earlierCopy(checkout: Checkout): string {
-  return join(worktreeFolder(checkout), "task.yaml");
+/** A task that came along in a copy of another checkout, which still exists, is not active here. */
+export function isActive({ root }: Store, task: Task | undefined): task is Task {
+  if (task?.outcome !== ACTIVE) return false;
+  return task.worktree === "" || !existsSync(join(task.worktree, ".git")) || realPath(task.worktree) === root;
 }
 
-/** Warns of a task file that cannot be read, and goes on without it. */
+/** Throws when the file cannot be read, or makes no sense. */
+export function readTask(store: Store): Task | undefined {
+  const file = readTaskFile(store);
+  if (!file || file.task) return file?.task;
+  throw new Failure("system", `cannot read ${shownPath(store, store.task)}: it has no id or no outcome`, {
+    hint: "mend it, or begin anew with `majordomus start`, which archives it",
+  });
+}
+
 export function readActiveTask(store: Store): Task | undefined {
-  const reading = readTask(store);
-  if (reading.kind === "unreadable") {
-    store.warn(`cannot read ${shownPath(store, store.task)} (${reading.why}); going on without a task`);
+  try {
+    const task = readTask(store);
+    return isActive(store, task) ? task : undefined;
+  } catch (error) {
+    store.warn(`${errorMessage(error)}; going on without a task`);
+    return undefined;
   }
-  return reading.kind === "own" && reading.task.outcome === ACTIVE ? reading.task : undefined;
 }
 
 /** Changes the task if it is still this one and still active, so that doing it twice is harmless. */
 export function updateTask(store: Store, id: string, change: TaskChange): void {
-  const reading = readTask(store);
-  if (reading.kind === "unreadable" && reading.isSystemFailure) throw new Error(reading.why);
-  if (reading.kind !== "own" || reading.task.id !== id || reading.task.outcome !== ACTIVE) return;
+  const file = readTaskFile(store);
+  if (file?.task?.id !== id || !isActive(store, file.task)) return;
   // Latin-1 gives back every byte, whatever the encoding of someone's comments.
-  writeTask(store, Buffer.from(changeTask(reading.bytes.toString("latin1"), change), "latin1"));
+  replaceFile(store, store.task, Buffer.from(changeTask(file.bytes.toString("latin1"), change), "latin1"));
 }
 
-/** Whether this task was ever the worktree's. Throws when that cannot be told. */
 export function wasTaskStarted(store: Store, id: string): boolean {
-  const reading = readTask(store);
-  if (reading.kind === "unreadable" && reading.isSystemFailure) throw new Error(reading.why);
-  return ("task" in reading && reading.task.id === id) || existsSync(join(store.archive, `${archiveStem(id)}.yaml`));
+  return readTaskFile(store)?.task?.id === id || existsSync(archivePath(store, id));
 }
 
-function archiveStem(id: string): string {
-  return id.replace(/^\.|[^\w.-]/g, "-").slice(0, 100);
-}
-
-/** Keeps the present task file in the archive, never over another, and returns its path there. */
-export function archiveTask(store: Store, reading: Exclude<TaskReading, { kind: "absent" }>): string {
+/** Copies the task file into the archive, never over another, and returns its path there. */
+export function archiveTask(store: Store, { task, bytes }: TaskFile): string {
   ensureFolder(store, store.archive);
-  const stem = reading.kind === "unreadable" ? "unreadable" : archiveStem(reading.task.id);
   for (let copy = 1; ; copy++) {
-    const path = join(store.archive, copy === 1 ? `${stem}.yaml` : `${stem}-${copy}.yaml`);
-    if (lstatSync(path, { throwIfNoEntry: false })) {
-      const there = readPlainFile(path, MAX_TASK_BYTES);
-      if (there.kind === "read" && "bytes" in reading && there.bytes.equals(reading.bytes)) return path;
-    } else if (reading.kind === "unreadable") {
-      moveFile(store.task, path);
-      return path;
-    } else if (withDraft(store, store.state, reading.bytes, (draft) => linkOnce(draft, path))) {
-      // Copied, not moved: the task file must stay whole until the new one replaces it.
-      return path;
-    }
+    const path = archivePath(store, task?.id ?? "unreadable", copy === 1 ? "" : `-${copy}`);
+    const isThere = readBytes(path, MAX_TASK_BYTES)?.equals(bytes) === true;
+    if (isThere || createAtomically(path, privateFile(store, bytes), store.state)) return path;
   }
+}
+
+function archivePath(store: Store, id: string, suffix = ""): string {
+  return join(store.archive, `${id.replace(/^\.|[^\w.-]/g, "-").slice(0, 100)}${suffix}.yaml`);
 }

@@ -1,18 +1,18 @@
 // A worktree, and where its data lies. No symbolic link may lead that astray.
 import { accessSync, constants, lstatSync, realpathSync, statSync } from "node:fs";
 import { dirname, join, relative, sep } from "node:path";
-import { errorMessage, Failure, orElse } from "../base/failure";
+import { errorMessage, Failure, orElse, tolerating } from "../base/failure";
 import type { World } from "../base/world";
 import { readCheckout, type Checkout } from "../git/checkout";
-import { leadsTo, worktreeRoots } from "../git/worktrees";
-import { isAbsence } from "../system/files";
+import { leadsTo, worktreeRootsOf } from "../git/worktrees";
+import { POLICY_PATH } from "../policy/policy";
+import { ABSENT } from "../system/files";
 
 /** Where one worktree's data lies. All paths are absolute. */
 export interface Store {
   root: string;
   commonDir: string;
   policy: string;
-  profiles: string;
   local: string;
   state: string;
   handovers: string;
@@ -20,6 +20,7 @@ export interface Store {
   archive: string;
   task: string;
   ledger: string;
+  lock: string;
   vault: string;
   /** Known for the worktree that the command runs in. */
   checkout?: Checkout;
@@ -34,8 +35,7 @@ export function locateStore(root: string, commonDir: string, warn: Store["warn"]
   const store: Store = {
     root,
     commonDir,
-    policy: join(ai, "repo/policy.yaml"),
-    profiles: join(ai, "repo/profiles"),
+    policy: join(root, POLICY_PATH),
     local,
     state,
     handovers: join(state, "handovers"),
@@ -43,6 +43,7 @@ export function locateStore(root: string, commonDir: string, warn: Store["warn"]
     archive: join(state, "archive"),
     task: join(state, "current.yaml"),
     ledger: join(state, "ledger.jsonl"),
+    lock: join(state, ".majordomus-lock"),
     vault: join(commonDir, "majordomus"),
     owner: foreignOwner(root),
     warn,
@@ -64,17 +65,28 @@ export function shownPath(store: Store, path: string): string {
   return isWithin(path, join(store.root, ".ai")) ? relative(store.root, path).replaceAll(sep, "/") : path;
 }
 
+/** Names the file, and the next step, when `read` fails. */
+export function readOrFail<T>(store: Store, path: string, read: () => T): T {
+  try {
+    return read();
+  } catch (error) {
+    throw new Failure("system", `cannot read ${shownPath(store, path)}: ${errorMessage(error)}`, {
+      hint: "make it a readable file, or move it away",
+    });
+  }
+}
+
 export function refuseLinkOut(store: Store, path: string, boundary: string): void {
   // Whatever uses the path reports why it cannot be looked at.
   if (!orElse(false, () => lstatSync(path, { throwIfNoEntry: false })?.isSymbolicLink())) return;
-  const [target, inside] = [realPath(path), realPath(boundary)];
-  const mayBeGitDir = boundary === store.root;
-  const staysInside = target !== undefined && inside !== undefined && isWithin(target, inside);
-  // A store that is the worktree or .ai itself would hide all of that from git.
-  const holdsItself = path === store.local && isWithin(realPath(dirname(path)) ?? "", target ?? path);
-  if (staysInside && !holdsItself && !(mayBeGitDir && isWithin(target, store.commonDir))) return;
-  const place = boundary !== store.root ? shownPath(store, boundary) : staysInside ? "the store" : "the worktree";
-  throw new Failure("unsafe_path", `${shownPath(store, path)} is a symbolic link that leads out of ${place}`, {
+  const target = realPath(path) ?? "";
+  const isAstray =
+    !isWithin(target, realPath(boundary) ?? boundary) ||
+    (boundary === store.root && isWithin(target, store.commonDir)) ||
+    // A store that is the worktree or .ai itself would hide all of that from git.
+    (path === store.local && isWithin(realPath(dirname(path)) ?? "", target));
+  if (!isAstray) return;
+  throw new Failure("unsafe_path", `${shownPath(store, path)} is a symbolic link that leads out of its place`, {
     hint: "replace the link with a real folder or file",
   });
 }
@@ -106,35 +118,23 @@ export function openWorkspace(world: World): Workspace {
   return { world, checkout, store };
 }
 
-/**
- * The store of each worktree that can be reached from here, this one first. `onGone` takes each worktree that git
- * lists but that is not in its place.
- */
-export function worktreeStores({ checkout, store }: Workspace, onGone?: (root: string) => void): Store[] {
-  const others = worktreeRoots(checkout.git).flatMap((listed) => {
-    const root = realPath(listed) ?? listed;
-    // For a submodule git lists the git directory in place of the main worktree.
-    if (root === store.root || root === store.commonDir) return [];
-    if (!leadsTo(root, store.commonDir)) {
-      onGone?.(root);
-      return [];
-    }
+/** The store of each worktree that can be reached from here, this one first. */
+export function worktreeStores({ store }: Workspace): Store[] {
+  return [store, ...otherStores(store, () => true)];
+}
+
+export function otherStores(store: Store, isWanted: (root: string) => boolean): Store[] {
+  return worktreeRootsOf(store.commonDir).flatMap((listed) => {
+    const root = listed !== store.root && isWanted(listed) ? realPath(listed) : undefined;
+    if (root === undefined || root === store.root || !leadsTo(root, store.commonDir)) return [];
     try {
       const other = locateStore(root, store.commonDir, store.warn);
-      [other.handovers, other.closings].forEach(refuseUnreadable);
-      return [other];
+      for (const folder of [other.handovers, other.closings])
+        tolerating(ABSENT, () => accessSync(folder, constants.R_OK | constants.X_OK));
+      return other;
     } catch (error) {
       store.warn(`skipped the worktree ${root}: ${errorMessage(error)}`);
       return [];
     }
   });
-  return [store, ...others];
-}
-
-function refuseUnreadable(folder: string): void {
-  try {
-    accessSync(folder, constants.R_OK | constants.X_OK);
-  } catch (error) {
-    if (!isAbsence(error)) throw error;
-  }
 }

@@ -68,6 +68,10 @@ test("anchors and merge keys work", () => {
   });
 });
 
+test("a key made of aliases is not expanded", () => {
+  expect(parse(`a: &a ${"x".repeat(100_000)}\n? [${"*a,".repeat(30_000)}]\n: 1`).policy).toEqual(DEFAULT_POLICY);
+});
+
 test("a note is never fresh and stale at once", () => {
   expect(parse("session: {freshness: {stale_minutes: 60}}")).toMatchObject({
     policy: { freshMinutes: 60 },
@@ -120,7 +124,6 @@ describe("a refusal", () => {
       "aliases that double",
       `a0: &a0 [x]\n${times(99, (n) => `a${n + 1}: &a${n + 1} [*a${n}, *a${n}]\n`)}handover: {required_sections: *a99}`,
     ],
-    ["a key made of aliases", `a: &a ${"x".repeat(100_000)}\n? [${"*a,".repeat(30_000)}]\n: 1`],
     ["a flood of merges", `a: &a {${times(9000, (n) => `k${n}: 1, `)}}\nb: {<<: [${"*a,".repeat(30_000)}]}`],
     ["a mapping that holds itself", "handover: &a {aliases: *a}"],
   ])("answers %s", (_, text) => {

@@ -29,10 +29,8 @@ test("forget takes an editor's backups along, also from the vault", ({ repo }) =
   expect(repo.exec(["grep", "-rl", "the secret", "."]).stdout).toBe("");
 });
 
-test("forget refuses a folder, and says when it reopens finished work", ({ repo }) => {
+test("forget says when it reopens finished work", ({ repo }) => {
   repo.handOver();
-  repo.write({ [`${HANDOVERS}/folder/file`]: "" });
-  expect([repo.run("forget", "folder", "--yes").status, repo.list(`${VAULT}/forgotten`)]).toEqual([12, []]);
   expect(repo.run("forget", repo.json("done").id, "--yes").stderr).toContain("majordomus done --branch main");
 });
 

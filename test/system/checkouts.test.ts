@@ -6,7 +6,7 @@ import { capture } from "../../src/code/capture";
 import { measureDrift } from "../../src/code/drift";
 import { hashFiles } from "../../src/git/trees";
 import { openWorkspace } from "../../src/store/workspace";
-import { note, TASK, test, VAULT, type Repo } from "../support/sandbox";
+import { note, test, VAULT, type Repo } from "../support/sandbox";
 
 const CACHE = `${VAULT}/worktree/capture.json`;
 const POLICY = ".ai/repo/policy.yaml";
@@ -174,14 +174,4 @@ test("a policy that a partial clone lacks is named, and one that the user delete
   expect(clone.run("handover", { input: note() }).status).toBe(10);
   clone.write({ [POLICY]: null });
   expect(clone.run("handover", { input: note() })).toMatchObject({ status: 0, stderr: "" });
-});
-
-test("a task that a release kept from a sparse checkout opens, and once ended does not come back", ({ repo }) => {
-  const { id } = repo.json("start", "the long job");
-  repo.write({ [`${VAULT}/worktree/task.yaml`]: repo.read(TASK), ".ai": null });
-  repo.git("sparse-checkout", "init", "--cone");
-  expect(repo.run("start", "another").status).toBe(15);
-  expect(repo.handOver(note(), "--close")).toMatchObject({ task_id: id, closed: true });
-  repo.write({ ".ai": null });
-  expect(repo.run("start", "another").status).toBe(0);
 });

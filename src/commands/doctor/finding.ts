@@ -1,3 +1,4 @@
+import { asFailure } from "../../base/failure";
 import type { Store, Workspace } from "../../store/workspace";
 
 export interface Finding {
@@ -20,6 +21,11 @@ export type Check = (workspace: Examined) => Finding[] | Promise<Finding[]>;
 
 export function fault(code: string, message: string, remedy: string, mend?: Finding["mend"]): Finding {
   return { code, severity: "fault", message, remedy, mend };
+}
+
+export function faultOf(code: string, error: unknown): Finding {
+  const { message, hint } = asFailure(error);
+  return fault(code, message, hint);
 }
 
 export function mendableFault(code: string, message: string, what: string, mend: Finding["mend"]): Finding {
