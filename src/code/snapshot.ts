@@ -56,6 +56,8 @@ export interface Snapshot {
   isReceived?: boolean;
   /** The object that has, as a pack, the commits that no remote had. Only in one that came by `sync`. */
   commits?: string;
+  /** The versions of files that the sender had before it, and went on from. See `sync/versions.ts`. */
+  replaces?: string[];
 }
 
 export interface LeftOut {

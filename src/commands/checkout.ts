@@ -1,24 +1,24 @@
 // `continue --checkout`: arriving at work that was left on another machine or branch. It is `sync`, `git switch` and `restore`.
-import { Failure } from "../base/failure";
-import { firstLines, shellQuote } from "../base/text";
-import { MINUTE } from "../base/time";
+import { Failure, orElse } from "../base/failure";
+import { firstLines } from "../base/text";
 import { DETACHED, NO_COMMIT } from "../base/tree-state";
 import type { World } from "../base/world";
 import { capture } from "../code/capture";
-import { isKept, readSnapshot, versionKey, type Snapshot, type SnapshotFile } from "../code/snapshot";
+import { filesByPath, isKept, pathOf, readSnapshot, type Snapshot, type SnapshotFile } from "../code/snapshot";
 import { readBranchTips } from "../git/branches";
 import { isBranchName } from "../git/checkout";
 import { mergeBase } from "../git/commits";
-import { askGit, fetchingGit, splitLines, tryGit, type GitResult } from "../git/run";
+import { askGit, fetchingGit, splitLines, tryGit, type Git, type GitResult } from "../git/run";
 import { withFurtherSettings, withoutHooks } from "../git/settings";
 import { hasCommit, locateCommits, unpackObjects } from "../git/snapshot-commits";
-import { batchSshCommand, runUnattended } from "../git/transport";
+import { runUnattended, TRANSFER_TIMEOUT_MS, withBatchSsh } from "../git/transport";
 import { listWorktrees } from "../git/worktrees";
 import { readObject } from "../store/objects";
 import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
-import { prepareSync, QUIET_ACCESS, type RemoteAccess } from "../sync/open-remote";
-import { syncOwn, syncTeam, type SyncOptions } from "../sync/sync";
+import { prepareSync, type RemoteAccess } from "../sync/open-remote";
+import { syncOwn, syncTeam } from "../sync/sync";
+import { replacedBy, versionsHad } from "../sync/versions";
 import { remark } from "../system/process";
 import { identifyCaller } from "../work/caller";
 import { isOnlyCallers } from "../work/choose";
@@ -31,20 +31,14 @@ import { restoreChosen, restoredLines } from "./restore";
 
 /** Puts the thread's branch and files in this worktree, or changes nothing. Returns its ID, if there is one to go to. */
 export async function checkOutThread(world: World, reference: string | undefined): Promise<string | undefined> {
-  const options: SyncOptions = {
-    ...QUIET_ACCESS,
-    remote: undefined,
-    cwd: world.cwd,
-    isBackground: false,
-    onlyReceives: true,
-  };
+  const options = { cwd: world.cwd, onlyReceives: true };
   const access = await unlessFailing(world, () => prepareSync(world, options, true));
-  const received = access && (await unlessFailing(world, () => syncOwn(access, options)));
+  const received = access && (await unlessFailing(world, () => syncOwn(access)));
   for (const { message } of received?.failures ?? []) world.warn(message);
   let view = await readEverything(world);
   // A teammate may have given the ID.
-  if (reference !== undefined && received && !isKnown(view, reference)) {
-    await unlessFailing(world, () => syncTeam(world, options));
+  if (reference !== undefined && received && !orElse(undefined, () => findStep(view, reference))) {
+    await unlessFailing(world, () => syncTeam(prepareSync(world, options, false)));
     view = await readEverything(world);
   }
   const thread =
@@ -58,13 +52,9 @@ export async function checkOutThread(world: World, reference: string | undefined
   if (access && received && isLacking) await fetchBranches(access);
   const goBack = needsSwitch ? switchTo(view, thread, code?.snapshot) : undefined;
   try {
-    const work = readWorkAsStored(openWorkspace(world));
-    if (code?.snapshot.isReceived) refuseDiverged(work, thread.branch, code.snapshot);
-    const asked = { isNamed: reference !== undefined, paths: [], dryRun: false };
     const restored = code
-      ? restoredLines(restoreChosen(work, { thread, ...code }, asked, newerHere(work, thread, code)))
+      ? restoreThread(readWorkAsStored(openWorkspace(world)), thread, code, reference !== undefined)
       : [];
-    warnOfFork(work, thread, code);
     for (const line of [...(goBack ? [`switched to ${thread.branch}`] : []), ...firstLines(restored)]) remark(line);
   } catch (error) {
     // After a failure in mid-write the branch stays out, so that running this again completes it.
@@ -74,42 +64,39 @@ export async function checkOutThread(world: World, reference: string | undefined
   return thread.newest.id;
 }
 
-/** When both machines went on, the other's snapshot still has the old version of a file that only this one changed. */
-function newerHere(work: Work, { turns }: Thread, { step, snapshot }: StepSnapshot): string[] {
-  if (!snapshot.isReceived || step.kind !== "turn") return [];
-  const { versions } = capture(work);
-  const own = turns.filter(({ worktree }) => worktree === work.store.root);
-  const before = own.map(({ prompt }) => new Set(readSnapshot(work.store, prompt.snapshot)?.files.map(versionKey)));
-  const isOlder = (file: SnapshotFile): boolean => {
-    const last = turns.findLast(({ files }) => files.has(file.path));
-    if (last?.worktree !== work.store.root || last.files.get(file.path) !== versions.get(file.path)) return false;
-    return own.some(({ prompt }, index) => prompt.order <= last.prompt.order && before[index]?.has(versionKey(file)));
+/** Restores the newest snapshot, and where both machines went on, the other's too. Returns what it did, in lines. */
+function restoreThread(work: Work, thread: Thread, newest: StepSnapshot, isNamed: boolean): string[] {
+  const had = versionsHad(work.store);
+  const local = capture(work).snapshot;
+  const lying = filesByPath(local);
+  const restore = ({ step, snapshot }: StepSnapshot, isOlder: (file: SnapshotFile) => boolean): string[] => {
+    const chosen = { thread, step, snapshot: { ...snapshot, files: snapshot.files.filter((file) => !isOlder(file)) } };
+    const replaceable = snapshot.isReceived ? replacedBy(snapshot, local.files) : undefined;
+    return restoredLines(restoreChosen(work, chosen, { isNamed, paths: [], dryRun: false }, replaceable));
   };
-  return snapshot.files.filter(isOlder).map(({ path }) => path);
+  const theirs = newest.snapshot.isReceived ? newest : passedOver(work, thread, newest.snapshot, had);
+  // A file that lies here as it came from the other machine is newer than this one's own snapshot.
+  const arrived = new Set(local.files.filter(had).map(pathOf));
+  if (!theirs) return restore(newest, ({ path }) => arrived.has(path));
+
+  refuseDiverged(work, thread.branch, theirs.snapshot);
+  const replaced = replacedBy(theirs.snapshot, local.files).map(pathOf);
+  // The other machine still has the old version of a file that only this one has changed.
+  const lines = restore(theirs, (file) => had(file) && lying.has(file.path) && !replaced.includes(file.path));
+  const listed = filesByPath(theirs.snapshot);
+  return theirs === newest ? lines : [...lines, ...restore(newest, ({ path }) => lying.has(path) || listed.has(path))];
 }
 
-/** The newest snapshot is this machine's, and lacks files that the other machine was the last to change. */
-function warnOfFork(work: Work, { turns }: Thread, newest: StepSnapshot | undefined): void {
-  const theirs = turns.findLast(({ worktree, snapshot }) => worktree === undefined && snapshot !== undefined);
-  if (!theirs || !newest || newest.snapshot.isReceived) return;
-  const received = readSnapshot(work.store, theirs.snapshot);
-  if (received?.head !== newest.snapshot.head) return;
-  const had = turns.flatMap(
-    ({ worktree, prompt }) => (worktree && readSnapshot(work.store, prompt.snapshot)?.files) || [],
-  );
-  const known = new Set([...had, ...newest.snapshot.files].map(versionKey));
-  const isTheirs = ({ path }: SnapshotFile): boolean => {
-    const last = turns.findLast(({ files }) => files.has(path));
-    return last !== undefined && last.worktree === undefined;
-  };
-  const files = received.files.filter((file) => isKept(file) && isTheirs(file));
-  const paths = files.flatMap((file) => (known.has(versionKey(file)) ? [] : shellQuote(file.path)));
-  if (paths.length > 0) {
-    const command = `majordomus restore ${shortId(theirs)} -- ${paths.join(" ")}`;
-    work.world.warn(
-      `both machines went on with this work; for the other's changes, run in the worktree's root: ${command}`,
-    );
-  }
+/** The other machine's last snapshot, if this one went on from the same commit without taking its changes. */
+function passedOver(
+  { store }: Work,
+  { steps }: Thread,
+  { head }: Snapshot,
+  had: (file: SnapshotFile) => boolean,
+): StepSnapshot | undefined {
+  const step = steps.findLast(({ worktree, snapshot }) => worktree === undefined && snapshot !== undefined);
+  const snapshot = readSnapshot(store, step?.snapshot);
+  return step && snapshot?.head === head && !snapshot.files.filter(isKept).every(had) ? { step, snapshot } : undefined;
 }
 
 /** What is here already may well be the work that is meant. */
@@ -131,14 +118,6 @@ async function readEverything(world: World): Promise<View> {
   return { ...readWholeView(work, await loadPolicyOrDefaults(workspace.store)), caller };
 }
 
-function isKnown(work: Work, reference: string): boolean {
-  try {
-    return Boolean(findStep(work, reference));
-  } catch {
-    return false;
-  }
-}
-
 /** The user's newest open thread of any branch. One that another machine has settled may still have commits to bring. */
 function newestToTake(view: View): Thread | undefined {
   const hasCommitsToBring = (thread: Thread): boolean => {
@@ -152,22 +131,20 @@ function newestToTake(view: View): Thread | undefined {
 
 /** A snapshot brings only the commits that its remote lacks. If this fails, `restore` says what is missing. */
 async function fetchBranches({ world, checkout, settings, remote }: RemoteAccess): Promise<void> {
-  const { env } = withFurtherSettings(fetchingGit(checkout.git, world.env), withoutHooks(checkout.git));
-  const git = {
-    cwd: checkout.root,
-    env: { ...env, GIT_SSH_COMMAND: batchSshCommand(world.env, settings) ?? env.GIT_SSH_COMMAND },
-  };
+  const git = { cwd: checkout.root, env: withBatchSsh(hooklessGit({ world, checkout }).env, settings) };
   const args = ["fetch", "--progress", "--no-prune", "--no-recurse-submodules", "--no-auto-gc", "--", remote.name];
-  await runUnattended(git, args, { timeoutMs: 2 * MINUTE, onProgress: () => undefined });
+  await runUnattended(git, args, TRANSFER_TIMEOUT_MS);
+}
+
+/** The user's hooks often run the worktree's scripts, which may have just come from elsewhere. */
+function hooklessGit({ world, checkout: { git } }: Pick<Work, "world" | "checkout">): Git {
+  return withFurtherSettings(fetchingGit(git, world.env), withoutHooks(git));
 }
 
 /** Returns the way back. A new branch begins at a commit that was here before, and `restore` takes it from there. */
-function switchTo(
-  { world, checkout, store }: Work,
-  { branch, newest }: Thread,
-  snapshot: Snapshot | undefined,
-): () => void {
-  const git = withFurtherSettings(fetchingGit(checkout.git, world.env), withoutHooks(checkout.git));
+function switchTo(work: Work, { branch, newest }: Thread, snapshot: Snapshot | undefined): () => void {
+  const { world, checkout } = work;
+  const git = hooklessGit(work);
   const refusal = (why: string, hint: string, causes: string[] = []): Failure =>
     new Failure("restore_conflict", `${why}; nothing was changed`, { hint, causes });
   const out = listWorktrees(git).find((worktree) => worktree.branch === branch && branch !== DETACHED);
@@ -175,7 +152,7 @@ function switchTo(
   if (checkout.branch === DETACHED && !askGit(git, ["for-each-ref", "--count=1", "--contains", checkout.head])) {
     throw refusal("no branch has the commit that is checked out", "keep it with `git branch NAME`, and run this again");
   }
-  takeCommits({ checkout, store }, snapshot);
+  takeCommits(work, snapshot);
   const { local, remote } = readBranchTips(git);
   const [pushed, head] = [remote.get(branch), snapshot?.head === NO_COMMIT ? undefined : snapshot?.head];
   const isPushedFurther =
@@ -189,32 +166,22 @@ function switchTo(
       hint: "run `majordomus sync --code` or `git push` on the machine that it is from",
     });
   }
-  const goTo = (...target: string[]): GitResult =>
+  const goTo = (target: string[]): GitResult =>
     tryGit(git, ["switch", "--quiet", "--no-guess", "--no-overwrite-ignore", "--no-recurse-submodules", ...target]);
-  const { status, stderr } = isNew
-    ? goTo("--no-track", "--create", branch, start ?? "")
-    : branch === DETACHED
-      ? goTo("--detach", head ?? "")
-      : goTo(branch);
-  if (status !== 0)
-    throw refusal(
-      `git cannot switch to ${branch}`,
-      "commit or stash what is in the way, and run this again",
-      firstLines(splitLines(stderr)),
-    );
+  const target = (name: string, commit = ""): string[] => (name === DETACHED ? ["--detach", commit] : [name]);
+  const { status, stderr } = goTo(isNew ? ["--no-track", "--create", branch, start ?? ""] : target(branch, head));
+  const hint = "commit or stash what is in the way, and run this again";
+  if (status !== 0) throw refusal(`git cannot switch to ${branch}`, hint, firstLines(splitLines(stderr)));
   if (isNew && pushed !== undefined) tryGit(git, ["branch", "--quiet", `--set-upstream-to=origin/${branch}`]);
   return () => {
-    const back = checkout.branch === DETACHED ? goTo("--detach", checkout.head) : goTo(checkout.branch);
+    const back = goTo(target(checkout.branch, checkout.head));
     if (back.status !== 0) world.warn(`git could not switch back to ${checkout.branch}`);
     else if (isNew) tryGit(git, ["branch", "--quiet", "-D", branch]);
   };
 }
 
 /** No ref leads to them yet, so this changes nothing that the user sees. */
-function takeCommits(
-  { checkout: { git }, store }: Pick<Work, "checkout" | "store">,
-  snapshot: Snapshot | undefined,
-): void {
+function takeCommits({ checkout: { git }, store }: Work, snapshot: Snapshot | undefined): void {
   const pack = snapshot?.commits !== undefined && !hasCommit(git, snapshot.head) && readObject(store, snapshot.commits);
   if (pack) unpackObjects(git, pack);
 }

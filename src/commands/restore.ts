@@ -22,25 +22,16 @@ import { droppedCommits, mergeBase } from "../git/commits";
 import { readEntries } from "../git/scratch";
 import { committedSince, hasCommit } from "../git/snapshot-commits";
 import { blobsInCommit, diffCommits } from "../git/trees";
-import { isCredentialName } from "../secrets/credential-names";
+import { nextOrder } from "../store/journal";
 import { hasObject } from "../store/objects";
 import { loadPolicyOrDefaults } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
-import { readSentTurns } from "../sync/refs";
+import { rememberVersions, replacedBy } from "../sync/versions";
 import { asLines } from "../system/process";
 import { identifyCaller } from "../work/caller";
 import { newestSnapshot } from "../work/notes";
 import { findStep, pathFromRoot, readWork, type NamedStep, type Work } from "../work/read";
-import {
-  filesOf,
-  hasChanged,
-  hasNoteOrChange,
-  idBefore,
-  isUnfinished,
-  shortId,
-  type Step,
-  type Thread,
-} from "../work/thread";
+import { hasChanged, hasNoteOrChange, idBefore, isUnfinished, shortId, type Step, type Thread } from "../work/thread";
 import { captureHere, readView, type View } from "../work/view";
 import type { Invocation, Outcome } from "./command";
 
@@ -91,53 +82,37 @@ export async function restore(world: World, options: RestoreOptions): Promise<Re
   return restoreChosen(view, chosen, { isNamed: reference !== undefined, paths, dryRun });
 }
 
-/** Puts back a thread's snapshot, which need not be of the branch that is out. It leaves the files of `except` alone. */
+/** Puts back a thread's snapshot, which need not be of the branch that is out. With `replaceable`, no other local change may go. */
 export function restoreChosen(
   view: Work,
   chosen: Chosen,
   asked: Pick<RestoreRequest, "isNamed" | "paths" | "dryRun">,
-  except: readonly string[] = [],
+  replaceable?: readonly SnapshotFile[],
 ): Restored {
   const { checkout, store } = view;
   const { thread, step } = chosen;
   const snapshot = asked.paths.length > 0 ? partOf(view, chosen, asked.paths) : chosen.snapshot;
   const keyOf = ({ path, version, object = version }: SnapshotFile): string => `${object} ${path}`;
-  const filesIn = (some: NamedSnapshot[]): Set<string> =>
-    new Set(some.flatMap((each) => readSnapshot(store, each.snapshot)?.files.map(keyOf) ?? []));
-  const all = snapshotsOf(thread);
-  let superseded: string[] = [];
-  if (snapshot.isReceived && !snapshot.unlisted && asked.paths.length === 0) {
-    // Work that comes back from another machine may have dropped a file that it had when it left.
-    const earlier = filesIn(all.filter((each) => each.step.order < step.order));
-    // Only a turn there can say so: a file that is merely absent may never have been sent.
-    const away = filesOf(thread.turns.filter(({ worktree }) => worktree === undefined));
-    const [listed, own] = [filesByPath(snapshot), new Set(away.filter((path) => !isCredentialName(path)))];
-    const left = capture(view).snapshot.files.filter((file) => own.has(file.path) && earlier.has(keyOf(file)));
-    superseded = left.flatMap(({ path }) => (listed.has(path) ? [] : path));
-  }
-  const files = snapshot.files.filter(({ path }) => !except.includes(path));
-  const held = filesIn(snapshot.isReceived ? [...all, ...sentBefore(view, chosen)] : all);
+  const replaced = replaceable ?? (snapshot.replaces?.length ? replacedBy(snapshot, capture(view).snapshot.files) : []);
+  const ofThread = snapshotsOf(thread).flatMap((each) => readSnapshot(store, each.snapshot)?.files ?? []);
+  const held = new Set([...(replaceable ? [] : ofThread), ...replaced].map(keyOf));
+  const listed = filesByPath(snapshot);
+  const superseded = asked.paths.length > 0 ? [] : replaced.map(pathOf).filter((path) => !listed.has(path));
   // Commits that this branch has had and lost were dropped on purpose.
   const wasHere = (): boolean => branchEvents(checkout, checkout.branch).some(({ commit }) => commit === snapshot.head);
   const mayMove = asked.isNamed || (snapshot.isReceived === true && !wasHere());
   const [id, { branch }] = [idOf(chosen), step];
+  const restored = restoreSnapshot(view, { ...asked, id, snapshot, branch, mayMove, held, superseded });
+  if (snapshot.isReceived && !asked.dryRun)
+    rememberVersions(store, thread, snapshot, nextOrder(store, view.world.now()));
   return {
     snapshot: id,
     record: step.kind === "note" ? step.id : null,
     branch,
     taken_at: takenAt(chosen),
     dry_run: asked.dryRun,
-    ...restoreSnapshot(view, { ...asked, id, snapshot: { ...snapshot, files }, branch, mayMove, held, superseded }),
+    ...restored,
   };
-}
-
-/** What other threads of its branch had sent before this one began elsewhere, where it was there to build on. */
-function sentBefore({ store, threads }: Work, { thread }: Chosen): NamedSnapshot[] {
-  const [sent, began] = [readSentTurns(store), thread.steps[0]?.order ?? 0];
-  return threads
-    .filter(({ branch }) => branch === thread.branch)
-    .flatMap(snapshotsOf)
-    .filter(({ step }) => step.order < began && step.id in sent);
 }
 
 /** The snapshot's changes at or under these paths. Each must name one, or a file that lay as it was committed. */

@@ -5,13 +5,15 @@ import { suffixOfId } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import type { SyncedCode } from "../sync/code";
 import type { Leaving } from "../sync/code-send";
-import { prepareSync } from "../sync/open-remote";
-import type { Synced, SyncReport } from "../sync/report";
-import { syncOwn, syncTeam, syncTeammate, turnAutoOn, type SyncOptions, type TeamSynced } from "../sync/sync";
+import type { Synced, SyncReport } from "../sync/exchange";
+import { prepareSync, type SyncOptions } from "../sync/open-remote";
+import { syncOwn, syncTeam, syncTeammate, turnAutoOn } from "../sync/sync";
 import { setAutoSync } from "../sync/triggers";
 import { asLines, isTerminal, remark, STDERR, writeAll } from "../system/process";
 import { withFailures, type Flags, type Invocation, type Outcome } from "./command";
 import { confirm } from "./input";
+
+type Performed = Partial<SyncReport<object>> & { result: object; lines: string[] };
 
 export async function run({ world, cwd, flags, operands: [remote] }: Invocation): Promise<Outcome> {
   if (flags.has("chat") && !flags.has("code"))
@@ -29,7 +31,6 @@ export async function run({ world, cwd, flags, operands: [remote] }: Invocation)
     allowSecrets: flags.has("allow-secrets"),
     code: flags.has("code"),
     chat: flags.has("chat"),
-    isBackground: false,
     progress: progress.show,
     confirm: (notice) => {
       progress.clear();
@@ -37,66 +38,50 @@ export async function run({ world, cwd, flags, operands: [remote] }: Invocation)
       return flags.has("yes") || confirm([], "Push them?");
     },
   };
-  const { result, lines, remarks, failures } = await perform({ ...world, warn }, flags, options).finally(
-    progress.clear,
-  );
+  const { lines, ...report } = await perform({ ...world, warn }, flags, options).finally(progress.clear);
+  const { result: json, remarks, failures = [] } = report;
   const text = asLines(lines.map(safeLine));
-  return withFailures("sync", { json: result, text, remarks, isCommitted: !options.dryRun }, failures);
+  return withFailures("sync", { json, text, remarks, isCommitted: !options.dryRun }, failures);
 }
 
-async function perform(
-  world: World,
-  flags: Flags,
-  options: SyncOptions,
-): Promise<SyncReport<object> & { lines: string[] }> {
+async function perform(world: World, flags: Flags, options: SyncOptions): Promise<Performed> {
   const [auto, from] = [flags.text("auto"), flags.text("from")];
   if (auto === "off") {
-    if (options.remote !== undefined || options.asBranch) {
+    if (options.remote !== undefined || options.asBranch)
       throw new Failure("usage", "--auto off takes no remote and no --as-branch", { hint: "leave that out" });
-    }
     setAutoSync(openWorkspace(world).store, undefined);
-    return { result: { auto: false }, lines: ["Automatic sync: off"], remarks: [], failures: [] };
+    return { result: { auto: false }, lines: ["Automatic sync: off"] };
   }
+  const access = prepareSync(world, options, from === undefined && !flags.has("team"));
+  const place = { remote: access.remote.name, url: access.remote.location };
+  const remoteLine = `Remote: ${place.remote}${place.remote === place.url ? "" : ` (${place.url})`}`;
   if (auto === "on") {
-    const { report, ...place } = await turnAutoOn(world, options);
-    const lines = [...(report ? linesOf(report.result) : [remoteLine(place)]), "Automatic sync: on"];
-    return { remarks: [], failures: [], ...report, result: { ...place, ...report?.result, auto: true }, lines };
+    const report = await turnAutoOn(access);
+    const lines = [remoteLine, ...(report ? linesOf(report.result, true) : []), "Automatic sync: on"];
+    return { ...report, result: { ...place, ...report?.result, auto: true }, lines };
   }
   if (flags.has("team")) {
-    const report = await syncTeam(world, options);
-    return { ...report, lines: teamLines(report.result) };
+    const report = await syncTeam(access);
+    const { teammates } = report.result;
+    return {
+      ...report,
+      lines: [remoteLine, `Teammates: ${teammates.length}`, ...teammates.flatMap((each) => linesOf(each, false))],
+    };
   }
-  const report = await (from === undefined
-    ? syncOwn(prepareSync(world, options, true), options)
-    : syncTeammate(world, options, from));
-  return { ...report, lines: linesOf(report.result) };
+  const report = await (from === undefined ? syncOwn(access) : syncTeammate(access, from));
+  return { ...report, lines: [remoteLine, ...linesOf(report.result, true)] };
 }
 
-function remoteLine({ remote, url }: { remote: string; url: string }): string {
-  return `Remote: ${remote}${remote === url ? "" : ` (${url})`}`;
-}
-
-function linesOf(result: Synced): string[] {
-  const { teammate, other_identities: others } = result;
+function linesOf(result: Synced, namesOthers: boolean): string[] {
+  const { teammate, identity, ref, other_identities: others } = result;
   const advice = others > 0 && !teammate ? " (if one is yours, see `majordomus sync --help`)" : "";
-  return [remoteLine(result), identityLine(result), `Other identities: ${others}${advice}`, ...countLines(result)];
-}
-
-function teamLines(result: TeamSynced): string[] {
-  const each = result.teammates.flatMap((teammate) => [identityLine(teammate), ...countLines(teammate)]);
-  return [remoteLine(result), `Teammates: ${result.teammates.length}`, ...each];
-}
-
-function identityLine({ teammate, identity, ref }: Synced): string {
-  return `${teammate ? "Teammate" : "Identity"}: ${identity} (${ref})`;
-}
-
-function countLines(result: Synced): string[] {
   const line = (isShown: boolean, done: string, planned: string, { length }: readonly unknown[]): string[] =>
     isShown || length > 0 ? [`${result.dry_run ? planned : done}: ${counted(length, "record")}`] : [];
   return [
+    `${teammate ? "Teammate" : "Identity"}: ${identity} (${ref})`,
+    ...(namesOthers ? [`Other identities: ${others}${advice}`] : []),
     ...line(true, "Received", "Would receive", result.received),
-    ...line(!result.teammate, "Sent", "Would send", result.sent),
+    ...line(!teammate, "Sent", "Would send", result.sent),
     ...line(false, "Forgotten here", "Would forget here", result.forgotten_received),
     ...line(false, "Forgotten there", "Would forget there", result.forgotten_sent),
     ...line(false, "Held back", "Held back", result.held_back),
@@ -118,19 +103,13 @@ function codeLines({ sent, received, forgotten_sent: forgotten, leaving }: Synce
   ];
 }
 
-interface ProgressLine {
-  show: (activity: string, percent?: number) => void;
-  /** Call it before anything else is printed. */
-  clear: () => void;
-}
-
 /** Work that is over sooner shows nothing. */
 const QUIET_START = 400;
 const REDRAW_PAUSE = 100;
 const ERASE_LINE = "\r\x1b[K";
 
-/** One line on a terminal's stderr that is written over as the work goes on. */
-function progressLine(env: Environment): ProgressLine {
+/** One line on a terminal's stderr that is written over as the work goes on. `clear` it before printing. */
+function progressLine(env: Environment): { show: SyncOptions["progress"]; clear: () => void } {
   const isShown = env.TERM !== "dumb" && isTerminal(STDERR);
   let nextDraw = performance.now() + QUIET_START;
   let isDrawn = false;

@@ -1,20 +1,24 @@
 // Reads and writes the objects of a bare repository, any number of them in one process.
-import { errorCode, Failure } from "../base/failure";
+import { Failure } from "../base/failure";
 import type { Environment } from "../base/world";
-import {
-  cannotRunGit,
-  gitFailure,
-  runGit,
-  spawnGit,
-  splitLines,
-  withoutRepositoryVariables,
-  type Git,
-  type Setting,
-} from "./run";
+import { gitFailure, runGit, spawnGit, splitLines, withoutRepositoryVariables, type Git, type Setting } from "./run";
 import { withSettings } from "./settings";
 import { parseEntries, type TreeEntry } from "./trees";
 
 export type ObjectFormat = "sha1" | "sha256";
+
+export interface Commit {
+  id: string;
+  tree: string;
+  hasParent: boolean;
+  message: string;
+}
+
+/** A file's new bytes. With none, the file or folder goes. */
+export type TreeEdit = [path: string, bytes: Buffer | undefined];
+
+/** Where the repository keeps the commit that it last fetched or made. */
+export const LOCAL_TIP = "refs/tip";
 
 // A few small trees that name each other can stand for billions of paths.
 const MAX_LISTING_BYTES = 64 * 1024 * 1024;
@@ -58,42 +62,54 @@ export function formatOfId(id: string): ObjectFormat {
 
 export function listTree(git: Git, commit: string): TreeEntry[] {
   const limits = { maxBuffer: MAX_LISTING_BYTES, timeout: LISTING_TIMEOUT_MS };
-  return parseEntries(runWith(git, ["ls-tree", "-r", "-z", "--full-tree", commit], limits));
+  const args = ["ls-tree", "-r", "-z", "--full-tree", commit];
+  const result = spawnGit(git, args, limits);
+  if (result.error) throw refTooLarge();
+  if (result.status !== 0) throw gitFailure(args, result);
+  return parseEntries(result.stdout.toString());
 }
 
 export function changedPaths(git: Git, from: string, to: string): Set<string> {
   return new Set(runGit(git, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]).split("\0"));
 }
 
-/** Undefined for an object that is not a blob. */
-export function blobSizes(git: Git, ids: readonly string[]): (number | undefined)[] {
-  const answers = runGit(git, ["cat-file", "--buffer", "--batch-check=%(objecttype) %(objectsize)"], asInput(ids));
-  return splitLines(answers).map((line) => (line.startsWith("blob ") ? Number(line.slice(5)) : undefined));
+export function blobSizes(git: Git, ids: readonly string[]): number[] {
+  const args = ["cat-file", "--buffer", "--batch-check=%(objectsize)"];
+  return ids.length === 0 ? [] : splitLines(runGit(git, args, `${ids.join("\n")}\n`)).map(Number);
 }
 
-/** Writes the blobs to an open file, each between two line ends. A file, so that memory does not grow with them. */
-export function dumpBlobs(git: Git, ids: readonly string[], descriptor: number): void {
-  runWith(git, ["cat-file", "--buffer", "--batch="], { input: asInput(ids), stdio: ["pipe", descriptor, "pipe"] });
+export function refTooLarge(): Failure {
+  return new Failure("bad_export", "the remote's ref holds too much, or is damaged; nothing was taken from it", {
+    hint: "have its owner delete the ref and sync again, or carry what you need with `majordomus export`",
+  });
 }
 
-/** Runs the `git fast-import` stream in an open file, and returns what it asks to have printed. */
-export function importStream(git: Git, descriptor: number): string {
+/** A commit's own text names its parent, also where a shallow fetch has left that out. */
+export function readLocalTip(git: Git): Commit {
+  const text = runGit(git, ["cat-file", "--batch=%(objectname)"], `${LOCAL_TIP}^{commit}\n`);
+  const [, id = "", tree, parent, message = ""] = /^(\w+)\ntree (\w+)\n(parent )?.*?\n\n(.*)\n$/s.exec(text) ?? [];
+  if (tree !== undefined) return { id, tree, hasParent: parent !== undefined, message };
+  throw new Failure("git_failed", "the remote's ref leads to no commit", { hint: "delete it there, and sync again" });
+}
+
+/** Commits these changes to `tree`, and returns the commit's id. No path may hold a backslash or a line end. */
+export function writeCommit(
+  git: Git,
+  tree: string | undefined,
+  changes: TreeEdit[],
+  { parent, committer, message }: { parent: string | undefined; committer: string; message: string },
+): string {
+  const stream = [
+    `commit ${LOCAL_TIP}\nmark :1\ncommitter ${committer}\ndata ${message.length}\n${message}`,
+    parent ? `from ${parent}\n` : "",
+    tree ? `M 040000 ${tree} ""\n` : "",
+    ...changes.flatMap(([path, bytes]) => {
+      const quoted = `"${path.replaceAll('"', '\\"')}"`;
+      return bytes ? [`M 100644 inline ${quoted}\ndata ${bytes.length}\n`, bytes] : `D ${quoted}\n`;
+    }),
+    "\nget-mark :1\ndone\n",
+  ];
+  const input = Buffer.concat(stream.map((part) => (typeof part === "string" ? Buffer.from(part) : part)));
   // The local ref may still stand at a commit whose push lost a race.
-  return runWith(git, ["fast-import", "--quiet", "--done", "--force"], { stdio: [descriptor, "pipe", "pipe"] }).trim();
-}
-
-function asInput(ids: readonly string[]): string {
-  return `${ids.join("\n")}\n`;
-}
-
-function runWith(git: Git, args: readonly string[], options: Parameters<typeof spawnGit>[2]): string {
-  const { error, ...result } = spawnGit(git, args, options);
-  if (errorCode(error) === "ENOBUFS" || errorCode(error) === "ETIMEDOUT") {
-    throw new Failure("bad_export", "the remote's ref holds too many files; nothing was taken from it", {
-      hint: "have its owner delete the ref and sync again",
-    });
-  }
-  if (error) throw cannotRunGit(error);
-  if (result.status !== 0) throw gitFailure(args, result);
-  return result.stdout.toString();
+  return runGit(git, ["fast-import", "--quiet", "--done", "--force"], input).trim();
 }

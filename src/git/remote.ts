@@ -18,21 +18,16 @@ export interface Remote {
   settings: Setting[];
 }
 
-export interface RemoteRequest {
-  /** A remote's name, a URL or a path. */
-  given: string | undefined;
-  /** Where a given path starts. */
-  cwd: string;
-  /** Where a configured path starts. */
-  root: string;
-  willPush: boolean;
-}
-
 export const REMOTE_ALIAS = "majordomus-sync";
 // Not `fetch`, `push` or `mirror`: they would move other refs than ours.
 const CARRIED_KEYS = ["proxy", "proxyauthmethod", "uploadpack", "receivepack", "vcs"];
 
-export function findRemote(settings: readonly Setting[], { given, cwd, root, willPush }: RemoteRequest): Remote {
+/** `given` is a remote's name, a URL, or a path from `cwd`. A configured path starts at `root`. */
+export function findRemote(
+  settings: readonly Setting[],
+  given: string | undefined,
+  { cwd, root, willPush }: { cwd: string; root: string; willPush: boolean },
+): Remote {
   const names = [...new Set(settings.flatMap(({ key }) => /^remote\.(.+)\.url$/s.exec(key)?.[1] ?? []))];
   const name = given ?? defaultRemote(settings, names);
   const [configured] = valuesOf(settings, `remote.${name}.url`);
@@ -40,7 +35,7 @@ export function findRemote(settings: readonly Setting[], { given, cwd, root, wil
   const [pushUrl] = willPush ? valuesOf(settings, `remote.${name}.pushurl`) : [];
   const url = pushUrl ?? configured ?? givenUrl(settings, name, cwd, names);
   const pushRewrite = willPush && pushUrl === undefined ? rewrittenUrl(url, settings, "pushinsteadof") : undefined;
-  const fetched = rewrittenUrl(url, settings, "insteadof") ?? url;
+  const fetched = rewrittenUrl(url, settings) ?? url;
   const reached = pushRewrite ?? fetched;
   const aliased = (key: string, value: string | undefined): Setting[] =>
     value === undefined ? [] : [{ key: `remote.${REMOTE_ALIAS}.${key}`, value }];
@@ -72,7 +67,7 @@ function defaultRemote(settings: readonly Setting[], names: readonly string[]): 
 }
 
 function givenUrl(settings: readonly Setting[], given: string, cwd: string, names: readonly string[]): string {
-  if (!isLocalPath(given) || rewrittenUrl(given, settings, "insteadof") !== undefined) return given;
+  if (!isLocalPath(given) || rewrittenUrl(given, settings) !== undefined) return given;
   const path = resolve(cwd, given);
   if (given !== "" && (existsSync(path) || existsSync(`${path}.git`))) return path;
   throw new Failure("not_found", `there is no remote or repository named ${given}`, {
@@ -88,11 +83,7 @@ function isLocalPath(url: string): boolean {
 }
 
 /** The URL after the longest `insteadOf` or `pushInsteadOf` that fits; undefined when none does. */
-function rewrittenUrl(
-  url: string,
-  settings: readonly Setting[],
-  rule: "insteadof" | "pushinsteadof",
-): string | undefined {
+function rewrittenUrl(url: string, settings: readonly Setting[], rule = "insteadof"): string | undefined {
   const [best] = settings
     .filter(({ key, value }) => key.startsWith("url.") && key.endsWith(`.${rule}`) && url.startsWith(value))
     .sort((left, right) => right.value.length - left.value.length);

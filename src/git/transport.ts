@@ -4,27 +4,26 @@ import { Failure } from "../base/failure";
 import { shorten } from "../base/text";
 import type { Environment } from "../base/world";
 import { endGroup, startProgram } from "../system/programs";
+import { LOCAL_TIP } from "./bare";
 import { BRANCH_PREFIX } from "./checkout";
 import { hideCredentials, REMOTE_ALIAS, type Remote } from "./remote";
-import { cannotRunGit, runGit, splitLines, timeoutFailure, type Git, type Setting } from "./run";
+import { cannotRunGit, splitLines, type Git, type Setting } from "./run";
 import { valueOf } from "./settings";
 
-export interface Connection {
-  git: Git;
+export interface Connection extends Git {
   remote: Remote;
-  isBackground: boolean;
-  onProgress: Watch["onProgress"];
+  isBackground?: boolean;
+  progress?: (activity: string, percent?: number) => void;
 }
 
-export type PushResult =
-  | { kind: "pushed" }
+export interface Refusal {
   /** `contended`: another push may hold the ref's lock. `other_format`: the remote uses the other hash function. */
-  | { kind: "contended" | "other_format" | "failed"; failure: Failure };
+  kind: "contended" | "other_format" | "failed";
+  failure: Failure;
+}
 
-/** Where the private repository keeps the commit that it last fetched or made. */
-export const LOCAL_TIP = "refs/tip";
 const ANSWER_TIMEOUT_MS = 30_000;
-const TRANSFER_TIMEOUT_MS = 120_000;
+export const TRANSFER_TIMEOUT_MS = 120_000;
 /** With nobody to press Ctrl-C, a silent remote gets this share of either. */
 const BACKGROUND_SHARE = 1 / 3;
 const MAX_CAUSES = 8;
@@ -32,8 +31,8 @@ const NEEDS_LOGIN = /terminal prompts disabled|authentication failed|permission 
 
 /** The commit of each ref in these folders, by the ref's full name. */
 export async function listRemoteRefs(connection: Connection, folders: readonly string[]): Promise<Map<string, string>> {
-  const patterns = folders.map((folder) => `${folder}*`);
-  const attempt = await run(connection, ["ls-remote", "--refs", REMOTE_ALIAS, ...patterns], ANSWER_TIMEOUT_MS);
+  const args = ["ls-remote", "--refs", REMOTE_ALIAS, ...folders.map((folder) => `${folder}*`)];
+  const attempt = await run(connection, `waiting for ${connection.remote.name}`, args, ANSWER_TIMEOUT_MS);
   if (attempt.status !== 0) throw remoteFailure(connection, "cannot reach", attempt);
   // Git matches the pattern against the end of a name, so another ref could pass for one of these.
   const isOurs = (ref: string): boolean => folders.some((folder) => ref.startsWith(folder));
@@ -41,12 +40,11 @@ export async function listRemoteRefs(connection: Connection, folders: readonly s
   return new Map(listed.flatMap(([id = "", ref = ""]) => (isOurs(ref) ? [[ref, id]] : [])));
 }
 
-/** Fetches the ref's last commit and none before it: those hold forgotten records. Undefined if it has just gone. */
-export async function fetchTip(connection: Connection, ref: string): Promise<string | undefined> {
+/** Fetches the ref's last commit and none before it: those hold forgotten records. False if it has just gone. */
+export async function fetchTip(connection: Connection, ref: string): Promise<boolean> {
   const flags = ["--depth=1", "--progress", "--no-tags", "--no-recurse-submodules", "--no-write-fetch-head"];
-  const attempt = await run(connection, ["fetch", ...flags, REMOTE_ALIAS, `+${ref}:${LOCAL_TIP}`], TRANSFER_TIMEOUT_MS);
-  if (attempt.status === 0) return runGit(connection.git, ["rev-parse", "--verify", `${LOCAL_TIP}^{commit}`]).trim();
-  if (attempt.stderr.includes("couldn't find remote ref")) return undefined;
+  const attempt = await run(connection, "fetching", ["fetch", ...flags, REMOTE_ALIAS, `+${ref}:${LOCAL_TIP}`]);
+  if (attempt.status === 0 || attempt.stderr.includes("couldn't find remote ref")) return attempt.status === 0;
   throw remoteFailure(connection, "cannot fetch from", attempt);
 }
 
@@ -55,14 +53,14 @@ export async function pushCommit(
   connection: Connection,
   ref: string,
   commit: string,
-  parent: string | undefined,
-): Promise<PushResult> {
+  parent?: string,
+): Promise<Refusal | undefined> {
   // The lease lets a history be dropped, and loses no other push. A plain one would restore a ref deleted meanwhile.
   const onlyFromParent = `--force-with-lease=${ref}:${parent ?? ""}`;
   const flags = ["--porcelain", "--progress", "--no-verify", "--no-signed", "--no-follow-tags", onlyFromParent];
   const args = ["push", ...flags, "--recurse-submodules=no", REMOTE_ALIAS, `${commit}:${ref}`];
-  const attempt = await run(connection, args, TRANSFER_TIMEOUT_MS);
-  if (attempt.status === 0) return { kind: "pushed" };
+  const attempt = await run(connection, "sending", args);
+  if (attempt.status === 0) return undefined;
 
   const verdict = /^!\t\S+\t(.*)/m.exec(attempt.stdout)?.[1];
   const words = `${verdict ?? ""}\n${attempt.stderr}`;
@@ -85,9 +83,9 @@ function wayPastRefusal(ref: string, words: string): string {
   return "if it takes only branches use `majordomus sync --as-branch`; or have refs/majordomus/* allowed there";
 }
 
-function run(connection: Connection, args: readonly string[], timeoutMs: number): Promise<Attempt> {
-  const { git, isBackground, onProgress } = connection;
-  return runUnattended(git, args, { timeoutMs: timeoutMs * (isBackground ? BACKGROUND_SHARE : 1), onProgress });
+function run(git: Connection, activity: string, args: string[], timeoutMs = TRANSFER_TIMEOUT_MS): Promise<Attempt> {
+  const share = git.isBackground ? BACKGROUND_SHARE : 1;
+  return runUnattended(git, args, timeoutMs * share, (percent) => git.progress?.(activity, percent));
 }
 
 function remoteFailure(connection: Connection, what: string, { stderr }: Attempt): Failure {
@@ -107,18 +105,11 @@ function causesOf({ remote }: Connection, words: string): string[] {
     .slice(0, MAX_CAUSES);
 }
 
-export interface Attempt {
+interface Attempt {
   status: number | null;
   stdout: string;
   /** Without progress lines. It may hold a password. */
   stderr: string;
-}
-
-export interface Watch {
-  /** Milliseconds without any output after which git is ended. */
-  timeoutMs: number;
-  /** Called every so often, with git's last percentage if it gave one. */
-  onProgress: (percent: number | undefined) => void;
 }
 
 const SIGNALS = ["SIGINT", "SIGTERM", "SIGHUP"] as const;
@@ -133,8 +124,16 @@ const NO_PROMPTS = {
   SSH_ASKPASS_REQUIRE: "never",
 };
 
-/** Runs git against a remote: nothing that it starts can ask a question, and silence does not last for ever. */
-export function runUnattended(git: Git, args: readonly string[], { timeoutMs, onProgress }: Watch): Promise<Attempt> {
+/**
+ * Runs git against a remote: nothing that it starts can ask a question, and it is ended after `timeoutMs` of silence.
+ * `onProgress` is called every so often, with git's last percentage if it gave one.
+ */
+export function runUnattended(
+  git: Git,
+  args: string[],
+  timeoutMs: number,
+  onProgress?: (percent?: number) => void,
+): Promise<Attempt> {
   return new Promise((resolve, reject) => {
     // Ctrl-C does not reach another session by itself. Listening begins before git does, to miss none.
     const passOn = (signal: NodeJS.Signals): void => {
@@ -152,7 +151,6 @@ export function runUnattended(git: Git, args: readonly string[], { timeoutMs, on
     }) as ChildProcessWithoutNullStreams;
     const output = { stdout: "", stderr: "" };
     let heardAt = performance.now();
-    let hasExited = false;
     for (const name of ["stdout", "stderr"] as const) {
       child[name].setEncoding("utf8").on("data", (text: string) => {
         output[name] = name === "stdout" ? output[name] + text : (output[name] + text).slice(-MAX_KEPT_STDERR);
@@ -167,27 +165,23 @@ export function runUnattended(git: Git, args: readonly string[], { timeoutMs, on
     };
     const settle = (): void => {
       finish();
-      resolve({ status: child.exitCode, stdout: output.stdout, stderr: withoutProgress(output.stderr) });
+      const lines = output.stderr.split(/[\r\n]+/).filter((line) => !PROGRESS_LINE.test(line));
+      resolve({ status: child.exitCode, stdout: output.stdout, stderr: lines.join("\n") });
     };
     const timer = setInterval(() => {
       const silence = performance.now() - heardAt;
       const percent = /(\d+)% \(\d+\/\d+\)[^\r\n]*[\r\n]*$/.exec(output.stderr.slice(-200))?.[1];
-      onProgress(percent === undefined ? undefined : Number(percent));
+      onProgress?.(percent === undefined ? undefined : Number(percent));
       // A shared ssh connection or a credential daemon can outlive git and keep its stderr open.
-      if (hasExited && child.stdout.readableEnded && silence > TICK) settle();
-      else if (Date.now() > (git.deadline ?? Infinity)) {
-        endGroup(child.pid, "SIGKILL");
-        finish();
-        reject(timeoutFailure(args));
-      } else if (silence > timeoutMs) {
+      if (child.exitCode !== null && child.stdout.readableEnded && silence > TICK) settle();
+      else if (silence > timeoutMs || Date.now() > (git.deadline ?? Infinity)) {
         // Git gets a moment to remove its lock files. An ssh wrapper may ignore the first signal.
         endGroup(child.pid, "SIGTERM");
         setTimeout(() => endGroup(child.pid, "SIGKILL"), TICK);
-        output.stderr += `\nno answer for ${timeoutMs / 1000} s\n`;
+        output.stderr += silence > timeoutMs ? `\nno answer for ${timeoutMs / 1000} s\n` : "\nit took too long\n";
         settle();
       }
     }, TICK);
-    child.on("exit", () => (hasExited = true));
     child.on("close", settle);
     child.on("error", (error) => {
       finish();
@@ -196,11 +190,8 @@ export function runUnattended(git: Git, args: readonly string[], { timeoutMs, on
   });
 }
 
-function withoutProgress(stderr: string): string {
-  return stderr
-    .split(/[\r\n]+/)
-    .filter((line) => !PROGRESS_LINE.test(line))
-    .join("\n");
+export function withBatchSsh(env: Environment, settings: readonly Setting[]): Environment {
+  return { ...env, GIT_SSH_COMMAND: batchSshCommand(env, settings) ?? env.GIT_SSH_COMMAND };
 }
 
 /**

@@ -4,8 +4,16 @@ import { dirname, join } from "node:path";
 import { Failure } from "../base/failure";
 import { checksum } from "../base/text";
 import { DELETED } from "../base/tree-state";
-import { parcelOf, withoutFiles, type Parcel, type ParcelFile } from "../code/parcel";
-import { CREDENTIAL, MAX_TOTAL_BYTES, type LeftOut, type SnapshotFile } from "../code/snapshot";
+import type { Manifest, Parcel, ParcelFile } from "../code/parcel";
+import {
+  CREDENTIAL,
+  isKept,
+  leftOutOf,
+  MAX_TOTAL_BYTES,
+  pathOf,
+  type LeftOut,
+  type SnapshotFile,
+} from "../code/snapshot";
 import { readBranchTips } from "../git/branches";
 import { askGit, splitLines, type Git } from "../git/run";
 import { addFiles, EXECUTABLE_MODE, readTree, scratchGit, withFilter } from "../git/scratch";
@@ -14,20 +22,27 @@ import { ignoredAmong, readDirtyFiles } from "../git/status";
 import { lookUpBlobs, readObjects } from "../git/trees";
 import { leadsTo } from "../git/worktrees";
 import { isCredentialName } from "../secrets/credential-names";
+import { readObject } from "../store/objects";
 import { vaultDrafts } from "../store/vault";
-import type { Workspace } from "../store/workspace";
 import { ensureFolder } from "../store/write-files";
 import { discard, newDraftPath } from "../system/files";
 import type { StepSnapshot } from "../work/notes";
+import type { Work } from "../work/read";
+import type { Thread } from "../work/thread";
+import { replacedVersions } from "./versions";
 
-export interface OutgoingCode {
-  parcel: Parcel;
+interface OutgoingCode {
   /** The files that stay here. */
   withheld: LeftOut[];
-  commits: number;
-  /** All that it holds, for the check for secrets, each with the name that a hit gives it. */
-  texts: [string, Buffer][];
+  /** The rest is absent when the remote has just this code already. */
+  parcel?: Parcel;
+  commits?: number;
+  /** All that the parcel holds, for the check for secrets, each with the name that a hit gives it. */
+  texts?: [string, Buffer | string][];
 }
+
+/** A deleted file has no bytes. */
+type OutgoingFile = SnapshotFile & { bytes?: Buffer };
 
 /** How the board's page, an export and the output of our readers begin. Each repeats notes or conversations. */
 const OUR_OUTPUT = [
@@ -44,90 +59,39 @@ function isOurOutput(bytes: Buffer): boolean {
   return OUR_OUTPUT.some((form) => form.test(start));
 }
 
-/** The parcel without the files that must stay here, or why none of it may leave. This is cheap beside `prepareCode`. */
-export function selectFiles(
-  workspace: Workspace,
-  code: StepSnapshot,
-): Pick<OutgoingCode, "parcel" | "withheld"> | string {
-  const { store, checkout } = workspace;
+/** Or why none of it may leave. `there` is what the remote has under the same step. */
+export function prepareCode(work: Work, thread: Thread, code: StepSnapshot, there?: Manifest): OutgoingCode | string {
+  const { store, checkout } = work;
   const { step, snapshot } = code;
-  const whole = parcelOf(store, snapshot, step.branch);
-  if (!whole) return "its snapshot is damaged; see `majordomus doctor`";
   const { head } = snapshot;
-  if (!hasCommit(checkout.git, head)) return "git no longer has the commit that it rests on";
   // A commit may have been amended or reset just to take something out of it.
-  if (isDropped(checkout.git, head)) return "it rests on a commit that no branch has any more; write a new note";
+  if (!hasCommit(checkout.git, head) || isDropped(checkout.git, head))
+    return "it rests on a commit that no branch has any more; write a new note";
+  const read = (file: SnapshotFile): OutgoingFile => ({
+    ...file,
+    bytes: file.object ? readObject(store, file.object) : undefined,
+  });
+  const all = snapshot.files.filter(isKept).map(read);
+  if (all.some(({ object, bytes }) => object && !bytes)) return "its snapshot is damaged; see `majordomus doctor`";
 
   const root = step.worktree !== undefined && leadsTo(step.worktree, store.commonDir) ? step.worktree : store.root;
-  const there = { ...checkout.git, cwd: root };
-  const untracked = whole.manifest.files.flatMap(({ path, base }) => (base === DELETED ? path : []));
-  const ignored = new Set(ignoredAmong(there, untracked));
-  const discarded = discardedSince(there, code);
-  const withheld = whole.manifest.files.flatMap(({ path, base }, index): LeftOut | [] => {
-    if (base === DELETED && isCredentialName(path)) return { path, why: CREDENTIAL };
-    if (isOurOutput(whole.contents[index] ?? Buffer.alloc(0))) return { path, why: "Majordomus wrote it" };
-    if (ignored.has(path)) return { path, why: "git ignores it" };
-    const why = discarded.get(path);
-    return why === undefined ? [] : { path, why };
-  });
-  const parcel = withoutFiles(whole, withheld);
-  // What was thrown away, or never was part of the work, is not missing at the other end.
-  const unnamed = withheld.filter(({ why }) => why !== CREDENTIAL);
-  parcel.manifest.left_out = parcel.manifest.left_out.filter((file) => !unnamed.includes(file));
-  parcel.manifest.left_out_total -= unnamed.length;
-  return { parcel, withheld };
-}
+  const inWorktree = { ...checkout.git, cwd: root };
+  const ignored = new Set(ignoredAmong(inWorktree, all.filter(({ base }) => base === DELETED).map(pathOf)));
+  const discarded = discardedSince(inWorktree, code);
+  const whyWithheld = ({ path, base, bytes }: OutgoingFile): string | undefined => {
+    if (base === DELETED && isCredentialName(path)) return CREDENTIAL;
+    if (bytes && isOurOutput(bytes)) return "Majordomus wrote it";
+    if (ignored.has(path)) return "git ignores it";
+    if (!discarded.has(path)) return undefined;
+    return existsSync(join(root, path)) ? "its change has been undone since" : "it has been deleted since";
+  };
+  const withheld = leftOutOf({ head, files: all.map((file) => ({ ...file, leftOut: whyWithheld(file) })) });
+  const source = checksum(JSON.stringify([step.snapshot, withheld]));
+  if (there?.source === source) return { withheld };
 
-/** The changes that the user has thrown away since, each with how. One that was stashed or committed is not thrown away. */
-function discardedSince(git: Git, { step, snapshot }: StepSnapshot): Map<string, string> {
-  const dirty = readDirtyFiles(git);
-  if (dirty instanceof Failure) throw dirty;
-  const isGone = ({ path, object }: SnapshotFile): boolean =>
-    object !== undefined && (!dirty.has(path) || dirty.get(path)?.goneFrom !== undefined);
-  const gone = snapshot.files.filter(isGone);
-  if (gone.length === 0) return new Map();
-
-  const tips = readBranchTips(git).local;
-  // A stash has its untracked files in a third parent.
-  const stashes = splitLines(askGit(git, ["log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--"]) ?? "")
-    .map((line) => line.split(" "))
-    .flatMap(([time, tracked, , , untracked]) =>
-      [tracked, untracked].map((commit) => ({ commit, time: Number(time) })),
-    );
-  const head = askGit(git, ["rev-parse", "--verify", "--quiet", "HEAD"])?.trim();
-  const later = [
-    tips.get(step.branch),
-    ...stashes.flatMap(({ commit, time }) => (time * 1000 >= step.at - 1000 ? commit : [])),
-  ];
-  const commits = [...new Set([head, ...tips.values(), ...stashes.map(({ commit }) => commit)])].flatMap(
-    (commit) => commit ?? [],
-  );
-  const blobOf = lookUpBlobs(
-    git,
-    commits.flatMap((commit) => gone.map(({ path }) => ({ commit, path }))),
-  );
-  const isKeptInGit = ({ path, base, version }: SnapshotFile): boolean =>
-    commits.some((commit) => {
-      const blob = blobOf(commit, path);
-      // It may have been edited further before it was committed or stashed.
-      return blob === version || (later.includes(commit) && blob !== base && blob !== DELETED);
-    });
-  const howGone = (path: string): string =>
-    existsSync(join(git.cwd, path)) ? "its change has been undone since" : "it has been deleted since";
-  return new Map(gone.flatMap((file) => (isKeptInGit(file) ? [] : [[file.path, howGone(file.path)]])));
-}
-
-/** Or why it cannot be sent. The bytes in `texts` are the bytes that are sent. */
-export function prepareCode(
-  workspace: Workspace,
-  selected: Pick<OutgoingCode, "parcel" | "withheld">,
-): OutgoingCode | string {
-  const { store, checkout } = workspace;
-  const { head, branch, left_out: leftOut } = selected.parcel.manifest;
   const unpushed = unpushedObjects(checkout.git, head);
-  const ids = [...unpushed.keys()];
-  const objects = readObjects(checkout.git, ids, MAX_TOTAL_BYTES);
-  const pack = ids.length > 0 && objects.isWhole ? packObjects(checkout.git, ids) : undefined;
+  const objects = readObjects(checkout.git, [...unpushed.keys()], MAX_TOTAL_BYTES);
+  const pack = unpushed.size > 0 && objects.isWhole ? packObjects(checkout.git, unpushed.keys()) : undefined;
   if (!objects.isWhole || (pack?.length ?? 0) > MAX_TOTAL_BYTES)
     return "its unpushed commits are larger than 64 MiB; `git push` them first";
   const committed = Array.from(objects, ([id, bytes]): [string, Buffer] => {
@@ -136,55 +100,124 @@ export function prepareCode(
   const ours = committed.find(([, bytes]) => isOurOutput(bytes));
   if (ours) return `Majordomus wrote ${ours[0]}; take it out of the commits, or \`git push\` them`;
 
+  const { files, filtered } = inGitsForm(
+    work,
+    head,
+    all.filter((file) => whyWithheld(file) === undefined),
+  );
+  // What was thrown away, or never was part of the work, is not missing at the other end.
+  const leftOut = [...filtered, ...withheld.filter(({ why }) => why === CREDENTIAL), ...leftOutOf(snapshot)];
+  const lying = snapshot.files.filter(({ path }) => !discarded.has(path));
+  const manifest: Manifest = {
+    version: 1,
+    head,
+    branch: step.branch,
+    files: files.map(parcelFileOf),
+    left_out: leftOut,
+    left_out_total: leftOut.length + (snapshot.unlisted?.count ?? 0),
+    source,
+    taken_at: Math.floor(step.order),
+    replaces: replacedVersions(store, thread, step, { ...snapshot, files: lying }),
+  };
+  return {
+    withheld: [...withheld, ...filtered],
+    parcel: { manifest, contents: files.map(({ bytes }) => bytes), pack },
+    commits: countUnpushed(checkout.git, [head]),
+    texts: [
+      ["its list of files", [step.branch, ...[...files, ...leftOut].map(pathOf)].join("\n")],
+      ...files.map(({ path, bytes = "" }): [string, Buffer | string] => [path, bytes]),
+      ...committed,
+    ],
+  };
+}
+
+function parcelFileOf({ path, base, mode = 0o644, isLink, bytes }: OutgoingFile): ParcelFile {
+  const kind = isLink ? "link" : "file";
+  return {
+    path,
+    kind: bytes ? kind : "deleted",
+    base,
+    mode,
+    size: bytes?.length ?? 0,
+    checksum: checksum(bytes ?? ""),
+  };
+}
+
+/** The paths whose changes the user has thrown away since. One that was stashed or committed is not thrown away. */
+function discardedSince(git: Git, { step, snapshot }: StepSnapshot): Set<string> {
+  const dirty = readDirtyFiles(git);
+  if (dirty instanceof Failure) throw dirty;
+  const gone = snapshot.files.filter(
+    ({ path, object }) => object !== undefined && (!dirty.has(path) || dirty.get(path)?.goneFrom !== undefined),
+  );
+  if (gone.length === 0) return new Set();
+
+  const tips = readBranchTips(git).local;
+  // Each commit that may hold a change, and whether it is the work's own, made since the snapshot.
+  const commits = new Map(
+    [...tips.values(), askGit(git, ["rev-parse", "--verify", "--quiet", "HEAD"])?.trim()].map((commit = "") => [
+      commit,
+      commit === tips.get(step.branch),
+    ]),
+  );
+  for (const line of splitLines(
+    askGit(git, ["log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--"]) ?? "",
+  )) {
+    // A stash has its untracked files in a third parent.
+    const [time, tracked = "", , , untracked = ""] = line.split(" ");
+    for (const commit of [tracked, untracked]) commits.set(commit, Number(time) * 1000 >= step.at - 1000);
+  }
+  commits.delete("");
+  const blobOf = lookUpBlobs(
+    git,
+    [...commits.keys()].flatMap((commit) => gone.map(({ path }) => ({ commit, path }))),
+  );
+  const isKeptInGit = ({ path, base, version }: SnapshotFile): boolean =>
+    [...commits].some(([commit, isLater]) => {
+      const blob = blobOf(commit, path);
+      // It may have been edited further before it was committed or stashed.
+      return blob === version || (isLater && blob !== base && blob !== DELETED);
+    });
+  return new Set(gone.filter((file) => !isKeptInGit(file)).map(pathOf));
+}
+
+/** The files as `git add` would store them, in a worktree of their own. Those with a filter are left out. */
+function inGitsForm(
+  { checkout, store }: Work,
+  head: string,
+  all: readonly OutgoingFile[],
+): { files: OutgoingFile[]; filtered: LeftOut[] } {
   const folder = newDraftPath(vaultDrafts(store));
+  const root = join(folder, "files");
   try {
-    ensureFolder(store, folder);
-    const parcel = inGitsForm(workspace, folder, { ...selected.parcel, pack });
-    const { files, left_out: allLeftOut } = parcel.manifest;
-    const names = [branch, ...[...files, ...allLeftOut].map(({ path }) => path)];
+    ensureFolder(store, root);
+    const scratch = scratchGit(checkout, folder);
+    const git = { ...scratch, cwd: root, env: { ...scratch.env, GIT_DIR: checkout.gitDir, GIT_WORK_TREE: root } };
+    readTree(git, head);
+    // Any of three may name the filter: this worktree, the snapshot's commit, and the snapshot's own files.
+    const present = all.filter(({ bytes }) => bytes).map(pathOf);
+    const named = [...withFilter(checkout.git, present), ...withFilter(git, present)];
+    const plain = all.filter(({ bytes, isLink }) => bytes && !isLink);
+    for (const { path, mode = 0, bytes = "" } of plain) {
+      mkdirSync(dirname(join(root, path)), { recursive: true });
+      writeFileSync(join(root, path), bytes, { mode: mode | 0o600 });
+    }
+    const filtered = new Set([...named, ...withFilter(git, present)]);
+    const paths = plain.map(pathOf).filter((path) => !filtered.has(path));
+    const added = addFiles(git, paths);
+    const blobs = readObjects(
+      git,
+      paths.flatMap((path) => added.get(path)?.id ?? []),
+    );
+    const converted = (file: OutgoingFile): OutgoingFile => {
+      const { id = "", mode } = (plain.includes(file) && added.get(file.path)) || {};
+      return { ...file, bytes: blobs.get(id) ?? file.bytes, mode: mode === EXECUTABLE_MODE ? 0o755 : 0o644 };
+    };
     return {
-      parcel,
-      withheld: [...selected.withheld, ...allLeftOut.filter((file) => !leftOut.includes(file))],
-      commits: countUnpushed(checkout.git, [head]),
-      texts: [
-        ["its list of files", Buffer.from(names.join("\n"))],
-        ...parcel.contents.map((bytes, index): [string, Buffer] => [files[index]?.path ?? "", bytes]),
-        ...committed,
-      ],
+      files: all.filter(({ path }) => !filtered.has(path)).map(converted),
+      filtered: Array.from(filtered, (path) => ({ path, why: "it has a filter, which may be what encrypts it" })),
     };
   } finally {
     discard(folder);
   }
-}
-
-/** The files as `git add` would store them, in a worktree of their own. Those with a filter are left out. */
-function inGitsForm({ checkout }: Workspace, folder: string, whole: Parcel): Parcel {
-  const [scratch, root] = [scratchGit(checkout, folder), join(folder, "files")];
-  const git = { ...scratch, cwd: root, env: { ...scratch.env, GIT_DIR: checkout.gitDir, GIT_WORK_TREE: root } };
-  mkdirSync(root);
-  readTree(git, whole.manifest.head);
-  // Any of three may name the filter: this worktree, the snapshot's commit, and the snapshot's own files.
-  const present = whole.manifest.files.flatMap(({ path, kind }) => (kind === "deleted" ? [] : path));
-  const named = [...withFilter(checkout.git, present), ...withFilter(git, present)];
-  for (const [index, { path, kind, mode }] of whole.manifest.files.entries()) {
-    if (kind !== "file") continue;
-    mkdirSync(dirname(join(root, path)), { recursive: true });
-    writeFileSync(join(root, path), whole.contents[index] ?? "", { mode: mode | 0o600 });
-  }
-  const filtered = new Set([...named, ...withFilter(git, present)]);
-  const whyFiltered = Array.from(filtered, (path) => ({ path, why: "it has a filter, which may be what encrypts it" }));
-  const { manifest, contents, pack } = withoutFiles(whole, whyFiltered);
-  const plain = manifest.files.flatMap(({ path, kind }) => (kind === "file" ? path : []));
-  const added = addFiles(git, plain);
-  const blobs = readObjects(
-    git,
-    plain.flatMap((path) => added.get(path)?.id ?? []),
-  );
-  const files = manifest.files.map(({ path, kind, base }, index): ParcelFile => {
-    const entry = kind === "file" ? added.get(path) : undefined;
-    const bytes = (contents[index] = blobs.get(entry?.id ?? "") ?? contents[index] ?? Buffer.alloc(0));
-    const mode = entry?.mode === EXECUTABLE_MODE ? 0o755 : 0o644;
-    return { path, kind, base, mode, size: bytes.length, checksum: checksum(bytes) };
-  });
-  return { manifest: { ...manifest, files }, contents, pack };
 }

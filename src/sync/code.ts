@@ -1,190 +1,227 @@
-// The exchange of one identity's code and turns. Any sync receives them and takes away what is over; `--code` sends.
-import { Failure } from "../base/failure";
-import { counted, firstLines } from "../base/text";
-import type { Manifest } from "../code/parcel";
-import { callForSweep } from "../store/journal";
+// The code's ref: `version`, and a folder for each thread, named for the step whose snapshot it holds. Any sync receives
+// from it and takes away what is over; only `--code` sends.
+import { posix } from "node:path";
+import { isDeepStrictEqual } from "node:util";
+import { assemble, isWhole, MANIFEST, parseManifest, storeParcel, type Manifest } from "../code/parcel";
+import { isKept, MAX_TOTAL_BYTES, putSnapshot, readSnapshot, type Snapshot } from "../code/snapshot";
+import { refTooLarge, type TreeEdit } from "../git/bare";
+import type { Git } from "../git/run";
+import { readObjects } from "../git/trees";
+import { markRecord, readRecordMarks, unmarkRecord } from "../store/objects";
 import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { forgottenIds } from "../store/vault";
-import { sweepIfDue } from "../work/look";
-import { readWorkAsStored, upgradeIfDue } from "../work/read";
+import { forgetSteps } from "../work/expire";
+import { readWorkAsStored, type Work } from "../work/read";
 import type { Thread, Turn } from "../work/thread";
 import { readWholeView } from "../work/view";
+import { chooseCode, seeLatestWork, takeAway, type Chosen, type CodeTree, type Folder } from "./code-send";
+import { addTo, checkVersion, exchangeRefs, type Exchange, type Round } from "./exchange";
+import { arrivalFailures, secretFailures, skipped, type Skipped } from "./items";
+import { placesOf } from "./open-remote";
 import {
-  commitCodeTree,
-  dropTurns,
-  hasWords,
-  isOnlyReceived,
-  readCodeTree,
-  receiveCode,
-  withoutForgotten,
-  type CodeTree,
-} from "./code-ref";
-import { addThreads, seeLatestWork, takeAway, type Chosen } from "./code-send";
-import type { Exchange, Exchanged } from "./exchange";
-import { arrivalFailures, describeHeldBack, type Skipped } from "./items";
-import { committerOf, exchangeRef, placesOf, type OpenRemote, type RefStep } from "./open-remote";
-import {
-  historyNotice,
+  identityOf,
   knownRemote,
   markedBy,
   notConfirmed,
   parseRef,
   pushNotice,
   readMarkers,
-  reasonToAsk,
   rememberRemote,
   type SyncedRef,
 } from "./refs";
+import { allowedOf, parseTurns, senderOf, storeTurns, TURNS, turnsToReceive } from "./turns";
 
 /** The ids are those of the steps that stand for their threads. */
-export interface SyncedCode extends Omit<Chosen, "carried"> {
+export interface SyncedCode extends Omit<Chosen, "changes" | "carried"> {
   sent: string[];
   received: string[];
   forgotten_sent: string[];
 }
 
-export interface CodeReport {
-  /** Undefined when no code was asked for, and none moved. */
-  result?: SyncedCode;
-  /** This machine's snapshots that the remote has afterwards. */
-  carried: Manifest[];
-  remarks: string[];
-  failures: Failure[];
-}
+const VERSION = Buffer.from("1\n");
+/** Of all lists together. One blob under very many names could otherwise fill the memory. */
+const MAX_LISTS_BYTES = 256 * 1024 * 1024;
 
-/** The records have been exchanged by now, so a failure here comes beside their result. */
-export async function syncCode(open: OpenRemote, exchange: Exchange, records: Exchanged): Promise<CodeReport> {
-  const report: CodeReport = { carried: [], remarks: [], failures: [] };
-  await upgradeIfDue(open);
-  try {
-    await exchangeCode(open, exchange, records, report);
-  } catch (error) {
-    if (!(error instanceof Failure)) throw error;
-    report.failures.push(error);
-  }
-  // A record that was forgotten elsewhere takes its snapshot along.
-  if (!open.dryRun && records.removed.length > 0) callForSweep(open.store);
-  if (!open.dryRun) await sweepIfDue(open);
-  return report;
-}
-
-async function exchangeCode(
-  open: OpenRemote,
-  exchange: Exchange,
-  records: Exchanged,
-  report: CodeReport,
-): Promise<void> {
-  const { store, dryRun, refs } = open;
-  const { teammate, identity } = exchange;
-  const [place, other] = placesOf(open, identity, "code");
-  const sends = exchange.code === true && (dryRun || records.whyAsk === undefined);
-  const markers = [...records.markers, ...(teammate ? [] : readMarkers(store))];
+/** Returns this machine's snapshots that the remote has afterwards. */
+export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
+  const { world, store, dryRun, teammate, failures } = exchange;
+  const places = placesOf(exchange, exchange.identity, "code");
+  const sends = exchange.code === true && !failures.some(({ code }) => code === "not_confirmed");
+  const markers = [...exchange.markers, ...(teammate ? [] : readMarkers(store))];
   const isMarked = markedBy(markers);
   // First of all, so that no turn which was forgotten elsewhere is sent again.
-  if (!dryRun && markers.length > 0) dropTurns(readWorkAsStored(open), teammate, ({ id }) => isMarked(id));
-  // The other spelling is from before or after `--as-branch`: it is read and cleared, but gets nothing new.
-  const places = [other, place].filter((each) => refs.has(each.ref) || (sends && each === place));
-  if (places.length === 0) return;
-  const [keeps, policy, forgotten] = [await readKeeps(open), await loadPolicyOrDefaults(store), forgottenIds(store)];
-  if (sends && exchange.chat) approveChat(open, place, keeps, report);
-  if (sends) await seeLatestWork(open, keeps, policy);
+  if (markers.length > 0) dropTurns(exchange, ({ id }) => isMarked(id));
+  if (!sends && !places.some(({ ref }) => exchange.refs.has(ref))) return [];
+  const [keeps, policy, forgotten] = [
+    await readKeeps(exchange),
+    await loadPolicyOrDefaults(store),
+    forgottenIds(store),
+  ];
+  if (sends && exchange.chat) approveChat(exchange, places[0], keeps);
+  if (sends) await seeLatestWork(exchange, keeps, policy);
 
   const result: SyncedCode = { sent: [], received: [], forgotten_sent: [], held_back: [], leaving: [], withheld: [] };
-  const [offered, skipped] = [new Set<string | undefined>(), new Map<string, Skipped>()];
-  for (const at of places) {
-    let there: CodeTree = new Map();
-    let withdrawn: string[] = [];
-    const step: RefStep = async (git, repository) => {
-      there = readCodeTree(git, at.ref, repository.tip);
-      const tree = withoutForgotten(there, (id) => forgotten.has(id) || isMarked(id));
-      // The cache is kept only while it holds nothing but the tip, and no words, which would not expire there.
-      repository.isDamaged ||= hasWords(there) || tree.size < there.size || repository.hasGrown === true;
-      const receiving = { teammate, keeps, dryRun, records: records.stored };
-      const arrived = receiveCode(readWorkAsStored(open), git, tree, receiving);
-      result.received = [...new Set([...result.received, ...arrived.received])];
-      for (const each of arrived.skipped) skipped.set(each.name, each);
-      for (const { sent } of tree.values()) offered.add(sent?.thread);
-      if (teammate || exchange.onlyReceives) return undefined;
-
-      withdrawn = [...there.keys()].filter((id) => !tree.has(id));
-      const view = readWholeView(readWorkAsStored(open), policy);
-      takeAway(view, tree, keeps, sends);
-      if (sends && at === place) {
-        // Code is of no use without its note, and in a dry run a thread lacks what would have arrived.
-        const passedOver = [
-          ...(records.outgoing?.heldBack ?? []).map(({ id }) => id),
-          ...(dryRun ? arrived.received : []),
-        ];
-        const { carried, ...chosen } = await addThreads({ open, exchange, view, keeps, tree }, passedOver);
-        Object.assign(result, chosen, { sent: chosen.leaving.map(({ id }) => id) });
-        report.carried = carried;
-      }
-      const isSame = tree.size === there.size && [...tree].every(([id, folder]) => there.get(id) === folder);
-      if (dryRun || isSame) return undefined;
-      repository.isDamaged = true;
-      // A server that takes only branches seldom lets one be rewritten.
-      const parent = parseRef(at.ref)?.isBranch ? repository.tip : undefined;
-      return commitCodeTree(git, repository, tree, committerOf(open), parent);
-    };
-    const whyAsk = await exchangeRef(open, at, step, {
-      onlyTakesAway: () => result.sent.length === 0,
-      mustPurge: () => hasWords(there),
-      untracked: () => result.leaving.flatMap(({ untracked }) => untracked),
+  const offered = new Set<string | undefined>();
+  const damaged: Skipped[] = [];
+  let carried: Snapshot[] = [];
+  await exchangeRefs(exchange, "code", async (round) => {
+    const { tip, repository } = round;
+    if (!tip && !sends) return undefined;
+    const tree = readCodeTree(round);
+    const hasWords = [...tree.values()].some(({ sent }) => sent?.turns.some(({ words }) => words));
+    // Turns may repeat their thread's notes, and each other, so a folder goes whole.
+    const withdrawn = [...tree].flatMap(([id, { sent }]) => {
+      const steps = [id, ...(sent?.notes ?? []), ...(sent?.turns ?? []).map((turn) => turn.id)];
+      return steps.some((step) => forgotten.has(step) || isMarked(step)) ? id : [];
     });
-    if (whyAsk) {
-      // What would have left is listed even so, for the user to decide by.
-      [result.sent, report.carried] = [[], []];
-      report.failures.push(notConfirmed(whyAsk, "the code was not sent"));
-    } else result.forgotten_sent.push(...withdrawn);
-  }
-  // A thread with no note ends by itself, and nothing tells of that but its going from the ref.
-  const hasEnded = (_: Turn, thread: Thread): boolean => isOnlyReceived(thread) && !offered.has(thread.id);
-  if (!dryRun && skipped.size === 0) dropTurns(readWorkAsStored(open), teammate, hasEnded);
-  if (exchange.code || result.received.length + result.forgotten_sent.length > 0) report.result = result;
-  explain(open, exchange, place, result, report);
-  report.failures.push(...arrivalFailures([], [...skipped.values()]));
-}
+    for (const id of withdrawn) tree.delete(id);
+    // The cache is kept only while it holds nothing but the tip, and no words, which would not expire there.
+    if (hasWords || withdrawn.length > 0 || (repository.known ?? tip?.id) !== tip?.id) repository.home = undefined;
+    const work = readWorkAsStored(exchange);
+    for (const [id, folder] of tree) {
+      offered.add(folder.sent?.thread);
+      const outcome = receiveFolder(exchange, work, round.git, keeps, id, folder);
+      if (outcome === "new") addTo(result.received, [id]);
+      if (outcome === "damaged") addTo(damaged, [skipped(`the code of ${id}`, "it is damaged, or over the limits")]);
+    }
+    if (exchange.onlyReceives) return undefined;
 
-function explain(
-  { world, store, refs, dryRun }: OpenRemote,
-  { teammate }: Exchange,
-  place: SyncedRef,
-  result: SyncedCode,
-  { remarks, failures }: CodeReport,
-): void {
-  const { sent, received, forgotten_sent: withdrawn, held_back: heldBack, withheld } = result;
-  const notSent = withheld.map(({ id, path, why }) => `${path ?? `the code of ${suffixOfId(id)}`} is not sent: ${why}`);
+    const view = readWholeView(readWorkAsStored(exchange), policy);
+    const taken = [...withdrawn.map((id): TreeEdit => [id, undefined]), ...takeAway(view, tree, keeps, sends)];
+    // Code is of no use without its note, and in a dry run a thread lacks what would have arrived.
+    const passedOver = [...exchange.result.held_back.map(({ id }) => id), ...(dryRun ? result.received : [])];
+    const chosen =
+      sends && round.isInUse ? await chooseCode({ ...exchange, view, keeps, tree }, passedOver) : undefined;
+    const { leaving = [], held_back = [], withheld = [] } = chosen ?? {};
+    // What would have left is listed even if the user declines, for them to decide by.
+    Object.assign(result, { leaving, held_back, withheld });
+    if (leaving.length === 0) carried = chosen?.carried ?? [];
+    const changes = [...taken, ...(chosen?.changes ?? [])];
+    if (changes.length > 0) {
+      changes.push(["version", VERSION]);
+      repository.home = undefined;
+    }
+    // A server that takes only branches seldom lets one be rewritten, so that is tried only with reason.
+    const hasForgotten = forgotten.size + markers.length > 0;
+    const isToRewrite = hasForgotten || hasWords || !parseRef(round.place.ref)?.isBranch;
+    return {
+      changes,
+      dropsHistory: changes.length > 0 ? isToRewrite : hasForgotten && tip?.hasParent === true,
+      withdraws: withdrawn.length > 0,
+      gives: leaving.length > 0 ? "the code was" : undefined,
+      untracked: leaving.flatMap(({ untracked }) => untracked),
+      onSent: () => {
+        result.sent = leaving.map(({ id }) => id);
+        result.forgotten_sent.push(...withdrawn);
+        carried = chosen?.carried ?? [];
+      },
+    };
+  });
+  // A thread with no note ends by itself, and nothing tells of that but its going from the ref.
+  if (damaged.length === 0) dropTurns(exchange, (_, thread) => isOnlyReceived(thread) && !offered.has(thread.id));
+
+  if (exchange.code || result.received.length + result.forgotten_sent.length > 0) exchange.result.code = result;
+  const notSent = result.withheld.map(
+    ({ id, path, why }) => `${path ?? `the code of ${suffixOfId(id)}`} is not sent: ${why}`,
+  );
   for (const line of new Set(notSent)) world.warn(line);
-  if (heldBack.length > 0) {
-    const count = counted(new Set(heldBack.map(({ id }) => id)).size, "thread");
-    const causes = firstLines(heldBack.map(describeHeldBack));
-    const hint = "take it out or have git ignore the file, and write a new note; or let it go with --allow-secrets";
-    failures.push(
-      new Failure("secret_found", `a likely secret is in ${count}; only those are held back`, { causes, hint }),
-    );
-  }
-  const wouldAsk = dryRun && sent.length > 0 && reasonToAsk(store, place, refs.has(place.ref));
-  if (wouldAsk) remarks.push(pushNotice(place, wouldAsk));
-  if (withdrawn.length > 0 && !dryRun) remarks.push(...historyNotice(place));
   const command = `majordomus continue --checkout${teammate ? " ID" : ""}`;
-  if (received.length > 0 && !dryRun) remarks.push(`code has arrived; \`${command}\` puts it in the worktree`);
+  if (result.received.length > 0 && !dryRun)
+    exchange.remarks.push(`code has arrived; \`${command}\` puts it in the worktree`);
+  failures.push(...secretFailures(result.held_back, "thread"), ...arrivalFailures([], damaged));
+  return carried;
 }
 
 /** Agreeing to send code is no agreement to send what was said. */
-function approveChat(
-  { store, world, dryRun, confirm }: OpenRemote,
-  place: SyncedRef,
-  keeps: Keeps,
-  report: CodeReport,
-): void {
-  if (!keeps.prompts)
-    world.warn(
-      `${keeps.replies ? "your words" : "conversations"} are not sent, as the policy or git's \`majordomus\` settings ask`,
-    );
-  if (!keeps.replies || knownRemote(store, place)?.chat) return;
+function approveChat(exchange: Exchange, place: SyncedRef, { prompts, replies }: Keeps): void {
+  const { store, world, dryRun, confirm } = exchange;
+  const unsent = replies ? "your words" : "conversations";
+  if (!prompts) world.warn(`${unsent} are not sent, as the policy or git's \`majordomus\` settings ask`);
+  if (!replies || knownRemote(store, place)?.chat) return;
   const notice = pushNotice(place, "first_chat");
-  if (dryRun) report.remarks.push(notice);
-  else if (confirm(notice)) rememberRemote(store, place, "chat");
+  if (dryRun) exchange.remarks.push(notice);
+  else if (confirm?.(notice)) rememberRemote(store, place, { chat: true });
   else throw notConfirmed("first_chat", "no code and no conversation was sent");
+}
+
+function readCodeTree(round: Round): CodeTree {
+  checkVersion(round, VERSION);
+  const lists = round.entries.flatMap(({ path, id }) => ([MANIFEST, TURNS].includes(posix.basename(path)) ? id : []));
+  const blobs = readObjects(round.git, lists, MAX_LISTS_BYTES);
+  if (!blobs.isWhole) throw refTooLarge();
+  const tree: CodeTree = new Map();
+  for (const { path, id } of round.entries) {
+    const [, step, part = ""] = /^(\w[\w.-]*)\/([\w.]+)$/.exec(path) ?? [];
+    if (step === undefined) continue;
+    const folder: Folder = tree.get(step) ?? { parts: new Map() };
+    tree.set(step, folder);
+    folder.parts.set(part, id);
+    const bytes = blobs.get(id);
+    if (bytes && part === MANIFEST) folder.manifest = parseManifest(bytes);
+    if (bytes && part === TURNS) folder.sent = parseTurns(bytes);
+  }
+  return tree;
+}
+
+/** Stores a folder's snapshot and turns. The records have arrived before it, and say whose a note's snapshot is. */
+function receiveFolder(
+  exchange: Exchange,
+  work: Work,
+  git: Git,
+  keeps: Keeps,
+  id: string,
+  { parts, manifest, sent }: Folder,
+): "new" | "known" | "damaged" {
+  const { store, checkout, teammate, dryRun } = exchange;
+  if (parts.has(TURNS) && !sent) return "damaged";
+  const turns = sent ? turnsToReceive(work, sent, id, teammate) : [];
+  const note = work.records.find((step) => step.id === id && step.kind === "note");
+  // Nobody may put their code under another's note.
+  const author = note?.entry.teammate && identityOf(note.entry.teammate).who;
+  const isNote = note ? author === teammate?.who : exchange.result.received.includes(id);
+  const step = note ?? work.threads.flatMap((thread) => thread.turns).find((turn) => turn.id === id);
+  const held = readSnapshot(store, step?.snapshot);
+  const isOurs = held && (!held.isReceived || (manifest && isSameCode(held, manifest, parts)));
+  const isWanted = parts.has(MANIFEST) && !isOurs && (isNote || turns.some((turn) => turn.id === id));
+
+  let snapshot: string | undefined;
+  if (isWanted) {
+    const blobs = readObjects(git, [...parts.values()], 3 * MAX_TOTAL_BYTES);
+    const parcel = manifest && assemble({ ...manifest, received: true }, (name) => blobs.get(parts.get(name) ?? ""));
+    if (!blobs.isWhole || !parcel || !isWhole(parcel)) return "damaged";
+    if (!dryRun) snapshot = putSnapshot(store, storeParcel(store, checkout.git, parcel));
+  }
+  if (snapshot !== undefined && isNote && snapshot !== step?.snapshot) {
+    const earlier = readRecordMarks(store).get(id);
+    markRecord(store, { record: id, order: manifest?.taken_at ?? 0, snapshot });
+    if (earlier) unmarkRecord(store, earlier);
+  }
+  const allowed = turns.map((turn) => allowedOf(turn, keeps, exchange.world.now()));
+  const hasNewTurns = sent && storeTurns(exchange, sent.thread, allowed, new Map([[id, snapshot]]));
+  return hasNewTurns || (isWanted && (dryRun || snapshot !== step?.snapshot)) ? "new" : "known";
+}
+
+/** The vault's objects are git blobs, so the ids of a folder's parts tell this without reading them. */
+function isSameCode(held: Snapshot, { head, files }: Manifest, parts: Folder["parts"]): boolean {
+  const ours = held.files.filter(isKept).map(({ path, object, mode }) => [path, object, object && mode]);
+  const theirs = files.map(({ path, mode }, at) => [path, parts.get(String(at)), parts.get(String(at)) && mode]);
+  return held.head === head && isDeepStrictEqual(ours, theirs);
+}
+
+/** Whether the user has done nothing on the thread here. */
+function isOnlyReceived({ teammate, joins, steps }: Thread): boolean {
+  const hasOwnStep = joins.length > 0 || steps.some(({ kind, worktree }) => kind !== "turn" || worktree);
+  return teammate !== undefined || !hasOwnStep;
+}
+
+/** What one identity has withdrawn reaches no further than its own turns. */
+function dropTurns(exchange: Exchange, isWithdrawn: (turn: Turn, thread: Thread) => boolean): void {
+  if (exchange.dryRun) return;
+  const work = readWorkAsStored(exchange);
+  const withdrawn = work.threads.flatMap((thread) => {
+    const turns = thread.turns.filter((turn) => senderOf(turn) === exchange.teammate?.who && isWithdrawn(turn, thread));
+    return turns.length === 0 ? [] : { ...thread, steps: turns, turns };
+  });
+  if (withdrawn.length > 0) forgetSteps(work, withdrawn, new Set());
 }

@@ -1,215 +1,213 @@
-// The records of one identity: take what is new in its ref, and push what that lacks.
-import { join } from "node:path";
-import { Failure } from "../base/failure";
-import { blobSizes, changedPaths, dumpBlobs, listTree } from "../git/bare";
-import { fileNames, readCatalog } from "../store/catalog";
-import { idOfName, MAX_RECORD_BYTES } from "../store/record";
-import { removeCopies } from "../store/remove";
-import { markForgotten } from "../store/vault";
-import { readRange, removeFile } from "../system/files";
-import { forgetSteps } from "../work/expire";
-import { readWorkAsStored, threadOf } from "../work/read";
-import { settledFolders, skipped, takeIn, TOO_LARGE_FLAW, type Arrivals, type Item, type Source } from "./items";
-import { exchangeRef, placesOf, type OpenRemote, type RefStep } from "./open-remote";
-import { withScratchFile } from "./private-repository";
+// The one way in which a ref is exchanged, be it the records' or the code's: fetch its tip, take what is new in it, and
+// push what it lacks, on the condition that it has not moved.
+import { errorCode, Failure } from "../base/failure";
+import { formatOfId, listTree, readLocalTip, writeCommit, type Commit, type TreeEdit } from "../git/bare";
+import { isBlob } from "../git/scratch";
+import { flagOf, ownCommitter } from "../git/settings";
+import { fetchTip, listRemoteRefs, pushCommit, type Connection, type Refusal } from "../git/transport";
+import type { TreeEntry } from "../git/trees";
+import type { SyncedCode } from "./code";
+import type { HeldBack, Skipped } from "./items";
+import type { LeftBehind } from "./left-behind";
+import { connect, placesOf, type OpenRemote } from "./open-remote";
+import { putBack, takeRepository, type PrivateRepository } from "./private-repository";
 import {
-  checkProject,
-  emptyContents,
-  isEmpty,
-  namesWithIds,
-  prepareCommit,
-  readLayout,
-  type Outgoing,
-  type Round,
-} from "./records-ref";
-import {
-  identityOf,
-  keepMarkers,
-  markedBy,
-  markTravelledTurns,
-  readMarkers,
+  historyNotice,
+  keyOf,
+  notConfirmed,
+  pushNotice,
   reasonToAsk,
+  REF_FOLDERS,
   rememberRemote,
   type Identity,
-  type ReasonToAsk,
+  type RefName,
   type SyncedRef,
 } from "./refs";
 
-export interface Exchange {
+export interface Synced extends SyncedRef {
+  identity: string;
+  teammate: boolean;
+  other_identities: number;
+  dry_run: boolean;
+  sent: string[];
+  received: string[];
+  /** Records forgotten here that were taken out of the remote's ref. */
+  forgotten_sent: string[];
+  /** Records removed here because they were forgotten elsewhere. */
+  forgotten_received: string[];
+  held_back: HeldBack[];
+  conflicts: string[];
+  skipped: Skipped[];
+  left_behind: LeftBehind | null;
+  /** Absent when no code was asked for, and none moved. */
+  code?: SyncedCode;
+}
+
+export interface SyncReport<Result = Synced> {
+  result: Result;
+  remarks: string[];
+  failures: Failure[];
+}
+
+/** The sync of one identity's refs. It fills in its report as it goes. */
+export interface Exchange extends OpenRemote, SyncReport {
   identity: Identity;
-  /** Set, to `identity`, when the refs are a teammate's. Nothing is pushed to those. */
-  teammate?: Identity;
-  onlyReceives?: boolean;
-  allowSecrets?: boolean;
-  /** Also send each open thread's newest snapshot, and with `chat` what was said in it. */
-  code?: boolean;
-  chat?: boolean;
+  /** Set, to `identity`, when the refs are a teammate's. */
+  teammate: Identity | undefined;
+  /** Those that the identity's records' ref holds. */
+  markers: Set<string>;
+  /** The refs whose history the remote did not let us drop. */
+  notPurged: SyncedRef[];
 }
 
-export interface Exchanged extends Pick<Arrivals, "stored" | "conflicts" | "skipped"> {
+/** One look at a ref. A sync that loses a race takes another. */
+export interface Round {
   place: SyncedRef;
-  /** The records that markers removed here. */
-  removed: string[];
-  /** The forgotten records that were taken out of the remote. */
-  withdrawn: string[];
-  markers: string[];
-  outgoing?: Outgoing;
-  /** Why `outgoing` needed a yes that it did not get, or in a dry run would need one. */
-  whyAsk?: ReasonToAsk;
+  /** False for the ref's other spelling, which is read and cleared, but gets nothing new. */
+  isInUse: boolean;
+  repository: PrivateRepository;
+  /** Runs in `repository`. */
+  git: Connection;
+  /** Undefined when the remote has no such ref. */
+  tip: Commit | undefined;
+  entries: TreeEntry[];
 }
 
-export async function exchangeRecords(open: OpenRemote, exchange: Exchange): Promise<Exchanged> {
-  const [place, other] = placesOf(open, exchange.identity, "handovers");
-  // The other spelling is from before or after `--as-branch`: it is read and cleared, but gets no new record.
-  const older = open.refs.has(other.ref) ? await exchangeAt(open, exchange, other, true) : undefined;
-  const result = await exchangeAt(open, exchange, place, false);
-  if (!older) return result;
-  for (const key of ["stored", "removed", "withdrawn", "conflicts", "markers"] as const) {
-    result[key] = [...new Set([...older[key], ...result[key]])];
+export interface Update {
+  changes: TreeEdit[];
+  /** The ref's history may hold something that must not stay. */
+  dropsHistory: boolean;
+  /** It takes out something that was forgotten. */
+  withdraws: boolean;
+  /** What it gives the remote, as in `2 records`. A push that only takes away has none, and needs no yes. */
+  gives: string | undefined;
+  untracked?: string[];
+  /** Called once it is pushed, or in a dry run. */
+  onSent: () => void;
+}
+
+/** Takes in the remote's side, and says what to push, if anything. */
+type Visit = (round: Round) => Promise<Update | undefined>;
+
+/** Each lost race is another machine's won one, so this many machines can sync at the same moment. */
+const MAX_ROUNDS = 40;
+const MAX_ROUNDS_WITHOUT_CHANGE = 5;
+/** Only the tip is fetched, so it has to say what lies behind it. */
+export const CLEAN_MESSAGE = "sync, with nothing forgotten in its history\n";
+
+export async function exchangeRefs(exchange: Exchange, kind: RefName["kind"], visit: Visit): Promise<void> {
+  const [place, other] = placesOf(exchange, exchange.identity, kind);
+  if (exchange.refs.has(other.ref)) await exchangeRef(exchange, other, false, visit);
+  await exchangeRef(exchange, place, true, visit);
+}
+
+async function exchangeRef(exchange: Exchange, place: SyncedRef, isInUse: boolean, visit: Visit): Promise<void> {
+  const { store, dryRun } = exchange;
+  let [mayRewrite, stalls] = [true, 0];
+  for (let count = 1; ; count++) {
+    const [anyId] = exchange.refs.values();
+    const format = anyId === undefined ? exchange.format : formatOfId(anyId);
+    const repository = takeRepository(store, format, dryRun ? undefined : keyOf(place), exchange.refs.get(place.ref));
+    try {
+      const round = await fetchRound(exchange, place, isInUse, repository);
+      const { git, tip } = round;
+      const update = await visit(round);
+      if (!update || (update.changes.length === 0 && !update.dropsHistory)) return;
+      if (!isAgreed(exchange, round, update)) return;
+      if (dryRun) return update.onSent();
+
+      const isUnpurged = update.dropsHistory && !mayRewrite;
+      const parent = update.dropsHistory && mayRewrite ? undefined : tip?.id;
+      const about = { parent, committer: committerOf(exchange), message: isUnpurged ? "sync\n" : CLEAN_MESSAGE };
+      if (update.dropsHistory) repository.home = undefined;
+      const hasNothingNew = isUnpurged && update.changes.length === 0;
+      const commit = hasNothingNew ? undefined : writeCommit(git, tip?.tree, update.changes, about);
+      const refusal = commit && (await push(exchange, round, commit, count));
+      if (!refusal) {
+        rememberRemote(store, place, { seen: true });
+        if (isUnpurged) exchange.notPurged.push(place);
+        if (update.withdraws) exchange.remarks.push(...historyNotice(place));
+        return update.onSent();
+      }
+
+      if (count === MAX_ROUNDS) throw refusal.failure;
+      if (exchange.refs.get(place.ref) !== tip?.id) continue;
+      if (refusal.kind === "other_format") exchange.format = format === "sha1" ? "sha256" : "sha1";
+      if (refusal.kind !== "failed" && ++stalls < MAX_ROUNDS_WITHOUT_CHANGE) continue;
+      // Where a ref may not be rewritten, the other machines must still learn of the forget.
+      if (tip && parent === undefined) mayRewrite = false;
+      // A ref that is no longer in use may be closed to all pushes, and must not stop the one in use.
+      else if (isUnpurged && !isInUse) return void exchange.notPurged.push(place);
+      else throw refusal.failure;
+    } catch (error) {
+      repository.home = undefined;
+      // A kept repository may be damaged. The next round has an empty one.
+      if (repository.known === undefined || errorCode(error) !== "git_failed") throw error;
+    } finally {
+      putBack(store, repository);
+    }
   }
-  return { ...result, skipped: [...older.skipped, ...result.skipped] };
 }
 
-async function exchangeAt(
-  open: OpenRemote,
+async function fetchRound(
   exchange: Exchange,
   place: SyncedRef,
-  onlyTakesAway: boolean,
-): Promise<Exchanged> {
-  const { store, dryRun } = open;
-  const { teammate, allowSecrets = false } = exchange;
-  const result: Exchanged = { place, stored: [], conflicts: [], skipped: [], removed: [], withdrawn: [], markers: [] };
-  const step: RefStep = async (git, repository) => {
-    const { tip } = repository;
-    const contents = tip === undefined ? emptyContents() : readLayout(place.ref, listTree(git, tip));
-    const catalog = readCatalog(store);
-    if (namesWithIds(contents, catalog.forgotten).length > 0) repository.isDamaged = true;
-    const round: Round = { open, place, git, repository, contents, catalog };
-    const newRoots = checkProject(round);
-    if (!teammate && !dryRun && tip !== undefined) rememberRemote(store, place, "seen");
-
-    const removed = teammate ? receiveTeammateMarkers(round, teammate) : receiveOwnMarkers(round);
-    const source: Source = teammate ? { origin: "teammate", teammate: teammate.name } : { origin: "synced" };
-    const { stored, conflicts, skipped } = await receiveRecords(round, source);
-    if (conflicts.length + skipped.length === 0) repository.compared = tip;
-    result.removed = result.removed.concat(removed);
-    result.stored = result.stored.concat(stored);
-    // Each round finds these anew.
-    result.conflicts = conflicts;
-    result.skipped = contents.skipped.concat(skipped);
-    result.markers = [...contents.markers];
-    if (teammate || exchange.onlyReceives) return undefined;
-
-    // Only this ref says which project the code is of, so it is made even for work that has no note.
-    const isNeeded = exchange.code === true && tip === undefined;
-    result.outgoing = await prepareCommit(round, { allowSecrets, onlyTakesAway, newRoots, isNeeded });
-    result.withdrawn = result.outgoing.withdrawn;
-    if (dryRun && !isEmpty(result.outgoing)) result.whyAsk = reasonToAsk(store, place, tip !== undefined);
-    return result.outgoing.commit;
-  };
-  const whyAsk = await exchangeRef(open, place, step, { onlyTakesAway: () => onlyTakesAway }).catch(
-    (error: unknown) => {
-      // A ref that is no longer in use may be closed to all pushes. That is reported, and must not stop the one in use.
-      if (!onlyTakesAway || !open.notPurged.includes(place)) throw error;
-    },
-  );
-  return whyAsk ? { ...result, withdrawn: [], whyAsk } : result;
+  isInUse: boolean,
+  repository: PrivateRepository,
+): Promise<Round> {
+  const git = connect(exchange, repository);
+  const listed = exchange.refs.get(place.ref);
+  const isThere = listed !== undefined && (listed === repository.known || (await fetchTip(git, place.ref)));
+  const tip = isThere ? readLocalTip(git) : undefined;
+  return { place, isInUse, repository, git, tip, entries: tip ? listTree(git, tip.id) : [] };
 }
 
-/** One small blob under very many names could otherwise fill the disk. */
-const MAX_BYTES_A_SYNC = 2 * 2 ** 30;
-
-/** Obeys the markers of the user's other machines, and returns the ids of the records that this removes here. */
-function receiveOwnMarkers({ open, catalog, contents, repository }: Round): string[] {
-  const { dryRun, worktrees } = open;
-  const { store, forgotten } = catalog;
-  const known = readMarkers(store);
-  if (known.size + contents.markers.size === 0) return [];
-  const fresh = [...contents.markers].filter((marker) => !known.has(marker));
-  const isMarked = markedBy([...known, ...fresh]);
-  const isToForget = (name: string): boolean => !forgotten.has(idOfName(name)) && isMarked(idOfName(name));
-  // Where both sides have the same markers, whoever pushed the last has cleared the ref: its names need no hashing.
-  const isRefClear = fresh.length === 0 && known.size === contents.markers.size;
-  const held = [...fileNames(catalog)].filter(
-    (name) => !(isRefClear && contents.records.has(name)) && isToForget(name),
-  );
-  const inRef = isRefClear ? [] : [...contents.records.keys()].filter(isToForget);
-  if (inRef.length > 0) repository.isDamaged = true;
-
-  const ids = [...held, ...inRef].map(idOfName);
-  if (!dryRun && held.length > 0) {
-    // Their threads' turns may repeat them, and go while the records still say which those are.
-    const work = readWorkAsStored(open);
-    const threads = work.records.flatMap((step) => (held.includes(step.entry.name) ? threadOf(work, step) : []));
-    markTravelledTurns(work, threads);
-    forgetSteps(work, threads, new Set());
+/** Asks the user, where this push needs a yes. A dry run only says that it would. */
+function isAgreed(exchange: Exchange, { place, tip }: Round, { gives, untracked }: Update): boolean {
+  const { store, dryRun, confirm, remarks, failures } = exchange;
+  if (gives === undefined) return true;
+  const whyAsk = reasonToAsk(store, place, tip !== undefined);
+  if (whyAsk && dryRun) remarks.push(pushNotice(place, whyAsk));
+  else if (whyAsk && !confirm?.(pushNotice(place, whyAsk, untracked))) {
+    failures.push(notConfirmed(whyAsk, `${gives} not sent`));
+    return false;
   }
-  for (const id of ids) forgotten.add(id);
-  if (!dryRun) {
-    if (ids.length > 0) markForgotten(store, ids);
-    keepMarkers(store, fresh);
-    // All of them, because a sync may have been killed between the marking and this.
-    if (contents.markers.size > 0 || held.length > 0)
-      removeCopies(store, worktrees, new Set([...forgotten].filter(isMarked)));
-  }
-  return held.map(idOfName);
+  if (!dryRun) rememberRemote(store, place, { approved: true, seen: tip !== undefined });
+  return true;
 }
 
-/** A teammate's markers reach no further than the copies that were taken from that teammate. */
-function receiveTeammateMarkers({ open, catalog, contents, repository }: Round, { who }: Identity): string[] {
-  const isMarked = markedBy(contents.markers);
-  const withdrawn = catalog.folders
-    .filter(({ teammate }) => teammate !== undefined && identityOf(teammate).who === who)
-    .flatMap(({ path, names }) => names.filter((name) => isMarked(idOfName(name))).map((name) => ({ path, name })));
-  if (withdrawn.length > 0) repository.isDamaged = true;
-  if (!open.dryRun) for (const { path, name } of withdrawn) removeFile(join(path, name));
-  return withdrawn.map(({ name }) => idOfName(name));
+/** Returns why the commit is not there, after another look at the remote's refs. */
+async function push(exchange: Exchange, round: Round, commit: string, count: number): Promise<Refusal | undefined> {
+  const { git, place, tip } = round;
+  const refusal = await pushCommit(git, place.ref, commit, tip?.id);
+  if (!refusal) return void exchange.refs.set(place.ref, commit);
+  // A random pause keeps the losers of one race from meeting in the next.
+  await new Promise((wake) => setTimeout(wake, Math.random() * Math.min(50 * count, 500)));
+  exchange.refs = await listRemoteRefs(git, REF_FOLDERS).catch(() => Promise.reject(refusal.failure));
+  // The answer to a push that went through can be lost on its way.
+  return exchange.refs.get(place.ref) === commit ? undefined : refusal;
 }
 
-/** Stores the remote's records that are not here, and compares the others unless an earlier sync has. */
-async function receiveRecords(round: Round, source: Source): Promise<Arrivals> {
-  const { open, git, catalog, repository } = round;
-  const wanted = wantedRecords(round, source);
-  if (wanted.length === 0) return takeIn(catalog, source, []);
-  const sizes = blobSizes(git, wanted.map(idOf));
-  const sized = wanted.map((record, index) => ({ ...record, size: sizes[index] ?? Infinity }));
-  const fitting = sized.filter(({ size }) => size <= MAX_RECORD_BYTES);
-  if (fitting.reduce((total, { size }) => total + size, 0) > MAX_BYTES_A_SYNC) {
-    throw new Failure("bad_export", "the remote's ref holds more than 2 GiB of records; none was taken from it", {
-      hint: "have its owner forget records, or carry those that you need with `majordomus export`",
-    });
-  }
-
-  const arrivals = await withScratchFile(repository, (writing, reading) => {
-    if (fitting.length > 0) dumpBlobs(git, fitting.map(idOf), writing);
-    function* items(): Generator<Item, void> {
-      let offset = 0;
-      for (const [index, { name, size }] of fitting.entries()) {
-        open.progress("storing records", (100 * index) / fitting.length);
-        yield { name, bytes: readRange(reading, offset + 1, size) };
-        offset += size + 2;
-      }
-    }
-    return takeIn(catalog, source, items(), open.dryRun);
-  });
-  const tooLarge = sized.filter(({ size }) => size > MAX_RECORD_BYTES).map(({ name }) => skipped(name, TOO_LARGE_FLAW));
-  return { ...arrivals, skipped: [...arrivals.skipped, ...tooLarge] };
+/** By default it names nobody: the ref does not say whose it is. */
+function committerOf({ world, checkout, settings }: Exchange): string {
+  const isSelf = flagOf(settings, "majordomus.commitasself");
+  const person = isSelf ? ownCommitter(checkout.git) : "Majordomus <sync@majordomus.invalid>";
+  return `${person} ${Math.max(0, Math.floor(world.now() / 1000))} +0000`;
 }
 
-function idOf({ id }: { id: string }): string {
-  return id;
+/** Adds to one of a report's lists. Each round, and each spelling of a ref, may find the same again. */
+export function addTo<T>(list: T[], more: Iterable<T>): void {
+  const listed = new Set(list.map((each) => JSON.stringify(each)));
+  for (const each of more) if (!listed.has(JSON.stringify(each))) list.push(each);
 }
 
-function wantedRecords({ git, catalog, contents, repository }: Round, source: Source): { name: string; id: string }[] {
-  const { tip, compared } = repository;
-  const changed = tip && compared && tip !== compared ? changedPaths(git, compared, tip) : undefined;
-  const folders = compared === undefined ? [] : settledFolders(catalog, source);
-  const settled = new Set(folders.flatMap(({ names }) => names));
-  const isMarked = markedBy(contents.markers);
-  const wanted: { name: string; id: string }[] = [];
-  contents.records.forEach(({ path, id }, name) => {
-    if (settled.has(name) && !changed?.has(path)) return;
-    if (!catalog.forgotten.has(idOfName(name)) && !isMarked(idOfName(name))) wanted.push({ name, id });
-  });
-  return wanted;
+/** Refuses a ref whose `version` file is not this one. Comparing ids saves reading it. */
+export function checkVersion({ place: { ref }, tip, entries }: Round, version: Buffer): void {
+  const id = entries.findLast(({ path }) => path === "version")?.id;
+  if (!tip || (id !== undefined && isBlob(version, id))) return;
+  const [why, hint] =
+    id === undefined
+      ? ["was not written by Majordomus", `if it is of no use, delete it: git push REMOTE --delete ${ref}`]
+      : ["needs a newer Majordomus", "upgrade Majordomus on this machine"];
+  throw new Failure("bad_export", `${ref} on the remote ${why}; it is left as it is`, { hint });
 }

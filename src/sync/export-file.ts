@@ -1,14 +1,11 @@
 // The export file: one JSON document, so that a file that was cut off never reads as a shorter one.
 import { isUtf8 } from "node:buffer";
 import { Failure } from "../base/failure";
-import { byteLength, objectAt, safeJson } from "../base/text";
+import { byteLength, objectAt, parseJsonObject, safeJson } from "../base/text";
 import { sha256 } from "../base/world";
 import { openRecord, type Catalog } from "../store/catalog";
-import { checkedOutputFile } from "../store/output-file";
 import { isRecordName, MAX_RECORD_BYTES, parseRecord } from "../store/record";
 import { listRecords } from "../store/record-list";
-import type { Store } from "../store/workspace";
-import { replaceFile, warnUnlessPrivate } from "../store/write-files";
 import { skipped, TOO_LARGE_FLAW, type Item, type Skipped } from "./items";
 import { derivedId } from "./refs";
 
@@ -18,19 +15,8 @@ const MAX_EXPORT_RECORDS = 10_000;
 const MAX_JSON_VALUES = 30 * MAX_EXPORT_RECORDS;
 const FORMAT = "majordomus-export";
 const VERSION = 1;
-const EXPORT_OPENING = `{"format":"${FORMAT}",`;
+export const EXPORT_OPENING = `{"format":"${FORMAT}",`;
 const LIMITS = `${MAX_EXPORT_BYTES / 2 ** 20} MiB or ${MAX_EXPORT_RECORDS} records`;
-
-export interface Offer {
-  items: Item[];
-  skipped: Skipped[];
-}
-
-export function formatExport(items: readonly Item[]): Buffer {
-  const [file, another] = formatExports(items);
-  if (!file || another) throw exportTooLarge();
-  return file;
-}
 
 /** As many files as the limits need. Each is an export in its own right. */
 export function formatExports(items: readonly Item[]): Buffer[] {
@@ -61,15 +47,11 @@ export function exportTooLarge(): Failure {
 }
 
 /** Refuses a file that is not whole. The items are as they were sent, and not yet checked as records. */
-export function parseExport(file: Buffer): Offer {
+export function parseExport(file: Buffer): { items: Item[]; skipped: Skipped[] } {
   if (file.length > MAX_EXPORT_BYTES) throw exportTooLarge();
   const { format, version, records } = objectAt(parseJson(file));
   if (format !== FORMAT) throw notAnExport("it is neither an export file nor a record");
-  if (typeof version === "number" && version > VERSION) {
-    throw new Failure("bad_export", `nothing was imported: export version ${version} needs a newer Majordomus`, {
-      hint: "upgrade Majordomus on this machine",
-    });
-  }
+  if (Number(version) > VERSION) throw notAnExport("it needs a newer Majordomus", "upgrade Majordomus on this machine");
   if (version !== VERSION || !Array.isArray(records)) throw notAnExport("it lacks its version or its records");
   if (records.length > MAX_EXPORT_RECORDS) throw exportTooLarge();
 
@@ -86,10 +68,8 @@ export function parseExport(file: Buffer): Offer {
   return { items: [...items.values()], skipped: left };
 }
 
-function notAnExport(why: string): Failure {
-  return new Failure("bad_export", `nothing was imported: ${why}`, {
-    hint: "copy the file again, or make a new one with `majordomus export --output FILE`",
-  });
+function notAnExport(why: string, hint = "copy the file again, or make a new one with `majordomus export`"): Failure {
+  return new Failure("bad_export", `nothing was imported: ${why}`, { hint });
 }
 
 function parseJson(file: Buffer): unknown {
@@ -99,11 +79,9 @@ function parseJson(file: Buffer): unknown {
   if (!text.startsWith("{")) return undefined;
   if (hasTooManyValues(text))
     throw notAnExport(`it holds far more than the ${MAX_EXPORT_RECORDS} records of an export`);
-  try {
-    return JSON.parse(text);
-  } catch {
-    throw notAnExport("the file is cut off or damaged");
-  }
+  const json = parseJsonObject(text);
+  if (!json) throw notAnExport("the file is cut off or damaged");
+  return json;
 }
 
 /** Parsing turns the three bytes `{},` into a hundred, so the values are counted first. */
@@ -120,21 +98,10 @@ function hasTooManyValues(text: string): boolean {
 
 function readEntry(entry: unknown, index: number): Item | Skipped {
   const { name, sha256: hash, text, base64 } = objectAt(entry);
-  if (typeof name !== "string") return skipped(`item ${index + 1}`, "it has no name");
   const content = text ?? base64;
-  if (typeof content !== "string") return skipped(name, "it has no content");
+  if (typeof name !== "string" || typeof content !== "string") return skipped(`item ${index + 1}`, "it is no record");
   const bytes = Buffer.from(content, content === text ? "utf8" : "base64");
   return sha256(bytes) === hash ? { name, bytes } : skipped(name, "it does not match its checksum");
-}
-
-/** Writes each whole and private. It replaces an earlier export or an empty file; with any other in the way, none. */
-export function writeExportFiles(store: Store, files: readonly { path: string; content: Buffer }[]): void {
-  const kind = { opening: EXPORT_OPENING, name: "an export file" };
-  const checked = files.map(({ path, content }) => ({ path: checkedOutputFile(store, path, kind), content }));
-  for (const { path, content } of checked) {
-    replaceFile(store, path, content);
-    warnUnlessPrivate(store, path);
-  }
 }
 
 export function looksLikeRecord(bytes: Buffer): boolean {

@@ -1,21 +1,15 @@
 // What may travel as a record. Both ends check it: the sender to say so early, the receiver because it trusts nobody.
-import { join } from "node:path";
+import { existsSync } from "node:fs";
+import { basename, join } from "node:path";
 import { Failure } from "../base/failure";
 import type { Origin } from "../base/results";
 import { byteLength, counted, firstLines, shorten } from "../base/text";
 import { DELETED, isInsidePath, isObjectId, UNHASHED } from "../base/tree-state";
 import { isBranchName } from "../git/checkout";
 import type { LikelySecret } from "../secrets/likely";
-import { openRecord, readRecordFile, type Catalog } from "../store/catalog";
+import { openRecord, type Catalog } from "../store/catalog";
 import { idOfName, MAX_RECORD_BYTES, parseRecord, suffixOfId } from "../store/record";
-import {
-  folderHolds,
-  putInVault,
-  teammateFolder,
-  vaultFolder,
-  type RecordFolder,
-  type VaultItem,
-} from "../store/vault";
+import { folderHolds, putInVault, teammateFolder, vaultFolder, type RecordFolder } from "../store/vault";
 import { readPlainFile, removeFile } from "../system/files";
 import { derivedSuffix, markedBy, readMarkers } from "./refs";
 
@@ -37,7 +31,6 @@ const MAX_NAME_BYTES = 240;
 const UNSAFE_NAME =
   /^$|^\.|[. ]$|[/\\:\p{Cc}\p{Cf}\p{Cs}\u2028\u2029\ufffd]|^(?:git~1|con|prn|aux|nul|com\d|lpt\d)(?:\.|$)/iu;
 
-export const UNSAFE_NAME_FLAW = "not a safe file name";
 export const TOO_LARGE_FLAW = `larger than the limit of ${MAX_RECORD_BYTES / 2 ** 20} MiB`;
 
 export function isSafeName(name: string): boolean {
@@ -46,7 +39,7 @@ export function isSafeName(name: string): boolean {
 
 /** Why the item is not fit to store; undefined when it is. Never quotes the item, which may hold a secret. */
 export function flawOf({ name, bytes }: Item): string | undefined {
-  if (!isSafeName(name)) return UNSAFE_NAME_FLAW;
+  if (!isSafeName(name)) return "not a safe file name";
   if (bytes.length > MAX_RECORD_BYTES) return TOO_LARGE_FLAW;
   const parsed = parseRecord(bytes);
   if (parsed.kind !== "record") return parsed.why;
@@ -74,7 +67,7 @@ export interface HeldBack {
 const MAX_NAMED = 10;
 
 /** Checks what is about to leave under one id. Each text comes with the name that a hit gives it. */
-export async function findSecrets(id: string, texts: readonly [string, Buffer][]): Promise<HeldBack[]> {
+export async function findSecrets(id: string, texts: readonly [string, Buffer | string][]): Promise<HeldBack[]> {
   const { findOutgoingSecrets } = await import("../secrets/outgoing");
   const heldBack: HeldBack[] = [];
   for (const [path, bytes] of texts) {
@@ -85,15 +78,22 @@ export async function findSecrets(id: string, texts: readonly [string, Buffer][]
   return heldBack;
 }
 
-export function describeHeldBack({ path, secrets }: HeldBack): string {
-  return `held back ${path}: ${secrets.map(({ line, kind }) => `line ${line} (${kind})`).join(", ")}`;
-}
-
-export function secretsFailure(heldBack: readonly HeldBack[], outcome: string): Failure {
-  return new Failure("secret_found", `a likely secret is in ${counted(heldBack.length, "record")}; ${outcome}`, {
-    causes: firstLines(heldBack.map(describeHeldBack)),
-    hint: "remove a record with `majordomus forget ID`, or let it go as it is with --allow-secrets",
-  });
+/** None when nothing was held back. */
+export function secretFailures(
+  heldBack: readonly HeldBack[],
+  what: "record" | "thread",
+  outcome = "only those are held back",
+): Failure[] {
+  if (heldBack.length === 0) return [];
+  const count = counted(new Set(heldBack.map(({ id }) => id)).size, what);
+  const lines = ({ secrets }: HeldBack): string => secrets.map(({ line, kind }) => `line ${line} (${kind})`).join(", ");
+  const causes = firstLines(heldBack.map((each) => `held back ${each.path}: ${lines(each)}`));
+  const remedy =
+    what === "record"
+      ? "remove a record with `majordomus forget ID`"
+      : "take it out or have git ignore the file, and write a new note";
+  const hint = `${remedy}, or let it go as it is with --allow-secrets`;
+  return [new Failure("secret_found", `a likely secret is in ${count}; ${outcome}`, { causes, hint })];
 }
 
 /** The gravest first; none when everything arrived. */
@@ -113,15 +113,8 @@ export function arrivalFailures(conflicts: readonly string[], skipped: readonly 
 
 export type Source = { origin: "synced" | "imported" } | { origin: "teammate"; teammate: string };
 
-/** What became of the items. All but `skipped` are ids. */
-export interface Arrivals {
-  stored: string[];
-  alreadyHere: string[];
-  forgotten: string[];
-  /** The name is taken by other bytes. */
-  conflicts: string[];
-  skipped: Skipped[];
-}
+/** The ids of the items by what became of them. In `conflicts` the name is taken by other bytes. */
+type Arrivals = Record<"stored" | "alreadyHere" | "forgotten" | "conflicts", string[]> & { skipped: Skipped[] };
 
 /** A record that comes again by a way that says more for it is stored again: a teammate's may turn out to be one's own. */
 const TRUST: Record<Origin, number> = { written: 4, synced: 3, imported: 2, copied: 1, teammate: 0 };
@@ -135,47 +128,44 @@ export function settledFolders({ folders }: Catalog, source: Source): RecordFold
 export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, dryRun = false): Arrivals {
   const { store } = catalog;
   const arrivals: Arrivals = { stored: [], alreadyHere: [], forgotten: [], conflicts: [], skipped: [] };
-  const offered: string[] = [];
   const isMarked = markedBy(readMarkers(store));
-  const renamedCopyOf = renamedCopyFinder(catalog, source);
-  const renamedCopies = new Map<string, string>();
-  function* newItems(): Generator<VaultItem, void> {
+  // A record that had lost its name was imported under one from its content. The original takes that copy's place.
+  const imported =
+    source.origin === "teammate" ? undefined : catalog.folders.find(({ origin }) => origin === "imported");
+  const bySuffix = new Map(imported?.names.map((name) => [suffixOfId(idOfName(name)), join(imported.path, name)]));
+  const offered = new Map<string, string | undefined>();
+  function* newItems(): Generator<Item, void> {
     for (const item of items) {
+      const { name, bytes } = item;
       const flaw = flawOf(item);
       if (flaw !== undefined) {
-        arrivals.skipped.push(skipped(item.name, flaw));
+        arrivals.skipped.push(skipped(name, flaw));
         continue;
       }
-      const verdict = isMarked(idOfName(item.name)) ? "forgotten" : judge(catalog, source, item);
-      if (verdict !== "stored") arrivals[verdict].push(idOfName(item.name));
-      else if (offered.push(item.name) && !dryRun) {
-        const copy = renamedCopyOf(item);
-        if (copy) renamedCopies.set(item.name, copy);
-        yield item;
+      const verdict = isMarked(idOfName(name)) ? "forgotten" : judge(catalog, source, item);
+      if (verdict !== "stored") {
+        arrivals[verdict].push(idOfName(name));
+        continue;
       }
+      const copy = bySuffix.size > 0 ? bySuffix.get(derivedSuffix(bytes)) : undefined;
+      offered.set(name, copy && basename(copy) !== name && holdsBytes(copy, bytes) ? copy : undefined);
+      if (!dryRun) yield item;
     }
   }
   const folder =
     source.origin === "teammate" ? teammateFolder(store, source.teammate) : vaultFolder(store, source.origin);
   const linked = new Set(putInVault(store, folder, newItems()));
-  for (const [name, file] of renamedCopies) if (linked.has(name)) removeFile(file);
-  // What was not linked, another process has stored or forgotten in the meantime.
-  for (const name of offered) arrivals[dryRun || linked.has(name) ? "stored" : "alreadyHere"].push(idOfName(name));
+  for (const [name, copy] of offered) {
+    if (copy && linked.has(name)) removeFile(copy);
+    // What was not linked, another process has stored or forgotten in the meantime.
+    arrivals[dryRun || linked.has(name) ? "stored" : "alreadyHere"].push(idOfName(name));
+  }
   return arrivals;
 }
 
-/** Finds the copy of an item that was imported under a derived id. The item takes its place. */
-function renamedCopyFinder({ folders }: Catalog, source: Source): (item: Item) => string | undefined {
-  const folder = folders.find(({ origin }) => origin === "imported");
-  if (!folder || folder.names.length === 0 || source.origin === "teammate") return () => undefined;
-  const bySuffix = new Map(folder.names.map((name) => [suffixOfId(idOfName(name)), name]));
-  return ({ name, bytes }) => {
-    const copy = bySuffix.get(derivedSuffix(bytes));
-    if (copy === undefined || copy === name) return undefined;
-    const file = join(folder.path, copy);
-    const held = readRecordFile(file);
-    return held.kind === "record" && held.bytes.equals(bytes) ? file : undefined;
-  };
+function holdsBytes(path: string, bytes: Buffer): boolean {
+  const file = readPlainFile(path, MAX_RECORD_BYTES);
+  return file.kind === "read" && file.bytes.equals(bytes);
 }
 
 function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude<keyof Arrivals, "skipped"> {
@@ -185,9 +175,8 @@ function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude
     (folder) => folderHolds(folder, name) && !(source.origin === "synced" && folder.origin === "teammate"),
   );
   const [first] = folders;
-  const held = first && readPlainFile(join(first.path, name), MAX_RECORD_BYTES);
-  if (!held || held.kind === "absent") return "stored";
-  if (held.kind !== "read" || !held.bytes.equals(bytes)) return "conflicts";
+  if (!first) return "stored";
+  if (!holdsBytes(join(first.path, name), bytes)) return existsSync(join(first.path, name)) ? "conflicts" : "stored";
   const origin = first.origin ?? openRecord({ ...catalog, folders }, name)?.record.origin ?? "copied";
   return TRUST[origin] >= TRUST[source.origin] ? "alreadyHere" : "stored";
 }

@@ -8,18 +8,15 @@ import { BRANCH_PREFIX } from "../git/checkout";
 import type { Setting } from "../git/run";
 import { valueOf } from "../git/settings";
 import { isRecordName, nextStamp, recordId, stampOfName, type ParsedRecord } from "../store/record";
-import { markForgotten, replaceInGitDirectory, vaultDrafts, writeMarkers } from "../store/vault";
+import { markForgotten, replaceInGitDirectory, writeMarkers } from "../store/vault";
 import type { Store } from "../store/workspace";
-import { ensureFolder, replaceFile } from "../store/write-files";
 import { listFolder, readJsonFile } from "../system/files";
 import type { Work } from "../work/read";
 import type { Thread } from "../work/thread";
 import { lastEvent } from "../work/turns";
 
-export type RefKind = "handovers" | "code";
-
 export interface RefName {
-  kind: RefKind;
+  kind: "handovers" | "code";
   /** An identity's sixteen hex digits. */
   who: string;
   isBranch: boolean;
@@ -33,7 +30,7 @@ export function formatRef({ kind, who, isBranch }: RefName): string {
 
 export function parseRef(ref: string): RefName | undefined {
   const [, heads, kind, who] = /^refs\/(heads\/)?majordomus\/(handovers|code)\/([0-9a-f]{16})$/.exec(ref) ?? [];
-  return who === undefined ? undefined : { kind: kind as RefKind, who, isBranch: heads !== undefined };
+  return who === undefined ? undefined : { kind: kind as RefName["kind"], who, isBranch: heads !== undefined };
 }
 
 /** The identities that have records among these refs. */
@@ -70,17 +67,15 @@ export interface SyncedRef {
 
 interface KnownRemote extends SyncedRef {
   /** The user has agreed to push there. */
-  approved: boolean;
+  approved?: boolean;
   /** The user has agreed to push conversations there too. */
-  chat: boolean;
+  chat?: boolean;
   /** The ref has been there. */
-  seen: boolean;
+  seen?: boolean;
 }
 
 /** Why a push needs a yes. */
 export type ReasonToAsk = "first_push" | "first_chat" | "ref_gone";
-
-const MAX_BYTES = 64 * 1024;
 
 /** By URL, not by name: a remote that was pointed elsewhere is another audience. */
 export function keyOf({ url, ref }: SyncedRef): string {
@@ -92,11 +87,9 @@ function remotesFolder(store: Store): string {
 }
 
 function readKnown(store: Store, name: string): KnownRemote | undefined {
-  const { remote, url, ref, approved, chat, seen } = readJsonFile(join(remotesFolder(store), name), MAX_BYTES) ?? {};
-  const isWhole = typeof remote === "string" && typeof url === "string" && typeof ref === "string";
-  return isWhole
-    ? { remote, url, ref, approved: approved === true, chat: chat === true, seen: seen === true }
-    : undefined;
+  const known = readJsonFile(join(remotesFolder(store), name), 64 * 1024) ?? {};
+  const isWhole = [known.remote, known.url, known.ref].every((field) => typeof field === "string");
+  return isWhole ? (known as unknown as KnownRemote) : undefined;
 }
 
 export function syncedRefs(store: Store): SyncedRef[] {
@@ -120,14 +113,11 @@ export function reasonToAsk(store: Store, place: SyncedRef, isRefThere: boolean 
   return reasonToAsk(store, { ...place, ref: formatRef({ ...name, isBranch: false }) }, "unknown");
 }
 
-/** Each fact, once true, stays so. */
-export function rememberRemote(store: Store, place: SyncedRef, fact: "approved" | "chat" | "seen"): void {
-  const name = `${keyOf(place)}.json`;
-  const known = readKnown(store, name);
-  if (known?.remote === place.remote && known[fact]) return;
-  for (const folder of [remotesFolder(store), vaultDrafts(store)]) ensureFolder(store, folder);
-  const text = `${JSON.stringify({ approved: false, seen: false, ...known, ...place, [fact]: true })}\n`;
-  replaceFile(store, join(remotesFolder(store), name), text, { draftFolder: vaultDrafts(store) });
+export function rememberRemote(store: Store, place: SyncedRef, facts: Partial<KnownRemote>): void {
+  const known = knownRemote(store, place);
+  const text = JSON.stringify({ ...known, ...place, ...facts });
+  if (text === JSON.stringify(known)) return;
+  replaceInGitDirectory(store, join(remotesFolder(store), `${keyOf(place)}.json`), `${text}\n`);
 }
 
 /** Who may still have a forgotten record, or its code, when the ref no longer leads to it. */
@@ -219,16 +209,12 @@ export function derivedSuffix(bytes: Buffer): string {
 }
 
 /** The turns that have been on a remote, each with its thread. The others need no marker when they are forgotten. */
-export function readSentTurns(store: Store): Record<string, unknown> {
+function readSentTurns(store: Store): Record<string, unknown> {
   return readJsonFile(join(store.vault, "sync", "sent-turns.json"), 64 * 1024 * 1024) ?? {};
 }
 
-export function rememberSentTurns(
-  store: Store,
-  sent: readonly { thread: string; turns: readonly { id: string }[] }[],
-): void {
-  const pairs = sent.flatMap(({ thread, turns }) => turns.map(({ id }) => [id, thread] as const));
-  const text = JSON.stringify({ ...readSentTurns(store), ...Object.fromEntries(pairs) });
+export function rememberSentTurns(store: Store, { thread, turns }: { thread: string; turns: { id: string }[] }): void {
+  const text = JSON.stringify({ ...readSentTurns(store), ...Object.fromEntries(turns.map(({ id }) => [id, thread])) });
   replaceInGitDirectory(store, join(store.vault, "sync", "sent-turns.json"), text);
 }
 
@@ -236,17 +222,11 @@ export function rememberSentTurns(
 export function markTravelledTurns({ store }: Work, threads: readonly Thread[]): void {
   const turns = threads.flatMap((thread) => thread.turns);
   const ids = new Set([...threads, ...turns].map(({ id }) => id));
-  const sent = Object.entries(readSentTurns(store)).flatMap(([id, thread]) =>
-    ids.has(id) || ids.has(String(thread)) ? id : [],
-  );
+  const sent = Object.entries(readSentTurns(store)).filter((pair) => pair.some((id) => ids.has(String(id))));
   const received = turns.filter(({ worktree }) => worktree === undefined);
-  const own = [
-    ...sent,
-    ...received.flatMap(({ id, journal }) => (lastEvent(journal, "conversation")?.teammate ? [] : id)),
-  ];
-  keepMarkers(
-    store,
-    own.map((id) => markerOf(id)),
-  );
-  if (sent.length + received.length > 0) markForgotten(store, [...sent, ...received.map(({ id }) => id)]);
+  const travelled = [...sent.map(([id]) => id), ...received.map(({ id }) => id)];
+  const ofTeammates = received.flatMap(({ id, journal }) => (lastEvent(journal, "conversation")?.teammate ? id : []));
+  const markers = travelled.flatMap((id) => (ofTeammates.includes(id) ? [] : markerOf(id)));
+  keepMarkers(store, markers);
+  if (travelled.length > 0) markForgotten(store, travelled);
 }

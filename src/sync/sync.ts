@@ -1,75 +1,119 @@
-// A sync of the user's own records and code, asked for or automatic.
+// A sync of the user's own records and code, asked for or automatic, or of their teammates'.
 import { existsSync } from "node:fs";
 import { Failure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import type { World } from "../base/world";
-import type { Git } from "../git/run";
 import { valueOf } from "../git/settings";
 import { authorAddresses } from "../git/snapshot-commits";
+import { callForSweep } from "../store/journal";
 import { refreshIndex } from "../store/record-list";
 import { readVaultFolders, teammateFolder } from "../store/vault";
-import { openWorkspace, type Store } from "../store/workspace";
+import { openWorkspace, type Workspace } from "../store/workspace";
 import { moveFile } from "../system/files";
-import { syncCode } from "./code";
-import { exchangeRecords, type Exchange } from "./exchange";
-import {
-  placesOf,
-  prepareSync,
-  QUIET_ACCESS,
-  withRemote,
-  type AccessOptions,
-  type OpenRemote,
-  type RemoteAccess,
-} from "./open-remote";
+import { sweepIfDue } from "../work/look";
+import { upgradeIfDue } from "../work/read";
+import { exchangeCode } from "./code";
+import type { Exchange, Synced, SyncReport } from "./exchange";
+import { arrivalFailures, secretFailures } from "./items";
+import { warnOfLeftBehind } from "./left-behind";
+import { placesOf, prepareSync, withRemote, type OpenRemote, type RemoteAccess } from "./open-remote";
+import { exchangeRecords } from "./records";
 import {
   configuredIdentity,
   identitiesIn,
   identityOf,
   notConfirmed,
+  purgeCommand,
   pushNotice,
   reasonToAsk,
   rememberRemote,
   type Identity,
 } from "./refs";
-import { reportOf, type Synced, type SyncReport } from "./report";
 import { keepLastSync, readAutoSync, serveRequests, setAutoSync } from "./triggers";
 
-export type SyncOptions = AccessOptions & Omit<Exchange, "identity" | "teammate">;
+export interface TeamSynced extends Pick<Synced, "remote" | "url" | "dry_run" | "received"> {
+  /** Each as `--from` gives it. */
+  teammates: Synced[];
+}
 
-/** Exchanges the user's own records. */
-export async function syncOwn(access: RemoteAccess, options: SyncOptions): Promise<SyncReport> {
-  const { world, store, remote, dryRun } = access;
+/** Even a remote that answers a byte at a time keeps no process for longer. */
+const BACKGROUND_DEADLINE_MS = MINUTE;
+const HOW_TO_FIND = "`majordomus handover --list` has their notes, and `majordomus continue ID` takes one over";
+
+/** All that one identity has on the remote. Nothing is pushed to a teammate's refs. */
+async function syncIdentity(open: OpenRemote, identity: Identity, teammate?: Identity): Promise<SyncReport> {
+  const { store, dryRun = false } = open;
+  const result: Synced = {
+    ...placesOf(open, identity, "handovers")[0],
+    identity: identity.name,
+    teammate: teammate !== undefined,
+    other_identities: identitiesIn(open.refs.keys()).filter((who) => who !== identity.who).length,
+    dry_run: dryRun,
+    sent: [],
+    received: [],
+    forgotten_sent: [],
+    forgotten_received: [],
+    held_back: [],
+    conflicts: [],
+    skipped: [],
+    left_behind: null,
+  };
+  const report: SyncReport = { result, remarks: [], failures: [] };
+  const { remarks, failures } = report;
+  const onlyReceives = open.onlyReceives === true || teammate !== undefined;
+  const exchange: Exchange = {
+    ...open,
+    ...report,
+    identity,
+    teammate,
+    onlyReceives,
+    markers: new Set(),
+    notPurged: [],
+  };
+  const heads = await exchangeRecords(exchange);
+  if (!teammate && !dryRun && result.received.length + result.forgotten_received.length > 0) refreshIndex(store);
+  failures.push(...secretFailures(result.held_back, "record"), ...arrivalFailures(result.conflicts, result.skipped));
+
+  await upgradeIfDue(open);
+  const carried = await exchangeCode(exchange).catch((error: unknown) => {
+    // The records have been exchanged by now, so a failure here comes beside their result.
+    if (!(error instanceof Failure)) throw error;
+    failures.push(error);
+    return [];
+  });
+  // A record that was forgotten elsewhere takes its snapshot along.
+  if (!dryRun && result.forgotten_received.length > 0) callForSweep(store);
+  if (!dryRun) await sweepIfDue(open);
+
+  for (const kept of exchange.notPurged) {
+    const message = `${kept.remote} does not let ${kept.ref} be rewritten, so its history may still hold what you forgot`;
+    const hint = `allow a forced push there and sync again, or run: ${purgeCommand(kept)}`;
+    // Only the sync that brought the forget fails, since the user may have no say over the server.
+    if (result.forgotten_sent.length > 0) failures.push(new Failure("remote_failed", message, { hint }));
+    else remarks.push(message, hint);
+  }
+  if (!onlyReceives && !open.isBackground)
+    result.left_behind = warnOfLeftBehind(open, heads, open.worktrees.slice(1), carried);
+  return report;
+}
+
+export async function syncOwn(access: RemoteAccess): Promise<SyncReport> {
+  const { world, store, remote, dryRun, onlyReceives } = access;
   const identity = ownIdentity(access);
   if (access.asBranch && !dryRun) approveFirst(access, "nothing was changed");
   const startedAt = Date.now();
-  const remember = (failure: unknown): void => {
-    if (!dryRun && !options.onlyReceives && readAutoSync(store)?.url === remote.location)
-      keepLastSync(store, startedAt, world.now(), failure);
-  };
+  let failure: unknown;
   try {
-    const report = await withRemote(access, (open) => syncIdentity(open, { ...options, identity }));
-    remember(report.failures[0]);
+    const report = await withRemote(access, (open) => syncIdentity(open, identity));
+    failure = report.failures[0];
     return report;
   } catch (error) {
-    remember(error);
+    failure = error;
     throw error;
+  } finally {
+    const isAutomatic = !dryRun && !onlyReceives && readAutoSync(store)?.url === remote.location;
+    if (isAutomatic) keepLastSync(store, startedAt, world.now(), failure);
   }
-}
-
-/** All that one identity has on the remote. */
-export async function syncIdentity(open: OpenRemote, exchange: Exchange): Promise<SyncReport> {
-  const exchanged = await exchangeRecords(open, exchange);
-  if (!exchange.teammate && !open.dryRun && exchanged.stored.length + exchanged.removed.length > 0)
-    refreshIndex(open.store);
-  return reportOf(open, exchange, exchanged, await syncCode(open, exchange, exchanged));
-}
-
-/** For a choice that is remembered: the user is asked now, whether or not there is anything to send. */
-function approveFirst(access: RemoteAccess, outcome: string): void {
-  const [place] = placesOf(access, ownIdentity(access), "handovers");
-  if (reasonToAsk(access.store, place, "unknown") === undefined) return;
-  if (!access.confirm(pushNotice(place, "first_push"))) throw notConfirmed("first_push", outcome);
-  rememberRemote(access.store, place, "approved");
 }
 
 function ownIdentity({ settings }: RemoteAccess): Identity {
@@ -80,26 +124,26 @@ function ownIdentity({ settings }: RemoteAccess): Identity {
   });
 }
 
-/** Even a remote that answers a byte at a time keeps no process for longer. */
-const BACKGROUND_DEADLINE_MS = MINUTE;
+/** For a choice that is remembered: the user is asked now, whether or not there is anything to send. */
+function approveFirst(access: RemoteAccess, outcome: string): void {
+  const [place] = placesOf(access, ownIdentity(access), "handovers");
+  if (reasonToAsk(access.store, place, "unknown") === undefined) return;
+  if (!access.confirm?.(pushNotice(place, "first_push"))) throw notConfirmed("first_push", outcome);
+  rememberRemote(access.store, place, { approved: true });
+}
 
 /** Also syncs now, while someone is there to read what goes wrong. No report means that the remote failed. */
-export async function turnAutoOn(
-  world: World,
-  options: SyncOptions,
-): Promise<{ remote: string; url: string; report?: SyncReport }> {
-  const access = prepareSync(world, options, true);
-  const { store, remote, settings } = access;
+export async function turnAutoOn(access: RemoteAccess): Promise<SyncReport | undefined> {
+  const { world, store, remote, settings } = access;
   approveFirst(access, "automatic sync was not turned on");
   const isAsked = Boolean(world.env.GIT_ASKPASS ?? valueOf(settings, "core.askpass"));
   const hasTypedPassword = remote.name === remote.location && remote.urls[0] !== remote.name;
-  if (/^https?:/.test(remote.location) && (isAsked || hasTypedPassword)) {
+  if (/^https?:/.test(remote.location) && (isAsked || hasTypedPassword))
     world.warn("a background sync runs no askpass program and keeps no password; give git a credential helper");
-  }
-  const [earlier, auto] = [readAutoSync(store), { remote: remote.name, url: remote.location }];
-  setAutoSync(store, auto);
+  const earlier = readAutoSync(store);
+  setAutoSync(store, { remote: remote.name, url: remote.location });
   try {
-    return { ...auto, report: await syncOwn(access, options) };
+    return await syncOwn(access);
   } catch (error) {
     // Being offline passes. A remote of another project, say, does not.
     if (!(error instanceof Failure && error.code === "remote_failed")) {
@@ -107,78 +151,66 @@ export async function turnAutoOn(
       throw error;
     }
     for (const line of [`the first sync failed: ${error.message}`, ...error.causes, error.hint]) world.warn(line);
-    return auto;
+    return undefined;
   }
 }
 
 /** The whole life of the background process. */
 export function serveAutoSync(world: World): Promise<void> {
   const { store } = openWorkspace(world);
-  return serveRequests(store, () => syncUnattended({ ...world, deadline: Date.now() + BACKGROUND_DEADLINE_MS }, store));
+  return serveRequests(store, async ({ remote, url }) => {
+    const startedAt = Date.now();
+    try {
+      const options = { remote, cwd: store.root, isBackground: true };
+      const access = prepareSync({ ...world, deadline: startedAt + BACKGROUND_DEADLINE_MS }, options, true);
+      if (access.remote.location === url) await syncOwn(access);
+      else throw new Error(`${remote} has another URL now; approve it with \`majordomus sync --auto on\``);
+    } catch (error) {
+      keepLastSync(store, startedAt, world.now(), error);
+    }
+  });
 }
 
-async function syncUnattended(world: World, store: Store): Promise<void> {
-  const [auto, startedAt] = [readAutoSync(store), Date.now()];
-  if (!auto) return;
-  const options: SyncOptions = { ...QUIET_ACCESS, remote: auto.remote, cwd: store.root, isBackground: true };
-  try {
-    const access = prepareSync(world, options, true);
-    if (access.remote.location === auto.url) await syncOwn(access, options);
-    else throw new Error(`${auto.remote} has another URL now; approve it with \`majordomus sync --auto on\``);
-  } catch (error) {
-    keepLastSync(store, startedAt, world.now(), error);
-  }
-}
-
-// Other people's records. They are taken to be read, and nothing is sent.
-
-export interface TeamSynced extends Pick<Synced, "remote" | "url" | "dry_run" | "received"> {
-  /** Each as `--from` gives it. */
-  teammates: Synced[];
-}
-
-const HOW_TO_FIND = "`majordomus handover --list` has their notes, and `majordomus continue ID` takes one over";
-
-export function syncTeammate(world: World, options: AccessOptions, address: string): Promise<SyncReport> {
-  const access = prepareSync(world, options, false);
-  const { settings, remote, checkout, store } = access;
+export function syncTeammate(access: RemoteAccess, address: string): Promise<SyncReport> {
   const given = identityOf(address);
-  if (given.who === configuredIdentity(settings)?.who) {
+  if (given.who === configuredIdentity(access.settings)?.who)
     throw new Failure("usage", `${given.name} is your own identity`, { hint: "run `majordomus sync` without --from" });
-  }
   return withRemote(access, (open) => {
-    const [teammate = given] = given.name === given.who ? nameTeammates(checkout.git, store, [given.who]) : [];
+    const [teammate = given] = given.name === given.who ? nameTeammates(open, [given.who]) : [];
     if (identitiesIn(open.refs.keys()).includes(given.who)) return takeFrom(open, teammate);
-    throw new Failure("not_found", `${remote.name} holds no records of ${given.name}`, {
+    throw new Failure("not_found", `${open.remote.name} holds no records of ${given.name}`, {
       hint: "ask them to run `majordomus sync`, and for the identity that it prints",
     });
   });
 }
 
-export function syncTeam(world: World, options: AccessOptions): Promise<SyncReport<TeamSynced>> {
-  const access = prepareSync(world, options, false);
+export function syncTeam(access: RemoteAccess): Promise<SyncReport<TeamSynced>> {
+  const { settings, remote, dryRun = false } = access;
   return withRemote(access, async (open) => {
-    const { settings, remote, checkout, store, dryRun } = open;
-    const own = configuredIdentity(settings)?.who;
-    const others = identitiesIn(open.refs.keys()).filter((who) => who !== own);
-    const reports: SyncReport[] = [];
-    const failures: Failure[] = [];
-    for (const teammate of nameTeammates(checkout.git, store, others)) {
+    const result: TeamSynced = {
+      remote: remote.name,
+      url: remote.location,
+      dry_run: dryRun,
+      received: [],
+      teammates: [],
+    };
+    const all: SyncReport<TeamSynced> = { result, remarks: [], failures: [] };
+    const others = identitiesIn(open.refs.keys()).filter((who) => who !== configuredIdentity(settings)?.who);
+    for (const teammate of nameTeammates(open, others)) {
       try {
-        reports.push(await takeFrom(open, teammate));
+        const report = await takeFrom(open, teammate);
+        result.teammates.push(report.result);
+        all.remarks.push(...report.remarks);
+        all.failures.push(...report.failures);
       } catch (error) {
         // One person's bad ref must not keep the others' records out.
         if (!(error instanceof Failure)) throw error;
-        failures.push(new Failure(error.code, `${teammate.name}: ${error.message}`, error));
+        all.failures.push(new Failure(error.code, `${teammate.name}: ${error.message}`, error));
       }
     }
-    const teammates = reports.map(({ result }) => result);
-    const received = teammates.flatMap((teammate) => teammate.received);
-    return {
-      result: { remote: remote.name, url: remote.location, dry_run: dryRun, received, teammates },
-      remarks: [...(received.length > 0 && !dryRun ? [HOW_TO_FIND] : []), ...reports.flatMap(({ remarks }) => remarks)],
-      failures: [...failures, ...reports.flatMap((report) => report.failures)],
-    };
+    result.received = result.teammates.flatMap(({ received }) => received);
+    if (result.received.length > 0 && !dryRun) all.remarks.unshift(HOW_TO_FIND);
+    return all;
   });
 }
 
@@ -186,16 +218,16 @@ function takeFrom(open: OpenRemote, teammate: Identity): Promise<SyncReport> {
   // Records that were taken before their writer's address was known get that name too.
   const [unnamed, named] = [teammateFolder(open.store, teammate.who), teammateFolder(open.store, teammate.name)];
   if (!open.dryRun && existsSync(unnamed) && !existsSync(named)) moveFile(unnamed, named);
-  return syncIdentity(open, { identity: teammate, teammate });
+  return syncIdentity(open, teammate, teammate);
 }
 
 /** A remote shows only an address's hash, so the addresses that we know are tried. Any other goes by its digits. */
-function nameTeammates(git: Git, store: Store, whos: readonly string[]): Identity[] {
+function nameTeammates({ checkout, store }: Workspace, whos: readonly string[]): Identity[] {
   const names = new Map<string, string>();
   const learn = (addresses: readonly string[]): void => {
     for (const { who, name } of addresses.map(identityOf)) if (name !== who) names.set(who, name);
   };
   learn(readVaultFolders(store).flatMap(({ teammate }) => teammate ?? []));
-  if (whos.some((who) => !names.has(who))) learn(authorAddresses(git));
+  if (whos.some((who) => !names.has(who))) learn(authorAddresses(checkout.git));
   return whos.map((who) => ({ who, name: names.get(who) ?? who }));
 }

@@ -39,7 +39,7 @@ export function syncIfBehind(clone: Clone): void {
   if (!readAutoSync(store)) return;
   const last = readLastSync(store);
   const writtenAt = modifiedAt(store.ledger) ?? 0;
-  if (!last || last.failure !== undefined || writtenAt > last.startedAt) syncInBackground(clone);
+  if (!last || last.failure !== undefined || writtenAt > last.started_at) syncInBackground(clone);
 }
 
 /** A sync that takes longer goes on, so that the next briefing has what it brings. */
@@ -47,11 +47,8 @@ export function receiveAtStart(clone: Clone): void {
   const { world, store } = clone;
   const askedAt = Date.now();
   if (!syncInBackground(clone)) return;
-  while ((readLastSync(store)?.startedAt ?? 0) < askedAt) {
-    if (Date.now() - askedAt > MAX_WAIT_MS) {
-      keepLastSync(store, 0, world.now(), "no answer within 2 s");
-      return;
-    }
+  while ((readLastSync(store)?.started_at ?? 0) < askedAt) {
+    if (Date.now() - askedAt > MAX_WAIT_MS) return keepLastSync(store, 0, world.now(), "no answer within 2 s");
     sleepSync(POLL_MS);
   }
 }
@@ -60,8 +57,8 @@ export function receiveAtStart(clone: Clone): void {
 export function syncNotice({ world, store }: Clone): string | undefined {
   const auto = readAutoSync(store);
   const last = auto && readLastSync(store);
-  if (!last || (last.failure === undefined && world.now() - last.endedAt < DAY)) return undefined;
-  const age = describeAge(last.endedAt, world.now());
+  if (!last || (last.failure === undefined && world.now() - last.ended_at < DAY)) return undefined;
+  const age = describeAge(last.ended_at, world.now());
   const outcome = last.failure === undefined ? `was ${age}` : `failed ${age} (${last.failure})`;
   const advice = "a newer note may be missing: run `majordomus sync`, then `majordomus briefing`";
   return `the last sync with ${auto.remote} ${outcome}, so ${advice}`;
@@ -76,11 +73,11 @@ export interface AutoSync {
   url: string;
 }
 
-export interface LastSync {
+interface LastSync {
   /** By the machine's own clock, to be compared with file times. */
-  startedAt: number;
-  endedAt: number;
-  failure: string | undefined;
+  started_at: number;
+  ended_at: number;
+  failure?: string;
 }
 
 const VERSION = 1;
@@ -113,9 +110,8 @@ export function setAutoSync(store: Store, auto: AutoSync | undefined): void {
 }
 
 function readLastSync(store: Store): LastSync | undefined {
-  const { started_at: startedAt, ended_at: endedAt, failure } = read(store, "last.json");
-  if (typeof startedAt !== "number" || typeof endedAt !== "number") return undefined;
-  return { startedAt, endedAt, failure: typeof failure === "string" ? failure : undefined };
+  const last = read(store, "last.json");
+  return typeof last.ended_at === "number" ? (last as unknown as LastSync) : undefined;
 }
 
 export function keepLastSync(store: Store, startedAt: number, endedAt: number, error: unknown): void {
@@ -128,13 +124,14 @@ export function keepLastSync(store: Store, startedAt: number, endedAt: number, e
 }
 
 /** Runs `sync` for as long as one is requested. Two at once do no harm, so this only keeps them from piling up. */
-export async function serveRequests(store: Store, sync: () => Promise<void>): Promise<void> {
+export async function serveRequests(store: Store, sync: (auto: AutoSync) => Promise<void>): Promise<void> {
   const request = pathOf(store, "requested.json");
   while (existsSync(request) && !isSyncRunning(store)) {
     const running = pathOf(store, newProcessTag());
     createFile(store, running, "");
     try {
-      if (removeFile(request)) await sync();
+      const auto = removeFile(request) && readAutoSync(store);
+      if (auto) await sync(auto);
     } finally {
       discard(running);
     }

@@ -1,8 +1,9 @@
 // Turns as they travel: `turns.json` in a thread's folder of the code ref. Here they become journals of their own,
 // which name no worktree and no transcript.
-import { isHost, type Host, type Prompt, type TurnEnding } from "../base/conversation";
-import { byteLength, objectAt, parseJsonObject } from "../base/text";
-import { DETACHED, isInsidePath } from "../base/tree-state";
+import * as v from "valibot";
+import { isHost, type Conversation, type Host, type Prompt } from "../base/conversation";
+import { byteLength, objectAt, parseJsonObject, type JsonObject } from "../base/text";
+import { isInsidePath } from "../base/tree-state";
 import { sha256 } from "../base/world";
 import { isBranchName } from "../git/checkout";
 import {
@@ -22,93 +23,75 @@ import type { Work } from "../work/read";
 import type { Thread, Turn } from "../work/thread";
 import { journalKey, lastEvent, turnsOf } from "../work/turns";
 import type { ThreadWords } from "../work/words";
+import type { Exchange } from "./exchange";
 import { identityOf, type Identity } from "./refs";
 
-export type Words = Omit<KeptWords, "turn">;
-
-export interface SentTurn {
-  id: string;
-  /** A hash, which leads to no transcript. */
-  conversation: string;
-  host: Host;
-  branch: string;
-  at: number;
-  ended_at: number;
-  order: number;
-  end_order: number;
-  ending?: TurnEnding;
-  files: [path: string, version: string][];
-  /** Only by `--chat`. */
-  words?: Words;
-}
-
-export interface SentTurns {
-  thread: string;
-  /** The ids of its newest notes. */
-  notes: string[];
-  turns: SentTurn[];
-}
-
-export const MAX_TURNS_BYTES: number = 4 * 1024 * 1024;
+export const TURNS = "turns.json";
 export const MAX_NOTES = 500;
 const MAX_TURNS = 500;
+const MAX_TURNS_BYTES = 4 * 1024 * 1024;
 const MAX_ITEMS = 100;
-const ENDINGS: readonly unknown[] = ["done", "interrupted", "limit", "failed"] satisfies TurnEnding[];
 const PROMPT_KINDS = ["prompt", "queued", "answer", "remark"] satisfies Prompt["kind"][];
 const AWAY = "away-";
 
+const Id = v.pipe(v.string(), v.regex(/^[0-9a-f]{8,16}$/));
+const Time = v.pipe(v.number(), v.minValue(0), v.maxValue(1e14));
+const SentTurn = v.object({
+  id: Id,
+  /** A hash, which leads to no transcript. */
+  conversation: Id,
+  host: v.custom<Host>(isHost),
+  branch: v.pipe(v.string(), v.check(isBranchName)),
+  at: Time,
+  ended_at: Time,
+  order: Time,
+  end_order: Time,
+  ending: v.optional(v.picklist(["done", "interrupted", "limit", "failed"])),
+  files: v.array(v.tuple([v.pipe(v.string(), v.check(isInsidePath)), v.pipe(v.string(), v.regex(/^\w{0,12}$/))])),
+  /** Only by `--chat`. */
+  words: v.optional(v.pipe(v.unknown(), v.transform(wordsIn))),
+});
+const SentTurns = v.object({
+  thread: v.pipe(v.string(), v.regex(/^\w[\w.-]{0,239}$/)),
+  /** The ids of its newest notes. */
+  notes: v.pipe(v.array(v.string()), v.maxLength(MAX_NOTES)),
+  turns: v.pipe(v.array(SentTurn), v.maxLength(MAX_TURNS)),
+});
+
+type SentTurn = v.InferOutput<typeof SentTurn>;
+export type SentTurns = v.InferOutput<typeof SentTurns>;
+type Words = Omit<KeptWords, "turn">;
+
 /** Undefined when it is not as we write it. Only the keys that are named here get through. */
 export function parseTurns(bytes: Buffer): SentTurns | undefined {
-  const { thread, notes, turns } = parseJsonObject(bytes.toString()) ?? {};
-  if (typeof thread !== "string" || !/^\w[\w.-]{0,239}$/.test(thread)) return undefined;
-  if (!Array.isArray(turns) || !Array.isArray(notes) || turns.length > MAX_TURNS || notes.length > MAX_NOTES)
-    return undefined;
-  const sound = turns.flatMap((turn) => parseTurn(turn) ?? []);
-  return new Set(sound.map(({ id }) => id)).size === turns.length
-    ? { thread, notes: notes.map(String), turns: sound }
-    : undefined;
-}
-
-function parseTurn(value: unknown): SentTurn | undefined {
-  const { id, conversation, host, branch, at, ended_at, order, end_order, ending, files, words } = objectAt(value);
-  const isFile = (file: unknown): boolean =>
-    Array.isArray(file) && typeof file[0] === "string" && isInsidePath(file[0]) && /^\w{0,12}$/.test(String(file[1]));
-  const isSound =
-    [id, conversation].every((each) => typeof each === "string" && /^[0-9a-f]{8,16}$/.test(each)) &&
-    [at, ended_at, order, end_order].every((each) => typeof each === "number" && each >= 0 && each < 1e14) &&
-    isHost(host) &&
-    typeof branch === "string" &&
-    (branch === DETACHED || isBranchName(branch)) &&
-    (ending === undefined || ENDINGS.includes(ending)) &&
-    Array.isArray(files) &&
-    files.every(isFile);
-  if (!isSound) return undefined;
-  const pairs = (files as string[][]).map(([path, version]) => [path, String(version)]);
-  const turn = { id, conversation, host, branch, at, ended_at, order, end_order, ending, files: pairs };
-  return { ...turn, words: wordsIn(words) } as SentTurn;
+  const json = bytes.length <= MAX_TURNS_BYTES && parseJsonObject(bytes.toString());
+  const { success, output } = v.safeParse(SentTurns, json, { abortEarly: true });
+  return success && new Set(output.turns.map(({ id }) => id)).size === output.turns.length ? output : undefined;
 }
 
 /** Masked and bounded, at both ends. Undefined when nothing was said. */
 function wordsIn(value: unknown): Words | undefined {
   const { prompts, reply, results, plan, commands, todos, summary } = objectAt(value);
   const text = (said: unknown): string | undefined => (typeof said === "string" && maskedWithin(said)) || undefined;
-  const list = <T>(items: unknown, read: (item: unknown) => T): T[] | undefined =>
-    Array.isArray(items) && items.length > 0 ? items.slice(-MAX_ITEMS).map(read) : undefined;
+  const list = <T>(items: unknown, read: (fields: JsonObject, item: unknown) => T): T[] | undefined =>
+    Array.isArray(items) && items.length > 0
+      ? items.slice(-MAX_ITEMS).map((item) => read(objectAt(item), item))
+      : undefined;
   const words: Words = {
     prompts: list(prompts, (prompt) => ({
-      kind: PROMPT_KINDS.find((kind) => kind === objectAt(prompt).kind) ?? "prompt",
-      text: text(objectAt(prompt).text) ?? "",
-      about: text(objectAt(prompt).about),
+      kind: PROMPT_KINDS.find((kind) => kind === prompt.kind) ?? "prompt",
+      text: text(prompt.text) ?? "",
+      about: text(prompt.about),
     })),
-    results: list(results, (result) => text(result) ?? ""),
+    results: list(results, (_, result) => text(result) ?? ""),
     plan: text(plan),
     reply: text(reply),
-    commands: list(commands, (command) => ({
-      command: text(objectAt(command).command) ?? "",
-      hasFailed: objectAt(command).hasFailed === true,
-      output: text(objectAt(command).output),
+    commands: list(commands, ({ command, hasFailed, output }) => ({
+      command: text(command) ?? "",
+      hasFailed: hasFailed === true,
+      output: text(output),
     })),
-    todos: list(todos, (todo) => ({ text: text(objectAt(todo).text) ?? "", isDone: objectAt(todo).isDone === true })),
+    todos: list(todos, (todo) => ({ text: text(todo.text) ?? "", isDone: todo.isDone === true })),
     summary: text(summary),
   };
   return Object.values(words).some(Boolean) ? words : undefined;
@@ -150,7 +133,7 @@ export function senderOf({ journal }: Turn): string | undefined {
 
 /** A thread's turns, but for a teammate's. With no `said` they keep the words that they have `there`, and get none. */
 export function turnsToSend(thread: Thread, said: ThreadWords | undefined, there: readonly SentTurn[]): SentTurn[] {
-  const sent = new Map<Turn, SentTurn>();
+  const sent = new Map<Turn | undefined, SentTurn>();
   for (const turn of thread.turns.filter((each) => senderOf(each) === undefined)) {
     const { id, journal, branch, prompt, at, order, ending, files } = turn;
     if (!journal.conversation) continue;
@@ -182,9 +165,7 @@ export function turnsToSend(thread: Thread, said: ThreadWords | undefined, there
       todos: turn === last && said?.todos,
       summary: turn === last && said?.summary,
     });
-    const like = sent.get(
-      steps.at(-1) ?? (thread.turns.find((each) => each.conversation === turn.conversation) as Turn),
-    );
+    const like = sent.get(steps.at(-1) ?? thread.turns.find((each) => each.conversation === turn.conversation));
     if (!like) continue;
     if (steps.length > 0) Object.assign(like, { words, ending });
     else {
@@ -201,70 +182,55 @@ export function turnsToSend(thread: Thread, said: ThreadWords | undefined, there
     .reverse();
 }
 
-/** Those that this machine does not know better: it held the conversation itself, or has taken the turn over. */
-export function foreignTurns(work: Work, turns: readonly SentTurn[], teammate: Identity | undefined): SentTurn[] {
+/** The turns of the folder `step` that have not expired, and that this machine does not know better. */
+export function turnsToReceive(
+  work: Work,
+  { turns }: SentTurns,
+  step: string,
+  teammate: Identity | undefined,
+): SentTurn[] {
   const held = new Map(work.threads.flatMap((thread) => thread.turns.map((turn) => [turn.id, turn])));
-  const local = new Set(
-    work.journals.filter(({ conversation }) => !conversation?.id.startsWith(AWAY)).map(conversationOf),
-  );
+  const local = work.journals.filter(({ conversation }) => !conversation?.id.startsWith(AWAY)).map(conversationOf);
   return turns.filter((turn) => {
+    // An open thread keeps its last turn and that of its snapshot, however old.
+    if (work.world.now() - turn.at >= TURN_LIFETIME && turn.id !== step && turn !== turns.at(-1)) return false;
+    // This machine may have held the conversation itself, or have taken the turn over.
     const ours = held.get(turn.id);
-    if (!ours) return !local.has(turn.conversation);
+    if (!ours) return !local.includes(turn.conversation);
     return ours.journal.name === journalName(awayConversation(turn, teammate), "") && !ours.teammate === !teammate;
   });
 }
 
-function awayConversation(
-  { host, conversation }: SentTurn,
-  teammate: Identity | undefined,
-): { host: Host; id: string } {
+function awayConversation({ host, conversation }: SentTurn, teammate: Identity | undefined): Conversation {
   return { host, id: AWAY + conversation + (teammate ? `-${teammate.who}` : "") };
 }
 
-export interface Arriving extends Omit<SentTurns, "notes"> {
-  teammate: Identity | undefined;
-  /** By turn, the snapshot that has come with it. */
-  snapshots: ReadonlyMap<string, string | undefined>;
-  dryRun: boolean;
-}
-
-/** Adds the turns to their journals. Returns whether any of it was new. */
-export function storeTurns({ store, world }: Work, { thread, turns, teammate, snapshots, dryRun }: Arriving): boolean {
+/** Adds the turns to their journals, each with any snapshot that has come with it. Returns whether any was new. */
+export function storeTurns(
+  { store, world, teammate, dryRun }: Exchange,
+  thread: string,
+  turns: readonly SentTurn[],
+  snapshots: ReadonlyMap<string, string | undefined>,
+): boolean {
   let isAnyNew = false;
-  for (const conversation of new Map(
-    turns.map((turn) => [turn.conversation, awayConversation(turn, teammate)]),
-  ).values()) {
-    const journal = readJournal(store, conversation, "");
+  for (const first of new Map(turns.map((turn) => [turn.conversation, turn])).values()) {
+    const journal = readJournal(store, awayConversation(first, teammate), "");
     const words = readWords(store, journal);
     const held = new Map(turnsOf(journal).map((turn) => [turn.id, turn]));
     const events = new Map(Array.from(held, ([id, { prompt, end }]) => [id, end ? [prompt, end] : [prompt]]));
-    const state = (): string =>
-      JSON.stringify([[...events], [...words]], (key, value: unknown) =>
-        key === "at" || key === "clock" ? undefined : value,
-      );
+    const timeless = (key: string, value: unknown): unknown => (key === "at" || key === "clock" ? undefined : value);
+    const state = (): string => JSON.stringify([[...events], [...words]], timeless);
     const before = state();
-    for (const turn of turns.filter((each) => awayConversation(each, teammate).id === conversation.id)) {
-      const { id, order, ending, files } = turn;
+    for (const turn of turns.filter(({ conversation }) => conversation === first.conversation)) {
+      const { id, order, end_order, ending, files } = turn;
       // A date in the future would keep the turn from expiring.
-      const [at, endedAt] = [
-        Math.min(turn.at, held.get(id)?.prompt.at ?? world.now()),
-        Math.min(turn.ended_at, world.now()),
-      ];
+      const at = Math.min(turn.at, held.get(id)?.prompt.at ?? world.now());
+      const end = Math.min(turn.ended_at, world.now());
       const position = { worktree: undefined, root: "another machine", branch: turn.branch };
       const snapshot = snapshots.get(id) ?? held.get(id)?.snapshot;
       events.set(id, [
         { kind: "prompt", id, order, position, thread, at, clock: at },
-        {
-          kind: "stop",
-          turn: id,
-          order: turn.end_order,
-          position,
-          snapshot,
-          ending,
-          files,
-          at: endedAt,
-          clock: endedAt,
-        },
+        { kind: "stop", turn: id, order: end_order, position, snapshot, ending, files, at: end, clock: end },
       ]);
       if (turn.words) words.set(id, { turn: id, ...turn.words });
     }

@@ -6,9 +6,9 @@ import { expect, test } from "vitest";
 import { Failure } from "../../src/base/failure";
 import { hideCredentials, withoutCredentials } from "../../src/git/remote";
 import { findOutgoingSecrets } from "../../src/secrets/outgoing";
-import { formatExport, parseExport } from "../../src/sync/export-file";
+import { formatExports, parseExport } from "../../src/sync/export-file";
 import { flawOf, isSafeName } from "../../src/sync/items";
-import { readLayout, recordPath } from "../../src/sync/records-ref";
+import { readLayout, recordPath } from "../../src/sync/records";
 import { runs } from "./runs";
 
 const joined = (...parts: string[]) => fc.array(fc.constantFrom(...parts), { maxLength: 8 }).map((all) => all.join(""));
@@ -22,7 +22,7 @@ const VERSION = { path: "version", mode: "100644", id: "e166a77345c9822bd049d217
 test("an export gives back every name and byte", () => {
   fc.assert(
     fc.property(anyItems, (items) => {
-      expect(parseExport(formatExport(items))).toEqual({ items, skipped: [] });
+      expect(parseExport(formatExports(items)[0])).toEqual({ items, skipped: [] });
     }),
     runs(200),
   );
@@ -31,7 +31,7 @@ test("an export gives back every name and byte", () => {
 test("an export that is cut anywhere before its last brace is refused", () => {
   fc.assert(
     fc.property(anyItems, fc.nat(), (items, at) => {
-      const file = formatExport(items);
+      const file = formatExports(items)[0];
       expect(() => parseExport(file.subarray(0, at % (file.length - 1)))).toThrow(Failure);
     }),
     runs(200),
@@ -41,7 +41,7 @@ test("an export that is cut anywhere before its last brace is refused", () => {
 test("a changed byte in an export never gives content that was not sent", () => {
   fc.assert(
     fc.property(anyItems, fc.nat(), fc.nat(255), (items, at, byte) => {
-      const file = formatExport(items);
+      const file = formatExports(items)[0];
       file[at % file.length] = byte;
       let arrived: { bytes: Buffer }[] = [];
       try {
@@ -96,7 +96,7 @@ test("each entry of a ref is a record in its one place, a marker, or skipped", (
   fc.assert(
     fc.property(fc.uniqueArray(entry, { selector: ({ path }) => path }), (entries) => {
       fc.pre(entries.every(({ path }) => path !== "version"));
-      const { records, markers, roots, skipped } = readLayout("ref", [VERSION, ...entries]);
+      const { records, markers, roots, skipped } = readLayout([VERSION, ...entries]);
       expect(records.size + markers.size + roots.length + skipped.length).toBe(entries.length);
       expect([...records.keys(), ...markers].every(isSafeName)).toBe(true);
       for (const [name, found] of records) expect(found).toMatchObject({ path: recordPath(name), mode: "100644" });

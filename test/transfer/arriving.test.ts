@@ -376,14 +376,63 @@ test("the way back needs no stash when the laptop's agent began a thread of its 
   expect(a.read("cart.ts")).toBe("whole\n");
 });
 
-test("when both machines went on, neither's change is undone, and each can have the other's", ({ a, b }) => {
+test("when both machines went on, neither's change is undone, and each gets the other's", ({ a, b }) => {
   goneOnElsewhere(a, b).turn(20, "and add the docs", { "docs.md": "desk\n" });
   setClock(a, 25);
   sync(a, "--code", "--chat");
-  const [command] = /majordomus restore .*/.exec(a.run("continue", "--checkout").stderr)!;
-  expect(a.exec(["sh", "-c", command])).toMatchObject({ status: 0 });
+  // A second time must not undo the first, nor must sending again.
+  for (const each of [a, a]) each.json("continue", "--checkout");
+  sync(a, "--code", "--chat");
   b.json("continue", "--checkout");
   for (const each of [a, b]) expect([each.read("cart.ts"), each.read("docs.md")]).toEqual(["whole\n", "desk\n"]);
+});
+
+test.for(["uncommitted", "committed"])(
+  "when both machines changed one file, --checkout refuses (%s)",
+  (how, { a, b }) => {
+    const claude = cutOff(a);
+    sync(a, "--code");
+    const codex = agent(b, "laptop-chat");
+    codex.json(6, "continue", "--checkout");
+    claude.turn(8, "Go on here", { "cart.ts": "the desk's\n" });
+    codex.turn(11, "Go on there", { "cart.ts": "the laptop's\n" });
+    if (how === "committed") b.commit({});
+    codex.handOver(12);
+    setClock(b, 15);
+    sync(b, "--code");
+    const refusal = { status: 15, stderr: expect.stringContaining("cart.ts: it has a local change") };
+    const before = stateOf(a);
+    expect(a.run("continue", "--checkout")).toMatchObject(refusal);
+    expect(stateOf(a)).toEqual(before);
+    // Nor does it matter whose snapshot is the newer.
+    if (how === "committed") return;
+    claude.turn(20, "Further still", { "cart.ts": "the desk's again\n" });
+    setClock(a, 25);
+    expect(a.run("continue", "--checkout")).toMatchObject(refusal);
+  },
+);
+
+test("a file that was deleted by hand is gone on the other machine, and one that never arrived stays", ({ a, b }) => {
+  a.write({ kept: "one", dropped: "one" });
+  const { id } = a.handOver();
+  sync(a, "--code");
+  sync(b);
+  b.write({ own: "two" });
+  b.handOver(note(), "--thread", id);
+  sync(b, "--code");
+  a.json("continue", "--checkout");
+  expect([a.read("kept"), a.read("dropped"), a.read("own")]).toEqual(["one", "one", "two"]);
+
+  a.write({ own: null });
+  a.handOver();
+  sync(a, "--code");
+  b.json("continue", "--checkout");
+  expect(filesOf(b)).toEqual(filesOf(a));
+  b.write({ dropped: null });
+  b.handOver();
+  sync(b, "--code");
+  a.json("continue", "--checkout");
+  expect([a.exists("dropped"), a.exists("own"), a.read("kept")]).toEqual([false, false, "one"]);
 });
 
 test("the saved output of a reader does not carry a prompt to the remote", ({ a, remote }) => {

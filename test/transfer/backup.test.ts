@@ -1,5 +1,5 @@
 import { expect } from "vitest";
-import { formatExport, formatExports, MAX_EXPORT_BYTES, parseExport } from "../../src/sync/export-file";
+import { formatExports, MAX_EXPORT_BYTES, parseExport } from "../../src/sync/export-file";
 import { HANDOVERS, note } from "../support/sandbox";
 import * as m from "./machines";
 import { idsOf, recordName, recordText, sync, test } from "./machines";
@@ -40,7 +40,7 @@ test("every file of a backup is within the limits of an import", () => {
   const many = Array.from({ length: 10_001 }, (_, index) => ({ name: recordName(index), bytes: Buffer.from("x") }));
   expect(formatExports(many).map((file) => parseExport(file).items.length)).toEqual([10_000, 1]);
   const escaped = { name: recordName(1), bytes: Buffer.alloc(MAX_EXPORT_BYTES / 4, 1) };
-  expect(parseExport(formatExport([escaped])).items[0].bytes.equals(escaped.bytes)).toBe(true);
+  expect(parseExport(formatExports([escaped])[0]).items[0].bytes.equals(escaped.bytes)).toBe(true);
 });
 
 test("a flood of JSON values is refused unparsed, and the same signs in a note are text", () => {
@@ -49,7 +49,7 @@ test("a flood of JSON values is refused unparsed, and the same signs in a note a
     expect(() => parseExport(file)).toThrow("far more than the 10000 records");
   }
   const item = { name: recordName(1), bytes: Buffer.from('\\"{[,'.repeat(400_000)) };
-  expect(parseExport(formatExport([item])).items).toHaveLength(1);
+  expect(parseExport(formatExports([item])[0]).items).toHaveLength(1);
 });
 
 test("sync warns of the uncommitted and unpushed work of every worktree", ({ a }) => {

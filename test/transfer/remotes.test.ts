@@ -121,10 +121,7 @@ test("a password in the URL of a sync that works is neither printed nor stored",
 test("a remote that never answers is given up", async ({ a, sandbox }) => {
   const port = await m.listen(createServer((socket) => socket.resume()));
   const args = ["ls-remote", `git://127.0.0.1:${port}/r.git`];
-  const attempt = await runUnattended({ cwd: a.root, env: sandbox.env }, args, {
-    timeoutMs: 300,
-    onProgress: () => {},
-  });
+  const attempt = await runUnattended({ cwd: a.root, env: sandbox.env }, args, 300);
   expect(attempt).toMatchObject({ status: null, stderr: expect.stringContaining("no answer for 0.3 s") });
 });
 
