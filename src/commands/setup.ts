@@ -72,7 +72,7 @@ export function run({ world, flags, operands }: Invocation): Outcome {
   };
 }
 
-/** Those that have left a trace in the project, and those on PATH, as an editor or on the command line. */
+/** Those that have left a trace in the project, and those on PATH, where Cursor may be `cursor-agent`. */
 function findHosts(checkout: Checkout | undefined, env: Environment): Host[] {
   const found = HOSTS.filter(
     (host) =>

@@ -17,7 +17,7 @@ export interface HookAdapter {
   /** What a hook injected is not part of the conversation that it stores. */
   losesBriefingOnResume?: boolean;
   /** It may run the same hook from each file that has it. */
-  mayRepeat: boolean;
+  mayRepeat?: boolean;
   /** The arguments that open a chat with this first prompt. `own` are the user's. */
   chatArguments: (prompt: string, own: readonly string[]) => string[];
 
@@ -39,9 +39,9 @@ export interface HookAdapter {
   tellUser?: (line: string, answer?: object) => object[];
 }
 
-/** All hosts' names for each kind of event. Claude Code's comes first, and Gemini's second. */
-export const EVENT_NAMES: Record<string, string[]> = {
-  start: ["SessionStart", "SessionStart", "sessionStart"],
+/** All hosts' names for each kind of event. Claude Code's comes first. */
+const EVENT_NAMES: Record<string, string[]> = {
+  start: ["SessionStart", "sessionStart"],
   prompt: ["UserPromptSubmit", "BeforeAgent", "beforeSubmitPrompt", "userPromptSubmitted"],
   call: ["PreToolUse"],
   tool: ["PostToolUse", "AfterTool", "postToolUse", "PostToolUseFailure", "postToolUseFailure", "afterFileEdit"],

@@ -28,9 +28,9 @@ export function adapterOfHook(host: Host, payload: JsonObject, env: Environment)
   return host === "copilot" && isVsCode(payload, env) ? vsCode : ADAPTERS[host];
 }
 
-/** The folder that a payload names, when its host is not known. */
+/** The folder that a payload names, whichever its host: Cursor's reader also knows the others' field. */
 export function placeOfPayload(payload: JsonObject): string | undefined {
-  return HOSTS.map((host) => ADAPTERS[host].read(payload, "start", {}).cwd).find(Boolean);
+  return cursor.read(payload, "start", {}).cwd;
 }
 
 /** Undefined also when one host was started from another: the variables do not tell which is the inner one. */

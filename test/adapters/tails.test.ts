@@ -57,6 +57,12 @@ test("Codex's plan mode is known however long the turn", ({ sandbox }) => {
   expect(ADAPTERS.codex.read({ transcript_path: path }, "stop", {}).isPlanMode).toBe(true);
 });
 
+test("at a tool call, Codex's plan mode is left for its transcript to tell", ({ sandbox }) => {
+  const path = transcript(sandbox, "codex", "", codexEvent({ type: "task_started", collaboration_mode_kind: "plan" }));
+  const event = ADAPTERS.codex.read({ transcript_path: path, permission_mode: "default" }, "tool", {});
+  expect([event.isPlanMode, tailOf("codex", path).isPlanMode]).toEqual([undefined, true]);
+});
+
 test("Gemini's compaction is known from its summary, and not from a prompt that speaks of one", ({ sandbox }) => {
   const after = (text: string) => {
     const message = { type: "user", timestamp: "2026-01-01T00:00:00Z", content: [{ text }] };

@@ -5,6 +5,7 @@ import { HOST_TITLES, HOSTS, type Host } from "../../base/conversation";
 import { errorMessage, orElse } from "../../base/failure";
 import { quotePath } from "../../base/text";
 import { isoSeconds } from "../../base/time";
+import type { Environment } from "../../base/world";
 import { flagOf, settingsOf } from "../../git/settings";
 import { entriesOf, hasPlugin, troubleOnPath } from "../../hosts/setup/configs";
 import { placeOf, withSlashes, type Scope } from "../../hosts/setup/entry";
@@ -39,28 +40,16 @@ const NOTE_NAMES = [
 export function checkSetup(workspace: Workspace): Finding[] {
   const { world, store, checkout } = workspace;
   const examined = HOSTS.map((host) => examine(workspace, host));
-  const findings = examined.flatMap((each) => each.findings);
-  const add = (code: string, message: string, remedy: string): void =>
-    void findings.push(remark(code, message, remedy));
-
   const needPath = examined.filter(({ needsPath }) => needsPath).map(({ host }) => host);
-  const { program, isMissing } = (needPath.length > 0 && troubleOnPath(world.env)) || {};
-  const inFull = `\`majordomus setup ${needPath.join(" ")} --user\` names majordomus and Node by their full paths`;
-  if (program && isMissing)
-    add("not_on_path", `hooks are set up, but ${program} is not on PATH`, `put it on PATH; or ${inFull}`);
-  else if (program) {
-    const message = `hooks need ${program} on PATH, which a host started from a desktop, or after \`nvm use\`, may lack`;
-    add("shell_path_only", message, inFull);
-  }
-
+  const findings = [...examined.flatMap((each) => each.findings), ...pathRemarks(needPath, world.env)];
   if (flagOf(settingsOf(checkout.git), "majordomus.hooks") === false) {
     const message = "hooks are off in this repository: git's majordomus.hooks is false";
-    add("hooks_off", message, "`git config majordomus.hooks true` turns them on");
-  } else if (world.env.MAJORDOMUS_HOOKS === "off")
-    add("hooks_on", "MAJORDOMUS_HOOKS has no effect", "`git config majordomus.hooks false` turns hooks off");
-
-  const note = findNoteToAdopt(store, world.cwd);
-  if (note) add("note_to_adopt", `there is no record yet, but ${note.name} looks like a note`, note.command);
+    findings.push(remark("hooks_off", message, "`git config majordomus.hooks true` turns them on"));
+  } else if (world.env.MAJORDOMUS_HOOKS === "off") {
+    findings.push(remark("hooks_on", "MAJORDOMUS_HOOKS has no effect", "run `git config majordomus.hooks false`"));
+  }
+  const { name, command } = findNoteToAdopt(store, world.cwd) ?? {};
+  if (command) findings.push(remark("note_to_adopt", `there is no record yet, but ${name} looks like a note`, command));
   return findings;
 }
 
@@ -92,10 +81,18 @@ export function findNoteToAdopt(store: Store, cwd: string): { name: string; comm
     return stats?.isFile() && stats.size > 0;
   });
   if (name === undefined || fileNames(readCatalog(store)).length > 0) return undefined;
-  return {
-    name,
-    command: `majordomus handover --file ${quotePath(withSlashes(relative(cwd, join(store.root, name))))}`,
-  };
+  const path = withSlashes(relative(cwd, join(store.root, name)));
+  return { name, command: `majordomus handover --file ${quotePath(path)}` };
+}
+
+function pathRemarks(hosts: Host[], env: Environment): Finding[] {
+  const { program, isMissing } = troubleOnPath(env) ?? {};
+  if (hosts.length === 0 || program === undefined) return [];
+  const remedy = `\`majordomus setup ${hosts.join(" ")} --user\` names majordomus and Node by their full paths`;
+  if (isMissing)
+    return [remark("not_on_path", `hooks are set up, but ${program} is not on PATH`, `put it on PATH; or ${remedy}`)];
+  const message = `hooks need ${program} on PATH, which a host started from a desktop, or after \`nvm use\`, may lack`;
+  return [remark("shell_path_only", message, remedy)];
 }
 
 function examine({ world, checkout }: Workspace, host: Host): Installation {
@@ -120,20 +117,15 @@ function examine({ world, checkout }: Workspace, host: Host): Installation {
     isNamed ||= program !== undefined && !gone;
     const subject = `the hooks of ${HOST_TITLES[host]} (${scope})`;
     const setup = `majordomus setup ${host}${scope === "project" ? "" : ` --${scope}`}`;
-    const add = (code: string, message: string, flag = ""): void =>
-      void findings.push(remark(code, `${subject} ${message}`, `run \`${setup}${flag}\``));
+    const run = `run \`${setup}\``;
     // Another path alone does not make them old. `setup` names what keeps it from changing the file.
     if (orElse(true, () => hooks.add(text, place.program && (program ?? place.program)) !== text))
-      add("old_hooks", "are old: they do not do all that this release's do");
-    if (gone) add("program_moved", `name ${gone}, which is gone, so they depend on PATH`);
+      findings.push(remark("old_hooks", `${subject} are old: they do not do all that this release's do`, run));
+    if (gone) findings.push(remark("program_moved", `${subject} name ${gone}, which is gone, so they need PATH`, run));
     // Teammates without the plugin need a project's files.
     if (isPlugin && scope !== "project")
-      add("set_up_twice", "come with its plugin too, so each runs twice", " --remove");
+      findings.push(remark("set_up_twice", `${subject} repeat those of its plugin`, `run \`${setup} --remove\``));
   }
-  return {
-    host,
-    set_up: isPlugin ? [...scopes, "plugin"] : scopes,
-    findings,
-    needsPath: scopes.length > 0 && !isNamed,
-  };
+  if (isPlugin) scopes.push("plugin");
+  return { host, set_up: scopes, findings, needsPath: scopes.length > 0 && !isNamed };
 }

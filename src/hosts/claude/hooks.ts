@@ -31,7 +31,6 @@ export const claude: HookAdapter = {
   remind: (text) => additionalContext(text, { kind: "stop" }),
   blockPrompt: block,
   tellUser: systemMessage,
-  mayRepeat: false,
 };
 
 export function claudeFolder(env: Environment): string {

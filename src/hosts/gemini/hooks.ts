@@ -5,7 +5,7 @@ import { byteLength, objectAt, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { HostEvent, TranscriptTail } from "../event";
-import { block, EVENT_NAMES, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
+import { block, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
 import { fraction, objectsOf, textOf, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
@@ -23,6 +23,8 @@ const STEERING = /^User (?:steering update|hints):\n<user_input>\n([^]*)\n<\/use
 const BYTES_ADDED = "&lt;".length - 1;
 const LEGEND = "Your host has put &lt; and &gt; for the less-than and greater-than signs above. Read them as such.\n";
 
+const EVENTS: Record<string, string> = { start: "SessionStart", prompt: "BeforeAgent", tool: "AfterTool" };
+
 export const gemini: HookAdapter = {
   programs: ["gemini"],
   markers: ["GEMINI_CLI", "GEMINI_SESSION_ID"],
@@ -36,11 +38,10 @@ export const gemini: HookAdapter = {
     return { text, bytes: byteLength(text) + signs * BYTES_ADDED };
   },
   inject: (text, { kind }) => ({
-    hookSpecificOutput: { hookEventName: EVENT_NAMES[kind]?.[1], additionalContext: text },
+    hookSpecificOutput: { hookEventName: EVENTS[kind], additionalContext: text },
   }),
   remind: block,
   tellUser: systemMessage,
-  mayRepeat: false,
 };
 
 export function geminiFolder(env: Environment): string {
@@ -57,28 +58,21 @@ function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent
   const renamed = { ...payload, tool_input: error ? {} : payload.tool_input, tool_response: llmContent };
   const event = readEvent(renamed, verb, typedWords);
   const { transcript = "", cwd = "" } = event;
-  switch (event.kind) {
-    case "start":
-      // Context given at a start is stored as the first message. Another Gemini that starts before the first answer
-      // takes such a transcript for an empty one, and deletes it. After `/clear` that context is dropped.
-      return { ...event, isUnheard: true };
-    case "prompt":
-      return { ...event, compaction: lastCompaction(transcript) };
-    case "tool":
-      return { ...event, compaction: lastCompaction(transcript), contextWindow: compactsAt(cwd, env) };
-    case "stop": {
-      // The payload has all that was said in the turn, narration first.
-      const all = textOf(payload.prompt_response);
-      const { message: last } = readTranscriptTail(transcript);
-      return { ...event, message: last && all?.trimEnd().endsWith(last.trim()) ? last : all };
-    }
-    case "compact":
-      // It fires before every request. Only the transcript tells, afterwards, whether anything was compacted.
-      if (payload.trigger === "auto" && existsSync(transcript)) return { ...event, kind: "none" };
-      return { ...event, losesBriefing: true };
-    default:
-      return event;
+  // Context given at a start is stored as the first message. Another Gemini that starts before the first answer takes
+  // such a transcript for an empty one, and deletes it. After `/clear` that context is dropped.
+  if (event.kind === "start") return { ...event, isUnheard: true };
+  if (event.kind === "stop") {
+    // The payload has all that was said in the turn, narration first.
+    const all = textOf(payload.prompt_response);
+    const { message: last } = readTranscriptTail(transcript);
+    return { ...event, message: last && all?.trimEnd().endsWith(last.trim()) ? last : all };
   }
+  // PreCompress fires before every request. Only the transcript tells, afterwards, whether anything was compacted.
+  if (event.kind === "compact" && payload.trigger === "auto" && existsSync(transcript))
+    return { ...event, kind: "none" };
+  if (event.kind === "compact") return { ...event, losesBriefing: true };
+  if (event.kind === "tool") event.contextWindow = compactsAt(cwd, env);
+  return { ...event, compaction: lastCompaction(transcript) };
 }
 
 function compactsAt(cwd: string, env: Environment): number {

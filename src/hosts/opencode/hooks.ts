@@ -23,7 +23,6 @@ export const opencode: HookAdapter = {
   read,
   inject: (text) => ({ additionalContext: text }),
   tellUser: systemMessage,
-  mayRepeat: false,
 };
 
 export function opencodeFolder(env: Environment): string {

@@ -26,8 +26,8 @@ interface HostConfig {
   traces: string[];
   /** Whether it reads a file of the project that is meant for one user. */
   hasLocalScope?: boolean;
-  /** Its folder in a project, and the user's. */
-  folder: string;
+  /** Its folder in a project, unless that is `.HOST`. */
+  folder?: string;
   userFolder: (env: Environment) => string;
   /** Its hooks come first. */
   entries: (folder: string, place: Place) => ConfigEntry[];
@@ -44,7 +44,6 @@ export const CONFIGS: Record<Host, HostConfig> = {
   claude: {
     traces: [".claude", "CLAUDE.md"],
     hasLocalScope: true,
-    folder: ".claude",
     userFolder: claudeFolder,
     entries: (folder, place) => [
       hooksEntry(settingsIn(folder, place), "claude"),
@@ -58,7 +57,6 @@ export const CONFIGS: Record<Host, HostConfig> = {
   },
   codex: {
     traces: [".codex"],
-    folder: ".codex",
     userFolder: codexFolder,
     entries: (folder, { root }) => [
       hooksEntry(join(folder, "hooks.json"), "codex"),
@@ -76,7 +74,6 @@ export const CONFIGS: Record<Host, HostConfig> = {
   },
   gemini: {
     traces: [".gemini", "GEMINI.md"],
-    folder: ".gemini",
     userFolder: geminiFolder,
     entries: (folder) => {
       const settings = join(folder, "settings.json");
@@ -111,7 +108,6 @@ export const CONFIGS: Record<Host, HostConfig> = {
   opencode: {
     traces: [".opencode", "opencode.json", "opencode.jsonc"],
     hasLocalScope: true,
-    folder: ".opencode",
     userFolder: opencodeFolder,
     entries: (folder, place) => [
       pluginEntry(join(folder, "plugins", place.scope === "local" ? "majordomus.local.js" : "majordomus.js")),
@@ -122,17 +118,16 @@ export const CONFIGS: Record<Host, HostConfig> = {
   },
   cursor: {
     traces: [".cursor", ".cursorrules"],
-    folder: ".cursor",
     userFolder: (env) => join(homeOf(env), ".cursor"),
     entries: (folder, { root }) => [
       hooksEntry(join(folder, "hooks.json"), "cursor"),
       serverEntry(join(folder, "mcp.json")),
       skillEntry(root),
     ],
-    hasPlugin: (folder) =>
-      ["local", ...listFolder(join(folder, "plugins/cache")).map((marketplace) => `cache/${marketplace}`)].some(
-        (source) => existsSync(join(folder, "plugins", source, "majordomus")),
-      ),
+    hasPlugin: (folder) => {
+      const cached = listFolder(join(folder, "plugins/cache")).map((marketplace) => `cache/${marketplace}`);
+      return ["local", ...cached].some((source) => existsSync(join(folder, "plugins", source, "majordomus")));
+    },
     steps: () => ["enable the majordomus MCP server in its settings. This set-up has not been tested with Cursor."],
   },
 };
@@ -157,7 +152,7 @@ export function troubleOnPath(env: Environment): { program: string; isMissing: b
 }
 
 function folderOf(host: Host, { scope, root, env }: Place): string {
-  return scope === "user" ? CONFIGS[host].userFolder(env) : join(root, CONFIGS[host].folder);
+  return scope === "user" ? CONFIGS[host].userFolder(env) : join(root, CONFIGS[host].folder ?? `.${host}`);
 }
 
 /** Claude Code and Copilot name their settings, and list their plugins, alike. */

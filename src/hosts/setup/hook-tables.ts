@@ -92,6 +92,7 @@ export const FORMER_MATCHERS: unknown[] = [
 export function hooksOf({ events, matchers }: HookTable): Hook[] {
   return [...events, ...Object.keys(matchers)].map((name) => {
     const kind = kindOfEvent(name);
+    // The other kinds of event have no verb of their own.
     const nearest = kind === "call" || kind === "message" ? "tool" : "stop";
     return { name, verb: HOOK_EVENTS.find((verb) => verb === kind) ?? nearest, matcher: matchers[name] };
   });

@@ -46,11 +46,10 @@ export function removeAt(text: string, path: JsonPath): string {
   const lead = text.slice(0, member.offset).trimEnd().length;
   const isAfterComment = /\/\/[^\n]*$/.test(text.slice(previous ? endOf(previous) : member.parent.offset, lead));
   const start = isAfterComment && !/^[ \t]*,?[ \t]*\r?\n/.test(text.slice(endOf(member))) ? member.offset : lead;
-  const withoutComma = (from: number, to = text.length): string =>
-    comma !== undefined && comma >= from && comma < to
-      ? text.slice(from, comma) + text.slice(comma + 1, to)
-      : text.slice(from, to);
-  const edited = withoutComma(0, start) + withoutComma(endOf(member));
+  const rest = text.slice(0, start) + text.slice(endOf(member));
+  // A comma after the member has moved up by the member's length.
+  const cut = comma !== undefined && comma >= start ? comma - (endOf(member) - start) : comma;
+  const edited = cut === undefined ? rest : rest.slice(0, cut) + rest.slice(cut + 1);
 
   const container = nodeAt(edited, path.slice(0, -1));
   if (!container || edited.slice(container.offset + 1, endOf(container) - 1).trim() !== "") return edited;
