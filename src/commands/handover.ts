@@ -12,7 +12,7 @@ import { branchBeingBisected } from "../git/checkout";
 import { goesWithAWorktree } from "../git/worktrees";
 import { carryOn } from "../note/lasting";
 import { blankNote } from "../note/validate";
-import { maskLikelySecrets, warnOfSecretIn, warnOfSecrets } from "../secrets/likely";
+import { maskLikelySecrets, warnOfSecretIn } from "../secrets/likely";
 import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { HANDED_OVER, readActiveTask } from "../store/task";
@@ -37,17 +37,14 @@ export interface WriteOptions {
   note: Uint8Array | string;
   /** The ID of any step of the thread to join. */
   thread?: string;
-  /** Begin a new one. */
   newThread?: boolean;
   /** The note is that of this record, which is in the wrong thread and ceases to count there. */
   refile?: RecordStep;
   /** End the active task. */
   close?: boolean;
-  /** Leave the active task out. */
   noTask?: boolean;
   /** A shell command whose result goes in the header. */
   verify?: string;
-  /** By default, whoever the environment names. */
   caller?: Caller;
 }
 
@@ -56,18 +53,17 @@ const MAX_COMPARED = 100;
 const MAX_NAMED = 10;
 
 export async function writeHandover(world: World, options: WriteOptions): Promise<WrittenHandover> {
-  if (options.close && options.noTask) {
-    throw new Failure("usage", "a note cannot both close the task and leave it out", { hint: "choose one of the two" });
+  const { newThread, refile, close = false, noTask, verify } = options;
+  if ((close && noTask) || (newThread && options.thread !== undefined)) {
+    const both = close && noTask ? "close the task and leave it out" : "begin a thread and join one";
+    throw new Failure("usage", `a note cannot both ${both}`, { hint: "choose one of the two" });
   }
-  if (options.newThread && options.thread !== undefined) {
-    throw new Failure("usage", "a note cannot both begin a thread and join one", { hint: "choose one of the two" });
-  }
-  const before = openWorkspace(options.newThread ? world : atOwnThread(world, options.caller));
+  const before = openWorkspace(newThread ? world : atOwnThread(world, options.caller));
   const { note, policy } = await validNote(before, options.note);
   await upgradeIfDue(before);
   // Before a long check is run for nothing, and before a store is made.
   if (options.thread !== undefined) findOwnThread(readWorkAsStored(before), options.thread);
-  const verification = options.verify === undefined ? undefined : runVerification(world, options.verify);
+  const verification = verify === undefined ? undefined : runVerification(world, verify);
   // The command may have committed, or switched branch.
   const workspace = verification ? openWorkspace(before.world) : before;
   const caller = identifyCaller(workspace, options.caller);
@@ -77,12 +73,11 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   warnOfUncertainty(world, now, keeps);
 
   const { written, task, view, joined } = await writeToStore(workspace.store, () => {
-    const task = options.noTask ? undefined : readActiveTask(workspace.store);
+    const task = noTask ? undefined : readActiveTask(workspace.store);
     const view = readView(readWorkAsStored(workspace, { role: "writer", caller }), caller, policy, { now });
     const joined = chooseThread(view, note, options);
     const { thread } = joined;
     const newest = thread?.notes.at(-1);
-    const { refile } = options;
     const facts = {
       ...now.tree(),
       ...verification,
@@ -91,44 +86,41 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
       // It takes along the turns that the record did, whoever files it again.
       ...(refile && { replaces: refile.id, conversation: refile.conversation, agent: refile.agent }),
     };
-    const outcome = options.close ? HANDED_OVER : undefined;
-    return {
-      written: appendRecord(view, { note, thread, branch: view.branch, facts, snapshot: now.id, task, outcome }),
-      task,
-      view,
-      joined,
-    };
+    const outcome = close ? HANDED_OVER : undefined;
+    const written = appendRecord(view, { note, thread, branch: view.branch, facts, snapshot: now.id, task, outcome });
+    return { written, task, view, joined };
   });
-  tidyAfterWrite(workspace.store, view.catalog);
-  await sweepIfDue(workspace, keeps);
-  syncInBackground(workspace);
 
   const id = suffixOfId(written.id);
-  for (const warning of [...joinWarnings(view, joined, id), ...droppedWarnings(view, joined.thread, note, id)])
-    world.warn(warning);
-  if (options.close && !task) world.warn("there is no active task to close; the note is stored");
-  warnOfSecrets(world, note, id);
-  warnOfSecretIn(world, "the --verify command", options.verify);
+  warnOfJoin(view, joined, id);
+  warnOfDropped(view, joined.thread, note, id);
+  if (close && !task) world.warn("there is no active task to close; the note is stored");
+  await finishWrite(view, keeps, note, id);
+  warnOfSecretIn(world, "the --verify command", verify);
   if (goesWithAWorktree(workspace.store.commonDir)) {
     world.warn(
       "the note would not survive the removal of the worktree around this submodule; `majordomus export` keeps a copy",
     );
   }
-  return { ...written, closed: options.close === true && task !== undefined, task_id: task?.id ?? null };
+  return { ...written, closed: close && task !== undefined, task_id: task?.id ?? null };
+}
+
+/** What follows the storing of any record, once the lock is free. */
+export async function finishWrite(view: View, keeps: Keeps, note: string, id: string): Promise<void> {
+  tidyAfterWrite(view.store, view.catalog);
+  await sweepIfDue(view, keeps);
+  syncInBackground(view);
+  warnOfSecretIn(view.world, "the note", note, `it is stored all the same, and \`majordomus forget ${id}\` removes it`);
 }
 
 /** What git cannot tell is a warning, and costs no note. */
-function warnOfUncertainty(world: World, { failure, snapshot, id }: Capture, keeps: Keeps): void {
-  if (failure)
-    world.warn(`git could not tell which files are uncommitted, so none is listed or kept (${failure.message})`);
-  const untold = snapshot.files.flatMap(({ path, isUntold }) => (isUntold ? path : []));
-  if (untold.length > 0) {
-    world.warn(
-      `without running a filter git could not tell whether these changed, so they count as uncommitted: ${firstNames(untold, 5)}`,
-    );
-  }
-  const leftOut = keeps.code && id !== undefined ? nameLeftOut(snapshot) : undefined;
-  if (leftOut !== undefined) world.warn(`the snapshot leaves out ${leftOut}`);
+function warnOfUncertainty({ warn }: World, { failure, snapshot, id }: Capture, keeps: Keeps): void {
+  if (failure) warn(`git could not tell which files are uncommitted, so none is listed or kept (${failure.message})`);
+  const untold = fileList(snapshot.files.flatMap(({ path, isUntold }) => (isUntold ? path : [])));
+  if (untold)
+    warn(`without running a filter git could not tell whether these changed, so they count as uncommitted: ${untold}`);
+  const leftOut = keeps.code && id !== undefined && nameLeftOut(snapshot);
+  if (leftOut) warn(`the snapshot leaves out ${leftOut}`);
 }
 
 function chooseThread(view: View, note: string, options: WriteOptions): Joined {
@@ -151,87 +143,67 @@ function chooseThread(view: View, note: string, options: WriteOptions): Joined {
 }
 
 /** What the writer should know of a choice that it did not make, with the command that undoes it. */
-function joinWarnings(view: View, { thread, isReplacing, passedOver = [] }: Joined, id: string): string[] {
+function warnOfJoin(view: View, { thread, isReplacing, passedOver: [first, ...more] = [] }: Joined, id: string): void {
+  const { world, policy } = view;
   const named = (each: Thread): string => {
-    const name = nameOf(view, each, view.policy, false);
-    return `${name === "" ? `the changes to ${fileList(filesOf(each.turns), 3)}` : JSON.stringify(name)} (${shortId(each.newest)})`;
+    const name = nameOf(view, each, policy, false);
+    return `${name ? JSON.stringify(name) : `the changes to ${fileList(filesOf(each.turns), 3)}`} (${shortId(each.newest)})`;
   };
-  const [first, ...more] = passedOver;
+  const refile = `run: majordomus handover --refile ${id}`;
   const last = thread?.notes.at(-1);
-  if (thread?.closing) return [`${named(thread)} was finished; this note opens it again`];
-  if (thread && last && isReplacing && objectiveOf(noteOf(view, last), view.policy) !== "") {
-    return [
-      `this note replaces the Objective ${named(thread)}; if that is other work and still open, run: majordomus handover --refile ${id} --new`,
-    ];
+  if (thread?.closing) {
+    world.warn(`${named(thread)} was finished; this note opens it again`);
+  } else if (thread && last && isReplacing && objectiveOf(noteOf(view, last), policy)) {
+    world.warn(
+      `this note replaces the Objective ${named(thread)}; if that is other work and still open, ${refile} --new`,
+    );
+  } else if (first) {
+    const others = firstNames([named(first)], 1, more.length + 1);
+    world.warn(
+      `this note begins a new thread beside ${others}; if it continues that one, ${refile} --thread ${shortId(first.newest)}`,
+    );
   }
-  if (!first) return [];
-  const others = more.length > 0 ? ` and ${more.length} more` : "";
-  return [
-    `this note begins a new thread beside ${named(first)}${others}; if it continues that one, run: majordomus handover --refile ${id} --thread ${shortId(first.newest)}`,
-  ];
 }
 
-/** Only the note before can have had an unticked item that this one drops. */
-function droppedWarnings(view: View, thread: Thread | undefined, note: string, id: string): string[] {
+/** Names the unticked items of the note before that this one neither repeats nor retires. */
+function warnOfDropped(view: View, thread: Thread | undefined, note: string, id: string): void {
   const last = thread?.notes.at(-1);
-  const earlier = last ? noteOf(view, last) : "";
-  if (!earlier.includes("[ ]")) return [];
-  const both = [
-    { id: "", note: earlier },
-    { id, note },
-  ];
-  const dropped = carryOn(both, view.policy, maskLikelySecrets).filter((item) => item.unticked && !item.inNewest);
-  if (dropped.length === 0) return [];
-  const named = dropped
-    .slice(0, MAX_NAMED)
-    .map(({ text }) => JSON.stringify(shorten(text.split("\n", 1)[0] ?? "", 120)));
-  const more = dropped.length > MAX_NAMED ? ` and more, which \`majordomus log --thread ${id}\` lists` : "";
-  return [
-    `this note leaves out ${counted(dropped.length, "unticked item")}, carried on until a note ticks or strikes each: ${named.join(", ")}${more}`,
-  ];
-}
-
-/** The note of a record that is to be filed again. */
-async function noteToRefile(
-  { world, flags }: Invocation,
-  reference: string,
-): Promise<{ record: RecordStep; note: string }> {
-  if (!flags.has("new") && !flags.has("thread")) {
-    throw new Failure("usage", "--refile needs the thread that the note belongs in", {
-      hint: "add --thread ID, or --new",
-    });
-  }
-  const work = await readWork(openWorkspace(atOwnThread(world)));
-  const record = findRecord(work, reference);
-  if (record.kind === "note" && record.teammate === undefined) return { record, note: serve(work, record).note };
-  throw new Failure("usage", `${reference} is not a note of yours`, {
-    hint: "`majordomus handover --list` lists the records",
-  });
+  const earlier = { id: "", note: last ? noteOf(view, last) : "" };
+  const items = earlier.note.includes("[ ]") ? carryOn([earlier, { id, note }], view.policy, maskLikelySecrets) : [];
+  const dropped = items.filter(({ unticked, inNewest }) => unticked && !inNewest);
+  if (dropped.length === 0) return;
+  const names = dropped.map(({ text }) => JSON.stringify(shorten(text.split("\n", 1)[0] ?? "", 120)));
+  const more = dropped.length > MAX_NAMED ? `, which \`majordomus log --thread ${id}\` lists` : "";
+  view.world.warn(
+    `this note leaves out ${counted(dropped.length, "unticked item")}, carried on until a note ticks or strikes each: ${firstNames(names, MAX_NAMED)}${more}`,
+  );
 }
 
 export async function run(invocation: Invocation): Promise<Outcome> {
   const { world, flags } = invocation;
-  const reference = flags.text("refile");
-  const refiled = reference === undefined ? undefined : await noteToRefile(invocation, reference);
-  const store = (note: Buffer | string): Promise<WrittenHandover> =>
-    writeHandover(world, {
-      note,
-      refile: refiled?.record,
-      thread: flags.text("thread"),
-      newThread: flags.has("new"),
-      close: flags.has("close"),
-      noTask: flags.has("no-task"),
-      verify: flags.text("verify"),
-    });
-  const written = await (refiled
-    ? store(refiled.note)
-    : flags.has("edit")
-      ? withEditedNote(world, blankNote(await loadPolicy(openWorkspace(world).store)), store)
-      : withNote(invocation, store));
-  return {
-    json: written,
-    text: `${written.path}\n`,
-    remarks: written.closed ? [`ended task ${written.task_id ?? ""} as handed over`] : [],
-    isCommitted: true,
+  const options = {
+    thread: flags.text("thread"),
+    newThread: flags.has("new"),
+    close: flags.has("close"),
+    noTask: flags.has("no-task"),
+    verify: flags.text("verify"),
   };
+  const store = async (note: Buffer | string, refile?: RecordStep): Promise<Outcome> => {
+    const written = await writeHandover(world, { ...options, note, refile });
+    const remarks = written.closed ? [`ended task ${written.task_id ?? ""} as handed over`] : [];
+    return { json: written, text: `${written.path}\n`, remarks, isCommitted: true };
+  };
+  if (flags.has("edit")) return withEditedNote(world, blankNote(await loadPolicy(openWorkspace(world).store)), store);
+  const reference = flags.text("refile");
+  if (reference === undefined) return withNote(invocation, store);
+  if (!options.newThread && options.thread === undefined)
+    throw new Failure("usage", "--refile needs the thread that the note belongs in", {
+      hint: "add --thread ID, or --new",
+    });
+  const work = await readWork(openWorkspace(atOwnThread(world)));
+  const record = findRecord(work, reference);
+  if (record.kind === "note" && record.teammate === undefined) return store(serve(work, record).note, record);
+  throw new Failure("usage", `${reference} is not a note of yours`, {
+    hint: "`majordomus handover --list` lists them",
+  });
 }

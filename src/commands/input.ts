@@ -10,14 +10,12 @@ export function readInput(cwd: string, file: string, limit: number): Buffer {
   let descriptor = STDIN;
   try {
     if (file !== "-") descriptor = openSync(resolve(cwd, file), "r");
-    const chunks: Buffer[] = [];
-    for (let total = 0; total <= limit;) {
-      const chunk = readChunk(descriptor);
-      if (chunk.length === 0) break;
-      chunks.push(chunk);
-      total += chunk.length;
-    }
-    return Buffer.concat(chunks).subarray(0, limit + 1);
+    // Memory that is never written to costs nothing.
+    const bytes = Buffer.allocUnsafeSlow(limit + 1);
+    let length = 0;
+    for (let count = 1; count > 0 && length <= limit; length += count)
+      count = readInto(descriptor, bytes.subarray(length));
+    return bytes.subarray(0, length);
   } catch (error) {
     const hint = "check the path";
     if (errorCode(error) === "ENOENT") throw new Failure("not_found", `there is no file ${file}`, { hint });
@@ -31,30 +29,32 @@ export function readInput(cwd: string, file: string, limit: number): Buffer {
 /** Asks on a terminal; anywhere else the answer is no. */
 export function confirm(lines: readonly string[], question: string): boolean {
   if (!isTerminal(STDIN)) return false;
-  writeAll(STDERR, `${asLines(lines)}${question} [y/N] `);
-  // A terminal hands over one line a read.
-  return /^y(es)?$/i.test(readChunk(STDIN).toString().trim());
+  return /^y(es)?$/i.test(ask(lines, `${question} [y/N]`));
 }
 
 /** Has a person at a terminal choose. Returns the place of the chosen line. */
 export function pickOne(lines: readonly string[]): number {
-  writeAll(STDERR, `${asLines(lines.map((line, at) => `${at + 1}. ${safeLine(line)}`))}Which one? [1] `);
-  const answer = readChunk(STDIN).toString().trim() || "1";
+  const numbered = lines.map((line, at) => `${at + 1}. ${safeLine(line)}`);
+  const answer = ask(numbered, "Which one? [1]") || "1";
   if (lines[Number(answer) - 1] !== undefined) return Number(answer) - 1;
   throw new Failure("usage", `"${answer}" is none of these`, {
     hint: `answer with a number from 1 to ${lines.length}`,
   });
 }
 
-const scratch = Buffer.allocUnsafe(64 * 1024);
+function ask(lines: readonly string[], question: string): string {
+  writeAll(STDERR, `${asLines(lines)}${question} `);
+  // A terminal hands over one line a read.
+  const answer = Buffer.alloc(4096);
+  return answer.toString("utf8", 0, readInto(STDIN, answer)).trim();
+}
 
-function readChunk(descriptor: number): Buffer {
+function readInto(descriptor: number, bytes: Buffer): number {
   for (;;) {
     try {
-      // Copied, so that input which comes a byte at a time does not cost a whole chunk each.
-      return Buffer.from(scratch.subarray(0, readSync(descriptor, scratch)));
+      return readSync(descriptor, bytes);
     } catch (error) {
-      if (errorCode(error) === "EOF") return Buffer.alloc(0);
+      if (errorCode(error) === "EOF") return 0;
       if (errorCode(error) !== "EAGAIN") throw error;
       sleepSync(2);
     }

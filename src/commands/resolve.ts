@@ -4,9 +4,9 @@ import { safeLine } from "../base/text";
 import type { World } from "../base/world";
 import { resolutionLines } from "../briefing/facts";
 import { knownCommits } from "../git/commits";
-import { DEFAULT_POLICY, type Policy } from "../policy/policy";
+import { DEFAULT_POLICY } from "../policy/policy";
 import { loadPolicyOrDefaults } from "../store/policy-file";
-import { openWorkspace, type Workspace } from "../store/workspace";
+import { openWorkspace } from "../store/workspace";
 import { asLines, noteForStdout, painter, STDERR, STDOUT, writeAll } from "../system/process";
 import { atOwnThread, identifyCaller } from "../work/caller";
 import { recordOfThread, recordToResolve, type Resolved } from "../work/choose";
@@ -14,7 +14,7 @@ import { headerOf, serve } from "../work/notes";
 import { findOwnThread, findStep, readWork } from "../work/read";
 import { reportOnRecord } from "../work/report";
 import { judge } from "../work/status";
-import { COMMITTED, shortId, type Thread } from "../work/thread";
+import { COMMITTED, shortId, type RecordStep, type Step } from "../work/thread";
 import { followedThreads, readBranchView, type View } from "../work/view";
 import type { Invocation, Outcome } from "./command";
 
@@ -34,8 +34,7 @@ export async function resolveHandover(
   world: World,
   options: ResolveOptions,
 ): Promise<{ resolution: Resolution; lines: string[] }> {
-  const workspace = workspaceFor(world, options);
-  const { view, resolved } = await choose(workspace, await loadPolicyOrDefaults(workspace.store), options);
+  const { view, resolved } = await choose(world, options, true);
   if (!resolved) return { resolution: { handover: null, newer: null, parallel: null, drift: null }, lines: [] };
   const isHere = view.branch === view.checkout.branch;
   judge(view, [resolved.thread], new Set(isHere ? [resolved.thread] : []));
@@ -44,51 +43,48 @@ export async function resolveHandover(
   return { resolution: { handover, newer, parallel, drift }, lines: resolutionLines(report, view.branch, world.now()) };
 }
 
-function workspaceFor(world: World, { branch, task, caller }: ResolveOptions): Workspace {
-  return openWorkspace((branch ?? task) ? world : atOwnThread(world, caller));
-}
-
 async function choose(
-  workspace: Workspace,
-  policy: Policy,
+  world: World,
   options: ResolveOptions,
+  needsPolicy: boolean,
 ): Promise<{ view: View; resolved?: Resolved }> {
+  const { branch, task, newest = false } = options;
+  const workspace = openWorkspace((branch ?? task) ? world : atOwnThread(world, options.caller));
+  const policy = needsPolicy ? await loadPolicyOrDefaults(workspace.store) : DEFAULT_POLICY;
   const caller = identifyCaller(workspace, options.caller);
   const work = await readWork(workspace, { caller });
   if (options.thread !== undefined) {
     const { thread } = findStep(work, options.thread);
     const record = recordOfThread(thread.teammate === COMMITTED ? thread : findOwnThread(work, options.thread));
-    return {
-      view: readBranchView(work, caller, policy, { branch: (thread.notes.at(-1) ?? thread).branch }),
-      resolved: record && { thread, record },
-    };
+    const view = readBranchView(work, caller, policy, { branch: (thread.notes.at(-1) ?? thread).branch });
+    return { view, resolved: record && { thread, record } };
   }
-  const view = readBranchView(work, caller, policy, { branch: options.branch });
-  const records = view.ofBranch.flatMap(({ steps }) => steps.filter((step) => step.kind !== "turn"));
-  const only =
-    options.task === undefined
-      ? undefined
-      : new Set(records.filter((record) => headerOf(view, record).task_id === options.task));
+  const view = readBranchView(work, caller, policy, { branch });
+  const isOfTask = (step: Step): step is RecordStep => step.kind !== "turn" && headerOf(view, step).task_id === task;
+  const only = task === undefined ? undefined : new Set(view.ofBranch.flatMap(({ steps }) => steps.filter(isOfTask)));
   // A file that was copied in from another repository counts once its commit is here.
-  const isStranger = (thread: Thread): boolean =>
-    thread.teammate === COMMITTED &&
-    thread.notes.slice(-1).some((note) => knownCommits(view.checkout.git, [headerOf(view, note).head]).size === 0);
-  const resolved = recordToResolve(
-    { ...view, ofBranch: view.ofBranch.filter((thread) => !isStranger(thread)) },
-    options.newest === true,
-    only,
-  );
-  const isAskedHere = !only && view.branch === view.checkout.branch;
-  const [followed] =
-    isAskedHere && (!resolved || resolved.thread.isEarlier)
-      ? followedThreads(view).flatMap(({ notes }) => notes.slice(-1))
-      : [];
+  const ofBranch = view.ofBranch.filter(({ teammate, notes }) => {
+    const note = teammate === COMMITTED && notes.at(-1);
+    return !note || knownCommits(view.checkout.git, [headerOf(view, note).head]).size > 0;
+  });
+  const resolved = recordToResolve({ ...view, ofBranch }, newest, only);
+  const mayFollow = !only && view.branch === view.checkout.branch && (!resolved || resolved.thread.isEarlier);
+  const followed = mayFollow && followedThreads(view)[0]?.notes.at(-1);
   if (followed) {
-    workspace.world.warn(
+    world.warn(
       `the work of the note ${followed.id} from ${followed.branch} is here; \`majordomus handover --resolve --thread ${shortId(followed)}\` prints it`,
     );
   }
   return { view, resolved };
+}
+
+/** A note for stdout, under lines of facts. */
+export function underHeader(lines: readonly string[], note: string, { env }: World): string {
+  const paint = painter(STDOUT, env);
+  const painted = lines.map((line) =>
+    CAUTION.test(line) ? paint("yellow", line) : line.replace(/^[^:]+:/, (name) => paint("bold", name)),
+  );
+  return asLines([...painted, "---"]) + noteForStdout(note);
 }
 
 export async function run({ world, flags }: Invocation): Promise<Outcome> {
@@ -100,16 +96,12 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
   };
   if (flags.has("path") && !flags.has("json")) {
     // The path alone needs no policy, git state or drift.
-    const { view, resolved } = await choose(workspaceFor(world, options), DEFAULT_POLICY, options);
+    const { view, resolved } = await choose(world, options, false);
     const path = resolved && serve(view, resolved.record).summary.path;
     if (path === undefined) writeAll(STDERR, NOTHING_RESOLVED);
     return { json: null, text: path === undefined ? "" : `${safeLine(path)}\n` };
   }
   const { resolution, lines } = await resolveHandover(world, options);
-  if (!resolution.handover) return { json: resolution, text: NOTHING_RESOLVED };
-  const paint = painter(STDOUT, world.env);
-  const painted = lines.map((line) =>
-    CAUTION.test(line) ? paint("yellow", line) : line.replace(/^[^:]+:/, (name) => paint("bold", name)),
-  );
-  return { json: resolution, text: asLines([...painted, "---"]) + noteForStdout(resolution.handover.note) };
+  const { handover } = resolution;
+  return { json: resolution, text: handover ? underHeader(lines, handover.note, world) : NOTHING_RESOLVED };
 }

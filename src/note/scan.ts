@@ -104,8 +104,10 @@ class BlockScanner implements Scan {
   constructor(raws: readonly string[], frontMatter: number) {
     this.lastCommentEnd = raws.findLastIndex((raw) => raw.includes("-->"));
     for (const raw of raws) {
+      const last = this.lines.at(-1);
       this.rest = this.lines.length < frontMatter ? "" : withoutTabs(raw.trimEnd());
-      this.lines.push({ kind: this.readLine(), raw, text: this.rest });
+      // A second blank line changes nothing, and a million of them share one object.
+      this.lines.push(raw === "\n" && last?.raw === raw ? last : { kind: this.readLine(), raw, text: this.rest });
     }
   }
 

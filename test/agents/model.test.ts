@@ -85,6 +85,13 @@ test("a note and the turns after it are one row, whose every ID each command tak
   expect(rows(repo, 6)).toEqual([]);
 });
 
+test("`show --note` on a thread with no note only fails, and promises none first", ({ repo }) => {
+  atLimit(repo);
+  const [{ id }] = rows(repo, 2);
+  const { status, stderr } = repo.run("show", id, "--note", { env: minute(2) });
+  expect([status, stderr.split("\n")[0]]).toEqual([12, `majordomus: show: the thread of ${id} has no note`]);
+});
+
 test("among several threads `done` ends the one that is named, and refuses to guess", ({ repo }) => {
   for (const [at, name] of ["one", "two"].entries()) repo.handOver(note(name), "--new", { env: minute(at) });
   agent(repo).turn(3, "three", { three: "3" });
