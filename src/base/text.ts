@@ -129,6 +129,18 @@ export function parseJsonObject(text: string): JsonObject | undefined {
   }
 }
 
+export function textOf(value: unknown): string | undefined {
+  return typeof value === "string" && value !== "" ? value : undefined;
+}
+
+export function numberOf(value: unknown): number | undefined {
+  return typeof value === "number" ? value : undefined;
+}
+
+export function objectsOf(value: unknown): JsonObject[] {
+  return Array.isArray(value) ? value.filter(isJsonObject) : [];
+}
+
 /** The object at a path of keys, or an empty one. */
 export function objectAt(value: unknown, ...keys: string[]): JsonObject {
   const found = keys.reduce((inner, key) => (isJsonObject(inner) ? inner[key] : undefined), value);

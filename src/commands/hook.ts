@@ -6,7 +6,7 @@ import { safeJson } from "../base/text";
 import { sleepSync } from "../base/time";
 import { createWorld, type Environment } from "../base/world";
 import { answerHook, reportUnanswered } from "../hooks/answer";
-import { parsePayload } from "../hosts/payload";
+import { parsePayload } from "../hosts/hook-adapter";
 import { isTerminal, STDIN, STDOUT, writeAll } from "../system/process";
 import type { Invocation } from "./command";
 

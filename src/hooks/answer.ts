@@ -3,8 +3,8 @@ import type { HookEvent, Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
 import { runnable } from "../briefing/start";
+import { parsePayload } from "../hosts/hook-adapter";
 import { adapterOfHook, commandName, hostRunningHook, placeOfPayload } from "../hosts/list";
-import { parsePayload } from "../hosts/payload";
 import { logRun, type HookAnswer, type HookCall } from "./run";
 import { noteWithinTurn } from "./tool";
 

@@ -1,9 +1,9 @@
 // How a host's hooks are read and answered. Claude Code defined the form, and each adapter says where its host differs.
 import type { HookEvent } from "../base/conversation";
-import type { JsonObject } from "../base/text";
+import { parseJsonObject, textOf, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import type { HostEvent, TranscriptTail } from "./event";
-import { readTool, textOf, usersWords } from "./payload";
+import { readTool, usersWords } from "./payload";
 
 export interface HookAdapter {
   /** The names that its command line may have on PATH. */
@@ -52,6 +52,11 @@ const EVENT_NAMES: Record<string, string[]> = {
   end: ["SessionEnd", "sessionEnd"],
 };
 const START_SOURCES = ["resume", "clear", "compact"] as const;
+
+/** PowerShell puts a byte order mark before what it pipes, at times twice, and at times read as Latin-1. */
+export function parsePayload(text: string): JsonObject | undefined {
+  return parseJsonObject(text.replace(/^(?:\uFEFF|\xEF\xBB\xBF)+/, ""));
+}
 
 export function kindOfEvent(name: string): string | undefined {
   return Object.keys(EVENT_NAMES).find((kind) => EVENT_NAMES[kind]?.includes(name));

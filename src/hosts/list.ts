@@ -1,7 +1,7 @@
 import { realpathSync } from "node:fs";
 import { dirname, join, sep } from "node:path";
 import { HOSTS, isHost, type Caller, type Conversation, type Host } from "../base/conversation";
-import { objectAt, shellQuote, type JsonObject } from "../base/text";
+import { objectAt, shellQuote, textOf, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import { IS_WINDOWS } from "../system/process";
 import { findProgram } from "../system/programs";
@@ -12,7 +12,6 @@ import { cursor } from "./cursor/hooks";
 import { gemini } from "./gemini/hooks";
 import type { HookAdapter } from "./hook-adapter";
 import { opencode } from "./opencode/hooks";
-import { textOf } from "./payload";
 
 export const ADAPTERS: Record<Host, HookAdapter> = { claude, codex, gemini, copilot, opencode, cursor };
 

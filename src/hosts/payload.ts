@@ -1,5 +1,5 @@
-// What hooks and transcripts share: lenient reading of a host's fields, the user's words, and tool calls.
-import { isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
+// What hooks and transcripts share: the user's words, tool calls and usage.
+import { objectAt, objectsOf, parseJsonObject, textOf } from "../base/text";
 import type { HostHappening } from "./event";
 
 export type ToolUse = Extract<HostHappening, { kind: "tool" }>;
@@ -23,26 +23,9 @@ const EDIT_TOOL =
   /^((multi|notebook)?edit|(write|create)(_file)?|replace|insert_edit_into_file|\w*replace_string_in_file|(apply_)?patch)$/i;
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+?)\r?$/gm;
 
-/** PowerShell puts a byte order mark before what it pipes, at times twice, and at times read as Latin-1. */
-export function parsePayload(text: string): JsonObject | undefined {
-  return parseJsonObject(text.replace(/^(?:\uFEFF|\xEF\xBB\xBF)+/, ""));
-}
-
-export function textOf(value: unknown): string | undefined {
-  return typeof value === "string" && value !== "" ? value : undefined;
-}
-
-export function numberOf(value: unknown): number | undefined {
-  return typeof value === "number" ? value : undefined;
-}
-
 /** Hosts give the time at which a limit resets in seconds. */
 export function timeOfSeconds(value: unknown): number | undefined {
   return typeof value === "number" && value > 0 && value < 1e11 ? value * 1000 : undefined;
-}
-
-export function objectsOf(value: unknown): JsonObject[] {
-  return Array.isArray(value) ? value.filter(isJsonObject) : [];
 }
 
 /** A message's content: plain text, or parts of which some have text. */

@@ -3,10 +3,9 @@ import { closeSync, constants, openSync, readSync } from "node:fs";
 import { sep } from "node:path";
 import type { Conversation } from "../base/conversation";
 import { orElse } from "../base/failure";
-import { parseJsonObject, type JsonObject } from "../base/text";
+import { objectsOf, parseJsonObject, textOf, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
 import { listFolder, withPlainFile } from "../system/files";
-import { objectsOf, textOf } from "./payload";
 import type { Turns } from "./turns";
 
 export interface TranscriptFile extends Conversation {

@@ -1,8 +1,8 @@
 // Gathers a conversation's turns from what a host's reader tells it, in the order of the transcript.
 import { resolve, sep } from "node:path";
 import type { Conversation, Prompt, Todo, Transcript, TurnEnding, TurnWords } from "../base/conversation";
-import { bothEnds, objectAt, type JsonObject } from "../base/text";
-import { objectsOf, readTool, textOf, usersWords } from "./payload";
+import { bothEnds, objectAt, objectsOf, textOf, type JsonObject } from "../base/text";
+import { readTool, usersWords } from "./payload";
 
 export interface WrittenTurn {
   words: TurnWords;

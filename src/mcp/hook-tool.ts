@@ -2,10 +2,9 @@
 import type { CallToolResult } from "@modelcontextprotocol/server";
 import { HOOK_EVENTS } from "../base/conversation";
 import { asFailure } from "../base/failure";
-import { objectAt, safeJson, type JsonObject } from "../base/text";
+import { objectAt, safeJson, textOf, type JsonObject } from "../base/text";
 import type { World } from "../base/world";
 import { answerHook, reportUnanswered } from "../hooks/answer";
-import { textOf } from "../hosts/payload";
 
 /**
  * Claude Code passes the payload's fields one by one, each as a string: those in `json` need parsing, and an empty one

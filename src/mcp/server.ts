@@ -8,13 +8,12 @@ import {
 } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/failure";
-import { byteLength, objectAt, safeLine, safeText, shorten, type JsonObject } from "../base/text";
+import { byteLength, objectAt, safeLine, safeText, shorten, textOf, type JsonObject } from "../base/text";
 import { VERSION, type World } from "../base/world";
 import type { Invocation } from "../commands/command";
 import { noteTemplate } from "../commands/note-input";
 import { findWorktree, type Worktree } from "../git/worktrees";
 import { callerOfMcpRequest } from "../hosts/list";
-import { textOf } from "../hosts/payload";
 import { isTerminal, remark, STDIN } from "../system/process";
 import { findCall } from "../work/caller";
 import { checkedArguments, folderOfCall } from "./arguments";

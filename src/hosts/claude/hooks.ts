@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { HookEvent, TurnEnding } from "../../base/conversation";
-import { objectAt, type JsonObject } from "../../base/text";
+import { numberOf, objectAt, textOf, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { HostEvent, TranscriptTail } from "../event";
 import { additionalContext, block, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
-import { fraction, numberOf, textOf, textOfContent, timeOfSeconds, usersWords } from "../payload";
+import { fraction, textOfContent, timeOfSeconds, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
 /** What it sends in the user's name when a usage limit has reset. */

@@ -1,9 +1,9 @@
 // Claude Code's transcript is a tree by `parentUuid`: a rewind gives an entry a second child.
 import { basename, dirname, join } from "node:path";
 import { orElse } from "../../base/failure";
-import { objectAt, type JsonObject } from "../../base/text";
-import { objectsOf, textOf, textOfContent } from "../payload";
-import { between, jsonLinesOf, filesBelow, namesIn, type TranscriptReader } from "../reader";
+import { objectAt, objectsOf, textOf, type JsonObject } from "../../base/text";
+import { textOfContent } from "../payload";
+import { between, filesBelow, jsonLinesOf, namesIn, type TranscriptReader } from "../reader";
 import { joined, type Turns, type WrittenTurn } from "../turns";
 import { claudeFolder, endOf, isAnswer, textOfEntry, typedWords } from "./hooks";
 

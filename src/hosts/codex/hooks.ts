@@ -1,11 +1,11 @@
 import { join } from "node:path";
 import type { TurnEnding } from "../../base/conversation";
-import { objectAt, type JsonObject } from "../../base/text";
+import { numberOf, objectAt, textOf, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { TranscriptTail } from "../event";
 import { additionalContext, block, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
-import { fraction, numberOf, textOf, textOfContent, timeOfSeconds, USAGE_LIMIT, usersWords } from "../payload";
+import { fraction, textOfContent, timeOfSeconds, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
 const HEAD_BYTES = 4096;

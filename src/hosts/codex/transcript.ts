@@ -3,10 +3,10 @@
 import { basename, sep } from "node:path";
 import { fileURLToPath } from "node:url";
 import { orElse } from "../../base/failure";
-import { compareText, objectAt, parseJsonObject, type JsonObject } from "../../base/text";
+import { compareText, numberOf, objectAt, objectsOf, parseJsonObject, textOf, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
-import { numberOf, objectsOf, textOf, textOfContent } from "../payload";
-import { between, jsonLinesOf, filesBelow, objectsIn, placeOf, readHead, type TranscriptReader } from "../reader";
+import { textOfContent } from "../payload";
+import { between, filesBelow, jsonLinesOf, objectsIn, placeOf, readHead, type TranscriptReader } from "../reader";
 import { readEnd } from "../tail";
 import { joined, type Turns } from "../turns";
 import { APPROVAL, codexFolder, endingOf, fullestWindow, typedWords, windowsOf } from "./hooks";

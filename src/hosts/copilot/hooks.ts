@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { HookEvent, TurnEnding } from "../../base/conversation";
-import { objectAt, type JsonObject } from "../../base/text";
+import { numberOf, objectAt, objectsOf, textOf, type JsonObject } from "../../base/text";
 import { sleepSync } from "../../base/time";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { HostEvent, TranscriptTail } from "../event";
 import { additionalContext, block, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
-import { fraction, numberOf, objectsOf, textOf, USAGE_LIMIT, usersWords } from "../payload";
+import { fraction, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, readEnd } from "../tail";
 
 const PLAN_MARK = /^\[\[PLAN\]\]/;

@@ -1,8 +1,8 @@
 // Copilot writes its sub-agents' events into the same file, and cuts that short on a rewind.
 import { sep } from "node:path";
 import { remembering } from "../../base/remembering";
-import { objectAt, type JsonObject } from "../../base/text";
-import { objectsOf, OUR_VOICE, textOf } from "../payload";
+import { objectAt, objectsOf, textOf, type JsonObject } from "../../base/text";
+import { OUR_VOICE } from "../payload";
 import { jsonLinesOf, namesIn, placeOf, readHead, type TranscriptReader } from "../reader";
 import { joined, type Turns } from "../turns";
 import { endingOf, sessionsFolder, typedWords } from "./hooks";

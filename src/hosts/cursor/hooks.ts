@@ -2,11 +2,10 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { HookEvent } from "../../base/conversation";
-import type { JsonObject } from "../../base/text";
+import { textOf, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import type { HostEvent } from "../event";
 import { readEvent, type HookAdapter } from "../hook-adapter";
-import { textOf } from "../payload";
 
 export const cursor: HookAdapter = {
   programs: ["cursor-agent", "agent"],

@@ -1,12 +1,12 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import type { HookEvent, TurnEnding } from "../../base/conversation";
-import { byteLength, objectAt, type JsonObject } from "../../base/text";
+import { byteLength, objectAt, objectsOf, textOf, type JsonObject } from "../../base/text";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { HostEvent, TranscriptTail } from "../event";
 import { block, readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
-import { fraction, objectsOf, textOf, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
+import { fraction, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
 const WINDOW_TOKENS = 1_048_576;

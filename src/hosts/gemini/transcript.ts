@@ -1,9 +1,9 @@
 // Gemini writes a message again whenever it changes, and takes messages back for its own reasons as well as the user's.
 import { basename, join, sep } from "node:path";
 import { orElse } from "../../base/failure";
-import { objectAt, parseJsonObject, type JsonObject } from "../../base/text";
-import { objectsOf, OUR_VOICE, textOf, textOfContent } from "../payload";
-import { jsonLinesOf, filesBelow, namesIn, placeOf, readHead, type TranscriptReader } from "../reader";
+import { objectAt, objectsOf, parseJsonObject, textOf, type JsonObject } from "../../base/text";
+import { OUR_VOICE, textOfContent } from "../payload";
+import { filesBelow, jsonLinesOf, namesIn, placeOf, readHead, type TranscriptReader } from "../reader";
 import type { Turns, WrittenTurn } from "../turns";
 import { endingOf, geminiFolder, typedWords } from "./hooks";
 

@@ -1,12 +1,12 @@
 import { join } from "node:path";
 import type { HookEvent, TurnEnding } from "../../base/conversation";
-import { objectAt, type JsonObject } from "../../base/text";
+import { numberOf, objectAt, objectsOf, textOf, type JsonObject } from "../../base/text";
 import { MINUTE } from "../../base/time";
 import type { Environment } from "../../base/world";
 import { homeOf } from "../../system/process";
 import type { HostEvent } from "../event";
 import { readEvent, systemMessage, type HookAdapter } from "../hook-adapter";
-import { fraction, numberOf, objectsOf, textOf, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
+import { fraction, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
 import { numberInSettings } from "../tail";
 
 const MAX_ANSWER_TOKENS = 32_000;
