@@ -42,8 +42,6 @@ export interface RecordHeader {
 }
 
 export type GitStateName = "exact" | "advanced" | "diverged" | "unknown" | "different_context";
-export type Freshness = "fresh" | "aging" | "stale";
-export type Match = "same_worktree_same_branch" | "same_branch";
 
 /** How a record came to this repository. `copied` is a file of another repository that was put in the store. */
 export type Origin = "written" | "synced" | "imported" | "teammate" | "copied";
@@ -63,8 +61,8 @@ export interface ListedHandover extends RecordSummary {
 }
 
 export interface ResolvedHandover extends ListedHandover {
-  match: Match;
-  freshness: Freshness;
+  match: "same_worktree_same_branch" | "same_branch";
+  freshness: "fresh" | "aging" | "stale";
   /** `created_at` is later than the clock. */
   in_future: boolean;
   /** It was written before a branch of this name was deleted and made anew. */

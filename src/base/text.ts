@@ -1,16 +1,13 @@
 import { Buffer } from "node:buffer";
+import { orElse } from "./failure";
 
 // C0 and C1 controls, line separators, and the marks that reorder what a terminal shows.
 const UNSAFE_IN_LINE = /[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 const UNSAFE_IN_TEXT = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 const NAMED_ESCAPES: Record<string, string> = { "\n": "\\n", "\r": "\\r", "\t": "\\t" };
 
-function unicodeEscape(character: string): string {
-  return `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
-}
-
 function escape(character: string): string {
-  return NAMED_ESCAPES[character] ?? unicodeEscape(character);
+  return NAMED_ESCAPES[character] ?? `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`;
 }
 
 /** Text that stays on one line and cannot drive a terminal. */
@@ -25,10 +22,7 @@ export function safeText(text: string): string {
 
 /** Compact JSON that is also safe on a terminal and valid as YAML. */
 export function safeJson(value: unknown): string {
-  return JSON.stringify(value).replace(
-    /[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g,
-    unicodeEscape,
-  );
+  return JSON.stringify(value).replace(/[\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ufeff\ufffe\uffff]/g, escape);
 }
 
 export function byteLength(text: string): number {
@@ -37,11 +31,9 @@ export function byteLength(text: string): number {
 
 /** The longest start of `text` that fits `bytes` of UTF-8, cut between characters. */
 export function cutToBytes(text: string, bytes: number): string {
-  const encoded = Buffer.from(text.slice(0, Math.max(0, bytes) + 1));
-  if (encoded.length <= bytes) return text;
-  let end = Math.max(0, bytes);
-  while (end > 0 && ((encoded[end] ?? 0) & 0xc0) === 0x80) end--;
-  return encoded.toString("utf8", 0, end);
+  if (text.length <= bytes && byteLength(text) <= bytes) return text;
+  const room = Buffer.allocUnsafe(Math.max(0, Math.floor(bytes)));
+  return room.toString("utf8", 0, room.write(text));
 }
 
 /** `text` in at most `bytes`, ending in an ellipsis when it was cut. */
@@ -121,12 +113,8 @@ export function isJsonObject(value: unknown): value is JsonObject {
 
 /** Undefined for text that is not one JSON object. */
 export function parseJsonObject(text: string): JsonObject | undefined {
-  try {
-    const value: unknown = JSON.parse(text);
-    return isJsonObject(value) ? value : undefined;
-  } catch {
-    return undefined;
-  }
+  const value = orElse<unknown>(undefined, () => JSON.parse(text));
+  return isJsonObject(value) ? value : undefined;
 }
 
 export function textOf(value: unknown): string | undefined {
@@ -151,13 +139,8 @@ export function objectAt(value: unknown, ...keys: string[]): JsonObject {
 export function withErrors(text: string, bytes: number): string {
   if (byteLength(text) <= bytes) return text;
   const ends = bothEnds(text, Math.floor(bytes * 0.6));
-  const lines = new Set(
-    text
-      .split("\n")
-      .flatMap((line) =>
-        ERROR_LINE.test(line.slice(0, 1000)) && !ends.includes(line) ? shorten(line.trim(), 200) : [],
-      ),
-  );
+  const isLeftOut = (line: string): boolean => ERROR_LINE.test(line.slice(0, 1000)) && !ends.includes(line);
+  const lines = new Set(text.split("\n").flatMap((line) => (isLeftOut(line) ? shorten(line.trim(), 200) : [])));
   let room = bytes * 0.4 - 10;
   const errors = [...lines].filter((line) => (room -= byteLength(line) + 1) >= 0).join("\n");
   const rest = bothEnds(text, bytes - byteLength(errors) - 10);

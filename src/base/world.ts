@@ -1,4 +1,5 @@
 import { Failure, orElse } from "./failure";
+import { remembering } from "./remembering";
 import { parseTime } from "./time";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -18,12 +19,11 @@ export interface World {
   readonly deadline?: number;
   readonly randomHex: (digits: number) => string;
   readonly loginName: () => string;
-  /** Takes a remark that does not stop the work. */
+  /** Takes a remark that does not stop the work, and passes each on once. */
   readonly warn: (message: string) => void;
 }
 
 export function createWorld(cwd: string, env: Environment, warn: (message: string) => void): World {
-  const warned = new Set<string>();
   return {
     cwd,
     env,
@@ -32,10 +32,7 @@ export function createWorld(cwd: string, env: Environment, warn: (message: strin
     randomHex: (digits) => loadCrypto().randomBytes(digits).toString("hex").slice(0, digits),
     // A container may run under a user id that has no name.
     loginName: () => env.USER || env.LOGNAME || env.USERNAME || orElse("unknown", () => loadOs().userInfo().username),
-    warn: (message) => {
-      if (!warned.has(message)) warn(message);
-      warned.add(message);
-    },
+    warn: remembering(warn),
   };
 }
 

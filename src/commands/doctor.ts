@@ -11,8 +11,6 @@ import { checkHookRuns, checkSetup, hostStatuses, type HostStatus } from "./doct
 import { checkSnapshots, measureSnapshots, type SnapshotsSize } from "./doctor/snapshots";
 import { STORE_CHECKS } from "./doctor/store";
 
-export type Reported = Omit<Finding, "mend">;
-
 export interface Diagnosis {
   ok: boolean;
   /** Where all of our data lies. */
@@ -21,8 +19,8 @@ export interface Diagnosis {
   has_policy: boolean;
   snapshots: SnapshotsSize;
   hosts: HostStatus[];
-  findings: Reported[];
-  fixed: Reported[];
+  findings: Finding[];
+  fixed: Finding[];
 }
 
 const FAULT_FOUND = 10;
@@ -51,19 +49,14 @@ export async function diagnose(world: World, { fix = false }: { fix?: boolean })
     fixed.push(...mendable.filter(({ message }) => !stillFound.has(message)));
     findings.push(...left);
   }
-  const report = ({ code, severity, message, remedy }: Finding): Reported => ({ code, severity, message, remedy });
   return {
     ok: findings.every(({ severity }) => severity !== "fault"),
-    locations: {
-      policy: store.policy,
-      stores: workspace.worktrees.map(({ local }) => local),
-      vault: store.vault,
-    },
+    locations: { policy: store.policy, stores: workspace.worktrees.map(({ local }) => local), vault: store.vault },
     has_policy: hasPolicy(store),
     snapshots: measureSnapshots(store),
     hosts: hostStatuses(workspace),
-    findings: findings.map(report),
-    fixed: fixed.map(report),
+    findings,
+    fixed,
   };
 }
 

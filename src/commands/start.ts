@@ -62,13 +62,14 @@ export async function startTask(world: World, options: StartOptions): Promise<St
 
 function replaceTask(store: Store, task: Task): void {
   const old = readTaskFile(store);
+  const isSound = old?.task !== undefined;
   if (isActive(store, old?.task)) {
     throw new Failure("task_active", `task ${old.task.id} is active`, {
       hint: "hand it over with `majordomus handover --close`, or end it with `majordomus done`",
     });
   }
-  const kept = old && shownPath(store, archiveTask(store, old));
-  if (kept && !old.task) store.warn(`the task file has no id or no outcome; it is kept as ${kept}`);
+  const kept = old && archiveTask(store, old);
+  if (kept && !isSound) store.warn(`the task file has no id or no outcome; it is kept as ${shownPath(store, kept)}`);
   const ledgerLine = formatEvent(
     { ts: task.started_at, event: "task.started", head: task.head, branch: task.branch },
     { task_id: task.id, profile: task.profile, owner: task.owner, scope: task.scope.join(" ") },

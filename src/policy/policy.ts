@@ -1,37 +1,26 @@
 import { Failure } from "../base/failure";
 import { safeLine, shorten } from "../base/text";
 
-export interface Policy {
-  defaultProfile: string;
-  requiredSections: readonly string[];
-  /** Further names for a section. They add to the built-in ones. */
-  aliases: Readonly<Record<string, readonly string[]>>;
-  /** Further headings whose items outlive their note. */
-  lastingSections: readonly string[];
-  /** 0: never remind an agent to hand over. */
-  remindAfterMinutes: number;
-  /** False: hooks keep no text at all. */
-  keepLastMessage: boolean;
-  keepPrompts: boolean;
-  /** False: no snapshot is taken. */
-  keepCode: boolean;
-  /** A younger record is fresh. Never more than `staleMinutes`. */
-  freshMinutes: number;
-  staleMinutes: number;
-}
-
-export const DEFAULT_POLICY: Policy = {
+export const DEFAULT_POLICY = {
   defaultProfile: "implementation",
-  requiredSections: ["Objective", "Current State", "Next Action"],
-  aliases: {},
-  lastingSections: [],
+  requiredSections: ["Objective", "Current State", "Next Action"] as readonly string[],
+  /** Further names for a section. They add to the built-in ones. */
+  aliases: {} as Readonly<Record<string, readonly string[]>>,
+  /** Further headings whose items outlive their note. */
+  lastingSections: [] as readonly string[],
+  /** 0: never remind an agent to hand over. */
   remindAfterMinutes: 30,
+  /** False: hooks keep no text at all. */
   keepLastMessage: true,
   keepPrompts: true,
+  /** False: no snapshot is taken. */
   keepCode: true,
+  /** A younger record is fresh. Never more than `staleMinutes`. */
   freshMinutes: 720,
   staleMinutes: 2880,
 };
+
+export type Policy = typeof DEFAULT_POLICY;
 
 export const POLICY_PATH = ".ai/repo/policy.yaml";
 export const PROFILES_PATH = ".ai/repo/profiles";

@@ -7,15 +7,7 @@ import { firstLines } from "../base/text";
 import { trackedUnder } from "../git/status";
 import { listFolder, readBytes, readPlainFile, type Unreadable } from "../system/files";
 import { ledgerMentions } from "./ledger";
-import {
-  idOfName,
-  isRecordName,
-  MAX_RECORD_BYTES,
-  noteOfRecord,
-  parseRecord,
-  type ParsedRecord,
-  type StoredRecord,
-} from "./record";
+import { idOfName, isRecordName, MAX_RECORD_BYTES, noteOfRecord, parseRecord, type ParsedRecord } from "./record";
 import {
   folderHolds,
   forgottenIds,
@@ -27,7 +19,7 @@ import {
   type RecordFolder,
   type VaultItem,
 } from "./vault";
-import { otherStores, realPath, shownPath, type Store } from "./workspace";
+import { otherStores, realPath, shownPath, STORE_PATHS, type Store } from "./workspace";
 
 export interface Catalog {
   store: Store;
@@ -37,6 +29,17 @@ export interface Catalog {
   isCommitted: (name: string) => boolean;
   /** Of a file that the vault does not know, by its name and its header's `repository_id`. */
   originOf: (name: string, repository: string) => "written" | "copied";
+}
+
+/** A record that this repository holds, with what only the store knows about it. */
+export interface StoredRecord extends Pick<ParsedRecord, "header" | "createdAt"> {
+  id: string;
+  origin: Origin;
+  teammate: string | undefined;
+  /** The copy that was read: the vault's, if it has a readable one. */
+  file: string;
+  /** The copy in this worktree's store. */
+  worktreeFile: string | undefined;
 }
 
 type RecordFile = ParsedRecord & { bytes: Buffer };
@@ -62,7 +65,7 @@ export function readCatalog(store: Store): Catalog {
 
 /** The other worktrees whose records have not all reached the vault. Listing one costs less than making sure of it. */
 function storesWithStrays(store: Store, known: readonly RecordFolder[]): Store[] {
-  const folders = [store.handovers, store.closings].map((folder) => relative(store.root, folder));
+  const folders = [STORE_PATHS.handovers, STORE_PATHS.closings];
   const hasStrays = (root: string): boolean =>
     orElse(true, () => folders.some((folder) => namesOutside(listFolder(join(root, folder)), known).length > 0));
   return otherStores(store, hasStrays);

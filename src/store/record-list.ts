@@ -1,17 +1,18 @@
 import { join } from "node:path";
 import { orElse } from "../base/failure";
 import { remembering } from "../base/remembering";
-import type { Origin } from "../base/results";
+import type { Origin, RecordHeader } from "../base/results";
 import { compareText } from "../base/text";
 import { readJsonFile } from "../system/files";
-import { fileNames, openRecord, readCatalog, type Catalog } from "./catalog";
-import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName, type StoredRecord } from "./record";
+import { fileNames, openRecord, readCatalog, type Catalog, type StoredRecord } from "./catalog";
+import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName } from "./record";
 import { indexFolder, namesOutside, replaceInGitDirectory, sortedPosition, type RecordFolder } from "./vault";
 import type { Store } from "./workspace";
 
+type CopiedKey = "branch" | "conversation" | "subfolder" | "change" | "worktree" | "agent" | "replaces";
+
 /** What a header says of where its record belongs. Records in a row mostly share it. */
-export interface ShortHeader {
-  branch: string;
+export interface ShortHeader extends Pick<RecordHeader, CopiedKey> {
   branchStart?: string;
   /** The id of the first record that its `thread`, or else its `previous`, leads back to. */
   chain: string;
@@ -21,13 +22,7 @@ export interface ShortHeader {
   isThreadless?: boolean;
   /** What a closing record ends. */
   ends?: "thread" | "branch";
-  conversation?: string;
-  subfolder?: string;
-  change?: string;
   repository: string;
-  worktree: string;
-  agent?: string;
-  replaces?: string;
 }
 
 /** A record as far as it is known without opening it. */
@@ -103,8 +98,9 @@ export function listRecords(catalog: Catalog, role: "writer" | "reader"): Record
     const folder = elsewhere.get(name);
     const origin = folder ? (folder.origin ?? originOf(name, header.repository)) : "written";
     const createdAt = index.times[place] ?? 0;
-    entries.push({ name, position: entries.length, createdAt, header, origin, teammate: folder?.teammate });
-    return entries.at(-1);
+    const entry = { name, position: entries.length, createdAt, header, origin, teammate: folder?.teammate };
+    entries.push(entry);
+    return entry;
   });
   if (index.needsSorting) entries.sort(oldestFirst).forEach((entry, position) => (entry.position = position));
   return {
@@ -151,16 +147,15 @@ function extendIndex(index: Index, names: readonly string[], end: number, open: 
   const rowOf = remembering((header: string) => headers.push(JSON.parse(header) as ShortHeader) - 1);
   for (const name of names.slice(rows.length, end)) {
     const record = open(name);
-    const isStampShared = names[rows.length - 1]?.startsWith(stampOfName(name));
     if (record) {
+      const isStampShared = names[rows.length - 1]?.startsWith(stampOfName(name));
       index.needsSorting ||= !isRecordName(name) || (isStampShared && record.createdAt < (times.at(-1) ?? 0));
-      const isContinued = (tip: number): boolean => continues(record, idOfName(names[tip] ?? ""), headerOf);
       const { previous, joins } = record.header;
+      const before = placeOf(names, `${previous ?? ""}.md`);
       // Nearly every record continues just its `previous`, and there may be thousands of tips.
-      if (joins !== undefined || (previous !== undefined && !headerOf(previous)))
-        index.tips = index.tips.filter((tip) => !isContinued(tip));
-      const before = index.tips.lastIndexOf(placeOf(names, `${previous ?? ""}.md`));
-      if (before >= 0) index.tips.splice(before, 1);
+      if (joins !== undefined || (previous !== undefined && before < 0))
+        index.tips = index.tips.filter((tip) => !continues(record, idOfName(names[tip] ?? ""), headerOf));
+      if (index.tips.includes(before)) index.tips.splice(index.tips.indexOf(before), 1);
       index.tips.push(rows.length);
     }
     times.push(record?.createdAt ?? 0);
@@ -212,9 +207,6 @@ function shortHeaderOf(record: StoredRecord, headerOf: HeaderOf): ShortHeader {
 }
 
 function oldestFirst(left: RecordEntry, right: RecordEntry): number {
-  return (
-    compareText(stampOf(left), stampOf(right)) ||
-    left.createdAt - right.createdAt ||
-    compareText(idOfName(left.name), idOfName(right.name))
-  );
+  const byStamp = compareText(stampOf(left), stampOf(right));
+  return byStamp || left.createdAt - right.createdAt || compareText(idOfName(left.name), idOfName(right.name));
 }

@@ -1,18 +1,16 @@
 import { Buffer } from "node:buffer";
-import type { Origin, RecordHeader } from "../base/results";
+import type { RecordHeader } from "../base/results";
 import { isoSeconds, parseTime } from "../base/time";
 import { isObjectId, NO_COMMIT } from "../base/tree-state";
 import type { Unreadable } from "../system/files";
 import { formatFields, parseFields } from "./fields";
 
-const KEY_LENGTH = 64;
-const STAMP_LENGTH = "20260903T201455Z".length;
 const LAST_STAMP_TIME = Date.UTC(9999, 11, 31, 23, 59, 59);
 const RECORD_NAME =
   /^\d{4}(?:0[1-9]|1[0-2])(?:0[1-9]|[12]\d|3[01])T(?:[01]\d|2[0-3])[0-5]\d[0-5]\dZ--[\w.-]+$(?<=.--(?:[0-9a-f]{7}|NONE)--[0-9a-f]{16}\.md)/;
 
 export function branchKey(branch: string): string {
-  return branch.replace(/[^\w.-]/gu, "-").slice(0, KEY_LENGTH);
+  return branch.replace(/[^\w.-]/gu, "-").slice(0, 64);
 }
 
 export function recordId(stamp: string, branch: string, head: string, suffix: string): string {
@@ -34,7 +32,7 @@ export function suffixOfId(id: string): string {
 }
 
 export function stampOfName(name: string): string {
-  return name.slice(0, STAMP_LENGTH);
+  return name.slice(0, "20260903T201455Z".length);
 }
 
 export function stampOfTime(time: number): string {
@@ -55,20 +53,6 @@ export function nextStamp(now: number, newest: string | undefined): string {
 
 /** The `outcome` of a closing record, and of a task that `done` ended. */
 export const COMPLETED = "completed";
-
-/** A record that this repository holds, with what only the store knows about it. */
-export interface StoredRecord {
-  id: string;
-  header: RecordHeader;
-  /** `created_at` in milliseconds. */
-  createdAt: number;
-  origin: Origin;
-  teammate: string | undefined;
-  /** The copy that was read: the vault's, if it has a readable one. */
-  file: string;
-  /** The copy in this worktree's store. */
-  worktreeFile: string | undefined;
-}
 
 export function isClosing(record: { header: RecordHeader }): boolean {
   return record.header.outcome === COMPLETED;

@@ -1,6 +1,7 @@
 // The vault, and the folders that hold records. In the vault, the folder that a record is in says how it came, so that
 // the record and that fact are stored by one link. Its writes need no lock: each file is linked once and never changed.
 import { basename, dirname, join } from "node:path";
+import { unescape } from "node:querystring";
 import { errorMessage, Failure } from "../base/failure";
 import type { Origin } from "../base/results";
 import { discard, flushToDisk, linkOnce, listFolder, modifiedAt, newDraftPath, removeFile } from "../system/files";

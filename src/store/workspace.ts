@@ -8,19 +8,23 @@ import { leadsTo, worktreeRootsOf } from "../git/worktrees";
 import { POLICY_PATH } from "../policy/policy";
 import { ABSENT } from "../system/files";
 
-/** Where one worktree's data lies. All paths are absolute. */
-export interface Store {
+/** From the worktree's root. */
+export const STORE_PATHS = {
+  policy: POLICY_PATH,
+  local: ".ai/local",
+  state: ".ai/local/state",
+  handovers: ".ai/local/state/handovers",
+  closings: ".ai/local/state/closings",
+  archive: ".ai/local/state/archive",
+  task: ".ai/local/state/current.yaml",
+  ledger: ".ai/local/state/ledger.jsonl",
+  lock: ".ai/local/state/.majordomus-lock",
+};
+
+/** All paths are absolute. */
+export interface Store extends Record<keyof typeof STORE_PATHS, string> {
   root: string;
   commonDir: string;
-  policy: string;
-  local: string;
-  state: string;
-  handovers: string;
-  closings: string;
-  archive: string;
-  task: string;
-  ledger: string;
-  lock: string;
   vault: string;
   /** Known for the worktree that the command runs in. */
   checkout?: Checkout;
@@ -31,27 +35,13 @@ export interface Store {
 
 /** Creates nothing. Refuses a store that a symbolic link leads astray. */
 export function locateStore(root: string, commonDir: string, warn: Store["warn"]): Store {
-  const [ai, local, state] = [join(root, ".ai"), join(root, ".ai/local"), join(root, ".ai/local/state")];
-  const store: Store = {
-    root,
-    commonDir,
-    policy: join(root, POLICY_PATH),
-    local,
-    state,
-    handovers: join(state, "handovers"),
-    closings: join(state, "closings"),
-    archive: join(state, "archive"),
-    task: join(state, "current.yaml"),
-    ledger: join(state, "ledger.jsonl"),
-    lock: join(state, ".majordomus-lock"),
-    vault: join(commonDir, "majordomus"),
-    owner: foreignOwner(root),
-    warn,
-  };
-  for (const path of [ai, local]) refuseLinkOut(store, path, root);
-  for (const path of [state, store.handovers, store.closings, store.archive, store.task, store.ledger]) {
-    refuseLinkOut(store, path, local);
-  }
+  const paths = Object.entries(STORE_PATHS).map(([name, path]) => [name, join(root, path)]);
+  const stats = process.geteuid?.() === 0 ? statSync(root) : undefined;
+  const [vault, owner] = [join(commonDir, "majordomus"), stats?.uid ? stats : undefined];
+  const store = { ...(Object.fromEntries(paths) as typeof STORE_PATHS), root, commonDir, vault, owner, warn };
+  const { local, state, handovers, closings, archive, task, ledger } = store;
+  for (const path of [dirname(local), local]) refuseLinkOut(store, path, root);
+  for (const path of [state, handovers, closings, archive, task, ledger]) refuseLinkOut(store, path, local);
   return store;
 }
 
@@ -97,12 +87,6 @@ export function isWithin(path: string, folder: string): boolean {
 
 export function realPath(path: string): string | undefined {
   return orElse(undefined, () => realpathSync.native(path));
-}
-
-function foreignOwner(root: string): Store["owner"] {
-  if (process.geteuid?.() !== 0) return undefined;
-  const { uid, gid } = statSync(root);
-  return uid === 0 ? undefined : { uid, gid };
 }
 
 /** The worktree that an operation acts on, as git saw it when the operation began. */

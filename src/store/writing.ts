@@ -137,14 +137,14 @@ function finishPending(store: Store, file: string): void {
   attempt(store, "could not finish a write", () => {
     // A disk that fails now throws, and so does not pass for a write that never took place.
     const pending = parsePending(readOrThrow(file, MAX_RECORD_BYTES));
-    if (!pending || !tookPlace(store, pending)) return discard(file);
-    const { task, ledgerLine, ledgerSize } = pending;
-    const steps = [
-      attempt(store, "could not update the task", () => task && updateTask(store, task.id, task.change)),
-      attempt(store, "could not append to the ledger", () => appendOnce(store, ledgerLine, ledgerSize)),
-    ];
-    if (steps.every(Boolean)) discard(file);
+    if (!pending || !tookPlace(store, pending) || takeLaterSteps(store, pending)) discard(file);
   });
+}
+
+/** False when one of them is still to be taken. */
+function takeLaterSteps(store: Store, { task, ledgerLine, ledgerSize }: Pending): boolean {
+  const isChanged = attempt(store, "could not update the task", () => task && updateTask(store, task.id, task.change));
+  return attempt(store, "could not append to the ledger", () => appendOnce(store, ledgerLine, ledgerSize)) && isChanged;
 }
 
 /** Undefined for a torn file, whose write never came near the commit point, and for one that is not ours. */

@@ -1,6 +1,6 @@
 // This process: the system that it runs on, its standard streams, and the tag by which other processes know it.
 import { fstatSync, lstatSync, readFileSync, readlinkSync, writeSync } from "node:fs";
-import { errorCode, orElse } from "../base/failure";
+import { orElse, succeeds, tolerating } from "../base/failure";
 import { safeLine, safeText } from "../base/text";
 import { sleepSync } from "../base/time";
 import { loadOs, loadTty, type Environment } from "../base/world";
@@ -44,24 +44,15 @@ export function asLines(lines: readonly string[]): string {
 /** Writes all of it. A reader that has gone away is no fault. */
 export function writeAll(descriptor: number, content: string | Uint8Array): void {
   const bytes = typeof content === "string" ? Buffer.from(content) : content;
-  for (let written = 0; written < bytes.length;) {
-    try {
-      written += writeSync(descriptor, bytes, written);
-    } catch (error) {
-      if (errorCode(error) === "EPIPE") return;
-      if (errorCode(error) !== "EAGAIN") throw error;
-      sleepSync(1);
-    }
-  }
+  tolerating(["EPIPE"], () => {
+    for (let written = 0; written < bytes.length;)
+      if (!succeeds(["EAGAIN"], () => (written += writeSync(descriptor, bytes, written)))) sleepSync(1);
+  });
 }
 
 /** One line on stderr, which nothing in `text` can break or extend. */
 export function remark(text: string, label = ""): void {
-  try {
-    writeAll(STDERR, `majordomus: ${label}${safeLine(text)}\n`);
-  } catch {
-    // There is nowhere left to say so.
-  }
+  orElse(undefined, () => writeAll(STDERR, `majordomus: ${label}${safeLine(text)}\n`));
 }
 
 // Locks and drafts carry their process's tag in their name, so that others can tell when they were left behind.
@@ -72,8 +63,7 @@ let ownIdentity: { started: string; space: string } | undefined;
 
 /** `<pid>.<start time>.<where that pid has meaning>.<unique>` */
 export function newProcessTag(): string {
-  const { started, space } = identity();
-  return `${process.pid}.${started}.${space}.${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
+  return `${process.pid}.${identity().started}.${identity().space}.${uniqueWord()}`;
 }
 
 export function isProcessTag(text: string): boolean {
@@ -84,51 +74,45 @@ export function isProcessTag(text: string): boolean {
 export function isAbandoned(path: string, timeoutMs: number): boolean {
   const [, pid = "", started, space] = TAG.exec(path) ?? [];
   if (space === identity().space) {
-    if (pid === String(process.pid) && started === identity().started && started !== UNKNOWN_START) return false;
-    if (!isRunning(pid, started)) return true;
-    if (started !== UNKNOWN_START) return false;
-    // Without /proc, the process that has this pid now may be any other.
+    const isRunning = orElse(false, () => tolerating(["EPERM"], () => process.kill(Number(pid), 0)) ?? true);
+    if (!isRunning) return true;
+    // The signal also reaches a killed process that nobody has reaped, and a new one with the same pid.
+    const status = identity().started === UNKNOWN_START ? undefined : statusOf(pid);
+    if (started !== UNKNOWN_START) return status !== undefined && (status.state === "Z" || status.started !== started);
   }
   const stats = lstatSync(path, { throwIfNoEntry: false });
   return stats !== undefined && Math.abs(Date.now() - stats.mtimeMs) > timeoutMs;
 }
 
 function identity(): { started: string; space: string } {
-  return (ownIdentity ??= { started: processStatus("self")?.started ?? UNKNOWN_START, space: pidSpace() });
+  if (ownIdentity) return ownIdentity;
+  const own = statusOf("self");
+  // A /proc that was mounted in another namespace numbers processes otherwise.
+  const started = (own?.pid === process.pid && own.started) || UNKNOWN_START;
+  return (ownIdentity = {
+    started,
+    space: pidSpace()
+      .replace(/[^0-9a-z]/g, "")
+      .slice(0, 41),
+  });
 }
 
 /** A pid means something only on one boot of one machine, in one PID namespace. */
 function pidSpace(): string {
-  try {
-    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").replace(/\W/g, "").slice(0, 12);
+  if (!IS_LINUX) return `h${loadOs().hostname().toLowerCase()}`;
+  // Without /proc the namespace is unknown, so no other process may judge our pid.
+  return orElse(`u${uniqueWord()}`, () => {
+    const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 13);
     return `${boot}n${readlinkSync("/proc/self/ns/pid").replace(/\D/g, "")}`;
-  } catch {
-    // On Linux without /proc the namespace is unknown, so no other process may judge our pid.
-    if (IS_LINUX) return `u${Math.floor(Math.random() * 2 ** 48).toString(36)}`;
-    const host = loadOs().hostname().toLowerCase();
-    return `h${host.replace(/[^0-9a-z]/g, "").slice(0, 40)}`;
-  }
+  });
 }
 
-function isRunning(pid: string, started: string | undefined): boolean {
-  try {
-    process.kill(Number(pid), 0);
-  } catch (error) {
-    if (errorCode(error) !== "EPERM") return false;
-  }
-  // A /proc that was mounted in another namespace numbers processes otherwise.
-  if (processStatus("self")?.pid !== String(process.pid)) return true;
-  // The signal also reaches a killed process that nobody has reaped, and a new one with the same pid.
-  const status = processStatus(pid);
-  return status === undefined || (status.state !== "Z" && status.started === started);
+function statusOf(pid: string): { pid: number; state?: string; started?: string } | undefined {
+  const stat = orElse("", () => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  return stat === "" ? undefined : { pid: parseInt(stat), state: fields[0], started: fields[19] };
 }
 
-function processStatus(pid: string): { pid: string; state?: string; started?: string } | undefined {
-  try {
-    const stat = readFileSync(`/proc/${pid}/stat`, "utf8");
-    const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-    return { pid: stat.slice(0, stat.indexOf(" ")), state: fields[0], started: fields[19] };
-  } catch {
-    return undefined;
-  }
+function uniqueWord(): string {
+  return Math.floor(Math.random() * 2 ** 48).toString(36);
 }

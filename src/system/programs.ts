@@ -4,27 +4,25 @@ import {
   spawn as nodeSpawn,
   spawnSync as nodeSpawnSync,
   type ChildProcess,
-  type SpawnOptions,
   type SpawnSyncOptions,
   type SpawnSyncReturns,
 } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { sync as which } from "which";
-import { errorCode } from "../base/failure";
+import { errorCode, orElse } from "../base/failure";
 import type { RecordHeader } from "../base/results";
 import { loadOs, type Environment, type World } from "../base/world";
 import { IS_LINUX, IS_WINDOWS } from "./process";
 
-interface Launch {
+export interface RunOptions extends SpawnSyncOptions {
   env: Environment;
   /** Also puts it out of reach of the terminal and its Ctrl-C. `endGroup` then ends all that it started. */
   ownGroup?: boolean;
+  detached?: boolean;
 }
 
-export type RunOptions = Launch & Pick<SpawnSyncOptions, "cwd" | "stdio" | "input" | "timeout" | "maxBuffer">;
-export type StartOptions = Launch & Pick<SpawnOptions, "cwd" | "stdio" | "detached">;
-export type RunResult = Pick<SpawnSyncReturns<Buffer>, "status" | "signal" | "error" | "stdout" | "stderr">;
+type RunResult = Pick<SpawnSyncReturns<Buffer>, "status" | "signal" | "error" | "stdout" | "stderr">;
 
 const NATIVE = { spawn: nodeSpawn, sync: nodeSpawnSync };
 const NO_OUTPUT = Buffer.alloc(0);
@@ -55,29 +53,23 @@ export function findProgram(name: string, env: Environment): string | undefined 
 export function runProgram(name: string, args: readonly string[], options: RunOptions): RunResult {
   const { env, input, timeout, ownGroup = timeout !== undefined } = options;
   const program = findProgram(name, env);
-  if (program === undefined) {
-    return { status: null, signal: null, stdout: NO_OUTPUT, stderr: NO_OUTPUT, error: notFound(name) };
-  }
-  const settings = { maxBuffer: Infinity, killSignal: "SIGKILL" as const, ...launchSettings({ ...options, ownGroup }) };
+  if (!program) return { status: null, signal: null, stdout: NO_OUTPUT, stderr: NO_OUTPUT, error: notFound(name) };
+  const settings = launchSettings({ maxBuffer: Infinity, killSignal: "SIGKILL", ...options, ownGroup });
   // Codex's Linux sandbox denies the call by which Node ends a child's input, so the child would wait for ever. There
   // `head` passes the input on, and ends it.
   const head = input !== undefined && IS_LINUX && env.CODEX_SANDBOX_NETWORK_DISABLED && findProgram("head", env);
   const relay = head && ["-c", 'n=$1; shift; "$0" -c "$n" | "$@"', head, String(Buffer.byteLength(input)), program];
   const result = relay ? spawnSync("/bin/sh", [...relay, ...args], settings) : spawnSync(program, args, settings);
-  if (ownGroup && result.error && !IS_WINDOWS && errorCode(result.error) !== "EPIPE") endGroup(result.pid, "SIGKILL");
   // EPIPE only means that it ended before it read all of its input. With the relay, the denied call is reported too.
   const isHarmless = errorCode(result.error) === "EPIPE" || (Boolean(relay) && result.status !== null);
+  const error = isHarmless ? undefined : (result.error ?? undefined);
+  if (ownGroup && error && !IS_WINDOWS) endGroup(result.pid, "SIGKILL");
   const [, stdout, stderr] = (result.output as (Buffer | null)[] | null) ?? [];
-  return {
-    ...result,
-    stdout: stdout ?? NO_OUTPUT,
-    stderr: stderr ?? NO_OUTPUT,
-    error: isHarmless ? undefined : (result.error ?? undefined),
-  };
+  return { ...result, stdout: stdout ?? NO_OUTPUT, stderr: stderr ?? NO_OUTPUT, error };
 }
 
 /** Starts a program without waiting for it. Throws ENOENT when there is none. */
-export function startProgram(name: string, args: readonly string[], options: StartOptions): ChildProcess {
+export function startProgram(name: string, args: readonly string[], options: RunOptions): ChildProcess {
   const program = findProgram(name, options.env);
   if (program === undefined) throw notFound(name);
   return spawn(program, args, launchSettings(options));
@@ -85,11 +77,7 @@ export function startProgram(name: string, args: readonly string[], options: Sta
 
 /** Ends a program that was started with `ownGroup`. Windows has no groups, so there its children stay. */
 export function endGroup(pid: number | undefined, signal: "SIGTERM" | "SIGKILL"): void {
-  try {
-    if (pid) process.kill(IS_WINDOWS ? pid : -pid, signal);
-  } catch {
-    // It has just ended.
-  }
+  if (pid) orElse(false, () => process.kill(IS_WINDOWS ? pid : -pid, signal));
 }
 
 /** Runs a command line of the user's in their shell, where it means what it would mean if they typed it. */
@@ -105,7 +93,7 @@ export function exitStatus({ status, signal, error }: Pick<RunResult, "status" |
   return status ?? 128 + (signal ? loadOs().constants.signals[signal] : 0);
 }
 
-function launchSettings<T extends Launch>(options: T): T & { detached: boolean; windowsHide: boolean } {
+function launchSettings(options: RunOptions): RunOptions {
   // npm's `.cmd` files call `node` by its bare name.
   const env = IS_WINDOWS ? { ...options.env, NoDefaultCurrentDirectoryInExePath: "1" } : options.env;
   return { detached: options.ownGroup === true && !IS_WINDOWS, windowsHide: true, ...options, env };
@@ -115,9 +103,7 @@ function notFound(name: string): Error {
   return Object.assign(new Error(`${name} is not on PATH`), { code: "ENOENT" });
 }
 
-export type Verification = Required<Pick<RecordHeader, "verify_command" | "verify_exit" | "verify_seconds">>;
-
-export function runVerification(world: World, command: string): Verification {
+export function runVerification(world: World, command: string): Partial<RecordHeader> {
   const started = process.hrtime.bigint();
   // Our stdout carries only the record's path.
   const status = runInShell(command, { cwd: world.cwd, env: world.env, stdio: ["ignore", 2, 2] });

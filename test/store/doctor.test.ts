@@ -163,9 +163,3 @@ test("a ledger that cannot be read does not hide a changed record", ({ repo }) =
   mkdirSync(repo.path(LEDGER), 0o700);
   expect(doctor(repo).found).toEqual(["record_changed", "ledger_unreadable"]);
 });
-
-test("a record that was removed by hand everywhere is worth a note", ({ repo }) => {
-  const { path } = repo.handOver();
-  repo.write({ [path]: null, [vaultCopy(path)]: null });
-  expect(doctor(repo)).toMatchObject({ status: 0, found: ["record_gone"] });
-});

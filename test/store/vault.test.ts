@@ -1,6 +1,8 @@
 import { statSync } from "node:fs";
 import { basename } from "node:path";
 import { expect } from "vitest";
+import { readVaultFolders, teammateFolder } from "../../src/store/vault";
+import { locateStore } from "../../src/store/workspace";
 import { HANDOVERS, note, test, VAULT } from "../support/sandbox";
 import { shellToolRecord, unprivileged, withMode } from "./conditions";
 import { expectSettled, vaultCopy, WRITTEN } from "./inspect";
@@ -106,4 +108,10 @@ test("a record that only another worktree holds is seen by every command", ({ re
   expect(repo.resolve("--branch", "work").handover).toMatchObject({ id, match: "same_branch" });
   expect(repo.json("export", id, "--output", "../out.json").exported).toEqual([id]);
   expect(repo.json("done", "--branch", "work").id).not.toBeNull();
+});
+
+test("a teammate's folder gives their address back, whatever its letters", ({ repo }) => {
+  const store = locateStore(repo.root, repo.path(".git"), () => {});
+  repo.write({ [`${teammateFolder(store, "žofie@example.com")}/any.md`]: "" });
+  expect(readVaultFolders(store).flatMap(({ teammate }) => teammate ?? [])).toEqual(["žofie@example.com"]);
 });

@@ -8,7 +8,7 @@ export interface Finding {
   severity: "fault" | "note";
   message: string;
   remedy: string;
-  /** What `--fix` does, where that is safe. */
+  /** What `--fix` does, where that is safe. JSON leaves it out. */
   mend?: () => void | Promise<void>;
 }
 

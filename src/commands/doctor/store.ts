@@ -6,7 +6,7 @@ import { sleepSync } from "../../base/time";
 import { sha256 } from "../../base/world";
 import { isIgnored } from "../../git/status";
 import { catchUpVault, readCatalog, readRecordFile } from "../../store/catalog";
-import { linesFromEnd, parseEvent, recordNamedIn } from "../../store/ledger";
+import { linesFromEnd, recordNamedIn } from "../../store/ledger";
 import { loadPolicy } from "../../store/policy-file";
 import { idOfName, MAX_RECORD_BYTES, parseRecord } from "../../store/record";
 import { copiesOf, draftFolders, setAsideFolder } from "../../store/remove";
@@ -115,26 +115,17 @@ function checkCopies({ store, worktrees }: Examined): Finding[] {
     for (const name of names.filter((each) => !forgotten.has(idOfName(each))))
       records.set(name, { files: [...(records.get(name)?.files ?? []), join(path, name)] });
   }
-  let gone: string | undefined;
   // Only the worktree that wrote a record has its hash.
   const readHashes = (worktree: Store): void => {
     for (const line of linesFromEnd(worktree)) {
-      const name = recordNamedIn(line);
-      if (name === undefined) continue;
-      const held = records.get(name);
-      // Parsed, since a part of a string keeps the whole in memory.
-      if (held) held.hash = (parseEvent(line)?.sha256 as string | undefined) ?? held.hash;
-      if (held || gone !== undefined || forgotten.has(idOfName(name))) continue;
-      // It may have been written since the folders were listed.
-      if (![worktree.handovers, worktree.closings].some((folder) => existsSync(join(folder, name)))) gone = name;
+      const held = records.get(recordNamedIn(line) ?? "");
+      const hash = held && /"sha256": ?"([0-9a-f]{64})"/.exec(line)?.[1];
+      // Copied, since a part of a string keeps the whole in memory.
+      if (hash) held.hash = Buffer.from(hash).toString();
     }
   };
-  const findings = worktrees.flatMap((worktree) => faultIfThrows("ledger_unreadable", () => readHashes(worktree)));
-  if (gone !== undefined) {
-    const message = `the ledger names records that are neither here nor forgotten, such as ${gone}`;
-    findings.push(remark("record_gone", message, "unless you removed them yourself, restore them from a backup"));
-  }
-  return [...Array.from(records.values()).flatMap((held) => checkRecord(store, held)), ...findings];
+  const ofLedgers = worktrees.flatMap((worktree) => faultIfThrows("ledger_unreadable", () => readHashes(worktree)));
+  return [...Array.from(records.values()).flatMap((held) => checkRecord(store, held)), ...ofLedgers];
 }
 
 /** Only the ledger's hash says which copy is right. Without one, copies that differ are left for the user to compare. */
