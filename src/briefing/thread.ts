@@ -4,7 +4,7 @@ import { byteLength, cutToBytes, safeLine, shorten } from "../base/text";
 import { isoSeconds } from "../base/time";
 import { maskedWithin } from "../work/look";
 import type { Story } from "../work/story";
-import { filesOf } from "../work/thread";
+import { filesOf, isRunning } from "../work/thread";
 import type { SaidTurn } from "../work/words";
 import { cutBlock, fitBlocks, renderBlocks, type Block } from "./budget";
 import {
@@ -24,68 +24,40 @@ import {
 } from "./facts";
 import { noteBody, quoteLines, type Body } from "./note-blocks";
 import { historyReason, MARKS, noteFacts, noteMaterial, warningsOfNote } from "./start";
-import { commandLines, fitTurns, type FittedTurns } from "./turns";
+import { commandLines, fitTurns } from "./turns";
 
-/** What reaches the model whole in every host's shell. */
-export const CONTINUE_BUDGET = 16_000;
 const MAX_FILES_SHOWN = 20;
-
-/** A tool hook knows by this line that its conversation has taken the thread up. */
-export function takenLine(id: string): string {
-  return `Thread ${id} is now yours.`;
-}
 
 /** `opening` is its first line, and `closing` its last lines. */
 export function threadText(story: Story, budget: number, opening: string, closing: readonly string[]): Continuation {
-  const { summary, note, words, now, policy } = story;
-  const last = words.turns.at(-1);
+  const { thread, summary, note, words, now, policy } = story;
   const head = renderBlocks([
     cutBlock({ lines: [opening, ...stateLines(story)], weight: 1 }, Math.max(100, budget / 5)),
   ]);
-  const undone = words.todos.some(({ isDone }) => !isDone);
-  const list = words.todos.map(({ text, isDone }) => `- [${isDone ? "x" : " "}] ${maskedWithin(text, 300)}`).join("\n");
-  const ends: Block[] = [
-    { title: "The to-do list, as last written:", lines: undone ? quoteLines(list) : [], weight: 2 },
-    {
-      title: `The last commands, in turn ${last?.number ?? 0}:`,
-      lines: last ? commandLines(last, budget / 10) : [],
-      weight: 4,
-    },
-    factBlock(codeFacts(story), 2),
-    {
-      title: "Its host's summary of the conversation:",
-      lines: words.summary ? quoteLines(maskedWithin(words.summary, budget / 8)) : [],
-      weight: 1,
-    },
-    { lines: [...closing], weight: 1 },
-  ];
   const body = note && noteBody(noteMaterial(note, policy), [], { lines: [], weight: 0 }, budget);
-  const [wholeNote, wholeEnd] = [body ? renderBlocks(body.blocks) : "", renderBlocks(ends)];
-  const turnsWithin = (bytes: number): FittedTurns =>
-    fitTurns(words.turns, Math.max(bytes, 40), {
-      now,
-      factsOf: (turn) => turnFacts(story, turn),
-      command: `majordomus log --thread ${summary.id} --turn`,
-      noteOrder: story.noteOrder,
-    });
+  const ends = [...lastBlocks(story, budget), { lines: [...closing], weight: 1 }];
+  const [wholeNote, wholeEnd] = [renderBlocks(body?.blocks ?? []), renderBlocks(ends)];
 
   // The note and the closing parts each keep a share, and the turns have all the rest.
   const room = budget - byteLength(head);
-  const [noteShare, endShare] = [
-    Math.min(byteLength(wholeNote), room * (last ? 0.35 : 0.75)),
-    Math.min(byteLength(wholeEnd), room / 4),
-  ];
-  const turns = last ? turnsWithin(room - noteShare - endShare) : { text: "", turns: [], isCut: false };
-  const left = room - byteLength(turns.text);
-  const noteText =
-    !body || byteLength(wholeNote) <= left - endShare ? wholeNote : cutNote(body, left - endShare, note.handover.id);
+  const noteShare = Math.min(byteLength(wholeNote), room * 0.35);
+  const endShare = Math.min(byteLength(wholeEnd), room / 4);
+  const { text, turns, isCut } = fitTurns(words.turns, Math.max(room - noteShare - endShare, 40), {
+    now,
+    factsOf: (turn) => turnFacts(story, turn),
+    command: `majordomus log --thread ${summary.id} --turn`,
+    noteOrder: thread.notes.at(-1)?.order,
+  });
+  const left = room - byteLength(text);
+  const isNoteCut = body && byteLength(wholeNote) > left - endShare;
+  const noteText = isNoteCut ? cutNote(body, left - endShare, note.handover.id) : wholeNote;
   const end = renderBlocks(fitBlocks(ends, Math.max(0, Math.floor(left - byteLength(noteText)))));
   return {
-    briefing: cutToBytes(`${(head + noteText + turns.text + end).trimEnd()}\n`, budget),
-    id: note?.handover.id ?? story.newest,
-    thread: story.thread,
-    cut: turns.isCut || noteText !== wholeNote || end !== wholeEnd,
-    turns: turns.turns,
+    briefing: cutToBytes(`${(head + noteText + text + end).trimEnd()}\n`, budget),
+    id: note?.handover.id ?? thread.newest.id,
+    thread: thread.id,
+    cut: isCut || noteText !== wholeNote || end !== wholeEnd,
+    turns,
   };
 }
 
@@ -95,26 +67,24 @@ function cutNote(body: Body, bytes: number, id: string): string {
 }
 
 function stateLines({ summary, note, words, now, whereabouts, code, closing }: Story): string[] {
-  const { name, hasNote, status, branch, loss } = summary;
-  const resets =
-    words.limitResetsAt && summary.ending === "limit" ? `, which resets at ${isoSeconds(words.limitResetsAt)}` : "";
-  const facts: Fact[] = [
-    ["State", `${status} on ${branch}; ${workFacts({ ...summary, hasNote: true }, now, []).join("; ")}${resets}`],
-  ];
-  if (name !== undefined && !hasNote)
-    facts.unshift(["Name", `${JSON.stringify(name)} (only a label: the turns say what was asked)`]);
-  if (closing) facts.push(["Finished", `with the message ${JSON.stringify(shorten(closing, 300))}`]);
-  if (note)
-    facts.push(
-      ["Note", `${note.handover.id} (${ageOf(note.handover, now)})`],
-      ...warningsOfNote(note),
-      ...relatedFacts(note, now),
-    );
-  else
-    facts.push(
-      ...lossFacts(loss, code !== undefined && code.drift !== null, whereabouts),
-      ...(whereabouts ? [whereaboutsFact(whereabouts)] : []),
-    );
+  const { name, status, branch, loss, ending } = summary;
+  const facts: Fact[] = [];
+  if (name !== undefined && !note)
+    facts.push(["Name", `${JSON.stringify(name)} (only a label: the turns say what was asked)`]);
+  facts.push(["State", `${status} on ${branch}; ${workFacts({ ...summary, hasNote: true }, now, []).join("; ")}`]);
+  if (ending === "limit" && words.limitResetsAt)
+    facts.push(["Limit", `it resets at ${isoSeconds(words.limitResetsAt)}`]);
+  if (closing) {
+    const label = status === "finished" ? "Finished" : "Finished earlier";
+    facts.push([label, `with the message ${JSON.stringify(shorten(closing, 300))}`]);
+  }
+  if (note) {
+    facts.push(["Note", `${note.handover.id} (${ageOf(note.handover, now)})`]);
+    facts.push(...warningsOfNote(note), ...relatedFacts(note, now));
+  } else {
+    facts.push(...lossFacts(loss, Boolean(code?.drift), whereabouts));
+    if (whereabouts) facts.push(whereaboutsFact(whereabouts));
+  }
   const reason = note && historyReason(note);
   return [
     ...factBlock(facts, 1).lines,
@@ -126,36 +96,40 @@ function stateLines({ summary, note, words, now, whereabouts, code, closing }: S
 
 /** Its files, each by whether it is committed, and its ending if that tells anything. */
 export function turnFacts(
-  { summary, committed, words }: Pick<Story, "summary" | "committed" | "words">,
+  { thread, committed, words, now }: Pick<Story, "thread" | "committed" | "words" | "now">,
   turn: SaidTurn,
 ): string[] {
-  const stateOf = (path: string): string =>
-    summary.uncommitted.includes(path) ? "uncommitted" : committed.has(path) ? "committed" : "git shows no change now";
   const files = filesOf(turn.steps);
-  const groups = [...new Set(files.map(stateOf))].map(
-    (state) =>
-      `${fileList(
-        files.filter((path) => stateOf(path) === state),
-        8,
-      )} (${state})`,
-  );
+  const rest = files.filter((path) => !thread.uncommitted.includes(path));
+  const groups = Object.entries({
+    uncommitted: files.filter((path) => !rest.includes(path)),
+    committed: rest.filter((path) => committed.has(path)),
+    "git shows no change now": rest.filter((path) => !committed.has(path)),
+  }).flatMap(([state, paths]) => (paths.length > 0 ? `${fileList(paths, 8)} (${state})` : []));
   // A prompt that was queued also begins a turn, so an earlier one with no end tells nothing.
-  const isLast = turn === words.turns.at(-1);
-  const ending = turn.ending ?? (isLast ? (summary.ending === "running" ? "running" : "unknown") : "done");
+  const unended = turn.steps.some((step) => isRunning(step, now)) ? "running" : "unknown";
+  const ending = turn.ending ?? (turn === words.turns.at(-1) ? unended : "done");
   return [
     ...(groups.length > 0 ? [factLine(["Changed", groups.join("; ")])] : []),
     ...(ending === "done" ? [] : [`It ${ENDING_WORDS[ending]}.`]),
   ];
 }
 
-function codeFacts({ note, code, summary }: Story): Fact[] {
-  const uncommitted: Fact[] =
-    summary.uncommitted.length > 0 ? [["Uncommitted", fileList(summary.uncommitted, MAX_FILES_SHOWN)]] : [];
-  if (note && !note.isOvertaken) return [...uncommitted, ...noteFacts(note)];
-  const verified = note ? verifyFacts(note.handover, note.drift) : [];
+/** What follows the turns. */
+function lastBlocks({ words: { turns, todos, summary }, note, code, thread }: Story, budget: number): Block[] {
+  const last = turns.at(-1);
+  const list = todos.map(({ text, isDone }) => `- [${isDone ? "x" : " "}] ${maskedWithin(text, 300)}`).join("\n");
+  const listed = todos.every(({ isDone }) => isDone) ? [] : quoteLines(list);
+  const commands = last ? commandLines(last, budget / 10) : [];
+  const summarised = summary ? quoteLines(maskedWithin(summary, budget / 8)) : [];
+  const facts: Fact[] = thread.uncommitted[0] ? [["Uncommitted", fileList(thread.uncommitted, MAX_FILES_SHOWN)]] : [];
+  if (note) facts.push(...(note.isOvertaken ? verifyFacts(note.handover, note.drift) : noteFacts(note)));
+  if (code?.drift && note?.isOvertaken !== false)
+    facts.push(...changeFacts(code.drift, code.state, "its last turn", MAX_FILES_SHOWN));
   return [
-    ...uncommitted,
-    ...verified,
-    ...(code?.drift ? changeFacts(code.drift, code.state, "its last turn", MAX_FILES_SHOWN) : []),
+    { title: "The to-do list, as last written:", lines: listed, weight: 2 },
+    { title: `The last commands, in turn ${last?.number ?? 0}:`, lines: commands, weight: 4 },
+    factBlock(facts, 2),
+    { title: "Its host's summary of the conversation:", lines: summarised, weight: 1 },
   ];
 }

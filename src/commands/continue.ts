@@ -1,4 +1,4 @@
-import { conversationKey, HOST_TITLES, type Caller, type Conversation, type Host } from "../base/conversation";
+import { HOST_TITLES, type Caller, type Conversation, type Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { Continuation } from "../base/results";
 import { byteLength, safeLine, shorten } from "../base/text";
@@ -6,8 +6,9 @@ import type { World } from "../base/world";
 import { cutBlock, renderBlocks } from "../briefing/budget";
 import { factBlock, factLine, threadFact, workFacts, type Fact } from "../briefing/facts";
 import { checkedBudget } from "../briefing/start";
-import { CONTINUE_BUDGET, takenLine, threadText } from "../briefing/thread";
+import { threadText } from "../briefing/thread";
 import { capture } from "../code/capture";
+import { journalName } from "../store/journal";
 import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import { syncNotice } from "../sync/triggers";
@@ -17,7 +18,7 @@ import { atOwnThread, identifyCaller } from "../work/caller";
 import { isOnlyCallers, threadsToContinue } from "../work/choose";
 import { sweepIfDue } from "../work/look";
 import { nameOf, nameOfTurns } from "../work/notes";
-import { findStep, type Work } from "../work/read";
+import { findStep } from "../work/read";
 import { readSeenWork, readStory, takeUp } from "../work/story";
 import { summarise, type Summary } from "../work/summary";
 import { isOpen, type Thread } from "../work/thread";
@@ -38,69 +39,63 @@ export interface ContinueOptions {
   startsIn?: Host;
   /** The thread that this conversation was last in. */
   of?: Conversation;
-  /** Asks a person which of several it is to be. Returns its place among the lines. */
-  pick?: (lines: string[]) => number;
+  /** A person may be asked which of several it is to be. */
+  mayAsk?: boolean;
 }
 
+/** What reaches the model whole in every host's shell. */
+const DEFAULT_BUDGET = 16_000;
 const MAX_NAMED = 3;
-const MAX_PICKED = 9;
+const MAX_LISTED = 9;
 
 /** A thread's notes and conversation. It becomes the caller's own. */
 export async function continueThread(world: World, options: ContinueOptions): Promise<Continuation> {
-  const budget = checkedBudget(options.budget ?? CONTINUE_BUDGET);
-  const { thread: reference, from } = options;
+  const budget = checkedBudget(options.budget ?? DEFAULT_BUDGET);
+  const { thread: reference, from, of } = options;
   const workspace = openWorkspace((reference ?? from) ? world : atOwnThread(world, options.caller));
   const [policy, keeps] = [await loadPolicyOrDefaults(workspace.store), await readKeeps(workspace)];
-  const identified = identifyCaller(workspace, options.caller);
-  const { work: stored, now = capture(workspace) } = await readSeenWork(workspace, keeps, identified);
+  const caller = identifyCaller(workspace, options.caller);
+  const { work: stored, now = capture(workspace) } = await readSeenWork(workspace, keeps, caller);
   // With an ID too: an agent with no hooks may have taken the thread further.
-  const work = withTranscripts(stored, { caller: identified, from, reference }, now);
-  const named = reference === undefined ? threadOfConversation(work, options.of) : findStep(work, reference).thread;
+  const work = withTranscripts(stored, { caller, from, reference }, now);
+  const relayed = of && work.visited.get(journalName(of, ""))?.at(-1);
+  const named = reference === undefined ? relayed : findStep(work, reference).thread;
   const view = readView(work, work.caller, policy, { now, also: named && [named] });
-
-  const likely = options.of ? [] : [...new Set([...threadsToContinue(view), ...(from ? view.here : [])])];
-  const candidates = likely.filter(
-    (each) => (!from || each.turns.some(({ agent }) => agent === from)) && !each.teammate && !isOnlyCallers(view, each),
-  );
-  const thread = named ?? picked(view, candidates, keeps, options.pick);
+  const likely = (named ?? of) ? [] : likelyThreads(view, from);
+  const thread = named ?? (options.mayAsk && !view.caller.host ? picked(view, likely, keeps) : likely[0]);
   if (!thread) return nothingToContinue(view, from, budget);
 
   const story = readStory(view, thread, keeps);
   takeUp(view, thread, keeps, options.startsIn);
   await sweepIfDue(workspace);
-  const others = named ? [] : candidates.filter((each) => each !== thread).slice(0, MAX_NAMED);
+  const others = likely.filter((each) => each !== thread).slice(0, MAX_NAMED);
   const lines = others.map((other) => threadFact(summaryOf(view, other, keeps), world.now()));
   const sync = syncNotice(workspace);
   const closing = [
     ...(sync === undefined ? [] : [factLine(["Sync", sync])]),
     ...(lines.length > 0 ? ["If this is not the work that was meant:", ...factBlock(lines, 1).lines] : []),
   ];
-  return forShell(world, view.caller, budget, (bytes) =>
-    threadText(story, bytes, takenLine(story.summary.id), closing),
+  // By this line a tool hook, and a transcript, tell that the conversation has taken the thread up.
+  const opening = `Thread ${story.summary.id} is now yours.`;
+  return forShell(world, view.caller, budget, (bytes) => threadText(story, bytes, opening, closing));
+}
+
+function likelyThreads(view: View, from: Host | undefined): Thread[] {
+  if (!from) return threadsToContinue(view).filter(({ teammate }) => !teammate);
+  return [...new Set([...threadsToContinue(view), ...view.here])].filter(
+    (thread) => thread.turns.some(({ agent }) => agent === from) && !thread.teammate && !isOnlyCallers(view, thread),
   );
 }
 
-function threadOfConversation({ threads }: Work, conversation: Conversation | undefined): Thread | undefined {
-  const key = conversation && conversationKey(conversation);
-  const turns = threads.flatMap((thread) => thread.turns).filter((turn) => key && turn.conversation === key);
-  const last = turns.sort((left, right) => left.prompt.order - right.prompt.order).at(-1);
-  return last && threads.find((thread) => thread.turns.includes(last));
-}
-
-function picked(
-  view: View,
-  candidates: readonly Thread[],
-  keeps: Keeps,
-  pick: ContinueOptions["pick"],
-): Thread | undefined {
+function picked(view: View, likely: Thread[], keeps: Keeps): Thread | undefined {
   // A mere chat is offered only beside others of its kind.
-  const offered = (candidates.some(isOpen) ? candidates.filter(isOpen) : candidates).slice(0, MAX_PICKED);
-  if (offered.length < 2 || !pick || view.caller.host) return candidates[0];
-  const line = (thread: Thread): string => {
+  const offered = (likely.some(isOpen) ? likely.filter(isOpen) : likely).slice(0, MAX_LISTED);
+  if (offered.length < 2) return likely[0];
+  const lines = offered.map((thread) => {
     const summary = summaryOf(view, thread, keeps);
     return `${summary.id}  ${[summary.name, ...workFacts(summary, view.world.now())].filter(Boolean).join("; ")}`;
-  };
-  return offered[pick(offered.map(line))];
+  });
+  return offered[pickOne(lines)];
 }
 
 /** With its name, for which no further transcript is read. */
@@ -119,14 +114,10 @@ function nothingToContinue(view: View, from: Host | undefined, budget: number): 
       hint: "run this in the worktree where it worked; `majordomus board` lists the open work of all",
     });
   }
-  const elsewhere = readWholeView(view, policy).threads.filter(
-    (thread) => isOpen(thread) && !isOnlyCallers(view, thread),
-  );
-  const facts = elsewhere.slice(0, MAX_PICKED).map((thread): Fact => {
-    const [label, text] = threadFact(
-      summarise(view, thread, nameOf(view, thread, policy, false), undefined),
-      world.now(),
-    );
+  const open = readWholeView(view, policy).threads.filter((thread) => isOpen(thread) && !isOnlyCallers(view, thread));
+  const facts = open.slice(0, MAX_LISTED).map((thread): Fact => {
+    const summary = summarise(view, thread, nameOf(view, thread, policy, false), undefined);
+    const [label, text] = threadFact(summary, world.now());
     return [`${label}, on ${safeLine(thread.branch)}`, text];
   });
   const block = { ...factBlock(facts, 1), title: "Open work that `continue` takes only by its ID:" };
@@ -144,8 +135,7 @@ export async function run({ world, flags, operands: [given], passedOn }: Invocat
   if (hosts && new Set(hosts).size < hosts.length) throw new Failure("usage", "--in names a host twice", { hint });
 
   const thread = flags.has("checkout") ? await (await import("./checkout")).checkOutThread(world, given) : given;
-  const pick = isTerminal(STDIN) && isTerminal(STDERR) ? pickOne : undefined;
-  const options = { thread, from, pick, budget: flags.count("budget") };
+  const options = { thread, from, budget: flags.count("budget"), mayAsk: isTerminal(STDIN) && isTerminal(STDERR) };
   if (!hosts) {
     const result = await continueThread(world, options);
     return { json: result, text: result.briefing };

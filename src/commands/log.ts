@@ -2,18 +2,22 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
-import type { Log, LoggedNote } from "../base/results";
-import { counted, shorten } from "../base/text";
+import type { Log, LoggedNote, LoggedTurn } from "../base/results";
+import { counted, safeLine, shorten } from "../base/text";
 import { isObjectId } from "../base/tree-state";
 import type { World } from "../base/world";
-import { logLines, wholeTurnText } from "../briefing/log";
+import { renderBlocks } from "../briefing/budget";
+import { ageOf, ENDING_WORDS, fileList } from "../briefing/facts";
+import { itemLines } from "../briefing/note-blocks";
 import { turnFacts } from "../briefing/thread";
+import { commandLines, fitTurns, loggedTurn } from "../briefing/turns";
 import { mentionTest } from "../code/mentions";
 import { spansChanging } from "../git/commits";
 import { firstLine } from "../note/sections";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
+import { suffixOfId } from "../store/record";
 import type { RecordEntry } from "../store/record-list";
 import { openWorkspace } from "../store/workspace";
 import { withTranscripts } from "../work/adopt";
@@ -31,13 +35,14 @@ import {
 } from "../work/notes";
 import { everyRecord, findStep, pathFromRoot, readWork, type Work } from "../work/read";
 import { committedFiles } from "../work/story";
-import { isCallersRunning, summarise } from "../work/summary";
-import { shortId, type RecordStep } from "../work/thread";
-import { readView } from "../work/view";
-import { loggedTurn, wordsReader } from "../work/words";
+import { isCallersRunning } from "../work/summary";
+import { shortId, type RecordStep, type Thread } from "../work/thread";
+import { readView, type View } from "../work/view";
+import { wordsReader } from "../work/words";
 import type { Invocation, Outcome } from "./command";
 
 const MAX_LINE_BYTES = 300;
+const MAX_PROMPT_BYTES = 100;
 
 export interface LogOptions {
   /** A file or folder, from `world.cwd`. */
@@ -55,87 +60,66 @@ export async function getLog(world: World, options: LogOptions): Promise<Log> {
 
 /** A thread's story, by default that of the one which `continue` would take; or with `path`, the notes about that. */
 export async function readLog(world: World, options: LogOptions): Promise<{ log: Log; text: string }> {
-  const isAsked = options.path !== undefined || options.thread !== undefined;
-  const workspace = openWorkspace(isAsked ? world : atOwnThread(world, options.caller));
+  const { path, thread: reference, turn: number } = options;
+  if (path !== undefined && number !== undefined)
+    throw new Failure("usage", "a PATH and --turn do not go together", { hint: "see `majordomus log --help`" });
+  const workspace = openWorkspace((path ?? reference) === undefined ? atOwnThread(world, options.caller) : world);
   const policy = await loadPolicyOrDefaults(workspace.store);
   const caller = identifyCaller(workspace, options.caller);
-  const stored = await readWork(workspace, { caller });
-  const empty: Log = { thread: null, objective: null, path: null, notes: [], turns: [], items: [] };
-  const withText = (log: Log): { log: Log; text: string } => ({ log, text: logLines(log, world.now()).join("\n") });
-  if (options.path !== undefined) {
-    if (options.turn !== undefined)
-      throw new Failure("usage", "a PATH and --turn do not go together", { hint: "see `majordomus log --help`" });
-    const path = pathFromRoot(stored, options.path);
-    const named = options.thread === undefined ? undefined : findStep(stored, options.thread).thread;
-    const records = named
-      ? named.steps.filter((step) => step.kind !== "turn").reverse()
-      : everyRecord(stored, undefined);
-    const about = named && { thread: named.id, objective: nameOf(stored, named, policy, false) };
-    return withText({ ...empty, ...about, path: path || ".", notes: notesAbout(stored, records, path, policy) });
+  const stored = { ...(await readWork(workspace, { caller })), caller };
+  const work = path === undefined ? withTranscripts(stored, { caller, reference }) : stored;
+  const named = reference === undefined ? undefined : findStep(work, reference).thread;
+  const now = world.now();
+  const view = path === undefined ? readView(work, work.caller, policy, { also: named && [named] }) : undefined;
+  const thread = named ?? (view && threadToLog(view));
+  const objective = thread ? nameOf(work, thread, policy, false) : null;
+  const log: Log = { thread: thread?.id ?? null, objective, path: null, notes: [], turns: [], items: [] };
+  const records = thread?.steps.filter((step) => step.kind !== "turn") ?? [];
+  if (path !== undefined) {
+    const inner = pathFromRoot(work, path);
+    const notes = notesAbout(work, thread ? records.reverse() : everyRecord(work, undefined), inner, policy);
+    return withText({ ...log, path: inner || ".", notes }, now);
+  }
+  if (!thread) return { log, text: "" };
+
+  const words = thread.turns[0]
+    ? wordsReader(work, await readKeeps(workspace))(thread)
+    : { turns: [], todos: [], remarks: [] };
+  if (thread.notes.length === 0) log.objective = nameOfTurns(words.turns);
+  if (number !== undefined) {
+    const turn = words.turns[number - 1];
+    const hint = `\`majordomus log --thread ${shortId(thread.newest)}\` lists them`;
+    if (!turn) throw new Failure("not_found", `the thread has ${counted(words.turns.length, "turn")}`, { hint });
+    const facts = turnFacts({ thread, committed: committedFiles(work, thread), words, now }, turn);
+    const { text, turns } = fitTurns([turn], Infinity, { now, factsOf: () => facts });
+    const commands = { title: "Its last commands:", lines: commandLines(turn, Infinity), weight: 1 };
+    const rest = renderBlocks([commands, { lines: words.remarks.map(safeLine), weight: 1 }]);
+    return { log: { ...log, turns }, text: text + rest.trimEnd() };
   }
 
-  const work = withTranscripts(stored, { caller, reference: options.thread });
-  const named = options.thread === undefined ? undefined : findStep(work, options.thread).thread;
-  const view = readView(work, work.caller, policy, { also: named && [named] });
-  // A conversation that asks for a turn means one of its own thread.
-  const own = view.caller.conversation ? ownThread(view) : undefined;
-  const isOwnMeant = own && (own.notes.length > 0 || own.turns.some((turn) => !isCallersRunning(view, turn)));
-  const thread =
-    named ??
-    (isOwnMeant ? own : (threadsToContinue(view)[0] ?? lastEnded(view.ofBranch.filter(({ teammate }) => !teammate))));
-  if (!thread) return withText(empty);
-  const words =
-    thread.turns.length > 0
-      ? wordsReader(work, await readKeeps(workspace))(thread)
-      : { turns: [], todos: [], remarks: [] };
-  const log = {
-    ...empty,
-    thread: thread.id,
-    objective: thread.notes.length > 0 ? nameOf(work, thread, policy, false) : nameOfTurns(words.turns),
-  };
-  if (options.turn !== undefined) {
-    const turn = words.turns[options.turn - 1];
-    if (!turn) {
-      throw new Failure("not_found", `the thread has ${counted(words.turns.length, "turn")}`, {
-        hint: `\`majordomus log --thread ${shortId(thread.newest)}\` lists them`,
-      });
-    }
-    const facts = turnFacts(
-      { summary: summarise(view, thread, undefined, undefined), committed: committedFiles(work, thread), words },
-      turn,
-    );
-    return { log: { ...log, turns: [loggedTurn(turn)] }, text: wholeTurnText(turn, facts, words.remarks, world.now()) };
-  }
-
-  const records = new Set([
-    ...thread.steps.filter((step) => step.kind !== "turn"),
-    ...(thread.closing ? [thread.closing] : []),
-  ]);
-  const afterTurn = ({ order }: RecordStep): number | undefined =>
-    words.turns.length > 0 ? words.turns.filter((turn) => turn.order < order).length : undefined;
   for (const remark of words.remarks) world.warn(remark);
-  return withText({
-    ...log,
-    notes: Array.from(records, (record) => ({
-      ...logged(work, record, noteOf(work, record), policy),
-      after_turn: afterTurn(record),
-    })).reverse(),
-    turns: words.turns.map((turn) => loggedTurn(turn)),
-    items: lastingItemsOf(work, thread, policy).map(({ note, heading, text, unticked }) => ({
-      note,
-      heading,
-      text,
-      unticked,
-    })),
-  });
+  if (thread.closing && !records.includes(thread.closing)) records.push(thread.closing);
+  log.notes = records.reverse().map((record) => ({
+    ...logged(work, record, noteOf(work, record), policy),
+    after_turn: words.turns[0] && words.turns.filter(({ order }) => order < record.order).length,
+  }));
+  log.turns = words.turns.map((turn) => loggedTurn(turn, maskLikelySecrets));
+  for (const { note, heading, text, unticked } of lastingItemsOf(work, thread, policy))
+    log.items.push({ note, heading, text, unticked });
+  return withText(log, now);
+}
+
+function threadToLog(view: View): Thread | undefined {
+  // A conversation that asks for a turn means one of its own thread.
+  const own = view.caller.conversation && ownThread(view);
+  if (own && (own.notes.length > 0 || own.turns.some((turn) => !isCallersRunning(view, turn)))) return own;
+  return threadsToContinue(view)[0] ?? lastEnded(view.ofBranch.filter(({ teammate }) => !teammate));
 }
 
 function logged(work: Work, record: RecordStep, note: string, policy: Policy): LoggedNote {
   const { branch, created_at, agent = null, outcome } = headerOf(work, record);
-  const line = shorten(
-    maskLikelySecrets(firstLine(sectionText(note, nextActionName(policy), policy) || note)),
-    MAX_LINE_BYTES,
-  );
+  const said = sectionText(note, nextActionName(policy), policy) || note;
+  const line = shorten(maskLikelySecrets(firstLine(said)), MAX_LINE_BYTES);
   const words =
     record.kind === "done"
       ? { objective: null, next_action: null, outcome, message: line }
@@ -178,17 +162,57 @@ function isNamed(note: string, worktree: string, path: string): boolean {
   return (name.includes(".") || text.includes(path)) && mentionTest(note, worktree)(path);
 }
 
+/** A table of the notes and turns, newest first. The text is empty when there are none. */
+function withText(log: Log, now: number): { log: Log; text: string } {
+  const { objective, path, notes, turns, items } = log;
+  // Each note stands above the turns that came before it.
+  const rows = [
+    ...notes.map((note) => ({ place: note.after_turn ?? 0, cells: noteCells(note, path !== null, now) })),
+    ...turns.map((turn) => ({ place: turn.number, cells: turnCells(turn, now) })),
+  ].sort((left, right) => right.place - left.place);
+  const widths: number[] = [];
+  for (const { cells } of rows)
+    cells.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
+  const lines = rows.map(({ cells }) =>
+    safeLine(
+      cells
+        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
+        .join("  ")
+        .trimEnd(),
+    ),
+  );
+  if (path === null && rows.length > 0)
+    lines.unshift(safeLine(`${notes.some(({ outcome }) => !outcome) ? "Objective" : "Name"}: ${objective ?? ""}`), "");
+  if (items.length > 0)
+    lines.push("", "Lasting items, oldest first; where they disagree, the newer word wins:", ...itemLines(items));
+  return { log, text: lines.join("\n") };
+}
+
+function noteCells(note: LoggedNote, isOfPath: boolean, now: number): string[] {
+  const who = [suffixOfId(note.id), ageOf(note, now), shorten(note.teammate ?? note.agent ?? "-", 32)];
+  const closing = note.outcome && `(${note.outcome}) ${note.message ?? ""}`;
+  if (!isOfPath) return [...who, closing ?? note.next_action ?? ""];
+  const how = [note.changed && "changed", note.named && "named"].filter(Boolean).join(", ");
+  return [...who, shorten(note.branch, 32), how, closing ?? note.objective ?? ""];
+}
+
+function turnCells(turn: LoggedTurn, now: number): string[] {
+  const asked = shorten((turn.prompts[0]?.text ?? "").slice(0, 1000).replace(/\s+/g, " "), MAX_PROMPT_BYTES);
+  const facts = [
+    asked && JSON.stringify(asked),
+    turn.files.length > 0 && `changed ${fileList(turn.files, 3)}`,
+    turn.ending && turn.ending !== "done" && ENDING_WORDS[turn.ending],
+  ];
+  return [`turn ${turn.number}`, ageOf(turn, now), turn.agent || "-", facts.filter(Boolean).join("; ")];
+}
+
 export async function run({ world, flags, operands: [operand] }: Invocation): Promise<Outcome> {
-  const isId =
-    operand !== undefined &&
-    /^[0-9a-f]{8,}$/.test(operand) &&
-    !flags.has("thread") &&
-    !existsSync(resolve(world.cwd, operand));
-  const [path, thread] = isId ? [undefined, operand] : [operand, flags.text("thread")];
+  const isId = /^[0-9a-f]{8,}$/.test(operand ?? "") && !existsSync(resolve(world.cwd, operand ?? ""));
+  const [path, thread] = isId && !flags.has("thread") ? [undefined, operand] : [operand, flags.text("thread")];
   const { log, text } = await readLog(world, { path, thread, turn: flags.count("turn") });
-  const none =
-    log.path === null
-      ? "no thread on this branch; --thread ID names another's"
-      : `no note changed or names ${log.path}`;
-  return { json: log, text: text === "" ? "" : `${text.trimEnd()}\n`, remarks: text === "" ? [none] : [] };
+  if (text !== "") return { json: log, text: `${text.trimEnd()}\n` };
+  const none = log.path
+    ? `no note changed or names ${log.path}`
+    : "no thread on this branch; --thread ID names another's";
+  return { json: log, text, remarks: [none] };
 }

@@ -25,7 +25,7 @@ const THRESHOLDS = { context: [0.8, 0.6], limit: [0.9, 0.6] } as const;
 /** The ways in which a write prints its record: a path on a line of its own, its JSON, and the MCP tool's sentence. */
 const STORED_RECORD =
   /(?:(?:^|\\n|Output: )\S*(?:handovers|closings)\/|\{\\?"id\\?":\\?"|Stored handover )(\d{8}T\d{6}Z--[\w.-]+--[0-9a-f]{16})/gm;
-/** See `takenLine`. A quoted line begins otherwise. */
+/** The first line of `continue`. A quoted line begins otherwise. */
 const TAKEN_THREAD = /(?:^|\\n|Output: |")Thread ([0-9a-f]{16}) is now yours/m;
 const MAX_PATHS = 100;
 

@@ -1,16 +1,16 @@
 // With no set-up there are no journals. This makes, from a host's transcript, the one that its hooks would have kept.
 import { statSync } from "node:fs";
-import { dirname, join } from "node:path";
+import { join } from "node:path";
 import {
   callerKey,
   conversationKey,
   HOSTS,
   type Caller,
-  type Conversation,
   type Host,
   type Transcript,
+  type TurnWords,
 } from "../base/conversation";
-import { errorMessage } from "../base/failure";
+import { errorMessage, orElse } from "../base/failure";
 import { remembering } from "../base/remembering";
 import { checksum } from "../base/text";
 import { MINUTE } from "../base/time";
@@ -28,7 +28,7 @@ import type { Thread, Turn } from "./thread";
 import { journalKey, turnsOf } from "./turns";
 import { pathInWorktree, readPartHere } from "./words";
 
-export interface Adopting {
+interface Adopting {
   caller: Caller;
   /** Only this host's transcripts. */
   from?: Host;
@@ -49,69 +49,73 @@ const NOW = Number.MAX_SAFE_INTEGER;
 type Adopted = Journal & { transcript: Transcript };
 
 /** The same work, with the conversations of this worktree that no hook saw. Nothing is stored: see `storeAdopted`. */
-export function withTranscripts(work: Work, adopting: Adopting, given?: Capture): Work & { caller: Caller } {
-  const { world, store, checkout } = work;
-  const { from, isThorough, reference } = adopting;
+export function withTranscripts(work: Work, adopting: Adopting, now?: Capture): Work & { caller: Caller } {
+  const { isThorough, reference } = adopting;
   let { caller } = adopting;
-  let now = given;
-  const stored = new Map(work.journals.map((journal) => [journal.name, journal]));
-  const storedOf = (file: Conversation): Journal | undefined => stored.get(journalName(file, ""));
-  // Only a conversation that went on after a thread's newest step can have taken that thread further.
-  const since = Math.min(
-    (reference === undefined ? undefined : resolveIn(work, reference)?.newest.at) ?? 0,
-    Date.now(),
-  );
-  const hosts = from ? [from] : namesOpenCode(work) ? HOSTS : undefined;
-  const files = findTranscripts(store.root, world.env, hosts, since - MINUTE).filter(
-    (file) => !isHooked(storedOf(file)),
-  );
-
-  let adopted: Adopted[] = [];
-  /** The IDs that name nothing yet: the one that was asked for, and those that the conversations continued. */
-  const sought = new Set([reference ?? []].flat());
-  let left = MAX_READ;
-  let bytes = 0;
-  for (const file of files) {
-    for (const id of sought) if (resolveIn(work, id) ?? adopted.some((each) => hasTurn(each, id))) sought.delete(id);
-    const isSpent = adopted.length > FURTHER && bytes > MAX_READ_BYTES;
-    if (!isThorough && !sought.has(reference ?? "") && (isSpent || (left <= 0 && sought.size === 0))) break;
+  const found: Adopted[] = [];
+  const isMissing = (id: string | undefined): boolean =>
+    !!id && !found.some((each) => hasTurn(each, id)) && !threadNamed(work, id);
+  const continued = new Set<string | undefined>();
+  let [left, bytes] = [MAX_READ, 0];
+  for (const file of unhookedTranscripts(work, adopting)) {
+    const isEnough =
+      (left <= 0 && ![...continued].some(isMissing)) || (found.length > FURTHER && bytes > MAX_READ_BYTES);
+    if (isEnough && !isThorough && !isMissing(reference)) break;
     bytes += statSync(file.path, { throwIfNoEntry: false })?.size ?? 0;
     const transcript = readOrName(work, file);
     const last = transcript?.turns.at(-1);
     if (!transcript || !last) continue;
+    const journal = journalFrom(work, file, transcript, (now ??= capture(work)));
+    found.push(journal);
+    for (const turn of transcript.turns) continued.add(turn.continued);
     // A host that gives its shell no id: the caller is the conversation of that host that is in a turn now.
     const isInTurn = last.ending === undefined && Date.now() - file.modifiedAt < 5 * MINUTE;
     if (caller.host === file.host && !caller.conversation && isInTurn)
-      caller = { host: file.host, conversation: { host: file.host, id: file.id } };
-    const journal = journalFrom(work, file, transcript, (now ??= capture(work)), storedOf(file));
-    adopted.push(journal);
-    for (const { continued } of transcript.turns) if (continued) sought.add(continued);
+      caller = { host: file.host, conversation: journal.conversation };
     if (callerKey(caller) === journalKey(journal)) continue;
     // However many times a script has asked "are you back?", the conversation before that is found.
     if (!transcript.isScripted || left <= FURTHER) left--;
     const isCutOff = !transcript.isScripted && last.ending !== "done" && last.ending !== "interrupted";
-    const isWork = ({ branch, files: changed }: Turn): boolean =>
-      (isCutOff && branch === checkout.branch) || [...changed.values()].some(Boolean);
+    const isWork = ({ branch, files }: Turn): boolean =>
+      (isCutOff && branch === work.checkout.branch) || [...files.values()].some(Boolean);
     if (turnsOf(journal).some(isWork)) left = Math.min(left, FURTHER);
   }
-  if (adopted.length === 0) return { ...work, caller };
-  const isWanted = (journal: Journal): boolean => stored.has(journal.name) || hasTurn(journal, reference);
-  adopted = adopted.filter((each, _, all) => isWanted(each) || !all.some((other) => isForkOf(other, each)));
+  const isWanted = (journal: Journal): boolean =>
+    hasTurn(journal, reference) || work.journals.some(({ name }) => name === journal.name);
+  const adopted = found.filter((each) => isWanted(each) || !found.some((other) => isForkOf(other, each)));
+  return { ...(adopted.length > 0 ? withJournals(work, adopted, caller) : work), caller };
+}
 
-  const reread = (): Work =>
-    readWorkAsStored({ world, checkout, store }, { caller, journals: [...work.journals, ...adopted] });
+function unhookedTranscripts(work: Work, { from, reference }: Adopting): TranscriptFile[] {
+  const isHooked = ({ events }: Journal): boolean =>
+    events.some((event) => event.kind === "conversation" && event.isHooked);
+  const hooked = new Set(work.journals.filter(isHooked).map(({ name }) => name));
+  // Asking OpenCode means starting it, so that is done only when one of its conversations ran a command of ours.
+  const isOpenCodes = (journal: Journal): boolean =>
+    journal.conversation?.host === "opencode" &&
+    !isHooked(journal) &&
+    turnsOf(journal).every(({ worktree }) => worktree);
+  const hosts = work.journals.some(isOpenCodes) ? HOSTS : undefined;
+  // Only a conversation that went on after a thread's newest step can have taken that thread further.
+  const since = Math.min(threadNamed(work, reference)?.newest.at ?? 0, Date.now()) - MINUTE;
+  const files = findTranscripts(work.store.root, work.world.env, from ? [from] : hosts, since);
+  return files.filter((file) => !hooked.has(journalName(file, "")));
+}
+
+function withJournals(work: Work, adopted: Adopted[], caller: Caller): Work {
+  const reread = (): Work => readWorkAsStored(work, { caller, journals: [...work.journals, ...adopted] });
   let result = reread();
   // Oldest first, since the ID that one was given names a thread only by what those before it did.
   const joins = adopted
     .flatMap(({ events, transcript }) => transcript.turns.map(({ at, continued }) => ({ events, at, continued })))
     .sort((one, other) => one.at - other.at);
   for (const { events, at, continued } of joins) {
-    const thread = continued && resolveIn(result, continued)?.id;
+    const thread = threadNamed(result, continued)?.id;
     if (!thread || events.some((event) => event.kind === "joined" && event.thread === thread)) continue;
     events.push({ kind: "joined", order: at + 0.5, thread, at, clock: at });
     result = reread();
   }
-  return { ...result, caller };
+  return result;
 }
 
 function readOrName(work: Work, file: TranscriptFile): Transcript | undefined {
@@ -133,102 +137,76 @@ function isForkOf({ transcript: fork }: Adopted, { transcript: { turns } }: Adop
   return fork.turns.length > turns.length && last?.at === copy?.at && last?.prompts[0]?.text === copy?.prompts[0]?.text;
 }
 
-function isHooked(journal: Journal | undefined): boolean {
-  return journal?.events.some((event) => event.kind === "conversation" && event.isHooked) === true;
+export function threadNamed(work: Work, reference: string | undefined): Thread | undefined {
+  return reference === undefined ? undefined : orElse(undefined, () => findStep(work, reference).thread);
 }
 
-/** Asking OpenCode means starting it, so that is done only when one of its conversations ran a command of ours. */
-function namesOpenCode({ journals }: Work): boolean {
-  return journals.some(
-    (journal) =>
-      journal.conversation?.host === "opencode" &&
-      !isHooked(journal) &&
-      turnsOf(journal).every(({ worktree }) => worktree),
-  );
-}
-
-function resolveIn(work: Work, reference: string): Thread | undefined {
-  try {
-    return findStep(work, reference).thread;
-  } catch {
-    return undefined;
-  }
-}
-
-function journalFrom(
-  work: Work,
-  file: TranscriptFile,
-  transcript: Transcript,
-  now: Capture,
-  stored: Journal | undefined,
-): Adopted {
-  const { checkout, store, lives } = work;
-  const { turns } = transcript;
-  const conversation = { host: file.host, id: file.id };
+function journalFrom(work: Work, file: TranscriptFile, transcript: Transcript, now: Capture): Adopted {
+  const { checkout, lives } = work;
+  const { host, id, turns, isScripted } = transcript;
+  const name = journalName(file, "");
   const began = turns[0]?.at ?? 0;
-  const ended = Math.max(turns.at(-1)?.endedAt ?? 0, file.modifiedAt) + MINUTE;
-  const timeOf = remembering(
-    (path: string) => modifiedAt(join(store.root, path)) ?? modifiedAt(dirname(join(store.root, path))) ?? ended,
+  const ended = Math.max(turns.at(-1)?.endedAt ?? 0, file.modifiedAt);
+  const switches = headEvents(checkout).flatMap((event) =>
+    event.kind === "switched" && event.time > began && event.time < ended ? event.to : [],
   );
-  const pathOf = remembering((path: string) => pathInWorktree(work, store.root, path) || []);
-  const named = turns.map(({ edited }) => edited.flatMap((path) => pathOf(path)));
+  const branch = [switches.at(-1), transcript.branch].find((each) => each && lives.has(each)) ?? checkout.branch;
+  const position = { ...positionIn(checkout, branch), branchStart: lives.get(branch)?.start };
+  const changes = changesOfTurns(work, turns, now, ended + MINUTE);
+  const stored = work.journals.find((journal) => journal.name === name)?.events ?? [];
+  const storedEnds = new Map(
+    stored.flatMap((event) => (event.kind === "stop" || event.kind === "seen" ? [[event.turn, event]] : [])),
+  );
+
+  const events: JournalEvent[] = [{ kind: "conversation", transcript: file.path, isScripted, at: began, clock: began }];
+  for (const [index, { at, endedAt, ending }] of turns.entries()) {
+    const turn = checksum(`${conversationKey(file)} ${at} ${index}`);
+    events.push({ kind: "prompt", id: turn, order: at, position, at, clock: at });
+    const seen = storedEnds.get(turn);
+    // An earlier look was nearer in time, and its snapshot may hold what has since been lost.
+    if (seen?.at === endedAt && seen.ending === ending) events.push(seen);
+    else {
+      events.push({
+        kind: "stop",
+        turn,
+        order: Math.max(endedAt, at + 1),
+        position,
+        snapshot: seen?.snapshot,
+        ending,
+        files: changes[index] ?? [],
+        asOf: NOW,
+        at: endedAt,
+        clock: index < turns.length - 1 ? endedAt : ended,
+      });
+    }
+  }
+  // Its own `continue` was written down at the time, unless a sandbox kept it from the vault.
+  events.push(...stored.filter(({ kind }) => kind === "joined" || kind === "noted"));
+  return { name, conversation: { host, id }, events, transcript };
+}
+
+/** Each turn's files, with their versions as they are now. No file that changed after `ended` was a command's. */
+function changesOfTurns(work: Work, turns: TurnWords[], now: Capture, ended: number): [string, string][][] {
+  const { root } = work.store;
+  const began = turns[0]?.at ?? 0;
+  const timeOf = remembering(
+    (path: string) => modifiedAt(join(root, path)) ?? modifiedAt(join(root, path, "..")) ?? ended,
+  );
+  const pathOf = remembering((path: string) => pathInWorktree(work, root, path) || []);
+  const files = turns.map(({ edited }) => new Set(edited.flatMap(pathOf)));
+  const named = new Set(files.flatMap((paths) => [...paths]));
   // A command names no file, so the time of an uncommitted one is the only sign.
-  const allNamed = new Set(named.flat());
-  for (const path of turns.some(({ commands }) => commands.length > 0) ? now.versions.keys() : []) {
-    const time = timeOf(path);
-    if (allNamed.has(path) || time < began - 1000 || time > ended) continue;
-    const index = turns.findLastIndex(({ at, commands }) => commands.length > 0 && at <= time);
-    named[index < 0 ? turns.findIndex(({ commands }) => commands.length > 0) : index]?.push(path);
+  const firstRun = turns.findIndex(({ commands }) => commands.length > 0);
+  for (const path of firstRun < 0 ? [] : now.versions.keys()) {
+    if (named.has(path) || timeOf(path) < began - 1000 || timeOf(path) > ended) continue;
+    const lastRun = turns.findLastIndex(({ at, commands }) => commands.length > 0 && at <= timeOf(path));
+    files[Math.max(firstRun, lastRun)]?.add(path);
   }
   // A file that it named may have been committed, and then changed again by somebody else.
-  const isTouchedSince = [...allNamed].some((path) => now.versions.has(path) && timeOf(path) > ended);
-  const committed = isTouchedSince ? committedSinceTime(checkout.git, began) : undefined;
-  const versionOf = (path: string, at: number): string =>
-    timeOf(path) > ended && (committed?.get(path) ?? 0) > at - 1000 ? "" : (now.versions.get(path) ?? "");
-
-  const switched = headEvents(checkout).findLast(
-    ({ kind, time }) => kind === "switched" && time > began && time < ended - MINUTE,
-  );
-  const noted = [switched?.kind === "switched" ? switched.to : undefined, transcript.branch].find(
-    (name) => name !== undefined && lives.has(name),
-  );
-  const branch = noted ?? checkout.branch;
-  const position = { ...positionIn(checkout, branch), branchStart: lives.get(branch)?.start };
-  const storedEnds = new Map(stored ? turnsOf(stored).map(({ id, end }) => [id, end]) : []);
-  const events = turns.flatMap(({ at, endedAt, ending }, index): JournalEvent[] => {
-    const id = checksum(`${conversationKey(conversation)} ${at} ${index}`);
-    const files = [...new Set(named[index])].map((path): [string, string] => [path, versionOf(path, at)]);
-    const end = Math.max(endedAt, at + 1);
-    const seen = storedEnds.get(id);
-    return [
-      { kind: "prompt", id, order: at, position, at, clock: at },
-      // An earlier look was nearer in time, and its snapshot may hold what has since been lost.
-      seen?.at === endedAt && seen.ending === ending
-        ? seen
-        : {
-            kind: "stop",
-            turn: id,
-            order: end,
-            position,
-            snapshot: seen?.snapshot,
-            ending,
-            files,
-            asOf: NOW,
-            at: endedAt,
-            clock: Math.max(endedAt, file.modifiedAt * Number(index === turns.length - 1)),
-          },
-    ];
-  });
-  const about: JournalEvent = {
-    kind: "conversation",
-    transcript: file.path,
-    isScripted: transcript.isScripted,
-    at: began,
-    clock: began,
-  };
-  // Its own `continue` was written down at the time, unless a sandbox kept it from the vault.
-  const said = stored?.events.filter(({ kind }) => kind === "joined" || kind === "noted") ?? [];
-  return { name: journalName(conversation, ""), conversation, events: [about, ...events, ...said], transcript };
+  const committed = remembering((since: number) => committedSinceTime(work.checkout.git, since));
+  const versionOf = (path: string, at: number, version = now.versions.get(path)): string =>
+    !version || (timeOf(path) > ended && (committed(began).get(path) ?? 0) > at - 1000) ? "" : version;
+  return turns.map(({ at }, index) => Array.from(files[index] ?? [], (path) => [path, versionOf(path, at)]));
 }
 
 /** Stores the journals that were made for a thread, so that its ID works in every command, and keeps its files. */

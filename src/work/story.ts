@@ -1,10 +1,10 @@
 // Taking a thread up, and all that `continue` is worded from.
 import { callerKey, type Caller, type Host } from "../base/conversation";
-import { errorMessage, Failure } from "../base/failure";
+import { errorMessage } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
 import type { Capture } from "../code/capture";
 import { readSnapshot } from "../code/snapshot";
-import { branchTip, headEvents } from "../git/branches";
+import { branchTip } from "../git/branches";
 import { isBranchName } from "../git/checkout";
 import { committedSinceTime } from "../git/snapshot-commits";
 import { diffCommits } from "../git/trees";
@@ -15,28 +15,25 @@ import { maskLikelySecrets } from "../secrets/likely";
 import { readJournal } from "../store/journal";
 import type { Keeps } from "../store/policy-file";
 import type { Workspace } from "../store/workspace";
-import { storeAdopted, withTranscripts } from "./adopt";
+import { storeAdopted, threadNamed, withTranscripts } from "./adopt";
 import { lookAtWorktree, seeUnendedTurns, unendedTurns } from "./look";
 import { nameOfTurns, newestSnapshot, noteOf } from "./notes";
-import { findStep, readWork, readWorkAsStored, type Work } from "./read";
+import { readWork, readWorkAsStored, type Work } from "./read";
 import { reportOnCode, reportOnNote, type DriftReport, type NoteReport } from "./report";
 import { isCallersRunning, summarise, whereaboutsOf, type Summary, type Whereabouts } from "./summary";
 import { filesOf, shortId, type Thread } from "./thread";
 import type { View } from "./view";
-import { wordsReader, type ThreadWords } from "./words";
+import { isCallersTurn, wordsReader, type ThreadWords } from "./words";
 import { joinThread, takeOver } from "./write";
 
 export interface Story {
   now: number;
   policy: Policy;
-  /** The ids of the thread, and of its newest step. */
-  thread: string;
-  newest: string;
+  thread: Thread;
   summary: Summary;
   whereabouts: Whereabouts | undefined;
   note: NoteReport | undefined;
-  noteOrder: number | undefined;
-  /** The first line of what `done` said, if it is finished. */
+  /** The first line of what `done` said, if it was finished. */
   closing: string | undefined;
   words: ThreadWords;
   /** How the code has moved since its newest snapshot, if that is a turn's. */
@@ -45,77 +42,57 @@ export interface Story {
   committed: Set<string>;
 }
 
-/** `isCompacted`: after a compaction a conversation needs its running turn too. */
+/** For a caller that takes the thread up, or with `isCompacted` for one that is in it and has lost its context. */
 export function readStory(view: View, thread: Thread, keeps: Keeps, isCompacted = false): Story {
-  const { world, policy } = view;
-  const all = wordsReader(view, keeps)(thread);
-  const last = all.turns.at(-1);
-  const isAsking =
-    last?.conversation !== undefined &&
-    last.conversation === callerKey(view.caller) &&
-    last.ending === undefined &&
-    last.steps.every((step) => isCallersRunning(view, step));
-  const key = callerKey(view.caller);
+  const words = wordsReader(view, keeps)(thread);
+  const [key, last] = [callerKey(view.caller), words.turns.at(-1)];
+  if (!isCompacted && last && isCallersTurn(view, last) && last.steps.every((step) => isCallersRunning(view, step)))
+    words.turns.pop();
   // A note may have joined it to a thread whose conversations it never asked for.
-  const isUnasked = isCompacted && !thread.joins.some(({ conversation }) => conversation === key);
-  const turns = all.turns.filter(
-    ({ conversation }) => !isUnasked || conversation === undefined || conversation === key,
-  );
-  const words = { ...all, turns: isAsking && !isCompacted ? turns.slice(0, -1) : turns };
-  if (isUnasked && last && !turns.includes(last)) Object.assign(words, { todos: [], summary: undefined });
+  if (isCompacted && !thread.joins.some(({ conversation }) => conversation === key)) {
+    words.turns = words.turns.filter(({ conversation = key }) => conversation === key);
+    if (words.turns.at(-1) !== last) Object.assign(words, { todos: [], summary: undefined });
+  }
+
   const note = thread.notes.length > 0 ? reportOnNote(view, thread) : undefined;
   const whereabouts = note ? note.whereabouts : whereaboutsOf(view, thread);
   const newest = newestSnapshot(view, thread);
-  const isHere = whereabouts === undefined || whereabouts.kind === "followed";
-  const code = newest?.step.kind === "turn" ? reportOnCode(view, newest, isHere) : undefined;
+  const turn = newest?.step.kind === "turn" ? newest.step : undefined;
+  const code = turn && newest && reportOnCode(view, newest, !whereabouts || whereabouts.kind === "followed");
   // Its snapshot also has what others left uncommitted.
-  const files = new Set(filesOf(thread.turns));
-  const isOwnLoss =
-    code?.loss !== undefined && (code.loss.files.length === 0 || code.loss.files.some((path) => files.has(path)));
-  const name = nameOfTurns(words.turns);
-  const summary = summarise(view, thread, name, note?.loss ?? (isOwnLoss ? code.loss : undefined));
+  const isOwn = (path: string): boolean => thread.turns.some(({ files }) => files.has(path));
+  const loss = code?.loss?.files.length === 0 || code?.loss?.files.some(isOwn) ? code.loss : undefined;
+  const summary = summarise(view, thread, nameOfTurns(words.turns), note?.loss ?? loss);
   // The transcript may know an end that no hook saw.
-  const ending =
-    summary.ending === "running" || summary.ending === "unknown"
-      ? (words.turns.at(-1)?.ending ?? summary.ending)
-      : summary.ending;
+  if (summary.ending === "running" || summary.ending === "unknown")
+    summary.ending = words.turns.at(-1)?.ending ?? summary.ending;
+  if (summary.status === "finished" && !isCompacted) summary.status = "open";
   return {
-    now: world.now(),
-    policy,
-    thread: thread.id,
-    newest: thread.newest.id,
-    summary: { ...summary, ending },
+    now: view.world.now(),
+    policy: view.policy,
+    thread,
+    summary,
     whereabouts,
     note,
-    noteOrder: thread.notes.at(-1)?.order,
     closing: thread.closing && firstLine(maskLikelySecrets(noteOf(view, thread.closing))),
     words,
     // A snapshot that was taken only when its transcript was found cannot tell what changed after the turn.
-    code: newest?.step.kind === "turn" && newest.step.end?.asOf !== undefined && !isOwnLoss ? undefined : code,
+    code: turn?.end?.asOf === undefined || loss ? code : undefined,
     committed: committedFiles(view, thread),
   };
 }
 
 export function committedFiles({ checkout, store }: Work, { turns, uncommitted, branch }: Thread): Set<string> {
+  const { git, head } = checkout;
   const [first] = turns;
   if (!first || filesOf(turns).every((path) => uncommitted.includes(path))) return new Set();
-  const tip =
-    branch === checkout.branch || !isBranchName(branch)
-      ? checkout.head
-      : (branchTip(checkout.git, branch) ?? checkout.head);
+  const tip = (branch !== checkout.branch && isBranchName(branch) && branchTip(git, branch)) || head;
   const began = readSnapshot(store, first.prompt.snapshot)?.head;
-  const movedAt = began === undefined && first.worktree === store.root ? headEvents(checkout).at(-1)?.time : undefined;
-  // Nothing was committed here since it began, which spares a call of git.
-  const isUnmoved = tip === checkout.head && (movedAt ?? Infinity) < first.prompt.clock - 1000;
-  const since =
-    (began === undefined ? undefined : diffCommits(checkout.git, began, tip)) ??
-    (isUnmoved ? new Map<string, number>() : committedSinceTime(checkout.git, first.prompt.clock - 1000));
+  const since = (began && diffCommits(git, began, tip)) || committedSinceTime(git, first.prompt.clock - 1000);
   // What another machine's turn committed may have yet to arrive.
   const hasArrived = readSnapshot(store, turns.findLast(({ snapshot }) => snapshot)?.snapshot)?.head === tip;
-  const away = turns.flatMap(({ files, worktree }) =>
-    worktree === undefined && !hasArrived ? [...files].flatMap(([path, version]) => (version === "" ? path : [])) : [],
-  );
-  return new Set([...since.keys(), ...away]);
+  const away = turns.flatMap(({ files, worktree }) => (worktree === undefined && !hasArrived ? [...files] : []));
+  return new Set([...since.keys(), ...away.flatMap(([path, version]) => (version === "" ? path : []))]);
 }
 
 /** The work with this worktree's unended turns looked at, which is how a turn that was cut off gets its files. */
@@ -134,33 +111,21 @@ export async function readSeenWork(
 
 /** The work in which an ID can be found, if that takes the transcripts of conversations that no hook saw. */
 export function workKnowing(work: Work, reference: string, caller: Caller): Work {
-  try {
-    findStep(work, reference);
-    return work;
-  } catch (error) {
-    if (!(error instanceof Failure) || error.code !== "not_found" || !isObjectId(reference)) throw error;
-    return withTranscripts(work, { caller, reference });
-  }
+  return threadNamed(work, reference) || !isObjectId(reference) ? work : withTranscripts(work, { caller, reference });
 }
 
 /** Makes the thread the caller's own. `host` is the one that a person is about to start on it. */
 export function takeUp(view: View, thread: Thread, keeps: Keeps, host?: Host): void {
   const { world, caller } = view;
-  const isRepeat =
-    caller.conversation &&
-    !thread.closing &&
-    view.own.at(-1) === thread &&
-    thread.joins.at(-1)?.conversation === callerKey(caller);
+  const isIn = caller.conversation && !thread.closing && view.own.at(-1) === thread;
   try {
     storeAdopted(view, thread, keeps);
     if (thread.teammate !== undefined) takeOver(view, thread);
-    if (!isRepeat) joinThread(view, thread, host);
+    if (!isIn || thread.joins.at(-1)?.conversation !== callerKey(caller)) joinThread(view, thread, host);
   } catch (error) {
     // A sandbox may guard the vault. Then the agent's tool hook, or its transcript, tells what it took up.
-    if (!caller.conversation || caller.isOneOfSeveral) {
-      world.warn(
-        `that you took this up is not remembered (${errorMessage(error)}); hand over with --thread ${shortId(thread.newest)}`,
-      );
-    }
+    if (caller.conversation && !caller.isOneOfSeveral) return;
+    const way = `hand over with --thread ${shortId(thread.newest)}`;
+    world.warn(`that you took this up is not remembered (${errorMessage(error)}); ${way}`);
   }
 }

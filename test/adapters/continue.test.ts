@@ -83,6 +83,15 @@ test("--from says when there is no transcript, or none that it can read", ({ rep
   expect(refusal("claude")).toMatchObject({ status: 0, stderr: expect.stringMatching(/one.jsonl cannot be read/) });
 });
 
+test("a finished thread that is taken up is said to be open, as it then is", ({ repo }) => {
+  const { id } = repo.handOver();
+  repo.json("done", "shipped");
+  expect(repo.run("continue", id).stdout).toMatch(
+    /^State: open on main.*\nFinished earlier: with the message "shipped"/m,
+  );
+  expect(repo.json("board").threads).toMatchObject([{ status: "open" }]);
+});
+
 test("--in starts the host here on the named work, with the user's arguments and nothing of the note", ({ repo }) => {
   install(repo, "copilot");
   const { id } = repo.handOver(note("the parser", "half done", "Count the stripes"));

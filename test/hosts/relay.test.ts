@@ -71,13 +71,19 @@ test("Claude Code does not go on by itself with work that Codex has taken, and g
     { say: "ALPHA", api: API.claude },
     { ...shell("codex", "$&"), find: "majordomus continue [\\da-f]{16}", api: API.codex },
     { ...shell("codex", "echo more > okapi.txt"), api: API.codex },
+    { say: "CODEX-IS-DONE", api: API.codex },
   ];
-  const { requests } = await converse("claude", repo, {
+  const { requests, status } = await converse("claude", repo, {
     command: ["sh", "-c", `(${codex}) </dev/null >../codex.log 2>&1 & exec claude "${JOB}"`],
     env,
     script,
-    keys: [{ after: "Codex has taken up this work", line: "Where are we?" }, { said: "ALPHA" }],
+    keys: [
+      // Claude Code goes on not at the reset, but a minute or so later, by chance.
+      { after: "Codex has taken up this work", said: "CODEX-IS-DONE", patience: 220_000, line: "Where are we?" },
+      { said: "ALPHA" },
+    ],
   });
+  expect(status).toBe(0);
   expect(requests.join()).not.toContain("usage limit has reset");
   expect(requests.at(-1)!.match(/took up this work[^:]*/g), repo.read("../codex.log").slice(-1500)).toEqual([
     expect.stringContaining("and changed okapi.txt"),

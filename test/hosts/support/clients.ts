@@ -214,6 +214,8 @@ export interface Keys {
   after?: string;
   /** What a step that the model has played must hold first. Surer for a reply, which a client may draw in pieces. */
   said?: string;
+  /** How long either may take, where that is more than usual. */
+  patience?: number;
   wait?: number;
   press?: string[];
   line?: string;

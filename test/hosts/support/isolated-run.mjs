@@ -24,8 +24,8 @@ for (const name of ["stdout", "stderr"]) client[name].setEncoding("utf8").on("da
 async function type() {
   const squeezed = (text) => stripVTControlCharacters(text).replace(/\s/g, "");
   let from = 0;
-  for (const { after = "", said = "", press = [], line, wait = 1500 } of keys) {
-    const deadline = Date.now() + PATIENCE;
+  for (const { after = "", said = "", press = [], line, wait = 1500, patience = PATIENCE } of keys) {
+    const deadline = Date.now() + patience;
     while (!squeezed(seen.stdout.slice(from)).includes(squeezed(after)) || !JSON.stringify(answered).includes(said)) {
       if (Date.now() > deadline) return `waited in vain for "${after || said}"`;
       await sleep(100);
