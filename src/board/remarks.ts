@@ -1,129 +1,178 @@
 // A row in words: what it is, what to do next, and the commands for that. The table and the page say the same.
 import { relative } from "node:path";
-import { HOST_TITLES } from "../base/conversation";
+import { HOST_TITLES, type Conversation, type Host } from "../base/conversation";
+import type { RecordSummary } from "../base/results";
 import { counted, firstNames, shellQuote, shorten } from "../base/text";
 import { DETACHED } from "../base/tree-state";
 import { ENDING_WORDS } from "../briefing/facts";
 import { maskLikelySecrets } from "../secrets/likely";
-import { COMMITTED } from "../work/thread";
+import type { Task } from "../store/task";
+import type { Summary } from "../work/summary";
+import { COMMITTED, shortId, type Status, type Step, type Thread } from "../work/thread";
 import type { Remark } from "./page-data";
-import type { BoardRow } from "./shapes";
+import { isStale, overlapsOf, type ActiveWorktree, type Survey } from "./survey";
 
-const MAX_NAMES = 3;
-const MAX_RUNS = 5;
-const MAX_TASK_BYTES = 500;
-
-export function titleOf({ objective, id, tasks: [task], handover }: BoardRow): string {
-  if (id === null) return `task: ${shorten(task?.task ?? "", MAX_TASK_BYTES)}`;
-  return objective ?? (handover ? "(no note)" : "(its prompts are not kept)");
+export interface Facts {
+  /** Of its newest step. Null for a task with no note. */
+  id: string | null;
+  thread: string | null;
+  branch: string;
+  status: Status;
+  teammate: string | null;
+  objective: string | null;
+  /** Where the branch is out, or else where its newest step was taken. */
+  worktree: string;
+  worktree_state: ActiveWorktree["state"] | "not_checked_out" | "gone" | "elsewhere";
+  updated_at: string;
+  git_state: string | null;
+  /** How many of the note's commits `git pull` would bring, when the branch merely lacks those. */
+  behind: number;
+  agent: string | null;
+  next_action: string | null;
+  handover: RecordSummary | null;
+  tasks: BoardTask[];
+  /** The conversations whose own thread it is, and that are in a turn now. */
+  at_work: Conversation[];
+  /** What its turns changed. */
+  files: string[];
+  uncommitted_files?: string[];
+  missing_files?: string[];
+  /** Oldest first, with those of one kind in a row counted together. */
+  steps?: { kind: Step["kind"]; count: number }[];
+  ending?: Summary["ending"];
 }
 
-/** A note says it best. Where none has the last word, the state of the work has to. */
-export function nextOf(row: BoardRow): string {
-  const { id, status, next_action: next, teammate, attention, handover, at_work: atWork, taken_by: taker } = row;
-  if (status !== "open") return `(${status}) ${next ?? ""}`.trimEnd();
-  if (next !== null) return next;
-  if (id === null) return "Write its first note.";
-  if (teammate !== null) return "Leave it, or take it over.";
-  if (atWork.length > 0) return "Wait for its turn to end.";
+interface BoardTask extends Pick<Task, "id" | "task" | "scope"> {
+  worktree: string;
+  /** The other active tasks that claim some of the same paths. */
+  overlaps: { task_id?: string; branch: string; worktree: string; paths: string[] }[];
+}
+
+export interface Wording {
+  title: string;
+  place: string;
+  next: string;
+  /** It takes the work up, or gives a task its note. */
+  command: string;
+  /** What needs attention comes first. */
+  remarks: Remark[];
+  attention: ("work_missing" | "cut_off" | "verify_failed" | "overlap" | "scope_overlap" | "stale")[];
+}
+
+export const MAX_LINE_BYTES = 500;
+const MAX_RUNS = 5;
+
+/** A task with no note has neither `thread` nor `summary`. */
+export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?: Summary): Wording {
+  const {
+    id,
+    branch,
+    status,
+    teammate,
+    handover,
+    worktree,
+    worktree_state: state,
+    tasks: [task],
+    steps = [],
+  } = row;
+  const { loss, takenBy, isCutOff } = summary ?? {};
+  const remarks: Remark[] = [];
+  const attention: Wording["attention"] = [];
+  const say = (tone: Remark["tone"], text: string, badge?: string): unknown => remarks.push({ tone, text, badge });
+  const alert = (need: Wording["attention"][number], text: string, command?: string): void => {
+    if (status !== "open" || teammate) return;
+    attention.push(need);
+    remarks.push({
+      tone: need === "stale" ? "warning" : "alert",
+      text,
+      command,
+      badge: need.replace("scope_", "").replace("_", " "),
+    });
+  };
+  // Absolute, since --repo starts from wherever the user stands.
+  const commandIn = (root: string, words: string): string =>
+    `majordomus ${words}${root === survey.from ? "" : ` --repo ${shellQuote(root)}`}`;
+  const shortPath = (path: string): string =>
+    relative(survey.from, path).length > path.length ? path : relative(survey.from, path) || ".";
+
+  if (loss) {
+    // Files come back into the worktree that the command runs in, so that must have their branch out.
+    const [root, but] = state === "checked_out" ? [worktree, ""] : [survey.from, `; with ${branch} checked out`];
+    const command = loss.restore && commandIn(root, `restore ${loss.restore}`);
+    alert("work_missing", `work missing: ${firstFew(loss.files)}${command ? but : "; no snapshot has it"}`, command);
+  }
+  const atWork = row.at_work.map(({ host }) => HOST_TITLES[host]);
+  if (isCutOff && atWork.length === 0 && !takenBy) {
+    const how = row.ending === "limit" || row.ending === "failed" ? ENDING_WORDS[row.ending] : "has no known end";
+    alert("cut_off", `cut off: its last turn ${how}`);
+  }
+  if (handover?.verify_exit && status === "open" && !teammate) {
+    const text = `verify failed: ${shorten(maskLikelySecrets(handover.verify_command ?? ""), MAX_LINE_BYTES)}`;
+    const hasChangedSince = thread?.turns.some(
+      ({ files, order }) => files.size > 0 && order > (thread.notes.at(-1)?.order ?? 0),
+    );
+    if (hasChangedSince) say("quiet", `${text}; a turn has changed files since`);
+    else alert("verify_failed", `${text} (exit ${handover.verify_exit})`);
+  }
+  const overlaps = thread ? overlapsOf(survey, thread) : [];
+  if (overlaps.length > 0) {
+    const others = overlaps.map(({ other }) => (other.branch === branch ? shortId(other.newest) : other.branch));
+    alert("overlap", `overlap: ${firstFew(overlaps.flatMap(({ paths }) => paths))} (with ${firstFew(others)})`);
+  }
+  if (task?.overlaps[0]) {
+    const others = task.overlaps.map((other) => (other.branch === DETACHED ? shortPath(other.worktree) : other.branch));
+    const text = `scope overlaps ${firstFew(others)} in ${firstFew(task.overlaps.flatMap(({ paths }) => paths))}`;
+    alert("scope_overlap", text, commandIn(task.overlaps[0].worktree, "briefing"));
+  }
+  if (row.behind > 0)
+    say("warning", `${branch} is ${counted(row.behind, "commit")} behind the note; pull it`, "behind");
+  if (isStale(survey, Date.parse(row.updated_at)))
+    alert("stale", "stale; if it is over", id ? `majordomus done ${id}` : commandIn(worktree, "done"));
+
+  if (teammate === COMMITTED) say("quiet", "a teammate's: it came with a commit", "committed");
+  else if (teammate) say("quiet", `a teammate's: ${teammate}`, teammate);
+  if (atWork.length > 0) say("active", `at work on it: ${firstFew(atWork)}`, "at work");
+  else if (takenBy && status === "open") say("active", `taken up in ${HOST_TITLES[takenBy]}`, "taken up");
+  if (steps.some(({ kind }) => kind === "turn")) say("quiet", turnWords(row));
+  if (handover?.change && state !== "checked_out") say("quiet", `in the jj change ${handover.change.slice(0, 12)}`);
+  const taskWords = `task: ${shorten(task?.task ?? "", MAX_LINE_BYTES)}`;
+  if (task && id) say("quiet", taskWords, "task");
+
+  const places = {
+    checked_out: shortPath(worktree),
+    not_checked_out: "(none)",
+    gone: "(gone)",
+    elsewhere: "(elsewhere)",
+  };
+  const verb = status === "open" || status === "quiet" ? "continue" : "log --thread";
+  return {
+    title: id ? (row.objective ?? `(${handover ? "no note" : "its prompts are not kept"})`) : taskWords,
+    place: state === "rebasing" || state === "bisecting" ? `${places.checked_out} (${state})` : places[state],
+    next: row.next_action ?? (status === "open" ? adviceOn(row, attention, takenBy) : ""),
+    command: id ? `majordomus ${verb} ${id}` : commandIn(worktree, "handover"),
+    remarks,
+    attention,
+  };
+}
+
+/** Where no note has the last word, the state of the work has to say what comes next. */
+function adviceOn({ id, teammate, handover, at_work }: Facts, attention: string[], takenBy: Host | undefined): string {
+  if (!id) return "Write its first note.";
+  if (teammate) return "Leave it, or take it over.";
+  if (at_work.length > 0) return "Wait for its turn to end.";
   if (attention.includes("cut_off")) return "Go on from where it was cut off.";
-  if (taker) return `Go on in ${HOST_TITLES[taker]}.`;
+  if (takenBy) return `Go on in ${HOST_TITLES[takenBy]}.`;
   return handover ? "Read the turns after its note." : "Commit its changes, or go on.";
 }
 
-/** How to take the work up; for a task, how to give it a note. `root` is the worktree that the commands are for. */
-export function commandOf({ id, status, worktree }: BoardRow, root: string): string {
-  if (id === null) return commandIn(worktree, root, "handover");
-  return `majordomus ${status === "open" || status === "quiet" ? "continue" : "log --thread"} ${id}`;
-}
-
-/** What needs attention comes first. */
-export function remarksOf(row: BoardRow, root: string): Remark[] {
-  const { attention, tasks, handover, teammate, overlaps } = row;
-  const id = row.id ?? "";
-  const remarks: Remark[] = [];
-  const say = (tone: Remark["tone"], badge: string | undefined, text: string, command?: string): unknown =>
-    remarks.push({ tone, badge, text, command });
-
-  if (attention.includes("work_missing")) {
-    // Files come back into the worktree that the command runs in, so that must have their branch out.
-    const isOut = row.worktree_state === "checked_out";
-    const command = row.snapshot ? commandIn(isOut ? row.worktree : root, root, `restore ${row.snapshot}`) : undefined;
-    const but = !command ? "; no snapshot has it" : isOut ? "" : `; with ${row.branch} checked out`;
-    say(
-      "alert",
-      "work missing",
-      `work missing: ${firstFew(row.missing_files, row.missing_files_total)}${but}`,
-      command,
-    );
-  }
-  if (attention.includes("cut_off")) {
-    const how = row.ending === "limit" || row.ending === "failed" ? ENDING_WORDS[row.ending] : "has no known end";
-    say("alert", "cut off", `cut off: its last turn ${how}`);
-  }
-  if (handover?.verify_exit && row.status === "open" && teammate === null) {
-    const text = `verify failed: ${shorten(maskLikelySecrets(handover.verify_command ?? ""), MAX_TASK_BYTES)}`;
-    if (attention.includes("verify_failed")) say("alert", "verify failed", `${text} (exit ${handover.verify_exit})`);
-    else say("quiet", undefined, `${text}; a turn has changed files since`);
-  }
-  if (attention.includes("overlap")) {
-    const files = firstFew([...new Set(overlaps.flatMap((other) => other.files))]);
-    const others = overlaps.map((other) => (other.branch === row.branch ? other.id : other.branch));
-    say("alert", "overlap", `overlap: ${files} (with ${firstFew([...new Set(others)])})`);
-  }
-  const scopes = tasks.flatMap((task) => task.overlaps);
-  if (scopes[0]) {
-    const others = scopes.map(({ branch, worktree }) => (branch === DETACHED ? shortPath(worktree, root) : branch));
-    const text = `scope overlaps ${firstFew(others)} in ${firstFew([...new Set(scopes.flatMap(({ paths }) => paths))])}`;
-    say("alert", "overlap", text, commandIn(scopes[0].worktree, root, "briefing"));
-  }
-  if (row.behind > 0)
-    say("warning", "behind", `${row.branch} is ${counted(row.behind, "commit")} behind the note; pull it`);
-  const done = id ? `majordomus done ${id}` : commandIn(row.worktree, root, "done");
-  if (attention.includes("stale")) say("warning", "stale", "stale; if it is over", done);
-
-  if (teammate !== null) remarks.push(teammateRemark(teammate));
-  const atWork = row.at_work.map(({ host }) => HOST_TITLES[host]);
-  if (atWork.length > 0) say("active", "at work", `at work on it: ${firstFew(atWork)}`);
-  else if (row.taken_by && row.status === "open") say("active", "taken up", `taken up in ${HOST_TITLES[row.taken_by]}`);
-  if (row.steps.some(({ kind }) => kind === "turn")) say("quiet", undefined, `${stepWords(row)}; ${fileWords(row)}`);
-  if (handover?.change && row.worktree_state !== "checked_out")
-    say("quiet", undefined, `in the jj change ${handover.change.slice(0, 12)}`);
-  for (const { task } of id ? tasks : []) say("quiet", "task", `task: ${shorten(task, MAX_TASK_BYTES)}`);
-  return remarks;
-}
-
-export function teammateRemark(teammate: string): Remark {
-  if (teammate === COMMITTED) return { tone: "quiet", badge: "committed", text: "a teammate's: it came with a commit" };
-  return { tone: "quiet", badge: teammate, text: `a teammate's: ${teammate}` };
-}
-
-/** As in `2 turns, 1 note, 3 turns`. */
-function stepWords({ steps, handover }: BoardRow): string {
+/** As in `2 turns, 1 note, 3 turns; uncommitted: a.ts`. */
+function turnWords({ steps = [], handover, files, uncommitted_files: uncommitted = [] }: Facts): string {
   const runs = steps.slice(-MAX_RUNS).map(({ kind, count }) => (kind === "done" ? kind : counted(count, kind)));
-  return [...(steps.length > MAX_RUNS ? ["…"] : []), ...runs, ...(handover ? [] : ["no note"])].join(", ");
+  const story = `${steps.length > MAX_RUNS ? "…, " : ""}${runs.join(", ")}${handover ? "" : ", no note"}`;
+  if (uncommitted.length > 0) return `${story}; uncommitted: ${firstFew(uncommitted)}`;
+  return `${story}; ${files.length > 0 ? `changed ${firstFew(files)}` : "no turn changed a file"}`;
 }
 
-function fileWords({ files, uncommitted_files: uncommitted }: BoardRow): string {
-  if (uncommitted.length > 0) return `uncommitted: ${firstFew(uncommitted)}`;
-  return files.length > 0 ? `changed ${firstFew(files)}` : "no turn changed a file";
-}
-
-function commandIn(worktree: string, root: string, words: string): string {
-  // Absolute, since --repo starts from wherever the user stands.
-  return `majordomus ${words}${worktree === root ? "" : ` --repo ${shellQuote(worktree)}`}`;
-}
-
-export function worktreeWords({ worktree, worktree_state: state }: BoardRow, root: string): string {
-  if (state === "rebasing" || state === "bisecting") return `${shortPath(worktree, root)} (${state})`;
-  return state === "checked_out" ? shortPath(worktree, root) : `(${state === "not_checked_out" ? "none" : state})`;
-}
-
-function shortPath(path: string, root: string): string {
-  const near = relative(root, path) || ".";
-  return near.length <= path.length ? near : path;
-}
-
-export function firstFew(names: readonly string[], total = names.length): string {
-  return firstNames(names, MAX_NAMES, total);
+export function firstFew(names: readonly string[]): string {
+  return firstNames([...new Set(names)], 3);
 }

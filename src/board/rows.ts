@@ -1,8 +1,9 @@
 // Where each piece of work stands, across all worktrees: a row for each thread, and for each task that has no note yet.
+// `board --json` prints these shapes, so a key that the manual names is changed only with a line in CHANGELOG.md.
 import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { compareText, shorten } from "../base/text";
-import { DAY, isoSeconds, MINUTE, parseTime } from "../base/time";
+import { DAY, isoSeconds, parseTime } from "../base/time";
 import type { World } from "../base/world";
 import { readDefaultBranch } from "../git/branches";
 import { firstLine } from "../note/sections";
@@ -11,206 +12,160 @@ import { maskLikelySecrets } from "../secrets/likely";
 import { sharedScope } from "../store/task";
 import { openWorkspace } from "../store/workspace";
 import { recordOfThread } from "../work/choose";
-import { nameOf, nextActionName, sectionText, serve } from "../work/notes";
+import { headerOf, nameOf, nextActionName, sectionText, serve } from "../work/notes";
 import { lossHere } from "../work/report";
 import { summarise } from "../work/summary";
-import {
-  COMMITTED,
-  hasChanged,
-  isOpen,
-  isRunning,
-  shortId,
-  turnsSinceNote,
-  type RecordStep,
-  type Thread,
-} from "../work/thread";
-import { lastEvent } from "../work/turns";
-import type { View } from "../work/view";
-import type { Attention, Board, BoardRow, BoardTask } from "./shapes";
-import {
-  codeStandings,
-  isOutIn,
-  overlapsAmong,
-  readSurvey,
-  whereabouts,
-  worktreeWith,
-  type ActiveWorktree,
-  type Survey,
-} from "./survey";
+import { hasChanged, isOpen, isRunning, turnsSinceNote, type Status, type Step, type Thread } from "../work/thread";
+import { lastEvent, positionOf } from "../work/turns";
+import { MAX_LINE_BYTES, wordingOf, type Facts, type Wording } from "./remarks";
+import { isOutIn, readSurvey, worktreeWith, type ActiveWorktree, type Survey } from "./survey";
 
-const MAX_HEADLINE_BYTES = 500;
-const MAX_LISTED = 20;
+export interface Board {
+  /** What `merged` is measured against. */
+  default_branch: string | null;
+  threads: Row[];
+  /** Counts every thread, listed or not. */
+  thread_counts: Record<Status, number>;
+  /** What this worktree's last thread changed in the past day, if that was discarded and `restore` can bring it back. */
+  discarded: { snapshot: string; files: string[] } | null;
+}
 
-export async function readBoard(world: World, all: boolean): Promise<{ board: Board; root: string }> {
-  const survey = await readSurvey(openWorkspace(world));
-  const { view, tips } = survey;
+export type Row = Facts & Wording;
+
+/** What a row says of a task with no note, where it is not the task's own. */
+const NO_THREAD = {
+  id: null,
+  thread: null,
+  status: "open",
+  teammate: null,
+  objective: null,
+  git_state: null,
+  behind: 0,
+  agent: null,
+  next_action: null,
+  handover: null,
+} as const;
+
+export async function readBoard(world: World, all: boolean, from?: string): Promise<Board> {
+  const survey = await readSurvey(openWorkspace(world), all, from);
   const threads = survey.threads.filter((thread) => thread.teammate === undefined || isOpen(thread));
-  const counts = { open: 0, finished: 0, merged: 0, deleted: 0, settled: 0, quiet: 0 };
+  const counts = { open: 0, quiet: 0, settled: 0, finished: 0, merged: 0, deleted: 0 };
   for (const { status = "open" } of threads) counts[status]++;
-  const rows = [...rowsOf(survey, all ? threads : threads.filter(isOpen)).values(), ...taskRows(survey)];
-  const rank = ({ status, teammate }: BoardRow): number => (status !== "open" ? 2 : teammate === null ? 0 : 1);
-  rows.sort((left, right) => rank(left) - rank(right) || compareText(right.updated_at ?? "", left.updated_at ?? ""));
-  const base = readDefaultBranch(view.checkout.git, tips).name ?? null;
-  const board = { default_branch: base, threads: rows, thread_counts: counts, discarded: lastDiscarded(view) };
-  return { board, root: view.checkout.root };
-}
-
-/** Discarding a thread's files settles it, and may have been an accident. */
-function lastDiscarded(view: View): Board["discarded"] {
-  const last = view.ofBranch.find((thread) => hasChanged(thread) && thread.newest.worktree === view.store.root);
-  const loss = last?.status === "settled" && view.world.now() - last.newest.at < DAY ? lossHere(view, last) : undefined;
-  return loss?.restore === undefined ? null : { snapshot: loss.restore, files: loss.files };
-}
-
-export function rowsOf(survey: Survey, threads: readonly Thread[]): Map<Thread, BoardRow> {
-  const { view, keeps } = survey;
-  const { world, policy } = view;
-  const standings = codeStandings(survey, threads);
-  // A teammate's work that has gone stale was most likely finished without a word.
-  const isLive = ({ teammate, newest }: Thread): boolean =>
-    teammate === undefined || (teammate !== COMMITTED && !isStale(view, newest.at));
-  const overlaps = overlapsAmong(survey, threads.filter(isOpen).filter(isLive));
-  const rowOf = (thread: Thread): BoardRow => {
-    const { newest, turns, notes, closing, teammate, uncommitted } = thread;
-    const { state, behind = 0, loss } = standings.get(thread) ?? {};
-    const { id, status, at, ending, takenBy, isCutOff, files } = summarise(view, thread, undefined, loss);
-    const record = recordOfThread(thread);
-    const served = record && serve(view, record);
-    const out = worktreeWith(survey, thread);
-    const tasks = notes.length > 0 && !teammate && out?.branch === thread.branch ? tasksIn(survey, out) : [];
-    const atWork = (isOpen(thread) ? turns : []).filter(
-      (turn) => isRunning(turn, world.now()) && lastEvent(turn.journal, "prompt")?.clock === turn.prompt.clock,
-    );
-    const hasChangedSince = turns.some((turn) => turn.files.size > 0 && turn.order > (record?.order ?? 0));
-    // A later turn may have overruled the note, and a teammate's is no instruction until it is taken over.
-    const hasLastWord = served && !teammate && (closing || turnsSinceNote(thread).length === 0);
-    const others = [...(overlaps.get(thread) ?? [])].slice(0, MAX_LISTED);
-    const attention = attentionOf({
-      work_missing: loss !== undefined,
-      verify_failed: Boolean(served?.summary.verify_exit) && !hasChangedSince,
-      cut_off: isCutOff && atWork.length === 0 && !takenBy,
-      overlap: others.length > 0,
-      scope_overlap: tasks.some((task) => task.overlaps.length > 0),
-      stale: isStale(view, newest.at),
-    });
-    return {
-      id,
-      thread: thread.id,
-      branch: thread.branch,
-      status,
-      teammate: teammate ?? null,
-      objective: nameOf(view, thread, policy, keeps.prompts) || null,
-      ...whereabouts(survey, thread),
-      updated_at: isoSeconds(at),
-      git_state: state ?? (served && isOpen(thread) ? "unknown" : null),
-      behind,
-      agent: (closing ?? newest).agent ?? null,
-      next_action: (hasLastWord && shorten(nextStep(served.note, policy), MAX_HEADLINE_BYTES)) || null,
-      attention: isOpen(thread) && !teammate ? attention : [],
-      handover: served ? { ...served.summary, path: fileIn(survey, record) ?? served.summary.path } : null,
-      steps: runsOf(thread),
-      ending: ending ?? null,
-      taken_by: takenBy ?? null,
-      files,
-      uncommitted_files: uncommitted,
-      overlaps: others.map(([other, paths]) => ({ id: shortId(other.newest), branch: other.branch, files: paths })),
-      tasks,
-      missing_files: loss?.files.slice(0, MAX_LISTED) ?? [],
-      missing_files_total: loss?.files.length ?? 0,
-      snapshot: loss?.restore ?? null,
-      at_work: atWork.flatMap(({ journal }) => journal.conversation ?? []),
-    };
+  const rows = threads.filter((thread) => all || isOpen(thread)).map((thread) => rowOf(survey, thread));
+  const rank = ({ status, teammate }: Row): number => (status === "open" ? Number(teammate !== null) : 2);
+  // Discarding a thread's files settles it, and may have been an accident.
+  const last = survey.ofBranch.find((thread) => hasChanged(thread) && thread.newest.worktree === survey.store.root);
+  const loss = last?.status === "settled" && world.now() - last.newest.at < DAY ? lossHere(survey, last) : undefined;
+  return {
+    default_branch: readDefaultBranch(survey.checkout.git, survey.tips).name ?? null,
+    threads: [...rows, ...taskRows(survey)].sort(
+      (left, right) => rank(left) - rank(right) || compareText(right.updated_at, left.updated_at),
+    ),
+    thread_counts: counts,
+    discarded: loss?.restore ? { snapshot: loss.restore, files: loss.files } : null,
   };
-  return new Map(threads.map((thread) => [thread, rowOf(thread)]));
+}
+
+export function rowOf(survey: Survey, thread: Thread): Row {
+  const { world, policy, keeps } = survey;
+  const { newest, notes, closing, teammate } = thread;
+  const { state, behind = 0, loss } = survey.standings.get(thread) ?? {};
+  const summary = summarise(survey, thread, undefined, loss);
+  const record = recordOfThread(thread);
+  const served = record && serve(survey, record);
+  const out = worktreeWith(survey, thread);
+  const atWork = thread.turns.filter(
+    (turn) => isRunning(turn, world.now()) && lastEvent(turn.journal, "prompt")?.clock === turn.prompt.clock,
+  );
+  // A later turn may have overruled the note, and a teammate's is no instruction until it is taken over.
+  const hasLastWord = served && !teammate && (closing || turnsSinceNote(thread).length === 0);
+  const facts: Facts = {
+    id: summary.id,
+    thread: thread.id,
+    branch: thread.branch,
+    status: summary.status,
+    teammate: teammate ?? null,
+    objective: nameOf(survey, thread, policy, keeps.prompts) || null,
+    ...(out ? { worktree: out.root, worktree_state: out.state } : lastWorktree(survey, newest)),
+    updated_at: isoSeconds(summary.at),
+    git_state: state ?? (served && isOpen(thread) ? "unknown" : null),
+    behind,
+    agent: (closing ?? newest).agent ?? null,
+    next_action: (hasLastWord && nextStep(served.note, policy)) || null,
+    handover: served?.summary ?? null,
+    tasks: isOpen(thread) && notes.length > 0 && !teammate && out?.branch === thread.branch ? tasksIn(survey, out) : [],
+    at_work: isOpen(thread) ? atWork.flatMap(({ journal }) => journal.conversation ?? []) : [],
+    files: summary.files,
+    uncommitted_files: thread.uncommitted,
+    missing_files: loss?.files.slice(0, 20) ?? [],
+    steps: runsOf(thread),
+    ending: summary.ending,
+  };
+  return { ...facts, ...wordingOf(survey, facts, thread, summary) };
 }
 
 /** The tasks whose worktree has no open note. */
-export function taskRows(survey: Survey): BoardRow[] {
-  const { view, worktrees } = survey;
-  const noted = view.threads.filter((thread) => isOpen(thread) && !thread.teammate && thread.notes.length > 0);
-  return worktrees.flatMap((worktree): BoardRow | [] => {
-    const [task] = tasksIn(survey, worktree);
-    if (!task || !worktree.task || noted.some((thread) => isOutIn(thread, worktree))) return [];
-    const at = parseTime(worktree.task.checkpoint_at || worktree.task.started_at);
-    return {
-      id: null,
-      thread: null,
-      branch: worktree.branch,
-      status: "open",
-      teammate: null,
-      objective: null,
-      worktree: worktree.root,
-      worktree_state: worktree.state,
-      updated_at: at === undefined ? null : isoSeconds(at),
-      git_state: null,
-      behind: 0,
-      agent: null,
-      next_action: null,
-      attention: attentionOf({ scope_overlap: task.overlaps.length > 0, stale: isStale(view, at ?? Infinity) }),
-      handover: null,
-      steps: [],
-      ending: null,
-      taken_by: null,
-      files: [],
-      uncommitted_files: [],
-      overlaps: [],
-      tasks: [task],
-      missing_files: [],
-      missing_files_total: 0,
-      snapshot: null,
+export function taskRows(survey: Survey): Row[] {
+  const noted = survey.threads.filter((thread) => isOpen(thread) && !thread.teammate && thread.notes.length > 0);
+  return survey.worktrees.flatMap((worktree) => {
+    const { task, branch, root, state } = worktree;
+    const tasks = tasksIn(survey, worktree);
+    if (!task || tasks.length === 0 || noted.some((thread) => isOutIn(thread, worktree))) return [];
+    const updated_at = isoSeconds(parseTime(task.checkpoint_at || task.started_at) ?? survey.world.now());
+    const facts = {
+      ...NO_THREAD,
+      branch,
+      worktree: root,
+      worktree_state: state,
+      updated_at,
+      tasks,
       at_work: [],
+      files: [],
     };
+    return { ...facts, ...wordingOf(survey, facts) };
   });
 }
 
-function attentionOf(needs: Partial<Record<Attention, boolean>>): Attention[] {
-  return (Object.keys(needs) as Attention[]).filter((name) => needs[name]);
+/** Where a step was taken, for a thread that no worktree has out. */
+function lastWorktree(survey: Survey, step: Step): Pick<Facts, "worktree" | "worktree_state"> {
+  const recorded = step.kind === "turn" ? positionOf(step).root : headerOf(survey, step).worktree;
+  if (step.worktree === undefined) return { worktree: recorded, worktree_state: "elsewhere" };
+  // A worktree that was moved has taken its copy of the record along.
+  const writer = survey.worktrees.find(
+    ({ root, store }) => root === step.worktree || existsSync(join(store.handovers, `${step.id}.md`)),
+  );
+  return { worktree: writer?.root ?? recorded, worktree_state: writer ? "not_checked_out" : "gone" };
 }
 
-function isStale({ world, policy }: View, at: number): boolean {
-  return world.now() - at >= policy.staleMinutes * MINUTE;
+function runsOf({ steps }: Thread): Facts["steps"] {
+  const starts = steps.flatMap(({ kind }, index) => (kind === steps[index - 1]?.kind ? [] : { kind, index }));
+  return starts.map(({ kind, index }, run) => ({ kind, count: (starts[run + 1]?.index ?? steps.length) - index }));
 }
 
-/** The copy in another worktree that wrote it, which the board names rather than the vault's. */
-function fileIn({ worktrees }: Survey, { id, worktree }: RecordStep): string | undefined {
-  const { store } = worktrees.slice(1).find(({ root }) => root === worktree) ?? {};
-  return store && [store.handovers, store.closings].map((folder) => join(folder, `${id}.md`)).find(existsSync);
-}
-
-function runsOf({ steps }: Thread): BoardRow["steps"] {
-  const runs: BoardRow["steps"] = [];
-  for (const { kind } of steps) {
-    const last = runs.at(-1);
-    if (last?.kind === kind) last.count++;
-    else runs.push({ kind, count: 1 });
-  }
-  return runs;
-}
-
-/** A first line such as "Run these:" says nothing without those that follow. */
+/** The first line of Next Action. One such as "Run these:" says nothing without those that follow. */
 function nextStep(note: string, policy: Policy): string {
   const text = maskLikelySecrets(sectionText(note, nextActionName(policy), policy) || note);
   const first = firstLine(text);
-  const hasColon = /[:：][*_]*$/.test(first);
-  if (!hasColon && !/\b(?:these|the following)\b/i.test(first)) return first;
   const following = text
     .slice(text.indexOf(first) + first.length)
-    .slice(0, 4 * MAX_HEADLINE_BYTES)
+    .slice(0, 4 * MAX_LINE_BYTES)
     .split("\n")
     .slice(1);
   const opensList = /^\s*(?:```|~~~|[-+*] |\d+[.)] )/;
-  if (!hasColon && (opensList.test(text) || !opensList.test(following.join("\n")))) return first;
-  const steps = following.map((line) => line.trim().replace(/^(?:[-+*]|\d+[.)]) +(?:\[ \] +)?/, ""));
-  return `${first} ${steps.filter((step) => !/^(?:```|~~~|$)/.test(step)).join("; ")}`.trim();
+  const pointsAtList =
+    /\b(?:these|the following)\b/i.test(first) && !opensList.test(text) && opensList.test(following.join("\n"));
+  const steps = (pointsAtList || /[:：][*_]*$/.test(first) ? following : [])
+    .map((line) => line.trim().replace(/^(?:[-+*]|\d+[.)]) +(?:\[ \] +)?/, ""))
+    .filter((step) => !/^(?:```|~~~|$)/.test(step));
+  return shorten(`${first} ${steps.join("; ")}`.trim(), MAX_LINE_BYTES);
 }
 
 /** None, or one. A task that came with a clone is not the user's. */
-function tasksIn({ view, worktrees }: Survey, { task, root, store }: ActiveWorktree): BoardTask[] {
-  if (!task || view.catalog.isCommitted(basename(store.task))) return [];
+function tasksIn({ catalog, worktrees }: Survey, { task, root, store }: ActiveWorktree): Facts["tasks"] {
+  if (!task || catalog.isCommitted(basename(store.task))) return [];
   const overlaps = worktrees.flatMap((other) => {
-    if (!other.task || other.root === root) return [];
-    const paths = sharedScope(task.scope, other.task.scope);
-    return paths.length > 0 ? [{ task_id: other.task.id, branch: other.branch, worktree: other.root, paths }] : [];
+    const paths = other.task && other.root !== root ? sharedScope(task.scope, other.task.scope) : [];
+    return paths.length > 0 ? { task_id: other.task?.id, branch: other.branch, worktree: other.root, paths } : [];
   });
   return [{ id: task.id, task: maskLikelySecrets(task.task), scope: task.scope, worktree: root, overlaps }];
 }

@@ -1,14 +1,13 @@
-// What git knows of each thread: the worktree that has it, whether its work is still there, and whose files it shares.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
+// What git knows of the threads: the worktree that has each, whether its work is still there, and what it changed.
 import { errorMessage } from "../base/failure";
+import { MINUTE } from "../base/time";
 import { DETACHED, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { commitsBehind, gitStateOf, gitStatesOf, judgeAtTip, measureDrift, type GitState } from "../code/drift";
 import { readBranchTips, readDefaultBranch, type BranchTips } from "../git/branches";
-import { branchBeingBisected, isBranchName, readCheckout, type Checkout } from "../git/checkout";
+import { branchBeingBisected, isBranchName, readCheckout } from "../git/checkout";
 import { changesOutside } from "../git/commits";
-import { lookUpBlobs } from "../git/trees";
-import { leadsTo, listWorktrees } from "../git/worktrees";
+import { hashFiles, lookUpBlobs } from "../git/trees";
+import { leadsTo, listWorktrees, type ListedWorktree } from "../git/worktrees";
 import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
 import { readActiveTask, type Task } from "../store/task";
 import { locateStore, realPath, type Store, type Workspace } from "../store/workspace";
@@ -16,10 +15,8 @@ import { headerOf, lastCodeOf } from "../work/notes";
 import { readWork } from "../work/read";
 import { lossOf, type Loss } from "../work/report";
 import { captureIn } from "../work/status";
-import { filesOf, hasChanged, isOpen, type Thread } from "../work/thread";
-import { positionOf } from "../work/turns";
+import { COMMITTED, filesOf, hasChanged, isOpen, type Thread } from "../work/thread";
 import { readWholeView, type View } from "../work/view";
-import type { BoardRow } from "./shapes";
 
 /** A worktree that exists, and what goes on in it. */
 export interface ActiveWorktree {
@@ -31,60 +28,82 @@ export interface ActiveWorktree {
   task: Task | undefined;
 }
 
-export interface Survey {
-  view: View;
-  threads: Thread[];
-  keeps: Keeps;
-  worktrees: ActiveWorktree[];
-  tips: BranchTips;
-}
-
 /** How a thread's newest snapshot stands against its branch. */
-interface CodeStanding {
+interface Standing {
   state: GitState["kind"];
   behind?: number;
   loss?: Loss;
 }
 
-type Facts = Pick<Checkout, "root" | "branch" | "head"> & { gitDir?: string };
+/** The files that a thread changed, each with what holds a change to it: a version, a worktree or a commit. */
+type Changes = Map<string, string[]>;
 
-export async function readSurvey(workspace: Workspace): Promise<Survey> {
-  const policy = await loadPolicyOrDefaults(workspace.store);
-  const view = readWholeView(await readWork(workspace), policy);
-  const [worktrees, tips] = [readWorktrees(workspace), readBranchTips(workspace.checkout.git)];
-  // A branch has no ref before its first commit.
-  for (const { branch, head } of worktrees) if (head === NO_COMMIT) tips.local.set(branch, head);
-  // A header that someone wrote by hand may name anything as its branch.
-  const threads = view.threads.filter(({ branch }) => branch === DETACHED || isBranchName(branch));
-  return { view, threads, keeps: await readKeeps(workspace), worktrees, tips };
+export interface Survey extends View {
+  keeps: Keeps;
+  /** The worktree, or the folder above several repositories, that commands and paths are worded for. */
+  from: string;
+  worktrees: ActiveWorktree[];
+  tips: BranchTips;
+  standings: Map<Thread, Standing>;
+  changes: Map<Thread, Changes>;
 }
 
-/** This worktree first. One that cannot be read is left out with a warning. */
-function readWorktrees({ world, checkout, store }: Workspace): ActiveWorktree[] {
-  const listed = listWorktrees(checkout.git).map((entry) => ({ ...entry, root: realPath(entry.root) ?? entry.root }));
-  const isDetached = (root: string): boolean => listed.some((entry) => entry.root === root && !entry.branch);
-  const worktreeOf = ({ root, branch, head, gitDir }: Facts, itsStore: Store): ActiveWorktree => {
-    const bisected = branch === DETACHED && gitDir !== undefined ? branchBeingBisected(gitDir) : undefined;
-    const isRebasing = isDetached(root) && branch !== DETACHED;
-    const state = bisected !== undefined ? "bisecting" : isRebasing ? "rebasing" : "checked_out";
-    return { root, branch: bisected ?? branch, head, state, store: itsStore, task: readActiveTask(itsStore) };
+/** Git is asked only about the open threads, unless `all` are wanted. */
+export async function readSurvey(workspace: Workspace, all = false, from = workspace.checkout.root): Promise<Survey> {
+  const view = readWholeView(await readWork(workspace), await loadPolicyOrDefaults(workspace.store));
+  const survey: Survey = {
+    ...view,
+    // A header that someone wrote by hand may name anything as its branch.
+    threads: view.threads.filter(({ branch }) => branch === DETACHED || isBranchName(branch)),
+    keeps: await readKeeps(workspace),
+    from,
+    worktrees: readWorktrees(workspace),
+    tips: readBranchTips(workspace.checkout.git),
+    standings: new Map(),
+    changes: new Map(),
   };
+  // A branch has no ref before its first commit.
+  for (const { branch, head } of survey.worktrees) if (head === NO_COMMIT) survey.tips.local.set(branch, head);
+  const open = survey.threads.filter(isOpen);
+  addStandings(
+    survey,
+    all ? survey.threads.filter(({ status }) => status !== "deleted" && status !== "settled") : open,
+  );
+  // A teammate's work that has gone stale was most likely finished without a word.
+  const live = open.filter(
+    ({ teammate, newest }) => !teammate || (teammate !== COMMITTED && !isStale(view, newest.at)),
+  );
+  if (live.length > 1) addChanges(survey, live);
+  return survey;
+}
 
-  const worktrees = [worktreeOf(checkout, store)];
-  for (const { root, head, branch } of listed) {
+export function isStale({ world, policy }: View, at: number): boolean {
+  return world.now() - at >= policy.staleMinutes * MINUTE;
+}
+
+/** One that cannot be read is left out with a warning. */
+function readWorktrees({ world, checkout }: Workspace): ActiveWorktree[] {
+  const { commonDir } = checkout;
+  const listed = new Map(listWorktrees(checkout.git).map((entry) => [realPath(entry.root) ?? entry.root, entry]));
+  const worktrees = new Map<string, ActiveWorktree>();
+  for (const path of [checkout.root, ...listed.keys()]) {
     // For a submodule git lists the git directory in place of the main worktree.
-    const isGitDirectory = root === checkout.commonDir;
-    if (root === checkout.root || !(isGitDirectory || leadsTo(root, checkout.commonDir))) continue;
+    if (worktrees.has(path) || !(path === checkout.root || path === commonDir || leadsTo(path, commonDir))) continue;
     try {
-      const facts = branch === undefined || isGitDirectory ? readCheckout(root, world.env) : { root, head, branch };
-      if (facts.root === checkout.root) continue;
-      const warn = (message: string): void => world.warn(`in ${facts.root}: ${message}`);
-      worktrees.push(worktreeOf(facts, locateStore(facts.root, checkout.commonDir, warn)));
+      const entry = listed.get(path);
+      const isPlain = entry?.branch !== undefined && path !== commonDir;
+      const read = path === checkout.root ? checkout : !isPlain && readCheckout(path, world.env);
+      const { root, head, branch = DETACHED } = read || { ...(entry as ListedWorktree), root: path };
+      const bisected = read && branch === DETACHED ? branchBeingBisected(read.gitDir) : undefined;
+      const isRebasing = entry && !entry.branch && branch !== DETACHED;
+      const state = (bisected && "bisecting") || (isRebasing ? "rebasing" : "checked_out");
+      const store = locateStore(root, commonDir, (message) => world.warn(`in ${root}: ${message}`));
+      worktrees.set(root, { root, branch: bisected ?? branch, head, state, store, task: readActiveTask(store) });
     } catch (error) {
-      if (!isGitDirectory) world.warn(`skipped the worktree ${root}: ${errorMessage(error)}`);
+      if (path !== commonDir) world.warn(`skipped the worktree ${path}: ${errorMessage(error)}`);
     }
   }
-  return worktrees;
+  return [...worktrees.values()];
 }
 
 export function isOutIn({ branch, newest, isEarlier }: Thread, worktree: ActiveWorktree): boolean {
@@ -99,110 +118,90 @@ export function worktreeWith({ worktrees }: Survey, thread: Thread): ActiveWorkt
   return worktrees.find((worktree) => isOutIn(thread, worktree));
 }
 
-/** Measuring drift takes several git calls a thread, so blob ids first rule out those whose work cannot be missing. */
-export function codeStandings(survey: Survey, threads: readonly Thread[]): Map<Thread, CodeStanding> {
-  const { view, tips, worktrees } = survey;
-  const { checkout, world } = view;
-  const living = threads.filter(({ status }) => status !== "deleted" && status !== "settled");
-  const placed = [...lastCodeOf(view, living)].flatMap(([thread, code]) => {
-    const out = worktreeWith(survey, thread);
-    const isAtTip = out?.state === "checked_out" || thread.branch === DETACHED;
-    const tip = (isAtTip ? out?.head : undefined) ?? tips.local.get(thread.branch) ?? tips.remote.get(thread.branch);
-    // Halfway through a rebase or a bisection the files are neither as they were nor as they will be.
-    const isJudged = isOpen(thread) && !thread.teammate && (out?.state ?? "checked_out") === "checked_out";
-    return tip === undefined ? [] : { thread, code, out, tip, isJudged };
-  });
-  const pairs = placed.map(({ code, tip }) => ({ from: code.snapshot.head, to: tip }));
-  const states = gitStatesOf(checkout, pairs);
-  const judged = placed.filter(({ isJudged }) => isJudged);
-  const wanted = judged.flatMap(({ code, tip }) => code.snapshot.files.map(({ path }) => ({ commit: tip, path })));
-  const blobOf = lookUpBlobs(checkout.git, wanted);
+function tipOf({ tips }: Survey, { branch }: Thread): string | undefined {
+  return tips.local.get(branch) ?? tips.remote.get(branch);
+}
 
-  const judge = ({ thread, code, out, tip }: (typeof placed)[number], state: GitState["kind"]): CodeStanding => {
-    const { snapshot } = code;
+function addStandings(survey: Survey, threads: readonly Thread[]): void {
+  const { checkout, world, worktrees, standings } = survey;
+  const placed = [...lastCodeOf(survey, threads)].flatMap(([thread, code]) => {
+    const out = worktreeWith(survey, thread);
+    const tip = out && (out.state === "checked_out" || thread.branch === DETACHED) ? out.head : tipOf(survey, thread);
+    const own = new Set(thread.notes.length > 0 ? code.snapshot.files.map(({ path }) => path) : filesOf(thread.turns));
+    return tip === undefined ? [] : { thread, code, out, own, from: code.snapshot.head, to: tip };
+  });
+  const states = gitStatesOf(checkout, placed);
+  const blobOf = lookUpBlobs(
+    checkout.git,
+    placed.flatMap(({ own, to }) => [...own].map((path) => ({ commit: to, path }))),
+  );
+
+  for (const [index, { thread, code, out, own, from, to: tip }] of placed.entries()) {
+    const state = states[index] ?? "unknown";
+    standings.set(thread, { state });
+    // Halfway through a rebase or a bisection the files are neither as they were nor as they will be.
+    if (!isOpen(thread) || thread.teammate || (out && out.state !== "checked_out")) continue;
     // Its worktree may have switched to a new branch, and taken the files there.
     const writer = out ?? worktrees.find(({ root }) => root === code.step.worktree);
-    if (snapshot.files.length === 0 && state !== "diverged") return { state };
-    const now = writer && captureIn(view, writer.root);
-    const own = new Set(thread.notes.length > 0 ? snapshot.files.map(({ path }) => path) : filesOf(thread.turns));
-    const mayBeUndone = snapshot.files.some(
-      ({ path, base }) => own.has(path) && !now?.versions.has(path) && blobOf(tip, path) === base,
-    );
-    if (!mayBeUndone && state !== "diverged") return { state };
     const there = { ...checkout, git: { ...checkout.git, cwd: writer?.root ?? checkout.root }, branch: thread.branch };
-    const behind = commitsBehind(there, snapshot.head, gitStateOf({ ...there, head: tip }, snapshot.head));
-    const inWorktree = now && measureDrift({ ...there, head: now.snapshot.head }, snapshot, now.snapshot).missing_files;
-    const missing =
-      inWorktree && (out || inWorktree.length === 0) ? inWorktree : judgeAtTip(checkout, snapshot, tip).missing;
-    const lost = missing.filter((path) => (thread.notes.length > 0 && behind === 0) || own.has(path));
-    return { state, behind, loss: lossOf(view, code, lost, tip) };
-  };
-  return new Map(
-    placed.map((each, index) => {
-      const state = states[index] ?? "unknown";
-      try {
-        return [each.thread, each.isJudged ? judge(each, state) : { state }];
-      } catch (error) {
-        world.warn(`cannot tell whether the work on ${each.thread.branch} is there: ${errorMessage(error)}`);
-        return [each.thread, { state }];
-      }
-    }),
-  );
-}
+    try {
+      // Measuring drift takes several git calls, so the files that cannot be missing are ruled out first.
+      const files = code.snapshot.files.filter(({ path, base }) => own.has(path) && blobOf(tip, path) === base);
+      const onDisk = hashFiles(there.git, writer ? files.map(({ path }) => path) : []);
+      const altered = files.filter(({ path, version }) => version === UNHASHED || onDisk.get(path) !== version);
+      const now = writer && (altered.length > 0 || state === "diverged") ? captureIn(survey, writer.root) : undefined;
+      if (state !== "diverged" && altered.every(({ path }) => now?.versions.has(path))) continue;
 
-/** For each of these open threads: the others that have changed some of the same files, and which. */
-export function overlapsAmong(survey: Survey, open: readonly Thread[]): Map<Thread, Map<Thread, string[]>> {
-  const changers = new Map<string, { thread: Thread; changes: string[] }[]>();
-  for (const [thread, files] of open.length > 1 ? changesOfThreads(survey, open) : [])
-    for (const [path, changes] of files) changers.set(path, [...(changers.get(path) ?? []), { thread, changes }]);
-  const overlaps = new Map(open.map((thread) => [thread, new Map<Thread, string[]>()]));
-  // A thread that has all of another's changes to a file, as a stacked branch has, merely builds on it.
-  const hasMore = (one: string[], other: string[]): boolean => one.some((change) => !other.includes(change));
-  for (const [path, all] of changers) {
-    for (const { thread, changes } of all) {
-      const found = overlaps.get(thread);
-      // A teammate's steps may continue a thread of the user's.
-      for (const other of all.filter((each) => each.thread.id !== thread.id))
-        if (hasMore(changes, other.changes) && hasMore(other.changes, changes))
-          found?.set(other.thread, [...(found.get(other.thread) ?? []), path]);
+      const behind = commitsBehind(there, from, gitStateOf({ ...there, head: tip }, from));
+      let missing =
+        now && measureDrift({ ...there, head: now.snapshot.head }, code.snapshot, now.snapshot).missing_files;
+      if (!missing || (!out && missing.length > 0)) missing = judgeAtTip(checkout, code.snapshot, tip).missing;
+      const lost = missing.filter((path) => (thread.notes.length > 0 && behind === 0) || own.has(path));
+      standings.set(thread, { state, behind, loss: lossOf(survey, code, lost, tip) });
+    } catch (error) {
+      world.warn(`cannot tell whether the work on ${thread.branch} is there: ${errorMessage(error)}`);
     }
   }
-  return overlaps;
 }
 
-/** The files that each thread changed, each with what holds a change to it: its turns, its worktree, or a commit. */
-function changesOfThreads({ view, tips }: Survey, open: readonly Thread[]): Map<Thread, Map<string, string[]>> {
-  const { name: base, tips: bases } = readDefaultBranch(view.checkout.git, tips);
-  const tipOf = ({ branch }: Thread): string => tips.local.get(branch) ?? tips.remote.get(branch) ?? NO_COMMIT;
-  const heads = bases.length > 0 ? open.map(tipOf).filter((tip) => tip !== NO_COMMIT && !bases.includes(tip)) : [];
-  const commits = changesOutside(view.checkout.git, bases, heads);
-  const changesOf = (thread: Thread): Map<string, string[]> => {
+function addChanges(survey: Survey, threads: readonly Thread[]): void {
+  const { git } = survey.checkout;
+  const { name: base, tips: bases } = readDefaultBranch(git, survey.tips);
+  const heads = threads.map((thread) => tipOf(survey, thread) ?? NO_COMMIT);
+  const commits = changesOutside(
+    git,
+    bases,
+    heads.filter((tip) => bases.length > 0 && ![NO_COMMIT, ...bases].includes(tip)),
+  );
+  for (const thread of threads) {
     const { branch, newest, notes, turns, uncommitted } = thread;
-    const changes = new Map<string, string[]>();
+    const changes: Changes = new Map();
     const add = (path: string, change: string): unknown => changes.set(path, [...(changes.get(path) ?? []), change]);
     // A note cannot tell who changed a file, so it speaks only for a thread whose turns do not.
     const note = hasChanged(thread) ? undefined : notes.at(-1);
-    const noted = note ? headerOf(view, note).changed_files : [];
+    const noted = note ? headerOf(survey, note).changed_files : [];
     // What is committed to the default branch is everyone's already.
-    const now = branch === base && noted.length > 0 ? captureIn(view, newest.worktree ?? "") : undefined;
+    const now = branch === base && noted.length > 0 ? captureIn(survey, newest.worktree ?? "") : undefined;
     // Two threads that left the same bytes, as when one only restored the other's file, do not get in each other's way.
     const left = new Map(turns.flatMap(({ files }) => [...files]).filter(([, version]) => version !== UNHASHED));
     for (const path of branch === base ? uncommitted : filesOf(turns)) add(path, left.get(path) || thread.id);
     for (const path of [...uncommitted, ...noted])
       if (now?.dirtySince.has(path) !== false) add(path, newest.worktree ?? thread.id);
-    for (const [path, { after }] of commits.get(tipOf(thread)) ?? []) if (note || changes.has(path)) add(path, after);
-    return changes;
-  };
-  return new Map(open.map((thread) => [thread, changesOf(thread)]));
+    for (const [path, { after }] of commits.get(tipOf(survey, thread) ?? "") ?? [])
+      if (note || changes.has(path)) add(path, after);
+    survey.changes.set(thread, changes);
+  }
 }
 
-export function whereabouts(survey: Survey, thread: Thread): Pick<BoardRow, "worktree" | "worktree_state"> {
-  const [out, { newest }] = [worktreeWith(survey, thread), thread];
-  if (out) return { worktree: out.root, worktree_state: out.state };
-  const recorded = newest.kind === "turn" ? positionOf(newest).root : headerOf(survey.view, newest).worktree;
-  if (newest.worktree === undefined) return { worktree: recorded, worktree_state: "elsewhere" };
-  // A worktree that was moved has taken its copy of the record along.
-  const hasCopy = ({ store }: ActiveWorktree): boolean => existsSync(join(store.handovers, `${newest.id}.md`));
-  const writer = survey.worktrees.find((each) => each.root === newest.worktree || hasCopy(each));
-  return { worktree: writer?.root ?? recorded, worktree_state: writer ? "not_checked_out" : "gone" };
+/** The other open threads that have changed some of the same files. */
+export function overlapsOf({ changes }: Survey, thread: Thread): { other: Thread; paths: string[] }[] {
+  const own = [...(changes.get(thread) ?? [])];
+  // A thread that has all of another's changes to a file, as a stacked branch has, merely builds on it.
+  const differ = (one: string[], other: string[] = []): boolean =>
+    other.some((change) => !one.includes(change)) && one.some((change) => !other.includes(change));
+  return (own.length > 0 ? [...changes] : []).flatMap(([other, theirs]) => {
+    const paths = own.filter(([path, mine]) => differ(mine, theirs.get(path))).map(([path]) => path);
+    // A teammate's steps may continue a thread of the user's.
+    return paths.length > 0 && other.id !== thread.id ? { other, paths } : [];
+  });
 }

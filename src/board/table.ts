@@ -1,8 +1,8 @@
 // The board as text. On a terminal no line is wider than the window, counted in cells; a pipe gets whole lines.
 import { safeLine } from "../base/text";
-import { describeAge, parseTime } from "../base/time";
-import { commandOf, firstFew, nextOf, remarksOf, titleOf, worktreeWords } from "./remarks";
-import type { Board, BoardRow } from "./shapes";
+import { describeAge } from "../base/time";
+import { firstFew } from "./remarks";
+import type { Board, Row } from "./rows";
 
 type Style = "bold" | "dim" | "red" | "yellow" | "green";
 type Part = [text: string, style?: Style];
@@ -12,89 +12,83 @@ export interface Screen {
   columns: number;
   widthOf: (text: string) => number;
   paint: (style: Style, text: string) => string;
-  /** The worktree, or the folder above several repositories, that the commands are for. */
-  root: string;
   now: number;
-  /** From such a folder: what a command needs in order to reach this repository. */
+  /** From a folder above several repositories: what a command needs in order to reach this one. */
   repo?: string;
 }
 
-const HEADINGS = ["BRANCH", "WORKTREE", "AGE", "GIT STATE", "AGENT"];
-const NEXT_HEADING = "NEXT ACTION";
-const [BRANCH, WORKTREE] = [0, 1];
-/** As wide as the mark before a row. */
-const GAP = "  ";
-const INDENT = "    ";
-/** The most of the window that each column may take. */
-const SHARES = [0.3, 0.18, 1, 1, 0.14];
+/** Each with the most of the window that it may take. */
+const COLUMNS = { BRANCH: 0.3, WORKTREE: 0.18, AGE: 1, "GIT STATE": 1, AGENT: 0.14 };
+const [GAP, INDENT] = ["  ", "    "];
 /** With less room than this beside the columns, Next Action goes below them. */
 const LEAST_NEXT = 36;
 const TONES = { alert: "red", warning: "yellow", active: "green", quiet: "dim" } as const;
-const CLOSED = ["quiet", "settled", "finished", "merged", "deleted"] as const;
 
-export function boardLines(board: Board, all: boolean, screen: Screen): string[] {
-  const { threads, thread_counts: counts, discarded } = board;
-  const unlisted = CLOSED.flatMap((status) => (counts[status] > 0 ? `${counts[status]} ${status}` : [])).join(", ");
-  const lost = discarded && `Reset or stashed here: ${firstFew(discarded.files)}`;
-  return [
-    ...(threads.length > 0 ? tableLines(threads, screen) : []),
-    ...(threads.some(({ status }) => status === "open") ? [] : [line([["No open work."]], screen)]),
-    ...(lost ? withCommand("", [lost], `majordomus restore ${discarded.snapshot}`, screen) : []),
-    ...(unlisted && !all ? withCommand("", [`Not listed: ${unlisted}`, "dim"], "majordomus board --all", screen) : []),
-  ];
+export function boardLines({ threads, thread_counts, discarded }: Board, all: boolean, screen: Screen): string[] {
+  const lines = threads.length > 0 ? tableLines(threads, screen) : [];
+  if (!threads.some(({ status }) => status === "open")) lines.push(line([["No open work."]], screen));
+  if (discarded) {
+    const text = `Reset or stashed here: ${firstFew(discarded.files)}`;
+    lines.push(...withCommand([text], `majordomus restore ${discarded.snapshot}`, screen));
+  }
+  const closed = Object.entries(thread_counts).flatMap(([status, count]) =>
+    count > 0 && status !== "open" ? `${count} ${status}` : [],
+  );
+  if (closed.length > 0 && !all)
+    lines.push(...withCommand([`Not listed: ${closed.join(", ")}`, "dim"], "majordomus board --all", screen));
+  return lines;
 }
 
-function tableLines(threads: readonly BoardRow[], screen: Screen): string[] {
-  const { columns, root, widthOf } = screen;
-  const rows = threads.map((row) => ({ row, cells: cellsOf(row, screen), next: safeLine(nextOf(row)) }));
-  const widest = (texts: string[]): number => texts.reduce((most, text) => Math.max(most, widthOf(text)), 0);
-  const widths = HEADINGS.map((heading, column) => {
-    const natural = widest([heading, ...rows.map(({ cells }) => cells[column] ?? "")]);
-    return Math.min(natural, Math.ceil(columns * (SHARES[column] ?? 1)));
-  });
+function tableLines(rows: readonly Row[], screen: Screen): string[] {
+  const { columns, widthOf, now } = screen;
+  const cellsOf = ({ branch, place, updated_at, git_state, agent, status, next }: Row): string[] => {
+    const age = describeAge(Date.parse(updated_at), now).replace(/ ago|.* in the /, "");
+    return [branch, place, age, git_state ?? "-", agent ?? "-", status === "open" ? next : `(${status}) ${next}`].map(
+      safeLine,
+    );
+  };
+  const headings = [...Object.keys(COLUMNS), "NEXT ACTION"];
+  const table = [headings, ...rows.map(cellsOf)];
+  const widest = (column: number): number =>
+    table.reduce((most, cells) => Math.max(most, widthOf(cells.at(column) ?? "")), 0);
+  const widths = Object.values(COLUMNS).map((share, column) => Math.min(widest(column), Math.ceil(columns * share)));
   const room = widths.reduce((left, width) => left - width - GAP.length, columns - GAP.length);
-  const isStacked = room < Math.min(widest([NEXT_HEADING, ...rows.map(({ next }) => next)]), LEAST_NEXT);
-  const padded = (cells: string[], style: Style | undefined): Part[] =>
-    widths.map((width, column) => {
+  const isStacked = room < Math.min(widest(-1), LEAST_NEXT);
+  const cellLine = (mark: Part, cells: string[], style?: Style): string => {
+    const padded = widths.map((width, column): Part => {
       // The end of a path tells more than its start.
-      const text = cut(cells[column] ?? "", width, screen, column === WORKTREE);
-      return [text + " ".repeat(width - widthOf(text)) + GAP, style ?? (column === BRANCH ? "bold" : undefined)];
+      const text = cut(cells[column] ?? "", width, screen, headings[column] === "WORKTREE");
+      return [text + " ".repeat(width - widthOf(text)) + GAP, style ?? (column === 0 ? "bold" : undefined)];
     });
+    return line([mark, ...padded, [isStacked ? "" : (cells.at(-1) ?? ""), style]], screen);
+  };
 
-  const heading = line([[GAP], ...padded(HEADINGS, "dim"), [isStacked ? "" : NEXT_HEADING, "dim"]], screen);
-  const body = rows.flatMap(({ row, cells, next }) => {
-    const usual = row.status === "open" ? undefined : "dim";
-    const isUrgent = row.attention.some((name) => name !== "stale");
-    const mark: Part = row.attention.length > 0 ? ["! ", isUrgent ? "red" : "yellow"] : [GAP];
+  const body = rows.flatMap((row) => {
+    const { attention, title, command, remarks } = row;
+    const [cells, usual] = [cellsOf(row), row.status === "open" ? undefined : ("dim" as const)];
+    const colour = attention.some((need) => need !== "stale") ? "red" : "yellow";
     return [
-      line([mark, ...padded(cells, usual), [isStacked ? "" : next, usual]], screen),
-      ...withCommand(INDENT, [titleOf(row), usual], commandOf(row, root), screen),
-      ...(isStacked ? [line([[INDENT], [usual ? next : `next: ${next}`, usual]], screen)] : []),
-      ...remarksOf(row, root).flatMap(({ tone, text, command }) =>
-        withCommand(INDENT, [text, usual ?? TONES[tone]], command, screen),
+      cellLine([attention.length > 0 ? "! " : GAP, colour], cells, usual),
+      ...withCommand([INDENT + title, usual], command, screen),
+      ...(isStacked ? [line([[`${INDENT}${usual ? "" : "next: "}${cells.at(-1) ?? ""}`, usual]], screen)] : []),
+      ...remarks.flatMap((remark) =>
+        withCommand([INDENT + remark.text, usual ?? TONES[remark.tone]], remark.command, screen),
       ),
     ];
   });
-  return [heading, ...body];
-}
-
-function cellsOf(row: BoardRow, { root, now }: Screen): string[] {
-  const time = parseTime(row.updated_at ?? "");
-  const age = time === undefined ? "-" : describeAge(time, now).replace(/ ago|.* in the /, "");
-  return [row.branch, worktreeWords(row, root), age, row.git_state ?? "-", row.agent ?? "-"].map(safeLine);
+  return [cellLine([GAP], headings, "dim"), ...body];
 }
 
 /** A command that was cut could not be copied, so one that does not fit beside its text goes below it. */
-function withCommand(indent: string, [said, style]: Part, given: string | undefined, screen: Screen): string[] {
+function withCommand([said, style]: Part, given: string | undefined, screen: Screen): string[] {
   const { columns, repo, widthOf } = screen;
-  const text: Part[] = [[indent], [safeLine(said), style]];
-  if (given === undefined) return [line(text, screen)];
+  const text: Part = [safeLine(said), style];
+  if (given === undefined) return [line([text], screen)];
   const whole = safeLine(repo && !given.includes(" --repo ") ? `${given} --repo ${repo}` : given);
   const command = `${columns === Infinity ? "->" : "→"} ${whole}`;
-  if (widthOf(indent + safeLine(said) + GAP + command) <= columns)
-    return [line([...text, [GAP + command, "dim"]], screen)];
+  if (widthOf(text[0] + GAP + command) <= columns) return [line([text, [GAP + command, "dim"]], screen)];
   const below = widthOf(INDENT + command) > columns ? command.replace(" --repo ", " \\\n  --repo ") : command;
-  return [line(text, screen), ...below.split("\n").map((part) => line([[INDENT], [part, "dim"]], screen))];
+  return [line([text], screen), ...below.split("\n").map((part) => line([[INDENT + part, "dim"]], screen))];
 }
 
 /** Cuts at the window's edge before it paints, because an escape code has no width to cut. */
@@ -104,7 +98,7 @@ function line(parts: readonly Part[], screen: Screen): string {
   const shown = parts.map(([text, style]) => {
     const part = widthOf(text) > room ? cut(text.trimEnd(), room, screen) : text;
     room -= widthOf(text);
-    return style && part.trim() !== "" ? paint(style, part) : part;
+    return style ? part.replace(/\S.*/, (words) => paint(style, words)) : part;
   });
   return shown.join("").trimEnd();
 }

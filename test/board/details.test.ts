@@ -26,11 +26,11 @@ test("missing files are named, and the command beside them brings them back in t
   work.write({ a: "1", b: "2", c: "3", d: "4" });
   work.handOver();
   work.git("clean", "-qf");
-  expect(rows(repo)).toMatchObject([{ missing_files: ["a", "b", "c", "d"], missing_files_total: 4 }]);
+  expect(rows(repo)).toMatchObject([{ missing_files: ["a", "b", "c", "d"] }]);
   expect(onTerminal(repo)).toContain("work missing: a, b, c and 1 more  → majordomus restore ");
   follow(repo, "work missing");
   expect([work.read("d"), repo.exists("d")]).toEqual(["4", false]);
-  expect(rows(repo)).toMatchObject([{ attention: [], missing_files: [], snapshot: null }]);
+  expect(rows(repo)).toMatchObject([{ attention: [], missing_files: [] }]);
 });
 
 test("the command beside a task with no note gives it one, in its own worktree", ({ repo }) => {

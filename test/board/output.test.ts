@@ -61,7 +61,6 @@ test("the table fits every width, and its columns line up under wide characters"
   busy(repo);
   const board = repo.json("board", NOW);
   const screen = {
-    root: repo.root,
     widthOf: stringWidth,
     now: Date.parse(NOW.env.MAJORDOMUS_NOW),
     paint: (_, text) => `\x1b[1m${text}\x1b[0m`,

@@ -131,7 +131,9 @@ test("notes overlap by their branches' commits too, but a stacked branch only bu
   repo.write({ "src/a.ts": "main" });
   repo.handOver();
   const overlaps = () =>
-    repo.json("board").threads.map((row) => [row.branch, row.overlaps.map(({ branch }) => branch).sort()]);
+    repo
+      .json("board")
+      .threads.map((row) => [row.branch, /\(with (.*)\)/.exec(row.remarks[0]?.text)?.[1].split(", ").sort() ?? []]);
   expect(Object.fromEntries(overlaps())).toEqual({ main: ["base", "top"], base: ["main"], top: ["main"] });
   repo.commit({});
   expect(Object.fromEntries(overlaps())).toEqual({ main: [], base: [], top: [] });

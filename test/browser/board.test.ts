@@ -271,7 +271,7 @@ test("a note that would stall or defeat the Markdown parser is still shown whole
   const page = await open();
   expect(await page.locator("#note").textContent()).toMatch(/innermost.*After the list/);
   await page.getByRole("button", { name: "Older" }).click();
-  await page.getByRole("button", { name: "Header" }).click();
+  await page.locator("#note-heading").click();
   expect((await page.locator("#header").boundingBox()).y).toBeLessThan(720);
   expect(await page.locator("#note").textContent()).toMatch(/too large to format[^]*after the quotes/);
 });

@@ -38,13 +38,18 @@ test("missing work names its files and the command, and no badge takes the Next 
   expect(await page.locator("#remarks .alert").first().innerText()).toBe(
     `Work missing: draft.ts\nmajordomus restore ${id.slice(-16)} --repo ${work.root}`,
   );
-  expect(await page.locator(".chosen .badge").allTextContents()).toEqual(["work missing", "overlap", "stale", "task"]);
+  expect(await page.locator(".lane:has([aria-selected=true]) .badge").allTextContents()).toEqual([
+    "work missing",
+    "overlap",
+    "stale",
+    "task",
+  ]);
   const shown = (next) => [
     next.textContent,
     next.scrollHeight <= next.clientHeight,
     next.scrollWidth <= next.clientWidth,
   ];
-  expect(await page.locator(".chosen .next").evaluate(shown)).toEqual([
+  expect(await page.locator(".lane:has([aria-selected=true]) .next").evaluate(shown)).toEqual([
     "Run these: npm ci; npm test -- login",
     true,
     true,
@@ -90,7 +95,7 @@ test("each note shows what it added and retired, and when; what it merely left o
   ]);
   expect([await page.locator(".retired").count(), await page.locator("#tally").textContent()]).toEqual([0, ""]);
   await page.locator("#lasting a").first().click();
-  await expect.poll(() => page.locator("#tally").textContent()).toBe("+3−0");
+  await expect.poll(() => page.locator("#tally").textContent()).toBe("+3 −0");
 });
 
 test("a finished thread shows its lasting items, and a table's row names its columns", async ({ repo, open }) => {

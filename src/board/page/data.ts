@@ -1,59 +1,66 @@
 // The page's data, and the few helpers that all of its parts draw with.
-import type { IndexData, LaneData, MarkData, StepData } from "../page-data";
+import type { AboutPage, LaneData, StepData } from "../page-data";
+
+export interface Lane extends LaneData {
+  /** Oldest first. */
+  marks: Mark[];
+  /** Those that the filter lets through. */
+  shown: Mark[];
+}
+
+export interface Mark extends Omit<StepData, "lane"> {
+  lane: Lane;
+  /** Lanes line up by this. It is the time, except that a lane keeps its own order when the clock has jumped. */
+  order: number;
+}
 
 export type Child = Node | string;
 
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
-export const index = JSON.parse(byId("index").textContent) as IndexData;
-const lanes = new Map(index.lanes.flatMap((lane) => lane.marks.map((mark) => [mark, lane])));
-const steps = Array.from(byId("steps").children);
+const read = (kind: string): unknown[] =>
+  Array.from(document.querySelectorAll(`[data-${kind}]`), ({ textContent }) => JSON.parse(textContent) as unknown);
 
-export function stepOf({ position }: MarkData): StepData {
-  return JSON.parse(steps[position]?.textContent ?? "") as StepData;
-}
+export const [about] = read("about") as [AboutPage];
+export const lanes = (read("lane") as LaneData[]).map((lane): Lane => ({ ...lane, marks: [], shown: [] }));
+export const marks = (read("step") as StepData[]).map((step): Mark => ({
+  ...step,
+  lane: lanes[step.lane] as Lane,
+  order: 0,
+}));
 
-export function laneOf(mark: MarkData): LaneData {
-  return lanes.get(mark) as LaneData;
-}
+for (const mark of marks.toSorted((left, right) => left.position - right.position)) mark.lane.marks.push(mark);
+for (const lane of lanes) lane.marks.reduceRight((next, mark) => (mark.order = Math.min(next, mark.time)), Infinity);
+const rank = ({ standing }: Lane): number => ["open", "teammate", "closed"].indexOf(standing);
+lanes.sort((left, right) => rank(left) - rank(right) || right.time - left.time);
 
 /** By its whole id or, as in a command, by a unique prefix of its random suffix. */
-export function findMark(id: string): MarkData | undefined {
-  const found = [...lanes.keys()].filter((mark) => mark.id.slice(-16).startsWith(id) || mark.id === id);
-  return found.length === 1 ? found[0] : found.find((mark) => mark.id === id);
+export function findMark(id: string): Mark | undefined {
+  const found = marks.filter((mark) => mark.id.slice(-16).startsWith(id));
+  return found.length === 1 ? found[0] : marks.find((mark) => mark.id === id);
 }
 
-export function moment(time: number): string {
-  return MOMENT.format(time);
-}
+export const moment = (time: number): string => MOMENT.format(time);
 
 export function amount(count: number, noun: string): string {
   return `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 }
 
+export const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
+
 /** Strings become text nodes: nothing in the page is ever parsed as HTML. */
-export function element(tag: string, className = "", ...children: Child[]): HTMLElement {
-  const made = document.createElement(tag);
-  if (className !== "") made.className = className;
-  made.append(...children);
-  return made;
+export function element(tag: string, className = "", ...children: (Child | Child[])[]): HTMLElement {
+  return fill(Object.assign(document.createElement(tag), { className }), ...children);
 }
 
 /** For text that may run from right to left. */
-export function usersText(tag: string, className: string, ...children: Child[]): HTMLElement {
-  return Object.assign(element(tag, className, ...children), { dir: "auto" });
+export function usersText(tag: string, className: string, text: Child | Child[]): HTMLElement {
+  return Object.assign(element(tag, className, text), { dir: "auto" });
 }
 
-export function byId(id: string): HTMLElement {
-  const found = document.getElementById(id);
-  if (!found) throw new Error(`the page has no #${id}`);
-  return found;
-}
-
-/** Replaces the children with any number of others; spreading thousands of arguments would overflow the stack. */
-export function fill(parent: HTMLElement, children: Iterable<Child>): HTMLElement {
-  const fragment = document.createDocumentFragment();
-  for (const child of children) fragment.append(child);
-  parent.replaceChildren(fragment);
+/** Replaces the children. They may come in lists, since spreading thousands of arguments would overflow the stack. */
+export function fill(parent: HTMLElement, ...children: (Child | Child[])[]): HTMLElement {
+  parent.replaceChildren();
+  for (const child of children.flat()) parent.append(child);
   return parent;
 }

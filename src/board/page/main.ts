@@ -1,8 +1,7 @@
 // Every action changes the view, the view goes into the address, and the page is drawn from the view alone.
-import type { LaneData, MarkData } from "../page-data";
-import { amount, byId, element, fill, findMark, index, moment } from "./data";
+import { about, amount, byId, fill, findMark, lanes, moment, type Lane, type Mark } from "./data";
 import { showAbsent, showDetail } from "./detail";
-import { filterLanes, termsOf } from "./filter";
+import { placesOf, termsOf } from "./filter";
 import { renderLine } from "./markdown";
 import * as timeline from "./timeline";
 
@@ -22,42 +21,25 @@ type Run = "typing" | "erasing" | "keys";
 
 const TYPING_PAUSE_MILLISECONDS = 120;
 const READING_PAUSE_MILLISECONDS = 1500;
-const filter = byId("filter") as HTMLInputElement;
-const detail = byId("detail");
+const [filter, detail] = [byId("filter") as HTMLInputElement, byId("detail")];
 /** As in style.css. There the note covers the timeline instead of standing beside it. */
 const narrow = matchMedia("(max-width: 860px)");
-let view = viewOfAddress(location.hash);
+let view: View;
 let lastRun: { kind: Run; until: number } | undefined;
-let drawn: { filter: string; lanes: LaneData[] } | undefined;
-let chosen: MarkData | undefined;
-
-timeline.listen(({ id }, isOpening) => {
-  go({ id, isTimeline: narrow.matches && !isOpening }, isOpening ? undefined : "keys");
-  if (isOpening && narrow.matches) detail.focus();
-  else timeline.focus();
-});
-
-function viewOfAddress(hash: string): View {
-  const [id = "", ...rest] = hash.slice(1).split("&");
-  const keys = new URLSearchParams(rest.join("&"));
-  return {
-    // Unlike decodeURIComponent, this takes a stray "%".
-    id: new URLSearchParams(`id=${id}`).get("id") ?? "",
-    filter: keys.get("filter") ?? "",
-    isWritten: keys.has("written"),
-    isTimeline: id === "" || keys.has("timeline"),
-  };
-}
-
-function addressOf({ id, filter, isWritten, isTimeline }: View): string {
-  const search = filter === "" ? "" : `&${new URLSearchParams({ filter }).toString()}`;
-  return `#${encodeURIComponent(id)}${search}${isWritten ? "&written" : ""}${isTimeline && id ? "&timeline" : ""}`;
-}
+let drawn: { filter: string; width: number } | undefined;
+let shownLanes: Lane[] = [];
+let chosen: Mark | undefined;
+let typingTimer: number | undefined;
 
 /** `continues` are the runs that this change is a part of. With none, Back returns to what is shown now. */
-function go(change: Partial<View>, run?: Run, continues: Run[] = run ? [run] : []): void {
-  view = { ...view, ...change };
-  const address = addressOf(view);
+function go(change: Partial<View>, run?: Run, continues = [run]): void {
+  const { id, filter, isWritten, isTimeline } = (view = { ...view, id: chosen?.id ?? "", ...change });
+  const keys = [
+    filter && new URLSearchParams({ filter }).toString(),
+    isWritten && "written",
+    isTimeline && id && "timeline",
+  ];
+  const address = `#${[encodeURIComponent(id), ...keys.filter(Boolean)].join("&")}`;
   const isSameRun = lastRun && continues.includes(lastRun.kind) && performance.now() < lastRun.until;
   const isNew = address !== (location.hash || "#");
   if (isNew) history[isSameRun ? "replaceState" : "pushState"](null, "", address);
@@ -66,14 +48,18 @@ function go(change: Partial<View>, run?: Run, continues: Run[] = run ? [run] : [
 }
 
 function followAddress(): void {
-  view = viewOfAddress(location.hash);
+  const keys = new URLSearchParams(`id=${location.hash.slice(1)}`);
+  const id = keys.get("id") ?? "";
+  view = {
+    id,
+    filter: keys.get("filter") ?? "",
+    isWritten: keys.has("written"),
+    isTimeline: !id || keys.has("timeline"),
+  };
   lastRun = undefined;
-  const mark = view.id === "" ? undefined : findMark(view.id);
-  // An address that was edited by hand may name a record that its filter hides.
-  if (mark && !filterLanes(termsOf(view.filter)).some(({ marks }) => marks.includes(mark))) {
-    view.filter = "";
-    history.replaceState(null, "", addressOf(view));
-  }
+  const mark = id ? findMark(id) : undefined;
+  // An address that was edited by hand may name a step that its filter hides.
+  if (mark && termsOf(view.filter).some((term) => placesOf(term, mark).length === 0)) return location.replace(`#${id}`);
   filter.value = view.filter;
   show();
 }
@@ -81,70 +67,83 @@ function followAddress(): void {
 function applyFilter(): void {
   const [before, text] = [view.filter, filter.value];
   if (text === before) return;
-  const shown = filterLanes(termsOf(text));
-  const mark = shown.some(({ marks }) => chosen && marks.includes(chosen)) ? chosen : shown[0]?.marks.at(-1);
+  drawLanes(text);
+  const mark = chosen?.lane.shown.includes(chosen) ? chosen : shownLanes[0]?.shown.at(-1);
   const change = { filter: text, id: mark?.id ?? "", isTimeline: narrow.matches };
   // Erasing a search, or typing over it, begins the next one.
   if (before.startsWith(text)) go(change, "erasing");
   else go(change, "typing", text.startsWith(before) ? ["typing", "erasing"] : ["erasing"]);
 }
 
+function drawLanes(text: string): void {
+  if (drawn?.filter === text && drawn.width === innerWidth) return;
+  drawn = { filter: text, width: innerWidth };
+  const terms = termsOf(text);
+  for (const lane of lanes)
+    lane.shown = lane.marks.filter((mark) => terms.every((term) => placesOf(term, mark).length > 0));
+  shownLanes = lanes.filter(({ shown }) => shown.length > 0);
+  const count = (...kinds: string[]): number =>
+    lanes.flatMap(({ shown }) => shown).filter(({ kind }) => kinds.includes(kind)).length;
+  const turns = count("turn", "cut-off") > 0 ? ` and ${amount(count("turn", "cut-off"), "turn")}` : "";
+  fill(
+    byId("matches"),
+    `${amount(count("note"), "note")}${turns} in ${amount(shownLanes.length, "thread")}`,
+    terms[0] ? " found" : "",
+  );
+  const nothing = terms[0] ? "Nothing matches the filter." : "No notes yet. `majordomus handover` stores one.";
+  fill(byId("empty"), shownLanes[0] ? [] : renderLine(nothing));
+  detail.hidden = byId("sheet").hidden = shownLanes.length === 0;
+  timeline.draw(shownLanes, terms, open);
+}
+
 function show(): void {
   const hadFocus = byId("lanes").contains(document.activeElement);
-  const terms = termsOf(view.filter);
-  if (drawn?.filter !== view.filter) {
-    drawn = { filter: view.filter, lanes: filterLanes(terms) };
-    detail.hidden = drawn.lanes.length === 0;
-    timeline.draw(drawn.lanes, terms);
-    report(drawn.lanes, terms.length > 0);
-  }
-  chosen = view.id === "" ? drawn.lanes[0]?.marks.at(-1) : findMark(view.id);
-  detail.hidden = !chosen && view.id === "";
-  const isReading = narrow.matches && !view.isTimeline && !detail.hidden;
-  document.body.classList.toggle("reading", isReading);
-  for (const covered of [byId("top"), byId("overview")]) covered.inert = isReading;
-
-  timeline.select(chosen);
-  if (chosen) showDetail(chosen, timeline.neighbours(chosen), terms, view.isWritten);
+  drawLanes(view.filter);
+  chosen = view.id ? findMark(view.id) : shownLanes[0]?.shown.at(-1);
+  detail.hidden = !chosen && !view.id;
+  detail.className = chosen ? "" : "absent";
+  byId("top").inert = byId("overview").inert = narrow.matches && !view.isTimeline && !detail.hidden;
+  // Until the user chooses, the timeline shows the newest marks, and the first lane's need not be among them.
+  timeline.select(chosen, view.id !== "");
+  if (chosen) showDetail(chosen, termsOf(view.filter), view.isWritten);
   else showAbsent(view.id);
-  // Until the user chooses, the first lane's step is shown, and that need not be the newest.
-  if (view.id === "" && terms.length === 0) timeline.scrollToNewest();
   if (hadFocus) timeline.focus();
 }
 
-function report(shown: readonly LaneData[], isFiltered: boolean): void {
-  const kinds = shown.flatMap(({ marks }) => marks.map(({ kind }) => kind));
-  const notes = kinds.filter((kind) => kind === "note").length;
-  const turns = kinds.filter((kind) => kind === "turn" || kind === "cut-off").length;
-  const counts = `${amount(notes, "note")}${turns > 0 ? ` and ${amount(turns, "turn")}` : ""} in ${amount(shown.length, "thread")}`;
-  byId("matches").textContent = isFiltered ? `${counts} found` : counts;
-  byId("sheet").hidden = shown.length === 0;
-  byId("empty").hidden = shown.length > 0;
-  const nothing = isFiltered ? "Nothing matches the filter." : "No notes yet. `majordomus handover` stores one.";
-  fill(byId("empty"), renderLine(nothing));
+function open(mark: Mark | undefined): void {
+  if (mark) go({ id: mark.id, isTimeline: false });
+  if (narrow.matches) detail.focus();
+  else timeline.focus();
 }
 
 function backToTimeline(): void {
-  if (narrow.matches) go({ isTimeline: true, id: chosen?.id ?? "" });
+  if (narrow.matches) go({ isTimeline: true });
   timeline.focus();
 }
 
-function step(by: number): void {
-  const marks = chosen ? timeline.neighbours(chosen) : [];
-  const mark = chosen && marks[marks.indexOf(chosen) + by];
-  if (mark) go({ id: mark.id, isTimeline: false });
+/** The mark so many steps on in the chosen one's lane, or the newest so many lanes down. It stops at either end. */
+function markAfter(steps: number, down = 0): Mark | undefined {
+  const moved = <Item>(items: Item[], from: Item, by: number): Item =>
+    items[Math.max(0, Math.min(items.length - 1, items.indexOf(from) + by))] ?? from;
+  if (!chosen) return shownLanes[0]?.shown.at(-1);
+  const lane = moved(shownLanes, chosen.lane, down);
+  return lane === chosen.lane ? moved(lane.shown, chosen, steps) : lane.shown.at(-1);
 }
 
-/** A long note pushes what follows it out of sight. */
-function jumpTo(part: string): void {
-  const section = byId(part).parentElement as HTMLDetailsElement;
-  section.open = true;
-  section.querySelector("summary")?.focus({ preventScroll: true });
-  section.scrollIntoView();
-}
+const MOVES: Partial<Record<string, [steps: number, down: number]>> = {
+  ArrowLeft: [-1, 0],
+  ArrowRight: [1, 0],
+  Home: [-Infinity, 0],
+  End: [Infinity, 0],
+  ArrowUp: [0, -1],
+  ArrowDown: [0, 1],
+  PageUp: [0, -10],
+  PageDown: [0, 10],
+};
 
-function onKey(event: KeyboardEvent): void {
+onkeydown = (event) => {
   const { key, target } = event;
+  const isInLanes = byId("lanes").contains(target as Node);
   if (event.altKey || event.ctrlKey || event.metaKey || event.isComposing) return;
   if (target === filter) {
     if (key !== "Enter" && key !== "ArrowDown") return;
@@ -155,51 +154,35 @@ function onKey(event: KeyboardEvent): void {
     filter.focus();
     filter.select();
   } else if (key === "Escape") backToTimeline();
-  else if ((key === "Enter" || key === " ") && byId("lanes").contains(target as Node)) {
-    const mark = timeline.markOf(target as Element);
-    if (mark) go({ id: mark.id, isTimeline: false });
+  else if (isInLanes && MOVES[key]) go({ id: markAfter(...MOVES[key])?.id, isTimeline: narrow.matches }, "keys");
+  else if (isInLanes && (key === "Enter" || key === " ")) {
+    open(markAfter(0));
     detail.focus();
   } else return;
   event.preventDefault();
-}
+};
+// A phone's keyboard and address bar change only the height, which needs no new layout.
+onresize = () => {
+  if (drawn?.width !== innerWidth) show();
+};
+onpopstate = followAddress;
+filter.oninput = () => {
+  clearTimeout(typingTimer);
+  typingTimer = setTimeout(applyFilter, TYPING_PAUSE_MILLISECONDS);
+};
+filter.onblur = () => (lastRun = undefined);
+byId("back").onclick = backToTimeline;
+byId("older").onclick = () => go({ id: markAfter(-1)?.id, isTimeline: false });
+byId("newer").onclick = () => go({ id: markAfter(1)?.id, isTimeline: false });
+byId("written").onclick = () => go({ isWritten: !view.isWritten, isTimeline: false });
 
-function afterPause(action: () => void): () => void {
-  let timer: number | undefined;
-  return () => {
-    clearTimeout(timer);
-    timer = setTimeout(action, TYPING_PAUSE_MILLISECONDS);
-  };
-}
-
-const open = index.lanes.filter(({ standing }) => standing !== "closed");
-const needy = open.filter(({ remarks }) => remarks.some(({ tone }) => tone === "alert" || tone === "warning")).length;
-document.title = `${index.project} · board`;
-byId("project").textContent = index.project;
+const openLanes = lanes.filter(({ standing }) => standing !== "closed");
+const needy = openLanes.filter(({ remarks }) =>
+  remarks.some(({ tone }) => tone === "alert" || tone === "warning"),
+).length;
 const attention = needy > 0 ? ` · ${needy} ${needy === 1 ? "needs" : "need"} attention` : "";
-byId("summary").textContent = `${open.length} open${attention} · as of ${moment(index.now)}`;
-if (index.leftOut !== "") byId("summary").after(element("p", "left-out", ...renderLine(index.leftOut)));
-
-let drawnWidth = innerWidth;
-const drawAnew = afterPause(() => {
-  drawn = undefined;
-  show();
-});
-addEventListener("resize", () => {
-  // A phone's keyboard and address bar change only the height, which needs no new layout.
-  if (innerWidth === drawnWidth) return;
-  drawnWidth = innerWidth;
-  // Drawing anew waits for a pause, and until then a narrower window would cut off the newest marks.
-  timeline.scrollToNewest();
-  drawAnew();
-});
-addEventListener("popstate", followAddress);
-addEventListener("keydown", onKey);
-filter.addEventListener("input", afterPause(applyFilter));
-filter.addEventListener("blur", () => (lastRun = undefined));
-byId("back").addEventListener("click", backToTimeline);
-byId("older").addEventListener("click", () => step(-1));
-byId("newer").addEventListener("click", () => step(1));
-const toggleWritten = (): void => go({ isWritten: !view.isWritten, id: chosen?.id ?? "", isTimeline: false });
-byId("written").addEventListener("click", toggleWritten);
-for (const part of ["lasting", "changes", "header"]) byId(`to-${part}`).addEventListener("click", () => jumpTo(part));
+document.title = `${about.project} · board`;
+fill(byId("project"), about.project);
+fill(byId("summary"), `${openLanes.length} open${attention} · as of ${moment(about.now)}`);
+fill(byId("left-out"), renderLine(about.leftOut));
 followAddress();
