@@ -1,58 +1,38 @@
-const PLAIN_PATH = /^[\w./@+~$%-]+$/;
-const PLAIN_WORDS = /[\w./@+~$%-]+/g;
-const MAX_PATH_LENGTH = 4096;
-const MAX_FOLDERS_BEFORE = 12;
-/** How many characters of the note may be searched, in all, for paths that have spaces or other scripts. */
+import { posix } from "node:path";
+import { remembering } from "../base/remembering";
+
+const RUNS = /[a-z\d]+/gi;
+/** Where a name may begin and end: not inside a longer name or path, but after `./`, and within `_emphasis_`. */
+const START = /(?<=(?<![\w./+~$%-])(?:_{0,3}|(?:\.{1,3}\/){1,9}))/y;
+const END = /_{0,3}(?![\w/-]|\.\w)/y;
+/** How many characters of the note may be searched in all, and what looking at one place costs in those. */
 const SEARCH_BUDGET = 200_000_000;
-/** What looking at one occurrence costs, in those characters, beyond its own length. */
-const OCCURRENCE_COST = 100;
+const PLACE_COST = 100;
 
 /** A test for whether the note mentions a path: in full, or by a trailing part such as its bare name. */
 export function mentionTest(note: string, worktree: string): (path: string) => boolean {
   // Markdown escapes, and the absolute form of a path, say nothing about which file is meant.
   const unescaped = note.replace(/\\([_*[\]()])/g, "$1");
   const text = worktree.length > 1 ? unescaped.replaceAll(`${worktree}/`, " ") : unescaped;
-  const words = wordsOf(text);
-  const paths = [...words].filter((word) => word.includes("/"));
-  const endings = new Set(paths.flatMap((word) => trailingParts(word, MAX_FOLDERS_BEFORE)));
+  const runs = new Set(text.match(RUNS));
+  const isAt = (edge: RegExp, lastIndex: number): boolean => Object.assign(edge, { lastIndex }).test(text);
   let budget = SEARCH_BUDGET;
-  const isInText = (part: string): boolean => {
+  const endsOf = remembering((name: string): number[] => {
+    const ends: number[] = [];
+    // Most names are ruled out without a search.
+    if (name.match(RUNS)?.some((run) => !runs.has(run))) return ends;
     budget -= text.length;
-    // Occurrences may overlap.
-    for (let at = -1; budget > 0 && (at = text.indexOf(part, at + 1)) !== -1; budget -= part.length + OCCURRENCE_COST) {
-      if (standsAlone(text, at, at + part.length)) return true;
-    }
-    return false;
+    for (let at = -1; budget > 0 && (at = text.indexOf(name, at + 1)) !== -1; budget -= PLACE_COST + name.length)
+      if (isAt(END, at + name.length)) ends.push(at + name.length);
+    return ends;
+  });
+  return (path) => {
+    const parts = path.split("/").map((_, index, names) => names.slice(index).join("/"));
+    const endsAt = (end: number, part: string): boolean =>
+      text.endsWith(part, end) &&
+      // A whole path may end a longer one, as in a URL. A bare name after a slash is more likely another file's.
+      (isAt(START, end - part.length) || (parts.length > 1 && text.endsWith(`/${path}`, end)));
+    const ends = endsOf(posix.basename(path));
+    return ends.some((end) => (budget -= PLACE_COST) > 0 && parts.some((part) => endsAt(end, part)));
   };
-
-  // As in a URL, a diff or a container's path. A bare name after a slash is more likely another file of that name.
-  const isEndOfLongerPath = (path: string): boolean => path.includes("/") && endings.has(path);
-  return (path) =>
-    isEndOfLongerPath(path) ||
-    trailingParts(path).some((part) => (PLAIN_PATH.test(part) ? words.has(part) : isInText(part)));
-}
-
-function trailingParts(path: string, most = Infinity): string[] {
-  const parts = [path];
-  for (let at = path.indexOf("/"); at !== -1 && parts.length <= most; at = path.indexOf("/", at + 1))
-    parts.push(path.slice(at + 1));
-  return parts;
-}
-
-function wordsOf(text: string): Set<string> {
-  const words = new Set<string>();
-  for (const word of new Set(text.match(PLAIN_WORDS))) {
-    if (word.length > MAX_PATH_LENGTH) continue;
-    const bare = word.replace(/(?<!\.)\.+$/, "").replace(/^(?:\.{1,3}\/)+/, "");
-    // Emphasis, and the `@file` form of a mention, may or may not be part of the name.
-    words.add(bare).add(bare.replace(/^@/, ""));
-    if (bare.startsWith("_")) words.add(bare.replace(/^_+|(?<!_)_+$/g, ""));
-  }
-  return words;
-}
-
-/** Whether this stretch of the text is other than part of a longer name or path. */
-function standsAlone(text: string, start: number, end: number): boolean {
-  const [before, after] = [text.slice(Math.max(0, start - 2), start), text.slice(end, end + 2)];
-  return (before === "./" || !/[\w./-]$/.test(before)) && !/^(?:[\w/-]|\.\w)/.test(after);
 }

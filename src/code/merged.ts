@@ -3,17 +3,10 @@
 import { NO_COMMIT } from "../base/tree-state";
 import type { ReflogEvent } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import {
-  changesOutside,
-  commonAncestor,
-  firstParentLines,
-  knownCommits,
-  versionsSince,
-  type PathChange,
-} from "../git/commits";
-import { lookUpBlobs, type TreeChange } from "../git/trees";
+import { changesOutside, firstParentLines, knownCommits, mergeBase, versionsSince } from "../git/commits";
+import { inEach, lookUpBlobs, type PathChange } from "../git/trees";
 import { judgeAtTip } from "./drift";
-import { filesByPath, type Snapshot } from "./snapshot";
+import { filesByPath, type Snapshot, type SnapshotFile } from "./snapshot";
 
 export interface MergeCandidate {
   branch: string;
@@ -27,20 +20,17 @@ export interface MergeCandidate {
 }
 
 /** `bases` are the tips of the default branch, here and on the remote. */
-export function mergedWork<Candidate extends MergeCandidate>(
-  checkout: Checkout,
-  bases: readonly string[],
-  candidates: readonly Candidate[],
-): Candidate[] {
+export function mergedWork<C extends MergeCandidate>(checkout: Checkout, bases: string[], candidates: C[]): C[] {
   const { git } = checkout;
   // Git also calls a branch merged that never had a commit of its own, but the work on such a branch has only begun.
   const begun = candidates.filter((each) => (each.tip ?? each.snapshot.head) !== NO_COMMIT && !hasOnlyFollowed(each));
   if (bases.length === 0 || begun.length === 0) return [];
   const known = knownCommits(git, [...new Set(begun.map(({ snapshot }) => snapshot.head))]);
-  const commitOf = ({ tip, snapshot }: Candidate): string => tip ?? known.get(snapshot.head) ?? "";
-  const commits = [...new Set([...begun.map(commitOf), ...known.values()])].filter(Boolean);
-  const outside = changesOutside(git, bases, commits);
-  const rewritten = rewrittenIn(checkout, bases, outside, new Set(begun.map(commitOf)));
+  const commitOf = ({ tip, snapshot }: C): string => tip ?? known.get(snapshot.head) ?? "";
+  const asked = new Set(begun.map(commitOf).filter(Boolean));
+  const outside = changesOutside(git, bases, [...asked, ...known.values()]);
+  const apart = [...outside].filter(([commit]) => asked.has(commit));
+  const rewritten = rewrittenIn(checkout, bases, apart);
   let baseLines: Set<string> | undefined;
   const landed = begun.filter((each) => {
     const commit = commitOf(each);
@@ -49,82 +39,68 @@ export function mergedWork<Candidate extends MergeCandidate>(
   });
 
   // A branch whose tip is in the default branch may still have lost the work on its way there.
-  const unmergedOf = ({ snapshot }: Candidate): PathChange[] | undefined => outside.get(known.get(snapshot.head) ?? "");
-  const tipsOf = ({ tip }: Candidate): readonly string[] => (tip === undefined ? bases : [tip]);
-  const undoneBy = (each: Candidate): { path: string; base: string }[] => [
-    ...each.snapshot.files.filter(({ base, version }) => base !== version),
-    ...netOf(unmergedOf(each) ?? []).map(([path, { before }]) => ({ path, base: before })),
-  ];
-  const asked = landed.flatMap((each) =>
-    undoneBy(each).flatMap(({ path }) => [each.snapshot.head, ...tipsOf(each)].map((commit) => ({ commit, path }))),
-  );
-  const blobOf = lookUpBlobs(git, asked);
+  const unmergedOf = ({ snapshot }: C): PathChange[] | undefined => outside.get(known.get(snapshot.head) ?? "");
+  const tipsOf = ({ tip }: C): string[] => (tip === undefined ? bases : [tip]);
+  const changedBy = (each: C): SnapshotFile[] =>
+    [...each.snapshot.files, ...netOf(unmergedOf(each) ?? [])].filter(isChanged);
+  const files = landed.flatMap((each) => inEach([each.snapshot.head, ...tipsOf(each)], changedBy(each)));
+  const blobOf = lookUpBlobs(git, files);
   return landed.filter((each) => {
     const { snapshot, events } = each;
     const isLost = snapshot.head !== NO_COMMIT && !known.has(snapshot.head);
     // A reset brings a branch into the default one without merging anything, so there the work has to be proved.
-    const needsProof = (isLost || unmergedOf(each) !== undefined) && endsInReset(events);
+    const last = events.findLast(({ kind }) => ["rewound", "reset", "committed", "merged", "picked"].includes(kind));
+    const needsProof =
+      (isLost || unmergedOf(each) !== undefined) && (last?.kind === "rewound" || last?.kind === "reset");
     if (isLost) return !needsProof;
     return tipsOf(each).some((tip) => {
-      if (!needsProof && undoneBy(each).every(({ path, base }) => blobOf(tip, path) !== base)) return true;
+      if (!needsProof && changedBy(each).every(({ path, base }) => blobOf(tip, path) !== base)) return true;
       const { work, missing } = judgeAtTip(checkout, snapshot, tip);
       if (work !== "missing") return !needsProof || work === "present";
       // The default branch may have got these files by another way than through the branch.
       const uncommitted = filesByPath(snapshot);
       const versionOf = (path: string): string => uncommitted.get(path)?.version ?? blobOf(snapshot.head, path);
-      return bases.some((base) => {
-        const versions = versionsSince(git, snapshot.head, base, missing);
-        return missing.every((path) => versions.get(path)?.includes(versionOf(path)));
-      });
+      const histories = bases.map((base) => versionsSince(git, snapshot.head, base, missing));
+      return histories.some((versions) => missing.every((path) => versions.get(path)?.includes(versionOf(path))));
     });
   });
 }
 
 /** Whether the reflog shows the branch's whole life, and no commit made on it. */
-export function hasOnlyFollowed({ branch, events }: Pick<MergeCandidate, "branch" | "events">): boolean {
-  const [first, ...later] = events;
+export function hasOnlyFollowed({ branch, events: [first, ...later] }: MergeCandidate): boolean {
   // One that was made from its own remote has the commits that were made there.
   if ((first?.kind !== "created" && first?.kind !== "reset") || first.source.endsWith(`/${branch}`)) return false;
-  return later.every((event) => (event.kind === "committed" ? event.how === "rebased" : event.kind !== "other"));
+  return !later.some(({ kind }) => ["committed", "merged", "picked", "other"].includes(kind));
 }
 
-function endsInReset(events: readonly ReflogEvent[]): boolean {
-  const moves = events.filter((event) => event.kind !== "committed" || event.how !== "rebased").map(({ kind }) => kind);
-  return Math.max(moves.lastIndexOf("rewound"), moves.lastIndexOf("reset")) > moves.lastIndexOf("committed");
-}
-
-/** Of the `asked` commits that are outside the bases, those whose changes the bases have all the same. */
-function rewrittenIn(
-  checkout: Checkout,
-  bases: readonly string[],
-  outside: Map<string, PathChange[]>,
-  asked: Set<string>,
-): Set<string> {
+/** Of these commits, each with its changes outside the bases, those whose changes the bases have all the same. */
+function rewrittenIn(checkout: Checkout, bases: string[], apart: [string, PathChange[]][]): Set<string> {
   const { git } = checkout;
-  const changes = [...outside].flatMap(([commit, steps]) =>
-    asked.has(commit) ? { commit, steps, net: netOf(steps) } : [],
-  );
-  const files = changes.flatMap(({ net }) => net.flatMap(([path]) => bases.map((commit) => ({ commit, path }))));
+  const all = apart.map(([head, steps]) => ({ head, steps, net: netOf(steps).filter(isChanged) }));
+  const files = all.flatMap(({ net }) => inEach(bases, net));
   const blobOf = lookUpBlobs(git, files);
   // One file that is still as it was before the work rules it out.
-  const likely = changes.filter(
-    ({ net }) =>
-      net.length > 0 && bases.some((base) => net.every(([path, { before }]) => blobOf(base, path) !== before)),
+  const likely = all.filter(
+    ({ net }) => net[0] && bases.some((tip) => net.every(({ path, base }) => blobOf(tip, path) !== base)),
   );
-  const fork = likely.length > 0 ? commonAncestor(git, [...bases, ...likely.map(({ commit }) => commit)]) : undefined;
-  const keyOf = ([path, { before, after }]: PathChange): string => `${before} ${after} ${path}`;
-  const made = new Set(
-    fork === undefined ? [] : [...changesOutside(git, [fork], [...bases]).values()].flat().map(keyOf),
+  const fork = likely[0] && mergeBase(git, ...bases, ...likely.map(({ head }) => head));
+  const since = fork ? [...changesOutside(git, [fork], bases).values()].flat() : [];
+  const made = new Set(since.map(([path, { before, after }]) => `${before} ${after} ${path}`));
+  const rewritten = likely.filter(
+    ({ head, steps, net }) =>
+      net.every(({ path, base, version }) => made.has(`${base} ${version} ${path}`)) ||
+      steps.every(([path, { before, after }]) => made.has(`${before} ${after} ${path}`)) ||
+      bases.some((tip) => judgeAtTip(checkout, { head, files: [] }, tip).work === "present"),
   );
-  const isIn = ({ commit, steps, net }: (typeof changes)[number]): boolean =>
-    [net, steps].some((some) => some.every((change) => made.has(keyOf(change)))) ||
-    bases.some((tip) => judgeAtTip(checkout, { head: commit, files: [] }, tip).work === "present");
-  return new Set(likely.filter(isIn).map(({ commit }) => commit));
+  return new Set(rewritten.map(({ head }) => head));
 }
 
-/** `steps` come newest first. */
-function netOf(steps: readonly PathChange[]): PathChange[] {
-  const net = new Map<string, TreeChange>();
-  for (const [path, { before, after }] of steps) net.set(path, { before, after: net.get(path)?.after ?? after });
-  return [...net].filter(([, { before, after }]) => before !== after);
+/** What these changes, newest first, come to for each file. */
+function netOf(steps: readonly PathChange[]): SnapshotFile[] {
+  const net = new Map<string, SnapshotFile>();
+  for (const [path, { before, after }] of steps)
+    net.set(path, { path, base: before, version: net.get(path)?.version ?? after });
+  return [...net.values()];
 }
+
+const isChanged = ({ base, version }: SnapshotFile): boolean => base !== version;

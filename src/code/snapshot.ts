@@ -2,7 +2,6 @@
 // the state of the code is kept, and `compare` is the only way in which two states are held against each other.
 import type { DriftedFile, DriftGap } from "../base/results";
 import { counted, firstNames, isJsonObject, parseJsonObject } from "../base/text";
-import { HOUR } from "../base/time";
 import {
   DELETED,
   isInsidePath,
@@ -14,10 +13,9 @@ import {
 } from "../base/tree-state";
 import type { Git } from "../git/run";
 import { STORE_PREFIX } from "../git/status";
-import { diffCommits, lookUpBlobs, type FileInCommit, type TreeChange } from "../git/trees";
-import { listObjects, objectPath, putObject, readObject } from "../store/objects";
+import { diffCommits, lookUpBlobs, type TreeChange } from "../git/trees";
+import { putObject, readObject } from "../store/objects";
 import type { Store } from "../store/workspace";
-import { removeFile } from "../system/files";
 
 export const MAX_FILES = 2000;
 export const MAX_TOTAL_BYTES: number = 64 * 1024 * 1024;
@@ -72,8 +70,6 @@ export interface Difference {
   isUndone: boolean;
   /** One side says too little about it to compare. */
   isUncertain: boolean;
-  /** Git takes a commit to have moved it there. */
-  renamedTo?: string;
 }
 
 export interface Comparison {
@@ -85,8 +81,9 @@ export interface Comparison {
   differences: Map<string, Difference>;
 }
 
-export type FileChange = Omit<DriftedFile, "named">;
+type FileChange = Omit<DriftedFile, "named">;
 
+const VERSION = 2;
 /** In SHA-1 and in SHA-256. Two empty files are alike by chance. */
 const EMPTY_BLOB = /^(?:e69de29bb2d1d6434b8b|473a0f4c3be8a93681a2)/;
 
@@ -106,7 +103,7 @@ export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
     const isUndone = !isHidden && committed !== undefined && now === old?.base;
     const isComparable = then !== UNHASHED || isUndone || now === DELETED || Boolean(old?.stamp && fresh?.stamp);
     const isUncertain = isHidden || !isComparable || (fresh?.isUntold === true && !old && !change);
-    differences.set(path, { then, now, isUndone, isUncertain, renamedTo: change?.renamedTo });
+    differences.set(path, { then, now, isUndone, isUncertain });
   }
   return { from, to, committed, differences };
 }
@@ -124,15 +121,16 @@ export function mayHide({ unlisted }: Snapshot, path: string, committed: string)
 }
 
 /** What differs for certain, with each deletion and addition that belong together as one rename. */
-export function changesOf({ differences }: Comparison): FileChange[] {
+export function changesOf({ differences, committed }: Comparison): FileChange[] {
   const changed = [...differences].filter(([, { isUncertain }]) => !isUncertain);
   const added = new Map(changed.filter(([, { then }]) => then === DELETED));
   const addedByContent = new Map(Array.from(added, ([path, { now }]) => [now, path]));
   const changes: FileChange[] = [];
-  for (const [path, { then, now, renamedTo }] of changed) {
+  for (const [path, { then, now }] of changed) {
     if (then === DELETED) continue;
     const alike = then === UNHASHED || EMPTY_BLOB.test(then) ? undefined : addedByContent.get(then);
-    const to = now === DELETED ? [renamedTo, alike].find((each) => added.delete(each ?? "")) : undefined;
+    const to =
+      now === DELETED ? [committed?.get(path)?.renamedTo, alike].find((each) => added.delete(each ?? "")) : undefined;
     changes.push({ path, change: now !== DELETED ? "modified" : to ? "renamed" : "deleted", to: to ?? null });
   }
   return changes.concat(Array.from(added.keys(), (path) => ({ path, change: "added", to: null })));
@@ -142,25 +140,26 @@ export function changesOf({ differences }: Comparison): FileChange[] {
 export function snapshotsOfHeaders(git: Git, headers: readonly TreeState[]): Snapshot[] {
   // The shell tool lists an untracked folder as one entry.
   const isFile = (path: string): boolean => isInsidePath(path) && !path.endsWith("/");
-  const inCommit = ({ head: commit, changed_files: paths }: TreeState): FileInCommit[] =>
-    paths.filter(isFile).map((path) => ({ commit, path }));
-  const blobOf = lookUpBlobs(git, headers.flatMap(inCommit));
-  return headers.map(({ head, working_tree: tree, changed_files: paths, changed_blobs: blobs = [], ...header }) => {
-    const hasBlobs = paths.length === blobs.length && (paths.length > 0 || tree !== "dirty");
-    const versionAt = (index: number): string =>
-      [blobs[index] ?? ""].find((blob) => hasBlobs && (blob === DELETED || isObjectId(blob))) ?? UNHASHED;
-    const count = (header.changed_files_total ?? paths.length) - paths.length;
-    const under = count > 0 || tree === UNKNOWN_TREE ? [""] : paths.filter((path) => path.endsWith("/"));
+  const asked = headers.flatMap(({ head, changed_files }) =>
+    changed_files.filter(isFile).map((path) => ({ commit: head, path })),
+  );
+  const blobOf = lookUpBlobs(git, asked);
+  return headers.map(({ head, working_tree: tree, changed_files: paths, changed_blobs = [], changed_files_total }) => {
+    const hasBlobs = paths.length === changed_blobs.length && (paths.length > 0 || tree !== "dirty");
+    const blobs = hasBlobs ? changed_blobs : [];
     const files = paths.flatMap((path, at) =>
-      isFile(path) ? { path, base: blobOf(head, path), version: versionAt(at) } : [],
+      isFile(path) ? { path, base: blobOf(head, path), version: isVersion(blobs[at]) ? blobs[at] : UNHASHED } : [],
     );
-    return {
-      head,
-      files,
-      unlisted: { under, count, isUntracked: files.at(-1)?.base === DELETED },
-      gap: tree === UNKNOWN_TREE ? "status_failed" : count > 0 ? "list_cut" : hasBlobs ? undefined : "no_blobs",
-    };
+    const count = (changed_files_total ?? paths.length) - paths.length;
+    const under = count > 0 || tree === UNKNOWN_TREE ? [""] : paths.filter((path) => path.endsWith("/"));
+    const gaps = { status_failed: tree === UNKNOWN_TREE, list_cut: count > 0, no_blobs: !hasBlobs };
+    const gap = (["status_failed", "list_cut", "no_blobs"] as const).find((each) => gaps[each]);
+    return { head, files, unlisted: { under, count, isUntracked: files.at(-1)?.base === DELETED }, gap };
   });
+}
+
+function isVersion(value: unknown): value is string {
+  return value === DELETED || value === UNHASHED || (typeof value === "string" && isObjectId(value));
 }
 
 /** Whether `restore` can put this file as the snapshot has it. */
@@ -184,11 +183,7 @@ export function versionKey({ path, version }: Pick<SnapshotFile, "path" | "versi
   return `${version} ${path}`;
 }
 
-// Snapshots in the vault. Each is one object, its list of files, so an equal snapshot costs nothing more.
-
-const VERSION = 2;
-
-/** Its files' objects must be in the vault already. Returns its id. */
+/** In the vault a snapshot is one object, so an equal one costs nothing more. Its files' objects must be there already. */
 export function putSnapshot(store: Store, snapshot: Snapshot): string {
   return putObject(store, Buffer.from(JSON.stringify({ version: VERSION, ...snapshot })));
 }
@@ -196,36 +191,9 @@ export function putSnapshot(store: Store, snapshot: Snapshot): string {
 /** Undefined when it has expired, is damaged, or is of a later release. Its paths are not judged here. */
 export function readSnapshot(store: Store, id: string | undefined): Snapshot | undefined {
   const { version, ...snapshot } = (id && parseJsonObject(readObject(store, id, true)?.toString() ?? "")) || {};
-  const isVersion = (value: unknown): boolean =>
-    value === DELETED || value === UNHASHED || (typeof value === "string" && isObjectId(value));
   const isFile = (file: unknown): boolean =>
     isJsonObject(file) && typeof file.path === "string" && isVersion(file.base) && isVersion(file.version);
   const { head, files } = snapshot;
   const isSound = (head === NO_COMMIT || isObjectId(String(head))) && Array.isArray(files) && files.every(isFile);
   return version === VERSION && isSound ? (snapshot as unknown as Snapshot) : undefined;
-}
-
-/** The snapshot's own object, and those that it needs. */
-export function objectsOfSnapshot(store: Store, id: string): string[] {
-  const { files = [], commits } = readSnapshot(store, id) ?? {};
-  return [id, commits ?? [], ...files.map(({ object, base }) => (object ? [object, base] : []))].flat();
-}
-
-/**
- * Removes the objects that none of the `kept` snapshots needs. Another process may have written one and not yet the
- * step that names it, so a young one stays unless a `dropped` snapshot held it.
- */
-export function collectObjects(store: Store, kept: Set<string>, dropped: Set<string>, startedAt: number): void {
-  const needed = new Set([...kept].flatMap((id) => objectsOfSnapshot(store, id)));
-  const doomed = new Set([...dropped].flatMap((id) => objectsOfSnapshot(store, id)));
-  // The lists go last, so that an interrupted `forget` still finds what they held.
-  const objects = [...listObjects(store)].sort(([left], [right]) => +dropped.has(left) - +dropped.has(right));
-  for (const [id, { mtimeMs }] of objects) {
-    if (!needed.has(id) && mtimeMs < startedAt - (doomed.has(id) ? -1 : HOUR)) removeFile(objectPath(store, id));
-  }
-}
-
-/** The files whose object is absent, or no longer has its hash. */
-export function damagedFiles(store: Store, { files }: Snapshot): string[] {
-  return files.flatMap(({ path, object }) => (object !== undefined && !readObject(store, object) ? path : []));
 }

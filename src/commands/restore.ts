@@ -1,4 +1,5 @@
-import { HOST_TITLES, isHost } from "../base/conversation";
+// `restore`: which of the threads' snapshots it takes, and which it lists.
+import { HOST_TITLES, isHost, type Host } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { counted, firstNames, safeLine } from "../base/text";
 import { describeAge, isoSeconds } from "../base/time";
@@ -6,7 +7,8 @@ import { DELETED, NO_COMMIT } from "../base/tree-state";
 import type { World } from "../base/world";
 import { capture } from "../code/capture";
 import { judgeAtTip } from "../code/drift";
-import { restoreSnapshot, type RestoredFiles, type RestoreRequest } from "../code/restore/restore";
+import type { RestoreRequest } from "../code/restore/plan";
+import { restoreSnapshot, type RestoredFiles } from "../code/restore/restore";
 import {
   filesByPath,
   isKept,
@@ -17,11 +19,9 @@ import {
   type Snapshot,
   type SnapshotFile,
 } from "../code/snapshot";
-import { branchEvents } from "../git/branches";
-import { droppedCommits, mergeBase } from "../git/commits";
-import { readEntries } from "../git/scratch";
-import { committedSince, hasCommit } from "../git/snapshot-commits";
-import { blobsInCommit, diffCommits } from "../git/trees";
+import { droppedCommits, mergeBase, versionsSince } from "../git/commits";
+import { hasCommit } from "../git/snapshot-commits";
+import { diffCommits, readEntries } from "../git/trees";
 import { nextOrder } from "../store/journal";
 import { hasObject } from "../store/objects";
 import { loadPolicyOrDefaults } from "../store/policy-file";
@@ -35,14 +35,6 @@ import { hasChanged, hasNoteOrChange, idBefore, isUnfinished, shortId, type Step
 import { captureHere, readView, type View } from "../work/view";
 import type { Invocation, Outcome } from "./command";
 
-export interface RestoreOptions {
-  id?: string;
-  thread?: string;
-  /** From `world.cwd`. */
-  paths?: readonly string[];
-  dryRun?: boolean;
-}
-
 export interface Restored extends RestoredFiles {
   /** Null when the branch's last thread has none to put back. */
   snapshot: string | null;
@@ -52,220 +44,46 @@ export interface Restored extends RestoredFiles {
   dry_run: boolean;
 }
 
-export interface ListedSnapshot {
+interface ListedSnapshot {
   id: string;
   thread: string;
   branch: string;
   taken_at: string;
-  /** What it was taken with. */
-  kind: "note" | "before_turn" | "after_turn";
-  agent: string | null;
+  kind: keyof typeof TAKEN;
+  agent: Host | null;
   /** What it holds that the worktree lacks. */
   files: string[];
 }
 
 /** A step's snapshot, or the one before it. */
 type Chosen = NamedStep & { snapshot: Snapshot };
-type NamedSnapshot = NamedStep & { snapshot: string };
 
-export async function restore(world: World, options: RestoreOptions): Promise<Restored> {
-  const { id, thread: threadId, dryRun = false } = options;
-  if (id !== undefined && threadId !== undefined) {
-    throw new Failure("usage", "restore takes an ID or --thread, not both", { hint: "choose one of the two" });
-  }
-  const view = await viewFor(world);
-  const reference = id ?? threadId;
-  const chosen = reference === undefined ? lastSnapshot(view) : namedSnapshot(view, reference, id !== undefined);
-  const nothing = { snapshot: null, record: null, branch: view.branch, taken_at: null, dry_run: dryRun };
-  if (!chosen) return { ...nothing, fast_forward: null, written: [], deleted: [], left_out: [] };
-  const paths = (options.paths ?? []).map((path) => pathFromRoot(view, path));
-  return restoreChosen(view, chosen, { isNamed: reference !== undefined, paths, dryRun });
-}
+const TAKEN = { note: "with a note", before_turn: "before a turn", after_turn: "after a turn" };
+const SEE_LIST = "`majordomus restore --list` names the snapshots that there are, and their files";
 
-/** Puts back a thread's snapshot, which need not be of the branch that is out. With `replaceable`, no other local change may go. */
-export function restoreChosen(
-  view: Work,
-  chosen: Chosen,
-  asked: Pick<RestoreRequest, "isNamed" | "paths" | "dryRun">,
-  replaceable?: readonly SnapshotFile[],
-): Restored {
-  const { checkout, store } = view;
-  const { thread, step } = chosen;
-  const snapshot = asked.paths.length > 0 ? partOf(view, chosen, asked.paths) : chosen.snapshot;
-  const keyOf = ({ path, version, object = version }: SnapshotFile): string => `${object} ${path}`;
-  const replaced = replaceable ?? (snapshot.replaces?.length ? replacedBy(snapshot, capture(view).snapshot.files) : []);
-  const ofThread = snapshotsOf(thread).flatMap((each) => readSnapshot(store, each.snapshot)?.files ?? []);
-  const held = new Set([...(replaceable ? [] : ofThread), ...replaced].map(keyOf));
-  const listed = filesByPath(snapshot);
-  const superseded = asked.paths.length > 0 ? [] : replaced.map(pathOf).filter((path) => !listed.has(path));
-  // Commits that this branch has had and lost were dropped on purpose.
-  const wasHere = (): boolean => branchEvents(checkout, checkout.branch).some(({ commit }) => commit === snapshot.head);
-  const mayMove = asked.isNamed || (snapshot.isReceived === true && !wasHere());
-  const [id, { branch }] = [idOf(chosen), step];
-  const restored = restoreSnapshot(view, { ...asked, id, snapshot, branch, mayMove, held, superseded });
-  if (snapshot.isReceived && !asked.dryRun)
-    rememberVersions(store, thread, snapshot, nextOrder(store, view.world.now()));
-  return {
-    snapshot: id,
-    record: step.kind === "note" ? step.id : null,
-    branch,
-    taken_at: takenAt(chosen),
-    dry_run: asked.dryRun,
-    ...restored,
-  };
-}
-
-/** The snapshot's changes at or under these paths. Each must name one, or a file that lay as it was committed. */
-function partOf({ checkout: { git } }: Work, chosen: Chosen, paths: readonly string[]): Snapshot {
-  const { snapshot } = chosen;
-  const filesAt = (asked: string): SnapshotFile[] =>
-    snapshot.files.filter(({ path }) => asked === "" || `${path}/`.startsWith(`${asked}/`));
-  const others = paths.filter((path) => path !== "" && filesAt(path).length === 0);
-  const committed = hasCommit(git, snapshot.head) ? blobsInCommit(git, snapshot.head, others) : undefined;
-  const absent = others.filter(
-    (path) => !committed?.has(path) || mayHide(snapshot, path, committed.get(path) ?? DELETED),
-  );
-  if (absent.length === 0) return { ...snapshot, files: [...new Set(paths.flatMap(filesAt))], unlisted: undefined };
-  throw new Failure("not_found", `snapshot ${idOf(chosen)} has nothing to put back at ${absent.join(", ")}`, {
-    hint: "`majordomus restore --list` names each snapshot's files",
-  });
-}
-
-async function viewFor(world: World): Promise<View> {
-  const workspace = openWorkspace(world);
-  return readView(await readWork(workspace), identifyCaller(workspace), await loadPolicyOrDefaults(workspace.store));
-}
-
-function idOf({ step, isBefore }: NamedStep): string {
-  return step.kind === "turn" && isBefore ? idBefore(step) : shortId(step);
-}
-
-function takenAt({ step, isBefore }: NamedStep): string {
-  return isoSeconds(step.kind === "turn" && isBefore ? step.prompt.at : step.at);
-}
-
-function snapshotsOf(thread: Thread): NamedSnapshot[] {
-  return thread.steps.flatMap((step) =>
-    [step.kind === "turn" ? step.prompt.snapshot : undefined, step.snapshot].flatMap((snapshot, index) =>
-      snapshot === undefined ? [] : { thread, step, isBefore: index === 0, snapshot },
-    ),
-  );
-}
-
-/** With `isExact` the ID names a snapshot, if its step has one. Else it names a thread, whose newest it is. */
-function namedSnapshot(view: View, reference: string, isExact: boolean): Chosen {
-  const found = findStep(view, reference);
-  const { thread, step, isBefore } = found;
-  // A turn that is still running has none yet, and a closing record never has.
-  if (!isExact || step.kind === "done" || (step.kind === "turn" && !step.end && !isBefore))
-    return newestOf(view, thread);
-  return withCode(view, found, readSnapshot(view.store, storedIdOf(found)));
-}
-
-function storedIdOf({ step, isBefore }: NamedStep): string | undefined {
-  return step.kind === "turn" && isBefore ? step.prompt.snapshot : step.snapshot;
-}
-
-function newestOf(view: View, thread: Thread): Chosen {
-  const { step = thread.notes.at(-1) ?? thread.newest, snapshot } = newestSnapshot(view, thread) ?? {};
-  return withCode(view, { thread, step }, snapshot);
-}
-
-function withCode({ store }: View, named: NamedStep, snapshot: Snapshot | undefined): Chosen {
-  if (snapshot && !snapshot.files.some(({ leftOut }) => leftOut === NO_CODE)) return { ...named, snapshot };
-  const stored = storedIdOf(named);
-  if (!snapshot && stored !== undefined && hasObject(store, stored)) {
-    throw new Failure(
-      "bad_snapshot",
-      `snapshot ${idOf(named)} is damaged, or of a later release; nothing was changed`,
-      {
-        hint: "`majordomus doctor --fix` drops what is damaged, and `majordomus restore --list` names the others",
-      },
-    );
-  }
-  const ifLocal = "it has expired, or keep_code is false; `majordomus restore --list` names those that there are";
-  throw new Failure("not_found", `${idOf(named)} has no snapshot here`, {
-    hint: named.step.worktree === undefined ? "run `majordomus sync --code` on the machine that it is from" : ifLocal,
-  });
-}
-
-/** The newest of the last thread here that changed files. Looking further back would bring back what was dropped on purpose. */
-function lastSnapshot(view: View): Chosen | undefined {
-  const isOwn = (thread: Thread): boolean => !thread.teammate && !thread.isEarlier && hasNoteOrChange(thread);
-  const own = view.here.filter(isOwn);
-  // A teammate's work, or another branch's, is the user's here once they have continued it.
-  const last = own[0] ?? view.own.findLast(isOwn);
-  if (!last) {
-    const others = view.threads.filter((each) => isUnfinished(each) && hasNoteOrChange(each) && snapshotsOf(each)[0]);
-    const ifNone = "one is taken with each note and each agent's turn; `majordomus restore --list` names any others";
-    throw new Failure("not_found", `there is no snapshot of your work on ${view.branch}`, {
-      causes: others.slice(0, 10).map(({ newest, branch }) => `${shortId(newest)} is of ${branch}`),
-      hint: others.length > 0 ? "`majordomus continue --checkout ID` goes to one of these, and restores it" : ifNone,
+export async function run({ world, flags, operands: [id, ...paths] }: Invocation): Promise<Outcome> {
+  const thread = flags.text("thread");
+  if (id !== undefined && (thread !== undefined || flags.has("list")))
+    throw new Failure("usage", "restore takes no ID with --thread or --list", { hint: "choose one of the two" });
+  const ageOf = (time: string): string => describeAge(Date.parse(time), world.now());
+  if (flags.has("list")) {
+    const snapshots = await listSnapshots(world);
+    const lines = snapshots.map(({ id, taken_at, kind, agent, files }) => {
+      const whose = agent ? ` ${kind === "note" ? "by" : "of"} ${HOST_TITLES[agent]}` : "";
+      return `${id}  ${ageOf(taken_at).padStart(7)}  ${TAKEN[kind]}${whose}: ${firstNames(files, 8) || "commits"}`;
     });
+    const remark = lines[0]
+      ? "`majordomus restore ID [PATH...]` puts one back"
+      : "no snapshot holds anything that the worktree lacks";
+    return { json: { snapshots }, text: asLines(lines.map(safeLine)), remarks: [remark] };
   }
-  // A thread of notes alone has changed nothing while the worktree was clean and HEAD stayed where it was.
-  const headOf = (thread: Thread): string | undefined => newestSnapshot(view, thread)?.snapshot.head;
-  const isClean = ({ snapshot }: Step): boolean => readSnapshot(view.store, snapshot)?.files.length === 0;
-  const changed = own.find((thread) => hasChanged(thread) || !thread.notes.every(isClean));
-  const thread = changed && headOf(changed) !== undefined && headOf(changed) === headOf(last) ? changed : last;
-  return thread.status === "finished" || thread.status === "merged" ? undefined : newestOf(view, thread);
-}
-
-/** The snapshots of this worktree or this branch that hold something which the worktree lacks, newest first. */
-export async function listSnapshots(world: World): Promise<ListedSnapshot[]> {
-  const view = await viewFor(world);
-  const { checkout, store } = view;
-  const { git, head, branch } = checkout;
-  const orderOf = ({ step, isBefore }: NamedStep): number =>
-    step.kind !== "turn" ? step.order : isBefore ? step.prompt.order : (step.end?.order ?? 0);
-  const newestFirst = (left: NamedStep, right: NamedStep): number => orderOf(right) - orderOf(left);
-  const all = view.threads.flatMap(snapshotsOf).sort(newestFirst);
-  const here = all.filter(({ step }) => !step.teammate && (step.worktree === store.root || step.branch === branch));
-  // Of the steps that share a snapshot, the first made it.
-  const firsts = [...new Map(here.map((each) => [each.snapshot, each])).values()].sort(newestFirst);
-  const distinct = firsts.flatMap((each) => {
-    const snapshot = readSnapshot(store, each.snapshot);
-    return snapshot ? { ...each, snapshot } : [];
-  });
-
-  const now = filesByPath(captureHere(view).snapshot);
-  const [inHead, committed] = [readEntries(git, head), committedSince(git, NO_COMMIT, head)];
-  const lacks = ({ path, version, base }: SnapshotFile): boolean =>
-    ![base, now.get(path)?.version ?? inHead.get(path)?.id ?? DELETED, ...(committed.get(path) ?? [])].includes(
-      version,
-    );
-  const lostWith = (commit: string): string[] => {
-    const changes = [...(diffCommits(git, mergeBase(git, commit, head) ?? NO_COMMIT, commit) ?? [])];
-    const files = changes.map(([path, { before, after }]) => ({ path, base: before, version: after }));
-    const lost = files.filter((file) => file.version !== DELETED && lacks(file)).map(pathOf);
-    // A rebase gives the same work other content.
-    return lost.length === 0 || judgeAtTip(checkout, { head: commit, files: [] }, head).work === "present" ? [] : lost;
-  };
-  const heads = droppedCommits(git, [...new Set(distinct.map(({ snapshot }) => snapshot.head))]);
-  const dropped = new Map(heads.map((commit) => [commit, lostWith(commit)]));
-  return distinct.flatMap((chosen): ListedSnapshot | [] => {
-    const { thread, step, isBefore, snapshot } = chosen;
-    const own = snapshot.files.flatMap((file) => (isKept(file) && lacks(file) ? file.path : []));
-    const inCommit = dropped.get(snapshot.head)?.filter((path) => !snapshot.files.some((file) => file.path === path));
-    const files = [...own, ...(inCommit ?? [])].sort();
-    if (files.length === 0 && (snapshot.commits === undefined || hasCommit(git, snapshot.head))) return [];
-    return {
-      id: idOf(chosen),
-      thread: thread.id,
-      branch: step.branch,
-      taken_at: takenAt(chosen),
-      kind: step.kind !== "turn" ? "note" : isBefore ? "before_turn" : "after_turn",
-      agent: isHost(step.agent) ? step.agent : null,
-      files,
-    };
-  });
-}
-
-function snapshotLine({ id, taken_at, kind, agent, files }: ListedSnapshot, now: number): string {
-  const when = { note: "with a note", before_turn: "before a turn", after_turn: "after a turn" }[kind];
-  const whose = isHost(agent) ? ` ${kind === "note" ? "by" : "of"} ${HOST_TITLES[agent]}` : "";
-  const age = describeAge(Date.parse(taken_at), now).padStart(7);
-  return safeLine(`${id}  ${age}  ${when}${whose}: ${firstNames(files, 8) || "commits"}`);
+  const restored = await restore(world, { id, thread, paths, dryRun: flags.has("dry-run") });
+  const lines = restoredLines(restored);
+  const { snapshot, branch, taken_at } = restored;
+  const source = taken_at && `snapshot ${snapshot} of ${branch}, taken ${ageOf(taken_at)}`;
+  const nothing = `Nothing to restore${source ? ` from ${source}` : `: the last work on ${branch} has ended`}.`;
+  lines.push(lines[0] ? `From ${source}.` : `${nothing} \`majordomus restore --list\` names older snapshots.`);
+  return { json: restored, text: asLines(lines.map(safeLine)), isCommitted: !restored.dry_run };
 }
 
 export function restoredLines({ fast_forward: moved, branch, written, deleted, dry_run }: Restored): string[] {
@@ -279,23 +97,173 @@ export function restoredLines({ fast_forward: moved, branch, written, deleted, d
   ];
 }
 
-export async function run({ world, flags, operands: [id, ...paths] }: Invocation): Promise<Outcome> {
-  if (flags.has("list")) {
-    if (id !== undefined) throw new Failure("usage", "--list takes no ID", { hint: "see `majordomus restore --help`" });
-    const snapshots = await listSnapshots(world);
-    const text = asLines(snapshots.map((each) => snapshotLine(each, world.now())));
-    const remark = text
-      ? "`majordomus restore ID [PATH...]` puts one back"
-      : "no snapshot holds anything that the worktree lacks";
-    return { json: { snapshots }, text, remarks: [remark] };
+export async function restore(
+  world: World,
+  { id, thread, paths = [], dryRun = false }: { id?: string; thread?: string; paths?: string[]; dryRun?: boolean },
+): Promise<Restored> {
+  const view = await viewFor(world);
+  const reference = id ?? thread;
+  const named = reference === undefined ? lastThread(view) : findStep(view, reference);
+  const nothing = { snapshot: null, record: null, branch: view.branch, taken_at: null, dry_run: dryRun };
+  if (!named) return { ...nothing, fast_forward: null, written: [], deleted: [], left_out: [] };
+  const asked = { isNamed: reference !== undefined, paths: paths.map((path) => pathFromRoot(view, path)), dryRun };
+  return restoreChosen(view, chooseSnapshot(view, named, id !== undefined), asked);
+}
+
+/** Puts back a thread's snapshot, which need not be of the branch that is out. With `replaceable`, no other local change may go. */
+export function restoreChosen(
+  work: Work,
+  chosen: Chosen,
+  asked: Pick<RestoreRequest, "isNamed" | "paths" | "dryRun">,
+  replaceable?: readonly SnapshotFile[],
+): Restored {
+  const { thread, step } = chosen;
+  const { store, world } = work;
+  const snapshot = asked.paths.length > 0 ? partOf(work, chosen, asked.paths) : chosen.snapshot;
+  const replaced = replaceable ?? (snapshot.replaces?.length ? replacedBy(snapshot, capture(work).snapshot.files) : []);
+  const ofThread = replaceable
+    ? []
+    : sidesOf(thread).flatMap((each) => readSnapshot(store, sideOf(each).snapshot)?.files ?? []);
+  const held = new Set([...ofThread, ...replaced].map(({ path, version, object = version }) => `${object} ${path}`));
+  const listed = filesByPath(snapshot);
+  const superseded = asked.paths.length > 0 ? [] : replaced.map(pathOf).filter((path) => !listed.has(path));
+  const [id, { branch }] = [idOf(chosen), step];
+  const restored = restoreSnapshot(work, { ...asked, id, snapshot, branch, held, superseded });
+  if (snapshot.isReceived && !asked.dryRun) rememberVersions(store, thread, snapshot, nextOrder(store, world.now()));
+  return {
+    snapshot: id,
+    record: step.kind === "note" ? step.id : null,
+    branch,
+    taken_at: isoSeconds(sideOf(chosen).at),
+    dry_run: asked.dryRun,
+    ...restored,
+  };
+}
+
+/** The snapshot's changes at or under these paths. Each must name one, or a file that lay as it was committed. */
+function partOf({ checkout: { git } }: Work, chosen: Chosen, paths: readonly string[]): Snapshot {
+  const { snapshot } = chosen;
+  const filesAt = (asked: string): SnapshotFile[] =>
+    snapshot.files.filter(({ path }) => asked === "" || `${path}/`.startsWith(`${asked}/`));
+  const others = paths.filter((path) => path !== "" && filesAt(path).length === 0);
+  const committed = others[0] && hasCommit(git, snapshot.head) ? readEntries(git, snapshot.head, ...others) : undefined;
+  const absent = others.filter(
+    (path) => !committed?.has(path) || mayHide(snapshot, path, committed.get(path)?.id ?? DELETED),
+  );
+  if (absent.length === 0) return { ...snapshot, files: [...new Set(paths.flatMap(filesAt))], unlisted: undefined };
+  const message = `snapshot ${idOf(chosen)} has nothing to put back at ${absent.join(", ")}`;
+  throw new Failure("not_found", message, { hint: SEE_LIST });
+}
+
+async function viewFor(world: World): Promise<View> {
+  const workspace = openWorkspace(world);
+  return readView(await readWork(workspace), identifyCaller(workspace), await loadPolicyOrDefaults(workspace.store));
+}
+
+/** The thread's steps that have a snapshot. A turn is there twice, for its two sides. */
+function sidesOf(thread: Thread): NamedStep[] {
+  const sides = thread.steps.flatMap((step) => [true, false].map((isBefore) => ({ thread, step, isBefore })));
+  return sides.filter((each) => (each.step.kind === "turn" || !each.isBefore) && sideOf(each).snapshot);
+}
+
+/** The record or the event that the snapshot was taken with. */
+function sideOf({ step, isBefore }: NamedStep): { at: number; order: number; snapshot?: string } {
+  if (step.kind !== "turn") return step;
+  return isBefore ? step.prompt : (step.end ?? step);
+}
+
+function idOf({ step, isBefore }: NamedStep): string {
+  return step.kind === "turn" && isBefore ? idBefore(step) : shortId(step);
+}
+
+/** With `isExact` that of the step, else its thread's newest. A running turn has none yet, and a closing record never. */
+function chooseSnapshot(view: View, named: NamedStep, isExact: boolean): Chosen {
+  const { thread, step, isBefore } = named;
+  const isOwn = isExact && (step.kind === "turn" ? isBefore || step.end : step.kind === "note");
+  const newest = isOwn ? undefined : newestSnapshot(view, thread);
+  const side = isOwn ? named : { thread, step: newest?.step ?? thread.notes.at(-1) ?? thread.newest };
+  const stored = sideOf(side).snapshot;
+  const snapshot = isOwn ? readSnapshot(view.store, stored) : newest?.snapshot;
+  if (snapshot?.files.every(({ leftOut }) => leftOut !== NO_CODE)) return { ...side, snapshot };
+  if (!snapshot && stored !== undefined && hasObject(view.store, stored)) {
+    const message = `snapshot ${idOf(side)} is damaged, or of a later release; nothing was changed`;
+    throw new Failure("bad_snapshot", message, {
+      hint: `\`majordomus doctor --fix\` drops what is damaged; ${SEE_LIST}`,
+    });
   }
-  const restored = await restore(world, { id, paths, thread: flags.text("thread"), dryRun: flags.has("dry-run") });
-  const lines = restoredLines(restored);
-  const { snapshot, branch, taken_at: at } = restored;
-  const source = at ? `snapshot ${snapshot ?? ""} of ${branch}, taken ${describeAge(Date.parse(at), world.now())}` : "";
-  const why = source ? ` from ${source}` : `: the last work on ${branch} has ended`;
-  const ending = lines[0]
-    ? `From ${source}.`
-    : `Nothing to restore${why}. \`majordomus restore --list\` names older snapshots.`;
-  return { json: restored, text: asLines([...lines, ending].map(safeLine)), isCommitted: !restored.dry_run };
+  const hint = side.step.worktree
+    ? `it has expired, or keep_code is false; ${SEE_LIST}`
+    : "run `majordomus sync --code` on the machine that it is from";
+  throw new Failure("not_found", `${idOf(side)} has no snapshot here`, { hint });
+}
+
+/** The last thread here that changed files, unless it has ended. Looking further back would bring back what was dropped on purpose. */
+function lastThread(view: View): NamedStep | undefined {
+  const isOwn = (thread: Thread): boolean => !thread.teammate && !thread.isEarlier && hasNoteOrChange(thread);
+  const own = view.here.filter(isOwn);
+  // A teammate's work, or another branch's, is the user's here once they have continued it.
+  const last = own[0] ?? view.own.findLast(isOwn);
+  if (!last) {
+    const others = view.threads.filter((each) => isUnfinished(each) && hasNoteOrChange(each) && sidesOf(each)[0]);
+    throw new Failure("not_found", `there is no snapshot of your work on ${view.branch}`, {
+      causes: others.slice(0, 10).map(({ newest, branch }) => `${shortId(newest)} is of ${branch}`),
+      hint: others[0] ? "`majordomus continue --checkout ID` goes to one of these, and restores it" : SEE_LIST,
+    });
+  }
+  // A thread of notes alone has changed nothing while the worktree was clean and HEAD stayed where it was.
+  const headOf = (thread: Thread): string | undefined => newestSnapshot(view, thread)?.snapshot.head;
+  const isClean = ({ snapshot }: Step): boolean => readSnapshot(view.store, snapshot)?.files.length === 0;
+  const changed = own.find((thread) => hasChanged(thread) || !thread.notes.every(isClean));
+  const thread = changed && headOf(changed) !== undefined && headOf(changed) === headOf(last) ? changed : last;
+  return thread.status === "finished" || thread.status === "merged" ? undefined : { thread, step: thread.newest };
+}
+
+/** The snapshots of this worktree or this branch that hold something which the worktree lacks, newest first. */
+export async function listSnapshots(world: World): Promise<ListedSnapshot[]> {
+  const view = await viewFor(world);
+  const { checkout, store } = view;
+  const { git, head, branch } = checkout;
+  const isHere = ({ step }: NamedStep): boolean =>
+    !step.teammate && (step.worktree === store.root || step.branch === branch);
+  const sides = view.threads.flatMap(sidesOf).filter(isHere);
+  // Of the steps that share a snapshot, the first made it.
+  const firsts = new Map<string | undefined, Chosen>();
+  for (const side of sides.sort((left, right) => sideOf(left).order - sideOf(right).order)) {
+    const stored = sideOf(side).snapshot;
+    const snapshot = firsts.has(stored) ? undefined : readSnapshot(store, stored);
+    if (snapshot) firsts.set(stored, { ...side, snapshot });
+  }
+
+  const now = filesByPath(captureHere(view).snapshot);
+  const [inHead, committed] = [readEntries(git, head), versionsSince(git, NO_COMMIT, head)];
+  const lacks = (path: string, version: string): boolean =>
+    version !== (now.get(path)?.version ?? inHead.get(path)?.id ?? DELETED) && !committed.get(path)?.includes(version);
+  const lostWith = (commit: string): string[] => {
+    const changes = [...(diffCommits(git, mergeBase(git, commit, head) ?? NO_COMMIT, commit) ?? [])];
+    const lost = changes.flatMap(([path, { before, after }]) =>
+      ![before, DELETED].includes(after) && lacks(path, after) ? path : [],
+    );
+    // A rebase gives the same work other content.
+    return lost[0] && judgeAtTip(checkout, { head: commit, files: [] }, head).work !== "present" ? lost : [];
+  };
+  const heads = droppedCommits(git, [...new Set([...firsts.values()].map(({ snapshot }) => snapshot.head))]);
+  const dropped = new Map(heads.map((commit) => [commit, lostWith(commit)]));
+  return [...firsts.values()].reverse().flatMap((chosen): ListedSnapshot | [] => {
+    const { thread, step, isBefore, snapshot } = chosen;
+    const own = snapshot.files.filter(
+      (file) => isKept(file) && file.version !== file.base && lacks(file.path, file.version),
+    );
+    const inCommit = dropped.get(snapshot.head)?.filter((path) => !snapshot.files.some((file) => file.path === path));
+    const files = [...own.map(pathOf), ...(inCommit ?? [])].sort();
+    if (files.length === 0 && (snapshot.commits === undefined || hasCommit(git, snapshot.head))) return [];
+    return {
+      id: idOf(chosen),
+      thread: thread.id,
+      branch: step.branch,
+      taken_at: isoSeconds(sideOf(chosen).at),
+      kind: step.kind === "turn" ? `${isBefore ? "before" : "after"}_turn` : "note",
+      agent: isHost(step.agent) ? step.agent : null,
+      files,
+    };
+  });
 }

@@ -4,7 +4,7 @@ import { Failure } from "../base/failure";
 import { DETACHED, isObjectId, NO_COMMIT, parentsOf } from "../base/tree-state";
 import type { Environment } from "../base/world";
 import { listFolder, readPlainFile } from "../system/files";
-import { askGit, gitFailure, readingGit, runGit, splitLines, tryGit, type Git, type GitResult } from "./run";
+import { askGit, askLines, gitFailure, readingGit, runGit, splitLines, tryGit, type Git, type GitResult } from "./run";
 import { flagOf, settingsOf } from "./settings";
 
 /** A worktree, and where its HEAD stands. */
@@ -40,11 +40,12 @@ export function readCheckout(cwd: string, env: Environment, deadline?: number): 
     });
   }
   const lines = result.stdout.toString().split("\n").slice(0, -2);
-  const isPlain = result.status === 0 && lines.length === 7;
-  const facts = isPlain ? lines : askOneByOne(git, result);
+  const facts = result.status === 0 && lines.length === 7 ? lines : askOneByOne(git, result);
   const [root = "", commonDir = "", gitDir = "", shallow, format, head = "", ref = ""] = facts;
   refuseJjWorkspace(cwd, normalize(root));
-  const branch = branchOf(ref) ?? branchBeingRebased(gitDir);
+  const rebased = (): string =>
+    gitFileLine(gitDir, "rebase-merge/head-name") || gitFileLine(gitDir, "rebase-apply/head-name");
+  const [, branch] = /^refs\/heads\/(.+)/s.exec(ref === "HEAD" ? rebased() : ref) ?? [];
   return {
     git: { ...git, cwd: root, commonDir, objectFormat: format === "sha256" ? format : "sha1" },
     root: normalize(root),
@@ -61,18 +62,16 @@ function askOneByOne(git: Git, first: GitResult): string[] {
   if (/not a git repository|must be run in a work tree/.test(first.stderr)) {
     refuseJjWorkspace(git.cwd, undefined);
     const below = listFolder(git.cwd).filter((name) => existsSync(join(git.cwd, name, ".git")));
-    throw new Failure("not_a_worktree", `not in a git worktree: ${git.cwd}`, {
-      hint:
-        below.length > 0
-          ? `name one of the repositories in this folder with --repo: ${below.sort().slice(0, 10).join(", ")}`
-          : "run it inside one, name one with --repo PATH, or make one with `git init`",
-    });
+    const hint = below[0]
+      ? `name one of the repositories in this folder with --repo: ${below.sort().slice(0, 10).join(", ")}`
+      : "run it inside one, name one with --repo PATH, or make one with `git init`";
+    throw new Failure("not_a_worktree", `not in a git worktree: ${git.cwd}`, { hint });
   }
   if (first.stdout.length === 0) throw gitFailure(REV_PARSE, first);
   return [
     ...[...PLACES, ...TRAITS].map((option) => runGit(git, [...REV_PARSE, option]).slice(0, -1)),
-    askGit(git, ["rev-parse", "--quiet", "--verify", "HEAD"])?.trim() ?? NO_COMMIT,
-    askGit(git, ["symbolic-ref", "--quiet", "HEAD"])?.slice(0, -1) ?? "HEAD",
+    askLines(git, ["rev-parse", "--quiet", "--verify", "HEAD"])[0] ?? NO_COMMIT,
+    askLines(git, ["symbolic-ref", "--quiet", "HEAD"])[0] ?? "HEAD",
   ];
 }
 
@@ -85,10 +84,6 @@ function refuseJjWorkspace(cwd: string, root: string | undefined): void {
       hint: "work in the workspace that is colocated with git; `jj git colocation enable` makes the main one so",
     });
   }
-}
-
-function branchOf(ref: string): string | undefined {
-  return ref.startsWith(BRANCH_PREFIX) ? ref.slice(BRANCH_PREFIX.length) : undefined;
 }
 
 /** Where the file system ignores case, `git checkout FEAT/X` finds the file of `feat/x`, and HEAD keeps what was typed. */
@@ -109,18 +104,14 @@ function trueSpelling(commonDir: string, branch: string): string {
 }
 
 /** Empty when git has no such file. */
-function lineOf(gitDir: string, name: string): string {
+export function gitFileLine(gitDir: string, name: string): string {
   const file = readPlainFile(join(gitDir, name), 4096);
   return file.kind === "read" ? file.bytes.toString().trimEnd() : "";
 }
 
-function branchBeingRebased(gitDir: string): string | undefined {
-  return branchOf(lineOf(gitDir, "rebase-merge/head-name") || lineOf(gitDir, "rebase-apply/head-name"));
-}
-
 /** The branch that `git bisect reset` would return to. */
 export function branchBeingBisected(gitDir: string): string | undefined {
-  const start = lineOf(gitDir, "BISECT_START");
+  const start = gitFileLine(gitDir, "BISECT_START");
   return isBranchName(start) && !isObjectId(start) ? start : undefined;
 }
 

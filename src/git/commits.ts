@@ -1,180 +1,133 @@
-import { NO_COMMIT } from "../base/tree-state";
-import { askGit, runGit, splitLines, tryGit, type Git } from "./run";
-import { parseRawChanges, treeish, versionsInRaw, type TreeChange } from "./trees";
+// Questions about history. A commit that is not here is passed over: it may have been pruned, or never fetched.
+import { isObjectId, NO_COMMIT } from "../base/tree-state";
+import { askGit, askLines, runGit, splitLines, tryGit, type Git } from "./run";
+import { parseRawChanges, type PathChange } from "./trees";
 
 export interface CommitPair {
   from: string;
   to: string;
 }
 
-/** How many commits only `from` has, and those that only `to` has, newest first, as `ID SUBJECT`. Undefined when one is not here. */
-export function compareCommits(git: Git, { from, to }: CommitPair): { dropped: number; added: string[] } | undefined {
-  const range = from === NO_COMMIT ? to : `${from}...${to}`;
-  const output = askGit(git, ["rev-list", "--left-right", "--encoding=UTF-8", "--format=%m%h %s", range, "--"]);
-  const onSide = (mark: string): string[] =>
-    splitLines(output ?? "").flatMap((line) => (line[0] === mark ? line.slice(1) : []));
-  return output === undefined ? undefined : { dropped: onSide("<").length, added: onSide(">") };
+// Without the second flag a partial clone would try to fetch such a commit, and fail.
+const WALK = ["rev-list", "--parents", "--ignore-missing", "--missing=allow-any", "--stdin"];
+const DIFF_EACH = ["--literal-pathspecs", "diff-tree", "-r", "--no-renames", "--stdin", "--root"];
+/** Beyond these, following files through history would take longer than the answer is worth. */
+const MAX_PATHS = 1000;
+const MAX_COMMITS = 1000;
+const MAX_FIRST_PARENTS = 50_000;
+
+/** The commits that these revisions select, newest first, each with its parents. */
+function walk(git: Git, revisions: readonly string[], ...options: string[]): Map<string, string[]> {
+  const rows = revisions.length === 0 ? [] : splitLines(runGit(git, [...WALK, ...options, "--"], revisions));
+  return new Map(rows.map((row) => row.split(" ")).map(([commit = "", ...parents]) => [commit, parents]));
+}
+
+/** A commit, and its ancestors as far as `parents` knows them. */
+function reachedFrom(tip: string, parents: ReadonlyMap<string, string[]>): Set<string> {
+  const reached = new Set([tip]);
+  for (const commit of reached) for (const parent of parents.get(commit) ?? []) reached.add(parent);
+  return reached;
 }
 
 /** The full id of each of these commits that is here. */
 export function knownCommits(git: Git, ids: readonly string[]): Map<string, string> {
-  if (ids.length === 0) return new Map();
-  const answers = askGit(git, ["cat-file", "--batch-check"], ids.map((id) => `${id}\n`).join(""));
-  if (answers === undefined) {
-    // In a partial clone, git ends the whole batch at an object that it may not fetch.
-    if (ids.length === 1) return new Map();
-    const half = ids.length >> 1;
-    return new Map([...knownCommits(git, ids.slice(0, half)), ...knownCommits(git, ids.slice(half))]);
-  }
-  const rows = splitLines(answers).map((line) => line.split(" "));
-  return new Map(rows.flatMap(([full = "", type], index) => (type === "commit" ? [[ids[index] ?? "", full]] : [])));
+  const found = walk(git, ids.filter(isObjectId), "--no-walk");
+  // A header that someone wrote by hand may hold a short id.
+  const fullId = (id: string): string | undefined =>
+    found.has(id) ? id : [...(id.length < 40 ? found.keys() : [])].find((full) => full.startsWith(id));
+  return new Map(ids.map((id) => [id, fullId(id)]).filter((pair): pair is [string, string] => pair[1] !== undefined));
 }
 
-/** Holds each of these known commits that `tip` does not descend from. */
+/** Holds each of these commits that `tip` does not descend from. */
 export function commitsOutside(git: Git, tip: string, ids: readonly string[]): Set<string> {
-  if (ids.length === 0) return new Set();
-  return new Set(splitLines(runGit(git, ["rev-list", "--stdin"], [`^${tip}`, ...ids, ""].join("\n"))));
+  return new Set(walk(git, [`^${tip}`, ...ids]).keys());
 }
 
 /** Those of these commits that git still has, though neither HEAD nor any branch leads to them. */
 export function droppedCommits(git: Git, ids: readonly string[]): string[] {
-  const args = ["rev-list", "--ignore-missing", "--stdin", "--not", "--branches", "HEAD"];
-  const known = [...knownCommits(git, ids).values()];
-  const outside = new Set(splitLines((known[0] && askGit(git, args, `${known.join("\n")}\n`)) ?? ""));
-  return known.filter((id) => outside.has(id));
+  const outside = walk(git, ids, "--not", "--branches", "HEAD");
+  return ids.filter((id) => outside.has(id));
 }
 
-export function mergeBase(git: Git, left: string, right: string): string | undefined {
-  return askGit(git, ["merge-base", left, right])?.trim();
+/** The commits that these branches have stood at themselves, as against those that were merged into them. */
+export function firstParentLines(git: Git, tips: readonly string[]): Set<string> {
+  return new Set(walk(git, tips, "--first-parent", `--max-count=${MAX_FIRST_PARENTS}`).keys());
 }
-
-export function commonAncestor(git: Git, commits: readonly string[]): string | undefined {
-  return askGit(git, ["merge-base", "--octopus", ...commits])?.trim();
-}
-
-export function parentOf(git: Git, commit: string): string | undefined {
-  return askGit(git, ["rev-parse", "--quiet", "--verify", `${commit}^`])?.trim();
-}
-
-const MAX_FIRST_PARENTS = 50_000;
 
 /**
  * Of these pairs of known commits, some whose `to` descends from `from`, in one git call. Every `from` ends the
  * walk, so one pair can hide another's path: a pair that is left out is not disproved.
  */
 export function provenDescents<Pair extends CommitPair>(git: Git, pairs: readonly Pair[]): Set<Pair> {
-  if (pairs.length === 0) return new Set();
-  const input = pairs.map(({ from, to }) => `${to}\n^${from}\n`).join("");
-  const parents = parentsIn(askGit(git, ["rev-list", "--parents", "--stdin"], input) ?? "");
+  const revisions = pairs.flatMap(({ from, to }) => [to, `^${from}`]);
+  const parents = walk(git, revisions);
   return new Set(pairs.filter(({ from, to }) => reachedFrom(to, parents).has(from)));
 }
 
-/** Reads the output of `rev-list --parents`. */
-export function parentsIn(output: string): Map<string, string[]> {
-  const rows = splitLines(output).map((line) => line.split(" "));
-  return new Map(rows.map(([commit = "", ...parents]) => [commit, parents]));
+/** How many commits only `from` has, and those that only `to` has, newest first, as `ID SUBJECT`. */
+export function compareCommits(git: Git, { from, to }: CommitPair): { lacks: number; since: string[] } | undefined {
+  const range = from === NO_COMMIT ? to : `${from}...${to}`;
+  const output = askGit(git, ["rev-list", "--left-right", "--encoding=UTF-8", "--format=%m%h %s", range, "--"]);
+  const onSide = (mark: string): string[] =>
+    splitLines(output ?? "").flatMap((line) => (line[0] === mark ? line.slice(1) : []));
+  return output === undefined ? undefined : { lacks: onSide("<").length, since: onSide(">") };
 }
 
-/** A commit, and its ancestors as far as `parents` knows them. */
-export function reachedFrom(tip: string, parents: ReadonlyMap<string, string[]>): Set<string> {
-  const reached = new Set([tip]);
-  for (const commit of reached) for (const parent of parents.get(commit) ?? []) reached.add(parent);
-  return reached;
+/** The newest commit that all of these descend from. */
+export function mergeBase(git: Git, ...commits: string[]): string | undefined {
+  return askLines(git, ["merge-base", "--octopus", ...commits])[0];
 }
 
-/** The commits that these branches have stood at themselves, as against those that were merged into them. */
-export function firstParentLines(git: Git, tips: readonly string[]): Set<string> {
-  const args = ["rev-list", "--first-parent", `--max-count=${MAX_FIRST_PARENTS}`, ...tips, "--"];
-  return new Set(splitLines(askGit(git, args) ?? ""));
-}
-
-export type PathChange = [path: string, change: TreeChange];
-
-/**
- * For each of these known commits that none of `bases` descends from: what it, and those of its ancestors that they
- * lack too, did to files. Two git calls, however many there are.
- */
+/** For each of these commits that none of `bases` descends from: what the commits up to it that they lack did to files. */
 export function changesOutside(git: Git, bases: readonly string[], heads: string[]): Map<string, PathChange[]> {
-  if (heads.length === 0) return new Map();
-  const walk = [...bases.map((base) => `^${base}`), ...heads, ""].join("\n");
-  const parents = parentsIn(runGit(git, ["rev-list", "--parents", "--stdin"], walk));
-  const changes = new Map<string, PathChange[]>();
-  const input = [...parents.keys(), ""].join("\n");
-  // A partial clone may lack the trees.
-  const fields =
-    (input &&
-      diffTree(git, ["--stdin", "--root", ...RAW], [], input)
-        ?.toString()
-        .split("\0")) ||
-    [];
-  for (let index = 0, ofCommit: PathChange[] = []; index < fields.length; index++) {
-    const field = fields[index] ?? "";
-    if (field.startsWith(":")) ofCommit.push(...parseRawChanges(`${field}\0${fields[++index] ?? ""}`));
-    else changes.set(field, (ofCommit = []));
-  }
-  const changesUpTo = (head: string): PathChange[] =>
-    [...reachedFrom(head, parents)].flatMap((id) => changes.get(id) ?? []);
-  return new Map(heads.filter((head) => parents.has(head)).map((head) => [head, changesUpTo(head)]));
+  const parents = walk(git, heads.length === 0 ? [] : [...bases.map((base) => `^${base}`), ...heads]);
+  const changes = new Map(Array.from(parents.keys(), (commit) => [commit, [] as PathChange[]]));
+  const output = changes.size === 0 ? "" : askGit(git, [...DIFF_EACH, "-z"], [...changes.keys()]);
+  for (const change of parseRawChanges(output)) changes.get(change[2] ?? "")?.push(change);
+  const upTo = (head: string): PathChange[] => [...reachedFrom(head, parents)].flatMap((id) => changes.get(id) ?? []);
+  return new Map(heads.filter((head) => parents.has(head)).map((head) => [head, upTo(head)]));
 }
 
-function diffTree(git: Git, args: readonly string[], paths: readonly string[], input?: string): Buffer | undefined {
-  const result = tryGit(
-    git,
-    ["--literal-pathspecs", "diff-tree", "-r", "--no-renames", ...args, "--", ...paths],
-    input,
-  );
-  return result.status === 0 ? result.stdout : undefined;
+/** The arguments that select the newest commits of a span, other than merges, that change these paths or any. */
+function selecting({ from, to }: CommitPair, paths: readonly string[]): string[] {
+  const limits = ["--no-merges", "--full-history", `--max-count=${MAX_COMMITS}`];
+  return [...limits, from === NO_COMMIT ? to : `${from}..${to}`, "--", ...(paths.length > MAX_PATHS ? [] : paths)];
 }
 
-const RAW = ["-z", "--raw", "--no-abbrev"];
-// One line of context is all that a rebase without conflicts keeps, and tells the same edit in two places apart.
-const PATCH = ["-p", "-U1", "--full-index"];
-/** A line of a hunk, without its first column. */
-const CONTENT_LINE = /(?<=\n(?!--- |\+\+\+ )[-+ ])[^\n]+/g;
-/** Beyond these, following files through history would take longer than the answer is worth. */
-const MAX_PATHS = 1000;
-const MAX_COMMITS = 1000;
-
-/** What the commits of the span do to these paths. No merges; nothing past the limits. */
-function showCommits(git: Git, { from, to }: CommitPair, form: string[], paths: readonly string[]): Buffer | undefined {
-  const args = ["rev-list", "--no-merges", "--full-history", from === NO_COMMIT ? to : `${from}..${to}`, "--"];
-  const commits = paths.length > MAX_PATHS ? undefined : askGit(git, ["--literal-pathspecs", ...args, ...paths]);
-  if (!commits || splitLines(commits).length > MAX_COMMITS) return undefined;
-  return diffTree(git, ["--stdin", "--root", ...form], paths, commits);
+/** Every version that the commits beyond `from` give each of these paths, or each path. */
+export function versionsSince(git: Git, from: string, to: string, paths: string[] = []): Map<string, string[]> {
+  const log = ["log", "--format=", "--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"];
+  const output = from === to ? "" : askGit(git, ["--literal-pathspecs", ...log, ...selecting({ from, to }, paths)]);
+  const versions = new Map<string, string[]>();
+  for (const [path, { after }] of parseRawChanges(output)) versions.set(path, [...(versions.get(path) ?? []), after]);
+  return versions;
 }
 
-const spellOut = (character: string): string => `%${character.charCodeAt(0)};`;
-
-function patchIds(git: Git, patches: Buffer | undefined): string[] {
-  // White space can be the whole change, and git before 2.39 cannot be told to keep it. So it is spelt out.
-  const spelt = patches?.toString("latin1").replace(CONTENT_LINE, (line) => line.replace(/[%\s]/g, spellOut));
-  const output = spelt && askGit(git, ["patch-id", "--stable"], Buffer.from(spelt, "latin1"));
-  return splitLines(output ?? "").map((line) => line.slice(0, line.indexOf(" ")));
+/** Whether the commits from `base` to `tip` change these paths as those up to `work` did: one by one, or squashed. */
+export function hasSamePatches(git: Git, base: string, work: string, tip: string, paths: string[]): boolean {
+  const commitsTo = (to: string): string[] =>
+    askLines(git, ["--literal-pathspecs", "rev-list", ...selecting({ from: base, to }, paths)]);
+  const patchesOf = (commits: string[]): string[] => {
+    // One line of context is all that a rebase without conflicts keeps, and tells the same edit in two places apart.
+    const { stdout } = tryGit(git, [...DIFF_EACH, "-p", "-U1", "--full-index", "--", ...paths], commits);
+    // A rebase changes a text's blob ids and line numbers. `git patch-id` would pass over white space too.
+    const bare = stdout.toString("latin1").replace(/\nindex .*(?=\n--- )|\n@@ .*/g, "");
+    return bare.split(/(?<=^|\n)[0-9a-f]{40,64}\n/).slice(1);
+  };
+  const made = new Set(paths.length > MAX_PATHS ? [] : patchesOf(commitsTo(tip)));
+  const areMade = (patches: string[]): boolean => patches.length > 0 && patches.every((patch) => made.has(patch));
+  // Git takes a second commit on the line for the first one's parent.
+  const isSquashed = (): boolean => base !== NO_COMMIT && areMade(patchesOf([`${work} ${base}`]));
+  return made.size > 0 && (isSquashed() || areMade(patchesOf(commitsTo(work))));
 }
 
-/** An id for what each commit does to these paths. */
-export function commitPatchIds(git: Git, span: CommitPair, paths: readonly string[]): string[] {
-  return patchIds(git, showCommits(git, span, PATCH, paths));
-}
-
-/** An id for all that happens to these paths between two commits. */
-export function rangePatchId(git: Git, { from, to }: CommitPair, paths: readonly string[]): string | undefined {
-  return patchIds(git, diffTree(git, [...PATCH, treeish(git, from), to], paths))[0];
-}
-
-/** Every version that the commits beyond `from` give each of these paths. */
-export function versionsSince(git: Git, from: string, to: string, paths: readonly string[]): Map<string, string[]> {
-  return versionsInRaw(showCommits(git, { from, to }, [...RAW, "--no-commit-id"], paths)?.toString() ?? "");
-}
-
-/** The spans between whose two commits a file or folder differs. One with a commit that is not here tells nothing. */
+/** The spans between whose two commits a file or folder differs. */
 export function spansChanging<S extends CommitPair>(git: Git, spans: readonly S[], path: string): S[] {
   const known = knownCommits(git, [...new Set(spans.flatMap(({ from, to }) => [from, to]))]);
-  const asked = spans.filter(({ from, to }) => known.has(from) && known.has(to) && known.get(from) !== known.get(to));
+  const asked = spans.filter(({ from, to }) => from !== to && known.has(from) && known.has(to));
   if (asked.length === 0) return [];
-  const input = asked.map(({ from, to }) => `${known.get(to) ?? ""} ${known.get(from) ?? ""}\n`).join("");
+  const lines = asked.map(({ from, to }) => [known.get(to), known.get(from)].join(" "));
   // With --always each span gets its line, and its changes follow in lines that start with a colon.
-  const output = diffTree(git, ["--stdin", "--always", "--raw"], [path || "."], input);
-  const answers = output?.toString().split(/\n(?!:)/) ?? [];
-  return asked.filter((_, index) => answers[index]?.includes("\n:"));
+  const answers = askGit(git, [...DIFF_EACH, "--always", "--", path || "."], lines)?.split(/\n(?!:)/);
+  return asked.filter((_, index) => answers?.[index]?.includes("\n:"));
 }

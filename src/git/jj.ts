@@ -1,84 +1,59 @@
 // In a repository that jj shares with git, HEAD stands at the parent of the change in hand, so siblings share it.
 import { remembering } from "../base/remembering";
 import { NO_COMMIT } from "../base/tree-state";
+import type { World } from "../base/world";
 import { runProgram } from "../system/programs";
 import type { Checkout } from "./checkout";
-import { splitLines } from "./run";
+import { splitLines, type Git } from "./run";
 import { readDirtyFiles } from "./status";
 
 export interface JjChanges {
   /** The change that a note written now belongs to. */
   current: () => string;
-  /** How near to the change in hand one of its ancestors is, or a change that was squashed into one. The less, the nearer. */
+  /** How near to the change in hand one of its ancestors is, or a change that was squashed into one. */
   distanceOf: (change: string) => number | undefined;
   /** Also as part of another that is not merged yet. */
   exists: (change: string) => boolean;
   isMerged: (change: string) => boolean;
 }
 
-const DEFAULT_LINE = "::(trunk() | present(main) | present(master))";
-const FLAGS = {
-  w: "current_working_copy",
-  p: 'self.contained_in("@-")',
-  a: 'self.contained_in("::@")',
-  d: "description",
-  m: `self.contained_in("${DEFAULT_LINE}")`,
-};
-const TEMPLATE = `change_id ++ " " ++ commit_id ++ " -" ++ ${Object.entries(FLAGS)
-  .map(([flag, test]) => `if(${test}, "${flag}")`)
-  .join(" ++ ")} ++ "\\n"`;
+const MERGED = "::(trunk() | present(main) | present(master))";
+const REVSETS = { working: "@", parent: "@-", ancestor: "::@", merged: MERGED };
+const MARKS = Object.entries(REVSETS).map(([mark, revset]) => `if(self.contained_in("${revset}"), "${mark}")`);
+/** A line of words for each change: its id, its commit, and the marks that apply to it. */
+const TEMPLATE = `separate(" ", change_id, commit_id, if(description, "described"), ${MARKS.join(", ")}) ++ "\\n"`;
 const MAX_SQUASHED_INTO = 50;
 const TIMEOUT_MS = 3000;
 
 /** What jj knows of these changes. Undefined when it cannot be asked, or git has moved HEAD since jj last looked. */
-export function readJjChanges(
-  checkout: Checkout,
-  wanted: readonly string[],
-  warn: (message: string) => void,
-): JjChanges | undefined {
+export function readJjChanges({ git, head }: Checkout, wanted: string[], warn: World["warn"]): JjChanges | undefined {
   const revisions = ["@", "@-", ...wanted.filter((id) => /^[k-z]{8,64}$/.test(id)).map((id) => `change_id(${id})`)];
-  const listed = askJj(checkout, ["log", "-r", revisions.join(" | "), "-T", TEMPLATE]);
-  if (!listed)
+  const rows = askJj(git, "log", revisions.join(" | "), TEMPLATE).map((line) => line.split(" "));
+  if (!rows[0])
     warn("cannot ask jj (0.33 or later) which change is out, so notes go by git's HEAD, which sibling changes share");
-  const rows = (listed ?? [])
-    .map((line) => line.split(" "))
-    .map(([change = "", commit = "", flags = ""]) => ({ change, commit, flags }));
-  const working = rows.find(({ flags }) => flags.includes("w"));
-  const parent = rows.find(
-    ({ flags, commit }) => flags.includes("p") && (commit === checkout.head || checkout.head === NO_COMMIT),
-  );
+  const working = rows.find((row) => row.includes("working"));
+  const parent = rows.find((row) => row.includes("parent") && (row.includes(head) || head === NO_COMMIT));
   if (!working || !parent) return undefined;
-  const rowOf = (id: string): (typeof rows)[number] | undefined => rows.find(({ change }) => change === id);
-  const isClean = (): boolean => {
-    const dirty = readDirtyFiles(checkout.git);
-    return dirty instanceof Map && dirty.size === 0;
-  };
-  const predecessorsOf = remembering(
-    (revisions: string) => askJj(checkout, ["evolog", "-r", revisions, "-T", 'commit.change_id() ++ "\\n"']) ?? [],
-  );
-  const wasSquashed = (id: string, into = `ancestors(@, ${MAX_SQUASHED_INTO})`): boolean =>
-    predecessorsOf(into).includes(id);
+  const rowOf = (id: string): string[] | undefined => rows.find((row) => row[0] === id);
+  const isClean = (dirty = readDirtyFiles(git)): boolean => dirty instanceof Map && dirty.size === 0;
+  const squashedInto = remembering((revset: string) => askJj(git, "evolog", revset, 'commit.change_id() ++ "\\n"'));
   return {
     // jj drops an empty change with no description as soon as it is left.
-    current: () => (!working.flags.includes("d") && !parent.flags.includes("m") && isClean() ? parent : working).change,
+    current: () =>
+      (!working.includes("described") && !parent.includes("merged") && isClean() ? parent : working)[0] ?? "",
     distanceOf: (id) => {
-      const row = rowOf(id) ?? (wasSquashed(id) ? parent : undefined);
-      return row?.flags.includes("a") ? rows.indexOf(row) : undefined;
+      const row = rowOf(id) ?? (squashedInto(`ancestors(@, ${MAX_SQUASHED_INTO})`).includes(id) ? parent : []);
+      return row.includes("ancestor") ? rows.indexOf(row) : undefined;
     },
     exists: (id) =>
-      rowOf(id) !== undefined || wasSquashed(id, `latest(mutable() ~ ${DEFAULT_LINE}, ${MAX_SQUASHED_INTO})`),
-    isMerged: (id) => rowOf(id)?.flags.includes("m") === true && id !== working.change,
+      Boolean(rowOf(id)) || squashedInto(`latest(mutable() ~ ${MERGED}, ${MAX_SQUASHED_INTO})`).includes(id),
+    isMerged: (id) => rowOf(id)?.includes("merged") === true && id !== working[0],
   };
 }
 
-function askJj({ git }: Checkout, args: readonly string[]): string[] | undefined {
+function askJj({ cwd, env }: Git, command: string, revset: string, template: string): string[] {
   // Without the first flag, jj would commit the working copy.
-  const quietly = ["--ignore-working-copy", "--color=never", "--no-pager", "--no-graph"];
-  const { status, stdout } = runProgram("jj", [...args, ...quietly], {
-    cwd: git.cwd,
-    env: git.env,
-    stdio: ["ignore", "pipe", "ignore"],
-    timeout: TIMEOUT_MS,
-  });
-  return status === 0 ? splitLines(stdout.toString()) : undefined;
+  const flags = ["--ignore-working-copy", "--color=never", "--no-pager", "--no-graph", "-r", revset, "-T", template];
+  const { status, stdout } = runProgram("jj", [command, ...flags], { cwd, env, timeout: TIMEOUT_MS });
+  return status === 0 ? splitLines(stdout.toString()) : [];
 }

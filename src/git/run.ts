@@ -29,6 +29,9 @@ export interface GitResult {
   stderr: string;
 }
 
+/** A list is given as lines. */
+type Input = string | Buffer | readonly string[];
+
 // A git hook passes these on, and they would point us at its repository and index. It is the list of
 // `git rev-parse --local-env-vars` less the two that carry settings, such as a container's safe.directory.
 const REPOSITORY_VARIABLES =
@@ -63,10 +66,12 @@ export function fetchingGit<G extends Git>(git: G, { GIT_ALLOW_PROTOCOL, GIT_NO_
 }
 
 /** Runs git to its end, whatever its exit status. */
-export function tryGit(git: Git, args: readonly string[], input?: string | Uint8Array): GitResult {
+export function tryGit(git: Git, args: readonly string[], input?: Input): GitResult {
   // An inherited stdin would eat the MCP protocol.
   const stdin = input === undefined ? "ignore" : "pipe";
-  const { error, ...result } = spawnGit(git, args, { input, stdio: [stdin, "pipe", "pipe"] });
+  const isWhole = input === undefined || typeof input === "string" || Buffer.isBuffer(input);
+  const bytes = isWhole ? input : [...input, ""].join("\n");
+  const { error, ...result } = spawnGit(git, args, { input: bytes, stdio: [stdin, "pipe", "pipe"] });
   if (error) throw cannotRunGit(error);
   return result;
 }
@@ -103,16 +108,20 @@ function commandOf(args: readonly string[]): string {
 }
 
 /** Git's output, or undefined when it says no. */
-export function askGit(git: Git, args: readonly string[], input?: string | Uint8Array): string | undefined {
+export function askGit(git: Git, args: readonly string[], input?: Input): string | undefined {
   const result = tryGit(git, args, input);
   return result.status === 0 ? result.stdout.toString() : undefined;
 }
 
-export function runGit(git: Git, args: readonly string[], input?: string | Uint8Array): string {
+export function askLines(git: Git, args: readonly string[], input?: Input): string[] {
+  return splitLines(askGit(git, args, input) ?? "");
+}
+
+export function runGit(git: Git, args: readonly string[], input?: Input): string {
   return gitBytes(git, args, input).toString();
 }
 
-export function gitBytes(git: Git, args: readonly string[], input?: string | Uint8Array): Buffer {
+export function gitBytes(git: Git, args: readonly string[], input?: Input): Buffer {
   const result = tryGit(git, args, input);
   if (result.status !== 0) throw gitFailure(args, result);
   return result.stdout;
@@ -128,4 +137,8 @@ export function gitFailure(args: readonly string[], { stderr }: GitResult): Fail
 
 export function splitLines(output: string): string[] {
   return output.split("\n").filter((line) => line !== "");
+}
+
+export function zeroEnded(paths: readonly string[]): string {
+  return [...paths, ""].join("\0");
 }

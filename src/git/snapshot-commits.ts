@@ -6,7 +6,7 @@ import { isObjectId, NO_COMMIT } from "../base/tree-state";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
 import { askGit, gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
 import { inertGit, settingsOf } from "./settings";
-import { treeish, versionsInRaw } from "./trees";
+import { treeish } from "./trees";
 import { listWorktrees } from "./worktrees";
 
 /** `ahead`: the checkout's branch can be fast-forwarded to them. `elsewhere`: git has them, but that cannot be done. */
@@ -47,13 +47,6 @@ export function fastForward({ git, head, branch }: Checkout, to: string, outside
   const from = head === NO_COMMIT ? "" : head;
   runGit(inert, ["update-ref", "-m", "majordomus restore: Fast-forward", BRANCH_PREFIX + branch, to, from]);
   tryGit(inert, ["update-index", "-q", "--refresh"]);
-}
-
-/** For each path, the blobs that commits after `from` gave it. */
-export function committedSince(git: Git, from: string, to: string): Map<string, string[]> {
-  const args = ["log", "--format=", "--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"];
-  const range = [`--max-count=${MAX_SEARCHED_COMMITS}`, to, ...(from === NO_COMMIT ? [] : [`^${from}`]), "--"];
-  return versionsInRaw(from === to ? "" : (askGit(git, [...args, ...range]) ?? ""));
 }
 
 /** The files that commits, by default those on HEAD, have touched since a time, each with that of the last. */

@@ -1,9 +1,15 @@
+// Trees and blobs: what a commit holds, how two commits differ, and which blob a file would be.
 import { DELETED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { loadCrypto } from "../base/world";
 import { readPlainFile } from "../system/files";
-import { askGit, runGit, spawnGit, splitLines, tryGit, type Git } from "./run";
+import { askGit, askLines, runGit, spawnGit, splitLines, tryGit, type Git } from "./run";
 import { inertGit } from "./settings";
-import { blobOrDeleted } from "./status";
+
+export interface TreeEntry {
+  path: string;
+  mode: string;
+  id: string;
+}
 
 /** One path in two commits: each side a blob id, or `deleted`. */
 export interface TreeChange {
@@ -12,90 +18,102 @@ export interface TreeChange {
   renamedTo?: string;
 }
 
+type FileInCommit = { commit: string; path: string };
+export type PathChange = [path: string, change: TreeChange, commit?: string];
+
+export const MAX_HASHED_BYTES: number = 8 * 1024 * 1024;
+/** In the output of `--raw -z`: a change, with two paths if it is a rename, or the commit whose changes follow. */
+const RAW_FIELD = /:\d+ \d+ (\w+) (\w+) (?:R\d+\0([^\0]+)|\w+)\0([^\0]+)\0|(\w+)\0/g;
+
 /** What git takes for a commit, or for the empty tree before the first one. */
 export function treeish(git: Git, commit: string): string {
   return commit === NO_COMMIT ? runGit(git, ["hash-object", "-t", "tree", "--stdin"], "").trim() : commit;
 }
 
-/** The paths that differ between two commits; undefined when git lacks the objects to tell. */
-export function diffCommits(git: Git, from: string, to: string): Map<string, TreeChange> | undefined {
-  if (from === to) return new Map();
-  const args = ["diff-tree", "-r", "-z", "--raw", "--no-abbrev", treeish(git, from), treeish(git, to)];
-  // Finding renames reads blobs, which a partial clone may not have.
-  const output = askGit(git, [...args, "--find-renames", "-l400", "--"]) ?? askGit(git, [...args, "--"]);
-  return output === undefined ? undefined : new Map(parseRawChanges(output));
+export function blobOrDeleted(id = "0"): string {
+  return /^0+$/.test(id) ? DELETED : id;
 }
 
-/** Reads the output of `--raw -z`. */
-export function* parseRawChanges(output: string): Generator<[string, TreeChange]> {
-  const fields = output.split("\0");
-  for (let index = 0; index < fields.length; index++) {
-    const [mode, , oldId, newId, status] = (fields[index] ?? "").trimStart().split(" ");
-    if (!mode?.startsWith(":")) continue;
-    const [path, before, after] = [fields[++index] ?? "", blobOrDeleted(oldId), blobOrDeleted(newId)];
-    if (status?.startsWith("R")) {
-      const renamedTo = fields[++index] ?? "";
-      yield [path, { before, after: DELETED, renamedTo }];
-      yield [renamedTo, { before: DELETED, after }];
-    } else {
-      yield [path, { before, after }];
-    }
+export function* parseRawChanges(output = ""): Generator<PathChange> {
+  let commit: string | undefined;
+  for (const [, oldId, newId, renamedFrom, path, next] of output.matchAll(RAW_FIELD)) {
+    const [before, after] = [blobOrDeleted(oldId), blobOrDeleted(newId)];
+    commit = next ?? commit;
+    if (renamedFrom) yield [renamedFrom, { before, after: DELETED, renamedTo: path }];
+    if (path) yield [path, { before: renamedFrom ? DELETED : before, after }, commit];
   }
 }
 
-/** The blob of each of these paths that the commit has. */
-export function blobsInCommit(git: Git, commit: string, paths: readonly string[]): Map<string, string> {
-  if (commit === NO_COMMIT || paths.length === 0) return new Map();
-  const output = runGit(git, ["--literal-pathspecs", "ls-tree", "-r", "-z", commit, "--", ...paths]);
-  return new Map(parseEntries(output).map(({ path, id }) => [path, id]));
+/** The paths that differ between two commits; undefined when git lacks the objects to tell. */
+export function diffCommits(git: Git, from: string, to: string): Map<string, TreeChange> | undefined {
+  if (from === to) return new Map();
+  const args = ["diff-tree", "-r", "-z", treeish(git, from), treeish(git, to)];
+  // Finding renames reads blobs, which a partial clone may not have.
+  const output = askGit(git, [...args, "--find-renames", "-l400", "--"]) ?? askGit(git, [...args, "--"]);
+  if (output === undefined) return undefined;
+  return new Map(Array.from(parseRawChanges(output), ([path, change]) => [path, change]));
 }
 
-export interface TreeEntry {
-  path: string;
-  mode: string;
-  id: string;
+/** A commit's files, or those at these paths; with no commit named, the index's. */
+export function readEntries(git: Git, commit?: string, ...paths: string[]): Map<string, TreeEntry> {
+  const list = commit === undefined ? ["ls-files", "--stage"] : ["ls-tree", "-r", commit];
+  const output = commit === NO_COMMIT ? "" : runGit(git, ["--literal-pathspecs", ...list, "-z", "--", ...paths]);
+  return new Map(parseEntries(output).map((entry) => [entry.path, entry]));
 }
 
-/** Reads the output of `ls-tree -z`. In that of `ls-files --stage -z` the id is the second field. */
-export function parseEntries(output: string, idField = 2): TreeEntry[] {
-  return Array.from(output.matchAll(/([^\t]*)\t([^\0]*)\0/g), ([, lead = "", path = ""]) => {
-    const fields = lead.split(" ");
-    return { path, mode: fields[0] ?? "", id: fields[idField] ?? "" };
-  });
+/** Reads the output of `ls-tree -z`, or of `ls-files --stage -z`. */
+export function parseEntries(output: string): TreeEntry[] {
+  const entries = output.matchAll(/(\d+) (?:blob |tree |commit )?(\w+)[^\t]*\t([^\0]*)\0/g);
+  return Array.from(entries, ([, mode = "", id = "", path = ""]) => ({ path, mode, id }));
 }
 
-/** Every version that the output of `--raw -z` gives each path. */
-export function versionsInRaw(output: string): Map<string, string[]> {
-  const versions = new Map<string, string[]>();
-  for (const [path, { after }] of parseRawChanges(output)) versions.set(path, [...(versions.get(path) ?? []), after]);
-  return versions;
-}
-
-export interface FileInCommit {
-  commit: string;
-  path: string;
+export function inEach(commits: readonly string[], files: readonly { path: string }[]): FileInCommit[] {
+  return commits.flatMap((commit) => files.map(({ path }) => ({ commit, path })));
 }
 
 /** Reads these files' blob ids in one git call. The answer is `deleted` where a commit has no such file. */
 export function lookUpBlobs(git: Git, files: readonly FileInCommit[]): (commit: string, path: string) => string {
   // A line of the batch cannot hold a line end, and a partial clone refuses the batch. Those are asked one by one.
-  const names = files.flatMap(({ commit, path }) =>
-    isObjectId(commit) && !/[\r\n]/.test(path) ? `${commit}:${path}` : [],
-  );
-  const input = names.map((name) => `${name}\n`).join("");
-  const answers = input ? askGit(git, ["cat-file", "--batch-check=%(objectname)"], input)?.split("\n") : undefined;
-  const blobs = new Map(answers && names.map((name, index) => [name, answers[index] ?? ""]));
+  const fitting = files.filter(({ commit, path }) => isObjectId(commit) && !/[\r\n]/.test(path));
+  const names = fitting.map(({ commit, path }) => `${commit}:${path}`);
+  const answers = names.length > 0 ? askLines(git, ["cat-file", "--batch-check=%(objectname)"], names) : [];
+  const blobs = new Map(answers.map((answer, index) => [names[index], answer]));
   return (commit, path) => {
-    const blob = blobs.get(`${commit}:${path}`) ?? blobsInCommit(git, commit, [path]).get(path) ?? "";
+    const blob = blobs.get(`${commit}:${path}`) ?? readEntries(git, commit, path).get(path)?.id ?? "";
     return isObjectId(blob) ? blob : DELETED;
   };
 }
 
-export const MAX_HASHED_BYTES: number = 8 * 1024 * 1024;
+/**
+ * The objects that git has, by their ids or by names such as `HEAD:a.txt`. `isWhole` is false when git gave up, as a
+ * partial clone does at an object that it has not fetched, or they came to more than `maxBuffer`.
+ */
+export function readObjects(
+  git: Git,
+  names: readonly string[],
+  maxBuffer = Infinity,
+): Map<string, Buffer> & { isWhole: boolean } {
+  const objects = new Map<string, Buffer>();
+  if (names.length === 0) return Object.assign(objects, { isWhole: true });
+  const { status, stdout } = spawnGit(git, ["cat-file", "--batch"], { input: `${names.join("\n")}\n`, maxBuffer });
+  let start = 0;
+  for (const name of names) {
+    const end = stdout.indexOf("\n", start);
+    const size = Number(/^\w+ \w+ (\d+)$/.exec(stdout.toString("latin1", start, end))?.[1] ?? -1);
+    if (end < 0 || end + size >= stdout.length) break;
+    if (size >= 0) objects.set(name, stdout.subarray(end + 1, end + 1 + size));
+    start = end + size + 2;
+  }
+  return Object.assign(objects, { isWhole: status === 0 });
+}
 
-export function blobId(bytes: Buffer, format: Git["objectFormat"]): string {
-  const hash = loadCrypto().createHash(format ?? "sha1");
-  return hash.update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+export function blobId(bytes: Buffer, format: Git["objectFormat"] = "sha1"): string {
+  return loadCrypto().createHash(format).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+}
+
+/** Whether these bytes, as they are, make this blob. */
+export function isBlob(bytes: Buffer, id: string): boolean {
+  return blobId(bytes, id.length === 64 ? "sha256" : "sha1") === id;
 }
 
 /** For each path the blob id that git would give the file now if it had no filter, `deleted` or `unhashed`. */
@@ -116,42 +134,16 @@ export function mayBeConverted(bytes: Buffer): boolean {
   return !bytes.includes(0) && (bytes.includes("\r\n") || bytes.includes("$Id:"));
 }
 
-/** Writes no object. Git stops at a file that it cannot read, and those from there on are `unhashed`. */
+/** Git stops at a file that it cannot read, and those from there on are `unhashed`. */
 export function hashByGit(git: Git, paths: readonly string[]): Map<string, string> {
   if (paths.length === 0) return new Map();
-  const { stdout } = tryGit(inertGit(git), ["hash-object", "--stdin-paths"], paths.map(pathLine).join(""));
+  const { stdout } = tryGit(inertGit(git), ["hash-object", "--stdin-paths"], paths.map(quotedForGit));
   const ids = splitLines(stdout.toString());
   return new Map(paths.map((path, index) => [path, ids[index] ?? UNHASHED]));
 }
 
 /** --stdin-paths has no -z, but it reads C-style quoting. */
-export function pathLine(path: string): string {
+export function quotedForGit(path: string): string {
   const octal = (character: string): string => `\\${character.charCodeAt(0).toString(8).padStart(3, "0")}`;
-  return `"${path.replace(/["\\\x00-\x1f]/g, octal)}"\n`;
-}
-
-/**
- * The objects that git has, by their ids or by names such as `HEAD:a.txt`. `isWhole` is false when git gave up, as a
- * partial clone does at an object that it has not fetched, or they came to more than `maxBuffer`.
- */
-export function readObjects(
-  git: Git,
-  names: readonly string[],
-  maxBuffer = Infinity,
-): Map<string, Buffer> & { isWhole: boolean } {
-  const objects = Object.assign(new Map<string, Buffer>(), { isWhole: true });
-  if (names.length === 0) return objects;
-  const { status, stdout } = spawnGit(git, ["cat-file", "--batch"], { input: `${names.join("\n")}\n`, maxBuffer });
-  let start = 0;
-  for (const name of names) {
-    const end = stdout.indexOf("\n", start);
-    const size = Number(/^\w+ \w+ (\d+)$/.exec(stdout.toString("latin1", start, end))?.[1]);
-    if (end < 0 || end + size >= stdout.length) break;
-    start = end + 1;
-    if (Number.isNaN(size)) continue;
-    objects.set(name, stdout.subarray(start, start + size));
-    start += size + 1;
-  }
-  objects.isWhole = status === 0;
-  return objects;
+  return `"${path.replace(/["\\\x00-\x1f]/g, octal)}"`;
 }

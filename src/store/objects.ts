@@ -5,9 +5,9 @@
 import { lstatSync, utimesSync, type Stats } from "node:fs";
 import { join, sep } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
-import { Failure } from "../base/failure";
+import { Failure, orElse } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
-import { blobId } from "../git/trees";
+import { blobId, isBlob } from "../git/trees";
 import { listFolder, readPlainFile, removeFile } from "../system/files";
 import { forgottenAt, listVaultFolder, replaceInGitDirectory } from "./vault";
 import type { Store } from "./workspace";
@@ -36,9 +36,7 @@ export function hasObject(store: Store, id: string): boolean {
   return Boolean(lstatSync(objectPath(store, id), { throwIfNoEntry: false })?.size);
 }
 
-/** Returns its id. */
-export function putObject(store: Store, bytes: Buffer, known?: string): string {
-  const id = known ?? blobId(bytes, store.checkout?.git.objectFormat);
+export function putObject(store: Store, bytes: Buffer, id = blobId(bytes, store.checkout?.git.objectFormat)): string {
   // A sweep that is under way spares what is newer than its own start.
   if (hasObject(store, id)) utimesSync(objectPath(store, id), new Date(), new Date());
   else {
@@ -53,31 +51,21 @@ export function putObject(store: Store, bytes: Buffer, known?: string): string {
 export function readObject(store: Store, id: string, isTrusted = false): Buffer | undefined {
   const file = isObjectId(id) ? readPlainFile(objectPath(store, id), MAX_OBJECT_BYTES) : undefined;
   // A failing disk or a wrong owner is no damage: `doctor --fix` would remove a sound object.
-  if (file?.kind === "unreadable" && file.isSystemFailure) {
+  if (file?.kind === "unreadable" && file.isSystemFailure)
     throw new Failure("system", `cannot read ${objectPath(store, id)}: ${file.why}`, {
       hint: "run `majordomus doctor`",
     });
-  }
   if (file?.kind !== "read") return undefined;
-  try {
-    const whole = inflateSync(file.bytes, { maxOutputLength: MAX_OBJECT_BYTES });
-    const bytes = whole.subarray(whole.indexOf(0) + 1);
-    return isTrusted || blobId(bytes, id.length === 64 ? "sha256" : "sha1") === id ? bytes : undefined;
-  } catch {
-    return undefined;
-  }
+  const whole = orElse(undefined, () => inflateSync(file.bytes, { maxOutputLength: MAX_OBJECT_BYTES }));
+  const bytes = whole?.subarray(whole.indexOf(0) + 1);
+  return bytes && (isTrusted || isBlob(bytes, id)) ? bytes : undefined;
 }
 
 export function listObjects(store: Store): Map<string, Stats> {
   const folder = join(store.vault, "objects");
-  const objects = new Map<string, Stats>();
-  for (const start of listFolder(folder)) {
-    for (const id of listFolder(join(folder, start)).map((rest) => start + rest)) {
-      const stats = isObjectId(id) && lstatSync(objectPath(store, id), { throwIfNoEntry: false });
-      if (stats) objects.set(id, stats);
-    }
-  }
-  return objects;
+  const ids = listFolder(folder).flatMap((start) => listFolder(join(folder, start)).map((rest) => start + rest));
+  const found = ids.filter(isObjectId).map((id) => [id, lstatSync(objectPath(store, id), { throwIfNoEntry: false })]);
+  return new Map(found.filter((pair): pair is [string, Stats] => pair[1] !== undefined));
 }
 
 /** By record id. */

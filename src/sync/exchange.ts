@@ -2,10 +2,9 @@
 // push what it lacks, on the condition that it has not moved.
 import { errorCode, Failure } from "../base/failure";
 import { formatOfId, listTree, readLocalTip, writeCommit, type Commit, type TreeEdit } from "../git/bare";
-import { isBlob } from "../git/scratch";
 import { flagOf, ownCommitter } from "../git/settings";
 import { fetchTip, listRemoteRefs, pushCommit, type Connection, type Refusal } from "../git/transport";
-import type { TreeEntry } from "../git/trees";
+import { isBlob, type TreeEntry } from "../git/trees";
 import type { SyncedCode } from "./code";
 import type { HeldBack, Skipped } from "./items";
 import type { LeftBehind } from "./left-behind";

@@ -1,6 +1,6 @@
 // What goes, and when: turns and their snapshots by age, words by an opt-out, and anything by `forget`.
 import { DAY, HOUR } from "../base/time";
-import { collectObjects, objectsOfSnapshot } from "../code/snapshot";
+import { readSnapshot } from "../code/snapshot";
 import {
   agentsPath,
   readJournals,
@@ -15,7 +15,7 @@ import {
   type JournalEvent,
   type KeptWords,
 } from "../store/journal";
-import { listObjects, readRecordMarks, unmarkRecord, type RecordMark } from "../store/objects";
+import { listObjects, objectPath, readRecordMarks, unmarkRecord, type RecordMark } from "../store/objects";
 import { loadPolicyOrDefaults, optOutsOf, readKeeps } from "../store/policy-file";
 import { openedPagePath } from "../store/vault";
 import type { Store, Workspace } from "../store/workspace";
@@ -29,16 +29,14 @@ import { readWholeView } from "./view";
 const NOTE_SNAPSHOT_LIFE = 30 * DAY;
 const MAX_VAULT_BYTES = 1024 ** 3;
 
-/** What stays of a journal and of the records' marks. */
+/** What stays of the journals and of the records' marks. */
 interface Kept {
   turn: (turn: Turn) => boolean;
+  /** Asked of the events that belong to no turn. */
   event: (event: JournalEvent, journal: Journal) => boolean;
-  /** Asked of the snapshot of an event that stays. */
-  snapshot: (id: string, event: JournalEvent) => boolean;
+  snapshot?: (id: string, event: JournalEvent) => boolean;
   mark: (mark: RecordMark) => boolean;
 }
-
-const EVERYTHING: Kept = { turn: () => true, event: () => true, snapshot: () => true, mark: () => true };
 
 export async function sweep(workspace: Workspace): Promise<void> {
   const { world, store } = workspace;
@@ -48,7 +46,7 @@ export async function sweep(workspace: Workspace): Promise<void> {
   const keeps = await readKeeps(workspace);
   const last = readSweep(store);
   const optOuts = keeps.isCertain ? optOutsOf(keeps) : (last.optOuts ?? "");
-  if (optOuts !== (last.optOuts ?? "") && optOuts !== "") removePage(store);
+  if (optOuts && optOuts !== last.optOuts) removePage(store);
   const isYoung = ({ at }: { at: number }): boolean => now - at < TURN_LIFETIME;
   const prompts = work.journals.flatMap(({ events }) => events.filter((event) => event.kind === "prompt"));
   const next = prompts.filter(isYoung).reduce((first, { at }) => Math.min(first, at + TURN_LIFETIME), now + DAY);
@@ -105,7 +103,7 @@ function beyondLimit({ store, threads }: Work, needed: ReadonlySet<string | unde
   const beyond = new Set<string>();
   let total = 0;
   for (const id of [...new Set([...needed, ...ids])].filter((each) => each !== undefined)) {
-    for (const object of objectsOfSnapshot(store, id)) {
+    for (const object of objectsOf(store, id)) {
       total += sizes.get(object)?.size ?? 0;
       sizes.delete(object);
     }
@@ -121,7 +119,6 @@ export function forgetSteps(work: Work, threads: readonly Thread[], records: Rea
   const writers = threads.flatMap(({ steps }) => steps.flatMap(({ conversation }) => conversation ?? []));
   withhold(work.store, [...new Set(writers)], Math.max(work.world.now(), Date.now()));
   erase(work, {
-    ...EVERYTHING,
     turn: (turn) => !turns.has(turn.id),
     event: (event, journal) => event.kind !== "start" || !journals.has(journal.name),
     mark: ({ record }) => !records.has(record),
@@ -132,7 +129,7 @@ export function forgetSteps(work: Work, threads: readonly Thread[], records: Rea
 export function forgetAllTurns(work: Work): { journals: number; snapshots: number } {
   const { store, world, journals } = work;
   withhold(store, ["*"], Math.max(world.now(), Date.now()));
-  const snapshots = erase(work, { ...EVERYTHING, turn: () => false, event: () => false });
+  const snapshots = erase(work, { turn: () => false, event: () => false, mark: () => true });
   // By name, so that damaged files go too.
   for (const name of listFolder(agentsPath(store, "journals"))) removeFile(agentsPath(store, "journals", name));
   removePage(store);
@@ -140,38 +137,46 @@ export function forgetAllTurns(work: Work): { journals: number; snapshots: numbe
 }
 
 /** Returns how many snapshots went. The objects go first, so that an interrupted run still finds what held them. */
-function erase(work: Work, kept: Kept): number {
-  const { store } = work;
+function erase({ store, journals, threads }: Work, kept: Kept): number {
   const startedAt = Date.now();
-  const turns = new Map<Journal, Turn[]>(work.journals.map((journal) => [journal, []]));
-  for (const turn of work.threads.flatMap((thread) => thread.turns)) turns.get(turn.journal)?.push(turn);
-  const trimmed = new Map(Array.from(turns, ([journal, ofJournal]) => [journal, keptEvents(journal, ofJournal, kept)]));
+  const read = new Map(journals.map(({ name, events }) => [name, { events, turns: [] as Turn[] }]));
+  for (const turn of threads.flatMap(({ turns }) => turns)) read.get(turn.journal.name)?.turns.push(turn);
   const marks = [...readRecordMarks(store).values()];
-  const snapshotsIn = (events: readonly (JournalEvent | RecordMark)[]): string[] =>
-    events.flatMap((event) => ("snapshot" in event && event.snapshot) || []);
   // What hooks have written since the journals were read is kept whole.
-  const fresh = new Map(readJournals(store).map(({ name, events }) => [name, events]));
-  const newEvents = ({ name, events }: Journal): JournalEvent[] => fresh.get(name)?.slice(events.length) ?? [];
-  const known = new Set(work.journals.map(({ name }) => name));
-  const staying = new Set([
-    ...[...trimmed].flatMap(([journal, events]) => snapshotsIn([...events, ...newEvents(journal)])),
-    ...[...fresh].flatMap(([name, events]) => (known.has(name) ? [] : snapshotsIn(events))),
-    ...snapshotsIn(marks.filter(kept.mark)),
-  ]);
-  const held = [...work.journals.flatMap(({ events }) => snapshotsIn(events)), ...snapshotsIn(marks)];
-  const dropped = new Set(held.filter((id) => !staying.has(id)));
-  collectObjects(store, staying, dropped, startedAt);
+  const trimmed = readJournals(store).map((journal) => {
+    const { events = [], turns = [] } = read.get(journal.name) ?? {};
+    const [had, fresh] = [journal.events.slice(0, events.length), journal.events.slice(events.length)];
+    return { journal, events: [...keptEvents({ ...journal, events: had }, turns, kept), ...fresh] };
+  });
+  const staying = snapshotsIn([...trimmed.flatMap(({ events }) => events), ...marks.filter(kept.mark)]);
+  const held = snapshotsIn([...trimmed.flatMap(({ journal }) => journal.events), ...marks]);
+  const dropped = new Set([...held].filter((id) => !staying.has(id)));
+
+  const [needed, doomed] = [staying, dropped].map((ids) => new Set([...ids].flatMap((id) => objectsOf(store, id))));
+  // The lists go last, so that an interrupted `forget` still finds what they held.
+  const objects = [...listObjects(store)].sort(([left], [right]) => +dropped.has(left) - +dropped.has(right));
+  // Another process may have written an object and not yet the step that names it, so a young one stays.
+  for (const [id, { mtimeMs }] of objects)
+    if (!needed?.has(id) && mtimeMs < startedAt - (doomed?.has(id) ? -1 : HOUR)) removeFile(objectPath(store, id));
 
   for (const mark of marks) if (!kept.mark(mark)) unmarkRecord(store, mark);
-  for (const [journal, events] of trimmed) {
-    if (events.length === journal.events.length && events.every((event, index) => event === journal.events[index]))
-      continue;
-    const whole = [...events, ...newEvents(journal)];
-    const ids = new Set(whole.flatMap((event) => (event.kind === "prompt" ? event.id : [])));
+  for (const { journal, events } of trimmed) {
+    if (journal.events.every((event, index) => event === events[index])) continue;
+    const ids = new Set(events.flatMap((event) => (event.kind === "prompt" ? event.id : [])));
     eraseWords(store, journal, (words) => (ids.has(words.turn) ? words : undefined));
-    replaceJournal(store, { ...journal, events: whole });
+    replaceJournal(store, { ...journal, events });
   }
   return dropped.size;
+}
+
+export function snapshotsIn(holders: readonly (JournalEvent | RecordMark)[]): Set<string> {
+  return new Set(holders.flatMap((each) => ("snapshot" in each && each.snapshot) || []));
+}
+
+/** The snapshot's own object, and those that it needs. */
+function objectsOf(store: Store, id: string): string[] {
+  const { files = [], commits } = readSnapshot(store, id) ?? {};
+  return [id, commits ?? [], ...files.map(({ object, base }) => (object ? [object, base] : []))].flat();
 }
 
 function keptEvents(journal: Journal, turns: readonly Turn[], kept: Kept): JournalEvent[] {
@@ -183,7 +188,7 @@ function keptEvents(journal: Journal, turns: readonly Turn[], kept: Kept): Journ
     const isOfTurn = ["prompt", "tool", "stop", "seen"].includes(event.kind);
     const turn = "turn" in event ? staying.get(event.turn) : current;
     if (event !== about && (isOfTurn ? !turn : !kept.event(event, journal))) return [];
-    const isDropped = "snapshot" in event && event.snapshot !== undefined && !kept.snapshot(event.snapshot, event);
+    const isDropped = "snapshot" in event && event.snapshot && kept.snapshot?.(event.snapshot, event) === false;
     const stripped = isDropped ? { ...event, snapshot: undefined } : event;
     // The turns that go may be what put this one in its thread.
     return stripped.kind === "prompt" && staying.size < turns.length ? { ...stripped, thread: turn?.thread } : stripped;

@@ -18,19 +18,15 @@ export function folded(path: string): string {
     .toLowerCase();
 }
 
-export function ignoresCase(root: string): boolean {
-  return existsSync(join(root, ".GIT"));
-}
-
 /** Why nothing may be written at a path, if that is so. */
-export function whyUnsafe(path: string, { root, gitDir, commonDir }: Checkout, ...kept: string[]): string | undefined {
+export function whyUnsafe(path: string, { root, gitDir, commonDir }: Checkout, store?: string): string | undefined {
   if (/(?:^|\/)\.{0,2}(?:$|\/)/.test(path)) return "it is not a plain path inside the worktree";
   if (/[\0\ufffd\p{Cs}]/u.test(path) || (IS_WINDOWS && NOT_ON_WINDOWS.test(path)))
     return "no file can have that name here";
   const isIn = (folder: string): boolean =>
     `${folded(path)}/`.startsWith(`${folded(relative(root, folder).replaceAll(sep, "/"))}/`);
   if (GIT_FOLDER.test(folded(path)) || isIn(gitDir) || isIn(commonDir)) return "it is git's own";
-  return kept.some(isIn) ? "it is in the store" : undefined;
+  return store && isIn(store) ? "it is in the store" : undefined;
 }
 
 /** The paths that would be one file with another, or lie inside another. */

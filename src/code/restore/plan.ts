@@ -1,22 +1,47 @@
 // Works out a restore, and writes each new file in a scratch folder. The worktree is only read.
-import * as fs from "node:fs";
-import * as git from "../../git/scratch";
+import {
+  chmodSync,
+  existsSync,
+  lstatSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  symlinkSync,
+  writeFileSync,
+  type Stats,
+} from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../base/failure";
 import { counted } from "../../base/text";
 import { DELETED } from "../../base/tree-state";
 import { outsideConeTest } from "../../git/checkout";
+import { versionsSince } from "../../git/commits";
 import { fetchingGit } from "../../git/run";
-import { committedSince, hasCommit } from "../../git/snapshot-commits";
-import { blobId, diffCommits, hashFiles, readObjects, type TreeEntry } from "../../git/trees";
+import {
+  checkOutTo,
+  EXECUTABLE_MODE,
+  isCheckedOut,
+  LINK_MODE,
+  mergeText,
+  SUBMODULE_MODE,
+  withPlainLineEnds,
+  writeBlobs,
+  type Scratch,
+} from "../../git/scratch";
+import { hasCommit } from "../../git/snapshot-commits";
+import { blobId, diffCommits, isBlob, readEntries, readObjects, type TreeEntry } from "../../git/trees";
 import { readObject } from "../../store/objects";
-import type { Store, Workspace } from "../../store/workspace";
+import type { Workspace } from "../../store/workspace";
 import { HAS_FILE_MODES } from "../../system/process";
-import { isKept, MAX_TOTAL_BYTES, type Snapshot, type SnapshotFile } from "../snapshot";
-import { clashing, folded, ignoresCase, lookAt, whyUnsafe } from "./paths";
+import { isKept, MAX_TOTAL_BYTES, pathOf, type Snapshot, type SnapshotFile } from "../snapshot";
+import { clashing, folded, lookAt, whyUnsafe } from "./paths";
 
-export interface PlanOptions {
+export interface RestoreRequest {
+  /** What names the snapshot in a command. */
+  id: string;
   snapshot: Snapshot;
+  /** The snapshot's, under its present name. */
+  branch: string;
   /** The user named the snapshot. */
   isNamed: boolean;
   /** The files or folders that the user named, if any. The snapshot has been cut down to them. */
@@ -25,260 +50,215 @@ export interface PlanOptions {
   held: ReadonlySet<string>;
   /** Local changes that the thread has since taken back elsewhere. They go back to what is committed. */
   superseded: readonly string[];
+  dryRun: boolean;
 }
 
+/** What a path is to hold: a commit's `entry`, or `bytes` for a snapshot's `file`. With neither it is to be deleted. */
 export interface FileStep {
   path: string;
-  /** The new file; none for a deletion. */
+  entry?: TreeEntry;
+  file?: SnapshotFile;
+  bytes?: Buffer;
+  /** Given only where the change sets or clears that. */
+  executable?: boolean;
+  /** Why the step cannot be taken. */
+  conflict?: string;
+  warning?: string;
+  /** The new file, in the scratch folder. */
   staged?: string;
   /** What was at the path when it was judged. */
-  seen?: fs.Stats;
+  seen?: Stats;
 }
 
-export interface Plan {
-  steps: FileStep[];
-  /** Each as `PATH: WHY`. */
-  conflicts: string[];
-  /** What a sparse checkout keeps off the disk: of the snapshot's own files, and of those that its commits bring. */
-  outsideCone: { own: string[]; committed: string[] };
-  /** Named files that come back as they lay, without what was committed to them since. */
-  unmerged: string[];
-}
-
-/** `executable` is given only where the change sets or clears that. */
-type Wanted =
-  | { kind: "deleted" }
-  | { kind: "conflict"; why: string }
-  | { kind: "committed"; entry: TreeEntry; executable?: boolean }
-  | { kind: "kept"; file: SnapshotFile; bytes: Buffer; executable?: boolean; isUnmerged?: boolean };
-
-type Change = [path: string, Wanted];
-
-/** HEAD's files, and those of the commit that the branch will stand at. */
-interface Trees {
-  head: Map<string, TreeEntry>;
+/** `head` has HEAD's files, and `target` those of `commit`, at which the branch will stand. */
+interface Planning extends Workspace, RestoreRequest {
+  scratch: Scratch;
   commit: string;
+  head: Map<string, TreeEntry>;
   target: Map<string, TreeEntry>;
 }
 
-/** `commit` is the one that the branch will stand at. */
-export function planRestore(workspace: Workspace, scratch: git.Scratch, commit: string, options: PlanOptions): Plan {
-  const { checkout, world } = workspace;
-  const { snapshot, paths, held } = options;
-  const head = git.readEntries(scratch, checkout.head);
-  const trees = { head, commit, target: commit === checkout.head ? head : git.readEntries(scratch, commit) };
-  const moved = fastForwardChanges(trees);
-  const isOutside = paths.length > 0 ? (): boolean => false : outsideConeTest(checkout);
-  const all = snapshotChanges(workspace, scratch, trees, options);
-  const changes = all.filter(([path]) => !isOutside(path));
-  const reverted = options.superseded.map((path): Change => {
-    const entry = trees.target.get(path);
-    return [path, entry ? { kind: "committed", entry } : { kind: "deleted" }];
-  });
-  const wanted = new Map([...[...reverted, ...moved].filter(([path]) => !isOutside(path)), ...changes]);
-  refuseUnsafe([...wanted.keys()], (path) => whyUnsafe(path, checkout));
+/** The steps that change something, and those that a sparse checkout keeps off the disk. */
+export function planRestore(
+  workspace: Workspace,
+  scratch: Scratch,
+  commit: string,
+  request: RestoreRequest,
+): { steps: FileStep[]; outsideCone: FileStep[] } {
+  const { checkout, store } = workspace;
+  const head = readEntries(scratch, checkout.head);
+  const target = commit === checkout.head ? head : readEntries(scratch, commit);
+  const planning = { ...workspace, ...request, scratch, commit, head, target };
+  const reverted = request.superseded.map((path) => ({ path, entry: target.get(path) }));
+  const [moved, own] = [fastForwardSteps(planning), snapshotSteps(planning)];
+  const isOutside = request.paths.length > 0 ? undefined : outsideConeTest(checkout);
+  const all: FileStep[] = [...reverted, ...moved.values(), ...own];
+  const wanted = new Map(all.filter(({ path }) => !isOutside?.(path)).map((step) => [step.path, step]));
 
-  const spell = ignoresCase(checkout.root) ? folded : String;
-  const written = [...wanted].flatMap(([path, { kind }]) => (kind === "deleted" ? [] : path));
+  const spell = existsSync(join(checkout.root, ".GIT")) ? folded : String;
+  const written = [...wanted.values()].filter((step) => !isDeletion(step)).map(pathOf);
   // Two files may have been renamed to one.
-  const twice = changes.flatMap(([path, want]) => (wanted.get(path) === want ? [] : path));
-  refuseUnsafe([...clashing(written, spell), ...twice], () => "it clashes with another path of the snapshot");
+  const twice = own.filter((step) => (wanted.get(step.path) ?? step) !== step).map(pathOf);
+  const clashes = new Set([...clashing(written, spell), ...twice]);
+  const causes = all.flatMap(({ path, file }) => {
+    const why = clashes.has(path) ? "it clashes with another path" : whyUnsafe(path, checkout, file && store.local);
+    return why === undefined ? [] : `${path}: ${why}`;
+  });
+  if (causes.length > 0) {
+    const message = `the snapshot has ${counted(causes.length, "unsafe path")}; nothing was changed`;
+    throw new Failure("unsafe_path", message, { causes, hint: "ask whoever sent it for the work by another way" });
+  }
   // Where case is ignored, deleting the old spelling would delete the new file.
   const spellings = new Set(written.map(spell));
-  for (const [path, { kind }] of wanted) if (kind === "deleted" && spellings.has(spell(path))) wanted.delete(path);
+  for (const [path, step] of wanted) if (isDeletion(step) && spellings.has(spell(path))) wanted.delete(path);
 
-  const staged = stage(fetchingGit(scratch, world.env), wanted, commit, snapshot.isReceived === true);
-  const index = git.readEntries(checkout.git);
-  const plan: Plan = {
-    steps: [],
-    conflicts: [],
-    outsideCone: {
-      own: all.flatMap(([path]) => (isOutside(path) ? path : [])),
-      committed: [...moved].flatMap(([path, { kind }]) => (isOutside(path) && kind !== "deleted" ? path : [])),
-    },
-    unmerged: [],
-  };
-  for (const [path, want] of wanted) {
-    const isHeld = (id = ""): boolean => held.has(`${id} ${path}`) && readObject(workspace.store, id) !== undefined;
+  stage(planning, [...wanted.values()]);
+  const index = readEntries(checkout.git);
+  const steps = [...wanted.values()].flatMap((step) => {
+    const { path, staged } = step;
+    const judged = step.conflict ? step : judge(planning, step, (other) => isDeletion(wanted.get(other)));
     const inIndex = index.get(path)?.id;
-    const isStaged = ![head, trees.target].some((tree) => tree.get(path)?.id === inIndex) && !isHeld(inIndex);
-    const verdict = judgeFile(workspace, path, wanted, staged.get(path), trees, isHeld);
+    const isStaged = ![head, target].some((tree) => tree.get(path)?.id === inIndex) && !isHeld(planning, path, inIndex);
     // A fast-forward rewrites the index's entry, and `git rm` is a change that leaves no file to show it.
-    const losesStaged = isStaged && (moved.has(path) || (verdict && want.kind !== "deleted" && !index.has(path)));
-    if (typeof verdict === "string") plan.conflicts.push(`${path}: ${verdict}`);
-    else if (losesStaged) plan.conflicts.push(`${path}: it has a staged change`);
-    else if (verdict) plan.steps.push(verdict);
-    if (verdict && want.kind === "kept" && want.isUnmerged) plan.unmerged.push(path);
-  }
-  return plan;
-}
-
-export function refuseUnsafe(paths: readonly string[], why: (path: string) => string | undefined): void {
-  const causes = paths.filter(why).map((path) => `${path}: ${why(path)}`);
-  if (causes.length === 0) return;
-  throw new Failure("unsafe_path", `the snapshot has ${counted(causes.length, "unsafe path")}; nothing was changed`, {
-    causes,
-    hint: "ask whoever sent it for the work by another way",
+    const losesStaged = isStaged && (moved.has(path) || (judged && staged && !inIndex));
+    return losesStaged ? { path, conflict: judged?.conflict ?? "it has a staged change" } : (judged ?? []);
   });
+  return { steps, outsideCone: all.filter(({ path }) => isOutside?.(path)) };
 }
 
-function fastForwardChanges({ head, target }: Trees): Map<string, Wanted> {
-  const wanted = new Map<string, Wanted>();
-  for (const { path, mode } of head.values()) {
-    if (!target.has(path) && mode !== git.SUBMODULE_MODE) wanted.set(path, { kind: "deleted" });
+function isDeletion(step: FileStep | undefined): boolean {
+  return step !== undefined && !(step.entry ?? step.bytes ?? step.conflict);
+}
+
+function isHeld({ held, store }: Planning, path: string, object = ""): boolean {
+  return held.has(`${object} ${path}`) && readObject(store, object) !== undefined;
+}
+
+function fastForwardSteps({ head, target }: Planning): Map<string, FileStep> {
+  const steps = new Map<string, FileStep>();
+  for (const [path, { mode }] of head === target ? [] : new Map([...head, ...target])) {
+    const [before, entry] = [head.get(path), target.get(path)];
+    const executable = before?.mode === entry?.mode ? undefined : mode === EXECUTABLE_MODE;
+    const isChanged = before?.id !== entry?.id || executable !== undefined;
+    if (isChanged && mode !== SUBMODULE_MODE) steps.set(path, { path, entry, executable });
   }
-  for (const entry of target.values()) {
-    const before = head.get(entry.path);
-    if (entry.mode === git.SUBMODULE_MODE || (before?.id === entry.id && before.mode === entry.mode)) continue;
-    const executable = before?.mode === entry.mode ? undefined : entry.mode === git.EXECUTABLE_MODE;
-    wanted.set(entry.path, { kind: "committed", entry, executable });
-  }
-  return wanted;
+  return steps;
 }
 
 /** The snapshot's changes, on the commit that the branch will stand at. */
-function snapshotChanges(
-  { store, world }: Workspace,
-  scratch: git.Scratch,
-  trees: Trees,
-  options: PlanOptions,
-): Change[] {
-  const { snapshot, isNamed, paths } = options;
-  const { head, commit, target } = trees;
+function snapshotSteps(planning: Planning): FileStep[] {
+  const { store, scratch, snapshot, isNamed, paths, head, commit, target } = planning;
   const hasMoved = snapshot.head !== commit && hasCommit(scratch, snapshot.head);
   const moves = hasMoved ? diffCommits(scratch, snapshot.head, commit) : undefined;
-  const committed = committedSince(scratch, snapshot.head, commit);
-  const then = hasMoved ? git.readEntries(scratch, snapshot.head) : head;
+  const committed = versionsSince(scratch, snapshot.head, commit);
+  const then = hasMoved ? readEntries(scratch, snapshot.head) : head;
   // A named file that had no uncommitted change lay as the snapshot's commit has it.
-  const unchanged = paths.filter((path) => !snapshot.files.some((file) => file.path === path));
-  const asCommitted = unchanged.flatMap((path): Change[] => {
-    const entry = then.get(path);
-    return entry && entry.mode !== git.SUBMODULE_MODE ? [[path, { kind: "committed", entry }]] : [];
-  });
+  const unchanged = paths.flatMap((path) =>
+    snapshot.files.some((file) => file.path === path) ? [] : (then.get(path) ?? []),
+  );
+  const asCommitted = unchanged
+    .filter(({ mode }) => mode !== SUBMODULE_MODE)
+    .map((entry) => ({ path: entry.path, entry }));
 
-  const changes = snapshot.files.filter(isKept).flatMap((file): Change[] => {
+  const changes = snapshot.files.filter(isKept).flatMap((file): FileStep | [] => {
     const { object, base, mode = 0 } = file;
-    const path = (object !== undefined && moves?.get(file.path)?.renamedTo) || file.path;
-    const [bytes, ours] = [object === undefined ? undefined : readObject(store, object), target.get(path)];
-    if (object !== undefined && !bytes) return [[path, { kind: "conflict", why: "its snapshot has just expired" }]];
+    const path = (object && moves?.get(file.path)?.renamedTo) ?? file.path;
+    const [bytes, ours] = [object ? readObject(store, object) : undefined, target.get(path)];
+    if (object && !bytes) return { path, file, conflict: "its snapshot has just expired" };
     const isOnBase = (ours?.id ?? DELETED) === base;
     const isThis = (id: string): boolean =>
-      bytes ? git.isBlob(bytes, id) || git.isBlob(git.withPlainLineEnds(bytes), id) : id === DELETED;
-    const isCommitted = [...(isOnBase ? [] : [ours?.id ?? DELETED]), ...(committed.get(file.path) ?? [])].some(isThis);
+      bytes ? isBlob(bytes, id) || isBlob(withPlainLineEnds(bytes), id) : id === DELETED;
+    const isCommitted = (!isOnBase && isThis(ours?.id ?? DELETED)) || committed.get(file.path)?.some(isThis);
     // A change that was committed, and then undone or taken further, is not missing. It comes back only by name.
     const isAsked = paths.includes(file.path);
     if (isCommitted && !isAsked && !(isOnBase && isNamed)) return [];
-    const result = isOnBase || isCommitted ? bytes : merged(store, fetchingGit(scratch, world.env), file, bytes, ours);
-    if (typeof result === "string" && !isAsked) return [[path, { kind: "conflict", why: result }]];
-    if (!bytes) return [[path, { kind: "deleted" }]];
-
     const [isExecutable, before] = [(mode & 0o100) !== 0, then.get(file.path)];
-    const executable =
-      ours && before && isExecutable === (before.mode === git.EXECUTABLE_MODE) ? undefined : isExecutable;
-    const isUnmerged = typeof result === "string";
-    return [[path, { kind: "kept", file, bytes: isUnmerged ? bytes : (result ?? bytes), executable, isUnmerged }]];
+    const hasSameMode = ours && before && isExecutable === (before.mode === EXECUTABLE_MODE);
+    const step = { path, file, bytes, executable: hasSameMode ? undefined : isExecutable };
+    if (isOnBase || isCommitted) return step;
+    const merged = ours ? merge(planning, file, bytes, ours) : "the commit that is checked out does not have it";
+    if (typeof merged !== "string") return { ...step, bytes: merged };
+    if (!isAsked) return { path, file, conflict: merged };
+    return { ...step, warning: `${path} comes back as it lay, without what was committed since` };
   });
   return [...asCommitted, ...changes];
 }
 
 /** The merged bytes, or why there are none. */
-function merged(
-  store: Store,
-  scratch: git.Scratch,
+function merge(
+  { store, scratch, world }: Planning,
   file: SnapshotFile,
-  bytes?: Buffer,
-  ours?: TreeEntry,
+  bytes: Buffer | undefined,
+  ours: TreeEntry,
 ): Buffer | string {
-  if (!ours) return "the commit that is checked out does not have it";
   const conflict = "it conflicts with what was committed since";
   if (!bytes || bytes.includes(0) || file.isLink || file.base === DELETED || !ours.mode.startsWith("100"))
     return conflict;
-  const [base, current] = [file.base, ours.id].map((id) => readObject(store, id) ?? readObjects(scratch, [id]).get(id));
+  const fetching = fetchingGit(scratch, world.env);
+  const [base, current] = [file.base, ours.id].map(
+    (id) => readObject(store, id) ?? readObjects(fetching, [id]).get(id),
+  );
   if (!base || !current) return "git no longer has the version that it was changed from, so it cannot be merged";
-  return git.mergeText(scratch, base, current, bytes) ?? conflict;
+  return mergeText(scratch, base, current, bytes) ?? conflict;
 }
 
 /** What comes from a commit or another machine is converted as by a checkout. This machine's bytes stay as they were. */
-function stage(
-  scratch: git.Scratch,
-  wanted: Map<string, Wanted>,
-  commit: string,
-  isReceived: boolean,
-): Map<string, string> {
-  const staged = new Map<string, string>();
-  const entries: TreeEntry[] = [];
+function stage({ scratch, world, commit, snapshot: { isReceived } }: Planning, steps: readonly FileStep[]): void {
+  const folder = join(scratch.folder, "files");
   const received: TreeEntry[] = [];
-  for (const [path, want] of wanted) {
-    if (want.kind === "committed") entries.push(want.entry);
-    if (want.kind !== "kept") continue;
-    const { file, bytes } = want;
-    const draft = join(scratch.folder, String(staged.size));
-    staged.set(path, draft);
-    if (file.isLink && !isReceived) fs.symlinkSync(bytes, draft);
-    else fs.writeFileSync(draft, bytes, { flag: "wx" });
-    if (isReceived) received.push({ path, id: draft, mode: file.isLink ? git.LINK_MODE : "100644" });
-    else if (!file.isLink) fs.chmodSync(draft, (file.mode ?? 0o644) & 0o777);
+  for (const [index, step] of steps.entries()) {
+    const { path, entry, bytes, file: { isLink, mode = 0o644 } = {} } = step;
+    const draft = join(scratch.folder, String(index));
+    if (entry ?? bytes) step.staged = entry || isReceived ? join(folder, path) : draft;
+    if (!bytes) continue;
+    if (isLink && !isReceived) symlinkSync(bytes, draft);
+    else writeFileSync(draft, bytes, { flag: "wx" });
+    if (isReceived) received.push({ path, id: draft, mode: isLink ? LINK_MODE : "100644" });
+    else if (!isLink) chmodSync(draft, mode & 0o777);
   }
-  entries.push(...git.writeBlobs(scratch, received));
-  if (entries.length > 0) git.checkOutTo(scratch, join(scratch.folder, "files"), commit, entries);
-  for (const { path } of entries) staged.set(path, join(scratch.folder, "files", path));
-  return staged;
+  const entries = [...steps.flatMap(({ entry }) => entry ?? []), ...writeBlobs(scratch, received)];
+  if (entries.length > 0) checkOutTo(fetchingGit(scratch, world.env), folder, commit, entries);
 }
 
-/** The step that makes a path as wanted; nothing when it already is; or why that would lose something. */
-function judgeFile(
-  { checkout }: Workspace,
-  path: string,
-  wanted: Map<string, Wanted>,
-  staged: string | undefined,
-  { head, target }: Trees,
-  isHeld: (object: string) => boolean,
-): FileStep | string | undefined {
-  const { root, git: project } = checkout;
-  const want = wanted.get(path);
-  if (want?.kind === "conflict") return want.why;
-  const isDeleted = (other: string): boolean => wanted.get(other)?.kind === "deleted";
+/** Holds a step against the worktree: undefined when the path is as wanted already, and a conflict if it would lose something. */
+function judge(planning: Planning, step: FileStep, isDeleted: (path: string) => boolean): FileStep | undefined {
+  const { checkout, head, target } = planning;
+  const { root, git } = checkout;
+  const { path, staged, entry = target.get(path) } = step;
   const { stats, obstacle } = lookAt(root, path);
   const seen = stats?.isDirectory() ? undefined : stats;
   if (staged === undefined && !seen) return undefined;
-  if (obstacle !== undefined && !isDeleted(obstacle)) return `${obstacle} is a link, a file or another repository`;
-  if (stats?.isDirectory() && !filesUnder(root, path).every(isDeleted)) return "a folder with other files is there";
-  if (seen && !seen.isFile() && !seen.isSymbolicLink()) return "it is not a plain file";
+  if (obstacle && !isDeleted(obstacle))
+    return { path, conflict: `${obstacle} is a link, a file or another repository` };
+  if (stats?.isDirectory() && !filesUnder(root, path).every(isDeleted))
+    return { path, conflict: "a folder with other files is there" };
+  if (seen && !seen.isFile() && !seen.isSymbolicLink()) return { path, conflict: "it is not a plain file" };
 
   const bytes = seen && seen.size <= MAX_TOTAL_BYTES ? contentOf(join(root, path), seen) : undefined;
-  if (staged !== undefined && want && want.kind !== "deleted") {
-    const fresh = fs.lstatSync(staged);
+  if (staged !== undefined) {
+    const fresh = lstatSync(staged);
     const was = seen?.isFile() ? (seen.mode & 0o100) !== 0 : undefined;
-    const committedMode = (want.kind === "committed" ? want.entry : target.get(path))?.mode;
-    const executable = want.executable ?? was ?? committedMode === git.EXECUTABLE_MODE;
-    if (fresh.isFile()) fs.chmodSync(staged, withExecutable(fresh.mode, executable));
+    const executable = step.executable ?? was ?? entry?.mode === EXECUTABLE_MODE;
+    if (fresh.isFile() && executable !== ((fresh.mode & 0o100) !== 0))
+      chmodSync(staged, executable ? fresh.mode | ((fresh.mode & 0o444) >> 2) : fresh.mode & 0o666);
     const isSame =
       seen?.isFile() === fresh.isFile() && seen.size === fresh.size && bytes?.equals(contentOf(staged, fresh));
-    if (isSame) return !fresh.isFile() || !HAS_FILE_MODES || executable === was ? undefined : { path, staged, seen };
+    if (isSame) return !fresh.isFile() || !HAS_FILE_MODES || executable === was ? undefined : { ...step, seen };
   }
-  // Not git's own test, which cleans the file first: a filter may drop bytes, such as a notebook's outputs.
-  const isAsCommitted = (entry: TreeEntry): boolean => {
-    if (!bytes) return git.isLargeBlob(project, entry, seen?.size);
-    if (git.isBlob(bytes, entry.id) || !seen?.isFile()) return git.isBlob(bytes, entry.id);
-    return hashFiles(project, [path]).get(path) === entry.id || git.isCheckedOut(project, bytes, entry);
-  };
-  const known = [...new Set([head, target])].flatMap((tree) => tree.get(path) ?? []);
-  const isSafe = !seen || (bytes && isHeld(blobId(bytes, project.objectFormat))) || known.some(isAsCommitted);
-  return isSafe ? { path, staged, seen } : "it has a local change that the snapshot lacks";
+  const committed = [...new Set([head, target])].flatMap((tree) => tree.get(path) ?? []);
+  const isSafe =
+    !seen ||
+    (bytes && isHeld(planning, path, blobId(bytes, git.objectFormat))) ||
+    committed.some((each) => isCheckedOut(git, each, seen, bytes));
+  return isSafe ? { ...step, seen } : { path, conflict: "it has a local change that the snapshot lacks" };
 }
 
-function contentOf(file: string, stats: fs.Stats): Buffer {
-  return stats.isSymbolicLink() ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file);
-}
-
-function withExecutable(mode: number, executable: boolean): number {
-  if (executable === ((mode & 0o100) !== 0)) return mode & 0o777;
-  return executable ? (mode & 0o777) | ((mode & 0o444) >> 2) : mode & 0o666;
+function contentOf(file: string, stats: Stats): Buffer {
+  return stats.isSymbolicLink() ? readlinkSync(file, "buffer") : readFileSync(file);
 }
 
 function filesUnder(root: string, folder: string): string[] {
-  const entries = fs.readdirSync(join(root, folder), { withFileTypes: true });
-  return entries.flatMap((each) =>
+  return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((each) =>
     each.isDirectory() ? filesUnder(root, `${folder}/${each.name}`) : `${folder}/${each.name}`,
   );
 }

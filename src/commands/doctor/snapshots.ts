@@ -1,3 +1,4 @@
+import { orElse } from "../../base/failure";
 import { remembering } from "../../base/remembering";
 import { pathOf, putSnapshot, readSnapshot } from "../../code/snapshot";
 import { readJournals, replaceJournal, type JournalEvent } from "../../store/journal";
@@ -6,28 +7,22 @@ import { copiesOf } from "../../store/remove";
 import { forgottenIds } from "../../store/vault";
 import type { Store, Workspace } from "../../store/workspace";
 import { removeFile } from "../../system/files";
-import { forgetSteps } from "../../work/expire";
+import { forgetSteps, snapshotsIn } from "../../work/expire";
 import { readWorkAsStored, upgradeIfDue } from "../../work/read";
 import { mendableFault, remark, type Finding } from "./finding";
 
-export interface SnapshotsSize {
-  count: number;
-  bytes: number;
-}
+export type SnapshotsSize = { count: number; bytes: number };
 
+/** Nothing for a vault that cannot be read, which `checkSnapshots` then names. */
 export function measureSnapshots(store: Store): SnapshotsSize {
-  try {
-    const bytes = [...listObjects(store).values()].reduce((sum, { size }) => sum + size, 0);
-    return { count: storedSnapshots(store).size, bytes };
-  } catch {
-    // The check below names what cannot be read.
-    return { count: 0, bytes: 0 };
-  }
+  return orElse({ count: 0, bytes: 0 }, () => ({
+    count: storedSnapshots(store).size,
+    bytes: [...listObjects(store).values()].reduce((sum, { size }) => sum + size, 0),
+  }));
 }
 
 function storedSnapshots(store: Store): Set<string> {
-  const steps = [...readRecordMarks(store).values(), ...readJournals(store).flatMap(({ events }) => events)];
-  return new Set(steps.flatMap((step) => ("snapshot" in step && step.snapshot) || []));
+  return snapshotsIn([...readRecordMarks(store).values(), ...readJournals(store).flatMap(({ events }) => events)]);
 }
 
 export async function checkSnapshots(workspace: Workspace): Promise<Finding[]> {
@@ -53,14 +48,11 @@ export async function checkSnapshots(workspace: Workspace): Promise<Finding[]> {
       for (const file of damaged) Object.assign(file, { object: undefined, leftOut: "damaged in the vault" });
       replaceSnapshot(store, id, snapshot && putSnapshot(store, snapshot));
     };
-    if (damaged.length > 0) {
-      const what = `${name} has a damaged copy of ${damaged.map(pathOf).join(", ")}`;
-      findings.push(mendableFault("damaged_snapshot", what, "keeps the rest", mend));
-    } else if (!snapshot && isSound(id)) {
+    const what = `${name} has ${snapshot ? `a damaged copy of ${damaged.map(pathOf).join(", ")}` : "lost its list of files"}`;
+    if (!snapshot && isSound(id))
       findings.push(remark("newer_snapshot", `${name} was taken by a later release`, "upgrade to restore it"));
-    } else if (!snapshot) {
-      findings.push(mendableFault("damaged_snapshot", `${name} has lost its list of files`, "removes it", mend));
-    }
+    else if (!snapshot || damaged[0])
+      findings.push(mendableFault("damaged_snapshot", what, "drops what is damaged", mend));
   }
   return findings;
 }
