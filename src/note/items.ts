@@ -10,8 +10,8 @@ const CHECKBOX = /^(?:[-+*•\d.)]{1,10}\s+)?\[([\sxX✓✔]?)\]\s/;
 const TABLE_RULE = /^\|?[ :]*-[-|: ]*$/;
 /** A line such as `**Decisions**` or `Gotchas:`, which people use as a heading. */
 const LABEL = /^(?:\*\*[^*]{1,60}\*\*[:：]?|[^.:：]{1,60}[:：])$/;
-/** What may make an item last or retire one, or hide a heading: a checkbox, a strike, a label, an underline, code. */
-const MAY_MATTER = /\[.?\]|~~|```|<|[-=:：*][ \t\r]*\n|\n {1,3}#/;
+/** A checkbox, a strike, the end of a label, a heading's underline, or an indented heading. */
+const MAY_MATTER = /\[.?\]|~~|[-=:：*][ \t\r]*\n|(?:^|\n) {1,3}#/;
 /** Only a note of very short lines has more. */
 const MAX_ITEMS = 50_000;
 const TOP: Place = { heading: "", isLasting: false };
@@ -38,17 +38,15 @@ export interface ItemRules {
 
 /** Most of a note neither lasts nor retires anything, and telling so is far cheaper than reading it. */
 export function partThatMatters(note: string, { isLasting }: ItemRules): string {
-  let headings = "";
-  let start = 0;
-  for (let at = 0; at >= 0; at = note.indexOf("\n#", at + 1)) {
-    const [line = "", text = ""] = /^\n?#{1,6}[ \t](.*)/.exec(note.slice(at)) ?? [];
-    start = isLasting(withoutClosingHashes(text.trim())) ? at : note.length;
-    if (start === at) break;
-    headings += line;
-  }
-  if (MAY_MATTER.test(`\n${note.slice(0, start)}\n`)) return note;
-  // The headings before it say what it stands under.
-  return start < note.length ? headings + note.slice(start) : "";
+  const first = [...note.matchAll(/(?:^|\n)(#{1,6})[ \t](.*)/g)].find(([, , text = ""]) =>
+    isLasting(withoutClosingHashes(text.trim())),
+  );
+  const before = note.slice(0, first && first.index + 1);
+  if (MAY_MATTER.test(before)) return note;
+  if (!first) return "";
+  // Code or a comment may hide the heading, and one with others under it may be a title.
+  const part = note.slice(first.index);
+  return /```|<!--/.test(before) || part.includes(`\n${first[1] ?? ""}#`) ? note : part;
 }
 
 export function readItems(note: string, { vocabulary, isLasting }: ItemRules): Item[] {
