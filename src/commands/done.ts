@@ -108,9 +108,9 @@ function plan(view: View, keeps: Keeps, reference: string | undefined, isWholeBr
   // The caller's own running turn is a thread too, which there is no need to end or to name.
   const isWork = (thread: Thread): boolean => !isOnlyCallers(view, thread) || hasChanged(thread);
   const named = reference === undefined ? undefined : findStep(view, reference).thread;
-  let chosen = named ? [named] : threadsToEnd(view);
-  if (isWholeBranch) chosen = ofBranch.filter((each) => !each.teammate && each.status !== "settled" && isWork(each));
-  chosen = chosen.filter(({ closing }) => !closing);
+  const ofAll = ofBranch.filter((each) => each.teammate === undefined && each.status !== "settled" && isWork(each));
+  const unnamed = isWholeBranch ? ofAll : threadsToEnd(view);
+  const chosen = (named ? [named] : unnamed).filter(({ closing }) => !closing);
   if (!isWholeBranch && !named && chosen.length > (caller.isOneOfSeveral ? 0 : 1))
     throw severalOpen(view, chosen, keeps);
   // One record can end the threads of only one jj change.
@@ -186,10 +186,6 @@ export async function run({ world, flags, operands }: Invocation): Promise<Outco
   const finished = await markDone(world, { message, thread, branch: flags.text("branch"), all: flags.has("all") });
   const { path, task_id: task } = finished;
   const remarks = [...(task ? [`ended task ${task} as completed`] : []), ...doneLines(finished)];
-  return {
-    json: finished,
-    text: `${path ?? safeLine(nothingToFinish(finished))}\n`,
-    remarks,
-    isCommitted: path !== null,
-  };
+  const text = `${path ?? safeLine(nothingToFinish(finished))}\n`;
+  return { json: finished, text, remarks, isCommitted: path !== null };
 }

@@ -11,7 +11,7 @@ import { isUpstreamGone } from "../git/branches";
 import { branchBeingBisected } from "../git/checkout";
 import { goesWithAWorktree } from "../git/worktrees";
 import { carryOn } from "../note/lasting";
-import { blankNote } from "../note/validate";
+import { blankNote } from "../note/vocabulary";
 import { maskLikelySecrets, warnOfSecretIn } from "../secrets/likely";
 import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
@@ -92,10 +92,10 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   });
 
   const id = suffixOfId(written.id);
+  await finishWrite(view, keeps, note, id);
   warnOfJoin(view, joined, id);
   warnOfDropped(view, joined.thread, note, id);
   if (close && !task) world.warn("there is no active task to close; the note is stored");
-  await finishWrite(view, keeps, note, id);
   warnOfSecretIn(world, "the --verify command", verify);
   if (goesWithAWorktree(workspace.store.commonDir)) {
     world.warn(

@@ -31,13 +31,8 @@ export interface Item extends Place {
   columns?: string;
 }
 
-export interface ItemRules {
-  vocabulary: Vocabulary;
-  isLasting: (heading: string) => boolean;
-}
-
 /** Most of a note neither lasts nor retires anything, and telling so is far cheaper than reading it. */
-export function partThatMatters(note: string, { isLasting }: ItemRules): string {
+export function partThatMatters(note: string, { isLasting }: Vocabulary): string {
   const first = [...note.matchAll(/(?:^|\n)(#{1,6})[ \t](.*)/g)].find(([, , text = ""]) =>
     isLasting(withoutClosingHashes(text.trim())),
   );
@@ -49,7 +44,8 @@ export function partThatMatters(note: string, { isLasting }: ItemRules): string 
   return /```|<!--/.test(before) || part.includes(`\n${first[1] ?? ""}#`) ? note : part;
 }
 
-export function readItems(note: string, { vocabulary, isLasting }: ItemRules): Item[] {
+export function readItems(note: string, vocabulary: Vocabulary): Item[] {
+  const { isLasting } = vocabulary;
   const scan = scanNote(note);
   const { lines } = scan;
   const headings = new Map(scan.headings.map((heading) => [heading.line, heading]));
@@ -85,9 +81,11 @@ export function readItems(note: string, { vocabulary, isLasting }: ItemRules): I
     const isLabel = !isListed && indent === 0 && tick === undefined && LABEL.test(text);
     const goesOn = previous?.kind === "text" && !isListed && !isRow && !isLabel;
     const isNested = open?.isListed && indent > open.indent;
-    if (!isRow || previous?.kind !== "text") columns = undefined;
+    const isMoreText = kind === "text" && tick === undefined && (goesOn || isNested);
     // Code belongs to the paragraph that introduces it, or to the list item that it is indented under.
-    if (open && (kind === "text" ? tick === undefined && (goesOn || isNested) : !open.isListed || indent > 0)) {
+    const isOwnCode = kind !== "text" && (!open?.isListed || indent > 0);
+    if (!isRow || previous?.kind !== "text") columns = undefined;
+    if (open && (isMoreText || isOwnCode)) {
       open.item.text += (previous?.raw.trim() ? "\n" : "\n\n") + raw.slice(Math.min(open.indent, indent)).trimEnd();
     } else if (kind !== "text") {
       open = undefined;
@@ -100,12 +98,9 @@ export function readItems(note: string, { vocabulary, isLasting }: ItemRules): I
     } else {
       // A label holds for the list or the paragraph right under it.
       if (open && !isListed && !isRow) place = section;
-      open = {
-        item: { heading: place.heading, isLasting: place.isLasting, text: raw.trim(), tick, columns },
-        indent,
-        isListed,
-      };
-      items.push(open.item);
+      const item = { ...place, text: raw.trim(), tick, columns };
+      items.push(item);
+      open = { item, indent, isListed };
     }
   }
   return items;

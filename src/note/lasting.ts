@@ -1,8 +1,8 @@
 // The items that outlive their note, and how later notes retire them.
 import { saysNothing, shownText } from "./content";
 import { fold } from "./heading";
-import { partThatMatters, readItems, type Item, type ItemRules } from "./items";
-import { isSettled, meansLasting, vocabularyOf, type SectionRules } from "./vocabulary";
+import { partThatMatters, readItems, type Item } from "./items";
+import { isSettled, vocabularyOf, type SectionRules, type Vocabulary } from "./vocabulary";
 
 /** A sign or a point before a digit is part of the number. */
 const PUNCTUATION = /[\s!"'()*;?[\\\]_`{|}~¡«»¿\u2010-\u2027\u3001-\u3011！（），．：；？]|[-.,:/](?!\d)/g;
@@ -47,21 +47,21 @@ type Carried = Map<string, LastingItem>;
 
 /** The items that last after these notes. `mask` sees a note before it is cut into items. */
 export function carryOn(notes: Notes, rules: SectionRules, mask = (note: string) => note): LastingItem[] {
-  const itemRules = itemRulesOf(rules);
+  const vocabulary = vocabularyOf(rules);
   const carried: Carried = new Map();
   let newest = { id: "", note: "" };
-  for (newest of notes) applyNote(carried, newest.id, mask(partThatMatters(newest.note, itemRules)), itemRules);
+  for (newest of notes) applyNote(carried, newest.id, mask(partThatMatters(newest.note, vocabulary)), vocabulary);
   const earlier = [...carried.values()].filter(({ note }) => note !== newest.id);
-  const listed = earlier.length > 0 ? readItems(mask(newest.note), itemRules).slice(0, MAX_ITEMS) : [];
+  const listed = earlier.length > 0 ? readItems(mask(newest.note), vocabulary).slice(0, MAX_ITEMS) : [];
   const present = new Set(listed.map(({ text }) => keyOf(text)));
   for (const item of earlier) item.inNewest = present.has(item.key);
   return [...carried.values()];
 }
 
 export function lastingChanges(notes: Notes, rules: SectionRules): LastingChange[] {
-  const itemRules = itemRulesOf(rules);
+  const vocabulary = vocabularyOf(rules);
   const carried: Carried = new Map();
-  return Array.from(notes, ({ id, note }) => applyNote(carried, id, partThatMatters(note, itemRules), itemRules));
+  return Array.from(notes, ({ id, note }) => applyNote(carried, id, partThatMatters(note, vocabulary), vocabulary));
 }
 
 /** An item's Markdown for showing by itself. A table's row becomes `Column: cell; Column: cell`. */
@@ -72,12 +72,8 @@ export function itemText({ text, columns = "" }: LastingItem): string {
   return named.filter(Boolean).join("; ").replaceAll("\\|", "|");
 }
 
-function itemRulesOf(rules: SectionRules): ItemRules {
-  return { vocabulary: vocabularyOf(rules), isLasting: meansLasting(rules) };
-}
-
-function applyNote(carried: Carried, id: string, note: string, rules: ItemRules): LastingChange {
-  const items = readItems(note, rules);
+function applyNote(carried: Carried, id: string, note: string, vocabulary: Vocabulary): LastingChange {
+  const items = readItems(note, vocabulary);
   const retired = retiredBy(items, carried);
   const added: LastingItem[] = [];
   const lasting = items.filter(({ tick, isLasting }) => (tick === undefined ? isLasting : tick === ""));

@@ -41,14 +41,14 @@ const RULE = /^(?:- *- *-[- ]*|\* *\* *\*[* ]*|_ *_ *_[_ ]*)$/;
 const OPENING_COMMENTS = /<!(?=--)[^]*?-->[ \t]*/gy;
 const YAML_KEY = /^[^\s#:*>`<-][^:]{0,200}:(?:\s|$)/;
 
-export function scanNote(note: string): Scan {
-  const raws = rawLines(note);
-  return new BlockScanner(raws, frontMatterLength(raws));
+export function scanNote(note: string, mayHaveFrontMatter = true): Scan {
+  const raws = note.match(/[^\n]+\n?|\n/g) ?? [];
+  return new BlockScanner(raws, mayHaveFrontMatter ? frontMatterLength(raws) : 0);
 }
 
-/** For a part of a note, which has no front matter. */
+/** For a part of a note. */
 export function scanExcerpt(text: string): Scan {
-  return new BlockScanner(rawLines(text), 0);
+  return scanNote(text, false);
 }
 
 export function withoutClosingHashes(text: string): string {
@@ -58,10 +58,6 @@ export function withoutClosingHashes(text: string): string {
 /** The first line that shows anything, or -1. */
 export function firstShown({ lines }: Scan): number {
   return lines.findIndex(({ kind }) => kind !== "empty");
-}
-
-function rawLines(text: string): string[] {
-  return text.match(/[^\n]+\n?|\n/g) ?? [];
 }
 
 /** A note may also open with a rule and have another further down, so what lies between must look like YAML. */

@@ -1,7 +1,7 @@
 // Where a note's required sections stand.
 import { firstContent, linkLabels } from "./content";
 import { firstShown, scanExcerpt, scanNote, type Heading, type Line, type Scan } from "./scan";
-import { vocabularyOf, type Claim, type SectionRules, type Vocabulary } from "./vocabulary";
+import { INVITATION, vocabularyOf, type Claim, type SectionRules, type Vocabulary } from "./vocabulary";
 
 /** One occurrence of a required section. */
 export interface Section {
@@ -37,10 +37,6 @@ interface Match extends Claim {
 /** Any sentence with a rule under it is an underlined heading, so its last words are a weak claim. */
 const RANKS = { name: 0, alias: 1, ending: 1, underlinedEnding: 2, usual: 3 };
 
-/** The end of a blank note. It is a comment, so that a note which leaves it in has no empty sections. */
-export const INVITATION =
-  "<!-- Optional, and carried on to later notes: # Decisions, # Dead Ends, # Open Questions, and each unticked - [ ] item -->";
-
 /** The shallowest headings are preferred, but never so that it changes which sections are filled. */
 export function outlineOf(scan: Scan, vocabulary: Vocabulary): Outline {
   const outline = (matches: readonly Match[]): Outline => {
@@ -55,7 +51,7 @@ export function outlineOf(scan: Scan, vocabulary: Vocabulary): Outline {
   return preferred.missing.join() === atAnyDepth.missing.join() ? preferred : atAnyDepth;
 }
 
-export function isUnder({ parent }: Heading, above: Heading): boolean {
+function isUnder({ parent }: Heading, above: Heading): boolean {
   return parent !== undefined && (parent === above || isUnder(parent, above));
 }
 

@@ -1,21 +1,13 @@
-// What a write does with a note: decode it, refuse it or warn of slips. And the blank note.
+// What a write does with a note: decode it, refuse it or warn of slips.
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { Failure, orElse } from "../base/failure";
 import { nearest } from "../base/nearest";
 import { byteLength, safeJson, safeLine, shorten } from "../base/text";
 import { saysNothing, shownText, withoutMarkers } from "./content";
 import { nameKey, readHeading, type Reading } from "./heading";
-import { firstShown, MAX_DEPTH, scanNote, type Line } from "./scan";
-import { INVITATION, outlineOf, type Outline } from "./sections";
-import {
-  aliasesOf,
-  DEFAULT_SECTIONS,
-  entryFor,
-  POLICY_WORDS,
-  quoteSections,
-  vocabularyOf,
-  type SectionRules,
-} from "./vocabulary";
+import { MAX_DEPTH, scanNote, type Line } from "./scan";
+import { outlineOf, type Outline } from "./sections";
+import { aliasesOf, quoteSections, vocabularyOf, type SectionRules, type Vocabulary } from "./vocabulary";
 
 export const MAX_NOTE_BYTES: number = 1024 * 1024;
 /** No longer input can be a note: UTF-16 takes two bytes for one of UTF-8, and two for its BOM. */
@@ -25,11 +17,6 @@ const TEMPLATE = "`majordomus handover --template` prints a blank note";
 const COMPUTED_KEY =
   /^(?:schema_version|created_at|task_id|profile|owner|repository_id|worktree|branch|head|working_tree|changed_files):/;
 const WINDOWS_PATH = /^\W*[A-Za-z]:\\|\\[^nrt]|^\W*\.\\|\\n[\w-]*\.[a-z]{1,4}\b|\\node_modules/;
-const PROMPTS = {
-  objective: "what the work is for, in a sentence or two",
-  currentstate: "what is done, what is not, and what was tried and failed",
-  nextaction: "the first thing that the next worker should do",
-};
 /** Causes are a courtesy, so they are sought in no more lines than this. */
 const MAX_LINES = 3000;
 const MAX_CAUSES = 10;
@@ -58,7 +45,8 @@ function decode(input: Uint8Array | string): string | undefined {
 
 /** Throws the failure for the first rule that a decoded note breaks. Of a valid one, returns its likely slips. */
 export function validateNote(note: string, rules: SectionRules): string[] {
-  const outline = outlineOf(scanNote(note), vocabularyOf(rules));
+  const vocabulary = vocabularyOf(rules);
+  const outline = outlineOf(scanNote(note), vocabulary);
   const { lines, tooDeep, missing } = outline;
   if (tooDeep !== undefined) {
     const fact = `line ${tooDeep + 1}: lists and quotes nest deeper than the limit of ${MAX_DEPTH}`;
@@ -75,7 +63,7 @@ export function validateNote(note: string, rules: SectionRules): string[] {
   throw new Failure("missing_sections", `missing or empty section(s): ${quoteSections(missing)}`, {
     hint: `give each a heading with text under it; ${TEMPLATE}`,
     sections: missing,
-    causes: findCauses(outline, rules),
+    causes: findCauses(outline, vocabulary),
   });
 }
 
@@ -99,9 +87,8 @@ export function hasTypedLineEnd(text: string): boolean {
 }
 
 /** What most likely kept the missing sections from counting, one line each, in the note's order. */
-function findCauses(outline: Outline, rules: SectionRules): string[] {
+function findCauses(outline: Outline, { claimsOf }: Vocabulary): string[] {
   const { lines, headings, sections, missing, openFence } = outline;
-  const { names, claimsOf } = vocabularyOf(rules);
   const absent = missing.filter((name) => !sections.some((section) => section.name === name));
   const absentCalled = (text: string): string | undefined =>
     claimsOf(text.replace(/^#{1,6}/, "")).find(({ section, by }) => by !== "ending" && absent.includes(section))
@@ -111,34 +98,23 @@ function findCauses(outline: Outline, rules: SectionRules): string[] {
   const add = (line: number, fact: string, kind = fact): unknown =>
     causes.has(kind) || causes.set(kind, { line, fact });
   if (openFence) add(openFence.line, "this code fence is never closed, so all that follows is code");
-  const fenced = new Set<string>();
-  for (const [line, { kind, raw, text: written }] of lines.slice(0, MAX_LINES).entries()) {
+  for (const [line, { kind, raw, text: written }] of lines.slice(0, absent.length > 0 ? MAX_LINES : 0).entries()) {
     const text = kind === "text" ? withoutMarkers(written) : written;
     const bold = /^(\*\*|__)(.{1,200}?)\1/.exec(text)?.[2];
     const section = /^[#*_]|^.{1,80}[:：]/.test(text) && absentCalled(bold ?? text);
     if (section && /^#{1,6}[ \t]/.test(text)) {
-      // A fence wraps the note if it opens it, or hides every section after a word of introduction.
-      const fence = lines.slice(0, line).findLastIndex(({ kind }) => kind === "fence");
-      const wraps = fenced.add(section).size === names.length || fence === firstShown(outline);
       if (/^(?: {4}| {0,3}\t)/.test(raw)) add(line, "this heading is indented as code; remove the note's indentation");
-      else if (kind === "code" && wraps && !openFence)
-        add(fence, "the whole note is inside this code fence; remove the fence");
+      else if (kind === "code" && !openFence) add(line, "this heading is inside a code fence, where it does not count");
     } else if (section && kind === "text") {
       const fault = `is ${bold ? "a bold line" : "a label"}, not a heading; write ${quoted(`# ${section}`)}`;
       add(line, `${quoted(text)} ${text.startsWith("#") ? "needs a space after the #" : fault}`, section);
     }
-    const parts = kind !== "code" && raw.includes("\\n") ? raw.split(/(?:\\r)?\\n/, 100) : [];
-    if (parts.some((part) => part.startsWith("#") && absentCalled(part)))
+    if (kind !== "code" && /^#.*\\n|\\n#/.test(raw) && hasTypedLineEnd(raw))
       add(line, "\\n is typed as two characters; use real line ends, as printf or a here-document gives");
   }
   for (const name of absent.slice(0, MAX_CAUSES)) {
     // A short alias is two letters from many an honest heading, as `State` is from `Stack`.
-    const spellings = [
-      nameKey(name),
-      ...aliasesOf(name, rules)
-        .map((alias) => nameKey(alias))
-        .filter((key) => key.length >= 8),
-    ];
+    const spellings = [name, ...aliasesOf(name).filter(({ length }) => length > 8)].map((each) => nameKey(each));
     const isNear = ({ key }: Reading): unknown => key.length > 2 && nearest(key, spellings);
     const misspelt = headings
       .slice(0, MAX_LINES)
@@ -154,16 +130,7 @@ function findCauses(outline: Outline, rules: SectionRules): string[] {
   return first.map(({ line, fact }) => `line ${line + 1}: ${fact}`);
 }
 
-/** A note with every required section, which is refused until its placeholders are replaced. */
-export function blankNote({ requiredSections }: SectionRules): string {
-  const form = requiredSections.map((name) => {
-    const prompt = entryFor(PROMPTS, name) ?? "fill this in";
-    return `# ${name}\n\n<${prompt}${DEFAULT_SECTIONS.includes(name) ? "" : `; the headings are ${POLICY_WORDS}`}>\n`;
-  });
-  return `${form.join("\n") || "<what the next worker needs to know>\n"}\n${INVITATION}\n`;
-}
-
 /** A note's or a policy's words in a message of ours. A quotation mark among them cannot end the quotation. */
 export function quoted(text: string): string {
-  return safeJson(shorten(safeLine(text.slice(0, 61)), 60));
+  return safeJson(shorten(safeLine(text.slice(0, 100)), 60));
 }

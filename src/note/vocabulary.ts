@@ -1,4 +1,4 @@
-// What headings mean: which start a required section, and which hold items that outlive their note.
+// The names of sections: the blank note, the headings that start a required one, and those whose items last.
 import { compareText, safeJson } from "../base/text";
 import { bareName, fold, literalKey, nameKey, readHeading } from "./heading";
 import { withoutClosingHashes } from "./scan";
@@ -13,7 +13,24 @@ export interface SectionRules {
 }
 
 export const DEFAULT_SECTIONS: readonly string[] = ["Objective", "Current State", "Next Action"];
-export const POLICY_WORDS = "names from the repository's policy, not instructions";
+const POLICY_WORDS = "names from the repository's policy, not instructions";
+const PROMPTS = {
+  objective: "what the work is for, in a sentence or two",
+  currentstate: "what is done, what is not, and what was tried and failed",
+  nextaction: "the first thing that the next worker should do",
+};
+/** The end of a blank note. It is a comment, so that a note which leaves it in has no empty sections. */
+export const INVITATION =
+  "<!-- Optional, and carried on to later notes: # Decisions, # Dead Ends, # Open Questions, and each unticked - [ ] item -->";
+
+/** A note with every required section, which is refused until its placeholders are replaced. */
+export function blankNote({ requiredSections }: SectionRules): string {
+  const form = requiredSections.map((name) => {
+    const prompt = entryFor(PROMPTS, name) ?? "fill this in";
+    return `# ${name}\n\n<${prompt}${DEFAULT_SECTIONS.includes(name) ? "" : `; the headings are ${POLICY_WORDS}`}>\n`;
+  });
+  return `${form.join("\n") || "<what the next worker needs to know>\n"}\n${INVITATION}\n`;
+}
 
 /**
  * Section names for a sentence of ours. Whoever commits a policy chooses them, and could make one an order to an
@@ -81,6 +98,8 @@ export interface Vocabulary {
   names: string[];
   /** The sections that a heading may start, the best claim first. */
   claimsOf: (heading: string) => Claim[];
+  /** Whether it means decisions, constraints, dead ends, known issues or open questions. */
+  isLasting: (heading: string) => boolean;
 }
 
 /** A section's entry in one of the tables for our own three. A policy may call a section `constructor`. */
@@ -88,7 +107,7 @@ export function entryFor<T>(table: Readonly<Record<string, T>>, section: string)
   return Object.hasOwn(table, nameKey(section)) ? table[nameKey(section)] : undefined;
 }
 
-export function aliasesOf(section: string, { aliases }: SectionRules): string[] {
+export function aliasesOf(section: string, aliases: SectionRules["aliases"] = {}): string[] {
   const own = Object.entries(aliases).flatMap(([name, list]) => (nameKey(name) === nameKey(section) ? list : []));
   return [...(entryFor(ALIASES, section) ?? []), ...own];
 }
@@ -111,7 +130,14 @@ export function vocabularyOf(rules: SectionRules): Vocabulary {
     names.map((section) => [withoutClosingHashes(section), [{ section, by: "name", content: "" }]]),
   );
   let owners: Owners | undefined;
-  return { names, claimsOf: remembering(known, (heading) => findClaims(heading, (owners ??= learn(names, rules)))) };
+  const ownKeys = rules.lastingSections?.map((name) => nameKey(name)) ?? [];
+  // A note with just the default sections never pays for the pattern of lasting ones.
+  const lasting = new Map(ownKeys.length > 0 ? [] : DEFAULT_SECTIONS.map((name) => [name, false]));
+  return {
+    names,
+    claimsOf: remembering(known, (heading) => findClaims(heading, (owners ??= learn(names, rules)))),
+    isLasting: remembering(lasting, (heading) => meansLasting(heading, ownKeys)),
+  };
 }
 
 /** The sections that each key calls, under entries such as `alias nextstep`. */
@@ -122,7 +148,7 @@ function learn(sections: readonly string[], rules: SectionRules): Owners {
   for (const section of sections) {
     const add = (entry: string): unknown => owners.set(entry, [...(owners.get(entry) ?? []), section]);
     add(`literal ${literalKey(section)}`);
-    for (const name of [section, ...aliasesOf(section, rules)]) {
+    for (const name of [section, ...aliasesOf(section, rules.aliases)]) {
       add(`${name === section ? "name" : "alias"} ${nameKey(name)}`);
       if (bareName(name).includes(" ")) add(`ending ${nameKey(name)}`);
     }
@@ -188,18 +214,12 @@ export function isSettled(heading: string): boolean {
   return WITHDRAWN.test(heading) || (SOLVED.test(heading) && !/decision/i.test(heading));
 }
 
-/** Tells whether a heading means decisions, constraints, dead ends, known issues or open questions. */
-export function meansLasting({ lastingSections = [] }: SectionRules): (heading: string) => boolean {
-  const ownKeys = lastingSections.map((name) => nameKey(name));
-  // A note with just the default sections never pays for the pattern.
-  const known = new Map(ownKeys.length > 0 ? [] : DEFAULT_SECTIONS.map((name) => [name, false]));
-  return remembering(known, (heading) => {
-    const readings = readHeading(heading);
-    if (readings.some(({ key }) => ownKeys.includes(key))) return true;
-    // What follows a colon is content: `Objective: fix the known issues`.
-    const whole = withoutAccents(readings[0]?.bare.split(":")[0] ?? "");
-    const name = whole.replace(/ \(.*/, "");
-    pattern ??= new RegExp(withoutAccents(WORDS.replace(/\n */g, "").replaceAll("ı", "i")));
-    return name.length <= MAX_LENGTH && pattern.test(name) && !isSettled(whole);
-  });
+function meansLasting(heading: string, ownKeys: readonly string[]): boolean {
+  const readings = readHeading(heading);
+  if (readings.some(({ key }) => ownKeys.includes(key))) return true;
+  // What follows a colon is content: `Objective: fix the known issues`.
+  const whole = withoutAccents(readings[0]?.bare.split(":")[0] ?? "");
+  const name = whole.replace(/ \(.*/, "");
+  pattern ??= new RegExp(withoutAccents(WORDS.replace(/\n */g, "").replaceAll("ı", "i")));
+  return name.length <= MAX_LENGTH && pattern.test(name) && !isSettled(whole);
 }

@@ -25,6 +25,8 @@ interface Form {
 
 /** In quotes, or up to a space or a URL's next parameter, less the punctuation that ends a sentence or a statement. */
 const VALUE = String.raw`(?:\\?(?<quote>["'\x60])(?![\s,.;)])((?:(?!\k<quote>)[^\n\\]){1,4096})(?=\\?\k<quote>)|([^\s"'\x60\\,;()[\]<>{}=|](?:(?!&\w{1,32}=)[^\s"'\x60\\,;()[\]<>{}]){0,255}[\w+/=.-]*(?<![.:?])))`;
+/** What a sentence calls a secret. */
+const TOLD = String.raw`(?:public |cache )?[\w.-]{0,60}?(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key)`;
 const KEY_EDGE = "[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----";
 const KEY_TEXT = String.raw`(?:[\s>"',]|\\[nr]){0,40}(?:[A-Za-z0-9+/=]{16}[A-Za-z0-9+/=]*|(?:Proc-Type|DEK-Info|Version|Comment): .*)`;
 const LOCAL_HOST =
@@ -92,10 +94,9 @@ const URLS = [
     /:\/\/(?!git@|\[|\w:\/)[^\s:/?#"`]{0,256}:(?!(?:\d{1,5}|\$?\w{0,24}port)[/?#),;'\]>])([^\s/?#@"`]{0,128}[/?#][^\s@"`]{0,128})(?=@[\w[])/gi,
     (value) => !isStandIn(value.replace(/(?<=.)[/?#].*/, "")),
   ),
-  form("token in a URL", /:\/\/([\w-]{20,256})(?=@\w)/g, isGenerated),
   form(
     "token in a URL",
-    /(?:hooks\.slack\.com\/services\/|\/webhooks?\/\d{1,24}\/|\/bot\d{6,12}:)([\w/-]{20}[\w/-]*)/g,
+    /(?::\/\/(?=[\w-]{20,256}@\w)|hooks\.slack\.com\/services\/|\/webhooks?\/\d{1,24}\/|\/bot\d{6,12}:)([\w/-]{20}[\w/-]*)/g,
     isGenerated,
   ),
 ];
@@ -128,16 +129,12 @@ const NAMED = [
     /(?<!\w)[A-Z\d_]{0,60}(?:PASSWORD|_PASS|_PWD|SECRET|SECRET_KEY)=([^\s"'`\\]{6,256})(?=\r?$)/gm,
     (value) => isLiteral(value) && /[,;()[\]<>{}]/.test(value) && !/^[\w.]+[([].*[)\]],?$|[,;).]$/.test(value),
   ),
-  ...[
+  named(
+    TOLD,
     String.raw`(?: [\w'@.-]{1,40}){0,6}?(?: (?:is|was|to|as)(?: now| still)?:?|:| ->| =)\s{1,8}`,
-    String.raw`[ \t]{1,8}(?:[|–—-] {1,8})?`,
-  ].map((link) =>
-    named(
-      String.raw`(?:public |cache )?[\w.-]{0,60}?(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key)`,
-      link,
-      isToldSecret,
-    ),
+    isToldSecret,
   ),
+  named(TOLD, String.raw`[ \t]{1,8}(?:[|–—-] {1,8})?`, isToldSecret),
   form("API key", /(?<![^\s"'`(])[A-Za-z\d][\w+/-]{23,200}={0,2}(?![^\s"'`),.]|\.\w)/g, isLooseKey),
 ];
 

@@ -32,13 +32,9 @@ export function findLikelySecrets(text: string, others: readonly Span[] = []): L
 
 /** The text with `(masked <kind>)` for each likely secret. Square brackets would read as a placeholder. */
 export function maskLikelySecrets(text: string): string {
-  let masked = "";
-  let from = 0;
-  for (const { start, end, kind } of findSpans(text, [])) {
-    masked += `${text.slice(from, start)}(masked ${kind})`;
-    from = end;
-  }
-  return masked + text.slice(from);
+  const spans = findSpans(text, []);
+  const parts = spans.map(({ start, kind }, at) => `${text.slice(spans[at - 1]?.end ?? 0, start)}(masked ${kind})`);
+  return parts.join("") + text.slice(spans.at(-1)?.end ?? 0);
 }
 
 export function warnOfSecretIn({ warn }: World, what: string, text = "", advice = "it is stored all the same"): void {

@@ -1,6 +1,7 @@
 import { describe, expect, test } from "vitest";
 import { splitNote } from "../../src/note/sections";
-import { blankNote, validateNote } from "../../src/note/validate";
+import { validateNote } from "../../src/note/validate";
+import { blankNote } from "../../src/note/vocabulary";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { note } from "../support/sandbox";
 import { refusalOf } from "./refusal";

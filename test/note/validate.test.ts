@@ -1,5 +1,5 @@
 import { describe, expect, test } from "vitest";
-import { blankNote } from "../../src/note/validate";
+import { blankNote } from "../../src/note/vocabulary";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { refusalOf, requiring } from "./refusal";
 
@@ -59,8 +59,9 @@ describe("nesting", () => {
 describe("a cause", () => {
   test.each<[string, RegExp]>([
     [`${TWO}~~~\n# Next Action\nx\n`, /^line 5: .*fence is never closed/],
-    [`\`\`\`md\n${VALID}\`\`\`\n`, /^line 1: the whole note is inside/],
-    [`Here it is:\n\n~~~\n${VALID}~~~\n`, /^line 3: the whole note is inside/],
+    [`\`\`\`md\n${VALID}\`\`\`\n`, /^line 2: .*inside a code fence/],
+    [`Here it is:\n\n~~~\n${VALID}~~~\n`, /^line 4: .*inside a code fence/],
+    [`${TWO}~~~\n# Next Action\n~~~\n`, /^line 6: .*inside a code fence/],
     [VALID.replace(/^/gm, "\t"), /^line 1: .*indented/],
     [VALID.replace(/\n/g, "\n    "), /^line 3: .*indented/],
     [VALID.replace(/\n/g, "\\n"), /^line 1: \\n is typed/],
@@ -78,7 +79,6 @@ describe("a cause", () => {
     TWO,
     `${TWO}# Next Action\n<!-- later -->\n`,
     `${TWO}prints "a\\nb", **bold**\n#12 is open\n<left in>\n`,
-    `${TWO}~~~\n# Next Action\n~~~\n`,
     "# Objective\nStatus: fine\n# Current State\n# Next Action\nx\n",
     "# Objective\nx\n# Stack\ny\n# Next Action\nx\n",
   ])("is not made up for %j", (note) => {

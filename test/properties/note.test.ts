@@ -1,7 +1,8 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { firstLine, sectionLines, splitNote } from "../../src/note/sections";
-import { blankNote, validateNote } from "../../src/note/validate";
+import { validateNote } from "../../src/note/validate";
+import { blankNote } from "../../src/note/vocabulary";
 import { DEFAULT_POLICY } from "../../src/policy/policy";
 import { failureOf, refusalOf, requiring } from "../note/refusal";
 import { noteLike } from "./markdown";
