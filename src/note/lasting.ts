@@ -41,6 +41,13 @@ export interface LastingChange {
   retired: LastingItem[];
 }
 
+interface Wording {
+  old: LastingItem;
+  words: string[];
+  /** How many words it has before its reason, or in each of its cells. */
+  counts: number[];
+}
+
 /** A thread's notes, oldest first. */
 type Notes = Iterable<{ id: string; note: string }>;
 type Carried = Map<string, LastingItem>;
@@ -106,7 +113,11 @@ function retiredBy(items: readonly Item[], carried: Carried): Carried {
   // A rewording that is already carried has done its work, and must not go on to a similar item.
   const reworded = marked.filter((item) => struckIn(item)[0] && carried.get(keyOf(item.text))?.text !== item.text);
   const earlier = reworded.length > 0 ? [...carried.values()].slice(-MAX_COMPARED) : [];
-  const wordings = earlier.map((old) => ({ old, words: wordsOf(old.text.replace(STRUCK, "")) }));
+  const wordings = earlier.map((old): Wording => {
+    const text = old.text.replace(STRUCK, "");
+    const parts = text.startsWith("|") ? text.split("|", 17) : [headOf(text)];
+    return { old, words: wordsOf(text), counts: parts.map((part) => wordsOf(part).length) };
+  });
   for (const item of reworded.slice(-MAX_REWORDED)) {
     const old = rewordedBy(item, wordings);
     if (!old || old.key === keyOf(item.text) || retired.has(old.key)) continue;
@@ -120,22 +131,21 @@ function retiredBy(items: readonly Item[], carried: Carried): Carried {
  * The one earlier item of which `item` repeats the most words in order, a struck part among them. Only a reason, or
  * the cells after the last strike, may have changed unstruck.
  */
-function rewordedBy(item: Item, earlier: readonly { old: LastingItem; words: string[] }[]): LastingItem | undefined {
+function rewordedBy(item: Item, earlier: readonly Wording[]): LastingItem | undefined {
   const own = wordsOf(item.text);
   const spans = struckIn(item)
     .slice(0, 8)
     .map((span) => ` ${wordsOf(span).join(" ")} `);
   const cells = item.text.slice(0, item.text.lastIndexOf("~~")).split("|").length;
-  const scored = earlier.flatMap(({ old, words }) => {
+  const scored = earlier.flatMap(({ old, words, counts }) => {
     let at = 0;
     const lacking = words.findIndex((word) => (at = own.indexOf(word, at) + 1) === 0);
-    const repeated = lacking < 0 ? words : words.slice(0, lacking);
-    const places = spans.map((span) => ` ${repeated.join(" ")} `.indexOf(span));
+    const count = lacking < 0 ? words.length : lacking;
+    if (count < counts.slice(0, cells).reduce((sum, each) => sum + each)) return [];
+    const repeated = ` ${words.slice(0, count).join(" ")} `;
     // `In tests, use ~~Postgres~~ SQLite` is about something else than `Use Postgres`.
-    if (!places.some((place) => place === 0 || (place > 0 && words[0] === own[0]))) return [];
-    const head = old.text.startsWith("|") ? old.text.split("|", cells).join(" ") : headOf(old.text);
-    if (repeated.length < wordsOf(head.replace(STRUCK, "")).length) return [];
-    return { old, score: repeated.length + (lacking < 0 ? 0.5 : 0) };
+    const fits = spans.some((span) => (words[0] === own[0] ? repeated.includes(span) : repeated.startsWith(span)));
+    return fits ? { old, score: count + (lacking < 0 ? 0.5 : 0) } : [];
   });
   const [best, second] = scored.sort((left, right) => right.score - left.score);
   return best?.score === second?.score ? undefined : best?.old;

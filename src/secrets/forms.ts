@@ -28,6 +28,7 @@ const VALUE = String.raw`(?:\\?(?<quote>["'\x60])(?![\s,.;)])((?:(?!\k<quote>)[^
 /** What a sentence calls a secret. */
 const TOLD = String.raw`(?:public |cache )?[\w.-]{0,60}?(?:pass(?:word|wd|phrase|code)?|pwd?|secret|token|key)`;
 const KEY_EDGE = "[A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----";
+const KEY_BODY = "(?:(?!\n#|-----BEGIN )[^]){0,100000}?";
 const KEY_TEXT = String.raw`(?:[\s>"',]|\\[nr]){0,40}(?:[A-Za-z0-9+/=]{16}[A-Za-z0-9+/=]*|(?:Proc-Type|DEK-Info|Version|Comment): .*)`;
 const LOCAL_HOST =
   /^(?:[\w-]+|127\.[\d.]+|0\.0\.0\.0|\[::1\]|.*\.(?:localhost|local|test)|host\.docker\.internal|(?:.*\.)?example\.\w+)$/;
@@ -41,7 +42,7 @@ const TOKENS = [
   // A block without its end runs as far as key-like text does, and a bare mention of its first line is none.
   form(
     "private key",
-    new RegExp(`-----BEGIN ${KEY_EDGE}(?:(?:(?!\n#|-----BEGIN )[^])*?-----END ${KEY_EDGE}|(?:${KEY_TEXT})+)`, "g"),
+    new RegExp(`-----BEGIN ${KEY_EDGE}(?:${KEY_BODY}-----END ${KEY_EDGE}|(?:${KEY_TEXT}){1,20000})`, "g"),
     () => true,
   ),
   form("AWS access key", /\b(?:AKIA|ASIA)[A-Z0-9]{16}\b/g),

@@ -26,7 +26,7 @@ test("an ambiguous prefix lists the candidates, and what cannot be shown says wh
   const ambiguous = repo.run("show", "abcabc");
   expect(ambiguous.status).toBe(10);
   expect(ambiguous.stderr).toContain(`${second}\nmajordomus:   ${first}\n`);
-  expect(repo.run("show", second)).toMatchObject({ status: 12, stderr: expect.stringContaining("it has no header") });
+  expect(repo.run("show", second)).toMatchObject({ status: 12, stderr: expect.stringContaining("no whole header") });
   expect(repo.run("show", "nothing").status).toBe(12);
   expect(repo.run("show", id, "--diff", "--note").status).toBe(2);
   repo.json("forget", id, "--yes");

@@ -56,6 +56,13 @@ test("a key block with no end is masked as far as the key goes", () => {
   expect(maskLikelySecrets(text)).toBe("a\n(masked private key)\n# Next Action\ngo on\n");
 });
 
+test("megabytes after a key's first line do not overflow the stack", () => {
+  expect(findLikelySecrets(edge("BEGIN") + " a b".repeat(2e6))).toEqual([]);
+  expect(findLikelySecrets(edge("BEGIN") + `\n${"A".repeat(20)}`.repeat(4e5))).toEqual([
+    { line: 1, kind: "private key" },
+  ]);
+});
+
 test("a kind is named once for each line", () => {
   const token = "np" + "m_" + filler(36);
   expect(findLikelySecrets(`${token} ${token}\n\n${token}`).map(({ line }) => line)).toEqual([1, 3]);
