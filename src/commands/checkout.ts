@@ -52,9 +52,8 @@ export async function checkOutThread(world: World, reference: string | undefined
   if (access && received && isLacking) await fetchBranches(access);
   const goBack = needsSwitch ? switchTo(view, thread, code?.snapshot) : undefined;
   try {
-    const restored = code
-      ? restoreThread(readWorkAsStored(openWorkspace(world)), thread, code, reference !== undefined)
-      : [];
+    const work = readWorkAsStored(openWorkspace(world));
+    const restored = code ? restoreThread(work, thread, code, reference !== undefined) : [];
     for (const line of [...(goBack ? [`switched to ${thread.branch}`] : []), ...firstLines(restored)]) remark(line);
   } catch (error) {
     // After a failure in mid-write the branch stays out, so that running this again completes it.
@@ -74,7 +73,7 @@ function restoreThread(work: Work, thread: Thread, newest: StepSnapshot, isNamed
     const replaceable = snapshot.isReceived ? replacedBy(snapshot, local.files) : undefined;
     return restoredLines(restoreChosen(work, chosen, { isNamed, paths: [], dryRun: false }, replaceable));
   };
-  const theirs = newest.snapshot.isReceived ? newest : passedOver(work, thread, newest.snapshot, had);
+  const theirs = newest.snapshot.isReceived ? newest : passedOver(work, thread, newest.snapshot);
   // A file that lies here as it came from the other machine is newer than this one's own snapshot.
   const arrived = new Set(local.files.filter(had).map(pathOf));
   if (!theirs) return restore(newest, ({ path }) => arrived.has(path));
@@ -88,12 +87,8 @@ function restoreThread(work: Work, thread: Thread, newest: StepSnapshot, isNamed
 }
 
 /** The other machine's last snapshot, if this one went on from the same commit without taking its changes. */
-function passedOver(
-  { store }: Work,
-  { steps }: Thread,
-  { head }: Snapshot,
-  had: (file: SnapshotFile) => boolean,
-): StepSnapshot | undefined {
+function passedOver({ store }: Work, { steps }: Thread, { head }: Snapshot): StepSnapshot | undefined {
+  const had = versionsHad(store);
   const step = steps.findLast(({ worktree, snapshot }) => worktree === undefined && snapshot !== undefined);
   const snapshot = readSnapshot(store, step?.snapshot);
   return step && snapshot?.head === head && !snapshot.files.filter(isKept).every(had) ? { step, snapshot } : undefined;

@@ -2,15 +2,13 @@ import { existsSync } from "node:fs";
 import { parse } from "node:path";
 import { Failure } from "../base/failure";
 import { counted, firstLines, safeLine } from "../base/text";
-import { DETACHED } from "../base/tree-state";
-import { readBranchTips } from "../git/branches";
 import { DEFAULT_POLICY } from "../policy/policy";
-import { fileNames, openRecord, readCatalog, type Catalog, type StoredRecord } from "../store/catalog";
+import { fileNames, openRecord, readCatalog, type StoredRecord } from "../store/catalog";
 import { checkedOutputFile } from "../store/output-file";
 import { idOfName } from "../store/record";
 import { openWorkspace, shownPath, worktreeStores, type Workspace } from "../store/workspace";
 import { replaceFile, warnUnlessPrivate } from "../store/write-files";
-import { EXPORT_OPENING, exportTooLarge, formatExports } from "../sync/export-file";
+import { EXPORT_FILE, exportTooLarge, formatExports } from "../sync/export-file";
 import { findSecrets, flawOf, secretFailures, skipped, type HeldBack, type Item, type Skipped } from "../sync/items";
 import { warnOfLeftBehind } from "../sync/left-behind";
 import { asLines } from "../system/process";
@@ -32,11 +30,11 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
   const workspace = openWorkspace(world);
   const { store } = workspace;
   const catalog = readCatalog(store);
-  const names = isBackup ? allNames(catalog) : await namesOf(workspace, operands);
+  const names = isBackup ? fileNames(catalog).toReversed() : await namesOf(workspace, operands);
   const items: (Item & { record: StoredRecord })[] = [];
   const left: Skipped[] = [];
   let ofTeammates = 0;
-  for (const name of names) {
+  for (const name of names.filter((each) => !catalog.forgotten.has(idOfName(each)))) {
     const opened = openRecord(catalog, name);
     const flaw = opened ? flawOf({ name, bytes: opened.content.bytes }) : "it is not a readable record";
     // An import would turn a teammate's record into one's own.
@@ -50,8 +48,6 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
   if (items.length === 0)
     throw new Failure("not_found", "there is no record to export", { hint: "write one with `majordomus handover`" });
   if (ofTeammates > 0) world.warn(`left out ${counted(ofTeammates, "record")} of teammates; \`sync --team\` has those`);
-  const headers = isBackup ? [] : items.map(({ record }) => record.header);
-  warnOfBranches(workspace, new Set(headers.map(({ branch }) => branch)));
 
   const files = formatExports(items);
   if (!isBackup && files.length > 1) throw exportTooLarge();
@@ -66,18 +62,13 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
   }
   // Before the file is there to be counted as a change.
   const others = isBackup ? worktreeStores(workspace).slice(1) : [];
-  const leftBehind = warnOfLeftBehind(
-    workspace,
-    headers.map(({ head }) => head),
-    others,
-  );
+  const heads = isBackup ? [] : items.map(({ record }) => record.header.head);
+  const leftBehind = warnOfLeftBehind(workspace, heads, others);
   if (output === undefined) return withFailures("export", { json: {}, text: files[0] ?? "" }, failures);
 
   // An earlier export or an empty file is replaced. With any other in the way, none is written.
   const paths = files.map((_, index) => partPath(output, index));
-  const checked = paths.map((path) =>
-    checkedOutputFile(store, path, { opening: EXPORT_OPENING, name: "an export file" }),
-  );
+  const checked = paths.map((path) => checkedOutputFile(store, path, EXPORT_FILE));
   for (const [index, path] of checked.entries()) {
     replaceFile(store, path, files[index] ?? "");
     warnUnlessPrivate(store, path);
@@ -90,12 +81,6 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
   if (existsSync(next)) world.warn(`${next} is no part of this backup`);
   const text = asLines([`exported ${counted(exported.length, "record")} to:`, ...paths.map(safeLine)]);
   return withFailures("export", { json: { ...json, paths, skipped: left }, text, isCommitted: true }, failures);
-}
-
-function allNames(catalog: Catalog): string[] {
-  return fileNames(catalog)
-    .toReversed()
-    .filter((name) => !catalog.forgotten.has(idOfName(name)));
 }
 
 /** With no reference, the branch's newest record. */
@@ -118,19 +103,6 @@ function leftOut(files: readonly Skipped[], isBackup: boolean): Failure {
     causes: firstLines(files.map(({ name, why }) => `skipped ${name}: ${why}`)),
     hint: "`majordomus doctor` checks the store",
   });
-}
-
-/** Only this repository's reflog knows of a rename, so elsewhere a record goes by the name in its header. */
-function warnOfBranches({ world, checkout }: Workspace, branches: Iterable<string>): void {
-  const others = [...branches].filter((branch) => branch !== checkout.branch || branch === DETACHED);
-  const local = others.length > 0 ? readBranchTips(checkout.git).local : undefined;
-  for (const branch of others.filter((name) => !local?.has(name))) {
-    const limit =
-      branch === DETACHED
-        ? "a record of a detached HEAD resolves in no other clone"
-        : `a record written on ${branch} resolves in another clone only on a branch of that name`;
-    world.warn(`${limit}; read it there with \`majordomus show ID\`, or write a new note on a branch and export that`);
-  }
 }
 
 /** `backup.json`, then `backup-2.json`, so that `backup*.json` names them all. */

@@ -97,10 +97,10 @@ export function writeCommit(
   git: Git,
   tree: string | undefined,
   changes: TreeEdit[],
-  { parent, committer, message }: { parent: string | undefined; committer: string; message: string },
+  { parent, message, by }: { parent: string | undefined; message: string; by: string },
 ): string {
   const stream = [
-    `commit ${LOCAL_TIP}\nmark :1\ncommitter ${committer}\ndata ${message.length}\n${message}`,
+    `commit ${LOCAL_TIP}\nmark :1\ncommitter ${by}\ndata ${message.length}\n${message}`,
     parent ? `from ${parent}\n` : "",
     tree ? `M 040000 ${tree} ""\n` : "",
     ...changes.flatMap(([path, bytes]) => {

@@ -83,7 +83,7 @@ export function unpackObjects(git: Git, pack: Buffer): void {
 // Questions about the history of all branches, which only sync and export ask.
 
 /** Without the branches of `sync --as-branch`, which are no part of the project's history. */
-export const REMOTE_BRANCHES = ["--exclude=*/majordomus/handovers/*", "--exclude=*/majordomus/code/*", "--remotes"];
+const REMOTE_BRANCHES = ["--exclude=*/majordomus/handovers/*", "--exclude=*/majordomus/code/*", "--remotes"];
 const MAX_COMMITS = 50_000;
 
 /** How many commits lead up to these that neither a remote-tracking branch nor a `sent` commit has. Commits that are not here are passed over. */

@@ -1,5 +1,7 @@
 // One ref of a remote, read and written from a bare repository that is not the project's.
 import type { ChildProcessWithoutNullStreams } from "node:child_process";
+import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import { Failure } from "../base/failure";
 import { shorten } from "../base/text";
 import type { Environment } from "../base/world";
@@ -17,8 +19,8 @@ export interface Connection extends Git {
 }
 
 export interface Refusal {
-  /** `contended`: another push may hold the ref's lock. `other_format`: the remote uses the other hash function. */
-  kind: "contended" | "other_format" | "failed";
+  /** Another push may hold the ref's lock. */
+  isContended: boolean;
   failure: Failure;
 }
 
@@ -71,9 +73,7 @@ export async function pushCommit(
           causes: causesOf(connection, words),
           hint: `nothing is lost; ${wayPastRefusal(ref, words)}, name another remote, or use \`majordomus export\``,
         });
-  // The second is how an empty repository of the other kind fails in older versions of git.
-  if (/hash algorithm|unexpected capabilities\^/.test(words)) return { kind: "other_format", failure };
-  return { kind: /cannot lock|failed to (?:lock|update)|stale info/.test(words) ? "contended" : "failed", failure };
+  return { isContended: /cannot lock|failed to (?:lock|update)|stale info/.test(words), failure };
 }
 
 function wayPastRefusal(ref: string, words: string): string {
@@ -128,66 +128,50 @@ const NO_PROMPTS = {
  * Runs git against a remote: nothing that it starts can ask a question, and it is ended after `timeoutMs` of silence.
  * `onProgress` is called every so often, with git's last percentage if it gave one.
  */
-export function runUnattended(
+export async function runUnattended(
   git: Git,
   args: string[],
   timeoutMs: number,
   onProgress?: (percent?: number) => void,
 ): Promise<Attempt> {
-  return new Promise((resolve, reject) => {
-    // Ctrl-C does not reach another session by itself. Listening begins before git does, to miss none.
-    const passOn = (signal: NodeJS.Signals): void => {
-      endGroup(child.pid, "SIGTERM");
-      finish();
-      process.kill(process.pid, signal);
-    };
-    for (const signal of SIGNALS) process.on(signal, passOn);
-    const child = startProgram("git", args, {
-      cwd: git.cwd,
-      env: { ...git.env, ...NO_PROMPTS },
-      stdio: ["ignore", "pipe", "pipe"],
-      // In a session of its own there is no /dev/tty for ssh to ask on, whichever ssh command the user has set.
-      ownGroup: true,
-    }) as ChildProcessWithoutNullStreams;
-    const output = { stdout: "", stderr: "" };
-    let heardAt = performance.now();
-    for (const name of ["stdout", "stderr"] as const) {
-      child[name].setEncoding("utf8").on("data", (text: string) => {
-        output[name] = name === "stdout" ? output[name] + text : (output[name] + text).slice(-MAX_KEPT_STDERR);
-        heardAt = performance.now();
-      });
-    }
-    const finish = (): void => {
-      clearInterval(timer);
-      for (const signal of SIGNALS) process.off(signal, passOn);
-      child.stdout.destroy();
-      child.stderr.destroy();
-    };
-    const settle = (): void => {
-      finish();
-      const lines = output.stderr.split(/[\r\n]+/).filter((line) => !PROGRESS_LINE.test(line));
-      resolve({ status: child.exitCode, stdout: output.stdout, stderr: lines.join("\n") });
-    };
-    const timer = setInterval(() => {
+  // Ctrl-C does not reach another session by itself. Listening begins before git does, to miss none.
+  const passOn = (signal: NodeJS.Signals): void => {
+    endGroup(child.pid, "SIGTERM");
+    process.off(signal, passOn).kill(process.pid, signal);
+  };
+  for (const signal of SIGNALS) process.on(signal, passOn);
+  const child = startProgram("git", args, {
+    cwd: git.cwd,
+    env: { ...git.env, ...NO_PROMPTS },
+    stdio: ["ignore", "pipe", "pipe"],
+    // In a session of its own there is no /dev/tty for ssh to ask on, whichever ssh command the user has set.
+    ownGroup: true,
+  }) as ChildProcessWithoutNullStreams;
+  let [stdout, stderr, heardAt] = ["", "", performance.now()];
+  child.stdout.setEncoding("utf8").on("data", (text: string) => (stdout += text));
+  child.stderr.setEncoding("utf8").on("data", (text: string) => (stderr = (stderr + text).slice(-MAX_KEPT_STDERR)));
+  for (const stream of [child.stdout, child.stderr]) stream.on("data", () => (heardAt = performance.now()));
+  const closed = once(child, "close").catch((error: unknown) => Promise.reject(cannotRunGit(error as Error)));
+  try {
+    while (!(await Promise.race([closed, sleep(TICK, false, { ref: false })]))) {
       const silence = performance.now() - heardAt;
-      const percent = /(\d+)% \(\d+\/\d+\)[^\r\n]*[\r\n]*$/.exec(output.stderr.slice(-200))?.[1];
+      const percent = /(\d+)% \(\d+\/\d+\)[^\r\n]*[\r\n]*$/.exec(stderr.slice(-200))?.[1];
       onProgress?.(percent === undefined ? undefined : Number(percent));
       // A shared ssh connection or a credential daemon can outlive git and keep its stderr open.
-      if (child.exitCode !== null && child.stdout.readableEnded && silence > TICK) settle();
-      else if (silence > timeoutMs || Date.now() > (git.deadline ?? Infinity)) {
-        // Git gets a moment to remove its lock files. An ssh wrapper may ignore the first signal.
-        endGroup(child.pid, "SIGTERM");
-        setTimeout(() => endGroup(child.pid, "SIGKILL"), TICK);
-        output.stderr += silence > timeoutMs ? `\nno answer for ${timeoutMs / 1000} s\n` : "\nit took too long\n";
-        settle();
-      }
-    }, TICK);
-    child.on("close", settle);
-    child.on("error", (error) => {
-      finish();
-      reject(cannotRunGit(error));
-    });
-  });
+      if (child.exitCode !== null && child.stdout.readableEnded && silence > TICK) break;
+      if (silence <= timeoutMs && Date.now() <= (git.deadline ?? Infinity)) continue;
+      // Git gets a moment to remove its lock files. An ssh wrapper may ignore the first signal.
+      endGroup(child.pid, "SIGTERM");
+      setTimeout(() => endGroup(child.pid, "SIGKILL"), TICK);
+      stderr += silence > timeoutMs ? `\nno answer for ${timeoutMs / 1000} s` : "\nit took too long";
+      break;
+    }
+  } finally {
+    for (const signal of SIGNALS) process.off(signal, passOn);
+    for (const stream of [child.stdout, child.stderr]) stream.destroy();
+  }
+  const lines = stderr.split(/[\r\n]+/).filter((line) => !PROGRESS_LINE.test(line));
+  return { status: child.exitCode, stdout, stderr: lines.join("\n") };
 }
 
 export function withBatchSsh(env: Environment, settings: readonly Setting[]): Environment {

@@ -67,11 +67,8 @@ export function prepareCode(work: Work, thread: Thread, code: StepSnapshot, ther
   // A commit may have been amended or reset just to take something out of it.
   if (!hasCommit(checkout.git, head) || isDropped(checkout.git, head))
     return "it rests on a commit that no branch has any more; write a new note";
-  const read = (file: SnapshotFile): OutgoingFile => ({
-    ...file,
-    bytes: file.object ? readObject(store, file.object) : undefined,
-  });
-  const all = snapshot.files.filter(isKept).map(read);
+  const bytesOf = ({ object }: SnapshotFile): Buffer | undefined => (object ? readObject(store, object) : undefined);
+  const all = snapshot.files.filter(isKept).map((file) => ({ ...file, bytes: bytesOf(file) }));
   if (all.some(({ object, bytes }) => object && !bytes)) return "its snapshot is damaged; see `majordomus doctor`";
 
   const root = step.worktree !== undefined && leadsTo(step.worktree, store.commonDir) ? step.worktree : store.root;
@@ -100,11 +97,8 @@ export function prepareCode(work: Work, thread: Thread, code: StepSnapshot, ther
   const ours = committed.find(([, bytes]) => isOurOutput(bytes));
   if (ours) return `Majordomus wrote ${ours[0]}; take it out of the commits, or \`git push\` them`;
 
-  const { files, filtered } = inGitsForm(
-    work,
-    head,
-    all.filter((file) => whyWithheld(file) === undefined),
-  );
+  const allowed = all.filter((file) => whyWithheld(file) === undefined);
+  const { files, filtered } = inGitsForm(work, head, allowed);
   // What was thrown away, or never was part of the work, is not missing at the other end.
   const leftOut = [...filtered, ...withheld.filter(({ why }) => why === CREDENTIAL), ...leftOutOf(snapshot)];
   const lying = snapshot.files.filter(({ path }) => !discarded.has(path));
@@ -131,16 +125,9 @@ export function prepareCode(work: Work, thread: Thread, code: StepSnapshot, ther
   };
 }
 
-function parcelFileOf({ path, base, mode = 0o644, isLink, bytes }: OutgoingFile): ParcelFile {
-  const kind = isLink ? "link" : "file";
-  return {
-    path,
-    kind: bytes ? kind : "deleted",
-    base,
-    mode,
-    size: bytes?.length ?? 0,
-    checksum: checksum(bytes ?? ""),
-  };
+function parcelFileOf({ path, base, mode = 0, isLink, bytes }: OutgoingFile): ParcelFile {
+  if (!bytes) return { path, kind: "deleted", base, mode, size: 0, checksum: checksum("") };
+  return { path, kind: isLink ? "link" : "file", base, mode, size: bytes.length, checksum: checksum(bytes) };
 }
 
 /** The paths whose changes the user has thrown away since. One that was stashed or committed is not thrown away. */
@@ -154,24 +141,17 @@ function discardedSince(git: Git, { step, snapshot }: StepSnapshot): Set<string>
 
   const tips = readBranchTips(git).local;
   // Each commit that may hold a change, and whether it is the work's own, made since the snapshot.
-  const commits = new Map(
-    [...tips.values(), askGit(git, ["rev-parse", "--verify", "--quiet", "HEAD"])?.trim()].map((commit = "") => [
-      commit,
-      commit === tips.get(step.branch),
-    ]),
-  );
-  for (const line of splitLines(
-    askGit(git, ["log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--"]) ?? "",
-  )) {
+  const head = askGit(git, ["rev-parse", "--verify", "--quiet", "HEAD"])?.trim() ?? "";
+  const commits = new Map([head, ...tips.values()].map((commit) => [commit, commit === tips.get(step.branch)]));
+  const stashes = askGit(git, ["log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--"]) ?? "";
+  for (const line of splitLines(stashes)) {
     // A stash has its untracked files in a third parent.
     const [time, tracked = "", , , untracked = ""] = line.split(" ");
     for (const commit of [tracked, untracked]) commits.set(commit, Number(time) * 1000 >= step.at - 1000);
   }
   commits.delete("");
-  const blobOf = lookUpBlobs(
-    git,
-    [...commits.keys()].flatMap((commit) => gone.map(({ path }) => ({ commit, path }))),
-  );
+  const inCommits = [...commits.keys()].flatMap((commit) => gone.map(({ path }) => ({ commit, path })));
+  const blobOf = lookUpBlobs(git, inCommits);
   const isKeptInGit = ({ path, base, version }: SnapshotFile): boolean =>
     [...commits].some(([commit, isLater]) => {
       const blob = blobOf(commit, path);
@@ -205,10 +185,8 @@ function inGitsForm(
     const filtered = new Set([...named, ...withFilter(git, present)]);
     const paths = plain.map(pathOf).filter((path) => !filtered.has(path));
     const added = addFiles(git, paths);
-    const blobs = readObjects(
-      git,
-      paths.flatMap((path) => added.get(path)?.id ?? []),
-    );
+    const ids = paths.flatMap((path) => added.get(path)?.id ?? []);
+    const blobs = readObjects(git, ids);
     const converted = (file: OutgoingFile): OutgoingFile => {
       const { id = "", mode } = (plain.includes(file) && added.get(file.path)) || {};
       return { ...file, bytes: blobs.get(id) ?? file.bytes, mode: mode === EXECUTABLE_MODE ? 0o755 : 0o644 };

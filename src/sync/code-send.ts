@@ -47,20 +47,26 @@ export interface Leaving {
   chat?: string;
 }
 
-export interface Chosen {
-  changes: TreeEdit[];
-  leaving: Leaving[];
+/** The ids are those of the steps that stand for their threads. */
+export interface SyncedCode {
+  sent: string[];
+  received: string[];
+  forgotten_sent: string[];
   held_back: HeldBack[];
+  /** Also when the user has declined the push, for them to decide by. */
+  leaving: Leaving[];
   /** A file that stays here, or with no `path` all of a thread's code. */
   withheld: { id: string; path: string | null; why: string }[];
-  /** This machine's snapshots that the remote has afterwards. */
-  carried: Snapshot[];
 }
 
-interface Sending extends Exchange {
+/** One round's work on the tree. */
+export interface Sending {
+  exchange: Exchange;
   view: View;
   keeps: Keeps;
   tree: CodeTree;
+  changes: TreeEdit[];
+  result: SyncedCode;
 }
 
 /** A turn that was cut off gets its second snapshot, and a conversation that only a transcript shows gets a journal. */
@@ -95,11 +101,11 @@ function turnsChange(id: string, there: SentTurns | undefined, sent: SentTurns):
 }
 
 /** Takes out of `tree` the threads that have ended, and the words that have expired or that the user has opted out of. */
-export function takeAway(view: View, tree: CodeTree, keeps: Keeps, sends: boolean): TreeEdit[] {
+export function takeAway({ view, keeps, tree, changes }: Sending, sends: boolean): void {
   const now = view.world.now();
   // Nothing is erased on a guess, nor for hooks that may be off for a day.
   const allowed = keeps.isCertain && keeps.hooks ? keeps : { prompts: true, replies: true };
-  return [...tree].flatMap(([id, folder]): TreeEdit[] => {
+  for (const [id, folder] of tree) {
     const { sent } = folder;
     const thread = threadIn(view, id, folder);
     const isOld = now - (thread?.newest.at ?? sent?.turns.at(-1)?.ended_at ?? now) >= TURN_LIFETIME;
@@ -108,38 +114,42 @@ export function takeAway(view: View, tree: CodeTree, keeps: Keeps, sends: boolea
     const isJudged = sends && thread?.newest.worktree !== undefined;
     if ((isOver || isJudged) && !(thread && travels(view, thread))) {
       tree.delete(id);
-      return [[id, undefined]];
+      changes.push([id, undefined]);
+    } else if (sent) {
+      folder.sent = { ...sent, turns: sent.turns.map((turn) => allowedOf(turn, allowed, now)) };
+      changes.push(...turnsChange(id, sent, folder.sent));
     }
-    if (!sent) return [];
-    folder.sent = { ...sent, turns: sent.turns.map((turn) => allowedOf(turn, allowed, now)) };
-    return turnsChange(id, sent, folder.sent);
-  });
+  }
 }
 
-/** Every thread that travels, but for those of the steps that are `passedOver`. */
-export async function chooseCode(sending: Sending, passedOver: readonly string[]): Promise<Chosen> {
-  const { view, keeps, tree } = sending;
-  const chosen: Chosen = { changes: [], leaving: [], held_back: [], withheld: [], carried: [] };
-  const passed = passedOver.map((id) => threadIn(view, id, tree.get(id)));
+/** Adds every thread that travels. Returns this machine's snapshots that the remote then has. */
+export async function addThreads(sending: Sending): Promise<Snapshot[]> {
+  const { exchange, view, keeps, tree, result } = sending;
+  // Code is of no use without its note, and in a dry run a thread lacks what would have arrived.
+  const unready = [...exchange.result.held_back.map(({ id }) => id), ...(exchange.dryRun ? result.received : [])];
+  const passed = unready.map((id) => threadIn(view, id, tree.get(id)));
+  const carried: Snapshot[] = [];
   const asking = { ...view, caller: identifyCaller(view) };
   if (!keeps.code) view.world.warn("keep_code is false, so no files and no commits are sent");
   for (const [index, thread] of view.threads.entries()) {
-    sending.progress?.("checking code", (100 * index) / view.threads.length);
+    exchange.progress?.("checking code", (100 * index) / view.threads.length);
     const { status, newest, branch } = thread;
     if (status === "deleted" && newest.worktree !== undefined && isRecent(view, thread))
-      chosen.withheld.push({ id: newest.id, path: null, why: `its branch ${branch} was deleted` });
+      result.withheld.push({ id: newest.id, path: null, why: `its branch ${branch} was deleted` });
     // The turn that asks for this sync is no work to take along.
     const isAsking = !hasNoteOrChange(thread) && isOnlyCallers(asking, thread);
     const isWorkedOnHere = thread.steps.some(({ worktree }) => worktree !== undefined);
-    if (travels(view, thread) && isWorkedOnHere && !isAsking && !passed.includes(thread))
-      await addThread(sending, thread, chosen);
+    if (!travels(view, thread) || !isWorkedOnHere || isAsking || passed.includes(thread)) continue;
+    const snapshot = await addThread(sending, thread);
+    if (snapshot) carried.push(snapshot);
   }
-  return chosen;
+  return carried;
 }
 
-/** Puts the thread's newest snapshot and its turns in place of what the ref has of it. */
-async function addThread(sending: Sending, thread: Thread, chosen: Chosen): Promise<void> {
-  const { store, view, keeps, tree, dryRun } = sending;
+/** Puts the thread's newest snapshot and its turns in place of what the ref has of it. Returns that, if it is ours. */
+async function addThread(sending: Sending, thread: Thread): Promise<Snapshot | undefined> {
+  const { exchange, view, keeps, tree, result } = sending;
+  const { store, dryRun } = exchange;
   const code = keeps.code ? newestSnapshot(view, thread) : undefined;
   const { id } = code?.step ?? thread.newest;
   const earlier = [...tree].filter(([each, folder]) => threadIn(view, each, folder) === thread);
@@ -147,11 +157,11 @@ async function addThread(sending: Sending, thread: Thread, chosen: Chosen): Prom
   const own = code?.snapshot.isReceived ? undefined : code;
   const [name = id, there] = (own ? earlier.find(([each]) => each === id) : earlier[0]) ?? [];
   const outgoing = own && prepareCode(view, thread, own, there?.manifest);
-  if (typeof outgoing === "string") return void chosen.withheld.push({ id, path: null, why: outgoing });
+  if (typeof outgoing === "string") return void result.withheld.push({ id, path: null, why: outgoing });
   const { withheld, parcel, texts = [], commits = 0 } = outgoing ?? {};
-  chosen.withheld.push(...(withheld ?? []).map((file) => ({ id, ...file })));
+  result.withheld.push(...(withheld ?? []).map((file) => ({ id, ...file })));
 
-  const said = sending.chat && keeps.replies ? wordsReader(view, keeps)(thread) : undefined;
+  const said = exchange.chat && keeps.replies ? wordsReader(view, keeps)(thread) : undefined;
   const before = earlier.flatMap(([, { sent }]) => sent?.turns ?? []);
   const notedAt = thread.notes.at(-1)?.order ?? 0;
   const turns = turnsToSend(thread, said, before)
@@ -168,27 +178,29 @@ async function addThread(sending: Sending, thread: Thread, chosen: Chosen): Prom
     ...(parcel ? partsOf(parcel) : []).map(([part, bytes]): TreeEdit => [`${name}/${part}`, bytes]),
     ...turnsChange(name, parcel ? undefined : there?.sent, sent),
   ];
+  if (changes.length === 0) return own?.snapshot;
 
-  if (changes.length > 0) {
-    const chat = sending.chat ? turns.flatMap(textsOf).join("\n") : undefined;
-    const names = turns.flatMap(({ branch, files }) => [branch, ...files.map(([path]) => path)]);
-    texts.push(["its turns' list of files", names.join("\n")], ["its conversation", chat ?? ""]);
-    const hits = sending.allowSecrets ? [] : await findSecrets(name, texts);
-    if (hits.length > 0) return void chosen.held_back.push(...hits);
-    const replaced = earlier.filter(([each]) => parcel ?? each !== name);
-    chosen.changes.push(...replaced.map(([each]): TreeEdit => [each, undefined]), ...changes);
-    const files = parcel?.manifest.files ?? [];
-    chosen.leaving.push({
-      id: name,
-      branch: thread.branch,
-      commits,
-      files: files.map(pathOf),
-      untracked: files.filter(({ base }) => base === DELETED).map(pathOf),
-      turns: turns.length,
-      chat: dryRun ? chat : undefined,
-    });
-    if (!dryRun) rememberSentTurns(store, sent);
-    if (!dryRun && own) rememberVersions(store, thread, own.snapshot, orderOfSnapshot(own.step));
-  }
-  if (own) chosen.carried.push(own.snapshot);
+  const chat = exchange.chat ? turns.flatMap(textsOf).join("\n") : undefined;
+  const names = turns.flatMap(({ branch, files }) => [branch, ...files.map(([path]) => path)]);
+  texts.push(["its turns' list of files", names.join("\n")], ["its conversation", chat ?? ""]);
+  const hits = exchange.allowSecrets ? [] : await findSecrets(name, texts);
+  if (hits.length > 0) return void result.held_back.push(...hits);
+  for (const [each] of earlier) if (parcel || each !== name) sending.changes.push([each, undefined]);
+  sending.changes.push(...changes);
+  const files = parcel?.manifest.files.map(pathOf) ?? [];
+  const leaving = own?.snapshot.files.filter(({ path }) => files.includes(path)) ?? [];
+  const untracked = leaving.filter(({ base }) => base === DELETED).map(pathOf);
+  const { branch } = thread;
+  result.leaving.push({
+    id: name,
+    branch,
+    commits,
+    files,
+    untracked,
+    turns: turns.length,
+    chat: dryRun ? chat : undefined,
+  });
+  if (!dryRun) rememberSentTurns(store, sent);
+  if (!dryRun && own) rememberVersions(store, thread, { files: leaving }, orderOfSnapshot(own.step));
+  return own?.snapshot;
 }

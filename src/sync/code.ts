@@ -15,8 +15,8 @@ import { forgetSteps } from "../work/expire";
 import { readWorkAsStored, type Work } from "../work/read";
 import type { Thread, Turn } from "../work/thread";
 import { readWholeView } from "../work/view";
-import { chooseCode, seeLatestWork, takeAway, type Chosen, type CodeTree, type Folder } from "./code-send";
-import { addTo, checkVersion, exchangeRefs, type Exchange, type Round } from "./exchange";
+import { addThreads, seeLatestWork, takeAway, type CodeTree, type Folder, type SyncedCode } from "./code-send";
+import { addTo, exchangeRefs, type Exchange, type Round } from "./exchange";
 import { arrivalFailures, secretFailures, skipped, type Skipped } from "./items";
 import { placesOf } from "./open-remote";
 import {
@@ -32,14 +32,6 @@ import {
 } from "./refs";
 import { allowedOf, parseTurns, senderOf, storeTurns, TURNS, turnsToReceive } from "./turns";
 
-/** The ids are those of the steps that stand for their threads. */
-export interface SyncedCode extends Omit<Chosen, "changes" | "carried"> {
-  sent: string[];
-  received: string[];
-  forgotten_sent: string[];
-}
-
-const VERSION = Buffer.from("1\n");
 /** Of all lists together. One blob under very many names could otherwise fill the memory. */
 const MAX_LISTS_BYTES = 256 * 1024 * 1024;
 
@@ -53,11 +45,8 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
   // First of all, so that no turn which was forgotten elsewhere is sent again.
   if (markers.length > 0) dropTurns(exchange, ({ id }) => isMarked(id));
   if (!sends && !places.some(({ ref }) => exchange.refs.has(ref))) return [];
-  const [keeps, policy, forgotten] = [
-    await readKeeps(exchange),
-    await loadPolicyOrDefaults(store),
-    forgottenIds(store),
-  ];
+  const [keeps, policy] = [await readKeeps(exchange), await loadPolicyOrDefaults(store)];
+  const forgotten = forgottenIds(store);
   if (sends && exchange.chat) approveChat(exchange, places[0], keeps);
   if (sends) await seeLatestWork(exchange, keeps, policy);
 
@@ -65,8 +54,8 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
   const offered = new Set<string | undefined>();
   const damaged: Skipped[] = [];
   let carried: Snapshot[] = [];
-  await exchangeRefs(exchange, "code", async (round) => {
-    const { tip, repository } = round;
+  await exchangeRefs(exchange, "code", result, async (round) => {
+    const { place, tip, repository } = round;
     if (!tip && !sends) return undefined;
     const tree = readCodeTree(round);
     const hasWords = [...tree.values()].some(({ sent }) => sent?.turns.some(({ words }) => words));
@@ -87,35 +76,23 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
     }
     if (exchange.onlyReceives) return undefined;
 
+    const changes = withdrawn.map((id): TreeEdit => [id, undefined]);
     const view = readWholeView(readWorkAsStored(exchange), policy);
-    const taken = [...withdrawn.map((id): TreeEdit => [id, undefined]), ...takeAway(view, tree, keeps, sends)];
-    // Code is of no use without its note, and in a dry run a thread lacks what would have arrived.
-    const passedOver = [...exchange.result.held_back.map(({ id }) => id), ...(dryRun ? result.received : [])];
-    const chosen =
-      sends && round.isInUse ? await chooseCode({ ...exchange, view, keeps, tree }, passedOver) : undefined;
-    const { leaving = [], held_back = [], withheld = [] } = chosen ?? {};
-    // What would have left is listed even if the user declines, for them to decide by.
-    Object.assign(result, { leaving, held_back, withheld });
-    if (leaving.length === 0) carried = chosen?.carried ?? [];
-    const changes = [...taken, ...(chosen?.changes ?? [])];
-    if (changes.length > 0) {
-      changes.push(["version", VERSION]);
-      repository.home = undefined;
-    }
+    const sending = { exchange, view, keeps, tree, changes, result };
+    Object.assign(result, { held_back: [], leaving: [], withheld: [] });
+    takeAway(sending, sends);
+    if (sends && round.isInUse) carried = await addThreads(sending);
+    if (changes.length > 0) repository.home = undefined;
     // A server that takes only branches seldom lets one be rewritten, so that is tried only with reason.
     const hasForgotten = forgotten.size + markers.length > 0;
-    const isToRewrite = hasForgotten || hasWords || !parseRef(round.place.ref)?.isBranch;
+    const isToRewrite = hasForgotten || hasWords || !parseRef(place.ref)?.isBranch;
     return {
       changes,
+      sent: result.leaving.map(({ id }) => id),
+      withdrawn,
       dropsHistory: changes.length > 0 ? isToRewrite : hasForgotten && tip?.hasParent === true,
-      withdraws: withdrawn.length > 0,
-      gives: leaving.length > 0 ? "the code was" : undefined,
-      untracked: leaving.flatMap(({ untracked }) => untracked),
-      onSent: () => {
-        result.sent = leaving.map(({ id }) => id);
-        result.forgotten_sent.push(...withdrawn);
-        carried = chosen?.carried ?? [];
-      },
+      gives: result.leaving.length > 0 ? "the code was" : undefined,
+      untracked: result.leaving.flatMap(({ untracked }) => untracked),
     };
   });
   // A thread with no note ends by itself, and nothing tells of that but its going from the ref.
@@ -123,14 +100,13 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
 
   if (exchange.code || result.received.length + result.forgotten_sent.length > 0) exchange.result.code = result;
   const notSent = result.withheld.map(
-    ({ id, path, why }) => `${path ?? `the code of ${suffixOfId(id)}`} is not sent: ${why}`,
+    ({ id, path, why }) => `${path ?? `thread ${suffixOfId(id)}`} is not sent: ${why}`,
   );
   for (const line of new Set(notSent)) world.warn(line);
-  const command = `majordomus continue --checkout${teammate ? " ID" : ""}`;
-  if (result.received.length > 0 && !dryRun)
-    exchange.remarks.push(`code has arrived; \`${command}\` puts it in the worktree`);
+  const arrived = `code has arrived; \`majordomus continue --checkout${teammate ? " ID" : ""}\` puts it in the worktree`;
+  if (result.received.length > 0 && !dryRun) exchange.remarks.push(arrived);
   failures.push(...secretFailures(result.held_back, "thread"), ...arrivalFailures([], damaged));
-  return carried;
+  return result.sent.length === result.leaving.length ? carried : [];
 }
 
 /** Agreeing to send code is no agreement to send what was said. */
@@ -145,13 +121,12 @@ function approveChat(exchange: Exchange, place: SyncedRef, { prompts, replies }:
   else throw notConfirmed("first_chat", "no code and no conversation was sent");
 }
 
-function readCodeTree(round: Round): CodeTree {
-  checkVersion(round, VERSION);
-  const lists = round.entries.flatMap(({ path, id }) => ([MANIFEST, TURNS].includes(posix.basename(path)) ? id : []));
-  const blobs = readObjects(round.git, lists, MAX_LISTS_BYTES);
+function readCodeTree({ git, entries }: Round): CodeTree {
+  const lists = entries.flatMap(({ path, id }) => ([MANIFEST, TURNS].includes(posix.basename(path)) ? id : []));
+  const blobs = readObjects(git, lists, MAX_LISTS_BYTES);
   if (!blobs.isWhole) throw refTooLarge();
   const tree: CodeTree = new Map();
-  for (const { path, id } of round.entries) {
+  for (const { path, id } of entries) {
     const [, step, part = ""] = /^(\w[\w.-]*)\/([\w.]+)$/.exec(path) ?? [];
     if (step === undefined) continue;
     const folder: Folder = tree.get(step) ?? { parts: new Map() };

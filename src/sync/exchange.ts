@@ -1,11 +1,12 @@
 // The one way in which a ref is exchanged, be it the records' or the code's: fetch its tip, take what is new in it, and
 // push what it lacks, on the condition that it has not moved.
 import { errorCode, Failure } from "../base/failure";
-import { formatOfId, listTree, readLocalTip, writeCommit, type Commit, type TreeEdit } from "../git/bare";
+import { sleepSync } from "../base/time";
+import { listTree, readLocalTip, writeCommit, type Commit, type TreeEdit } from "../git/bare";
 import { flagOf, ownCommitter } from "../git/settings";
 import { fetchTip, listRemoteRefs, pushCommit, type Connection, type Refusal } from "../git/transport";
 import { isBlob, type TreeEntry } from "../git/trees";
-import type { SyncedCode } from "./code";
+import type { SyncedCode } from "./code-send";
 import type { HeldBack, Skipped } from "./items";
 import type { LeftBehind } from "./left-behind";
 import { connect, placesOf, type OpenRemote } from "./open-remote";
@@ -55,6 +56,8 @@ export interface Exchange extends OpenRemote, SyncReport {
   teammate: Identity | undefined;
   /** Those that the identity's records' ref holds. */
   markers: Set<string>;
+  /** The commits that the leaving records were written at. */
+  heads: Set<string>;
   /** The refs whose history the remote did not let us drop. */
   notPurged: SyncedRef[];
 }
@@ -74,67 +77,84 @@ export interface Round {
 
 export interface Update {
   changes: TreeEdit[];
+  /** The ids of what it adds, and of what it takes out as forgotten. */
+  sent: string[];
+  withdrawn: string[];
   /** The ref's history may hold something that must not stay. */
   dropsHistory: boolean;
-  /** It takes out something that was forgotten. */
-  withdraws: boolean;
   /** What it gives the remote, as in `2 records`. A push that only takes away has none, and needs no yes. */
   gives: string | undefined;
   untracked?: string[];
-  /** Called once it is pushed, or in a dry run. */
-  onSent: () => void;
 }
 
 /** Takes in the remote's side, and says what to push, if anything. */
 type Visit = (round: Round) => Promise<Update | undefined>;
 
+/** Each ref's file `version`. */
+const VERSIONS = { handovers: Buffer.from("majordomus-sync 1\n"), code: Buffer.from("1\n") };
 /** Each lost race is another machine's won one, so this many machines can sync at the same moment. */
 const MAX_ROUNDS = 40;
 const MAX_ROUNDS_WITHOUT_CHANGE = 5;
 /** Only the tip is fetched, so it has to say what lies behind it. */
 export const CLEAN_MESSAGE = "sync, with nothing forgotten in its history\n";
 
-export async function exchangeRefs(exchange: Exchange, kind: RefName["kind"], visit: Visit): Promise<void> {
-  const [place, other] = placesOf(exchange, exchange.identity, kind);
-  if (exchange.refs.has(other.ref)) await exchangeRef(exchange, other, false, visit);
-  await exchangeRef(exchange, place, true, visit);
+/** Adds what was pushed, or in a dry run would be, to `result`. */
+export async function exchangeRefs(
+  exchange: Exchange,
+  kind: RefName["kind"],
+  result: Pick<Synced, "sent" | "forgotten_sent">,
+  visit: Visit,
+): Promise<void> {
+  const [inUse, other] = placesOf(exchange, exchange.identity, kind);
+  for (const place of exchange.refs.has(other.ref) ? [other, inUse] : [inUse]) {
+    const update = await exchangeRef(exchange, place, place === inUse, VERSIONS[kind], visit);
+    addTo(result.sent, update?.sent ?? []);
+    addTo(result.forgotten_sent, update?.withdrawn ?? []);
+    if (update?.withdrawn.length && !exchange.dryRun) exchange.remarks.push(...historyNotice(place));
+  }
 }
 
-async function exchangeRef(exchange: Exchange, place: SyncedRef, isInUse: boolean, visit: Visit): Promise<void> {
+async function exchangeRef(
+  exchange: Exchange,
+  place: SyncedRef,
+  isInUse: boolean,
+  version: Buffer,
+  visit: Visit,
+): Promise<Update | undefined> {
   const { store, dryRun } = exchange;
   let [mayRewrite, stalls] = [true, 0];
   for (let count = 1; ; count++) {
-    const [anyId] = exchange.refs.values();
-    const format = anyId === undefined ? exchange.format : formatOfId(anyId);
-    const repository = takeRepository(store, format, dryRun ? undefined : keyOf(place), exchange.refs.get(place.ref));
+    const listed = exchange.refs.get(place.ref);
+    const repository = takeRepository(store, dryRun ? undefined : keyOf(place), listed);
     try {
-      const round = await fetchRound(exchange, place, isInUse, repository);
-      const { git, tip } = round;
+      const git = connect(exchange, repository);
+      const isThere = listed !== undefined && (listed === repository.known || (await fetchTip(git, place.ref)));
+      const tip = isThere ? readLocalTip(git) : undefined;
+      const round = { place, isInUse, repository, git, tip, entries: tip ? listTree(git, tip.id) : [] };
+      if (tip) checkVersion(round, version);
       const update = await visit(round);
-      if (!update || (update.changes.length === 0 && !update.dropsHistory)) return;
-      if (!isAgreed(exchange, round, update)) return;
-      if (dryRun) return update.onSent();
-
+      if (!update || !isAgreed(exchange, round, update)) return undefined;
       const isUnpurged = update.dropsHistory && !mayRewrite;
-      const parent = update.dropsHistory && mayRewrite ? undefined : tip?.id;
-      const about = { parent, committer: committerOf(exchange), message: isUnpurged ? "sync\n" : CLEAN_MESSAGE };
+      const rewrites = update.dropsHistory && mayRewrite;
+      const isToPush = !dryRun && (update.changes.length > 0 || rewrites || update.gives !== undefined);
       if (update.dropsHistory) repository.home = undefined;
-      const hasNothingNew = isUnpurged && update.changes.length === 0;
-      const commit = hasNothingNew ? undefined : writeCommit(git, tip?.tree, update.changes, about);
+
+      const parent = rewrites ? undefined : tip?.id;
+      const message = isUnpurged ? "sync\n" : CLEAN_MESSAGE;
+      const changes: TreeEdit[] = [...update.changes, ["version", version]];
+      const commit = isToPush && writeCommit(git, tip?.tree, changes, { parent, message, by: committerOf(exchange) });
       const refusal = commit && (await push(exchange, round, commit, count));
       if (!refusal) {
-        rememberRemote(store, place, { seen: true });
+        if (commit) rememberRemote(store, place, { seen: true });
         if (isUnpurged) exchange.notPurged.push(place);
-        if (update.withdraws) exchange.remarks.push(...historyNotice(place));
-        return update.onSent();
+        return update;
       }
 
       if (count === MAX_ROUNDS) throw refusal.failure;
       if (exchange.refs.get(place.ref) !== tip?.id) continue;
-      if (refusal.kind === "other_format") exchange.format = format === "sha1" ? "sha256" : "sha1";
-      if (refusal.kind !== "failed" && ++stalls < MAX_ROUNDS_WITHOUT_CHANGE) continue;
+      if (refusal.isContended && ++stalls < MAX_ROUNDS_WITHOUT_CHANGE) continue;
       // Where a ref may not be rewritten, the other machines must still learn of the forget.
-      if (tip && parent === undefined) mayRewrite = false;
+      if (tip && rewrites) mayRewrite = false;
       // A ref that is no longer in use may be closed to all pushes, and must not stop the one in use.
       else if (isUnpurged && !isInUse) return void exchange.notPurged.push(place);
       else throw refusal.failure;
@@ -148,17 +168,13 @@ async function exchangeRef(exchange: Exchange, place: SyncedRef, isInUse: boolea
   }
 }
 
-async function fetchRound(
-  exchange: Exchange,
-  place: SyncedRef,
-  isInUse: boolean,
-  repository: PrivateRepository,
-): Promise<Round> {
-  const git = connect(exchange, repository);
-  const listed = exchange.refs.get(place.ref);
-  const isThere = listed !== undefined && (listed === repository.known || (await fetchTip(git, place.ref)));
-  const tip = isThere ? readLocalTip(git) : undefined;
-  return { place, isInUse, repository, git, tip, entries: tip ? listTree(git, tip.id) : [] };
+/** Comparing ids saves reading the file. */
+function checkVersion({ place: { ref }, entries }: Round, version: Buffer): void {
+  const id = entries.findLast(({ path }) => path === "version")?.id;
+  if (id !== undefined && isBlob(version, id)) return;
+  const why = id === undefined ? "was not written by Majordomus" : "needs a newer Majordomus";
+  const hint = id === undefined ? `if it is of no use: git push REMOTE --delete ${ref}` : "upgrade it on this machine";
+  throw new Failure("bad_export", `${ref} on the remote ${why}; it is left as it is`, { hint });
 }
 
 /** Asks the user, where this push needs a yes. A dry run only says that it would. */
@@ -179,9 +195,9 @@ function isAgreed(exchange: Exchange, { place, tip }: Round, { gives, untracked 
 async function push(exchange: Exchange, round: Round, commit: string, count: number): Promise<Refusal | undefined> {
   const { git, place, tip } = round;
   const refusal = await pushCommit(git, place.ref, commit, tip?.id);
-  if (!refusal) return void exchange.refs.set(place.ref, commit);
+  if (!refusal) return undefined;
   // A random pause keeps the losers of one race from meeting in the next.
-  await new Promise((wake) => setTimeout(wake, Math.random() * Math.min(50 * count, 500)));
+  sleepSync(Math.random() * Math.min(50 * count, 500));
   exchange.refs = await listRemoteRefs(git, REF_FOLDERS).catch(() => Promise.reject(refusal.failure));
   // The answer to a push that went through can be lost on its way.
   return exchange.refs.get(place.ref) === commit ? undefined : refusal;
@@ -198,15 +214,4 @@ function committerOf({ world, checkout, settings }: Exchange): string {
 export function addTo<T>(list: T[], more: Iterable<T>): void {
   const listed = new Set(list.map((each) => JSON.stringify(each)));
   for (const each of more) if (!listed.has(JSON.stringify(each))) list.push(each);
-}
-
-/** Refuses a ref whose `version` file is not this one. Comparing ids saves reading it. */
-export function checkVersion({ place: { ref }, tip, entries }: Round, version: Buffer): void {
-  const id = entries.findLast(({ path }) => path === "version")?.id;
-  if (!tip || (id !== undefined && isBlob(version, id))) return;
-  const [why, hint] =
-    id === undefined
-      ? ["was not written by Majordomus", `if it is of no use, delete it: git push REMOTE --delete ${ref}`]
-      : ["needs a newer Majordomus", "upgrade Majordomus on this machine"];
-  throw new Failure("bad_export", `${ref} on the remote ${why}; it is left as it is`, { hint });
 }

@@ -15,13 +15,13 @@ const MAX_EXPORT_RECORDS = 10_000;
 const MAX_JSON_VALUES = 30 * MAX_EXPORT_RECORDS;
 const FORMAT = "majordomus-export";
 const VERSION = 1;
-export const EXPORT_OPENING = `{"format":"${FORMAT}",`;
+export const EXPORT_FILE = { opening: `{"format":"${FORMAT}",`, name: "an export file" };
 const LIMITS = `${MAX_EXPORT_BYTES / 2 ** 20} MiB or ${MAX_EXPORT_RECORDS} records`;
 
 /** As many files as the limits need. Each is an export in its own right. */
 export function formatExports(items: readonly Item[]): Buffer[] {
   const wrap = (lines: readonly string[]): Buffer =>
-    Buffer.from(`${EXPORT_OPENING}"version":${VERSION},"records":[\n${lines.join(",\n")}\n]}\n`);
+    Buffer.from(`${EXPORT_FILE.opening}"version":${VERSION},"records":[\n${lines.join(",\n")}\n]}\n`);
   const room = MAX_EXPORT_BYTES - wrap([]).length;
   const files: Buffer[] = [];
   let [lines, size]: [string[], number] = [[], 0];

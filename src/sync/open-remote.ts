@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, join } from "node:path";
 import { Failure } from "../base/failure";
 import type { World } from "../base/world";
-import { bareGit, type ObjectFormat } from "../git/bare";
+import { bareGit } from "../git/bare";
 import { findRemote, type Remote } from "../git/remote";
 import type { Setting } from "../git/run";
 import { flagOf, readSettings, settingsOf, transportSettings } from "../git/settings";
@@ -45,8 +45,6 @@ export interface OpenRemote extends RemoteAccess {
   transport: readonly Setting[];
   /** The commit of each of our refs there, of every identity, at the last look. */
   refs: Map<string, string>;
-  /** The remote's hash function. Until it has a ref of ours, it is taken to be the project's. */
-  format: ObjectFormat;
 }
 
 /** Finds the remote, without reaching it. */
@@ -68,23 +66,22 @@ export function prepareSync(world: World, options: SyncOptions, willPush: boolea
 }
 
 export async function withRemote<T>(access: RemoteAccess, use: (open: OpenRemote) => Promise<T>): Promise<T> {
-  const { world, checkout, store, settings, remote, dryRun } = access;
+  const { world, store, settings, remote, dryRun } = access;
   // A dry run neither uses nor leaves a cache, nor the folders for one.
   const passing = dryRun ? [vaultDrafts(store), store.vault].filter((folder) => !existsSync(folder)) : [];
-  const format = checkout.git.objectFormat ?? "sha1";
-  const repository = takeRepository(store, format);
+  const repository = takeRepository(store);
   try {
     const seen = readSettings(bareGit(repository.gitDir, store.root, world.env, []));
     const transport = [...transportSettings(settings, seen), ...remote.settings];
     const refs = await listRemoteRefs(connect({ ...access, transport }, repository), REF_FOLDERS);
-    return await use({ ...access, transport, refs, format });
+    return await use({ ...access, transport, refs });
   } finally {
     putBack(store, repository);
     passing.forEach(removeIfEmpty);
   }
 }
 
-export function connect(open: Omit<OpenRemote, "refs" | "format">, { gitDir }: PrivateRepository): Connection {
+export function connect(open: Omit<OpenRemote, "refs">, { gitDir }: PrivateRepository): Connection {
   const { world, store, settings, transport, remote, isBackground, progress } = open;
   const env = {
     ...withBatchSsh(world.env, settings),

@@ -9,7 +9,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { orElse } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
-import { bareRepositoryFiles, LOCAL_TIP, type ObjectFormat } from "../git/bare";
+import { bareRepositoryFiles, formatOfId, LOCAL_TIP } from "../git/bare";
 import { forgottenIds, vaultDrafts } from "../store/vault";
 import type { Store } from "../store/workspace";
 import { createFile, ensureFolder, FOLDER_MODE, giveToOwner } from "../store/write-files";
@@ -40,7 +40,7 @@ function cacheFolder(store: Store): string {
 }
 
 /** The one that is kept under `key`, if it is of use for fetching `tip`; else an empty one. */
-export function takeRepository(store: Store, format: ObjectFormat, key?: string, tip?: string): PrivateRepository {
+export function takeRepository(store: Store, key?: string, tip?: string): PrivateRepository {
   ensureFolder(store, vaultDrafts(store));
   sweepDrafts(vaultDrafts(store));
   const gitDir = newDraftPath(vaultDrafts(store));
@@ -51,6 +51,7 @@ export function takeRepository(store: Store, format: ObjectFormat, key?: string,
     if (isObjectId(known) && known.length === tip?.length) return { gitDir, known, home };
     fs.rmSync(gitDir, { recursive: true });
   }
+  const format = tip === undefined ? (store.checkout?.git.objectFormat ?? "sha1") : formatOfId(tip);
   // Every folder that git needs is made here, so that it is the user's even if root's sync is killed.
   for (const folder of ["objects/pack", "refs"]) ensureFolder(store, join(gitDir, folder));
   for (const [name, text] of Object.entries(bareRepositoryFiles(format))) createFile(store, join(gitDir, name), text);

@@ -16,7 +16,7 @@ import { shownPath } from "../store/workspace";
 import { removeFile } from "../system/files";
 import { forgetSteps } from "../work/expire";
 import { readWorkAsStored, threadOf } from "../work/read";
-import { addTo, checkVersion, CLEAN_MESSAGE, exchangeRefs, type Exchange, type Round, type Update } from "./exchange";
+import { addTo, CLEAN_MESSAGE, exchangeRefs, type Exchange, type Round, type Update } from "./exchange";
 import {
   findSecrets,
   flawOf,
@@ -41,7 +41,6 @@ import {
   type Identity,
 } from "./refs";
 
-const VERSION = Buffer.from("majordomus-sync 1\n");
 const EMPTY = Buffer.alloc(0);
 const MAX_ROOTS = 100;
 /** One small blob under very many names could otherwise fill the disk. */
@@ -80,12 +79,9 @@ export function readLayout(entries: readonly TreeEntry[]): Layout {
   return layout;
 }
 
-/** Returns the commits that the leaving records were written at. */
-export async function exchangeRecords(exchange: Exchange): Promise<Set<string>> {
+export function exchangeRecords(exchange: Exchange): Promise<void> {
   const { store, dryRun, teammate, result } = exchange;
-  const heads = new Set<string>();
-  await exchangeRefs(exchange, "handovers", async (round) => {
-    checkVersion(round, VERSION);
+  return exchangeRefs(exchange, "handovers", result, async (round) => {
     const sides: Sides = { ...round, ...readLayout(round.entries), catalog: readCatalog(store) };
     const isRootKnown = checkProject(exchange, sides);
     if (!teammate && !dryRun && round.tip) rememberRemote(store, round.place, { seen: true });
@@ -103,9 +99,8 @@ export async function exchangeRecords(exchange: Exchange): Promise<Set<string>> 
       [id, `${id}.md`].filter((name) => sides.records.has(name) && idOfName(name) === id),
     );
     if (forgotten.length + removed.length + arrivals.conflicts.length > 0) round.repository.home = undefined;
-    return exchange.onlyReceives ? undefined : updateOf(exchange, sides, forgotten, isRootKnown, heads);
+    return exchange.onlyReceives ? undefined : updateOf(exchange, sides, forgotten, isRootKnown);
   });
-  return heads;
 }
 
 /**
@@ -182,12 +177,8 @@ function* readWanted({ progress }: Exchange, sides: Sides, source: Source): Gene
   let batch = new Map<string, Buffer>();
   for (const [index, [name, { id }]] of wanted.entries()) {
     progress?.("storing records", (100 * index) / wanted.length);
-    if (fits(id, index) && !batch.has(id))
-      batch = readObjects(
-        git,
-        ids.filter((_, at) => at >= index && fits(id, at)),
-        BATCH_BYTES,
-      );
+    const rest = batch.has(id) || !fits(id, index) ? [] : ids.filter((each, at) => at >= index && fits(each, at));
+    if (rest.length > 0) batch = readObjects(git, rest, BATCH_BYTES);
     const bytes = batch.get(id);
     if (bytes) yield { name, bytes };
     else sides.skipped.push(skipped(name, `damaged, or ${TOO_LARGE_FLAW}`));
@@ -195,14 +186,8 @@ function* readWanted({ progress }: Exchange, sides: Sides, source: Source): Gene
 }
 
 /** What the ref lacks of the user's records and markers. `forgotten` are the names of those that are to leave it. */
-async function updateOf(
-  exchange: Exchange,
-  sides: Sides,
-  forgotten: string[],
-  isRootKnown: boolean,
-  heads: Set<string>,
-): Promise<Update> {
-  const { store, checkout, result } = exchange;
+async function updateOf(exchange: Exchange, sides: Sides, forgotten: string[], isRootKnown: boolean): Promise<Update> {
+  const { store, checkout, code } = exchange;
   const { isInUse, tip, markers } = sides;
   const withdrawn = forgotten.map(idOfName);
   const known = [...readMarkers(store)];
@@ -212,41 +197,34 @@ async function updateOf(
     // A record that was forgotten as a teammate's has no marker, until it turns up in one's own ref.
     ...withdrawn.filter((id) => !isMarked(id)).map((id) => markerOf(id)),
   ];
-  const items = isInUse ? await leavingRecords(exchange, sides, isMarked, heads) : [];
+  const items = isInUse ? await leavingRecords(exchange, sides, isMarked) : [];
   const changes: TreeEdit[] = [
     ...forgotten.map((name): TreeEdit => [recordPath(name), undefined]),
     ...newMarkers.map((marker): TreeEdit => [`forgotten/${marker}`, EMPTY]),
     ...items.map(({ name, bytes }): TreeEdit => [recordPath(name), bytes]),
   ];
   // Only this ref says which project the code is of, so it is made even for work that has no note.
-  if (!tip && (changes.length > 0 || exchange.code)) changes.push(["version", VERSION]);
-  const roots = changes.length === 0 || isRootKnown ? [] : rootCommits(checkout).slice(-MAX_ROOTS);
+  const isNeeded = changes.length > 0 || (!tip && code === true);
+  const roots = isNeeded && !isRootKnown ? rootCommits(checkout).slice(-MAX_ROOTS) : [];
   for (const root of roots) changes.push([`roots/${root}`, EMPTY]);
 
+  // A record leaves the tree only with a marker.
+  const wasUnpurged = markers.size > 0 && tip?.hasParent === true && tip.message !== CLEAN_MESSAGE;
   const forgets = newMarkers.length > 0 ? ` and ${counted(newMarkers.length, "forget")}` : "";
   return {
     changes,
-    // A record leaves the tree only with a marker.
-    dropsHistory:
-      withdrawn.length > 0 || (markers.size > 0 && tip?.hasParent === true && tip.message !== CLEAN_MESSAGE),
-    withdraws: withdrawn.length > 0,
-    gives: isInUse && changes.length > 0 ? counted(items.length, "record") + forgets : undefined,
-    onSent: () => {
-      addTo(
-        result.sent,
-        items.map(({ name }) => idOfName(name)),
-      );
-      addTo(result.forgotten_sent, withdrawn);
-    },
+    sent: items.map(({ name }) => idOfName(name)),
+    withdrawn,
+    dropsHistory: withdrawn.length > 0 || wasUnpurged,
+    gives: isInUse && isNeeded ? counted(items.length, "record") + forgets : undefined,
   };
 }
 
 /** The bytes that were checked are the bytes that are sent: each record is read once. */
 async function leavingRecords(
-  { store, worktrees, allowSecrets, progress, result }: Exchange,
+  { store, worktrees, allowSecrets, progress, result, heads }: Exchange,
   { catalog, records }: Sides,
   isMarked: (id: string) => boolean,
-  heads: Set<string>,
 ): Promise<Item[]> {
   const isOwn = (origin = "written"): boolean => origin === "written" || origin === "synced";
   const folders = catalog.folders.filter(({ origin }) => isOwn(origin));

@@ -68,9 +68,10 @@ async function syncIdentity(open: OpenRemote, identity: Identity, teammate?: Ide
     teammate,
     onlyReceives,
     markers: new Set(),
+    heads: new Set(),
     notPurged: [],
   };
-  const heads = await exchangeRecords(exchange);
+  await exchangeRecords(exchange);
   if (!teammate && !dryRun && result.received.length + result.forgotten_received.length > 0) refreshIndex(store);
   failures.push(...secretFailures(result.held_back, "record"), ...arrivalFailures(result.conflicts, result.skipped));
 
@@ -93,7 +94,7 @@ async function syncIdentity(open: OpenRemote, identity: Identity, teammate?: Ide
     else remarks.push(message, hint);
   }
   if (!onlyReceives && !open.isBackground)
-    result.left_behind = warnOfLeftBehind(open, heads, open.worktrees.slice(1), carried);
+    result.left_behind = warnOfLeftBehind(open, exchange.heads, open.worktrees.slice(1), carried);
   return report;
 }
 

@@ -26,7 +26,7 @@ function readVersions(store: Store): Versions {
 export function rememberVersions(
   store: Store,
   thread: Thread,
-  { files, replaces = [] }: Snapshot,
+  { files, replaces = [] }: Pick<Snapshot, "files" | "replaces">,
   order: number,
 ): void {
   const versions = readVersions(store);

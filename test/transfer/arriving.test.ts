@@ -413,21 +413,22 @@ test.for(["uncommitted", "committed"])(
 );
 
 test("a file that was deleted by hand is gone on the other machine, and one that never arrived stays", ({ a, b }) => {
-  a.write({ kept: "one", dropped: "one" });
+  a.write({ kept: "one", dropped: "one", ".env": "MODE=1" });
   const { id } = a.handOver();
   sync(a, "--code");
   sync(b);
-  b.write({ own: "two" });
+  b.write({ own: "two", ".env": "MODE=1" });
   b.handOver(note(), "--thread", id);
   sync(b, "--code");
   a.json("continue", "--checkout");
   expect([a.read("kept"), a.read("dropped"), a.read("own")]).toEqual(["one", "one", "two"]);
 
-  a.write({ own: null });
+  // A file that never travelled is each machine's own.
+  a.write({ own: null, ".env": null });
   a.handOver();
   sync(a, "--code");
   b.json("continue", "--checkout");
-  expect(filesOf(b)).toEqual(filesOf(a));
+  expect(filesOf(b)).toEqual({ ...filesOf(a), ".env": "644 MODE=1" });
   b.write({ dropped: null });
   b.handOver();
   sync(b, "--code");

@@ -113,17 +113,9 @@ test("the marker of a record that never left names no branch, and clears a secon
   expect(b.list(`${VAULT}/forgotten`)).toEqual([id]);
 });
 
-test("a sync with a checkout, and an export that will not resolve, say so", ({ a, b }) => {
-  const { id } = a.handOver();
-  expect(a.run("sync", b.root, "--yes").stderr).toMatch(/is a checkout.*bare repository/);
-  expect(a.run("export", "--output", "-").stderr).toBe("");
-  a.git("branch", "-m", "renamed");
-  for (const named of [[], [id]]) {
-    expect(a.run("export", ...named, "--output", "-").stderr).toMatch(/written on main resolves .* only on a branch/);
-  }
-  a.git("switch", "--detach");
+test("a sync with a checkout says so", ({ a, b }) => {
   a.handOver();
-  expect(a.run("export", "--output", "-").stderr).toContain("detached HEAD resolves in no other clone");
+  expect(a.run("sync", b.root, "--yes").stderr).toMatch(/is a checkout.*bare repository/);
 });
 
 test("a forget that arrives clears what agents last said in the record's thread", ({ a, b }) => {

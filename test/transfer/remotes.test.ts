@@ -45,15 +45,12 @@ test("the project's URL rewrites, push URL and ssh command apply, also from a ho
   expect(a.exists("../had-terminal"), "ssh could have prompted").toBe(false);
 });
 
-test("SHA-256 repositories sync, also with a remote of the other kind", ({ sandbox }) => {
+test("SHA-256 repositories sync", ({ sandbox }) => {
   const remote = m.makeRemote(sandbox, "--object-format=sha256");
   const [a, b] = [remote.clone("a"), remote.clone("b")];
   const ids = [a.handOver().id, b.handOver().id].sort();
   [a, b, a].forEach((repo) => sync(repo));
   expect(idsOf(a)).toEqual(ids);
-  const other = sandbox.init("other.git", "--bare");
-  sync(a, other.root);
-  expect(sync(sandbox.init("unborn"), other.root).received.sort()).toEqual(ids);
 });
 
 test("a remote that rejects the ref is quoted, and the record goes once it accepts", ({ a, remote }) => {
