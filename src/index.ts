@@ -81,9 +81,8 @@ export function continueThread(
 export function getLog(
   options: Options & { path?: string; thread?: string; turn?: number } = {},
 ): Promise<results.Log> {
-  return inWorld(options, (world) =>
-    log.getLog(world, { path: options.path, thread: options.thread, turn: options.turn }),
-  );
+  const { path, thread, turn } = options;
+  return inWorld(options, async (world) => (await log.readLog(world, { path, thread, turn })).log);
 }
 
 /** Begins the worktree's task. */

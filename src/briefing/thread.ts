@@ -102,7 +102,7 @@ export function turnFacts(
   const files = filesOf(turn.steps);
   const rest = files.filter((path) => !thread.uncommitted.includes(path));
   const groups = Object.entries({
-    uncommitted: files.filter((path) => !rest.includes(path)),
+    uncommitted: files.filter((path) => thread.uncommitted.includes(path)),
     committed: rest.filter((path) => committed.has(path)),
     "git shows no change now": rest.filter((path) => !committed.has(path)),
   }).flatMap(([state, paths]) => (paths.length > 0 ? `${fileList(paths, 8)} (${state})` : []));
@@ -122,7 +122,8 @@ function lastBlocks({ words: { turns, todos, summary }, note, code, thread }: St
   const listed = todos.every(({ isDone }) => isDone) ? [] : quoteLines(list);
   const commands = last ? commandLines(last, budget / 10) : [];
   const summarised = summary ? quoteLines(maskedWithin(summary, budget / 8)) : [];
-  const facts: Fact[] = thread.uncommitted[0] ? [["Uncommitted", fileList(thread.uncommitted, MAX_FILES_SHOWN)]] : [];
+  const facts: Fact[] = [];
+  if (thread.uncommitted.length > 0) facts.push(["Uncommitted", fileList(thread.uncommitted, MAX_FILES_SHOWN)]);
   if (note) facts.push(...(note.isOvertaken ? verifyFacts(note.handover, note.drift) : noteFacts(note)));
   if (code?.drift && note?.isOvertaken !== false)
     facts.push(...changeFacts(code.drift, code.state, "its last turn", MAX_FILES_SHOWN));

@@ -128,7 +128,7 @@ function cutToFit(rows: Row[], budget: number, lacksTurns: boolean): Row[] {
   shrink(earlier(rows, "reply", "result"), 0);
 
   const newestPrompt = rows.findLastIndex(({ turn }) => turn.prompts.length > 0);
-  const mayGo = rows.slice(0, newestPrompt);
+  const mayGo = rows.slice(0, newestPrompt < 0 ? -1 : newestPrompt);
   let gone = 0;
   while (size > room && gone < mayGo.length) size -= sizeOf(mayGo[gone++] as Row);
   // What is left of a small budget goes to the newest prompt.
@@ -184,7 +184,8 @@ function newPart(kind: Kind, text: string, limit: number, title?: string): Part 
 
 function holdTo(part: Part, limit: number): Part {
   const { kind, title, text } = part;
-  const shown = limit === 0 ? "" : (kind === "prompt" ? withErrors : bothEnds)(text, limit);
+  const cut = kind === "prompt" ? withErrors : bothEnds;
+  const shown = limit === 0 ? "" : cut(text, limit);
   const printed = shown && `${title ? [title, ...quoteLines(shown)].join("\n") : shown}\n`;
   return Object.assign(part, { limit, shown, printed });
 }
@@ -193,15 +194,12 @@ function asLogged({ turn, parts }: Row): LoggedTurn {
   const left = parts.filter(({ shown }) => shown !== "");
   const texts = (wanted: Kind): string[] => left.flatMap(({ kind, shown }) => (kind === wanted ? shown : []));
   const prompts = left.flatMap(({ prompt, shown }) => (prompt ? { ...prompt, text: shown } : []));
-  // The parts are masked already.
-  return loggedTurn(
-    { ...turn, prompts, results: texts("result"), plan: texts("plan")[0], reply: texts("reply")[0] },
-    String,
-  );
+  const [[plan], [reply]] = [texts("plan"), texts("reply")];
+  return loggedTurn({ ...turn, prompts, results: texts("result"), plan, reply }, (masked) => masked);
 }
 
 /** The turn as JSON gives it. */
-export function loggedTurn(turn: SaidTurn, mask: (text: string) => string): LoggedTurn {
+export function loggedTurn(turn: SaidTurn, mask = maskLikelySecrets): LoggedTurn {
   return {
     number: turn.number,
     id: turn.steps.at(-1)?.id ?? null,

@@ -2,6 +2,7 @@ import { existsSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
+import { remembering } from "../base/remembering";
 import type { Log, LoggedNote, LoggedTurn } from "../base/results";
 import { counted, safeLine, shorten } from "../base/text";
 import { isObjectId } from "../base/tree-state";
@@ -43,6 +44,7 @@ import type { Invocation, Outcome } from "./command";
 
 const MAX_LINE_BYTES = 300;
 const MAX_PROMPT_BYTES = 100;
+const NO_WORDS = { turns: [], todos: [], remarks: [] };
 
 export interface LogOptions {
   /** A file or folder, from `world.cwd`. */
@@ -54,10 +56,6 @@ export interface LogOptions {
   caller?: Caller;
 }
 
-export async function getLog(world: World, options: LogOptions): Promise<Log> {
-  return (await readLog(world, options)).log;
-}
-
 /** A thread's story, by default that of the one which `continue` would take; or with `path`, the notes about that. */
 export async function readLog(world: World, options: LogOptions): Promise<{ log: Log; text: string }> {
   const { path, thread: reference, turn: number } = options;
@@ -66,25 +64,19 @@ export async function readLog(world: World, options: LogOptions): Promise<{ log:
   const workspace = openWorkspace((path ?? reference) === undefined ? atOwnThread(world, options.caller) : world);
   const policy = await loadPolicyOrDefaults(workspace.store);
   const caller = identifyCaller(workspace, options.caller);
-  const stored = { ...(await readWork(workspace, { caller })), caller };
-  const work = path === undefined ? withTranscripts(stored, { caller, reference }) : stored;
-  const named = reference === undefined ? undefined : findStep(work, reference).thread;
+  const stored = await readWork(workspace, { caller });
   const now = world.now();
-  const view = path === undefined ? readView(work, work.caller, policy, { also: named && [named] }) : undefined;
-  const thread = named ?? (view && threadToLog(view));
-  const objective = thread ? nameOf(work, thread, policy, false) : null;
-  const log: Log = { thread: thread?.id ?? null, objective, path: null, notes: [], turns: [], items: [] };
-  const records = thread?.steps.filter((step) => step.kind !== "turn") ?? [];
-  if (path !== undefined) {
-    const inner = pathFromRoot(work, path);
-    const notes = notesAbout(work, thread ? records.reverse() : everyRecord(work, undefined), inner, policy);
-    return withText({ ...log, path: inner || ".", notes }, now);
-  }
-  if (!thread) return { log, text: "" };
+  const namedIn = (work: Work): Thread | undefined =>
+    reference === undefined ? undefined : findStep(work, reference).thread;
+  if (path !== undefined) return withText(logOfPath(stored, namedIn(stored), pathFromRoot(stored, path), policy), now);
 
-  const words = thread.turns[0]
-    ? wordsReader(work, await readKeeps(workspace))(thread)
-    : { turns: [], todos: [], remarks: [] };
+  const work = withTranscripts(stored, { caller, reference });
+  const named = namedIn(work);
+  const view = readView(work, work.caller, policy, { also: named && [named] });
+  const thread = named ?? threadToLog(view);
+  const log = emptyLog(work, thread, policy);
+  if (!thread) return { log, text: "" };
+  const words = thread.turns.length > 0 ? wordsReader(work, await readKeeps(work))(thread) : NO_WORDS;
   if (thread.notes.length === 0) log.objective = nameOfTurns(words.turns);
   if (number !== undefined) {
     const turn = words.turns[number - 1];
@@ -98,15 +90,21 @@ export async function readLog(world: World, options: LogOptions): Promise<{ log:
   }
 
   for (const remark of words.remarks) world.warn(remark);
-  if (thread.closing && !records.includes(thread.closing)) records.push(thread.closing);
-  log.notes = records.reverse().map((record) => ({
-    ...logged(work, record, noteOf(work, record), policy),
-    after_turn: words.turns[0] && words.turns.filter(({ order }) => order < record.order).length,
-  }));
-  log.turns = words.turns.map((turn) => loggedTurn(turn, maskLikelySecrets));
+  for (const record of new Set([...thread.steps, thread.closing])) {
+    if (!record || record.kind === "turn") continue;
+    const after_turn =
+      words.turns.length > 0 ? words.turns.filter(({ order }) => order < record.order).length : undefined;
+    log.notes.unshift({ ...logged(work, record, noteOf(work, record), policy), after_turn });
+  }
+  log.turns = words.turns.map((turn) => loggedTurn(turn));
   for (const { note, heading, text, unticked } of lastingItemsOf(work, thread, policy))
     log.items.push({ note, heading, text, unticked });
   return withText(log, now);
+}
+
+function emptyLog(work: Work, thread: Thread | undefined, policy: Policy): Log {
+  const objective = thread ? nameOf(work, thread, policy, false) : null;
+  return { thread: thread?.id ?? null, objective, path: null, notes: [], turns: [], items: [] };
 }
 
 function threadToLog(view: View): Thread | undefined {
@@ -128,8 +126,9 @@ function logged(work: Work, record: RecordStep, note: string, policy: Policy): L
 }
 
 /** A note changed what it lists as uncommitted, and what was committed since the record before it or its branch's start. */
-function notesAbout(work: Work, listed: readonly RecordStep[], path: string, policy: Policy): LoggedNote[] {
+function logOfPath(work: Work, thread: Thread | undefined, path: string, policy: Policy): Log {
   const { checkout, list } = work;
+  const listed = thread?.steps.filter((step) => step.kind !== "turn").reverse() ?? everyRecord(work, undefined);
   const records = listed.flatMap((step) => {
     const header = list.open(step.entry)?.header;
     if (!header) return [];
@@ -143,7 +142,7 @@ function notesAbout(work: Work, listed: readonly RecordStep[], path: string, pol
   });
   const spans = records.filter(({ from, to }) => from !== to && /^[0-9a-f]+$/.test(from) && isObjectId(to));
   const committed = new Set(spansChanging(checkout.git, spans, path));
-  return records.flatMap((record) => {
+  const notes = records.flatMap((record) => {
     const { step, header } = record;
     const note = noteOf(work, step);
     const changed =
@@ -151,6 +150,7 @@ function notesAbout(work: Work, listed: readonly RecordStep[], path: string, pol
     const named = path !== "" && isNamed(note, header.worktree, path);
     return changed || named ? { ...logged(work, step, note, policy), changed, named } : [];
   });
+  return { ...emptyLog(work, thread, policy), path: path || ".", notes };
 }
 
 function isNamed(note: string, worktree: string, path: string): boolean {
@@ -170,17 +170,11 @@ function withText(log: Log, now: number): { log: Log; text: string } {
     ...notes.map((note) => ({ place: note.after_turn ?? 0, cells: noteCells(note, path !== null, now) })),
     ...turns.map((turn) => ({ place: turn.number, cells: turnCells(turn, now) })),
   ].sort((left, right) => right.place - left.place);
-  const widths: number[] = [];
-  for (const { cells } of rows)
-    cells.forEach((cell, column) => (widths[column] = Math.max(widths[column] ?? 0, cell.length)));
-  const lines = rows.map(({ cells }) =>
-    safeLine(
-      cells
-        .map((cell, column) => cell.padEnd(widths[column] ?? 0))
-        .join("  ")
-        .trimEnd(),
-    ),
+  const widthOf = remembering((column: number) =>
+    rows.reduce((most, { cells }) => Math.max(most, cells[column]?.length ?? 0), 0),
   );
+  const padded = rows.map(({ cells }) => cells.map((cell, column) => cell.padEnd(widthOf(column))));
+  const lines = padded.map((cells) => safeLine(cells.join("  ").trimEnd()));
   if (path === null && rows.length > 0)
     lines.unshift(safeLine(`${notes.some(({ outcome }) => !outcome) ? "Objective" : "Name"}: ${objective ?? ""}`), "");
   if (items.length > 0)

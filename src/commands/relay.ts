@@ -61,7 +61,8 @@ export async function relay(world: World, hosts: readonly Host[], own: string[],
     const order = nextOrder(store, world.now());
     const given = index === 0 ? own : [];
     const args = work?.id ? ADAPTERS[host].chatArguments(firstPrompt(world, work.id), given) : given;
-    const end = await runHost(world, host, args, hosts[1] ? watchForLimit(workspace, host, args) : () => undefined);
+    const watch = hosts.length > 1 ? watchForLimit(workspace, host, args) : () => undefined;
+    const end = await runHost(world, host, args, watch);
     if (typeof end === "number") return end;
 
     limits.push(end);
@@ -73,9 +74,8 @@ export async function relay(world: World, hosts: readonly Host[], own: string[],
     const next = hosts[index + 1];
     remark(`${HOST_TITLES[host]} met its usage limit${next ? `; going on in ${HOST_TITLES[next]}` : ""}`);
   }
-  const [{ host, resetsAt }] = limits.sort(
-    (one, other) => (one.resetsAt ?? Infinity) - (other.resetsAt ?? Infinity),
-  ) as [Limit];
+  limits.sort((one, other) => (one.resetsAt ?? Infinity) - (other.resetsAt ?? Infinity));
+  const { host, resetsAt } = limits[0] as Limit;
   const minutes = Math.max(0, Math.ceil(((resetsAt ?? 0) - Date.now()) / MINUTE));
   const when = resetsAt
     ? `${HOST_TITLES[host]}'s resets first, at ${isoSeconds(resetsAt)} (in ${Math.floor(minutes / 60)} h ${minutes % 60} min)`

@@ -74,9 +74,8 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
       hits.push({ id, branch, renamed_to, created_at: isoSeconds(at), teammate: entry.teammate, ...line });
   }
   const inTurns = section === undefined ? await searchTurns(work, options, since) : [];
-  const all = inTurns[0]
-    ? [...hits, ...inTurns].sort((left, right) => compareText(right.created_at, left.created_at))
-    : hits;
+  const all = [...hits, ...inTurns];
+  if (inTurns.length > 0) all.sort((left, right) => compareText(right.created_at, left.created_at));
   return { hits: all.slice(0, limit), more: all.length > limit };
 }
 
@@ -148,12 +147,11 @@ function branchLabel({ branch, renamed_to: now, teammate }: SearchHit): string {
 }
 
 export async function run({ world, flags, operands: [text = ""] }: Invocation): Promise<Outcome> {
-  const [branch, section, since] = ["branch", "section", "since"].map((name) => flags.text(name));
   const result = await searchHandovers(world, {
     text,
-    branch,
-    section,
-    since,
+    branch: flags.text("branch"),
+    section: flags.text("section"),
+    since: flags.text("since"),
     limit: flags.count("limit") ?? DEFAULT_LIMIT,
   });
   const { hits, more } = result;

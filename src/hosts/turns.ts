@@ -14,6 +14,7 @@ export interface WrittenTurn {
   firstReply?: string;
 }
 
+const TODO_TOOL = /^(?:TodoWrite|todowrite|write_todos|update_plan)$/;
 const KEPT_COMMANDS = 5;
 /** Far more than is ever printed of either end, so that a secret which this cuts in half is not. */
 const MAX_OUTPUT_BYTES = 128 * 1024;
@@ -55,7 +56,7 @@ export class Turns {
   begin(text?: string): WrittenTurn {
     const { at, current: previous } = this;
     const words: TurnWords = { at, endedAt: at, prompts: [], results: [], edited: [], folders: [], commands: [] };
-    for (const command of this.written.at(-TURNS_WITH_OUTPUT)?.commands ?? []) delete command.output;
+    forgetOutput(this.written.at(-TURNS_WITH_OUTPUT));
     this.written.push(words);
     this.current = { words, previous, todos: previous?.todos ?? new Map<unknown, Todo>() };
     this.prompt("prompt", text);
@@ -114,11 +115,11 @@ export class Turns {
     if (typeof plan === "string" && plan.trim()) this.proceed().words.plan = plan.trim();
   }
 
-  /** `key` holds an item's text. */
-  listTodos(items: unknown, key: string): void {
-    const todos = objectsOf(items).flatMap(({ [key]: text, status }) =>
-      typeof text === "string" && status !== "cancelled" ? { text, isDone: status === "completed" } : [],
-    );
+  private listTodos(items: unknown): void {
+    const todos = objectsOf(items).flatMap(({ content, description, step, status }) => {
+      const text = textOf(content ?? description ?? step);
+      return text && status !== "cancelled" ? { text, isDone: status === "completed" } : [];
+    });
     this.proceed().todos = new Map(todos.entries());
   }
 
@@ -144,12 +145,14 @@ export class Turns {
     const { isShell, edited } = readTool(name, input, output);
     const command = isShell ? (textOf(objectAt(input).command) ?? "") : name;
     if (isShell) {
-      // Only the output of the very last is shown.
-      const earlier = words.commands.slice(1 - KEPT_COMMANDS).map((each) => ({ ...each, output: undefined }));
-      const kept = hasFailed ? bothEnds(output, MAX_OUTPUT_BYTES) : undefined;
-      words.commands = [...earlier, { command, hasFailed, output: kept }];
+      // Only the output of the very last is ever shown.
+      forgetOutput(words);
+      words.commands.push({ command, hasFailed, output: hasFailed ? bothEnds(output, MAX_OUTPUT_BYTES) : undefined });
+      if (words.commands.length > KEPT_COMMANDS) words.commands.shift();
+    } else if (!hasFailed) {
+      this.edit(edited);
+      if (TODO_TOOL.test(name)) this.listTodos(objectAt(input).todos ?? objectAt(input).plan);
     }
-    if (!hasFailed) this.edit(edited);
     if (command.includes("majordomus") && command.includes("continue"))
       words.continued = TAKEN_UP.exec(output)?.[1] ?? words.continued;
   }
@@ -165,7 +168,8 @@ export class Turns {
     for (const done of this.subagents.flatMap(({ written }) => written)) {
       const words = this.written.findLast(({ at }) => at <= done.at);
       if (!words) continue;
-      for (const key of ["edited", "results", "folders"] as const) addOnce(words[key], ...done[key]);
+      for (const key of ["edited", "results", "folders"] as const)
+        for (const item of done[key]) addOnce(words[key], item);
       if (words.commands.length === 0) words.commands = done.commands;
       if (words === this.current?.words) words.endedAt = Math.max(words.endedAt, done.endedAt);
     }
@@ -182,8 +186,13 @@ export function joined(values: unknown[], separator: string): string {
   return values.filter(textOf).join(separator);
 }
 
-function addOnce(list: string[], ...items: (string | undefined)[]): void {
-  for (const item of items) if (item && !list.includes(item)) list.push(item);
+function forgetOutput(words: TurnWords | undefined): void {
+  const last = words?.commands.at(-1);
+  if (last) last.output = undefined;
+}
+
+function addOnce(list: string[], item: string | undefined): void {
+  if (item && !list.includes(item)) list.push(item);
 }
 
 /** Such as the turn in which Codex compacts. */

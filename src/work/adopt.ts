@@ -54,7 +54,7 @@ export function withTranscripts(work: Work, adopting: Adopting, now?: Capture): 
   let { caller } = adopting;
   const found: Adopted[] = [];
   const isMissing = (id: string | undefined): boolean =>
-    !!id && !found.some((each) => hasTurn(each, id)) && !threadNamed(work, id);
+    id !== undefined && !found.some((each) => hasTurn(each, id)) && !threadNamed(work, id);
   const continued = new Set<string | undefined>();
   let [left, bytes] = [MAX_READ, 0];
   for (const file of unhookedTranscripts(work, adopting)) {

@@ -21,7 +21,7 @@ import { nameOfTurns, newestSnapshot, noteOf } from "./notes";
 import { readWork, readWorkAsStored, type Work } from "./read";
 import { reportOnCode, reportOnNote, type DriftReport, type NoteReport } from "./report";
 import { isCallersRunning, summarise, whereaboutsOf, type Summary, type Whereabouts } from "./summary";
-import { filesOf, shortId, type Thread } from "./thread";
+import { filesOf, shortId, type Thread, type Turn } from "./thread";
 import type { View } from "./view";
 import { isCallersTurn, wordsReader, type ThreadWords } from "./words";
 import { joinThread, takeOver } from "./write";
@@ -56,7 +56,10 @@ export function readStory(view: View, thread: Thread, keeps: Keeps, isCompacted 
 
   const note = thread.notes.length > 0 ? reportOnNote(view, thread) : undefined;
   const whereabouts = note ? note.whereabouts : whereaboutsOf(view, thread);
-  const newest = newestSnapshot(view, thread);
+  // A snapshot that was taken only when its transcript was found can tell of a loss, but not of what changed since.
+  const isAdopted = ({ end }: Turn): boolean => end?.asOf !== undefined;
+  const hasNothingToTell = !whereabouts && thread.turns.every(isAdopted) && isAllUncommitted(thread);
+  const newest = hasNothingToTell ? undefined : newestSnapshot(view, thread);
   const turn = newest?.step.kind === "turn" ? newest.step : undefined;
   const code = turn && newest && reportOnCode(view, newest, !whereabouts || whereabouts.kind === "followed");
   // Its snapshot also has what others left uncommitted.
@@ -76,16 +79,20 @@ export function readStory(view: View, thread: Thread, keeps: Keeps, isCompacted 
     note,
     closing: thread.closing && firstLine(maskLikelySecrets(noteOf(view, thread.closing))),
     words,
-    // A snapshot that was taken only when its transcript was found cannot tell what changed after the turn.
-    code: turn?.end?.asOf === undefined || loss ? code : undefined,
+    code: turn && isAdopted(turn) && !loss ? undefined : code,
     committed: committedFiles(view, thread),
   };
 }
 
-export function committedFiles({ checkout, store }: Work, { turns, uncommitted, branch }: Thread): Set<string> {
+function isAllUncommitted({ turns, uncommitted }: Thread): boolean {
+  return filesOf(turns).every((path) => uncommitted.includes(path));
+}
+
+export function committedFiles({ checkout, store }: Work, thread: Thread): Set<string> {
+  const { turns, branch } = thread;
   const { git, head } = checkout;
   const [first] = turns;
-  if (!first || filesOf(turns).every((path) => uncommitted.includes(path))) return new Set();
+  if (!first || isAllUncommitted(thread)) return new Set();
   const tip = (branch !== checkout.branch && isBranchName(branch) && branchTip(git, branch)) || head;
   const began = readSnapshot(store, first.prompt.snapshot)?.head;
   const since = (began && diffCommits(git, began, tip)) || committedSinceTime(git, first.prompt.clock - 1000);

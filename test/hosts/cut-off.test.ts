@@ -69,7 +69,7 @@ test.for(["claude", "codex", "copilot", "opencode"] as const)(
     const edit = client === "codex" ? shell(client, "echo new > sub.txt") : create(client, repo.path("sub.txt"));
     const script = [SUBAGENTS[client], { ...edit, opening: "SUB-JOB", delay: 2500 }, { say: "ALPHA" }];
     // Only at a terminal does Codex outlive its turn.
-    const keys = client === "codex" ? [{ after: "ALPHA", wait: 6000 }] : undefined;
+    const keys = client === "codex" ? [{ said: "ALPHA", wait: 6000 }] : undefined;
     const args = keys && ["--dangerously-bypass-hook-trust", JOB];
     await converse(client, repo, { prompt: JOB, script, keys, args });
     expect(repo.json("board").threads).toHaveLength(1);
@@ -108,8 +108,7 @@ test.for(CLIENTS)("continue --in %s starts it on the work that was named", async
   const own = client === "codex" ? ["--", "--dangerously-bypass-hook-trust"] : [];
   const { requests } = await converse(client, repo, {
     command: ["majordomus", "continue", id, "--in", client, ...own],
-    // The answer comes in two parts, and a client may draw its spinner between them.
-    keys: [{ after: "ALP" }],
+    keys: [{ said: "ALPHA" }],
     script: [{ say: "ALPHA" }],
   });
   expect(requests[0]).toMatch(/Majordomus: run `majordomus continue \w+`/);

@@ -69,7 +69,7 @@ test("under Codex's daemon the plugin works, and git's setting turns its hooks o
   const { requests } = await converse("codex", repo, {
     args: ["hello"],
     script: [{ call: "list_handovers", input: {} }, { edit: hooksOff, say: "Listed." }, { say: "Counted." }],
-    keys: [{ after: "Trust all", line: "2" }, { after: "Listed.", line: PROMPT }, { after: "Counted." }],
+    keys: [{ after: "Trust all", line: "2" }, { said: "Listed.", line: PROMPT }, { said: "Counted." }],
   });
   expect({
     notes: occurrences(requests[0], NEXT),

@@ -1,6 +1,6 @@
 // `continue --in A,B` at a terminal, with nothing typed after the job.
 import { expect } from "vitest";
-import { test } from "../support/sandbox";
+import { test, VAULT } from "../support/sandbox";
 import { connect, converse, install, shell, signIn, type Step } from "./support/clients";
 
 const JOB = "Teach the zebra parser to count stripes";
@@ -64,10 +64,11 @@ test("Claude Code does not go on by itself with work that Codex has taken, and g
   signIn("codex", repo);
   repo.sandbox.at("home").write(ALLOWED);
   const env = { ...install(repo, "claude", "codex"), ...SUBSCRIBED };
-  const codex = "until [ -e ../limited ]; do sleep 1; done; sleep 3; majordomus continue --in codex -- exec";
+  const limited = `until grep -rqs '"limit"' ${VAULT}/agents/journals; do sleep 0.2; done`;
+  const codex = `${limited}; majordomus continue --in codex -- exec`;
   const script: Step[] = [
     { ...shell("claude", "echo stripes > zebra.txt"), api: API.claude },
-    { ...limit("claude", 0), resetsIn: 15, edit: { "../limited": "" } },
+    { ...limit("claude", 0), resetsIn: 15 },
     { say: "ALPHA", api: API.claude },
     { ...shell("codex", "$&"), find: "majordomus continue [\\da-f]{16}", api: API.codex },
     { ...shell("codex", "echo more > okapi.txt"), api: API.codex },

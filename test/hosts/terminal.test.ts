@@ -14,11 +14,11 @@ test("Claude Code gets the note again after /clear, and after /compact its own j
   repo.handOver(note("fix it", "half done", NEXT));
   const keys = [
     { after: "Claude Code", line: "one" },
-    { after: "ALPHA", line: "/clear" },
+    { said: "ALPHA", line: "/clear" },
     { after: "for agents", line: "two" },
-    { after: "BETA", line: "/compact" },
+    { said: "BETA", line: "/compact" },
     { after: "Compacted", line: "three" },
-    { after: "DELTA" },
+    { said: "DELTA" },
   ];
   const { requests } = await converse("claude", repo, {
     keys,
@@ -36,7 +36,7 @@ test("Claude Code at a terminal is reminded by the policy alone", async ({ repo 
   const [{ id }] = await transcriptsOf("claude", repo);
   const { requests, stdout } = await converse("claude", repo, {
     args: ["--resume", id],
-    keys: [{ after: "nothing to add", line: "go on" }, { after: "BETA" }],
+    keys: [{ after: "nothing to add", line: "go on" }, { said: "BETA" }],
     script: [{ edit: { [repo.path("work.txt")]: "changed" } }, { say: "BETA" }],
   });
   expect(requests.map((request) => occurrences(request, "no handover covers it"))).toEqual([0, 1]);
@@ -48,9 +48,9 @@ test("Gemini gets the note again after /clear", async ({ repo }) => {
   repo.handOver(note("fix it", "half done", NEXT));
   const keys = [
     { after: "Type your message", line: "one" },
-    { after: "ALPHA", line: "/clear" },
+    { said: "ALPHA", line: "/clear" },
     { after: "Type your message", line: "two" },
-    { after: "BETA" },
+    { said: "BETA" },
   ];
   const { requests } = await converse("gemini", repo, { keys, script: say("ALPHA", "BETA") });
   expect(requests.map((request) => occurrences(request, NEXT))).toEqual([1, 1]);

@@ -143,13 +143,13 @@ function readResult(entry: JsonObject, call: JsonObject, result: JsonObject, tur
     return;
   }
   turns.call(name, input, hasFailed, output);
-  if (!endOf(entry).ending) turns.remark("allowed", name, input, textOfEntry(entry));
+  const beside = textOfEntry(entry);
+  if (beside && !endOf(entry).ending) turns.remark("allowed", name, input, beside);
   if (hasFailed) return;
 
   if (name === "ExitPlanMode") turns.approve(told.plan || input.plan);
   if (name === "Agent" && told.status === "completed") turns.report(textOfContent(told.content));
   if (name === "SubagentHandback") turns.report(joined(Object.values(input), "\n"));
-  if (name === "TodoWrite") turns.listTodos(input.todos, "content");
   if (name === "TaskCreate" || name === "TaskUpdate")
     turns.changeTodo(input.taskId ?? objectAt(told.task).id, input.subject, input.status);
   for (const asked of name === "AskUserQuestion" ? objectsOf(input.questions) : []) {

@@ -100,17 +100,19 @@ function readEvent(event: JsonObject, turns: Turns, memory: Memory): void {
     if (turns.isRunning) turns.prompt("queued", goal);
     else memory.nextPrompt = goal;
   }
-  for (let count = type === "thread_rolled_back" ? (numberOf(event.num_turns) ?? 0) : 0; count > 0 && turns.current;) {
-    const { words, previous } = turns.current;
-    if (words.prompts.length > 0 || words.plan) count--;
-    turns.current = previous;
-  }
+  if (type === "thread_rolled_back") rollBack(turns, numberOf(event.num_turns) ?? 0);
   if (type === "token_count") {
     const [id, windows] = windowsOf(event);
     if (windows.length > 0) memory.limits.set(id, windows);
   }
   if (type === "item_completed") readItem(objectAt(event.item), turns, memory);
   if (endingOf(event)) turns.end(endingOf(event), fullestWindow(memory.limits).resetsAt);
+}
+
+/** Only the turns that the user began count. */
+function rollBack(turns: Turns, count: number): void {
+  for (; count > 0 && turns.current; turns.current = turns.current.previous)
+    if (turns.current.words.prompts.length > 0 || turns.current.words.plan) count--;
 }
 
 /** What the user saw. Newer models call tools from a script, so only these tell of commands and edits. */
@@ -120,7 +122,10 @@ function readItem(item: JsonObject, turns: Turns, memory: Memory): void {
   if (type === "AgentMessage") turns.say(textOfContent(item.content));
   if (type === "HookPrompt") turns.force();
   // The reply before a plan only announces it, and the user may answer it without approving it.
-  if (type === "Plan") turns.say((memory.plan = textOf(item.text)));
+  if (type === "Plan") {
+    memory.plan = textOf(item.text);
+    turns.say(memory.plan);
+  }
   if (type === "ExitedReviewMode") {
     const findings = objectsOf(objectAt(item.review_output).findings);
     turns.report(findings.map(({ title, body }) => joined([title, body], "\n")).join("\n\n"));
@@ -156,7 +161,7 @@ function readPrompt(text: string, turns: Turns, memory: Memory): void {
 function readModelItem(item: JsonObject, turns: Turns, { questions }: Memory): void {
   const input = (): JsonObject => objectsIn(item.arguments)[0] ?? {};
   if (item.type === "function_call") {
-    if (item.name === "update_plan") turns.listTodos(input().plan, "step");
+    if (item.name === "update_plan") turns.call(item.name, input(), false);
     if (item.name === "request_user_input") questions.set(item.call_id, objectsOf(input().questions));
   }
   for (const asked of (item.type === "function_call_output" && questions.get(item.call_id)) || []) {

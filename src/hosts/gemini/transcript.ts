@@ -119,7 +119,6 @@ function readCall(call: JsonObject, turns: Turns, { plans }: Memory): void {
   if (hasFailed) return;
 
   if (/[\\/]plans[\\/]/.test(textOf(filePath) ?? "")) plans.set(filePath, newContent);
-  if (name === "write_todos") turns.listTodos(input.todos, "description");
   if (name === "exit_plan_mode") {
     turns.approve(plans.get(/approved implementation plan is stored at: (.*)/.exec(output)?.[1]));
     turns.remark("refused", name, {}, /^Plan rejected\. User feedback: ([^]*)\n\nThe plan is stored/.exec(output)?.[1]);

@@ -120,7 +120,6 @@ function readCall(name: string, state: JsonObject, turns: Turns): void {
   const hasFailed = state.status === "error" || (name === "bash" && exit !== 0);
   turns.call(name, input, hasFailed, output);
   if (hasFailed) return;
-  if (name === "todowrite") turns.listTodos(input.todos, "content");
   if (name === "task" && !background) turns.report(between("task_result", output));
   for (const [index, asked] of (name === "question" ? objectsOf(input.questions) : []).entries())
     turns.answer(asked, Array.isArray(answers) && answers[index]);

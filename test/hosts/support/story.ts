@@ -37,7 +37,8 @@ const exchange = (line: string, say: string, ...first: Step[]): Scene => ({
 function commonScenes(client: Client, repo: Repo) {
   const helper = (call: Step): Step[] => [
     call,
-    { ...create(client, repo.path("sub.txt")), opening: "SUB-JOB" },
+    // Claude Code's must end after its parent's turn, so that its result begins another.
+    { ...create(client, repo.path("sub.txt")), opening: "SUB-JOB", delay: client === "claude" ? 2000 : 0 },
     { say: FINDING, opening: "SUB-JOB" },
   ];
   return {
