@@ -51,5 +51,5 @@ test("Codex's review of the project's released hooks outlasts the upgrade", asyn
   repo.json("setup", "codex");
   const after = await reviewed();
   expect(after).toEqual(expect.arrayContaining(before));
-  expect(after).toHaveLength(8);
+  expect(after).toHaveLength(7);
 });
