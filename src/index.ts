@@ -39,10 +39,8 @@ export interface Options {
 export function writeHandover(
   options: Options & { note: string | Uint8Array; close?: boolean; noTask?: boolean; thread?: string; new?: boolean },
 ): Promise<results.WrittenHandover> {
-  const { note, close, noTask, thread } = options;
-  return inWorld(options, (world) =>
-    write.writeHandover(world, { note, close, noTask, thread, newThread: options.new }),
-  );
+  const { note, close, noTask, thread, new: newThread } = options;
+  return inWorld(options, (world) => write.writeHandover(world, { note, close, noTask, thread, newThread }));
 }
 
 /** The right note for the branch, and what has changed since, as `majordomus handover --resolve` gives. */
@@ -63,26 +61,21 @@ export function listHandovers(
 export function getBriefing(
   options: Options & { budget?: number; branch?: string; thread?: string } = {},
 ): Promise<results.Briefing> {
-  return inWorld(options, (world) =>
-    briefing.getBriefing(world, { budget: options.budget, branch: options.branch, thread: options.thread }),
-  );
+  return inWorld(options, (world) => briefing.getBriefing(world, options));
 }
 
 /** A thread's notes and conversation, as `majordomus continue` gives. The thread becomes the caller's own. */
 export function continueThread(
   options: Options & { thread?: string; budget?: number } = {},
 ): Promise<results.Continuation> {
-  return inWorld(options, (world) =>
-    continuing.continueThread(world, { thread: options.thread, budget: options.budget }),
-  );
+  return inWorld(options, (world) => continuing.continueThread(world, options));
 }
 
 /** A thread's notes, turns and lasting items, or the notes about `path`, as `majordomus log` gives. */
 export function getLog(
   options: Options & { path?: string; thread?: string; turn?: number } = {},
 ): Promise<results.Log> {
-  const { path, thread, turn } = options;
-  return inWorld(options, async (world) => (await log.readLog(world, { path, thread, turn })).log);
+  return inWorld(options, async (world) => (await log.readLog(world, options)).log);
 }
 
 /** Begins the worktree's task. */

@@ -64,17 +64,8 @@ const MAX_RUNS = 5;
 
 /** A task with no note has neither `thread` nor `summary`. */
 export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?: Summary): Wording {
-  const {
-    id,
-    branch,
-    status,
-    teammate,
-    handover,
-    worktree,
-    worktree_state: state,
-    tasks: [task],
-    steps = [],
-  } = row;
+  const { id, branch, status, teammate, handover, worktree, worktree_state: state } = row;
+  const [task] = row.tasks;
   const { loss, takenBy, isCutOff } = summary ?? {};
   const remarks: Remark[] = [];
   const attention: Wording["attention"] = [];
@@ -82,12 +73,8 @@ export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?:
   const alert = (need: Wording["attention"][number], text: string, command?: string): void => {
     if (status !== "open" || teammate) return;
     attention.push(need);
-    remarks.push({
-      tone: need === "stale" ? "warning" : "alert",
-      text,
-      command,
-      badge: need.replace("scope_", "").replace("_", " "),
-    });
+    const badge = need.replace("scope_", "").replace("_", " ");
+    remarks.push({ tone: need === "stale" ? "warning" : "alert", text, command, badge });
   };
   // Absolute, since --repo starts from wherever the user stands.
   const commandIn = (root: string, words: string): string =>
@@ -108,10 +95,9 @@ export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?:
   }
   if (handover?.verify_exit && status === "open" && !teammate) {
     const text = `verify failed: ${shorten(maskLikelySecrets(handover.verify_command ?? ""), MAX_LINE_BYTES)}`;
-    const hasChangedSince = thread?.turns.some(
-      ({ files, order }) => files.size > 0 && order > (thread.notes.at(-1)?.order ?? 0),
-    );
-    if (hasChangedSince) say("quiet", `${text}; a turn has changed files since`);
+    const since = thread?.notes.at(-1)?.order ?? 0;
+    if (thread?.turns.some(({ files, order }) => files.size > 0 && order > since))
+      say("quiet", `${text}; a turn has changed files since`);
     else alert("verify_failed", `${text} (exit ${handover.verify_exit})`);
   }
   const overlaps = thread ? overlapsOf(survey, thread) : [];
@@ -133,21 +119,17 @@ export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?:
   else if (teammate) say("quiet", `a teammate's: ${teammate}`, teammate);
   if (atWork.length > 0) say("active", `at work on it: ${firstFew(atWork)}`, "at work");
   else if (takenBy && status === "open") say("active", `taken up in ${HOST_TITLES[takenBy]}`, "taken up");
-  if (steps.some(({ kind }) => kind === "turn")) say("quiet", turnWords(row));
+  if (row.steps?.some(({ kind }) => kind === "turn")) say("quiet", turnWords(row));
   if (handover?.change && state !== "checked_out") say("quiet", `in the jj change ${handover.change.slice(0, 12)}`);
   const taskWords = `task: ${shorten(task?.task ?? "", MAX_LINE_BYTES)}`;
   if (task && id) say("quiet", taskWords, "task");
 
-  const places = {
-    checked_out: shortPath(worktree),
-    not_checked_out: "(none)",
-    gone: "(gone)",
-    elsewhere: "(elsewhere)",
-  };
+  const isOut = state === "checked_out" || state === "rebasing" || state === "bisecting";
+  const remark = state === "checked_out" ? "" : `(${state.replace("not_checked_out", "none")})`;
   const verb = status === "open" || status === "quiet" ? "continue" : "log --thread";
   return {
     title: id ? (row.objective ?? `(${handover ? "no note" : "its prompts are not kept"})`) : taskWords,
-    place: state === "rebasing" || state === "bisecting" ? `${places.checked_out} (${state})` : places[state],
+    place: `${isOut ? shortPath(worktree) : ""} ${remark}`.trim(),
     next: row.next_action ?? (status === "open" ? adviceOn(row, attention, takenBy) : ""),
     command: id ? `majordomus ${verb} ${id}` : commandIn(worktree, "handover"),
     remarks,

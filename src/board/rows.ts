@@ -32,35 +32,19 @@ export interface Board {
 
 export type Row = Facts & Wording;
 
-/** What a row says of a task with no note, where it is not the task's own. */
-const NO_THREAD = {
-  id: null,
-  thread: null,
-  status: "open",
-  teammate: null,
-  objective: null,
-  git_state: null,
-  behind: 0,
-  agent: null,
-  next_action: null,
-  handover: null,
-} as const;
-
 export async function readBoard(world: World, all: boolean, from?: string): Promise<Board> {
   const survey = await readSurvey(openWorkspace(world), all, from);
   const threads = survey.threads.filter((thread) => thread.teammate === undefined || isOpen(thread));
   const counts = { open: 0, quiet: 0, settled: 0, finished: 0, merged: 0, deleted: 0 };
   for (const { status = "open" } of threads) counts[status]++;
-  const rows = threads.filter((thread) => all || isOpen(thread)).map((thread) => rowOf(survey, thread));
+  const rows = [...(all ? threads : threads.filter(isOpen)).map((each) => rowOf(survey, each)), ...taskRows(survey)];
   const rank = ({ status, teammate }: Row): number => (status === "open" ? Number(teammate !== null) : 2);
   // Discarding a thread's files settles it, and may have been an accident.
   const last = survey.ofBranch.find((thread) => hasChanged(thread) && thread.newest.worktree === survey.store.root);
   const loss = last?.status === "settled" && world.now() - last.newest.at < DAY ? lossHere(survey, last) : undefined;
   return {
     default_branch: readDefaultBranch(survey.checkout.git, survey.tips).name ?? null,
-    threads: [...rows, ...taskRows(survey)].sort(
-      (left, right) => rank(left) - rank(right) || compareText(right.updated_at, left.updated_at),
-    ),
+    threads: rows.sort((left, right) => rank(left) - rank(right) || compareText(right.updated_at, left.updated_at)),
     thread_counts: counts,
     discarded: loss?.restore ? { snapshot: loss.restore, files: loss.files } : null,
   };
@@ -108,16 +92,23 @@ export function rowOf(survey: Survey, thread: Thread): Row {
 export function taskRows(survey: Survey): Row[] {
   const noted = survey.threads.filter((thread) => isOpen(thread) && !thread.teammate && thread.notes.length > 0);
   return survey.worktrees.flatMap((worktree) => {
-    const { task, branch, root, state } = worktree;
-    const tasks = tasksIn(survey, worktree);
+    const [{ task }, tasks] = [worktree, tasksIn(survey, worktree)];
     if (!task || tasks.length === 0 || noted.some((thread) => isOutIn(thread, worktree))) return [];
-    const updated_at = isoSeconds(parseTime(task.checkpoint_at || task.started_at) ?? survey.world.now());
-    const facts = {
-      ...NO_THREAD,
-      branch,
-      worktree: root,
-      worktree_state: state,
-      updated_at,
+    const facts: Facts = {
+      id: null,
+      thread: null,
+      branch: worktree.branch,
+      status: "open",
+      teammate: null,
+      objective: null,
+      worktree: worktree.root,
+      worktree_state: worktree.state,
+      updated_at: isoSeconds(parseTime(task.checkpoint_at || task.started_at) ?? survey.world.now()),
+      git_state: null,
+      behind: 0,
+      agent: null,
+      next_action: null,
+      handover: null,
       tasks,
       at_work: [],
       files: [],
@@ -131,9 +122,8 @@ function lastWorktree(survey: Survey, step: Step): Pick<Facts, "worktree" | "wor
   const recorded = step.kind === "turn" ? positionOf(step).root : headerOf(survey, step).worktree;
   if (step.worktree === undefined) return { worktree: recorded, worktree_state: "elsewhere" };
   // A worktree that was moved has taken its copy of the record along.
-  const writer = survey.worktrees.find(
-    ({ root, store }) => root === step.worktree || existsSync(join(store.handovers, `${step.id}.md`)),
-  );
+  const hasCopy = ({ store }: ActiveWorktree): boolean => existsSync(join(store.handovers, `${step.id}.md`));
+  const writer = survey.worktrees.find((each) => each.root === step.worktree || hasCopy(each));
   return { worktree: writer?.root ?? recorded, worktree_state: writer ? "not_checked_out" : "gone" };
 }
 
@@ -146,15 +136,10 @@ function runsOf({ steps }: Thread): Facts["steps"] {
 function nextStep(note: string, policy: Policy): string {
   const text = maskLikelySecrets(sectionText(note, nextActionName(policy), policy) || note);
   const first = firstLine(text);
-  const following = text
-    .slice(text.indexOf(first) + first.length)
-    .slice(0, 4 * MAX_LINE_BYTES)
-    .split("\n")
-    .slice(1);
+  const following = text.slice(text.indexOf(first) + first.length, 8 * MAX_LINE_BYTES).replace(/.*\n?/, "");
   const opensList = /^\s*(?:```|~~~|[-+*] |\d+[.)] )/;
-  const pointsAtList =
-    /\b(?:these|the following)\b/i.test(first) && !opensList.test(text) && opensList.test(following.join("\n"));
-  const steps = (pointsAtList || /[:：][*_]*$/.test(first) ? following : [])
+  const pointsAtList = /\b(?:these|the following)\b/i.test(first) && !opensList.test(text) && opensList.test(following);
+  const steps = (pointsAtList || /[:：][*_]*$/.test(first) ? following.split("\n") : [])
     .map((line) => line.trim().replace(/^(?:[-+*]|\d+[.)]) +(?:\[ \] +)?/, ""))
     .filter((step) => !/^(?:```|~~~|$)/.test(step));
   return shorten(`${first} ${steps.join("; ")}`.trim(), MAX_LINE_BYTES);

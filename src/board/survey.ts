@@ -4,10 +4,10 @@ import { MINUTE } from "../base/time";
 import { DETACHED, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { commitsBehind, gitStateOf, gitStatesOf, judgeAtTip, measureDrift, type GitState } from "../code/drift";
 import { readBranchTips, readDefaultBranch, type BranchTips } from "../git/branches";
-import { branchBeingBisected, isBranchName, readCheckout } from "../git/checkout";
+import { branchBeingBisected, isBranchName, readCheckout, type Checkout } from "../git/checkout";
 import { changesOutside } from "../git/commits";
 import { hashFiles, lookUpBlobs } from "../git/trees";
-import { leadsTo, listWorktrees, type ListedWorktree } from "../git/worktrees";
+import { leadsTo, listWorktrees } from "../git/worktrees";
 import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
 import { readActiveTask, type Task } from "../store/task";
 import { locateStore, realPath, type Store, type Workspace } from "../store/workspace";
@@ -65,14 +65,10 @@ export async function readSurvey(workspace: Workspace, all = false, from = works
   // A branch has no ref before its first commit.
   for (const { branch, head } of survey.worktrees) if (head === NO_COMMIT) survey.tips.local.set(branch, head);
   const open = survey.threads.filter(isOpen);
-  addStandings(
-    survey,
-    all ? survey.threads.filter(({ status }) => status !== "deleted" && status !== "settled") : open,
-  );
+  const isJudged = ({ status }: Thread): boolean => status !== "deleted" && status !== "settled";
+  addStandings(survey, all ? survey.threads.filter(isJudged) : open);
   // A teammate's work that has gone stale was most likely finished without a word.
-  const live = open.filter(
-    ({ teammate, newest }) => !teammate || (teammate !== COMMITTED && !isStale(view, newest.at)),
-  );
+  const live = open.filter(({ teammate, newest }) => teammate !== COMMITTED && !(teammate && isStale(view, newest.at)));
   if (live.length > 1) addChanges(survey, live);
   return survey;
 }
@@ -86,21 +82,22 @@ function readWorktrees({ world, checkout }: Workspace): ActiveWorktree[] {
   const { commonDir } = checkout;
   const listed = new Map(listWorktrees(checkout.git).map((entry) => [realPath(entry.root) ?? entry.root, entry]));
   const worktrees = new Map<string, ActiveWorktree>();
-  for (const path of [checkout.root, ...listed.keys()]) {
+  const add = ({ root, head, branch }: Pick<Checkout, "root" | "head" | "branch">, gitDir?: string): void => {
+    const bisected = gitDir && branch === DETACHED ? branchBeingBisected(gitDir) : undefined;
+    const isRebasing = listed.has(root) && !listed.get(root)?.branch && branch !== DETACHED;
+    const state = (bisected && "bisecting") || (isRebasing ? "rebasing" : "checked_out");
+    const store = locateStore(root, commonDir, (message) => world.warn(`in ${root}: ${message}`));
+    worktrees.set(root, { root, branch: bisected ?? branch, head, state, store, task: readActiveTask(store) });
+  };
+  add(checkout, checkout.gitDir);
+  for (const [root, { head, branch }] of listed) {
     // For a submodule git lists the git directory in place of the main worktree.
-    if (worktrees.has(path) || !(path === checkout.root || path === commonDir || leadsTo(path, commonDir))) continue;
+    if (root === checkout.root || !(root === commonDir || leadsTo(root, commonDir))) continue;
     try {
-      const entry = listed.get(path);
-      const isPlain = entry?.branch !== undefined && path !== commonDir;
-      const read = path === checkout.root ? checkout : !isPlain && readCheckout(path, world.env);
-      const { root, head, branch = DETACHED } = read || { ...(entry as ListedWorktree), root: path };
-      const bisected = read && branch === DETACHED ? branchBeingBisected(read.gitDir) : undefined;
-      const isRebasing = entry && !entry.branch && branch !== DETACHED;
-      const state = (bisected && "bisecting") || (isRebasing ? "rebasing" : "checked_out");
-      const store = locateStore(root, commonDir, (message) => world.warn(`in ${root}: ${message}`));
-      worktrees.set(root, { root, branch: bisected ?? branch, head, state, store, task: readActiveTask(store) });
+      const read = branch && root !== commonDir ? undefined : readCheckout(root, world.env);
+      add(read ?? { root, head, branch: branch ?? DETACHED }, read?.gitDir);
     } catch (error) {
-      if (path !== commonDir) world.warn(`skipped the worktree ${path}: ${errorMessage(error)}`);
+      if (root !== commonDir) world.warn(`skipped the worktree ${root}: ${errorMessage(error)}`);
     }
   }
   return [...worktrees.values()];
@@ -131,10 +128,8 @@ function addStandings(survey: Survey, threads: readonly Thread[]): void {
     return tip === undefined ? [] : { thread, code, out, own, from: code.snapshot.head, to: tip };
   });
   const states = gitStatesOf(checkout, placed);
-  const blobOf = lookUpBlobs(
-    checkout.git,
-    placed.flatMap(({ own, to }) => [...own].map((path) => ({ commit: to, path }))),
-  );
+  const wanted = placed.flatMap(({ own, to }) => [...own].map((path) => ({ commit: to, path })));
+  const blobOf = lookUpBlobs(checkout.git, wanted);
 
   for (const [index, { thread, code, out, own, from, to: tip }] of placed.entries()) {
     const state = states[index] ?? "unknown";
@@ -148,13 +143,14 @@ function addStandings(survey: Survey, threads: readonly Thread[]): void {
       // Measuring drift takes several git calls, so the files that cannot be missing are ruled out first.
       const files = code.snapshot.files.filter(({ path, base }) => own.has(path) && blobOf(tip, path) === base);
       const onDisk = hashFiles(there.git, writer ? files.map(({ path }) => path) : []);
-      const altered = files.filter(({ path, version }) => version === UNHASHED || onDisk.get(path) !== version);
-      const now = writer && (altered.length > 0 || state === "diverged") ? captureIn(survey, writer.root) : undefined;
-      if (state !== "diverged" && altered.every(({ path }) => now?.versions.has(path))) continue;
+      const isAsBefore = (path: string, base: string): boolean => [base, UNHASHED].includes(onDisk.get(path) ?? base);
+      // Of a file that has a filter, only git can tell.
+      if (state !== "diverged" && !files.some(({ path, base, isUntold }) => isUntold || isAsBefore(path, base)))
+        continue;
 
+      const now = writer && captureIn(survey, writer.root)?.snapshot;
       const behind = commitsBehind(there, from, gitStateOf({ ...there, head: tip }, from));
-      let missing =
-        now && measureDrift({ ...there, head: now.snapshot.head }, code.snapshot, now.snapshot).missing_files;
+      let missing = now && measureDrift({ ...there, head: now.head }, code.snapshot, now).missing_files;
       if (!missing || (!out && missing.length > 0)) missing = judgeAtTip(checkout, code.snapshot, tip).missing;
       const lost = missing.filter((path) => (thread.notes.length > 0 && behind === 0) || own.has(path));
       standings.set(thread, { state, behind, loss: lossOf(survey, code, lost, tip) });
@@ -167,12 +163,9 @@ function addStandings(survey: Survey, threads: readonly Thread[]): void {
 function addChanges(survey: Survey, threads: readonly Thread[]): void {
   const { git } = survey.checkout;
   const { name: base, tips: bases } = readDefaultBranch(git, survey.tips);
-  const heads = threads.map((thread) => tipOf(survey, thread) ?? NO_COMMIT);
-  const commits = changesOutside(
-    git,
-    bases,
-    heads.filter((tip) => bases.length > 0 && ![NO_COMMIT, ...bases].includes(tip)),
-  );
+  const tips = threads.map((thread) => tipOf(survey, thread) ?? NO_COMMIT);
+  const heads = tips.filter((tip) => bases.length > 0 && tip !== NO_COMMIT && !bases.includes(tip));
+  const commits = changesOutside(git, bases, heads);
   for (const thread of threads) {
     const { branch, newest, notes, turns, uncommitted } = thread;
     const changes: Changes = new Map();

@@ -31,11 +31,10 @@ export function boardLines({ threads, thread_counts, discarded }: Board, all: bo
     const text = `Reset or stashed here: ${firstFew(discarded.files)}`;
     lines.push(...withCommand([text], `majordomus restore ${discarded.snapshot}`, screen));
   }
-  const closed = Object.entries(thread_counts).flatMap(([status, count]) =>
-    count > 0 && status !== "open" ? `${count} ${status}` : [],
-  );
-  if (closed.length > 0 && !all)
-    lines.push(...withCommand([`Not listed: ${closed.join(", ")}`, "dim"], "majordomus board --all", screen));
+  const closed = Object.entries(thread_counts).filter(([status, count]) => count > 0 && status !== "open");
+  const unlisted = closed.map(([status, count]) => `${count} ${status}`).join(", ");
+  if (unlisted && !all)
+    lines.push(...withCommand([`Not listed: ${unlisted}`, "dim"], "majordomus board --all", screen));
   return lines;
 }
 
@@ -43,9 +42,8 @@ function tableLines(rows: readonly Row[], screen: Screen): string[] {
   const { columns, widthOf, now } = screen;
   const cellsOf = ({ branch, place, updated_at, git_state, agent, status, next }: Row): string[] => {
     const age = describeAge(Date.parse(updated_at), now).replace(/ ago|.* in the /, "");
-    return [branch, place, age, git_state ?? "-", agent ?? "-", status === "open" ? next : `(${status}) ${next}`].map(
-      safeLine,
-    );
+    const action = status === "open" ? next : `(${status}) ${next}`;
+    return [branch, place, age, git_state ?? "-", agent ?? "-", action].map(safeLine);
   };
   const headings = [...Object.keys(COLUMNS), "NEXT ACTION"];
   const table = [headings, ...rows.map(cellsOf)];
@@ -71,8 +69,8 @@ function tableLines(rows: readonly Row[], screen: Screen): string[] {
       cellLine([attention.length > 0 ? "! " : GAP, colour], cells, usual),
       ...withCommand([INDENT + title, usual], command, screen),
       ...(isStacked ? [line([[`${INDENT}${usual ? "" : "next: "}${cells.at(-1) ?? ""}`, usual]], screen)] : []),
-      ...remarks.flatMap((remark) =>
-        withCommand([INDENT + remark.text, usual ?? TONES[remark.tone]], remark.command, screen),
+      ...remarks.flatMap(({ text, tone, command }) =>
+        withCommand([INDENT + text, usual ?? TONES[tone]], command, screen),
       ),
     ];
   });

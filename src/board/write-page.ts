@@ -2,13 +2,14 @@
 // It is fixed markup and inert JSON. No text from a repository ever stands in the markup itself.
 import { basename } from "node:path";
 import { HOST_TITLES, isHost } from "../base/conversation";
+import { remembering } from "../base/remembering";
 import { byteLength, counted, safeText } from "../base/text";
 import { ENDING_WORDS } from "../briefing/facts";
 import { itemText, lastingChanges } from "../note/lasting";
 import { maskLikelySecrets } from "../secrets/likely";
 import type { KeptWords } from "../store/journal";
 import { keptWordsOf, lastingNotesOf, nameOfTurns, objectiveLine, serve } from "../work/notes";
-import { filesOf, isOpen, isRunning, type RecordStep, type Step, type Thread, type Turn } from "../work/thread";
+import { filesOf, isOpen, isRunning, type RecordStep, type Thread, type Turn } from "../work/thread";
 import type { AboutPage, ItemData, LaneData, Source, StepData } from "./page-data";
 import { rowOf, taskRows, type Row } from "./rows";
 import type { Survey } from "./survey";
@@ -23,8 +24,8 @@ export const PAGE_OPENING = "<!doctype html>\n<!-- majordomus board -->\n";
 const MAX_MEGABYTES = 20;
 /** For the line on what was left out. */
 const SPARE_BYTES = 2000;
-/** Of one thread, the newest. `log` has them all. */
-const MAX_ITEMS = 2000;
+/** Of one thread: the newest steps that are read for lasting items, and the newest of those items. */
+const [MAX_STEPS, MAX_ITEMS] = [10_000, 2000];
 const STATUS_WORDS = {
   finished: "this work is finished",
   merged: "this work was merged",
@@ -43,29 +44,22 @@ export function* renderPage(survey: Survey, all: boolean, onCut: (line: string) 
   const opening = PAGE_OPENING + head + tasks.map(taskElements).join("");
   yield opening;
   const leading = new Set(survey.threads.filter(isOpen).flatMap(({ newest, notes }) => [newest, ...notes.slice(-1)]));
-  const steps = survey.threads.flatMap((thread) => thread.steps.map((step, position) => ({ thread, step, position })));
-  steps
-    .reverse()
-    .sort(
-      (left, right) =>
-        Number(leading.has(right.step)) - Number(leading.has(left.step)) || right.step.order - left.step.order,
-    );
+  const steps = survey.threads.flatMap((thread) =>
+    thread.steps.map((step, position) => ({ thread, step, position, rank: Number(leading.has(step)) })),
+  );
+  steps.reverse().sort((left, right) => right.rank - left.rank || right.step.order - left.step.order);
 
   let room = (all ? Infinity : MAX_MEGABYTES * 1e6) - byteLength(opening + tail) - SPARE_BYTES;
   let leftOut = "";
-  const lanes = new Map<Thread, { lane: number; words: (KeptWords | undefined)[] }>();
+  const lanes = new Map<Thread, number>();
+  // Only the journals are read, and no transcript: the page of `--open` is removed when they lose words.
+  const wordsOf = remembering((thread: Thread) => keptWordsOf(survey, thread.turns));
   for (const [written, { thread, step, position }] of steps.entries()) {
     let elements = lanes.has(thread) ? "" : dataElement("lane", laneOf(survey, thread));
-    // Only the journals are read, and no transcript: the page of `--open` is removed when they lose words.
-    const { lane, words } = lanes.get(thread) ?? {
-      lane: tasks.length + lanes.size,
-      words: keptWordsOf(survey, thread.turns),
-    };
-    lanes.set(thread, { lane, words });
-    const data =
-      step.kind === "turn"
-        ? turnData(survey, step, words[thread.turns.indexOf(step)])
-        : recordData(survey, step, thread);
+    const lane = lanes.get(thread) ?? tasks.length + lanes.size;
+    lanes.set(thread, lane);
+    const words = step.kind === "turn" ? wordsOf(thread)[thread.turns.indexOf(step)] : undefined;
+    const data = step.kind === "turn" ? turnData(survey, step, words) : recordData(survey, step, thread);
     elements += dataElement("step", { ...data, id: step.id, time: step.at, lane, position } satisfies StepData);
     if ((room -= byteLength(elements)) < 0) {
       const older = counted(steps.length - written, "older step");
@@ -115,30 +109,20 @@ function taskElements(row: Row, lane: number): string {
   return dataElement("lane", labelOf(row)) + dataElement("step", step);
 }
 
-function labelOf({
-  branch,
-  title,
-  next,
-  status,
-  teammate,
-  updated_at,
-  remarks,
-  place,
-  git_state,
-  command,
-}: Row): LaneData {
-  const where = `worktree: ${place}${git_state ? `; git state: ${git_state}` : ""}`;
-  const last = status === "open" ? { text: where, command } : { text: STATUS_WORDS[status], badge: status };
-  const standing = teammate ? "teammate" : "open";
+function labelOf(row: Row, agents: string[] = [], lasting: ItemData[] = []): LaneData {
+  const { status, command, git_state: state } = row;
+  const place = `worktree: ${row.place}${state ? `; git state: ${state}` : ""}`;
+  const last = status === "open" ? { text: place, command } : { text: STATUS_WORDS[status], badge: status };
+  const standing = row.teammate ? "teammate" : "open";
   return {
-    branch,
-    title,
-    next: status === "open" || status === "finished" ? next : "",
+    branch: row.branch,
+    title: row.title,
+    next: status === "open" || status === "finished" ? row.next : "",
     standing: status === "open" ? standing : "closed",
-    time: Date.parse(updated_at),
-    remarks: [...remarks, { tone: "quiet", ...last }],
-    agents: [],
-    lasting: [],
+    time: Date.parse(row.updated_at),
+    remarks: [...row.remarks, { tone: "quiet", ...last }],
+    agents,
+    lasting,
   };
 }
 
@@ -146,7 +130,8 @@ function laneOf(survey: Survey, thread: Thread): LaneData {
   const times = new Map(thread.notes.map(({ id, at }) => [id, at]));
   const inForce = new Map<string, ItemData>();
   const items: ItemData[] = [];
-  for (const { id, added, retired } of lastingChanges(lastingNotesOf(survey, thread), survey.policy)) {
+  const notes = lastingNotesOf(survey, { ...thread, steps: thread.steps.slice(-MAX_STEPS) });
+  for (const { id, added, retired } of lastingChanges(notes, survey.policy)) {
     const source: Source = [id, times.get(id) ?? 0];
     for (const { key } of retired) Object.assign(inForce.get(key) ?? {}, { retired: source });
     for (const item of added) {
@@ -157,7 +142,10 @@ function laneOf(survey: Survey, thread: Thread): LaneData {
     }
   }
   const agents = [...new Set(thread.steps.flatMap(({ agent }) => agent ?? []))].map(agentTitle);
-  return { ...labelOf(rowOf(survey, thread)), agents, lasting: items.slice(-MAX_ITEMS) };
+  const row = rowOf(survey, thread);
+  const isCut = thread.steps.length > MAX_STEPS || items.length > MAX_ITEMS;
+  if (isCut) row.remarks.push({ tone: "quiet", text: "older lasting items are left out; majordomus log has them" });
+  return labelOf(row, agents, items.slice(-MAX_ITEMS));
 }
 
 function agentTitle(agent: string): string {

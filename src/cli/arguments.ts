@@ -14,7 +14,7 @@ export interface Line {
 
 const SHORT_FLAGS: Partial<Record<string, string>> = { "-h": "--help", "-V": "--version" };
 
-/** Node's own parser takes a millisecond to load, and would leave every message to us all the same. */
+/** Node's own parser takes a millisecond to load, and would leave every message to us. */
 export function splitLine(words: readonly string[]): Line {
   const line: Line = { operands: [], flags: [] };
   // A flag may stand before its command, so whether it takes a value must not depend on that.
@@ -59,10 +59,9 @@ export function checkLine(line: Line, spec: Partial<CommandSpec>): Omit<Invocati
     line.flags.flatMap(({ typed, value = "" }) => (typed === `--${name}` ? value : []));
   const checkChoice = (name: string, value: string): void => {
     const choices = CHOICES[name];
-    if (choices?.includes(value) === false)
-      refuse(
-        `${name} is one of ${choices.join(", ")}, not "${value}"${didYouMean(value, choices, (word) => `"${word}"`)}`,
-      );
+    if (!choices || choices.includes(value)) return;
+    const guess = didYouMean(value, choices, (word) => `"${word}"`);
+    refuse(`${name} is one of ${choices.join(", ")}, not "${value}"${guess}`);
   };
 
   for (const { typed, value } of line.flags) {
@@ -90,9 +89,8 @@ export function checkLine(line: Line, spec: Partial<CommandSpec>): Omit<Invocati
   const text = (name: string): string | undefined => list(name)[0];
   const count = (name: string, given = text(name)): number | undefined => {
     if (given === undefined) return undefined;
-    return /^0*[1-9]\d{0,14}$/.test(given)
-      ? Number(given)
-      : refuse(`--${name} needs a whole number above zero, not "${given}"`);
+    if (/^\d{1,15}$/.test(given) && Number(given) > 0) return Number(given);
+    return refuse(`--${name} needs a whole number above zero, not "${given}"`);
   };
   return { flags: { names: names.filter(has), has, text, list, count }, operands, passedOn: passedOn ?? [] };
 }

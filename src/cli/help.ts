@@ -25,11 +25,11 @@ export function commandHelp(
   { summary, examples, usage = [""], details = "", flags }: CommandSpec,
 ): string {
   const about = `${summary.charAt(0).toUpperCase()}${summary.slice(1)}. ${details}`.trim();
-  const forms = usage.map((form) =>
-    `majordomus ${name} ${form}`.trim().replace(/^(?=.{110})(.{1,95}) \[/, "$1\n    ["),
-  );
+  const spelt = (words: string): string =>
+    words.includes("majordomus") ? words : `majordomus ${name} ${words}`.trim();
+  const forms = usage.map((form) => spelt(form).replace(/^(?=.{110})(.{1,95}) \[/, "$1\n    ["));
   return [
-    section("Examples", examples),
+    section("Examples", examples.map(spelt)),
     about.replace(/(.{1,100})(?: |$)/g, "$1\n"),
     section("Usage", forms),
     section("Flags", columns(Object.entries({ ...flags, ...COMMON_FLAGS }))),

@@ -4,6 +4,7 @@ import type { Command } from "../commands/command";
 
 export interface CommandSpec {
   summary: string;
+  /** Each follows the command's name, unless it has `majordomus` in it. */
   examples: string[];
   /** What may follow the command's name. Flags go together only as one of these forms shows them. */
   usage?: string[];
@@ -37,9 +38,9 @@ export const COMMANDS: Record<string, CommandSpec> = {
     summary: "store a note, or get the right one back",
     examples: [
       "printf '# Objective\\nfix it\\n# Current State\\nhalf done\\n# Next Action\\nfinish it\\n' | majordomus handover",
-      'majordomus handover --file note.md --verify "npm test"',
-      'majordomus handover --file HANDOFF.md --heading "Next Action=Tomorrow" --section "Objective=Ship the importer"',
-      "majordomus handover --resolve",
+      '--file note.md --verify "npm test"',
+      '--file HANDOFF.md --heading "Next Action=Tomorrow" --section "Objective=Ship the importer"',
+      "--resolve",
     ],
     usage: [
       "[--file FILE | --edit] [--thread ID | --new] [--close | --no-task] [--verify COMMAND]",
@@ -84,7 +85,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   briefing: {
     summary: "print what the next worker should know, within a size budget",
-    examples: ["majordomus briefing", "majordomus briefing --budget 2000"],
+    examples: ["", "--budget 2000"],
     usage: ["[--budget BYTES] [--branch BRANCH | --thread ID]"],
     flags: {
       "--budget BYTES": "at most this many bytes: 300 or more, 9000 by default",
@@ -95,18 +96,16 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   continue: {
     summary: "take up a piece of work: print its notes and conversation, and make it yours",
-    examples: ["majordomus continue", "majordomus continue c0ffee12", "majordomus continue --in claude,codex"],
+    examples: ["", "c0ffee12", "--in claude,codex"],
     usage: [
       "[ID] [--from HOST | --checkout] [--budget BYTES] [--json]",
       "[ID] [--from HOST | --checkout] [--budget BYTES] --in HOST[,HOST...] [-- ARGUMENT...]",
     ],
     details:
-      "With no ID it takes the newest open thread here, else the newest conversation that a person held. It needs no " +
-      "set-up, since it reads the hosts' own transcripts. At a terminal it asks when there are several. " +
-      "With --checkout and no ID it takes the newest open thread of any branch; if anything would be lost it changes " +
-      "nothing and exits 15. " +
-      "With --in it starts the first host, and each next one when that meets its usage limit. " +
-      "It exits with the host's status, or 15 when all are at their limit. Arguments after -- are the first host's.",
+      "With no ID it takes the newest open thread here, else the newest conversation that a person held; at a " +
+      "terminal it asks. It needs no set-up. --checkout looks on every branch, and exits 15 rather than lose " +
+      "anything. --in starts each next host at the last one's usage limit, and exits with its status, or 15 when none " +
+      "is left. Arguments after -- are the first host's.",
     operands: { name: "ID", least: 0, most: 1 },
     flags: {
       "--in HOST": "start this agent here, on that work",
@@ -118,7 +117,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   start: {
     summary: "begin a task in this worktree (optional)",
-    examples: ['majordomus start "fix the OAuth callback" --scope lib/auth --profile debugging'],
+    examples: ['"fix the OAuth callback" --scope lib/auth --profile debugging'],
     usage: ['"TASK" [--scope A,B]... [--profile PROFILE] [--owner NAME]'],
     details: "Notes are attached to the task until `handover --close` or `done` ends it.",
     operands: { name: "TASK", least: 1, most: 1 },
@@ -131,17 +130,12 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   done: {
     summary: "say that the work is finished",
-    examples: [
-      'majordomus done "merged and released"',
-      "majordomus done c0ffee12",
-      "majordomus done --branch fix/login",
-    ],
+    examples: ['"merged and released"', "c0ffee12", "--branch fix/login"],
     usage: ['[ID | --thread ID] ["MESSAGE"]', '(--all | --branch BRANCH) ["MESSAGE"]'],
     details:
-      "Stores a closing record, so that the thread is no longer offered as open. From a conversation that has a note " +
-      "or a change it ends that one's own thread. From anyone else it ends the only open one here; with several it " +
-      "lists them and exits 15. Eight or more hex digits are an ID. It ends the active task when nothing stays open; " +
-      "with --branch, only if the task was started on that branch or wrote its note.",
+      "A conversation that has a note or a change ends its own thread. Anyone else ends the only open one here; with " +
+      "several it lists them and exits 15. Eight or more hex digits are an ID. The active task ends when nothing " +
+      "stays open; with --branch, only if it was started or wrote its note there.",
     operands: { name: "MESSAGE", least: 0, most: 2 },
     flags: {
       "--all": "all of this branch's threads",
@@ -152,14 +146,13 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   restore: {
     summary: "bring back the uncommitted files of a note or of an agent's turn",
-    examples: ["majordomus restore", "majordomus restore --list", "majordomus restore c0ffee12 src/a.ts --dry-run"],
+    examples: ["", "--list", "c0ffee12 src/a.ts --dry-run"],
     usage: ["[ID [PATH...] | --thread ID] [--dry-run]", "--list"],
     details:
-      "With no ID it takes the newest snapshot of the branch's last thread that changed files, and never an older one. " +
-      "It merges onto a base that has moved, and stages nothing. It fast-forwards the snapshot's own branch when that " +
-      "lacks its commits; onto commits that were dropped here, only with an ID. " +
-      "If any file would conflict or lose a local change, it changes none and exits 15. " +
-      "A file named as PATH that cannot be merged comes back as it lay.",
+      "With no ID it takes the newest snapshot of the branch's last thread that changed files. It merges onto a base " +
+      "that has moved, stages nothing, and fast-forwards a branch that lacks its commits (dropped ones only with an " +
+      "ID). If any file would conflict or lose a local change, it changes none and exits 15. A PATH that cannot be " +
+      "merged comes back as it lay.",
     operands: { name: "ID", least: 0, most: Infinity },
     flags: {
       "--thread ID": "the newest snapshot of the thread of ID",
@@ -170,12 +163,11 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   board: {
     summary: "show where each open piece of work stands, across all worktrees",
-    examples: ["majordomus board", "majordomus board --open", "majordomus board --html ~/board.html"],
+    examples: ["", "--open", "--html ~/board.html"],
     usage: ["[--open | --html FILE] [--all]"],
     details:
-      "One row for each open thread, a teammate's too, and for each task with no note. It says what to do next, and " +
-      "gives the command. A ! marks missing work, a cut-off, a failed --verify, an overlap with other work, and what is " +
-      "stale. The page holds the newest notes and turns that fit 20 MB. Notes are not masked, so only you can read its file.",
+      "Each open thread, and each task with no note, has a row that says what to do next. A ! marks what needs " +
+      "attention. The page holds the newest 20 MB of notes and turns, unmasked, so only you can read its file.",
     flags: {
       "--all": "also list the threads that are not open; on the page, every note and turn",
       "--open": "write the page to a private file, and open it in $BROWSER or the default one",
@@ -186,11 +178,10 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   log: {
     summary: "tell a thread's story, or list the notes about a path",
-    examples: ["majordomus log", "majordomus log c0ffee12 --turn 3", "majordomus log src/auth/login.ts"],
+    examples: ["", "c0ffee12 --turn 3", "src/auth/login.ts"],
     usage: ["[ID | --thread ID] [--turn N]", "PATH [--thread ID]"],
     details:
-      "It lists a thread's notes and turns, newest first, and then its lasting items. With PATH, " +
-      "a file or a folder, it lists the notes of any thread that changed or name it.",
+      "It lists notes and turns, newest first, then lasting items; with PATH, any notes that changed or name it.",
     operands: { name: "PATH", least: 0, most: 1 },
     flags: {
       "--thread ID": "the thread of ID, not the one that `continue` would take",
@@ -200,11 +191,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   show: {
     summary: "print one record, of any branch",
-    examples: [
-      "majordomus show c0ffee12",
-      "majordomus show c0ffee12 --diff",
-      "majordomus show c0ffee12 --note | majordomus handover",
-    ],
+    examples: ["c0ffee12", "c0ffee12 --diff", "majordomus show c0ffee12 --note | majordomus handover"],
     usage: ["ID [--diff | --note]"],
     details: "An ID is a record's file name without .md, a unique prefix of its random suffix, or its path.",
     operands: { name: "ID", least: 1, most: 1 },
@@ -216,15 +203,9 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   search: {
     summary: "find a text in the notes and conversations of every branch",
-    examples: [
-      'majordomus search "rate limit"',
-      'majordomus search oauth --section "Next Action" --since 4w',
-      "majordomus search -- --force",
-    ],
+    examples: ['"rate limit"', 'oauth --section "Next Action" --since 4w', "-- --force"],
     usage: ["TEXT [--branch BRANCH] [--section NAME] [--since WHEN] [--limit N]"],
-    details:
-      "TEXT is literal, and matches without regard to case or Unicode form. Each hit is one line of a note or a " +
-      "turn, with its ID, branch and age, newest first.",
+    details: "TEXT is literal; case and Unicode form do not matter. Each hit is one line, and the newest come first.",
     operands: { name: "TEXT", least: 1, most: 1 },
     flags: {
       "--branch BRANCH": "only this branch's records",
@@ -236,7 +217,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   history: {
     summary: "read this worktree's ledger of events",
-    examples: ["majordomus history --since 2h", "majordomus history --event task.handed_over --limit 5"],
+    examples: ["--since 2h", "--event task.handed_over --limit 5"],
     usage: ["[--task ID] [--event NAME] [--since WHEN] [--limit N]"],
     details: "Prints the newest events that match, oldest first.",
     flags: {
@@ -249,13 +230,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   setup: {
     summary: "connect coding agents: install the hooks, the MCP server and a skill",
-    examples: [
-      "majordomus setup",
-      "majordomus setup claude codex --user",
-      "majordomus setup claude --local",
-      "majordomus setup --instructions",
-      "majordomus setup --remove --dry-run",
-    ],
+    examples: ["", "claude codex --user", "claude --local", "--instructions", "--remove --dry-run"],
     usage: ["[HOST...] [--user | --local | --instructions] [--remove] [--dry-run]"],
     details:
       `A HOST is one of ${HOSTS.join(", ")}. With none, the hosts found in the project or on PATH are set up. ` +
@@ -276,49 +251,35 @@ export const COMMANDS: Record<string, CommandSpec> = {
     examples: [`echo '{"session_id":"1"}' | majordomus hook start --host claude`],
     usage: ["EVENT --host HOST"],
     details:
-      "An EVENT is start (gives the briefing), prompt (a turn begins), tool (after an edit or a shell call; asks for " +
-      "a handover when the context is nearly full), stop (a turn ends; may ask for a handover) or compact. " +
-      "It reads the host's JSON on stdin, prints only what that host accepts, and always exits 0. " +
-      "`majordomus doctor` reports a hook that failed.",
+      "An EVENT is start, prompt, tool, stop or compact. It reads the host's JSON on stdin, prints only what that " +
+      "host accepts, and always exits 0. `majordomus doctor` reports a hook that failed.",
     operands: { name: "EVENT", least: 1, most: 1 },
     flags: { "--host HOST": "the host that calls" },
     load: () => import("../commands/hook"),
   },
   mcp: {
     summary: "serve the handover tools to a coding agent, over MCP on stdin and stdout",
-    examples: ["claude mcp add majordomus -- majordomus mcp", "majordomus mcp --repo ~/shop"],
-    details:
-      "The agent's host starts it; `majordomus setup` writes that configuration. It serves the repository that it is " +
-      "started in, and ends when stdin does.",
+    examples: ["claude mcp add majordomus -- majordomus mcp", "--repo ~/shop"],
+    details: "The host starts it, as `setup` arranges. It serves the repository that it starts in until stdin ends.",
     load: () => import("../mcp/server"),
   },
   sync: {
     summary: "exchange your records with your other machines through a git remote",
-    examples: [
-      "majordomus sync",
-      "majordomus sync --code --chat",
-      "majordomus sync --auto on",
-      "majordomus sync backup --dry-run",
-      "majordomus sync --team",
-      "majordomus sync --from teammate@example.com",
-    ],
+    examples: ["", "--code --chat", "--auto on", "backup --dry-run", "--team", "--from teammate@example.com"],
     usage: [
       "[REMOTE] [--code [--chat]] [--as-branch] [--yes] [--allow-secrets] [--dry-run]",
       "[REMOTE] --auto on|off [--as-branch] [--yes]",
       "[REMOTE] (--team | --from EMAIL) [--dry-run]",
     ],
     details:
-      "REMOTE is a name, URL or path; by default remote.pushDefault, origin, or the only remote. " +
-      "Your identity is git's user.email. If your machines have different addresses, give them " +
-      "one with `git config majordomus.identity ADDRESS`. Where a server refuses our committer, which names " +
-      "nobody, set `git config majordomus.commitAsSelf true`. No branch, tag or file of the project is touched.",
+      "REMOTE is a name, URL or path; by default remote.pushDefault, origin, or the only remote. Your identity is " +
+      "git's user.email, or the setting majordomus.identity. No branch, tag or file of the project is touched.",
     operands: { name: "REMOTE", least: 0, most: 1 },
     flags: {
       "--code": "also send each open thread's newest snapshot and unpushed commits; any sync receives them",
       "--chat": "with --code: also send what was said in those threads; --dry-run shows the text",
       "--auto MODE": "on: in this clone, send after each note and receive at an agent's start, in the background",
-      "--as-branch":
-        "for a remote that takes only branches; every clone fetches it, and it may start CI; it is remembered",
+      "--as-branch": "for a remote that takes only branches, from now on; every clone fetches it, and CI may run",
       "--team": "take every teammate's records, to read; send nothing",
       "--from EMAIL": "take a teammate's records, to read; send nothing",
       "--yes": "agree to a first push, or to making a deleted ref anew; needed when stdin is not a terminal",
@@ -329,15 +290,11 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   export: {
     summary: "write records to one file, to carry to another checkout",
-    examples: [
-      "majordomus export --output handover.json",
-      "majordomus export c0ffee12 0b7d11aa --output -",
-      "majordomus export --all --output backup.json",
-    ],
+    examples: ["--output handover.json", "c0ffee12 0b7d11aa --output -", "--all --output backup.json"],
     usage: ["[ID... | --all] --output FILE [--allow-secrets]"],
     details:
-      "With no ID it takes the newest record of the thread that this branch's briefing leads with. It replaces an earlier export, but no other file. " +
-      "What one file cannot hold goes on in FILE-2, FILE-3 and so on, with the number before the extension; import each.",
+      "With no ID it takes the newest record of the thread that the briefing leads with. It replaces only an earlier " +
+      "export. What one file cannot hold goes on in FILE-2 and so on; import each.",
     operands: { name: "ID", least: 0, most: Infinity },
     flags: {
       "--output FILE": "the file to write, or - for stdout",
@@ -348,7 +305,7 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   import: {
     summary: "take in an export file or a single record",
-    examples: ["majordomus import handover.json", "majordomus export --repo ../shop --output - | majordomus import -"],
+    examples: ["handover.json", "majordomus export --repo ../shop --output - | majordomus import -"],
     usage: ["FILE"],
     details: "FILE may be - for stdin. Records go into the vault; no file of the project changes.",
     operands: { name: "FILE", least: 1, most: 1 },
@@ -356,12 +313,12 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   init: {
     summary: "write the default policy, to edit and commit (optional)",
-    examples: ["majordomus init"],
+    examples: [""],
     load: () => import("../commands/init"),
   },
   doctor: {
     summary: "check the store and the vault, and say where all data lies",
-    examples: ["majordomus doctor", "majordomus doctor --fix"],
+    examples: ["", "--fix"],
     usage: ["[--fix]"],
     details: "Exits 10 while a fault remains. --fix never deletes a record or touches git's index.",
     flags: { "--fix": "mend what is safe to mend" },
@@ -369,10 +326,10 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   forget: {
     summary: "remove a record for good, from every worktree and the vault",
-    examples: ["majordomus forget c0ffee12", "majordomus forget c0ffee12 0b7d11aa --yes"],
+    examples: ["c0ffee12", "c0ffee12 0b7d11aa --yes"],
     usage: ["(ID... | --unrecorded) [--yes]"],
     details:
-      "The turns of its thread go with it, and their transcripts are no longer read. The ID of a turn removes those alone.",
+      "Its thread's turns go with it, and their transcripts are no longer read. A turn's ID removes those alone.",
     operands: { name: "ID", least: 0, most: Infinity },
     flags: {
       "--unrecorded": "remove every turn with its snapshots, and read no transcript up to now",
@@ -396,11 +353,9 @@ export const COMMANDS: Record<string, CommandSpec> = {
   },
   complete: {
     summary: "print what may be typed next; the scripts of `completion` call it",
-    examples: ["majordomus complete -- handover --res"],
+    examples: ["-- handover --res"],
     usage: ["-- WORD..."],
-    details:
-      "The last WORD is the one being typed. The first line is files, folders or words; each further one is a word, " +
-      "a tab and what it is.",
+    details: "The last WORD is being typed. It prints files, folders or words, then each word, a tab and what it is.",
     load: () => import("./complete"),
   },
 };

@@ -31,7 +31,7 @@ export type Parameters = Record<string, Parameter>;
 
 export type ArgumentsOf<P extends Parameters> = {
   [Name in keyof P]:
-    v.InferOutput<(typeof TYPES)[P[Name]["type"]]> | (P[Name]["required"] extends true ? never : undefined);
+    v.InferOutput<(typeof TYPES)[P[Name]["type"]]> | (P[Name] extends { required: true } ? never : undefined);
 };
 
 export function checkedArguments<P extends Parameters>(parameters: P, given: JsonObject): ArgumentsOf<P> {

@@ -1,11 +1,5 @@
 // The MCP server: it lists the tools and the prompt, and takes each call to its own worktree and conversation.
-import {
-  McpServer,
-  ProtocolError,
-  ProtocolErrorCode,
-  type CallToolResult,
-  type Tool as ListedTool,
-} from "@modelcontextprotocol/server";
+import { McpServer, ProtocolError, ProtocolErrorCode, type Tool as ListedTool } from "@modelcontextprotocol/server";
 import { serveStdio, StdioServerTransport } from "@modelcontextprotocol/server/stdio";
 import { asFailure } from "../base/failure";
 import { byteLength, objectAt, safeLine, safeText, shorten, textOf, type JsonObject } from "../base/text";
@@ -55,13 +49,13 @@ function createServer(world: World, start: Worktree | undefined): McpServer {
   server.registerCapabilities({ tools: { listChanged: false }, prompts: { listChanged: false } });
   // Calls that are sent together take effect in the order of sending.
   let last: Promise<unknown> = Promise.resolve();
-  const inOrder = (call: () => Promise<CallToolResult>): Promise<CallToolResult> => (last = last.then(call, call));
+  const inOrder = <Result>(call: () => Promise<Result>): Promise<Result> => (last = last.then(call, call));
 
-  server.setRequestHandler("tools/list", () => ({ tools: TOOLS.map(listed) }));
+  server.setRequestHandler("tools/list", () => ({ tools: Object.entries(TOOLS).map(listed) }));
   server.setRequestHandler("tools/call", ({ params: { name, arguments: given = {} } }, { mcpReq }) => {
     // This one is not listed, so no model is offered it.
     if (name === "hook") return inOrder(() => callHook(world, given));
-    const tool = TOOLS.find((each) => each.name === name);
+    const tool = Object.hasOwn(TOOLS, name) ? TOOLS[name] : undefined;
     if (!tool) throw new ProtocolError(InvalidParams, `there is no tool ${shorten(name, 100)}`);
     if (byteLength(JSON.stringify(given)) > MAX_REQUEST_BYTES)
       throw new ProtocolError(InvalidRequest, "the message is over the limit of 8 MiB; leave long output in files");
@@ -95,16 +89,14 @@ function createServer(world: World, start: Worktree | undefined): McpServer {
   return mcp;
 }
 
-function listed({ name, description, effect, parameters }: Tool): ListedTool {
+function listed([name, { description, effect, parameters }]: [string, Tool]): ListedTool {
   const required = Object.keys(parameters).filter((key) => parameters[key]?.required);
-  const properties = Object.entries({ ...parameters, ...WORKTREE }).map(([key, parameter]): [string, object] => [
-    key,
-    { ...parameter, required: undefined },
-  ]);
+  const all = Object.entries({ ...parameters, ...WORKTREE });
+  const properties = Object.fromEntries(all.map(([key, parameter]) => [key, { ...parameter, required: undefined }]));
   return {
     name,
     description,
-    inputSchema: { type: "object", properties: Object.fromEntries(properties), required } as ListedTool["inputSchema"],
+    inputSchema: { type: "object", properties, required } as object as ListedTool["inputSchema"],
     outputSchema: { type: "object" },
     // Codex asks the user before each call of a tool that does not rule out both destroying and reaching out.
     annotations: { readOnlyHint: effect !== "adds", destructiveHint: false, openWorldHint: false },

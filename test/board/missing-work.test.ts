@@ -42,6 +42,21 @@ for (const [sequel, expected, act] of SEQUELS) {
   });
 }
 
+test("a worktree whose files are still changed costs the board no git call", ({ repo }) => {
+  const calls = (branches) => {
+    for (const branch of branches) {
+      const work = branchOut(repo, branch);
+      work.write({ kept: branch, "README.md": "edited" });
+      work.handOver();
+      work.write({ "README.md": "edited further" });
+    }
+    const trace = repo.path(`../trace-${branches[0]}`);
+    repo.json("board", { env: { GIT_TRACE: trace } });
+    return repo.read(trace).match(/built-in: git/g).length;
+  };
+  expect(calls(["a", "b"])).toBe(calls(["c", "d"]));
+});
+
 test("line-end conversion does not hide that an edit was undone", ({ repo }) => {
   repo.git("config", "core.autocrlf", "true");
   repo.write({ "README.md": "edited\r\n" });

@@ -68,7 +68,9 @@ test("each example of the help is accepted, and a command's usage names just its
         .map((flag) => flag.split(" ")[0])
         .sort(),
     );
-    for (const [words] of spec.examples.join("\n").matchAll(new RegExp(`(?<=majordomus )${name}\\b[^|)\n]*`, "g")))
+    for (const [words] of commandHelp(name, spec)
+      .split("\n\n")[0]
+      .matchAll(new RegExp(`(?<=majordomus )${name}\\b[^|)\n]*`, "g")))
       expect(checkLine(splitLine(words.match(/"[^"]*"|\S+/g)), spec).flags.has("help")).toBe(false);
   }
 });

@@ -14,7 +14,7 @@ export interface Mark extends Omit<StepData, "lane"> {
   order: number;
 }
 
-export type Child = Node | string;
+type Content = Node | string | (Node | string)[];
 
 const MOMENT = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
 
@@ -23,13 +23,9 @@ const read = (kind: string): unknown[] =>
 
 export const [about] = read("about") as [AboutPage];
 export const lanes = (read("lane") as LaneData[]).map((lane): Lane => ({ ...lane, marks: [], shown: [] }));
-export const marks = (read("step") as StepData[]).map((step): Mark => ({
-  ...step,
-  lane: lanes[step.lane] as Lane,
-  order: 0,
-}));
+const marks = (read("step") as StepData[]).map((step): Mark => ({ ...step, lane: lanes[step.lane] as Lane, order: 0 }));
 
-for (const mark of marks.toSorted((left, right) => left.position - right.position)) mark.lane.marks.push(mark);
+for (const mark of marks.sort((left, right) => left.position - right.position)) mark.lane.marks.push(mark);
 for (const lane of lanes) lane.marks.reduceRight((next, mark) => (mark.order = Math.min(next, mark.time)), Infinity);
 const rank = ({ standing }: Lane): number => ["open", "teammate", "closed"].indexOf(standing);
 lanes.sort((left, right) => rank(left) - rank(right) || right.time - left.time);
@@ -49,18 +45,19 @@ export function amount(count: number, noun: string): string {
 export const byId = (id: string): HTMLElement => document.getElementById(id) as HTMLElement;
 
 /** Strings become text nodes: nothing in the page is ever parsed as HTML. */
-export function element(tag: string, className = "", ...children: (Child | Child[])[]): HTMLElement {
-  return fill(Object.assign(document.createElement(tag), { className }), ...children);
+export function element(tag: string, className = "", ...contents: Content[]): HTMLElement {
+  const made = Object.assign(document.createElement(tag), { className });
+  // Spreading thousands of arguments would overflow the stack.
+  for (const child of contents.flat()) made.append(child);
+  return made;
 }
 
 /** For text that may run from right to left. */
-export function usersText(tag: string, className: string, text: Child | Child[]): HTMLElement {
+export function usersText(tag: string, className: string, text: Content): HTMLElement {
   return Object.assign(element(tag, className, text), { dir: "auto" });
 }
 
-/** Replaces the children. They may come in lists, since spreading thousands of arguments would overflow the stack. */
-export function fill(parent: HTMLElement, ...children: (Child | Child[])[]): HTMLElement {
-  parent.replaceChildren();
-  for (const child of children.flat()) parent.append(child);
-  return parent;
+export function fill(id: string, ...contents: Content[]): void {
+  byId(id).replaceChildren();
+  for (const child of contents.flat()) byId(id).append(child);
 }

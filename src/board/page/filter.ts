@@ -17,6 +17,10 @@ export function termsOf(query: string): string[] {
   return terms.filter((term) => term.trim() !== "");
 }
 
+export function isFound(mark: Mark, terms: readonly string[]): boolean {
+  return terms.every((term) => placesOf(term, mark).length > 0);
+}
+
 /** The names of the parts of a step, and of its lane, that hold the term. */
 export function placesOf(term: string, mark: Mark): string[] {
   const parts = known.get(mark) ?? partsOf(mark);

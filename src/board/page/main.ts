@@ -1,7 +1,7 @@
 // Every action changes the view, the view goes into the address, and the page is drawn from the view alone.
 import { about, amount, byId, fill, findMark, lanes, moment, type Lane, type Mark } from "./data";
 import { showAbsent, showDetail } from "./detail";
-import { placesOf, termsOf } from "./filter";
+import { isFound, termsOf } from "./filter";
 import { renderLine } from "./markdown";
 import * as timeline from "./timeline";
 
@@ -34,12 +34,8 @@ let typingTimer: number | undefined;
 /** `continues` are the runs that this change is a part of. With none, Back returns to what is shown now. */
 function go(change: Partial<View>, run?: Run, continues = [run]): void {
   const { id, filter, isWritten, isTimeline } = (view = { ...view, id: chosen?.id ?? "", ...change });
-  const keys = [
-    filter && new URLSearchParams({ filter }).toString(),
-    isWritten && "written",
-    isTimeline && id && "timeline",
-  ];
-  const address = `#${[encodeURIComponent(id), ...keys.filter(Boolean)].join("&")}`;
+  const search = filter && `&${new URLSearchParams({ filter }).toString()}`;
+  const address = `#${encodeURIComponent(id)}${search}${isWritten ? "&written" : ""}${isTimeline && id ? "&timeline" : ""}`;
   const isSameRun = lastRun && continues.includes(lastRun.kind) && performance.now() < lastRun.until;
   const isNew = address !== (location.hash || "#");
   if (isNew) history[isSameRun ? "replaceState" : "pushState"](null, "", address);
@@ -50,18 +46,13 @@ function go(change: Partial<View>, run?: Run, continues = [run]): void {
 function followAddress(): void {
   const keys = new URLSearchParams(`id=${location.hash.slice(1)}`);
   const id = keys.get("id") ?? "";
-  view = {
-    id,
-    filter: keys.get("filter") ?? "",
-    isWritten: keys.has("written"),
-    isTimeline: !id || keys.has("timeline"),
-  };
+  filter.value = keys.get("filter") ?? "";
+  view = { id, filter: filter.value, isWritten: keys.has("written"), isTimeline: !id || keys.has("timeline") };
   lastRun = undefined;
   const mark = id ? findMark(id) : undefined;
   // An address that was edited by hand may name a step that its filter hides.
-  if (mark && termsOf(view.filter).some((term) => placesOf(term, mark).length === 0)) return location.replace(`#${id}`);
-  filter.value = view.filter;
-  show();
+  if (mark && !isFound(mark, termsOf(view.filter))) location.replace(`#${id}`);
+  else show();
 }
 
 function applyFilter(): void {
@@ -79,19 +70,15 @@ function drawLanes(text: string): void {
   if (drawn?.filter === text && drawn.width === innerWidth) return;
   drawn = { filter: text, width: innerWidth };
   const terms = termsOf(text);
-  for (const lane of lanes)
-    lane.shown = lane.marks.filter((mark) => terms.every((term) => placesOf(term, mark).length > 0));
+  for (const lane of lanes) lane.shown = lane.marks.filter((mark) => isFound(mark, terms));
   shownLanes = lanes.filter(({ shown }) => shown.length > 0);
-  const count = (...kinds: string[]): number =>
-    lanes.flatMap(({ shown }) => shown).filter(({ kind }) => kinds.includes(kind)).length;
-  const turns = count("turn", "cut-off") > 0 ? ` and ${amount(count("turn", "cut-off"), "turn")}` : "";
-  fill(
-    byId("matches"),
-    `${amount(count("note"), "note")}${turns} in ${amount(shownLanes.length, "thread")}`,
-    terms[0] ? " found" : "",
-  );
+  const kinds = lanes.flatMap(({ shown }) => shown.map(({ kind }) => kind));
+  const notes = amount(kinds.filter((kind) => kind === "note").length, "note");
+  const turns = kinds.filter((kind) => kind === "turn" || kind === "cut-off").length;
+  const steps = turns > 0 ? `${notes} and ${amount(turns, "turn")}` : notes;
+  fill("matches", `${steps} in ${amount(shownLanes.length, "thread")}${terms[0] ? " found" : ""}`);
   const nothing = terms[0] ? "Nothing matches the filter." : "No notes yet. `majordomus handover` stores one.";
-  fill(byId("empty"), shownLanes[0] ? [] : renderLine(nothing));
+  fill("empty", shownLanes[0] ? [] : renderLine(nothing));
   detail.hidden = byId("sheet").hidden = shownLanes.length === 0;
   timeline.draw(shownLanes, terms, open);
 }
@@ -177,12 +164,10 @@ byId("newer").onclick = () => go({ id: markAfter(1)?.id, isTimeline: false });
 byId("written").onclick = () => go({ isWritten: !view.isWritten, isTimeline: false });
 
 const openLanes = lanes.filter(({ standing }) => standing !== "closed");
-const needy = openLanes.filter(({ remarks }) =>
-  remarks.some(({ tone }) => tone === "alert" || tone === "warning"),
-).length;
+const needy = openLanes.filter(({ remarks }) => remarks.some(({ tone }) => /alert|warning/.test(tone))).length;
 const attention = needy > 0 ? ` · ${needy} ${needy === 1 ? "needs" : "need"} attention` : "";
 document.title = `${about.project} · board`;
-fill(byId("project"), about.project);
-fill(byId("summary"), `${openLanes.length} open${attention} · as of ${moment(about.now)}`);
-fill(byId("left-out"), renderLine(about.leftOut));
+fill("project", about.project);
+fill("summary", `${openLanes.length} open${attention} · as of ${moment(about.now)}`);
+fill("left-out", renderLine(about.leftOut));
 followAddress();

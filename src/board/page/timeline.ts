@@ -13,7 +13,7 @@ const DAY_ROOM = 72;
 const scroller = byId("scroller");
 const options = new Map<Mark, HTMLElement>();
 const signs = new Map<Lane, HTMLElement>();
-let places = new Map<Mark, number>();
+const places = new Map<Mark, number>();
 /** The option of the chosen mark, or with none chosen the one that the Tab key reaches. */
 let stop: HTMLElement | undefined;
 
@@ -27,11 +27,9 @@ export function draw(lanes: Lane[], terms: readonly string[], open: (mark: Mark)
   signs.clear();
   const width = layOut(lanes.flatMap(({ shown }) => shown).sort((left, right) => left.order - right.order));
   scroller.style.cssText = `--track: ${width}px; --window: ${scroller.clientWidth}px`;
-  fill(byId("days"), [...dayLabels()]);
-  fill(
-    byId("lanes"),
-    lanes.map((lane) => laneElement(lane, terms, open)),
-  );
+  fill("days", [...dayLabels()]);
+  const groups = lanes.map((lane) => laneElement(lane, terms, open));
+  fill("lanes", groups);
   scroller.onscroll = showSigns;
   scroller.scrollLeft = width;
   showSigns();
@@ -65,36 +63,23 @@ function showSigns(): void {
 }
 
 function laneElement(lane: Lane, terms: readonly string[], open: (mark: Mark) => void): HTMLElement {
-  const { branch, agents, shown } = lane;
+  const { branch, title, next, agents, shown } = lane;
   const tones = new Map(lane.remarks.flatMap(({ badge, tone }) => (badge ? [[badge, tone]] : [])));
-  const names = [
-    usersText("b", "name", branch),
-    ...Array.from(tones, ([badge, tone]) => element("span", `badge ${tone}`, badge)),
-  ];
-  const age = element(
-    "span",
-    "age",
-    [agents.join(", "), describeAge(lane.time, about.now)].filter(Boolean).join(" · "),
-  );
-  const texts = [
-    usersText("div", "objective", renderLine(lane.title)),
-    usersText("div", "next", renderLine(lane.next)),
-  ];
-  for (const part of [...names, ...texts]) markMatches(part, terms);
+  const badges = Array.from(tones, ([badge, tone]) => element("span", `badge ${tone}`, badge));
+  const name = usersText("b", "name", branch);
+  const age = [agents.join(", "), describeAge(lane.time, about.now)].filter(Boolean).join(" · ");
+  const texts = [usersText("div", "objective", renderLine(title)), usersText("div", "next", renderLine(next))];
+  for (const part of [name, ...badges, ...texts]) markMatches(part, terms);
   const words = texts.map(({ textContent }) => textContent).filter(Boolean);
-  const label = element("div", "label", element("div", "row", names, age), texts);
+  const label = element("div", "label", element("div", "row", name, badges, element("span", "age", age)), texts);
   Object.assign(label, { ariaHidden: "true", title: [branch, ...words].join("\n") });
 
   const span = placed("span", placeOf(shown[0]));
   span.style.width = `${placeOf(shown.at(-1)) - placeOf(shown[0])}px`;
   const sign = Object.assign(element("span", "sign"), { ariaHidden: "true" });
   signs.set(lane, sign);
-  const group = element(
-    "div",
-    `lane ${lane.standing}`,
-    label,
-    element("div", "track", span, sign, shown.map(markElement)),
-  );
+  const track = element("div", "track", span, sign, shown.map(markElement));
+  const group = element("div", `lane ${lane.standing}`, label, track);
   group.onclick = ({ target }) => open(shown.find((mark) => options.get(mark) === target) ?? (shown.at(-1) as Mark));
   return Object.assign(group, { role: "group", ariaLabel: [branch, ...tones.keys(), ...agents, ...words].join(", ") });
 }
@@ -104,27 +89,24 @@ function markElement(mark: Mark): HTMLElement {
   const title = /[*_`~[<]/.test(mark.title) ? renderLine(mark.title).textContent : mark.title;
   // Wording a date for each of 10,000 tooltips would hold up the first drawing.
   option.onpointerover = () => (option.title = `${moment(mark.time)}\n${title}`);
+  option.ariaLabel = `${mark.kind}, ${describeAge(mark.time, about.now)}: ${title}`;
   options.set(mark, option);
-  return Object.assign(option, {
-    role: "option",
-    ariaLabel: `${mark.kind}, ${describeAge(mark.time, about.now)}: ${title}`,
-  });
+  return Object.assign(option, { role: "option" });
 }
 
 /** Pauses shrink, and each mark is moved on until it is clear of the one before it in its lane. Returns the width. */
 function layOut(marks: readonly Mark[]): number {
   const lastInLane = new Map<Lane, number>();
   let length = 0;
-  const offsets = marks.map((mark, at): [Mark, number] => {
+  places.clear();
+  for (const [at, mark] of marks.entries()) {
     const pause = Math.max(0, mark.time - (marks[at - 1] ?? mark).time);
     length = Math.max(length + 5 * Math.log2(1 + pause / HOUR), (lastInLane.get(mark.lane) ?? -Infinity) + MARK_ROOM);
     lastInLane.set(mark.lane, length);
-    return [mark, length];
-  });
+    places.set(mark, length);
+  }
   const inner = Math.max(room() - 2 * MARGIN, Math.ceil(length));
-  places = new Map(
-    offsets.map(([mark, offset]) => [mark, MARGIN + Math.round(inner * (length > 0 ? offset / length : 0.5))]),
-  );
+  for (const [mark, offset] of places) places.set(mark, MARGIN + Math.round(inner * (length ? offset / length : 0.5)));
   return inner + 2 * MARGIN;
 }
 
@@ -136,15 +118,13 @@ function* dayLabels(): Generator<HTMLElement> {
     if (date.toDateString() === lastDay || place - lastPlace < DAY_ROOM) continue;
     [lastDay, lastPlace] = [date.toDateString(), place];
     const isThisYear = date.getFullYear() === new Date(about.now).getFullYear();
-    yield fill(
-      placed("day", place),
-      date.toLocaleDateString(undefined, isThisYear ? { month: "short", day: "numeric" } : { dateStyle: "short" }),
-    );
+    const form = isThisYear ? ({ month: "short", day: "numeric" } as const) : undefined;
+    yield placed("day", place, date.toLocaleDateString(undefined, form));
   }
 }
 
-function placed(className: string, place: number): HTMLElement {
-  const item = element("div", className);
+function placed(className: string, place: number, ...text: string[]): HTMLElement {
+  const item = element("div", className, text);
   item.style.left = `${place}px`;
   return item;
 }
