@@ -1,6 +1,6 @@
 import { renameSync, rmSync } from "node:fs";
 import { expect } from "vitest";
-import { HANDOVERS, note, test, VAULT } from "../support/sandbox";
+import { HANDOVERS, note, test } from "../support/sandbox";
 
 const TOKEN = ["ghp", "a1B2".repeat(9)].join("_");
 
