@@ -180,7 +180,7 @@ function addChanges(survey: Survey, threads: readonly Thread[]): void {
     for (const path of branch === base ? uncommitted : filesOf(turns)) add(path, left.get(path) || thread.id);
     for (const path of [...uncommitted, ...noted])
       if (now?.dirtySince.has(path) !== false) add(path, newest.worktree ?? thread.id);
-    for (const [path, { after }] of commits.get(tipOf(survey, thread) ?? "") ?? [])
+    for (const { path, after } of commits.get(tipOf(survey, thread) ?? "") ?? [])
       if (note || changes.has(path)) add(path, after);
     survey.changes.set(thread, changes);
   }

@@ -4,10 +4,11 @@ import { join } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
 import { compareText } from "../base/text";
 import { cleanTreeState, DELETED, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
-import { headEventsSince, type ReflogEvent } from "../git/branches";
+import { headEventsSince } from "../git/branches";
 import type { Checkout } from "../git/checkout";
+import { changesOfCommits } from "../git/commits";
 import { readDirtyFiles, STORE_PREFIX, type DirtyFile } from "../git/status";
-import { blobId, diffCommits, hashByGit, MAX_HASHED_BYTES, mayBeConverted, readObjects } from "../git/trees";
+import { blobId, hashByGit, MAX_HASHED_BYTES, mayBeConverted, readObjects } from "../git/trees";
 import { callForSweep } from "../store/journal";
 import { hasObject, putObject } from "../store/objects";
 import { replaceInGitDirectory } from "../store/vault";
@@ -21,6 +22,7 @@ import {
   NO_CODE,
   pathOf,
   putSnapshot,
+  readSnapshot,
   type Snapshot,
   type SnapshotFile,
 } from "./snapshot";
@@ -31,7 +33,6 @@ export interface Capture {
   id?: string;
   /** For each file, the order of the step since which it has been uncommitted without a break. */
   dirtySince: Map<string, number>;
-  /** Each file's `shortVersion`. */
   versions: Map<string, string>;
   /** What a record's header says of it. */
   tree: () => TreeState;
@@ -43,15 +44,12 @@ interface Found {
   file: SnapshotFile;
   /** Undefined for what is neither a file nor a link. */
   size?: number;
-  mtimeMs?: number;
-  /** See `stampOfFile`. */
-  seen?: string;
-  /** See `dirtySince`. */
-  since?: number;
+  stamp?: string;
+  dirtySince?: number;
 }
 
 /** What the last kept capture of a worktree found, and how many bytes all have read. Losing it costs only time. */
-type Cache = Partial<{ id: string; found: Found[]; unlisted: Snapshot["unlisted"]; head: string; read: number }>;
+type Cache = Partial<{ id: string; found: Found[]; read: number }>;
 
 /** So many files past the limit are still listed, to be named as left out. */
 const MAX_NAMED = 200;
@@ -74,31 +72,26 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
   const last: Cache = readJsonFile(cachePath, MAX_CACHE_BYTES) ?? {};
   const earlier = new Map(last.found?.map((each) => [each.file.path, each]));
   const { found, unlisted } = chooseFiles(root, dirty);
-  const read = readFiles(workspace, found, earlier, keeping?.keepsCode === true);
+  const read = readFiles(workspace, found, earlier, keeping?.keepsCode);
   const snapshot: Snapshot = { head, files: found.map(({ file }) => file), unlisted };
-  const captured: Capture = {
-    snapshot,
-    dirtySince: new Map(),
-    versions: new Map(),
-    tree: () => treeOf(snapshot, dirty),
-  };
+  const [dirtySince, versions] = [new Map<string, number>(), new Map<string, string>()];
   for (const each of found) {
-    const { file, size, mtimeMs } = each;
-    if (file.version === UNHASHED && size !== undefined) file.stamp = `${size}:${mtimeMs}`;
+    const { file } = each;
+    if (file.version !== UNHASHED) file.stamp = undefined;
     if (keeping?.keepsCode === false) Object.assign(file, { object: undefined, leftOut: NO_CODE });
-    const { file: before, since = 0 } = earlier.get(file.path) ?? {};
+    const { file: before, dirtySince: since = 0 } = earlier.get(file.path) ?? {};
     // Committing only part of a file's changes leaves the rest uncommitted all along.
     const isUnbroken = !last.found || before?.base === file.base || before?.version === file.version;
-    captured.dirtySince.set(file.path, (each.since = isUnbroken ? since : (keeping?.order ?? Infinity)));
-    captured.versions.set(file.path, shortVersion(file));
+    dirtySince.set(file.path, (each.dirtySince = isUnbroken ? since : (keeping?.order ?? Infinity)));
+    versions.set(file.path, shortVersion(file));
   }
+  const captured = { snapshot, dirtySince, versions, tree: () => treeOf(snapshot, dirty) };
   if (!keeping) return captured;
 
   // The same list has the same id, which spares a turn that changed nothing the hash library.
-  const lastSnapshot = { head: last.head, files: last.found?.map(({ file }) => file), unlisted: last.unlisted };
-  const isSame = JSON.stringify(snapshot) === JSON.stringify(lastSnapshot);
-  const id = isSame && last.id && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
-  const cache = { id, found, unlisted, head, read: (last.read ?? 0) + read };
+  const isSame = JSON.stringify(snapshot) === JSON.stringify(readSnapshot(store, last.id));
+  const id = isSame ? last.id : putSnapshot(store, snapshot);
+  const cache = { id, found, read: (last.read ?? 0) + read };
   if (id !== last.id || read > 0) replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
   // The vault's size is looked at once a day, and each time that it may have grown by a full snapshot.
   if (cache.read % MAX_TOTAL_BYTES < read) callForSweep(store);
@@ -126,11 +119,8 @@ function chooseFiles(root: string, dirty: Map<string, DirtyFile>): { found: Foun
 }
 
 /** Undefined for one that is no change, ignored, or ours. */
-function describeFile(
-  root: string,
-  path: string,
-  { committed: base, goneFrom, isUntold }: DirtyFile,
-): Found | undefined {
+function describeFile(root: string, path: string, dirty: DirtyFile): Found | undefined {
+  const { committed: base, goneFrom, isUntold } = dirty;
   if (path.startsWith(STORE_PREFIX)) return undefined;
   const leftOut = (why: string): Found => ({ file: { path, base, version: UNHASHED, leftOut: why } });
   // Bytes of the name were lost on its way here.
@@ -140,39 +130,29 @@ function describeFile(
   if (goneFrom === "worktree") return deleted;
   try {
     const [now, stats] = [Date.now(), lstatSync(`${root}/${path}`)];
-    const { size, mtimeMs, mode } = stats;
     if (goneFrom) return stats.isDirectory() ? deleted : undefined;
     if (stats.isDirectory()) return leftOut("a repository of its own");
-    if (size > MAX_HASHED_BYTES) return { ...leftOut("larger than 8 MiB"), size, mtimeMs };
-    const file = {
-      path,
-      base,
-      version: UNHASHED,
-      mode: mode & 0o777,
-      isLink: stats.isSymbolicLink() || undefined,
-      isUntold,
-    };
-    return { file, size, mtimeMs, seen: stampOfFile(stats, now) };
+    const [size, mode] = [stats.size, stats.mode & 0o777];
+    const file: SnapshotFile = { path, base, version: UNHASHED, mode, stamp: `${size}:${stats.mtimeMs}`, isUntold };
+    if (stats.isSymbolicLink()) file.isLink = true;
+    if (size > MAX_HASHED_BYTES) file.leftOut = "larger than 8 MiB";
+    return { file, size, stamp: stampOfFile(stats, now) };
   } catch (error) {
     return isAbsence(error) ? deleted : leftOut(errorMessage(error));
   }
 }
 
 /** Gives each file its version, and with `keepsCode` its object. Returns how many bytes it read for that. */
-function readFiles(
-  { checkout, store }: Workspace,
-  found: Found[],
-  earlier: Map<string, Found>,
-  keepsCode: boolean,
-): number {
+function readFiles(workspace: Workspace, found: Found[], earlier: Map<string, Found>, keepsCode = false): number {
+  const { checkout, store } = workspace;
   const { git, root } = checkout;
   const convertible: SnapshotFile[] = [];
   const bases: string[] = [];
   let read = 0;
-  for (const { file, size, seen } of found) {
+  for (const { file, size, stamp } of found) {
     const before = earlier.get(file.path);
     // A file that a new one has pushed past the limits has not changed for that.
-    if (seen && seen === before?.seen && file.base === before.file.base) file.version = before.file.version;
+    if (stamp && stamp === before?.stamp && file.base === before.file.base) file.version = before.file.version;
     if (size === undefined || file.leftOut !== undefined) continue;
     const object = before?.file.object;
     if (file.version !== UNHASHED && (!keepsCode || (object && hasObject(store, object)))) {
@@ -205,14 +185,13 @@ function treeOf(snapshot: Snapshot, dirty: ReadonlyMap<string, DirtyFile>): Tree
   const paths = [...dirty.keys()].filter((path) => snapshot.unlisted ?? files.has(path)).sort();
   const isTracked = (path: string): number => Number(dirty.get(path)?.tracked);
   const listed = paths.sort((left, right) => isTracked(right) - isTracked(left)).slice(0, MAX_IN_HEADER);
+  const blobOf = (file?: SnapshotFile): string => (!file || file.isLink ? UNHASHED : file.version);
   if (listed.length === 0) return cleanTreeState(snapshot.head);
   return {
     head: snapshot.head,
     working_tree: "dirty",
     changed_files: listed,
-    changed_blobs: listed
-      .map((path) => files.get(path))
-      .map((file) => (!file || file.isLink ? UNHASHED : file.version)),
+    changed_blobs: listed.map((path) => blobOf(files.get(path))),
     changed_files_total: paths.length > listed.length ? paths.length : undefined,
   };
 }
@@ -229,17 +208,16 @@ export function changesOfTurn(
 ): Map<string, string> {
   const { git } = checkout;
   const [wasDirty, isDirty] = [filesByPath(before), filesByPath(after)];
-  let paths = [...compare(git, before, after).differences].flatMap(([path, { isUncertain }]) =>
-    isUncertain ? [] : path,
-  );
   const moves = headEventsSince(checkout, before.head, reflogSize);
-  const isOwn = ({ kind }: ReflogEvent): boolean => kind === "committed" || kind === "picked";
-  const committed = (move: ReflogEvent, index: number): string[] => {
-    const changes = isOwn(move) ? diffCommits(git, moves[index - 1]?.commit ?? before.head, move.commit) : undefined;
-    return [...(changes ?? [])].flatMap(([path, change]) => (wasDirty.get(path)?.version === change.after ? [] : path));
-  };
-  if (!moves.every(isOwn))
-    paths = [...paths.filter((path) => wasDirty.has(path) || isDirty.has(path)), ...moves.flatMap(committed)];
+  const commits = moves.flatMap(({ kind, commit }, index) =>
+    kind === "committed" || kind === "picked" ? `${commit} ${moves[index - 1]?.commit ?? before.head}` : [],
+  );
+  const hasOnlyCommitted = commits.length === moves.length;
+  const paths = [...compare(git, before, after).differences].flatMap(([path, { isUncertain }]) =>
+    !isUncertain && (hasOnlyCommitted || wasDirty.has(path) || isDirty.has(path)) ? path : [],
+  );
+  for (const { path, after: version } of hasOnlyCommitted ? [] : changesOfCommits(git, commits))
+    if (wasDirty.get(path)?.version !== version) paths.push(path);
   paths.sort((left, right) => Number(isDirty.has(right)) - Number(isDirty.has(left)) || compareText(left, right));
   return new Map(paths.slice(0, MAX_CHANGES).map((path) => [path, shortVersion(isDirty.get(path))]));
 }

@@ -17,7 +17,7 @@ import {
   type CommitPair,
 } from "../git/commits";
 import type { Git } from "../git/run";
-import { diffCommits, hashFiles, inEach, lookUpBlobs, type TreeChange } from "../git/trees";
+import { diffCommits, hashFiles, inEach, lookUpBlobs } from "../git/trees";
 import { mentionTest } from "./mentions";
 import {
   changesOf,
@@ -30,7 +30,6 @@ import {
   type SnapshotFile,
 } from "./snapshot";
 
-/** How a commit relates to HEAD. */
 export interface GitState {
   kind: "exact" | "advanced" | "diverged" | "unknown";
   /** The commits that HEAD has and it has not, newest first, as `ID SUBJECT`. */
@@ -39,7 +38,6 @@ export interface GitState {
   lacks?: number;
 }
 
-/** `missing` are the files that are back to what they were before the work. */
 type Verdict = { work: Drift["work"]; missing: string[] };
 
 const MAX_DRIFT_FILES = 1000;
@@ -48,7 +46,6 @@ const MAX_SUBJECT_BYTES = 200;
 const STASHES_SEARCHED = 3;
 
 export function gitStateOf({ git, head, shallow }: Checkout, recorded: string): GitState {
-  // A header that someone wrote by hand may hold a short id.
   if (head.startsWith(recorded)) return { kind: "exact", since: [] };
   if (head === NO_COMMIT) return { kind: knownCommits(git, [recorded]).size > 0 ? "diverged" : "unknown", since: [] };
   const commits = compareCommits(git, { from: recorded, to: head });
@@ -187,10 +184,7 @@ function startOfWork(checkout: Checkout, last: string, { kind, since }: GitState
 }
 
 /** The files that are as before the work, whose commits made the `own` changes. One that may only have moved is not `missing`. */
-export function filesGone(
-  comparison: Comparison,
-  own?: Map<string, TreeChange>,
-): { gone: string[]; missing: string[] } {
+export function filesGone(comparison: Comparison, own?: Comparison["committed"]): Record<"gone" | "missing", string[]> {
   const { differences } = comparison;
   const changes = changesOf(comparison);
   const undone = [...differences].filter(([path, { isUndone, now }]) => isUndone || now === own?.get(path)?.before);
@@ -219,21 +213,18 @@ function doubtfulFiles(
     ({ path, version }) => version !== UNHASHED && (nowOf(path) ?? version) !== version,
   );
   if (reworked.length === 0 || !isSameWorktree) return reworked;
-  const stashes = readReflog(checkout, "refs/stash")
-    .slice(-STASHES_SEARCHED)
-    .map(({ commit }) => commit);
-  const blobOf = lookUpBlobs(checkout.git, inEach(stashes, reworked));
+  const stashes = readReflog(checkout, "refs/stash").map(({ commit }) => commit);
+  const searched = stashes.slice(-STASHES_SEARCHED);
+  const blobOf = lookUpBlobs(checkout.git, inEach(searched, reworked.map(pathOf)));
   // Git lets no commit from elsewhere land on a dirty file, so after one the change had been taken away.
-  const made = since[0]
-    ? headEvents(checkout).filter(({ kind }) => ["committed", "merged", "rebased"].includes(kind))
-    : [];
-  const hasOthers = since.some(
-    (line) => !made.some(({ commit }) => commit.startsWith(line.slice(0, line.indexOf(" ")))),
-  );
+  const moves = since.length > 0 ? headEvents(checkout) : [];
+  const made = moves.filter(({ kind }) => ["committed", "merged", "rebased"].includes(kind));
+  const isOthers = (line: string): boolean => !made.some(({ commit }) => commit.startsWith(line.replace(/ .*/, "")));
+  const hasOthers = since.some(isOthers);
   return reworked.filter(
     ({ path, version }) =>
       nowOf(path) === DELETED ||
-      stashes.some((commit) => blobOf(commit, path) === version) ||
+      searched.some((commit) => blobOf(commit, path) === version) ||
       (hasOthers && committed?.has(path)),
   );
 }

@@ -4,16 +4,15 @@ import { NO_COMMIT } from "../base/tree-state";
 import type { ReflogEvent } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import { changesOutside, firstParentLines, knownCommits, mergeBase, versionsSince } from "../git/commits";
-import { inEach, lookUpBlobs, type PathChange } from "../git/trees";
+import { byPath, inEach, lookUpBlobs, type TreeChange } from "../git/trees";
 import { judgeAtTip } from "./drift";
-import { filesByPath, type Snapshot, type SnapshotFile } from "./snapshot";
+import { filesByPath, pathOf, type Snapshot } from "./snapshot";
 
 export interface MergeCandidate {
   branch: string;
   snapshot: Snapshot;
   /** Undefined when the branch is known here only by its steps. */
   tip: string | undefined;
-  /** The branch's reflog. */
   events: readonly ReflogEvent[];
   /** Its steps show that it has stood at another commit. */
   hasMoved: boolean;
@@ -39,11 +38,13 @@ export function mergedWork<C extends MergeCandidate>(checkout: Checkout, bases: 
   });
 
   // A branch whose tip is in the default branch may still have lost the work on its way there.
-  const unmergedOf = ({ snapshot }: C): PathChange[] | undefined => outside.get(known.get(snapshot.head) ?? "");
+  const unmergedOf = ({ snapshot }: C): TreeChange[] | undefined => outside.get(known.get(snapshot.head) ?? "");
   const tipsOf = ({ tip }: C): string[] => (tip === undefined ? bases : [tip]);
-  const changedBy = (each: C): SnapshotFile[] =>
-    [...each.snapshot.files, ...netOf(unmergedOf(each) ?? [])].filter(isChanged);
-  const files = landed.flatMap((each) => inEach([each.snapshot.head, ...tipsOf(each)], changedBy(each)));
+  const changedBy = (each: C): TreeChange[] => [
+    ...netOf(each.snapshot.files.map(({ path, base, version }) => ({ path, before: base, after: version }))),
+    ...netOf(unmergedOf(each) ?? []),
+  ];
+  const files = landed.flatMap((each) => inEach([each.snapshot.head, ...tipsOf(each)], changedBy(each).map(pathOf)));
   const blobOf = lookUpBlobs(git, files);
   return landed.filter((each) => {
     const { snapshot, events } = each;
@@ -54,7 +55,7 @@ export function mergedWork<C extends MergeCandidate>(checkout: Checkout, bases: 
       (isLost || unmergedOf(each) !== undefined) && (last?.kind === "rewound" || last?.kind === "reset");
     if (isLost) return !needsProof;
     return tipsOf(each).some((tip) => {
-      if (!needsProof && changedBy(each).every(({ path, base }) => blobOf(tip, path) !== base)) return true;
+      if (!needsProof && changedBy(each).every(({ path, before }) => blobOf(tip, path) !== before)) return true;
       const { work, missing } = judgeAtTip(checkout, snapshot, tip);
       if (work !== "missing") return !needsProof || work === "present";
       // The default branch may have got these files by another way than through the branch.
@@ -74,33 +75,29 @@ export function hasOnlyFollowed({ branch, events: [first, ...later] }: MergeCand
 }
 
 /** Of these commits, each with its changes outside the bases, those whose changes the bases have all the same. */
-function rewrittenIn(checkout: Checkout, bases: string[], apart: [string, PathChange[]][]): Set<string> {
+function rewrittenIn(checkout: Checkout, bases: string[], apart: [string, TreeChange[]][]): Set<string> {
   const { git } = checkout;
-  const all = apart.map(([head, steps]) => ({ head, steps, net: netOf(steps).filter(isChanged) }));
-  const files = all.flatMap(({ net }) => inEach(bases, net));
+  const all = apart.map(([head, steps]) => ({ head, steps, net: netOf(steps) }));
+  const files = all.flatMap(({ net }) => inEach(bases, net.map(pathOf)));
   const blobOf = lookUpBlobs(git, files);
   // One file that is still as it was before the work rules it out.
-  const likely = all.filter(
-    ({ net }) => net[0] && bases.some((tip) => net.every(({ path, base }) => blobOf(tip, path) !== base)),
-  );
+  const mayHave = (tip: string, net: TreeChange[]): boolean =>
+    net.every(({ path, before }) => blobOf(tip, path) !== before);
+  const likely = all.filter(({ net }) => net[0] && bases.some((tip) => mayHave(tip, net)));
   const fork = likely[0] && mergeBase(git, ...bases, ...likely.map(({ head }) => head));
-  const since = fork ? [...changesOutside(git, [fork], bases).values()].flat() : [];
-  const made = new Set(since.map(([path, { before, after }]) => `${before} ${after} ${path}`));
+  const keyOf = ({ path, before, after }: TreeChange): string => `${before} ${after} ${path}`;
+  const made = new Set(fork ? [...changesOutside(git, [fork], bases).values()].flat().map(keyOf) : []);
   const rewritten = likely.filter(
     ({ head, steps, net }) =>
-      net.every(({ path, base, version }) => made.has(`${base} ${version} ${path}`)) ||
-      steps.every(([path, { before, after }]) => made.has(`${before} ${after} ${path}`)) ||
+      [net, steps].some((changes) => changes.every((change) => made.has(keyOf(change)))) ||
       bases.some((tip) => judgeAtTip(checkout, { head, files: [] }, tip).work === "present"),
   );
   return new Set(rewritten.map(({ head }) => head));
 }
 
-/** What these changes, newest first, come to for each file. */
-function netOf(steps: readonly PathChange[]): SnapshotFile[] {
-  const net = new Map<string, SnapshotFile>();
-  for (const [path, { before, after }] of steps)
-    net.set(path, { path, base: before, version: net.get(path)?.version ?? after });
-  return [...net.values()];
+/** What these changes, newest first, come to. */
+function netOf(steps: readonly TreeChange[]): TreeChange[] {
+  const newest = byPath(steps.toReversed());
+  const net = [...byPath(steps).values()].map((oldest) => ({ ...oldest, after: newest.get(oldest.path)?.after ?? "" }));
+  return net.filter(({ before, after }) => before !== after);
 }
-
-const isChanged = ({ base, version }: SnapshotFile): boolean => base !== version;

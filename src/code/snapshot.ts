@@ -1,5 +1,4 @@
-// A snapshot is a worktree at one moment: a commit, and each file that differed from it. It is the only form in which
-// the state of the code is kept, and `compare` is the only way in which two states are held against each other.
+// A snapshot is a worktree at one moment: a commit, and each file that differed from it.
 import type { DriftedFile, DriftGap } from "../base/results";
 import { counted, firstNames, isJsonObject, parseJsonObject } from "../base/text";
 import {
@@ -13,7 +12,7 @@ import {
 } from "../base/tree-state";
 import type { Git } from "../git/run";
 import { STORE_PREFIX } from "../git/status";
-import { diffCommits, lookUpBlobs, type TreeChange } from "../git/trees";
+import { byPath, diffCommits, inEach, lookUpBlobs, type TreeChange } from "../git/trees";
 import { putObject, readObject } from "../store/objects";
 import type { Store } from "../store/workspace";
 
@@ -33,7 +32,6 @@ export interface SnapshotFile {
   version: string;
   /** The object in the vault that has its bytes as they lay. A link's bytes are its target. */
   object?: string;
-  /** Permission bits. */
   mode?: number;
   isLink?: boolean;
   /** Why a file that exists has no object. */
@@ -87,7 +85,6 @@ const VERSION = 2;
 /** In SHA-1 and in SHA-256. Two empty files are alike by chance. */
 const EMPTY_BLOB = /^(?:e69de29bb2d1d6434b8b|473a0f4c3be8a93681a2)/;
 
-/** Asks git only when the two commits differ. */
 export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
   const committed = diffCommits(git, from.head, to.head);
   const [before, after] = [filesByPath(from), filesByPath(to)];
@@ -96,7 +93,7 @@ export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
     const [old, fresh, change] = [before.get(path), after.get(path), committed?.get(path)];
     const then = old?.version ?? change?.before ?? fresh?.base ?? DELETED;
     const now = fresh?.version ?? change?.after ?? old?.base ?? DELETED;
-    const isHidden = (!old && mayHide(from, path, then)) || (!fresh && mayHide(to, path, now));
+    const isHidden = (!old && mayHide(from, path, then !== DELETED)) || (!fresh && mayHide(to, path, now !== DELETED));
     const isSame = then === now && (then !== UNHASHED || (old?.stamp !== undefined && old.stamp === fresh?.stamp));
     // A record that was committed on purpose is no change to the code.
     if (isSame || path.startsWith(STORE_PREFIX) || old?.leftOut === CREDENTIAL) continue;
@@ -111,12 +108,12 @@ export function compare(git: Git, from: Snapshot, to: Snapshot): Comparison {
 export const pathOf = ({ path }: { path: string }): string => path;
 
 export function filesByPath({ files }: Snapshot): Map<string, SnapshotFile> {
-  return new Map(files.map((file) => [file.path, file]));
+  return byPath(files);
 }
 
 /** Whether the file may have been uncommitted, though the snapshot does not list it. */
-export function mayHide({ unlisted }: Snapshot, path: string, committed: string): boolean {
-  if (unlisted?.isUntracked && committed !== DELETED) return false;
+export function mayHide({ unlisted }: Snapshot, path: string, isCommitted: boolean): boolean {
+  if (unlisted?.isUntracked && isCommitted) return false;
   return unlisted?.under.some((start) => path.startsWith(start)) === true;
 }
 
@@ -140,9 +137,7 @@ export function changesOf({ differences, committed }: Comparison): FileChange[] 
 export function snapshotsOfHeaders(git: Git, headers: readonly TreeState[]): Snapshot[] {
   // The shell tool lists an untracked folder as one entry.
   const isFile = (path: string): boolean => isInsidePath(path) && !path.endsWith("/");
-  const asked = headers.flatMap(({ head, changed_files }) =>
-    changed_files.filter(isFile).map((path) => ({ commit: head, path })),
-  );
+  const asked = headers.flatMap(({ head, changed_files: paths }) => inEach([head], paths.filter(isFile)));
   const blobOf = lookUpBlobs(git, asked);
   return headers.map(({ head, working_tree: tree, changed_files: paths, changed_blobs = [], changed_files_total }) => {
     const hasBlobs = paths.length === changed_blobs.length && (paths.length > 0 || tree !== "dirty");
@@ -152,8 +147,8 @@ export function snapshotsOfHeaders(git: Git, headers: readonly TreeState[]): Sna
     );
     const count = (changed_files_total ?? paths.length) - paths.length;
     const under = count > 0 || tree === UNKNOWN_TREE ? [""] : paths.filter((path) => path.endsWith("/"));
-    const gaps = { status_failed: tree === UNKNOWN_TREE, list_cut: count > 0, no_blobs: !hasBlobs };
-    const gap = (["status_failed", "list_cut", "no_blobs"] as const).find((each) => gaps[each]);
+    let gap: DriftGap | undefined = hasBlobs ? undefined : "no_blobs";
+    if (under[0] === "") gap = tree === UNKNOWN_TREE ? "status_failed" : "list_cut";
     return { head, files, unlisted: { under, count, isUntracked: files.at(-1)?.base === DELETED }, gap };
   });
 }
@@ -178,7 +173,6 @@ export function nameLeftOut(snapshot: Snapshot): string | undefined {
   return total === 0 ? undefined : `${counted(total, "file")}: ${firstNames(names, 5, total)}`;
 }
 
-/** Equal for one version of one file, in whichever snapshot. */
 export function versionKey({ path, version }: Pick<SnapshotFile, "path" | "version">): string {
   return `${version} ${path}`;
 }

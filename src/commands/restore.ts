@@ -7,7 +7,7 @@ import { DELETED, NO_COMMIT } from "../base/tree-state";
 import type { World } from "../base/world";
 import { capture } from "../code/capture";
 import { judgeAtTip } from "../code/drift";
-import type { RestoreRequest } from "../code/restore/plan";
+import { damagedSnapshot, type RestoreRequest } from "../code/restore/plan";
 import { restoreSnapshot, type RestoredFiles } from "../code/restore/restore";
 import {
   filesByPath,
@@ -121,14 +121,13 @@ export function restoreChosen(
   const { store, world } = work;
   const snapshot = asked.paths.length > 0 ? partOf(work, chosen, asked.paths) : chosen.snapshot;
   const replaced = replaceable ?? (snapshot.replaces?.length ? replacedBy(snapshot, capture(work).snapshot.files) : []);
-  const ofThread = replaceable
-    ? []
-    : sidesOf(thread).flatMap((each) => readSnapshot(store, sideOf(each).snapshot)?.files ?? []);
+  const sides = replaceable ? [] : sidesOf(thread);
+  const ofThread = sides.flatMap((each) => readSnapshot(store, sideOf(each).snapshot)?.files ?? []);
   const held = new Set([...ofThread, ...replaced].map(({ path, version, object = version }) => `${object} ${path}`));
   const listed = filesByPath(snapshot);
   const superseded = asked.paths.length > 0 ? [] : replaced.map(pathOf).filter((path) => !listed.has(path));
   const [id, { branch }] = [idOf(chosen), step];
-  const restored = restoreSnapshot(work, { ...asked, id, snapshot, branch, held, superseded });
+  const restored = restoreSnapshot({ ...work, ...asked, id, snapshot, branch, held, superseded });
   if (snapshot.isReceived && !asked.dryRun) rememberVersions(store, thread, snapshot, nextOrder(store, world.now()));
   return {
     snapshot: id,
@@ -147,9 +146,7 @@ function partOf({ checkout: { git } }: Work, chosen: Chosen, paths: readonly str
     snapshot.files.filter(({ path }) => asked === "" || `${path}/`.startsWith(`${asked}/`));
   const others = paths.filter((path) => path !== "" && filesAt(path).length === 0);
   const committed = others[0] && hasCommit(git, snapshot.head) ? readEntries(git, snapshot.head, ...others) : undefined;
-  const absent = others.filter(
-    (path) => !committed?.has(path) || mayHide(snapshot, path, committed.get(path)?.id ?? DELETED),
-  );
+  const absent = others.filter((path) => !committed?.has(path) || mayHide(snapshot, path, true));
   if (absent.length === 0) return { ...snapshot, files: [...new Set(paths.flatMap(filesAt))], unlisted: undefined };
   const message = `snapshot ${idOf(chosen)} has nothing to put back at ${absent.join(", ")}`;
   throw new Failure("not_found", message, { hint: SEE_LIST });
@@ -185,12 +182,7 @@ function chooseSnapshot(view: View, named: NamedStep, isExact: boolean): Chosen 
   const stored = sideOf(side).snapshot;
   const snapshot = isOwn ? readSnapshot(view.store, stored) : newest?.snapshot;
   if (snapshot?.files.every(({ leftOut }) => leftOut !== NO_CODE)) return { ...side, snapshot };
-  if (!snapshot && stored !== undefined && hasObject(view.store, stored)) {
-    const message = `snapshot ${idOf(side)} is damaged, or of a later release; nothing was changed`;
-    throw new Failure("bad_snapshot", message, {
-      hint: `\`majordomus doctor --fix\` drops what is damaged; ${SEE_LIST}`,
-    });
-  }
+  if (!snapshot && stored !== undefined && hasObject(view.store, stored)) throw damagedSnapshot(idOf(side));
   const hint = side.step.worktree
     ? `it has expired, or keep_code is false; ${SEE_LIST}`
     : "run `majordomus sync --code` on the machine that it is from";
@@ -236,23 +228,21 @@ export async function listSnapshots(world: World): Promise<ListedSnapshot[]> {
 
   const now = filesByPath(captureHere(view).snapshot);
   const [inHead, committed] = [readEntries(git, head), versionsSince(git, NO_COMMIT, head)];
-  const lacks = (path: string, version: string): boolean =>
-    version !== (now.get(path)?.version ?? inHead.get(path)?.id ?? DELETED) && !committed.get(path)?.includes(version);
+  const versionNow = (path: string): string => now.get(path)?.version ?? inHead.get(path)?.id ?? DELETED;
+  const lacks = (path: string, base: string, version: string): boolean =>
+    ![base, versionNow(path), ...(committed.get(path) ?? [])].includes(version);
   const lostWith = (commit: string): string[] => {
-    const changes = [...(diffCommits(git, mergeBase(git, commit, head) ?? NO_COMMIT, commit) ?? [])];
-    const lost = changes.flatMap(([path, { before, after }]) =>
-      ![before, DELETED].includes(after) && lacks(path, after) ? path : [],
-    );
+    const changes = [...(diffCommits(git, mergeBase(git, commit, head) ?? NO_COMMIT, commit)?.values() ?? [])];
+    const lost = changes.filter(({ path, before, after }) => after !== DELETED && lacks(path, before, after));
     // A rebase gives the same work other content.
-    return lost[0] && judgeAtTip(checkout, { head: commit, files: [] }, head).work !== "present" ? lost : [];
+    const isLost = lost.length > 0 && judgeAtTip(checkout, { head: commit, files: [] }, head).work !== "present";
+    return isLost ? lost.map(pathOf) : [];
   };
   const heads = droppedCommits(git, [...new Set([...firsts.values()].map(({ snapshot }) => snapshot.head))]);
   const dropped = new Map(heads.map((commit) => [commit, lostWith(commit)]));
   return [...firsts.values()].reverse().flatMap((chosen): ListedSnapshot | [] => {
     const { thread, step, isBefore, snapshot } = chosen;
-    const own = snapshot.files.filter(
-      (file) => isKept(file) && file.version !== file.base && lacks(file.path, file.version),
-    );
+    const own = snapshot.files.filter((file) => isKept(file) && lacks(file.path, file.base, file.version));
     const inCommit = dropped.get(snapshot.head)?.filter((path) => !snapshot.files.some((file) => file.path === path));
     const files = [...own.map(pathOf), ...(inCommit ?? [])].sort();
     if (files.length === 0 && (snapshot.commits === undefined || hasCommit(git, snapshot.head))) return [];

@@ -114,7 +114,6 @@ export function branchEvents(checkout: Checkout, branch: string): ReflogEvent[] 
   return readReflog(checkout, BRANCH_PREFIX + branch);
 }
 
-/** Of this worktree's HEAD. */
 export function headEvents(checkout: Checkout): ReflogEvent[] {
   return readReflog(checkout, "HEAD");
 }

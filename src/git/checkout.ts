@@ -9,7 +9,6 @@ import { flagOf, settingsOf } from "./settings";
 
 /** A worktree, and where its HEAD stands. */
 export interface Checkout {
-  /** Runs in `root`. */
   git: Git;
   root: string;
   commonDir: string;
@@ -20,6 +19,8 @@ export interface Checkout {
 }
 
 export const BRANCH_PREFIX = "refs/heads/";
+/** Only a checkout that is or once was sparse has this file. */
+const PATTERNS = "info/sparse-checkout";
 const REV_PARSE = ["rev-parse", "--path-format=absolute"];
 const PLACES = ["--show-toplevel", "--git-common-dir", "--git-dir"];
 const TRAITS = ["--is-shallow-repository", "--show-object-format"];
@@ -115,21 +116,15 @@ export function branchBeingBisected(gitDir: string): string | undefined {
   return isBranchName(start) && !isObjectId(start) ? start : undefined;
 }
 
-/** Git leaves the list of patterns behind when a checkout ceases to be sparse. */
-export function wasEverSparse({ gitDir }: Pick<Checkout, "gitDir">): boolean {
-  return existsSync(join(gitDir, "info/sparse-checkout"));
-}
-
 /** The tracked files at or under a path that a sparse checkout leaves off the disk. */
-export function filesLeftOut(checkout: Checkout, path: string): string[] {
-  if (!wasEverSparse(checkout)) return [];
-  const entries = askGit(checkout.git, ["ls-files", "-z", "-t", "--", path])?.split("\0") ?? [];
-  return entries.filter((entry) => entry.startsWith("S ")).map((entry) => entry.slice(2));
+export function filesLeftOut({ git, gitDir }: Checkout, path: string): string[] {
+  const entries = existsSync(join(gitDir, PATTERNS)) ? askGit(git, ["ls-files", "-z", "-t", "--", path]) : undefined;
+  return entries?.split("\0").flatMap((entry) => (entry.startsWith("S ") ? entry.slice(2) : [])) ?? [];
 }
 
 /** A test for the paths that a sparse checkout keeps off the disk. Without a cone, only tracked ones can be known. */
 export function outsideConeTest(checkout: Checkout): (path: string) => boolean {
-  const settings = wasEverSparse(checkout) ? settingsOf(checkout.git) : [];
+  const settings = existsSync(join(checkout.gitDir, PATTERNS)) ? settingsOf(checkout.git) : [];
   if (!flagOf(settings, "core.sparsecheckout")) return () => false;
   if (!flagOf(settings, "core.sparsecheckoutcone")) {
     const skipped = new Set(filesLeftOut(checkout, "."));
@@ -139,12 +134,6 @@ export function outsideConeTest(checkout: Checkout): (path: string) => boolean {
   // A cone has all that is under its folders, and the files that lie directly in those above them.
   const above = new Set(["", ...folders.flatMap(parentsOf)]);
   return (path) => !above.has(parentsOf(path).at(-1) ?? "") && !folders.some((folder) => path.startsWith(`${folder}/`));
-}
-
-/** Undefined when a partial clone has not fetched it. */
-export function readFromIndex(git: Git, path: string): Buffer | undefined {
-  const { status, stdout } = tryGit(git, ["cat-file", "blob", `:${path}`]);
-  return status === 0 ? stdout : undefined;
 }
 
 // The rules of `git check-ref-format`, without a process.

@@ -1,7 +1,7 @@
 // Questions about history. A commit that is not here is passed over: it may have been pruned, or never fetched.
 import { isObjectId, NO_COMMIT } from "../base/tree-state";
 import { askGit, askLines, runGit, splitLines, tryGit, type Git } from "./run";
-import { parseRawChanges, type PathChange } from "./trees";
+import { parseRawChanges, type TreeChange } from "./trees";
 
 export interface CommitPair {
   from: string;
@@ -17,7 +17,7 @@ const MAX_COMMITS = 1000;
 const MAX_FIRST_PARENTS = 50_000;
 
 /** The commits that these revisions select, newest first, each with its parents. */
-function walk(git: Git, revisions: readonly string[], ...options: string[]): Map<string, string[]> {
+function walk(git: Git, revisions: string[], ...options: string[]): Map<string, string[]> {
   const rows = revisions.length === 0 ? [] : splitLines(runGit(git, [...WALK, ...options, "--"], revisions));
   return new Map(rows.map((row) => row.split(" ")).map(([commit = "", ...parents]) => [commit, parents]));
 }
@@ -33,9 +33,9 @@ function reachedFrom(tip: string, parents: ReadonlyMap<string, string[]>): Set<s
 export function knownCommits(git: Git, ids: readonly string[]): Map<string, string> {
   const found = walk(git, ids.filter(isObjectId), "--no-walk");
   // A header that someone wrote by hand may hold a short id.
-  const fullId = (id: string): string | undefined =>
-    found.has(id) ? id : [...(id.length < 40 ? found.keys() : [])].find((full) => full.startsWith(id));
-  return new Map(ids.map((id) => [id, fullId(id)]).filter((pair): pair is [string, string] => pair[1] !== undefined));
+  const fitting = (id: string): string[] =>
+    id.length < 40 ? [...found.keys()].filter((full) => full.startsWith(id)) : [];
+  return new Map(ids.flatMap((id) => (found.has(id) ? [id] : fitting(id)).map((full) => [id, full])));
 }
 
 /** Holds each of these commits that `tip` does not descend from. */
@@ -44,13 +44,13 @@ export function commitsOutside(git: Git, tip: string, ids: readonly string[]): S
 }
 
 /** Those of these commits that git still has, though neither HEAD nor any branch leads to them. */
-export function droppedCommits(git: Git, ids: readonly string[]): string[] {
+export function droppedCommits(git: Git, ids: string[]): string[] {
   const outside = walk(git, ids, "--not", "--branches", "HEAD");
   return ids.filter((id) => outside.has(id));
 }
 
 /** The commits that these branches have stood at themselves, as against those that were merged into them. */
-export function firstParentLines(git: Git, tips: readonly string[]): Set<string> {
+export function firstParentLines(git: Git, tips: string[]): Set<string> {
   return new Set(walk(git, tips, "--first-parent", `--max-count=${MAX_FIRST_PARENTS}`).keys());
 }
 
@@ -78,13 +78,17 @@ export function mergeBase(git: Git, ...commits: string[]): string | undefined {
   return askLines(git, ["merge-base", "--octopus", ...commits])[0];
 }
 
+/** What each commit did to files. A second commit on its line stands in for its parent. */
+export function changesOfCommits(git: Git, lines: string[]): TreeChange[] {
+  return lines.length === 0 ? [] : [...parseRawChanges(askGit(git, [...DIFF_EACH, "-z"], lines))];
+}
+
 /** For each of these commits that none of `bases` descends from: what the commits up to it that they lack did to files. */
-export function changesOutside(git: Git, bases: readonly string[], heads: string[]): Map<string, PathChange[]> {
+export function changesOutside(git: Git, bases: readonly string[], heads: string[]): Map<string, TreeChange[]> {
   const parents = walk(git, heads.length === 0 ? [] : [...bases.map((base) => `^${base}`), ...heads]);
-  const changes = new Map(Array.from(parents.keys(), (commit) => [commit, [] as PathChange[]]));
-  const output = changes.size === 0 ? "" : askGit(git, [...DIFF_EACH, "-z"], [...changes.keys()]);
-  for (const change of parseRawChanges(output)) changes.get(change[2] ?? "")?.push(change);
-  const upTo = (head: string): PathChange[] => [...reachedFrom(head, parents)].flatMap((id) => changes.get(id) ?? []);
+  const changes = new Map(Array.from(parents.keys(), (commit) => [commit, [] as TreeChange[]]));
+  for (const change of changesOfCommits(git, [...changes.keys()])) changes.get(change.commit ?? "")?.push(change);
+  const upTo = (head: string): TreeChange[] => [...reachedFrom(head, parents)].flatMap((id) => changes.get(id) ?? []);
   return new Map(heads.filter((head) => parents.has(head)).map((head) => [head, upTo(head)]));
 }
 
@@ -99,7 +103,7 @@ export function versionsSince(git: Git, from: string, to: string, paths: string[
   const log = ["log", "--format=", "--raw", "-z", "--root", "--no-abbrev", "--no-renames", "--no-show-signature"];
   const output = from === to ? "" : askGit(git, ["--literal-pathspecs", ...log, ...selecting({ from, to }, paths)]);
   const versions = new Map<string, string[]>();
-  for (const [path, { after }] of parseRawChanges(output)) versions.set(path, [...(versions.get(path) ?? []), after]);
+  for (const { path, after } of parseRawChanges(output)) versions.set(path, [...(versions.get(path) ?? []), after]);
   return versions;
 }
 
@@ -116,7 +120,6 @@ export function hasSamePatches(git: Git, base: string, work: string, tip: string
   };
   const made = new Set(paths.length > MAX_PATHS ? [] : patchesOf(commitsTo(tip)));
   const areMade = (patches: string[]): boolean => patches.length > 0 && patches.every((patch) => made.has(patch));
-  // Git takes a second commit on the line for the first one's parent.
   const isSquashed = (): boolean => base !== NO_COMMIT && areMade(patchesOf([`${work} ${base}`]));
   return made.size > 0 && (isSquashed() || areMade(patchesOf(commitsTo(work))));
 }

@@ -2,7 +2,6 @@ import { errorCode, Failure } from "../base/failure";
 import type { Environment } from "../base/world";
 import { runProgram, type RunOptions } from "../system/programs";
 
-/** Where git runs, and with which environment. */
 export interface Git {
   readonly cwd: string;
   readonly env: Environment;
@@ -30,7 +29,7 @@ export interface GitResult {
 }
 
 /** A list is given as lines. */
-type Input = string | Buffer | readonly string[];
+type Input = string | Buffer | string[];
 
 // A git hook passes these on, and they would point us at its repository and index. It is the list of
 // `git rev-parse --local-env-vars` less the two that carry settings, such as a container's safe.directory.
@@ -69,8 +68,7 @@ export function fetchingGit<G extends Git>(git: G, { GIT_ALLOW_PROTOCOL, GIT_NO_
 export function tryGit(git: Git, args: readonly string[], input?: Input): GitResult {
   // An inherited stdin would eat the MCP protocol.
   const stdin = input === undefined ? "ignore" : "pipe";
-  const isWhole = input === undefined || typeof input === "string" || Buffer.isBuffer(input);
-  const bytes = isWhole ? input : [...input, ""].join("\n");
+  const bytes = Array.isArray(input) ? [...input, ""].join("\n") : input;
   const { error, ...result } = spawnGit(git, args, { input: bytes, stdio: [stdin, "pipe", "pipe"] });
   if (error) throw cannotRunGit(error);
   return result;
@@ -83,23 +81,17 @@ export function spawnGit(
   options: Omit<RunOptions, "cwd" | "env">,
 ): GitResult & { error?: Error } {
   const left = Math.ceil(deadline - Date.now());
-  if (left <= 0) throw timeoutFailure(args);
   const isBound = left < (options.timeout ?? Infinity);
-  const timeout = isBound ? left : options.timeout;
-  const { status, stdout, stderr, error } = runProgram("git", args, { ...options, cwd, env, timeout });
-  if (isBound && errorCode(error) === "ETIMEDOUT") throw timeoutFailure(args);
-  return { status, stdout, stderr: stderr.toString(), error };
+  const ran = left > 0 && runProgram("git", args, { ...options, cwd, env, timeout: isBound ? left : options.timeout });
+  if (ran && !(isBound && errorCode(ran.error) === "ETIMEDOUT")) return { ...ran, stderr: ran.stderr.toString() };
+  throw new Failure("git_timeout", `git ${commandOf(args)} did not finish in time`, {
+    hint: "see what makes `git status` slow here: often a filter, or many files that git should ignore",
+  });
 }
 
 export function cannotRunGit({ message }: Error): Failure {
   return new Failure("git_failed", `cannot run git: ${message}`, {
     hint: "install git 2.31 or later and put it on PATH",
-  });
-}
-
-export function timeoutFailure(args: readonly string[]): Failure {
-  return new Failure("git_timeout", `git ${commandOf(args)} did not finish in time`, {
-    hint: "see what makes `git status` slow here: often a filter, or many files that git should ignore",
   });
 }
 

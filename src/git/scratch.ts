@@ -39,27 +39,28 @@ export function isCheckedOut(git: Git, { path, id }: TreeEntry, stats: Stats, by
   return status === 0 && stdout.equals(bytes);
 }
 
-/** Makes the scratch index a commit's files. */
 export function readTree(git: Git, commit: string): void {
   runGit(git, ["read-tree", commit === NO_COMMIT ? "--empty" : commit]);
 }
 
-/** Each entry's `id` names a file. That is stored as it is, and the entry gets its blob's id. */
-export function writeBlobs(scratch: Scratch, entries: readonly TreeEntry[]): TreeEntry[] {
-  const files = entries.map(({ id }) => quotedForGit(id));
-  const ids = files[0]
-    ? splitLines(runGit(scratch, ["hash-object", "-w", "--no-filters", "--stdin-paths"], files))
-    : [];
-  return entries.map((entry, at) => ({ ...entry, id: ids[at] ?? "" }));
-}
-
-/** Writes the entries under `folder`, converted as a checkout would if they were added to `commit`. */
-export function checkOutTo(scratch: Scratch, folder: string, commit: string, entries: readonly TreeEntry[]): void {
-  readTree(scratch, commit);
-  const lines = entries.map(({ mode, id, path }) => `${mode} ${id}\t${path}`);
-  runGit(scratch, ["update-index", "-z", "--index-info"], zeroEnded(lines));
-  const paths = entries.map(({ path }) => path);
-  runGit(scratch, ["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], zeroEnded(paths));
+/**
+ * Writes the entries under `folder`, converted as a checkout would if they were added to `commit`. Those that have no
+ * blob yet are `drafts`, whose `id` names a file with their bytes.
+ */
+export function checkOutTo(
+  git: Scratch,
+  folder: string,
+  commit: string,
+  entries: TreeEntry[],
+  drafts: TreeEntry[],
+): void {
+  const files = drafts.map(({ id }) => quotedForGit(id));
+  const ids = files[0] ? splitLines(runGit(git, ["hash-object", "-w", "--no-filters", "--stdin-paths"], files)) : [];
+  const all = [...drafts, ...entries];
+  readTree(git, commit);
+  const lines = all.map(({ mode, id, path }, index) => `${mode} ${ids[index] ?? id}\t${path}`);
+  runGit(git, ["update-index", "-z", "--index-info"], zeroEnded(lines));
+  runGit(git, ["checkout-index", `--prefix=${folder}/`, "-z", "--stdin"], zeroEnded(all.map(({ path }) => path)));
 }
 
 /** Adds the files to the scratch index, converted as by `git add`, and gives all its entries. */

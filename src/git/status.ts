@@ -96,7 +96,6 @@ export function isTracked(git: Git, path: string): boolean {
   return tryGit(git, ["--literal-pathspecs", "ls-files", "--error-unmatch", "--", path]).status === 0;
 }
 
-/** The tracked files at or under these paths. */
 export function trackedUnder(git: Git, paths: readonly string[]): string[] {
   return askGit(git, ["ls-files", "-z", "--", ...paths])?.split("\0") ?? [];
 }

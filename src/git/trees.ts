@@ -13,17 +13,22 @@ export interface TreeEntry {
 
 /** One path in two commits: each side a blob id, or `deleted`. */
 export interface TreeChange {
+  path: string;
   before: string;
   after: string;
   renamedTo?: string;
+  commit?: string;
 }
 
 type FileInCommit = { commit: string; path: string };
-export type PathChange = [path: string, change: TreeChange, commit?: string];
 
 export const MAX_HASHED_BYTES: number = 8 * 1024 * 1024;
 /** In the output of `--raw -z`: a change, with two paths if it is a rename, or the commit whose changes follow. */
 const RAW_FIELD = /:\d+ \d+ (\w+) (\w+) (?:R\d+\0([^\0]+)|\w+)\0([^\0]+)\0|(\w+)\0/g;
+
+export function byPath<File extends { path: string }>(files: Iterable<File>): Map<string, File> {
+  return new Map(Array.from(files, (file) => [file.path, file]));
+}
 
 /** What git takes for a commit, or for the empty tree before the first one. */
 export function treeish(git: Git, commit: string): string {
@@ -34,13 +39,13 @@ export function blobOrDeleted(id = "0"): string {
   return /^0+$/.test(id) ? DELETED : id;
 }
 
-export function* parseRawChanges(output = ""): Generator<PathChange> {
+export function* parseRawChanges(output = ""): Generator<TreeChange> {
   let commit: string | undefined;
   for (const [, oldId, newId, renamedFrom, path, next] of output.matchAll(RAW_FIELD)) {
     const [before, after] = [blobOrDeleted(oldId), blobOrDeleted(newId)];
     commit = next ?? commit;
-    if (renamedFrom) yield [renamedFrom, { before, after: DELETED, renamedTo: path }];
-    if (path) yield [path, { before: renamedFrom ? DELETED : before, after }, commit];
+    if (renamedFrom) yield { path: renamedFrom, before, after: DELETED, renamedTo: path };
+    if (path) yield { path, before: renamedFrom ? DELETED : before, after, commit };
   }
 }
 
@@ -50,15 +55,14 @@ export function diffCommits(git: Git, from: string, to: string): Map<string, Tre
   const args = ["diff-tree", "-r", "-z", treeish(git, from), treeish(git, to)];
   // Finding renames reads blobs, which a partial clone may not have.
   const output = askGit(git, [...args, "--find-renames", "-l400", "--"]) ?? askGit(git, [...args, "--"]);
-  if (output === undefined) return undefined;
-  return new Map(Array.from(parseRawChanges(output), ([path, change]) => [path, change]));
+  return output === undefined ? undefined : byPath(parseRawChanges(output));
 }
 
 /** A commit's files, or those at these paths; with no commit named, the index's. */
 export function readEntries(git: Git, commit?: string, ...paths: string[]): Map<string, TreeEntry> {
   const list = commit === undefined ? ["ls-files", "--stage"] : ["ls-tree", "-r", commit];
   const output = commit === NO_COMMIT ? "" : runGit(git, ["--literal-pathspecs", ...list, "-z", "--", ...paths]);
-  return new Map(parseEntries(output).map((entry) => [entry.path, entry]));
+  return byPath(parseEntries(output));
 }
 
 /** Reads the output of `ls-tree -z`, or of `ls-files --stage -z`. */
@@ -67,8 +71,8 @@ export function parseEntries(output: string): TreeEntry[] {
   return Array.from(entries, ([, mode = "", id = "", path = ""]) => ({ path, mode, id }));
 }
 
-export function inEach(commits: readonly string[], files: readonly { path: string }[]): FileInCommit[] {
-  return commits.flatMap((commit) => files.map(({ path }) => ({ commit, path })));
+export function inEach(commits: readonly string[], paths: readonly string[]): FileInCommit[] {
+  return commits.flatMap((commit) => paths.map((path) => ({ commit, path })));
 }
 
 /** Reads these files' blob ids in one git call. The answer is `deleted` where a commit has no such file. */
@@ -111,7 +115,6 @@ export function blobId(bytes: Buffer, format: Git["objectFormat"] = "sha1"): str
   return loadCrypto().createHash(format).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }
 
-/** Whether these bytes, as they are, make this blob. */
 export function isBlob(bytes: Buffer, id: string): boolean {
   return blobId(bytes, id.length === 64 ? "sha256" : "sha1") === id;
 }

@@ -18,7 +18,6 @@ export function leadsTo(root: string, commonDir: string): boolean {
   return orElse(false, () => worktreeAt(root)?.commonDir === realpathSync.native(commonDir));
 }
 
-/** The worktree around a folder. */
 export function findWorktree(folder: string): Worktree | undefined {
   const around = (root: string): Worktree | undefined =>
     worktreeAt(root) ?? (root === dirname(root) ? undefined : around(dirname(root)));
@@ -85,8 +84,4 @@ export function listWorktrees(git: Git): ListedWorktree[] {
     head: /^0+$/.test(head) ? NO_COMMIT : head,
     branch,
   }));
-}
-
-export function worktreeRoots(git: Git): string[] {
-  return listWorktrees(git).map(({ root }) => root);
 }

@@ -22,7 +22,6 @@ const NOTE_SNAPSHOT = /^(\d+)\.(\w*)\.(.+)$/;
 /** That a record was written or received here, when, and with which snapshot. It is an empty file whose name says so. */
 export interface RecordMark {
   record: string;
-  /** See `nextOrder`. */
   order: number;
   snapshot: string | undefined;
 }
@@ -68,7 +67,6 @@ export function listObjects(store: Store): Map<string, Stats> {
   return new Map(found.filter((pair): pair is [string, Stats] => pair[1] !== undefined));
 }
 
-/** By record id. */
 export function readRecordMarks(store: Store): Map<string, RecordMark> {
   const marks = new Map<string, RecordMark>();
   for (const name of listVaultFolder(store, join(store.vault, "steps")).sort()) {

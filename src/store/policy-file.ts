@@ -2,7 +2,7 @@ import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { errorMessage, orElse } from "../base/failure";
 import { possibleDefaultRefs } from "../git/branches";
-import { filesLeftOut, readFromIndex } from "../git/checkout";
+import { filesLeftOut } from "../git/checkout";
 import { flagOf, settingsOf, valueOf } from "../git/settings";
 import { readObjects } from "../git/trees";
 import { badPolicy, DEFAULT_POLICY, MAX_POLICY_BYTES, POLICY_PATH, PROFILES_PATH, type Policy } from "../policy/policy";
@@ -40,7 +40,7 @@ export function hasPolicy(store: Store): boolean {
 function readPolicyFile({ policy, checkout }: Store): FileReading | { kind: "unfetched" } {
   const file = readPlainFile(policy, MAX_POLICY_BYTES, "follow");
   if (file.kind !== "absent" || !checkout || filesLeftOut(checkout, POLICY_PATH).length === 0) return file;
-  const bytes = readFromIndex(checkout.git, POLICY_PATH);
+  const bytes = readObjects(checkout.git, [`:${POLICY_PATH}`]).get(`:${POLICY_PATH}`);
   return bytes ? { kind: "read", bytes } : { kind: "unfetched" };
 }
 

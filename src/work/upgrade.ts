@@ -75,19 +75,11 @@ interface NewTurn extends Pick<OldEvent, "at" | "worktree" | "branch"> {
   end?: { at: number; ending?: TurnEnding; snapshot?: string };
 }
 
-/** Reads the steps as they are stored by now. */
 type ReadSteps = () => Grouped & { records: RecordStep[] };
 
 const MAX_BYTES = 64 * 1024 * 1024;
 const OF_A_TURN = ["prompt", "tool", "turn", "earlier", "stop", "message", "plan", "summary", "todos", "snapshot"];
-const OLD_PATHS = [
-  "snapshots",
-  "continued",
-  "agents/sessions",
-  "agents/claims",
-  "agents/running",
-  "worktree/hashes.json",
-];
+const OLD_FOLDERS = ["snapshots", "continued", "agents/sessions", "agents/claims", "agents/running"];
 
 export function upgradeVault(workspace: Workspace, read: ReadSteps): void {
   const { world, store } = workspace;
@@ -98,32 +90,25 @@ export function upgradeVault(workspace: Workspace, read: ReadSteps): void {
     const journals = pathsIn(agentsPath(store, "journals")).filter((path) => path.endsWith(".jsonl"));
     const lines = [...pathsIn(agentsPath(store, "sessions")), ...journals].flatMap(readOldJournal);
     const snapshots = pathsIn(join(store.vault, "snapshots")).sort();
-    const events = [...lines, ...snapshots.flatMap((path) => convertSnapshot(workspace, path, records, lines))].sort(
-      byTime,
-    );
+    const events = [...lines, ...snapshots.flatMap((path) => convertSnapshot(workspace, path, records, lines))];
     for (const journal of new Set(events.map(({ name }) => name))) {
-      const own = events.filter(({ name }) => name === journal);
+      const own = events.filter(({ name }) => name === journal).sort(byTime);
       convertJournal(workspace, own, records);
     }
     const marks = pathsIn(join(store.vault, "continued")).flatMap(pathsIn).map(readOldMark);
     convertContinued(store, [...marks, ...lines.filter(({ kind }) => kind === "continued")].sort(byTime), read);
 
     // A committed record used to count as the user's own. It stays so where they have written on in its thread.
-    const lastOwn = new Map(records.flatMap(({ teammate, thread }, index) => (teammate ? [] : [[thread, index]])));
-    const isContinued = (thread: string, index: number): boolean => index < (lastOwn.get(thread) ?? 0);
-    const taken = records.flatMap(({ id, teammate, thread }, at) =>
-      teammate === COMMITTED && isContinued(thread, at) ? id : [],
-    );
+    const lastOwn = new Map(records.flatMap(({ teammate, thread }, at) => (teammate ? [] : [[thread, at]])));
+    const earlier = records.filter(({ thread }, at) => at < (lastOwn.get(thread) ?? 0));
+    const taken = earlier.flatMap(({ id, teammate }) => (teammate === COMMITTED ? id : []));
     markTakenOver(store, taken);
 
     journals.forEach(removeFile);
-    for (const name of OLD_PATHS) discard(join(store.vault, name));
+    for (const name of [...OLD_FOLDERS, "worktree/hashes.json"]) discard(join(store.vault, name));
     for (const path of pathsIn(indexFolder(store))) if (basename(path) !== "records") discard(path);
   } catch (error) {
-    const why = errorMessage(error);
-    world.warn(
-      `could not convert what an earlier release kept (${why}); it is left as it is, and the next command tries again`,
-    );
+    world.warn(`could not convert what an earlier release kept (${errorMessage(error)}); the next command tries again`);
   }
 }
 
@@ -139,15 +124,13 @@ function readOldJournal(path: string): OldEvent[] {
   const [header, ...rows] = text.split("\n").map(parseJsonObject).filter(isJsonObject);
   const { schema_version: version, host, id, worktree, stints } = header ?? {};
   if (version !== 1 || !isHost(host) || typeof id !== "string" || typeof worktree !== "string") return [];
-  const lines = (
-    Array.isArray(stints) ? (stints as OldStint[]).flatMap(linesOfStint) : (rows as object[])
-  ) as OldLine[];
+  const made: object[] = Array.isArray(stints) ? (stints as OldStint[]).flatMap(linesOfStint) : rows;
+  const lines = (made as OldLine[]).filter(({ at }) => typeof at === "number");
   const [conversation, workId] = [{ host, id }, /(\w+)\.jsonl?$/.exec(path)?.[1]];
   const name = journalName(conversation, worktree);
   let branch = lines.find((line) => line.branch)?.branch;
-  return lines
-    .filter(({ at }) => typeof at === "number")
-    .map((line) => ({ ...line, name, conversation, worktree, workId, branch: (branch = line.branch ?? branch) }));
+  const whose = { name, conversation, worktree, workId };
+  return lines.map((line) => ({ ...line, ...whose, branch: (branch = line.branch ?? branch) }));
 }
 
 /** A line for what the stint lacks has no time. */
@@ -179,21 +162,11 @@ function convertSnapshot(
   }
   // Its journal may have expired before it.
   const owner = lines.find(({ conversation }) => conversation && checksum(conversationKey(conversation)) === turn);
-  const taken = worktreeKeys(store.commonDir).find(
-    (key) => checksum(rootOfWorktree(store.commonDir, key) ?? "") === source,
-  );
-  const { name = `turn-${turn ?? checksum(path)}`, conversation, worktree = worktreeKey(checkout) } = owner ?? {};
+  const isSource = (key: string): boolean => checksum(rootOfWorktree(store.commonDir, key) ?? "") === source;
+  const worktree = worktreeKeys(store.commonDir).find(isSource) ?? owner?.worktree ?? worktreeKey(checkout);
+  const { name = `turn-${turn ?? checksum(path)}`, conversation } = owner ?? {};
   const id = checksum(basename(path));
-  return {
-    kind: "snapshot",
-    at,
-    id,
-    snapshot,
-    branch: manifest.branch,
-    name,
-    conversation,
-    worktree: taken ?? worktree,
-  };
+  return { kind: "snapshot", at, id, snapshot, branch: manifest.branch, name, conversation, worktree };
 }
 
 function turnsOfOld({ checkout: { git }, store }: Workspace, events: readonly OldEvent[]): NewTurn[] {
@@ -275,9 +248,8 @@ function readOldMark(path: string): OldEvent {
   const { conversation: key, record, at } = readJsonFile(path, MAX_BYTES) ?? {};
   const [, host, id = ""] = /^(\w+):(.*)$/s.exec(String(key)) ?? [];
   const conversation = isHost(host) ? { host, id } : undefined;
-  const worktree = decodeURIComponent(basename(dirname(path)))
-    .replaceAll("\\", "/")
-    .replace(/^git\/?/, "");
+  const gitDir = decodeURIComponent(basename(dirname(path)));
+  const worktree = gitDir.replaceAll("\\", "/").replace(/^git\/?/, "");
   return { kind: "continued", at: Number(at), id: String(record), name: "", conversation, worktree };
 }
 
@@ -294,9 +266,8 @@ function convertContinued(store: Store, events: readonly OldEvent[], read: ReadS
       continue;
     const journal = readJournal(store, conversation, worktree);
     if (journal.events.some((event) => event.kind === "joined" && event.at === at)) continue;
-    appendToJournal(store, journal, at, [
-      { kind: "joined", order: Math.max(at + 0.5, step.order), thread: step.thread },
-    ]);
+    const order = Math.max(at + 0.5, step.order);
+    appendToJournal(store, journal, at, [{ kind: "joined", order, thread: step.thread }]);
     steps = undefined;
   }
 }

@@ -1,15 +1,5 @@
 // Works out a restore, and writes each new file in a scratch folder. The worktree is only read.
-import {
-  chmodSync,
-  existsSync,
-  lstatSync,
-  readdirSync,
-  readFileSync,
-  readlinkSync,
-  symlinkSync,
-  writeFileSync,
-  type Stats,
-} from "node:fs";
+import * as fs from "node:fs";
 import { join } from "node:path";
 import { Failure } from "../../base/failure";
 import { counted } from "../../base/text";
@@ -25,7 +15,6 @@ import {
   mergeText,
   SUBMODULE_MODE,
   withPlainLineEnds,
-  writeBlobs,
   type Scratch,
 } from "../../git/scratch";
 import { hasCommit } from "../../git/snapshot-commits";
@@ -36,13 +25,11 @@ import { HAS_FILE_MODES } from "../../system/process";
 import { isKept, MAX_TOTAL_BYTES, pathOf, type Snapshot, type SnapshotFile } from "../snapshot";
 import { clashing, folded, lookAt, whyUnsafe } from "./paths";
 
-export interface RestoreRequest {
-  /** What names the snapshot in a command. */
+export interface RestoreRequest extends Workspace {
   id: string;
   snapshot: Snapshot;
   /** The snapshot's, under its present name. */
   branch: string;
-  /** The user named the snapshot. */
   isNamed: boolean;
   /** The files or folders that the user named, if any. The snapshot has been cut down to them. */
   paths: readonly string[];
@@ -61,17 +48,16 @@ export interface FileStep {
   bytes?: Buffer;
   /** Given only where the change sets or clears that. */
   executable?: boolean;
-  /** Why the step cannot be taken. */
   conflict?: string;
   warning?: string;
   /** The new file, in the scratch folder. */
   staged?: string;
   /** What was at the path when it was judged. */
-  seen?: Stats;
+  seen?: fs.Stats;
 }
 
 /** `head` has HEAD's files, and `target` those of `commit`, at which the branch will stand. */
-interface Planning extends Workspace, RestoreRequest {
+interface Planning extends RestoreRequest {
   scratch: Scratch;
   commit: string;
   head: Map<string, TreeEntry>;
@@ -80,22 +66,21 @@ interface Planning extends Workspace, RestoreRequest {
 
 /** The steps that change something, and those that a sparse checkout keeps off the disk. */
 export function planRestore(
-  workspace: Workspace,
+  request: RestoreRequest,
   scratch: Scratch,
   commit: string,
-  request: RestoreRequest,
-): { steps: FileStep[]; outsideCone: FileStep[] } {
-  const { checkout, store } = workspace;
+): Record<"steps" | "outsideCone", FileStep[]> {
+  const { checkout, store } = request;
   const head = readEntries(scratch, checkout.head);
   const target = commit === checkout.head ? head : readEntries(scratch, commit);
-  const planning = { ...workspace, ...request, scratch, commit, head, target };
+  const planning = { ...request, scratch, commit, head, target };
   const reverted = request.superseded.map((path) => ({ path, entry: target.get(path) }));
   const [moved, own] = [fastForwardSteps(planning), snapshotSteps(planning)];
   const isOutside = request.paths.length > 0 ? undefined : outsideConeTest(checkout);
   const all: FileStep[] = [...reverted, ...moved.values(), ...own];
   const wanted = new Map(all.filter(({ path }) => !isOutside?.(path)).map((step) => [step.path, step]));
 
-  const spell = existsSync(join(checkout.root, ".GIT")) ? folded : String;
+  const spell = fs.existsSync(join(checkout.root, ".GIT")) ? folded : String;
   const written = [...wanted.values()].filter((step) => !isDeletion(step)).map(pathOf);
   // Two files may have been renamed to one.
   const twice = own.filter((step) => (wanted.get(step.path) ?? step) !== step).map(pathOf);
@@ -164,7 +149,7 @@ function snapshotSteps(planning: Planning): FileStep[] {
     const { object, base, mode = 0 } = file;
     const path = (object && moves?.get(file.path)?.renamedTo) ?? file.path;
     const [bytes, ours] = [object ? readObject(store, object) : undefined, target.get(path)];
-    if (object && !bytes) return { path, file, conflict: "its snapshot has just expired" };
+    if (object && !bytes) throw damagedSnapshot(planning.id, file.path);
     const isOnBase = (ours?.id ?? DELETED) === base;
     const isThis = (id: string): boolean =>
       bytes ? isBlob(bytes, id) || isBlob(withPlainLineEnds(bytes), id) : id === DELETED;
@@ -182,6 +167,14 @@ function snapshotSteps(planning: Planning): FileStep[] {
     return { ...step, warning: `${path} comes back as it lay, without what was committed since` };
   });
   return [...asCommitted, ...changes];
+}
+
+export function damagedSnapshot(id: string, ...causes: string[]): Failure {
+  const hint = "`majordomus doctor --fix` drops what is damaged, so that the rest can be restored";
+  return new Failure("bad_snapshot", `snapshot ${id} is damaged, or of a later release; nothing was changed`, {
+    causes,
+    hint,
+  });
 }
 
 /** The merged bytes, or why there are none. */
@@ -211,13 +204,13 @@ function stage({ scratch, world, commit, snapshot: { isReceived } }: Planning, s
     const draft = join(scratch.folder, String(index));
     if (entry ?? bytes) step.staged = entry || isReceived ? join(folder, path) : draft;
     if (!bytes) continue;
-    if (isLink && !isReceived) symlinkSync(bytes, draft);
-    else writeFileSync(draft, bytes, { flag: "wx" });
+    if (isLink && !isReceived) fs.symlinkSync(bytes, draft);
+    else fs.writeFileSync(draft, bytes, { flag: "wx" });
     if (isReceived) received.push({ path, id: draft, mode: isLink ? LINK_MODE : "100644" });
-    else if (!isLink) chmodSync(draft, mode & 0o777);
+    else if (!isLink) fs.chmodSync(draft, mode & 0o777);
   }
-  const entries = [...steps.flatMap(({ entry }) => entry ?? []), ...writeBlobs(scratch, received)];
-  if (entries.length > 0) checkOutTo(fetchingGit(scratch, world.env), folder, commit, entries);
+  const entries = steps.flatMap(({ entry }) => entry ?? []);
+  if (entries[0] ?? received[0]) checkOutTo(fetchingGit(scratch, world.env), folder, commit, entries, received);
 }
 
 /** Holds a step against the worktree: undefined when the path is as wanted already, and a conflict if it would lose something. */
@@ -236,11 +229,11 @@ function judge(planning: Planning, step: FileStep, isDeleted: (path: string) => 
 
   const bytes = seen && seen.size <= MAX_TOTAL_BYTES ? contentOf(join(root, path), seen) : undefined;
   if (staged !== undefined) {
-    const fresh = lstatSync(staged);
+    const fresh = fs.lstatSync(staged);
     const was = seen?.isFile() ? (seen.mode & 0o100) !== 0 : undefined;
     const executable = step.executable ?? was ?? entry?.mode === EXECUTABLE_MODE;
     if (fresh.isFile() && executable !== ((fresh.mode & 0o100) !== 0))
-      chmodSync(staged, executable ? fresh.mode | ((fresh.mode & 0o444) >> 2) : fresh.mode & 0o666);
+      fs.chmodSync(staged, executable ? fresh.mode | ((fresh.mode & 0o444) >> 2) : fresh.mode & 0o666);
     const isSame =
       seen?.isFile() === fresh.isFile() && seen.size === fresh.size && bytes?.equals(contentOf(staged, fresh));
     if (isSame) return !fresh.isFile() || !HAS_FILE_MODES || executable === was ? undefined : { ...step, seen };
@@ -253,12 +246,12 @@ function judge(planning: Planning, step: FileStep, isDeleted: (path: string) => 
   return isSafe ? { ...step, seen } : { path, conflict: "it has a local change that the snapshot lacks" };
 }
 
-function contentOf(file: string, stats: Stats): Buffer {
-  return stats.isSymbolicLink() ? readlinkSync(file, "buffer") : readFileSync(file);
+function contentOf(file: string, stats: fs.Stats): Buffer {
+  return stats.isSymbolicLink() ? fs.readlinkSync(file, "buffer") : fs.readFileSync(file);
 }
 
 function filesUnder(root: string, folder: string): string[] {
-  return readdirSync(join(root, folder), { withFileTypes: true }).flatMap((each) =>
-    each.isDirectory() ? filesUnder(root, `${folder}/${each.name}`) : `${folder}/${each.name}`,
-  );
+  return fs
+    .readdirSync(join(root, folder), { withFileTypes: true })
+    .flatMap((each) => (each.isDirectory() ? filesUnder(root, `${folder}/${each.name}`) : `${folder}/${each.name}`));
 }

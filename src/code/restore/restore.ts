@@ -5,13 +5,13 @@ import { asFailure, Failure } from "../../base/failure";
 import { counted, firstNames, shellQuote } from "../../base/text";
 import { DETACHED, parentsOf } from "../../base/tree-state";
 import { branchEvents, branchTip } from "../../git/branches";
-import { isBranchName, type Checkout } from "../../git/checkout";
+import { isBranchName } from "../../git/checkout";
 import { fetchingGit } from "../../git/run";
 import { scratchGit, type Scratch } from "../../git/scratch";
 import { fastForward, hasCommit, locateCommits, unpackObjects, type Commits } from "../../git/snapshot-commits";
 import { readObject } from "../../store/objects";
 import { vaultDrafts } from "../../store/vault";
-import { realPath, type Workspace } from "../../store/workspace";
+import { realPath } from "../../store/workspace";
 import { ensureFolder, giveToOwner } from "../../store/write-files";
 import { prepareStore } from "../../store/writing";
 import { discard, flushToDisk, moveFile, newDraftPath, sweepDrafts } from "../../system/files";
@@ -26,31 +26,23 @@ export interface RestoredFiles {
   left_out: LeftOut[];
 }
 
-export function restoreSnapshot(workspace: Workspace, request: RestoreRequest): RestoredFiles {
-  const { store, checkout } = workspace;
-  const damaged = request.snapshot.files.filter(({ object }) => object !== undefined && !readObject(store, object));
-  if (damaged.length > 0) {
-    throw new Failure("bad_snapshot", `snapshot ${request.id} is damaged; nothing was changed`, {
-      causes: damaged.map(pathOf),
-      hint: "`majordomus doctor --fix` drops what is damaged, so that the rest can be restored",
-    });
-  }
+export function restoreSnapshot(request: RestoreRequest): RestoredFiles {
+  const { store, checkout, dryRun } = request;
   // New files are renamed into place, so they must begin on the worktree's file system.
-  const drafts = request.dryRun ? vaultDrafts(store) : store.state;
-  if (!request.dryRun) prepareStore(store);
+  const drafts = dryRun ? vaultDrafts(store) : store.state;
+  if (!dryRun) prepareStore(store);
   sweepDrafts(drafts);
   const folder = newDraftPath(drafts);
   try {
     ensureFolder(store, folder);
-    return restoreThrough(workspace, scratchGit(checkout, folder), request);
+    return restoreThrough(scratchGit(checkout, folder), request);
   } finally {
     discard(folder);
   }
 }
 
-function restoreThrough(workspace: Workspace, scratch: Scratch, request: RestoreRequest): RestoredFiles {
-  const { store, checkout, world } = workspace;
-  const { id, snapshot, branch, paths, dryRun, isNamed } = request;
+function restoreThrough(scratch: Scratch, request: RestoreRequest): RestoredFiles {
+  const { store, checkout, world, id, snapshot, branch, paths, dryRun, isNamed } = request;
   const { head, isReceived } = snapshot;
   const pack = snapshot.commits && !hasCommit(checkout.git, head) ? readObject(store, snapshot.commits) : undefined;
   const refusal = pack ? tryToUnpack(scratch, pack) : [];
@@ -60,22 +52,19 @@ function restoreThrough(workspace: Workspace, scratch: Scratch, request: Restore
     throw new Failure("not_found", message, { causes: refusal, hint: "run `git fetch`, then restore again" });
   }
   // Commits that this branch has had and lost were dropped on purpose.
-  const mayMove =
-    isNamed || (isReceived && !branchEvents(checkout, checkout.branch).some(({ commit }) => commit === head));
-  const moves = commits.kind === "ahead" && mayMove && paths.length === 0 ? commits.count : 0;
-  const { steps, outsideCone } = planRestore(workspace, scratch, moves > 0 ? head : checkout.head, request);
+  const isNew = isReceived && !branchEvents(checkout, checkout.branch).some(({ commit }) => commit === head);
+  const moves = commits.kind === "ahead" && (isNamed || isNew) && paths.length === 0 ? commits.count : 0;
+  const { steps, outsideCone } = planRestore(request, scratch, moves > 0 ? head : checkout.head);
   const causes = steps.flatMap(({ path, conflict }) => (conflict ? `${path}: ${conflict}` : []));
   // Commits that cannot be fast-forwarded are taken even so, since the advice names them.
   if (pack && !dryRun && (commits.kind === "elsewhere" || causes.length === 0)) unpackObjects(checkout.git, pack);
   const isWriting = !dryRun && causes.length === 0 && steps.length > 0;
-  if (paths.length === 0 && moves === 0 && commits.kind !== "here")
-    world.warn(advice(checkout, request, commits, isWriting));
+  if (paths.length === 0 && moves === 0 && commits.kind !== "here") world.warn(advice(request, commits, isWriting));
   if (causes.length > 0) {
     const byName = `\`majordomus restore ${id} PATH\` gives one file as it lay, whatever was committed since`;
-    const hint = `set local changes aside (\`git stash -u\`) and restore again; ${byName}`;
     throw new Failure("restore_conflict", `${counted(causes.length, "file")} in the way; nothing was changed`, {
       causes,
-      hint,
+      hint: `set local changes aside (\`git stash -u\`) and restore again; ${byName}`,
     });
   }
 
@@ -84,7 +73,7 @@ function restoreThrough(workspace: Workspace, scratch: Scratch, request: Restore
   if (outside) world.warn(`the sparse checkout leaves out ${outside}; widen it and restore again, or name the files`);
   for (const { warning } of steps) if (warning) world.warn(warning);
   const [written, deleted] = [steps.filter(({ staged }) => staged), steps.filter(({ staged }) => !staged)];
-  if (isWriting) applySteps(workspace, written, deleted);
+  if (isWriting) applySteps(request, written, deleted);
   // What a partial clone fetched for the plan went to the scratch folder, and its index needs that too.
   const fetching = { ...checkout, git: fetchingGit(checkout.git, world.env) };
   if (!dryRun && moves > 0) fastForward(fetching, head, outsideCone.filter(({ entry }) => entry).map(pathOf));
@@ -109,12 +98,7 @@ function tryToUnpack(scratch: Scratch, pack: Buffer): string[] {
 }
 
 /** How to get the snapshot's commits, when the branch is not moved onto them. */
-function advice(
-  checkout: Checkout,
-  { id, snapshot, branch }: RestoreRequest,
-  commits: Commits,
-  isWriting: boolean,
-): string {
+function advice({ checkout, id, snapshot, branch }: RestoreRequest, commits: Commits, isWriting: boolean): string {
   const head = snapshot.head.slice(0, 12);
   if (!("count" in commits)) return `git no longer has the snapshot's commit ${head}, so no commit can be restored`;
   const lacking = `${counted(commits.count, "commit")} of the snapshot`;
@@ -128,7 +112,7 @@ function advice(
 }
 
 /** Each file goes from what git has to what is wanted in one step, so a second run finds it in one of the two states. */
-function applySteps({ store, world }: Workspace, written: FileStep[], deleted: FileStep[]): void {
+function applySteps({ store, world }: RestoreRequest, written: FileStep[], deleted: FileStep[]): void {
   const foldersOf = (path: string): string[] => parentsOf(path).map((parent) => join(store.root, parent));
   for (const { staged = "" } of written) {
     if (lstatSync(staged).isFile()) flushToDisk(staged);

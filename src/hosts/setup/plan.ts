@@ -2,7 +2,7 @@ import * as fs from "node:fs";
 import { basename, dirname, join, relative, sep } from "node:path";
 import { asFailure, Failure, orElse } from "../../base/failure";
 import { isTracked } from "../../git/status";
-import { worktreeRoots } from "../../git/worktrees";
+import { worktreeRootsOf } from "../../git/worktrees";
 import { removeIfEmpty, replaceAtomically } from "../../system/files";
 import { joinLines, readConfig, UnfitFile, withSlashes, type ConfigEntry, type Place } from "./entry";
 
@@ -98,7 +98,7 @@ function separateScopes(place: Place, plans: FilePlan[], remove: boolean, remark
       return false;
     }
     // All worktrees share the rules.
-    if (remove && !worktreeRoots(git).some((other) => other !== root && fs.existsSync(join(other, path))))
+    if (remove && !worktreeRootsOf(commonDir).some((other) => other !== root && fs.existsSync(join(other, path))))
       rules = rules.replace(rule, "");
     // Before a last line that has no newline, so that removal leaves that as it was.
     if (!remove && !isPersonal) rules = rules.replace(/(?<=^\ufeff?|\n)(?!\ufeff)(?=[^\n]*$)/, () => rule);
