@@ -7,7 +7,7 @@ import { IS_WINDOWS } from "../system/process";
 import { findProgram } from "../system/programs";
 import { claude } from "./claude/hooks";
 import { codex } from "./codex/hooks";
-import { copilot, isVsCode, vsCode } from "./copilot/hooks";
+import { copilot, vsCode } from "./copilot/hooks";
 import { cursor } from "./cursor/hooks";
 import { gemini } from "./gemini/hooks";
 import type { HookAdapter } from "./hook-adapter";
@@ -25,6 +25,12 @@ export function hostRunningHook(named: Host, payload: JsonObject, env: Environme
 
 export function adapterOfHook(host: Host, payload: JsonObject, env: Environment): HookAdapter {
   return host === "copilot" && isVsCode(payload, env) ? vsCode : ADAPTERS[host];
+}
+
+/** Claude Code's payloads have no time, and Copilot CLI marks its environment. */
+function isVsCode(payload: JsonObject, env: Environment): boolean {
+  const isNamed = textOf(payload.hook_event_name ?? payload.hookEventName) !== undefined;
+  return isNamed && typeof payload.timestamp === "string" && !env.COPILOT_CLI;
 }
 
 /** The folder that a payload names, whichever its host: Cursor's reader also knows the others' field. */

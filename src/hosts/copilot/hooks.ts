@@ -42,12 +42,6 @@ export const vsCode: HookAdapter = {
   tellUser: systemMessage,
 };
 
-/** Claude Code's payloads have no time, and Copilot CLI marks its environment. */
-export function isVsCode(payload: JsonObject, env: Environment): boolean {
-  const isNamed = textOf(payload.hook_event_name ?? payload.hookEventName) !== undefined;
-  return isNamed && typeof payload.timestamp === "string" && !env.COPILOT_CLI;
-}
-
 export function sessionsFolder(env: Environment): string {
   return join(env.COPILOT_HOME || join(homeOf(env), ".copilot"), "session-state");
 }
