@@ -148,5 +148,5 @@ export function withErrors(text: string, bytes: number): string {
 }
 
 /** A line of a command's output that reports an error. */
-export const ERROR_LINE =
+const ERROR_LINE =
   /\b(?:errors?|exception|fail(?:ed|ures?|s|ing)?|fatal|panic(?:ked)?|traceback|denied|expected|assert\w*)\b|\w(?:Error|Exception)\b|\bERR|[✗✖×]/i;

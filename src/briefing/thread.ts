@@ -13,6 +13,7 @@ import {
   ENDING_WORDS,
   factBlock,
   factLine,
+  factsIf,
   fileList,
   lossFacts,
   relatedFacts,
@@ -68,16 +69,14 @@ function cutNote(body: Body, bytes: number, id: string): string {
 
 function stateLines({ summary, note, words, now, whereabouts, code, closing }: Story): string[] {
   const { name, status, branch, loss, ending } = summary;
-  const facts: Fact[] = [];
-  if (name !== undefined && !note)
-    facts.push(["Name", `${JSON.stringify(name)} (only a label: the turns say what was asked)`]);
-  facts.push(["State", `${status} on ${branch}; ${workFacts({ ...summary, hasNote: true }, now, []).join("; ")}`]);
-  if (ending === "limit" && words.limitResetsAt)
-    facts.push(["Limit", `it resets at ${isoSeconds(words.limitResetsAt)}`]);
-  if (closing) {
-    const label = status === "finished" ? "Finished" : "Finished earlier";
-    facts.push([label, `with the message ${JSON.stringify(shorten(closing, 300))}`]);
-  }
+  const resetsAt = ending === "limit" ? words.limitResetsAt : undefined;
+  const finished = status === "finished" ? "Finished" : "Finished earlier";
+  const facts: Fact[] = [
+    ...factsIf(name && !note, "Name", `${JSON.stringify(name)} (only a label: the turns say what was asked)`),
+    ["State", `${status} on ${branch}; ${workFacts({ ...summary, hasNote: true }, now, []).join("; ")}`],
+    ...factsIf(resetsAt, "Limit", `it resets at ${isoSeconds(resetsAt ?? 0)}`),
+    ...factsIf(closing, finished, `with the message ${JSON.stringify(shorten(closing ?? "", 300))}`),
+  ];
   if (note) {
     facts.push(["Note", `${note.handover.id} (${ageOf(note.handover, now)})`]);
     facts.push(...warningsOfNote(note), ...relatedFacts(note, now));
@@ -122,8 +121,7 @@ function lastBlocks({ words: { turns, todos, summary }, note, code, thread }: St
   const listed = todos.every(({ isDone }) => isDone) ? [] : quoteLines(list);
   const commands = last ? commandLines(last, budget / 10) : [];
   const summarised = summary ? quoteLines(maskedWithin(summary, budget / 8)) : [];
-  const facts: Fact[] = [];
-  if (thread.uncommitted.length > 0) facts.push(["Uncommitted", fileList(thread.uncommitted, MAX_FILES_SHOWN)]);
+  const facts = factsIf(thread.uncommitted.length > 0, "Uncommitted", fileList(thread.uncommitted, MAX_FILES_SHOWN));
   if (note) facts.push(...(note.isOvertaken ? verifyFacts(note.handover, note.drift) : noteFacts(note)));
   if (code?.drift && note?.isOvertaken !== false)
     facts.push(...changeFacts(code.drift, code.state, "its last turn", MAX_FILES_SHOWN));

@@ -4,7 +4,7 @@ import type { LoggedTurn } from "../base/results";
 import { bothEnds, byteLength, safeLine, shorten, withErrors } from "../base/text";
 import { describeAge, HOUR, isoSeconds } from "../base/time";
 import { maskLikelySecrets } from "../secrets/likely";
-import { maskedWithin } from "../work/look";
+import { maskedOutput, maskedWithin } from "../work/look";
 import { isBareReply } from "../work/notes";
 import { filesOf } from "../work/thread";
 import type { SaidTurn } from "../work/words";
@@ -47,7 +47,6 @@ const PROMPT_TITLES = {
 };
 const SHRUNK: Partial<Record<Kind, number>> = { prompt: 2000, result: 500, plan: 4000, reply: 300 };
 const MAX_ABOUT_BYTES = 600;
-const MAX_OUTPUT_BYTES = 16_000;
 /** No turn is shorter, so no budget holds more of them than this allows. */
 const MIN_TURN_BYTES = 16;
 /** For the line that names what was cut. */
@@ -220,7 +219,7 @@ export function commandLines({ commands }: SaidTurn, bytes: number): string[] {
     quoteLines(`$ ${maskedWithin(command, Math.max(200, bytes / 6)).replace(/\s*\n\s*/g, " ⏎ ")}`),
   );
   const { hasFailed, output = "" } = commands.at(-1) ?? {};
-  const why = hasFailed && withErrors(maskedWithin(output, Infinity), Math.min(bytes, MAX_OUTPUT_BYTES));
+  const why = hasFailed && maskedOutput(output, bytes);
   if (why) return [...lines, "That last command failed:", ...quoteLines(why)];
   return hasFailed ? [...lines, "That last command failed."] : lines;
 }

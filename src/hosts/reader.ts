@@ -76,7 +76,10 @@ export function* piecesOf(path: string, separator: string, end = Infinity): Gene
     const bytes = buffer.subarray(0, count);
     let start = 0;
     for (let at; (at = bytes.indexOf(mark, start)) >= 0; start = at + mark.length) yield bytes.subarray(start, at);
-    if (count < buffer.length) return yield bytes.subarray(start);
+    if (count < buffer.length) {
+      yield bytes.subarray(start);
+      return;
+    }
     if (start === 0 && count < MAX_LINE_BYTES) buffer = Buffer.allocUnsafe(2 * count);
     else position += start || count;
   }

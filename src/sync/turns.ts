@@ -18,7 +18,7 @@ import {
   type KeptWords,
 } from "../store/journal";
 import type { Keeps } from "../store/policy-file";
-import { maskedWithin } from "../work/look";
+import { maskedOutput, maskedWithin } from "../work/look";
 import type { Work } from "../work/read";
 import type { Thread, Turn } from "../work/thread";
 import { journalKey, lastEvent, turnsOf } from "../work/turns";
@@ -89,7 +89,7 @@ function wordsIn(value: unknown): Words | undefined {
     commands: list(commands, ({ command, hasFailed, output }) => ({
       command: text(command) ?? "",
       hasFailed: hasFailed === true,
-      output: text(output),
+      output: typeof output === "string" ? maskedOutput(output) : undefined,
     })),
     todos: list(todos, (todo) => ({ text: text(todo.text) ?? "", isDone: todo.isDone === true })),
     summary: text(summary),

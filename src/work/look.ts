@@ -2,7 +2,7 @@
 import { join } from "node:path";
 import type { TurnEnding } from "../base/conversation";
 import { errorMessage, Failure } from "../base/failure";
-import { bothEnds } from "../base/text";
+import { bothEnds, withErrors } from "../base/text";
 import { DAY } from "../base/time";
 import { UNHASHED } from "../base/tree-state";
 import { capture, changesOfTurn, type Capture } from "../code/capture";
@@ -63,6 +63,11 @@ export function positionIn(worktree: Worktree, branch: string): Position {
 /** Masked before it is cut: half of a token would not be recognised. */
 export function maskedWithin(text: string, bytes: number = MAX_KEPT_BYTES): string {
   return bothEnds(maskLikelySecrets(bothEnds(text.trim(), MAX_MASKED_BYTES)), bytes);
+}
+
+/** A failed command's output, masked: both of its ends, and the lines between them that report an error. */
+export function maskedOutput(output: string, bytes = Infinity): string {
+  return withErrors(maskedWithin(output, Infinity), Math.min(bytes, MAX_KEPT_BYTES));
 }
 
 /** The entry that ends a turn, or says how it stood. `others` are the journals that were written to since it began. */

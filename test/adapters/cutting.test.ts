@@ -128,6 +128,16 @@ test("the newest prompt is there in the least budget, however the last turn is f
   }
 });
 
+test("the error in the middle of a long output is given, by `continue` and by `log --turn`", ({ repo }) => {
+  const passed = "a test passed\n".repeat(3000);
+  talk(repo).prompt("Run the tests").run("npm test", `${passed}TypeError: no zebra\n${passed}`, true).limit();
+  for (const args of [["continue"], ["log", "--turn", "1"]]) {
+    const { stdout } = repo.run(...args);
+    expect(stdout).toContain("| TypeError: no zebra\n");
+    expect(stdout.length).toBeLessThan(20_000);
+  }
+});
+
 function longTalk(repo: Repo) {
   const chat = talk(repo);
   for (let turn = 1; turn <= 60; turn++)
