@@ -14,31 +14,31 @@ export const MANIFEST = "manifest.json";
 const COMMITS = "commits.pack";
 const MAX_MANIFEST_BYTES = 16 * 1024 * 1024;
 
-const upTo = (limit: number) => v.pipe(v.number(), v.integer(), v.minValue(0), v.maxValue(limit));
-const idOr = (marker: string) => v.union([v.literal(marker), v.pipe(v.string(), v.check(isObjectId))]);
+const Count = v.pipe(v.number(), v.integer(), v.minValue(0));
+const ObjectId = v.pipe(v.string(), v.check(isObjectId));
 
 const ParcelFile = v.object({
   path: v.string(),
   /** A link's bytes are its target. */
   kind: v.picklist(["file", "link", "deleted"]),
   /** Its blob in `head`. */
-  base: idOr(DELETED),
-  mode: upTo(0o777),
-  size: upTo(MAX_HASHED_BYTES),
+  base: v.union([ObjectId, v.literal(DELETED)]),
+  mode: v.pipe(Count, v.maxValue(0o777)),
+  size: v.pipe(Count, v.maxValue(MAX_HASHED_BYTES)),
   checksum: v.string(),
 });
 const Manifest = v.object({
   version: v.literal(1),
-  head: idOr(NO_COMMIT),
+  head: v.union([ObjectId, v.literal(NO_COMMIT)]),
   branch: v.string(),
   files: v.pipe(v.array(ParcelFile), v.maxLength(MAX_FILES)),
   /** The first few. */
   left_out: v.array(v.object({ path: v.string(), why: v.string() })),
-  left_out_total: upTo(Infinity),
+  left_out_total: Count,
   /** It came by `sync`: its files are as git would commit them, not as they lay in a worktree. */
   received: v.optional(v.boolean()),
   /** When it was taken, by the sender's clock. */
-  taken_at: v.fallback(upTo(1e14), 0),
+  taken_at: v.fallback(v.pipe(Count, v.maxValue(1e14)), 0),
   /** A hash of what it was made from, by which its sender knows that it is there. */
   source: v.optional(v.string()),
   /** See `Snapshot`. */

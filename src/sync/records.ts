@@ -42,6 +42,8 @@ import {
 } from "./refs";
 
 const EMPTY = Buffer.alloc(0);
+/** Nearly every entry passes this one test, which costs far less than the general ones. */
+const USUAL_PATH = /^records\/(..)\/[\w.-]{1,108}\1[0-9a-f]{14}\.md$/;
 const MAX_ROOTS = 100;
 /** One small blob under very many names could otherwise fill the disk. */
 const MAX_BYTES_A_SYNC = 2 * 2 ** 30;
@@ -70,7 +72,9 @@ export function readLayout(entries: readonly TreeEntry[]): Layout {
   for (const entry of entries.filter(({ path }) => path !== "version")) {
     const { path, mode } = entry;
     const name = path.slice(path.lastIndexOf("/") + 1);
-    if (mode !== "100644" || !isSafeName(name)) layout.skipped.push(skipped(path, "not a plain file of a safe name"));
+    if (mode === "100644" && USUAL_PATH.test(path) && isRecordName(name)) layout.records.set(name, entry);
+    else if (mode !== "100644") layout.skipped.push(skipped(path, "not a plain file"));
+    else if (!isSafeName(name)) layout.skipped.push(skipped(path, "not a safe file name"));
     else if (path === recordPath(name)) layout.records.set(name, entry);
     else if (path === `forgotten/${name}` && isMarker(name)) layout.markers.add(name);
     else if (path === `roots/${name}` && isObjectId(name)) layout.roots.push(name);
@@ -166,16 +170,17 @@ function* readWanted({ progress }: Exchange, sides: Sides, source: Source): Gene
   const changed = tip && known && tip.id !== known ? changedPaths(git, known, tip.id) : undefined;
   const settled = new Set(known === undefined ? [] : settledFolders(catalog, source).flatMap(({ names }) => names));
   const isMarked = markedBy(sides.markers);
-  const wanted = [...sides.records].filter(
-    ([name, { path }]) => (!settled.has(name) || changed?.has(path)) && !isMarked(idOfName(name)),
-  );
-  const ids = wanted.map(([, { id }]) => id);
+  const wanted: [name: string, id: string][] = [];
+  sides.records.forEach(({ path, id }, name) => {
+    if ((!settled.has(name) || changed?.has(path)) && !isMarked(idOfName(name))) wanted.push([name, id]);
+  });
+  const ids = wanted.map(([, id]) => id);
   const sizes = blobSizes(git, ids);
   const fits = (_: unknown, index: number): boolean => (sizes[index] ?? Infinity) <= MAX_RECORD_BYTES;
   if (sizes.filter(fits).reduce((total, size) => total + size, 0) > MAX_BYTES_A_SYNC) throw refTooLarge();
 
   let batch = new Map<string, Buffer>();
-  for (const [index, [name, { id }]] of wanted.entries()) {
+  for (const [index, [name, id]] of wanted.entries()) {
     progress?.("storing records", (100 * index) / wanted.length);
     const rest = batch.has(id) || !fits(id, index) ? [] : ids.filter((each, at) => at >= index && fits(each, at));
     if (rest.length > 0) batch = readObjects(git, rest, BATCH_BYTES);

@@ -48,7 +48,10 @@ export function receiveAtStart(clone: Clone): void {
   const askedAt = Date.now();
   if (!syncInBackground(clone)) return;
   while ((readLastSync(store)?.started_at ?? 0) < askedAt) {
-    if (Date.now() - askedAt > MAX_WAIT_MS) return keepLastSync(store, 0, world.now(), "no answer within 2 s");
+    if (Date.now() - askedAt > MAX_WAIT_MS) {
+      keepLastSync(store, 0, world.now(), "no answer within 2 s");
+      return;
+    }
     sleepSync(POLL_MS);
   }
 }
