@@ -4,7 +4,7 @@ import { remembering } from "../base/remembering";
 const RUNS = /[a-z\d]+/gi;
 /** Where a name may begin and end: not inside a longer name or path, but after `./`, and within `_emphasis_`. */
 const START = /(?<=(?<![\w./+~$%-])(?:_{0,3}|(?:\.{1,3}\/){1,9}))/y;
-const END = /_{0,3}(?![\w/-]|\.\w)/y;
+const END = /_{0,3}(?![\w/~-]|\.\w)/y;
 /** How many characters of the note may be searched in all, and what looking at one place costs in those. */
 const SEARCH_BUDGET = 200_000_000;
 const PLACE_COST = 100;

@@ -198,6 +198,15 @@ test.for([
   expect(work(repo)).toEqual(["diverged", "unknown"]);
 });
 
+test("another change to a binary file does not pass for the dropped work", ({ repo }) => {
+  repo.commit({ image: "\0before" });
+  repo.worktree("upstream", "-b", "upstream").commit({ image: "\0theirs" });
+  repo.commit({ image: "\0mine" });
+  repo.handOver();
+  repo.git("reset", "--hard", "upstream");
+  expect(work(repo)).toEqual(["diverged", "unknown"]);
+});
+
 test("work that was rebased over a rename of its file is present", ({ repo }) => {
   repo.commit({ shared: lines() });
   repo.worktree("upstream", "-b", "upstream").commit({ shared: null, moved: lines() });
