@@ -133,6 +133,12 @@ test("the page holds open work and the newest records that fit 20 MB, and --all 
   expect(repo.read("../page.html")).toContain("day 1");
 });
 
+test("a page that leaves out a thread's older lasting items says so", ({ repo }) => {
+  const items = Array.from({ length: 2001 }, (_, index) => `- decision ${index}\n`).join("");
+  repo.handOver(`${next("go on")}# Decisions\n${items}`);
+  expect(repo.read(repo.json("board", "--html", "../page.html").path)).toContain("older lasting items are left out");
+});
+
 for (const command of [
   ["board", "--html"],
   ["export", "--output"],
