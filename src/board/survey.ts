@@ -6,6 +6,7 @@ import { commitsBehind, gitStateOf, gitStatesOf, judgeAtTip, measureDrift, type 
 import { readBranchTips, readDefaultBranch, type BranchTips } from "../git/branches";
 import { branchBeingBisected, isBranchName, readCheckout, type Checkout } from "../git/checkout";
 import { changesOutside } from "../git/commits";
+import { mayBeFiltered } from "../git/status";
 import { hashFiles, lookUpBlobs } from "../git/trees";
 import { leadsTo, listWorktrees } from "../git/worktrees";
 import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
@@ -143,10 +144,10 @@ function addStandings(survey: Survey, threads: readonly Thread[]): void {
       // Measuring drift takes several git calls, so the files that cannot be missing are ruled out first.
       const files = code.snapshot.files.filter(({ path, base }) => own.has(path) && blobOf(tip, path) === base);
       const onDisk = hashFiles(there.git, writer ? files.map(({ path }) => path) : []);
-      const isAsBefore = (path: string, base: string): boolean => [base, UNHASHED].includes(onDisk.get(path) ?? base);
-      // Of a file that has a filter, only git can tell.
-      if (state !== "diverged" && !files.some(({ path, base, isUntold }) => isUntold || isAsBefore(path, base)))
-        continue;
+      const isAsBefore = files.some(({ path, base }) => [base, UNHASHED].includes(onDisk.get(path) ?? base));
+      // The bytes of a file that has a filter are not those of its blob.
+      const altered = files.flatMap(({ path, version }) => (onDisk.get(path) === version ? [] : path));
+      if (state !== "diverged" && !isAsBefore && !mayBeFiltered(there.git, altered)) continue;
 
       const now = writer && captureIn(survey, writer.root)?.snapshot;
       const behind = commitsBehind(there, from, gitStateOf({ ...there, head: tip }, from));

@@ -70,8 +70,10 @@ function print(outcome: Outcome): void {
 
 async function report(failure: Failure): Promise<void> {
   // A host hears nothing of a hook that fails. A person who tries one out does.
-  if (name === "hook" && !isTerminal(STDIN))
-    return (await import("../commands/hook")).logFailure(failure, argv, workingFolder(), process.env);
+  if (name === "hook" && !isTerminal(STDIN)) {
+    (await import("../commands/hook")).logFailure(failure, argv, workingFolder(), process.env);
+    return;
+  }
   say(failure.message, Object.hasOwn(COMMANDS, name) ? painter(STDERR, process.env)("red", `${name}: `) : "");
   for (const cause of failure.causes) say(cause, "  ");
   // That refusal is one exact line, unless it has causes to name.

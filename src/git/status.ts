@@ -66,12 +66,10 @@ export function readDirtyFiles(git: Git): Map<string, DirtyFile> | Failure {
   return files;
 }
 
-/** The path, time and size of each file in the index that has a filter, if any of these paths may have one. */
-function filteredEntries(git: Git, paths: readonly string[]): Iterable<string[]> {
+/** Most who have LFS installed have no file under it, and a look at the attributes spares them a git call. */
+export function mayBeFiltered(git: Git, paths: readonly string[]): boolean {
   const { cwd, commonDir = join(cwd, ".git"), env } = git;
-  const names = filterNames(git).filter((name) => /^[\w.-]+$/.test(name));
-  if (paths.length === 0 || names.length === 0) return [];
-  // Most who have LFS installed have no file under it, and a look at the attributes spares them a git call.
+  if (paths.length === 0 || filterNames(git).length === 0) return false;
   const attributes = [
     `${commonDir}/info/attributes`,
     `${env.XDG_CONFIG_HOME ?? `${homeOf(env)}/.config`}/git/attributes`,
@@ -81,7 +79,13 @@ function filteredEntries(git: Git, paths: readonly string[]): Iterable<string[]>
     const file = readPlainFile(path, MAX_ATTRIBUTES_BYTES, "follow");
     return file.kind === "read" && file.bytes.includes("filter=");
   };
-  if (valueOf(settingsOf(git), "core.attributesfile") === undefined && !attributes.some(namesFilter)) return [];
+  return valueOf(settingsOf(git), "core.attributesfile") !== undefined || attributes.some(namesFilter);
+}
+
+/** The path, time and size of each file in the index that has a filter, if any of these paths may have one. */
+function filteredEntries(git: Git, paths: readonly string[]): Iterable<string[]> {
+  const names = filterNames(git).filter((name) => /^[\w.-]+$/.test(name));
+  if (names.length === 0 || !mayBeFiltered(git, paths)) return [];
   const pathspecs = names.map((name) => `:(attr:filter=${name.replaceAll(".", "\\.")})`);
   const listing = runGit(git, ["ls-files", "-z", "--debug", "--", ...pathspecs]);
   return listing.matchAll(/([^\0]+)\0.*\n {2}mtime: (\d+):(\d+)\n.*\n.*\n {2}size: (\d+).*\n/gy);

@@ -73,19 +73,15 @@ export function markMatches(root: Element, terms: readonly string[]): void {
       isMatch.fill(1, origins[at], origins[at + term.length]);
   }
   let start = 0;
-  const visit = (node: ChildNode): void => {
-    if (!(node instanceof Text)) return [...node.childNodes].forEach(visit);
-    const runs = isMatch
-      .subarray(start, (start += node.length))
-      .join("")
-      .matchAll(/1+|0+/g);
-    for (const { 0: run, index } of runs) {
+  const textsIn = (node: Node): Text[] => (node instanceof Text ? [node] : [...node.childNodes].flatMap(textsIn));
+  for (const node of textsIn(root)) {
+    const own = isMatch.subarray(start, (start += node.length)).join("");
+    for (const { 0: run, index } of own.matchAll(/1+|0+/g)) {
       const part = node.data.slice(index, index + run.length);
       node.before(run.startsWith("1") ? element("mark", "", part) : part);
     }
     node.remove();
-  };
-  visit(root);
+  }
 }
 
 function fold(text: string): string {
