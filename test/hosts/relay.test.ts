@@ -79,8 +79,8 @@ test("Claude Code does not go on by itself with work that Codex has taken, and g
     env,
     script,
     keys: [
-      // Claude Code goes on not at the reset, but a minute or so later, by chance.
-      { after: "Codex has taken up this work", said: "CODEX-IS-DONE", patience: 220_000, line: "Where are we?" },
+      // Claude Code goes on not at the reset, but after a random wait, which has come to 105 seconds.
+      { after: "Codex has taken up this work", said: "CODEX-IS-DONE", patience: 420_000, line: "Where are we?" },
       { said: "ALPHA" },
     ],
   });
@@ -89,4 +89,4 @@ test("Claude Code does not go on by itself with work that Codex has taken, and g
   expect(requests.at(-1)!.match(/took up this work[^:]*/g), repo.read("../codex.log").slice(-1500)).toEqual([
     expect.stringContaining("and changed okapi.txt"),
   ]);
-});
+}, 540_000);
