@@ -9,6 +9,7 @@ import { readDefaultBranch } from "../git/branches";
 import { firstLine } from "../note/sections";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
+import { policyOf } from "../store/policy-file";
 import { sharedScope } from "../store/task";
 import { openWorkspace } from "../store/workspace";
 import { recordOfThread } from "../work/choose";
@@ -51,7 +52,7 @@ export async function readBoard(world: World, all: boolean, from?: string): Prom
 }
 
 export function rowOf(survey: Survey, thread: Thread): Row {
-  const { world, policy, keeps } = survey;
+  const { world } = survey;
   const { newest, notes, closing, teammate } = thread;
   const { state, behind = 0, loss } = survey.standings.get(thread) ?? {};
   const summary = summarise(survey, thread, undefined, loss);
@@ -69,13 +70,13 @@ export function rowOf(survey: Survey, thread: Thread): Row {
     branch: thread.branch,
     status: summary.status,
     teammate: teammate ?? null,
-    objective: nameOf(survey, thread, policy, keeps.prompts) || null,
+    objective: nameOf(survey, thread, true) || null,
     ...(out ? { worktree: out.root, worktree_state: out.state } : lastWorktree(survey, newest)),
     updated_at: isoSeconds(summary.at),
     git_state: state ?? (served && isOpen(thread) ? "unknown" : null),
     behind,
     agent: (closing ?? newest).agent ?? null,
-    next_action: (hasLastWord && nextStep(served.note, policy)) || null,
+    next_action: (hasLastWord && nextStep(served.note, policyOf(survey))) || null,
     handover: served?.summary ?? null,
     tasks: isOpen(thread) && notes.length > 0 && !teammate && out?.branch === thread.branch ? tasksIn(survey, out) : [],
     at_work: isOpen(thread) ? atWork.flatMap(({ journal }) => journal.conversation ?? []) : [],

@@ -9,7 +9,7 @@ import { changesOutside } from "../git/commits";
 import { mayBeFiltered } from "../git/status";
 import { hashFiles, lookUpBlobs } from "../git/trees";
 import { leadsTo, listWorktrees } from "../git/worktrees";
-import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
+import { policyOf } from "../store/policy-file";
 import { readActiveTask, type Task } from "../store/task";
 import { locateStore, realPath, type Store, type Workspace } from "../store/workspace";
 import { headerOf, lastCodeOf } from "../work/notes";
@@ -40,7 +40,6 @@ interface Standing {
 type Changes = Map<string, string[]>;
 
 export interface Survey extends View {
-  keeps: Keeps;
   /** The worktree, or the folder above several repositories, that commands and paths are worded for. */
   from: string;
   worktrees: ActiveWorktree[];
@@ -51,12 +50,11 @@ export interface Survey extends View {
 
 /** Git is asked only about the open threads, unless `all` are wanted. */
 export async function readSurvey(workspace: Workspace, all = false, from = workspace.checkout.root): Promise<Survey> {
-  const view = readWholeView(await readWork(workspace), await loadPolicyOrDefaults(workspace.store));
+  const view = readWholeView(await readWork(workspace));
   const survey: Survey = {
     ...view,
     // A header that someone wrote by hand may name anything as its branch.
     threads: view.threads.filter(({ branch }) => branch === DETACHED || isBranchName(branch)),
-    keeps: await readKeeps(workspace),
     from,
     worktrees: readWorktrees(workspace),
     tips: readBranchTips(workspace.checkout.git),
@@ -74,8 +72,8 @@ export async function readSurvey(workspace: Workspace, all = false, from = works
   return survey;
 }
 
-export function isStale({ world, policy }: View, at: number): boolean {
-  return world.now() - at >= policy.staleMinutes * MINUTE;
+export function isStale(view: View, at: number): boolean {
+  return view.world.now() - at >= policyOf(view).staleMinutes * MINUTE;
 }
 
 /** One that cannot be read is left out with a warning. */

@@ -8,6 +8,7 @@ import { ENDING_WORDS } from "../briefing/facts";
 import { itemText, lastingChanges } from "../note/lasting";
 import { maskLikelySecrets } from "../secrets/likely";
 import type { KeptWords } from "../store/journal";
+import { keepsOf, policyOf } from "../store/policy-file";
 import { keptWordsOf, lastingNotesOf, nameOfTurns, objectiveLine, serve } from "../work/notes";
 import { filesOf, isOpen, isRunning, type RecordStep, type Thread, type Turn } from "../work/thread";
 import type { AboutPage, ItemData, LaneData, Source, StepData } from "./page-data";
@@ -80,7 +81,7 @@ function recordData(survey: Survey, step: RecordStep, { notes }: Thread): StepTe
   const { summary, note } = serve(survey, step);
   return {
     kind: step.kind,
-    title: objectiveLine(note, survey.policy),
+    title: objectiveLine(note, policyOf(survey)),
     header: { ...summary, path: undefined },
     by: step.agent === undefined ? summary.owner : agentTitle(step.agent),
     text: note.replaceAll("\r\n", "\n"),
@@ -88,7 +89,8 @@ function recordData(survey: Survey, step: RecordStep, { notes }: Thread): StepTe
   };
 }
 
-function turnData({ keeps, world }: Survey, turn: Turn, words: KeptWords | undefined): StepText {
+function turnData(survey: Survey, turn: Turn, words: KeptWords | undefined): StepText {
+  const [keeps, { world }] = [keepsOf(survey), survey];
   const { prompts = [], reply = "" } = (keeps.replies && words) || {};
   const said = keeps.prompts ? prompts : [];
   const ending = turn.ending ?? (isRunning(turn, world.now()) ? "running" : "unknown");
@@ -131,7 +133,7 @@ function laneOf(survey: Survey, thread: Thread): LaneData {
   const inForce = new Map<string, ItemData>();
   const items: ItemData[] = [];
   const notes = lastingNotesOf(survey, { ...thread, steps: thread.steps.slice(-MAX_STEPS) });
-  for (const { id, added, retired } of lastingChanges(notes, survey.policy)) {
+  for (const { id, added, retired } of lastingChanges(notes, policyOf(survey))) {
     const source: Source = [id, times.get(id) ?? 0];
     for (const { key } of retired) Object.assign(inForce.get(key) ?? {}, { retired: source });
     for (const item of added) {

@@ -7,7 +7,6 @@ import type { Invocation, Outcome } from "../commands/command";
 import { listHandovers } from "../commands/list";
 import { readBranchTips } from "../git/branches";
 import { askGit, readingGit, splitLines } from "../git/run";
-import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { asLines, homeOf } from "../system/process";
@@ -90,9 +89,8 @@ async function offersOf(world: World, wanted: Wanted): Promise<Offer[]> {
 
 async function unfinishedThreads(world: World): Promise<Offer[]> {
   const work = await readWork(openWorkspace(world));
-  const [policy, keeps] = [await loadPolicyOrDefaults(work.store), await readKeeps(work)];
   return work.threads
     .filter((thread) => !thread.closing && (hasNoteOrChange(thread) || isCutOff(thread)))
     .slice(0, MAX_RECORDS)
-    .map((thread) => [shortId(thread.newest), `${nameOf(work, thread, policy, keeps.prompts)} (${thread.branch})`]);
+    .map((thread) => [shortId(thread.newest), `${nameOf(work, thread, true)} (${thread.branch})`]);
 }

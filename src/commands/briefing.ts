@@ -6,12 +6,10 @@ import { troubleFacts } from "../briefing/notices";
 import { checkedBudget, DEFAULT_BUDGET, folderText, runnable, startText, within } from "../briefing/start";
 import { commandName } from "../hosts/list";
 import { untoldFailures } from "../store/hook-runs";
-import { loadPolicyOrDefaults } from "../store/policy-file";
-import { openWorkspace } from "../store/workspace";
 import { syncNotice } from "../sync/triggers";
-import { atOwnThread, identifyCaller, worktreesBelow } from "../work/caller";
+import { atOwnThread, openWork, worktreesBelow } from "../work/caller";
 import { threadToBrief } from "../work/choose";
-import { findStep, readWork } from "../work/read";
+import { findStep, type Work } from "../work/read";
 import { openThreadsBelow, readStart } from "../work/start";
 import { readView } from "../work/view";
 import type { Invocation, Outcome } from "./command";
@@ -32,25 +30,21 @@ export async function getBriefing(world: World, options: BriefingOptions): Promi
     const threads = await openThreadsBelow(there);
     if (threads.length > 0) return folderText(threads, world.now(), budget);
   }
-  const workspace = openWorkspace(there);
-  const policy = await loadPolicyOrDefaults(workspace.store);
-  const caller = identifyCaller(workspace, options.caller);
-  const work = await readWork(workspace, { caller });
+  const work = await openWork(there, options.caller);
   const named = options.thread === undefined ? undefined : findStep(work, options.thread).thread;
-  const view = readView(work, caller, policy, { branch: options.branch, also: named && [named] });
-  const start = await readStart(view, named ?? threadToBrief(view));
-  const notices = troubleFacts(untoldFailures(workspace.store), syncNotice(workspace), world.now());
-  return forShell(world, caller, budget, (bytes) => startText(start, notices, bytes));
+  const view = readView(work, { branch: options.branch, also: named && [named] });
+  const start = readStart(view, named ?? threadToBrief(view));
+  const notices = troubleFacts(untoldFailures(work.store), syncNotice(work), world.now());
+  return forShell(work, budget, (bytes) => startText(start, notices, bytes));
 }
 
 /** An agent whose plugin has not put us on its PATH needs each command with its full path. */
 export function forShell<Text extends Briefing>(
-  world: World,
-  { host }: Caller,
+  { world, caller }: Work,
   budget: number,
   compose: (bytes: number) => Text,
 ): Text {
-  const command = host ? commandName(world.env) : "majordomus";
+  const command = caller.host ? commandName(world.env) : "majordomus";
   const composed = (bytes: number): Text => {
     const text = compose(bytes);
     return { ...text, briefing: runnable(text.briefing, command) };

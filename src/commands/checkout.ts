@@ -14,17 +14,16 @@ import { hasCommit, locateCommits, unpackObjects } from "../git/snapshot-commits
 import { runUnattended, TRANSFER_TIMEOUT_MS, withBatchSsh } from "../git/transport";
 import { listWorktrees } from "../git/worktrees";
 import { readObject } from "../store/objects";
-import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import { prepareSync, type RemoteAccess } from "../sync/open-remote";
 import { syncOwn, syncTeam } from "../sync/sync";
 import { replacedBy, versionsHad } from "../sync/versions";
 import { remark } from "../system/process";
-import { identifyCaller } from "../work/caller";
+import { openWork } from "../work/caller";
 import { isOnlyCallers } from "../work/choose";
 import { newestSnapshot, type StepSnapshot } from "../work/notes";
 import { findStep, readWorkAsStored, type Work } from "../work/read";
-import { readSeenWork, workKnowing } from "../work/story";
+import { withTurnsSeen, workKnowing } from "../work/story";
 import { isOpen, shortId, type Thread } from "../work/thread";
 import { readWholeView, type View } from "../work/view";
 import { restoreChosen, restoredLines } from "./restore";
@@ -42,7 +41,7 @@ export async function checkOutThread(world: World, reference: string | undefined
     view = await readEverything(world);
   }
   const thread =
-    reference === undefined ? newestToTake(view) : findStep(workKnowing(view, reference, {}), reference).thread;
+    reference === undefined ? newestToTake(view) : findStep(workKnowing(view, reference), reference).thread;
   if (!thread) return undefined;
 
   const code = newestSnapshot(view, thread);
@@ -107,10 +106,8 @@ async function unlessFailing<T>(world: World, act: () => T | Promise<T>): Promis
 }
 
 async function readEverything(world: World): Promise<View> {
-  const workspace = openWorkspace(world);
-  const caller = identifyCaller(workspace);
-  const { work } = await readSeenWork(workspace, await readKeeps(workspace), caller);
-  return { ...readWholeView(work, await loadPolicyOrDefaults(workspace.store)), caller };
+  const { work } = withTurnsSeen(await openWork(world));
+  return { ...readWholeView(work), caller: work.caller };
 }
 
 /** The user's newest open thread of any branch. One that another machine has settled may still have commits to bring. */

@@ -9,17 +9,15 @@ import { checkedBudget } from "../briefing/start";
 import { threadText } from "../briefing/thread";
 import { capture } from "../code/capture";
 import { journalName } from "../store/journal";
-import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
-import { openWorkspace } from "../store/workspace";
 import { syncNotice } from "../sync/triggers";
 import { isTerminal, STDERR, STDIN } from "../system/process";
 import { withTranscripts } from "../work/adopt";
-import { atOwnThread, identifyCaller } from "../work/caller";
+import { openWork } from "../work/caller";
 import { isOnlyCallers, threadsToContinue } from "../work/choose";
 import { sweepIfDue } from "../work/look";
 import { nameOf, nameOfTurns } from "../work/notes";
 import { findStep } from "../work/read";
-import { readSeenWork, readStory, takeUp } from "../work/story";
+import { readStory, takeUp, withTurnsSeen } from "../work/story";
 import { summarise, type Summary } from "../work/summary";
 import { isOpen, type Thread } from "../work/thread";
 import { readView, readWholeView, type View } from "../work/view";
@@ -52,32 +50,30 @@ const MAX_LISTED = 9;
 export async function continueThread(world: World, options: ContinueOptions): Promise<Continuation> {
   const budget = checkedBudget(options.budget ?? DEFAULT_BUDGET);
   const { thread: reference, from, of } = options;
-  const workspace = openWorkspace((reference ?? from) ? world : atOwnThread(world, options.caller));
-  const [policy, keeps] = [await loadPolicyOrDefaults(workspace.store), await readKeeps(workspace)];
-  const caller = identifyCaller(workspace, options.caller);
-  const { work: stored, now = capture(workspace) } = await readSeenWork(workspace, keeps, caller);
+  const opened = await openWork(world, options.caller, !reference && !from);
+  const { work: stored, now = capture(opened) } = withTurnsSeen(opened);
   // With an ID too: an agent with no hooks may have taken the thread further.
-  const work = withTranscripts(stored, { caller, from, reference }, now);
+  const work = withTranscripts(stored, { from, reference }, now);
   const relayed = of && work.visited.get(journalName(of, ""))?.at(-1);
   const named = reference === undefined ? relayed : findStep(work, reference).thread;
-  const view = readView(work, work.caller, policy, { now, also: named && [named] });
+  const view = readView(work, { now, also: named && [named] });
   const likely = (named ?? of) ? [] : likelyThreads(view, from);
-  const thread = named ?? (options.mayAsk && !view.caller.host ? picked(view, likely, keeps) : likely[0]);
+  const thread = named ?? (options.mayAsk && !view.caller.host ? picked(view, likely) : likely[0]);
   if (!thread) return nothingToContinue(view, from, budget);
 
-  const story = readStory(view, thread, keeps);
-  takeUp(view, thread, keeps, options.startsIn);
-  await sweepIfDue(workspace);
+  const story = readStory(view, thread);
+  takeUp(view, thread, options.startsIn);
+  await sweepIfDue(work);
   const others = likely.filter((each) => each !== thread).slice(0, MAX_NAMED);
-  const lines = others.map((other) => threadFact(summaryOf(view, other, keeps), world.now()));
-  const sync = syncNotice(workspace);
+  const lines = others.map((other) => threadFact(summaryOf(view, other), world.now()));
+  const sync = syncNotice(work);
   const closing = [
     ...(sync === undefined ? [] : [factLine(["Sync", sync])]),
     ...(lines.length > 0 ? ["If this is not the work that was meant:", ...factBlock(lines, 1).lines] : []),
   ];
   // By this line a tool hook, and a transcript, tell that the conversation has taken the thread up.
   const opening = `Thread ${story.summary.id} is now yours.`;
-  return forShell(world, view.caller, budget, (bytes) => threadText(story, bytes, opening, closing));
+  return forShell(view, budget, (bytes) => threadText(story, bytes, opening, closing));
 }
 
 function likelyThreads(view: View, from: Host | undefined): Thread[] {
@@ -87,36 +83,34 @@ function likelyThreads(view: View, from: Host | undefined): Thread[] {
   );
 }
 
-function picked(view: View, likely: Thread[], keeps: Keeps): Thread | undefined {
+function picked(view: View, likely: Thread[]): Thread | undefined {
   // A mere chat is offered only beside others of its kind.
   const offered = (likely.some(isOpen) ? likely.filter(isOpen) : likely).slice(0, MAX_LISTED);
   if (offered.length < 2) return likely[0];
   const lines = offered.map((thread) => {
-    const summary = summaryOf(view, thread, keeps);
+    const summary = summaryOf(view, thread);
     return `${summary.id}  ${[summary.name, ...workFacts(summary, view.world.now())].filter(Boolean).join("; ")}`;
   });
   return offered[pickOne(lines)];
 }
 
 /** With its name, for which no further transcript is read. */
-function summaryOf(view: View, thread: Thread, keeps: Keeps): Summary {
+function summaryOf(view: View, thread: Thread): Summary {
   const isAdopted = thread.notes.length === 0 && thread.turns.every(({ journal }) => journal.transcript);
-  const name = isAdopted
-    ? nameOfTurns(wordsReader(view, keeps)(thread).turns)
-    : nameOf(view, thread, view.policy, keeps.prompts);
-  return summarise(view, thread, name, undefined);
+  const name = isAdopted ? nameOfTurns(wordsReader(view)(thread).turns) : nameOf(view, thread, true);
+  return summarise(view, thread, name);
 }
 
 function nothingToContinue(view: View, from: Host | undefined, budget: number): Continuation {
-  const { world, policy, branch } = view;
+  const { world, branch } = view;
   if (from) {
     throw new Failure("not_found", `${HOST_TITLES[from]} has no conversation in this worktree`, {
       hint: "run this in the worktree where it worked; `majordomus board` lists the open work of all",
     });
   }
-  const open = readWholeView(view, policy).threads.filter((thread) => isOpen(thread) && !isOnlyCallers(view, thread));
+  const open = readWholeView(view).threads.filter((thread) => isOpen(thread) && !isOnlyCallers(view, thread));
   const facts = open.slice(0, MAX_LISTED).map((thread): Fact => {
-    const summary = summarise(view, thread, nameOf(view, thread, policy, false), undefined);
+    const summary = summarise(view, thread, nameOf(view, thread, false));
     const [label, text] = threadFact(summary, world.now());
     return [`${label}, on ${safeLine(thread.branch)}`, text];
   });

@@ -10,18 +10,17 @@ import { capture } from "../code/capture";
 import { branchTip } from "../git/branches";
 import { decodeNote, hasTypedLineEnd, TYPED_LINE_END } from "../note/validate";
 import type { Journal } from "../store/journal";
-import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
+import { keepsOf, loadPolicy } from "../store/policy-file";
 import { COMPLETED, idOfName, isRecordName, suffixOfId } from "../store/record";
 import { readActiveTask, type Task } from "../store/task";
-import { openWorkspace, type Workspace } from "../store/workspace";
 import { writeToStore } from "../store/writing";
 import { storeAdopted } from "../work/adopt";
 import { namesOf } from "../work/branches";
-import { atOwnThread, identifyCaller } from "../work/caller";
+import { openWork } from "../work/caller";
 import { isOnlyCallers, openThreads, threadsToEnd } from "../work/choose";
 import { lookAtWorktree, seeUnendedTurns } from "../work/look";
 import { headerOf, nameOf } from "../work/notes";
-import { findStep, readWork, readWorkAsStored, type Work } from "../work/read";
+import { findStep, readWorkAsStored, type Work } from "../work/read";
 import { workKnowing } from "../work/story";
 import { summarise } from "../work/summary";
 import { hasChanged, isCutOff, shortId, type Thread } from "../work/thread";
@@ -56,54 +55,53 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   const isWholeBranch = options.all === true || options.branch !== undefined;
   if (isWholeBranch && reference !== undefined)
     throw new Failure("usage", "`done` takes a branch or a thread, not both", { hint: "choose one of the two" });
-  const workspace = openWorkspace(options.branch === undefined ? atOwnThread(world, options.caller) : world);
+  const opened = await openWork(world, options.caller, options.branch === undefined);
+  const { store, checkout, caller } = opened;
   const note = message?.trim() ? decodeNote(message) : "";
-  const policy = await loadPolicy(workspace.store);
-  const keeps = await readKeeps(workspace);
-  const caller = identifyCaller(workspace, options.caller);
-  const journals = await withOwnTurnSeen(workspace, keeps, caller);
-  const stored = readWorkAsStored(workspace, { caller, journals });
-  const work = reference === undefined ? stored : workKnowing(stored, reference, caller);
-  const now = capture(workspace);
-  const planIn = (read: Work): Plan =>
-    plan(readView(read, caller, policy, { branch: options.branch, now }), keeps, reference, isWholeBranch);
+  // As for any write, a bad policy is refused.
+  loadPolicy(store);
+  const journals = withOwnTurnSeen(opened);
+  const stored = journals ? readWorkAsStored(opened, { caller, journals }) : opened;
+  const work = reference === undefined ? stored : workKnowing(stored, reference);
+  const now = capture(work);
+  const planIn = (read: Work): Plan => plan(readView(read, { branch: options.branch, now }), reference, isWholeBranch);
   const seen = planIn(work);
   if (seen.threads.length === 0 && !seen.task) return seen.report;
 
-  for (const thread of seen.threads) storeAdopted(work, thread, keeps);
-  await waitOutBranchStart(workspace, seen.report.branch);
-  const { view, report } = await writeToStore(workspace.store, () => {
+  for (const thread of seen.threads) storeAdopted(work, thread);
+  await waitOutBranchStart(work, seen.report.branch);
+  const { view, report } = await writeToStore(store, () => {
     // Another writer may have finished it in the meantime.
     const reading = { role: "writer", caller, journals: reference === undefined ? journals : undefined } as const;
-    const { view, threads, task, report } = planIn(readWorkAsStored(workspace, reading));
+    const { view, threads, task, report } = planIn(readWorkAsStored(work, reading));
     if (threads.length === 0 && !task) return { view, report };
     // Ending a teammate's thread is the way to be rid of its row.
     for (const thread of threads) if (thread.teammate !== undefined) takeOver(view, thread);
     const { branch } = report;
     const thread = threads.find(({ notes }) => notes.length > 0) ?? threads[0];
-    const tree = branch === workspace.checkout.branch ? now.tree() : tipOf(view, branch, thread);
+    const tree = branch === checkout.branch ? now.tree() : tipOf(view, branch, thread);
     const facts = { ...tree, ends: isWholeBranch ? "branch" : undefined };
     const { id, path } = appendRecord(view, { note, thread, branch, facts, task, outcome: COMPLETED });
     return { view, report: { ...report, id, path } };
   });
   if (report.id === null) return report;
-  await finishWrite(view, keeps, note, suffixOfId(report.id));
+  await finishWrite(view, note, suffixOfId(report.id));
   if (hasTypedLineEnd(note)) world.warn(`the message ${TYPED_LINE_END}`);
   return report;
 }
 
 /** Only a look shows what the caller's running turn has changed through its shell, and so that it has work to end. */
-async function withOwnTurnSeen(workspace: Workspace, keeps: Keeps, caller: Caller): Promise<Journal[] | undefined> {
-  const { journals } = await readWork(workspace, { caller });
+function withOwnTurnSeen(work: Work): Journal[] | undefined {
+  const { journals, caller } = work;
   const own = journals.find((journal) => caller.conversation && journalKey(journal) === callerKey(caller));
-  if (!own || !keeps.hooks || !turnsOf(own).at(-1)?.isUnseen) return undefined;
+  if (!own || !keepsOf(work).hooks || !turnsOf(own).at(-1)?.isUnseen) return undefined;
   // This command is a tool's call, whose hook has yet to run.
-  own.events.push({ kind: "tool", paths: [], at: workspace.world.now(), clock: Date.now() });
-  seeUnendedTurns(workspace, lookAtWorktree(workspace, keeps), keeps, journals);
+  own.events.push({ kind: "tool", paths: [], at: work.world.now(), clock: Date.now() });
+  seeUnendedTurns(work, lookAtWorktree(work), journals);
   return journals;
 }
 
-function plan(view: View, keeps: Keeps, reference: string | undefined, isWholeBranch: boolean): Plan {
+function plan(view: View, reference: string | undefined, isWholeBranch: boolean): Plan {
   const { checkout, store, lives, ofBranch, here, caller } = view;
   // The caller's own running turn is a thread too, which there is no need to end or to name.
   const isWork = (thread: Thread): boolean => !isOnlyCallers(view, thread) || hasChanged(thread);
@@ -111,8 +109,7 @@ function plan(view: View, keeps: Keeps, reference: string | undefined, isWholeBr
   const ofAll = ofBranch.filter((each) => each.teammate === undefined && each.status !== "settled" && isWork(each));
   const unnamed = isWholeBranch ? ofAll : threadsToEnd(view);
   const chosen = (named ? [named] : unnamed).filter(({ closing }) => !closing);
-  if (!isWholeBranch && !named && chosen.length > (caller.isOneOfSeveral ? 0 : 1))
-    throw severalOpen(view, chosen, keeps);
+  if (!isWholeBranch && !named && chosen.length > (caller.isOneOfSeveral ? 0 : 1)) throw severalOpen(view, chosen);
   // One record can end the threads of only one jj change.
   const [change] = chosen.flatMap(({ notes }) => notes.slice(-1)).map(({ entry }) => entry.header.change);
   const threads = chosen.filter(({ notes }) => notes.slice(-1).every(({ entry }) => entry.header.change === change));
@@ -127,14 +124,14 @@ function plan(view: View, keeps: Keeps, reference: string | undefined, isWholeBr
     threads.some(({ notes }) => notes.slice(-1).some((note) => headerOf(view, note).task_id === active?.id));
   const isAllEnded = isWholeBranch || (staying.length === 0 && (!named || threads.length > 0));
   const task = isOfThisWork && isAllEnded ? active : undefined;
-  const [ended = [], open = []] = [threads, staying].map((list) => list.map((each) => describe(view, each, keeps)));
+  const [ended = [], open = []] = [threads, staying].map((list) => list.map((each) => describe(view, each)));
   return { view, threads, task, report: { id: null, path: null, branch, task_id: task?.id ?? null, ended, open } };
 }
 
-function severalOpen(view: View, threads: readonly Thread[], keeps: Keeps): Failure {
+function severalOpen(view: View, threads: readonly Thread[]): Failure {
   const lines = threads.map((thread) => {
-    const { id, objective } = describe(view, thread, keeps);
-    const facts = workFacts(summarise(view, thread, undefined, undefined), view.world.now());
+    const { id, objective } = describe(view, thread);
+    const facts = workFacts(summarise(view, thread), view.world.now());
     return `${id}  ${[objective, ...facts].filter(Boolean).join("; ")}`;
   });
   const what =
@@ -154,9 +151,9 @@ function tipOf(view: View, branch: string, thread: Thread | undefined): TreeStat
 }
 
 /** An agent is not given another conversation's prompt unasked, but for the name of one that was cut off. */
-function describe(view: View, thread: Thread, keeps: Keeps): NamedThread {
-  const mayQuote = keeps.prompts && (!view.caller.host || isCutOff(thread) || view.own.includes(thread));
-  return { thread: thread.id, id: shortId(thread.newest), objective: nameOf(view, thread, view.policy, mayQuote) };
+function describe(view: View, thread: Thread): NamedThread {
+  const mayQuote = !view.caller.host || isCutOff(thread) || view.own.includes(thread);
+  return { thread: thread.id, id: shortId(thread.newest), objective: nameOf(view, thread, mayQuote) };
 }
 
 export function nothingToFinish({ branch, open }: FinishedWork): string {

@@ -2,7 +2,6 @@ import { existsSync } from "node:fs";
 import { parse } from "node:path";
 import { Failure } from "../base/failure";
 import { counted, firstLines, safeLine } from "../base/text";
-import { DEFAULT_POLICY } from "../policy/policy";
 import { fileNames, openRecord, readCatalog, type StoredRecord } from "../store/catalog";
 import { checkedOutputFile } from "../store/output-file";
 import { idOfName } from "../store/record";
@@ -85,10 +84,9 @@ export async function run({ world, cwd, flags, operands }: Invocation): Promise<
 
 /** With no reference, the branch's newest record. */
 async function namesOf(workspace: Workspace, references: readonly string[]): Promise<string[]> {
-  const caller = identifyCaller(workspace);
-  const work = await readWork(workspace, { caller });
+  const work = await readWork(workspace, { caller: identifyCaller(workspace) });
   if (references.length > 0) return [...new Set(references.map((each) => findRecord(work, each).entry.name))];
-  const here = readBranchView(work, caller, DEFAULT_POLICY);
+  const here = readBranchView(work);
   const thread = recordToResolve(here, false)?.thread;
   const record = thread && recordOfThread(thread);
   if (record) return [record.entry.name];

@@ -91,7 +91,7 @@ function removeEverywhere(work: Work, ids: ReadonlySet<string>): string[] {
 
 function turnNamed(work: Work, reference: string): NamedStep | undefined {
   // It may be a record that an interrupted `forget` has marked. If not, looking for one says what is wrong.
-  const found = orElse(undefined, () => findStep(workKnowing(work, reference, {}), reference));
+  const found = orElse(undefined, () => findStep(workKnowing(work, reference), reference));
   return found?.step.kind === "turn" ? found : undefined;
 }
 

@@ -13,19 +13,19 @@ import { goesWithAWorktree } from "../git/worktrees";
 import { carryOn } from "../note/lasting";
 import { blankNote } from "../note/vocabulary";
 import { maskLikelySecrets, warnOfSecretIn } from "../secrets/likely";
-import { loadPolicy, readKeeps, type Keeps } from "../store/policy-file";
+import { keepsOf, loadPolicy, policyOf } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { HANDED_OVER, readActiveTask } from "../store/task";
-import { openWorkspace } from "../store/workspace";
+import { openWorkspace, type Workspace } from "../store/workspace";
 import { tidyAfterWrite, writeToStore } from "../store/writing";
 import { syncInBackground } from "../sync/triggers";
 import { withEditedNote } from "../system/desktop";
 import { runVerification } from "../system/programs";
-import { atOwnThread, identifyCaller } from "../work/caller";
+import { atOwnThread, identifyCaller, openWork } from "../work/caller";
 import { threadsToCompare, threadToJoin, type Joined } from "../work/choose";
 import { lookAtWorktree, sweepIfDue } from "../work/look";
 import { nameOf, noteOf, objectiveKey, objectiveOf, serve } from "../work/notes";
-import { findOwnThread, findRecord, readWork, readWorkAsStored, upgradeIfDue } from "../work/read";
+import { findOwnThread, findRecord, readWorkAsStored, upgradeIfDue } from "../work/read";
 import { findParallel } from "../work/report";
 import { filesOf, shortId, type RecordStep, type Thread } from "../work/thread";
 import { readView, type View } from "../work/view";
@@ -59,7 +59,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
     throw new Failure("usage", `a note cannot both ${both}`, { hint: "choose one of the two" });
   }
   const before = openWorkspace(newThread ? world : atOwnThread(world, options.caller));
-  const { note, policy } = await validNote(before, options.note);
+  const note = validNote(before, options.note);
   await upgradeIfDue(before);
   // Before a long check is run for nothing, and before a store is made.
   if (options.thread !== undefined) findOwnThread(readWorkAsStored(before), options.thread);
@@ -67,14 +67,13 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   // The command may have committed, or switched branch.
   const workspace = verification ? openWorkspace(before.world) : before;
   const caller = identifyCaller(workspace, options.caller);
-  const keeps = await readKeeps(workspace);
   await waitOutBranchStart(workspace);
-  const { now } = lookAtWorktree(workspace, keeps);
-  warnOfUncertainty(world, now, keeps);
+  const { now } = lookAtWorktree(workspace);
+  warnOfUncertainty(workspace, now);
 
   const { written, task, view, joined } = await writeToStore(workspace.store, () => {
     const task = noTask ? undefined : readActiveTask(workspace.store);
-    const view = readView(readWorkAsStored(workspace, { role: "writer", caller }), caller, policy, { now });
+    const view = readView(readWorkAsStored(workspace, { role: "writer", caller }), { now });
     const joined = chooseThread(view, note, options);
     const { thread } = joined;
     const newest = thread?.notes.at(-1);
@@ -92,7 +91,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   });
 
   const id = suffixOfId(written.id);
-  await finishWrite(view, keeps, note, id);
+  await finishWrite(view, note, id);
   warnOfJoin(view, joined, id);
   warnOfDropped(view, joined.thread, note, id);
   if (close && !task) world.warn("there is no active task to close; the note is stored");
@@ -106,25 +105,27 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
 }
 
 /** What follows the storing of any record, once the lock is free. */
-export async function finishWrite(view: View, keeps: Keeps, note: string, id: string): Promise<void> {
+export async function finishWrite(view: View, note: string, id: string): Promise<void> {
   tidyAfterWrite(view.store, view.catalog);
-  await sweepIfDue(view, keeps);
+  await sweepIfDue(view);
   syncInBackground(view);
   warnOfSecretIn(view.world, "the note", note, `it is stored all the same, and \`majordomus forget ${id}\` removes it`);
 }
 
 /** What git cannot tell is a warning, and costs no note. */
-function warnOfUncertainty({ warn }: World, { failure, snapshot, id }: Capture, keeps: Keeps): void {
+function warnOfUncertainty(workspace: Workspace, { failure, snapshot, id }: Capture): void {
+  const { warn } = workspace.world;
   if (failure) warn(`git could not tell which files are uncommitted, so none is listed or kept (${failure.message})`);
   const untold = fileList(snapshot.files.flatMap(({ path, isUntold }) => (isUntold ? path : [])));
   if (untold)
     warn(`without running a filter git could not tell whether these changed, so they count as uncommitted: ${untold}`);
-  const leftOut = keeps.code && id !== undefined && nameLeftOut(snapshot);
+  const leftOut = keepsOf(workspace).code && id !== undefined && nameLeftOut(snapshot);
   if (leftOut) warn(`the snapshot leaves out ${leftOut}`);
 }
 
 function chooseThread(view: View, note: string, options: WriteOptions): Joined {
-  const { checkout, policy, jj, ofBranch } = view;
+  const { checkout, jj, ofBranch } = view;
+  const policy = policyOf(view);
   if (options.newThread) return { thread: undefined };
   if (options.thread !== undefined) return { thread: findOwnThread(view, options.thread) };
   // As on a stacked branch, a note on a later jj change does not take an earlier change's thread by default.
@@ -144,16 +145,16 @@ function chooseThread(view: View, note: string, options: WriteOptions): Joined {
 
 /** What the writer should know of a choice that it did not make, with the command that undoes it. */
 function warnOfJoin(view: View, { thread, isReplacing, passedOver: [first, ...more] = [] }: Joined, id: string): void {
-  const { world, policy } = view;
+  const { world } = view;
   const named = (each: Thread): string => {
-    const name = nameOf(view, each, policy, false);
+    const name = nameOf(view, each, false);
     return `${name ? JSON.stringify(name) : `the changes to ${fileList(filesOf(each.turns), 3)}`} (${shortId(each.newest)})`;
   };
   const refile = `run: majordomus handover --refile ${id}`;
   const last = thread?.notes.at(-1);
   if (thread?.closing) {
     world.warn(`${named(thread)} was finished; this note opens it again`);
-  } else if (thread && last && isReplacing && objectiveOf(noteOf(view, last), policy)) {
+  } else if (thread && last && isReplacing && objectiveOf(noteOf(view, last), policyOf(view))) {
     world.warn(
       `this note replaces the Objective ${named(thread)}; if that is other work and still open, ${refile} --new`,
     );
@@ -169,7 +170,7 @@ function warnOfJoin(view: View, { thread, isReplacing, passedOver: [first, ...mo
 function warnOfDropped(view: View, thread: Thread | undefined, note: string, id: string): void {
   const last = thread?.notes.at(-1);
   const earlier = { id: "", note: last ? noteOf(view, last) : "" };
-  const items = earlier.note.includes("[ ]") ? carryOn([earlier, { id, note }], view.policy, maskLikelySecrets) : [];
+  const items = earlier.note.includes("[ ]") ? carryOn([earlier, { id, note }], policyOf(view), maskLikelySecrets) : [];
   const dropped = items.filter(({ unticked, inNewest }) => unticked && !inNewest);
   if (dropped.length === 0) return;
   const names = dropped.map(({ text }) => JSON.stringify(shorten(text.split("\n", 1)[0] ?? "", 120)));
@@ -193,14 +194,14 @@ export async function run(invocation: Invocation): Promise<Outcome> {
     const remarks = written.closed ? [`ended task ${written.task_id ?? ""} as handed over`] : [];
     return { json: written, text: `${written.path}\n`, remarks, isCommitted: true };
   };
-  if (flags.has("edit")) return withEditedNote(world, blankNote(await loadPolicy(openWorkspace(world).store)), store);
+  if (flags.has("edit")) return withEditedNote(world, blankNote(loadPolicy(openWorkspace(world).store)), store);
   const reference = flags.text("refile");
   if (reference === undefined) return withNote(invocation, store);
   if (!options.newThread && options.thread === undefined)
     throw new Failure("usage", "--refile needs the thread that the note belongs in", {
       hint: "add --thread ID, or --new",
     });
-  const work = await readWork(openWorkspace(atOwnThread(world)));
+  const work = await openWork(world, undefined, true);
   const record = findRecord(work, reference);
   if (record.kind === "note" && record.teammate === undefined) return store(serve(work, record).note, record);
   throw new Failure("usage", `${reference} is not a note of yours`, {

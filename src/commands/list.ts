@@ -2,7 +2,7 @@ import type { HandoverList, ListedHandover } from "../base/results";
 import { safeLine } from "../base/text";
 import type { World } from "../base/world";
 import { gitStatesOf } from "../code/drift";
-import { loadPolicyOrDefaults } from "../store/policy-file";
+import { policyOf } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import { asLines, isTerminal, STDOUT } from "../system/process";
 import { headerOf, objectiveLine, serve } from "../work/notes";
@@ -16,8 +16,8 @@ export async function listHandovers(
   { branch, limit = Infinity }: { branch?: string; limit?: number },
 ): Promise<HandoverList> {
   const work = await readWork(openWorkspace(world));
-  const { checkout, list, store } = work;
-  const policy = await loadPolicyOrDefaults(store);
+  const { checkout, list } = work;
+  const policy = policyOf(work);
   const listed = everyRecord(work, branch)
     .slice(0, limit)
     .filter(({ entry }) => list.open(entry));

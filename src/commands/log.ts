@@ -15,14 +15,12 @@ import { commandLines, fitTurns, loggedTurn } from "../briefing/turns";
 import { mentionTest } from "../code/mentions";
 import { spansChanging } from "../git/commits";
 import { firstLine } from "../note/sections";
-import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
-import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
+import { policyOf } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import type { RecordEntry } from "../store/record-list";
-import { openWorkspace } from "../store/workspace";
 import { withTranscripts } from "../work/adopt";
-import { atOwnThread, identifyCaller } from "../work/caller";
+import { openWork } from "../work/caller";
 import { lastEnded, ownThread, threadsToContinue } from "../work/choose";
 import {
   headerOf,
@@ -34,7 +32,7 @@ import {
   objectiveLine,
   sectionText,
 } from "../work/notes";
-import { everyRecord, findStep, pathFromRoot, readWork, type Work } from "../work/read";
+import { everyRecord, findStep, pathFromRoot, type Work } from "../work/read";
 import { committedFiles } from "../work/story";
 import { isCallersRunning } from "../work/summary";
 import { shortId, type RecordStep, type Thread } from "../work/thread";
@@ -61,22 +59,19 @@ export async function readLog(world: World, options: LogOptions): Promise<{ log:
   const { path, thread: reference, turn: number } = options;
   if (path !== undefined && number !== undefined)
     throw new Failure("usage", "a PATH and --turn do not go together", { hint: "see `majordomus log --help`" });
-  const workspace = openWorkspace((path ?? reference) === undefined ? atOwnThread(world, options.caller) : world);
-  const policy = await loadPolicyOrDefaults(workspace.store);
-  const caller = identifyCaller(workspace, options.caller);
-  const stored = await readWork(workspace, { caller });
+  const stored = await openWork(world, options.caller, (path ?? reference) === undefined);
   const now = world.now();
   const namedIn = (work: Work): Thread | undefined =>
     reference === undefined ? undefined : findStep(work, reference).thread;
-  if (path !== undefined) return withText(logOfPath(stored, namedIn(stored), pathFromRoot(stored, path), policy), now);
+  if (path !== undefined) return withText(logOfPath(stored, namedIn(stored), pathFromRoot(stored, path)), now);
 
-  const work = withTranscripts(stored, { caller, reference });
+  const work = withTranscripts(stored, { reference });
   const named = namedIn(work);
-  const view = readView(work, work.caller, policy, { also: named && [named] });
+  const view = readView(work, { also: named && [named] });
   const thread = named ?? threadToLog(view);
-  const log = emptyLog(work, thread, policy);
+  const log = emptyLog(work, thread);
   if (!thread) return { log, text: "" };
-  const words = thread.turns.length > 0 ? wordsReader(work, await readKeeps(work))(thread) : NO_WORDS;
+  const words = thread.turns.length > 0 ? wordsReader(work)(thread) : NO_WORDS;
   if (thread.notes.length === 0) log.objective = nameOfTurns(words.turns);
   if (number !== undefined) {
     const turn = words.turns[number - 1];
@@ -94,16 +89,16 @@ export async function readLog(world: World, options: LogOptions): Promise<{ log:
     if (!record || record.kind === "turn") continue;
     const after_turn =
       words.turns.length > 0 ? words.turns.filter(({ order }) => order < record.order).length : undefined;
-    log.notes.unshift({ ...logged(work, record, noteOf(work, record), policy), after_turn });
+    log.notes.unshift({ ...logged(work, record, noteOf(work, record)), after_turn });
   }
   log.turns = words.turns.map((turn) => loggedTurn(turn));
-  for (const { note, heading, text, unticked } of lastingItemsOf(work, thread, policy))
+  for (const { note, heading, text, unticked } of lastingItemsOf(work, thread))
     log.items.push({ note, heading, text, unticked });
   return withText(log, now);
 }
 
-function emptyLog(work: Work, thread: Thread | undefined, policy: Policy): Log {
-  const objective = thread ? nameOf(work, thread, policy, false) : null;
+function emptyLog(work: Work, thread: Thread | undefined): Log {
+  const objective = thread ? nameOf(work, thread, false) : null;
   return { thread: thread?.id ?? null, objective, path: null, notes: [], turns: [], items: [] };
 }
 
@@ -114,19 +109,20 @@ function threadToLog(view: View): Thread | undefined {
   return threadsToContinue(view)[0] ?? lastEnded(view.ofBranch.filter(({ teammate }) => !teammate));
 }
 
-function logged(work: Work, record: RecordStep, note: string, policy: Policy): LoggedNote {
+function logged(work: Work, record: RecordStep, note: string): LoggedNote {
   const { branch, created_at, agent = null, outcome } = headerOf(work, record);
-  const said = sectionText(note, nextActionName(policy), policy) || note;
+  const rules = policyOf(work);
+  const said = sectionText(note, nextActionName(rules), rules) || note;
   const line = shorten(maskLikelySecrets(firstLine(said)), MAX_LINE_BYTES);
   const words =
     record.kind === "done"
       ? { objective: null, next_action: null, outcome, message: line }
-      : { objective: objectiveLine(note, policy), next_action: line };
+      : { objective: objectiveLine(note, rules), next_action: line };
   return { id: record.id, thread: record.thread, branch, created_at, agent, teammate: record.teammate, ...words };
 }
 
 /** A note changed what it lists as uncommitted, and what was committed since the record before it or its branch's start. */
-function logOfPath(work: Work, thread: Thread | undefined, path: string, policy: Policy): Log {
+function logOfPath(work: Work, thread: Thread | undefined, path: string): Log {
   const { checkout, list } = work;
   const listed = thread?.steps.filter((step) => step.kind !== "turn").reverse() ?? everyRecord(work, undefined);
   const records = listed.flatMap((step) => {
@@ -148,9 +144,9 @@ function logOfPath(work: Work, thread: Thread | undefined, path: string, policy:
     const changed =
       committed.has(record) || header.changed_files.some((file) => `/${file}/`.startsWith(path ? `/${path}/` : "/"));
     const named = path !== "" && isNamed(note, header.worktree, path);
-    return changed || named ? { ...logged(work, step, note, policy), changed, named } : [];
+    return changed || named ? { ...logged(work, step, note), changed, named } : [];
   });
-  return { ...emptyLog(work, thread, policy), path: path || ".", notes };
+  return { ...emptyLog(work, thread), path: path || ".", notes };
 }
 
 function isNamed(note: string, worktree: string, path: string): boolean {

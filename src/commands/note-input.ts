@@ -4,16 +4,15 @@ import type { World } from "../base/world";
 import type { Amendments } from "../note/amend";
 import { decodeNote, MAX_INPUT_BYTES, validateNote } from "../note/validate";
 import { blankNote } from "../note/vocabulary";
-import type { Policy } from "../policy/policy";
 import { warnOfSecretIn } from "../secrets/likely";
-import { loadPolicy, loadPolicyOrDefaults } from "../store/policy-file";
+import { loadPolicy, policyOf } from "../store/policy-file";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { isTerminal, STDIN } from "../system/process";
 import type { Flags, Invocation, Outcome } from "./command";
 import { readInput } from "./input";
 
 /** Gives `use` the note as the flags amend it. A refusal for want of sections gains the command that would store it. */
-export async function withNote<T>(invocation: Invocation, use: (note: Buffer | string) => Promise<T>): Promise<T> {
+export async function withNote<T>(invocation: Invocation, use: (note: Buffer | string) => T | Promise<T>): Promise<T> {
   const { cwd, flags } = invocation;
   const file = flags.text("file") ?? (flags.has("section") ? undefined : "-");
   if (file && !flags.has("file") && isTerminal(STDIN)) {
@@ -25,10 +24,12 @@ export async function withNote<T>(invocation: Invocation, use: (note: Buffer | s
   const amendments = { headings: pairs(flags, "heading", "HEADING"), sections: pairs(flags, "section", "TEXT") };
   const isPlain = input && !flags.has("section") && !flags.has("heading");
   const note = isPlain ? input : (await import("../note/amend")).amendNote(input, amendments);
-  return use(note).catch(async (error: unknown) => {
+  try {
+    return await use(note);
+  } catch (error) {
     if (!(error instanceof Failure) || error.code !== "missing_sections") throw error;
     throw withCauses(error, await offer(invocation, decodeNote(note), file));
-  });
+  }
 }
 
 function pairs(flags: Flags, flag: string, form: string): Amendments["sections"] {
@@ -43,7 +44,7 @@ function pairs(flags: Flags, flag: string, form: string): Amendments["sections"]
 
 /** Lines that list a refused note's headings, and give the command that stores it. */
 async function offer({ world, flags }: Invocation, note: string, file?: string): Promise<string[]> {
-  const policy = await loadPolicy(openWorkspace(world).store);
+  const policy = loadPolicy(openWorkspace(world).store);
   const suggestion = (await import("../note/amend")).suggestAmendments(note, policy, file === "-" ? undefined : file);
   if (!suggestion) return [];
   const { headings, sections } = suggestion;
@@ -71,28 +72,24 @@ function spelt(flag: string, value: string): string {
 }
 
 /** The note as it would be stored. */
-export async function validNote(
-  { world, store }: Workspace,
-  input: Uint8Array | string,
-): Promise<{ note: string; policy: Policy }> {
+export function validNote({ world, store }: Workspace, input: Uint8Array | string): string {
   const note = decodeNote(input);
-  const policy = await loadPolicy(store);
-  for (const warning of validateNote(note, policy)) world.warn(warning);
-  return { note, policy };
+  for (const warning of validateNote(note, loadPolicy(store))) world.warn(warning);
+  return note;
 }
 
-export async function noteTemplate(world: World): Promise<string> {
-  return blankNote(await loadPolicyOrDefaults(openWorkspace(world).store));
+export function noteTemplate(world: World): string {
+  return blankNote(policyOf(openWorkspace(world)));
 }
 
 /** `handover --template`, and `handover --dry-run`, which refuses what a write would. */
 export async function run(invocation: Invocation): Promise<Outcome> {
   const { world, flags } = invocation;
   if (flags.has("template")) {
-    const template = await noteTemplate(world);
+    const template = noteTemplate(world);
     return { json: { template }, text: safeText(template) };
   }
-  const { note } = await withNote(invocation, (input) => validNote(openWorkspace(world), input));
+  const note = await withNote(invocation, (input) => validNote(openWorkspace(world), input));
   warnOfSecretIn(world, "the note", note, "take it out before you store the note");
   return { json: { valid: true }, text: "The note is valid. Nothing was written.\n" };
 }

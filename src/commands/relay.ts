@@ -11,7 +11,7 @@ import { ADAPTERS, commandName } from "../hosts/list";
 import { OUR_VOICE } from "../hosts/payload";
 import { findTranscripts, readTranscript } from "../hosts/transcripts";
 import { appendToJournal, nextOrder, readJournal, readJournals } from "../store/journal";
-import { readKeeps } from "../store/policy-file";
+import { keepsOf } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { openWorkspace, type Workspace } from "../store/workspace";
 import { isTerminal, remark, STDIN } from "../system/process";
@@ -67,7 +67,7 @@ export async function relay(world: World, hosts: readonly Host[], own: string[],
 
     limits.push(end);
     // A host may meet its limit before it has run `continue`. Its turns belong to the thread all the same.
-    if (end.isFirst && work?.thread && (await readKeeps(workspace)).hooks) {
+    if (end.isFirst && work?.thread && keepsOf(workspace).hooks) {
       const joined = { kind: "joined", order, thread: work.thread, branch: checkout.branch } as const;
       appendToJournal(store, readJournal(store, { host, id: end.id }, ""), world.now(), [joined]);
     }

@@ -4,14 +4,11 @@ import { safeLine } from "../base/text";
 import type { World } from "../base/world";
 import { resolutionLines } from "../briefing/facts";
 import { knownCommits } from "../git/commits";
-import { DEFAULT_POLICY } from "../policy/policy";
-import { loadPolicyOrDefaults } from "../store/policy-file";
-import { openWorkspace } from "../store/workspace";
 import { asLines, noteForStdout, painter, STDERR, STDOUT, writeAll } from "../system/process";
-import { atOwnThread, identifyCaller } from "../work/caller";
+import { openWork } from "../work/caller";
 import { recordOfThread, recordToResolve, type Resolved } from "../work/choose";
 import { headerOf, serve } from "../work/notes";
-import { findOwnThread, findStep, readWork } from "../work/read";
+import { findOwnThread, findStep } from "../work/read";
 import { reportOnRecord } from "../work/report";
 import { judge } from "../work/status";
 import { COMMITTED, shortId, type RecordStep, type Step } from "../work/thread";
@@ -34,7 +31,7 @@ export async function resolveHandover(
   world: World,
   options: ResolveOptions,
 ): Promise<{ resolution: Resolution; lines: string[] }> {
-  const { view, resolved } = await choose(world, options, true);
+  const { view, resolved } = await choose(world, options);
   if (!resolved) return { resolution: { handover: null, newer: null, parallel: null, drift: null }, lines: [] };
   const isHere = view.branch === view.checkout.branch;
   judge(view, [resolved.thread], new Set(isHere ? [resolved.thread] : []));
@@ -43,23 +40,16 @@ export async function resolveHandover(
   return { resolution: { handover, newer, parallel, drift }, lines: resolutionLines(report, view.branch, world.now()) };
 }
 
-async function choose(
-  world: World,
-  options: ResolveOptions,
-  needsPolicy: boolean,
-): Promise<{ view: View; resolved?: Resolved }> {
+async function choose(world: World, options: ResolveOptions): Promise<{ view: View; resolved?: Resolved }> {
   const { branch, task, newest = false } = options;
-  const workspace = openWorkspace((branch ?? task) ? world : atOwnThread(world, options.caller));
-  const policy = needsPolicy ? await loadPolicyOrDefaults(workspace.store) : DEFAULT_POLICY;
-  const caller = identifyCaller(workspace, options.caller);
-  const work = await readWork(workspace, { caller });
+  const work = await openWork(world, options.caller, !branch && !task);
   if (options.thread !== undefined) {
     const { thread } = findStep(work, options.thread);
     const record = recordOfThread(thread.teammate === COMMITTED ? thread : findOwnThread(work, options.thread));
-    const view = readBranchView(work, caller, policy, { branch: (thread.notes.at(-1) ?? thread).branch });
+    const view = readBranchView(work, { branch: (thread.notes.at(-1) ?? thread).branch });
     return { view, resolved: record && { thread, record } };
   }
-  const view = readBranchView(work, caller, policy, { branch });
+  const view = readBranchView(work, { branch });
   const isOfTask = (step: Step): step is RecordStep => step.kind !== "turn" && headerOf(view, step).task_id === task;
   const only = task === undefined ? undefined : new Set(view.ofBranch.flatMap(({ steps }) => steps.filter(isOfTask)));
   // A file that was copied in from another repository counts once its commit is here.
@@ -96,7 +86,7 @@ export async function run({ world, flags }: Invocation): Promise<Outcome> {
   };
   if (flags.has("path") && !flags.has("json")) {
     // The path alone needs no policy, git state or drift.
-    const { view, resolved } = await choose(world, options, false);
+    const { view, resolved } = await choose(world, options);
     const path = resolved && serve(view, resolved.record).summary.path;
     if (path === undefined) writeAll(STDERR, NOTHING_RESOLVED);
     return { json: null, text: path === undefined ? "" : `${safeLine(path)}\n` };

@@ -24,13 +24,11 @@ import { hasCommit } from "../git/snapshot-commits";
 import { diffCommits, readEntries } from "../git/trees";
 import { nextOrder } from "../store/journal";
 import { hasObject } from "../store/objects";
-import { loadPolicyOrDefaults } from "../store/policy-file";
-import { openWorkspace } from "../store/workspace";
 import { rememberVersions, replacedBy } from "../sync/versions";
 import { asLines } from "../system/process";
-import { identifyCaller } from "../work/caller";
+import { openWork } from "../work/caller";
 import { newestSnapshot } from "../work/notes";
-import { findStep, pathFromRoot, readWork, type NamedStep, type Work } from "../work/read";
+import { findStep, pathFromRoot, type NamedStep, type Work } from "../work/read";
 import { hasChanged, hasNoteOrChange, idBefore, isUnfinished, shortId, type Step, type Thread } from "../work/thread";
 import { captureHere, readView, type View } from "../work/view";
 import type { Invocation, Outcome } from "./command";
@@ -101,7 +99,7 @@ export async function restore(
   world: World,
   { id, thread, paths = [], dryRun = false }: { id?: string; thread?: string; paths?: string[]; dryRun?: boolean },
 ): Promise<Restored> {
-  const view = await viewFor(world);
+  const view = readView(await openWork(world));
   const reference = id ?? thread;
   const named = reference === undefined ? lastThread(view) : findStep(view, reference);
   const nothing = { snapshot: null, record: null, branch: view.branch, taken_at: null, dry_run: dryRun };
@@ -150,11 +148,6 @@ function partOf({ checkout: { git } }: Work, chosen: Chosen, paths: readonly str
   if (absent.length === 0) return { ...snapshot, files: [...new Set(paths.flatMap(filesAt))], unlisted: undefined };
   const message = `snapshot ${idOf(chosen)} has nothing to put back at ${absent.join(", ")}`;
   throw new Failure("not_found", message, { hint: SEE_LIST });
-}
-
-async function viewFor(world: World): Promise<View> {
-  const workspace = openWorkspace(world);
-  return readView(await readWork(workspace), identifyCaller(workspace), await loadPolicyOrDefaults(workspace.store));
 }
 
 /** The thread's steps that have a snapshot. A turn is there twice, for its two sides. */
@@ -212,7 +205,7 @@ function lastThread(view: View): NamedStep | undefined {
 
 /** The snapshots of this worktree or this branch that hold something which the worktree lacks, newest first. */
 export async function listSnapshots(world: World): Promise<ListedSnapshot[]> {
-  const view = await viewFor(world);
+  const view = readView(await openWork(world));
   const { checkout, store } = view;
   const { git, head, branch } = checkout;
   const isHere = ({ step }: NamedStep): boolean =>

@@ -9,13 +9,12 @@ import type { SectionRules } from "../note/vocabulary";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { readNoteBytes } from "../store/catalog";
-import { loadPolicyOrDefaults, readKeeps } from "../store/policy-file";
+import { keepsOf, policyOf } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
-import { openWorkspace } from "../store/workspace";
 import { asLines } from "../system/process";
 import { withTranscripts } from "../work/adopt";
-import { identifyCaller } from "../work/caller";
-import { everyRecord, readWork, type Work } from "../work/read";
+import { openWork } from "../work/caller";
+import { everyRecord, type Work } from "../work/read";
 import { isCallersTurn, wordsReader } from "../work/words";
 import type { Invocation, Outcome } from "./command";
 
@@ -62,8 +61,8 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
     });
   }
   const since = options.since === undefined ? -Infinity : parseSince(options.since, world.now());
-  const work = await readWork(openWorkspace(world));
-  const linesIn = lineFinder(options, section === undefined ? DEFAULT_POLICY : await loadPolicyOrDefaults(work.store));
+  const work = await openWork(world);
+  const linesIn = lineFinder(options, section === undefined ? DEFAULT_POLICY : policyOf(work));
   const hits: SearchHit[] = [];
   for (const { id, at, entry } of everyRecord(work, asked)) {
     // One hit beyond the limit tells that there are more.
@@ -73,22 +72,17 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
     for (const line of note ? linesIn(note) : [])
       hits.push({ id, branch, renamed_to, created_at: isoSeconds(at), teammate: entry.teammate, ...line });
   }
-  const inTurns = section === undefined ? await searchTurns(work, options, since) : [];
+  const inTurns = section === undefined ? searchTurns(work, options, since) : [];
   const all = [...hits, ...inTurns];
   if (inTurns.length > 0) all.sort((left, right) => compareText(right.created_at, left.created_at));
   return { hits: all.slice(0, limit), more: all.length > limit };
 }
 
 /** Newest first, and no further thread is read once the limit is passed. A conversation is always masked. */
-async function searchTurns(
-  stored: Work,
-  { text, branch: asked, limit }: SearchOptions,
-  since: number,
-): Promise<SearchHit[]> {
-  const keeps = await readKeeps(stored);
-  if (!keeps.replies) return [];
-  const work = withTranscripts(stored, { caller: identifyCaller(stored), isThorough: true });
-  const wordsOf = wordsReader(work, keeps);
+function searchTurns(stored: Work, { text, branch: asked, limit }: SearchOptions, since: number): SearchHit[] {
+  if (!keepsOf(stored).replies) return [];
+  const work = withTranscripts(stored, { isThorough: true });
+  const wordsOf = wordsReader(work);
   const linesIn = lineFinder({ text, limit, masked: true }, DEFAULT_POLICY);
   const hits: SearchHit[] = [];
   for (const thread of work.threads) {

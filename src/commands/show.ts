@@ -43,7 +43,7 @@ function describeRecord(work: Work, reference: string): { handover: ShownHandove
 }
 
 export async function run({ world, flags, operands: [reference = ""] }: Invocation): Promise<Outcome> {
-  const work = workKnowing(await readWork(openWorkspace(world)), reference, {});
+  const work = workKnowing(await readWork(openWorkspace(world)), reference);
   const { thread, step } = findStep(work, reference);
   const log = `majordomus log --thread ${shortId(step)}`;
   if (step.kind === "turn" && thread.notes.length === 0 && !flags.has("note") && !flags.has("diff")) {

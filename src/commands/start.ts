@@ -29,7 +29,7 @@ const MAX_TASK_LENGTH = 64 * 1024;
 export async function startTask(world: World, options: StartOptions): Promise<StartedTask> {
   const workspace = openWorkspace(world);
   const { checkout, store } = workspace;
-  const policy = await loadPolicy(store);
+  const policy = loadPolicy(store);
   const profile = checkedProfile(workspace, options.profile ?? policy.defaultProfile);
   const now = isoSeconds(world.now());
   const dirty = readDirtyFiles(checkout.git);

@@ -1,6 +1,7 @@
 // A turn begins.
 import { newsText, stoppedText } from "../briefing/notices";
 import { appendWords, claim, newStepId, readJournals } from "../store/journal";
+import { keepsOf } from "../store/policy-file";
 import { modifiedAt } from "../system/files";
 import { lookAtWorktree, maskedWithin, seeUnendedTurns, type Look } from "../work/look";
 import { isRepeat, lastEvent, positionOf, promptHash, turnsOf } from "../work/turns";
@@ -17,10 +18,11 @@ import {
 
 export function beginTurn(call: HookCall): Promise<HookAnswer> {
   return runHook(call, async (hook) => {
-    const { workspace, world, event, journal, keeps, attempt } = hook;
+    const { workspace, world, event, journal, attempt } = hook;
     const { store } = workspace;
     const { text, isAutomatic } = event.kind === "prompt" ? event : { text: undefined, isAutomatic: false };
-    const hash = text !== undefined && keeps.prompts ? promptHash(text) : "";
+    const isKept = text !== undefined && keepsOf(workspace).prompts;
+    const hash = isKept ? promptHash(text) : "";
     const last = turnsOf(journal).at(-1);
     // Some hosts hand our reminder back as a prompt. Its answer is part of the turn before.
     const isReminder = text === undefined && journal.events.at(-1)?.kind === "reminded";
@@ -29,8 +31,8 @@ export function beginTurn(call: HookCall): Promise<HookAnswer> {
     // Its start, or its last prompt, has looked at the turns that were unended before that.
     const since = lastEvent(journal, "start", "prompt")?.clock;
     const others = readJournals(store, { since }).filter(({ name }) => name !== journal.name);
-    const plain = lookAtWorktree(workspace, keeps);
-    attempt(() => seeUnendedTurns(workspace, plain, keeps, [...others, journal]));
+    const plain = lookAtWorktree(workspace);
+    attempt(() => seeUnendedTurns(workspace, plain, [...others, journal]));
     const look = await withFollowing(hook, plain);
 
     const isOwed = isBriefingOwed(journal) || unannouncedCompaction(event, journal).length > 0;
@@ -48,8 +50,7 @@ export function beginTurn(call: HookCall): Promise<HookAnswer> {
       snapshot: now.id,
       hash,
     });
-    if (text !== undefined && keeps.prompts)
-      appendWords(store, journal, { turn: id, prompts: [{ kind: "prompt", text: maskedWithin(text) }] });
+    if (isKept) appendWords(store, journal, { turn: id, prompts: [{ kind: "prompt", text: maskedWithin(text) }] });
     if (news && event.isUnheard) hook.append({ kind: "unheard", isOwed: true });
     const isToTell =
       news !== undefined && !event.isUnheard && claim(store, journal, world.now(), "told", String(order));

@@ -9,7 +9,7 @@ import type { HookAdapter } from "../hosts/hook-adapter";
 import { maskLikelySecrets } from "../secrets/likely";
 import { logHookRun, markPromptsTold, PROMPTS_ARE_KEPT } from "../store/hook-runs";
 import { appendToJournal, readJournal, type Entry, type Journal } from "../store/journal";
-import { readKeeps, type Keeps } from "../store/policy-file";
+import { keepsOf } from "../store/policy-file";
 import { locateStore, openWorkspace, type Workspace } from "../store/workspace";
 import { sweepIfDue } from "../work/look";
 import { upgradeIfDue } from "../work/read";
@@ -43,7 +43,6 @@ export interface HookAnswer {
 
 export interface RunningHook extends HookCall {
   workspace: Workspace;
-  keeps: Keeps;
   caller: Caller;
   journal: Journal;
   append: (...entries: Entry[]) => void;
@@ -83,11 +82,11 @@ export async function runHook(
   try {
     const workspace = openWorkspace({ ...world, deadline: world.startedAt + DEADLINE_MS });
     const { checkout, store } = workspace;
-    const keeps = await readKeeps(workspace);
-    if (keeps.hooks) await upgradeIfDue(workspace);
+    const isOn = keepsOf(workspace).hooks;
+    if (isOn) await upgradeIfDue(workspace);
     const journal = readJournal(store, conversationOf(call), worktreeKey(checkout));
     const append = (...entries: Entry[]): void => appendToJournal(store, journal, world.now(), entries);
-    if (!(isLogged = keeps.hooks)) {
+    if (!(isLogged = isOn)) {
       // The tool hook runs no git, and learns it from this.
       if (journal.events.length > 0 && journal.events.at(-1)?.kind !== "off") attempt(() => append({ kind: "off" }));
       return {};
@@ -99,8 +98,8 @@ export async function runHook(
       attempt(() => append({ kind: "conversation", transcript, isHooked: true, isScripted }));
     }
     const caller = { host, conversation: journal.conversation };
-    const answer = await work({ ...call, workspace, keeps, caller, journal, append, attempt, failures });
-    await sweepIfDue(workspace, keeps);
+    const answer = await work({ ...call, workspace, caller, journal, append, attempt, failures });
+    await sweepIfDue(workspace);
     return answer;
   } catch (error) {
     failures.unshift(asFailure(error));
@@ -152,7 +151,7 @@ export function unannouncedCompaction({ compaction }: HostEvent, journal: Journa
 }
 
 /** Once in a repository, unless `setup` has: at the first prompt that is kept. */
-export function tellOfPrompts({ workspace, event, adapter, keeps, isUnattended }: RunningHook): string | undefined {
-  if (!keeps.prompts || !adapter.tellUser || event.isUnheard || isUnattended()) return undefined;
+export function tellOfPrompts({ workspace, event, adapter, isUnattended }: RunningHook): string | undefined {
+  if (!keepsOf(workspace).prompts || !adapter.tellUser || event.isUnheard || isUnattended()) return undefined;
   return markPromptsTold(workspace.store) ? `Majordomus: ${PROMPTS_ARE_KEPT}` : undefined;
 }

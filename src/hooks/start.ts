@@ -10,7 +10,6 @@ import { commandName } from "../hosts/list";
 import { catchUpVault } from "../store/catalog";
 import { untoldFailures, writeHookRun } from "../store/hook-runs";
 import { claim, readJournals, type Entry } from "../store/journal";
-import { loadPolicyOrDefaults } from "../store/policy-file";
 import { receiveAtStart, syncNotice } from "../sync/triggers";
 import { atOwnThread, worktreesBelow } from "../work/caller";
 import { ownThread, threadToBrief } from "../work/choose";
@@ -53,7 +52,7 @@ export async function brief(call: HookCall): Promise<HookAnswer> {
 
 /** Returns what words the briefing within a budget, unless none is to be given now. */
 async function briefHere(hook: RunningHook): Promise<((budget: number) => string) | undefined> {
-  const { workspace, world, event, journal, keeps, attempt } = hook;
+  const { workspace, world, event, journal, attempt } = hook;
   const { store } = workspace;
   const isCompacted = lastEvent(journal, "compact", "briefed")?.kind === "compact";
   const source = event.kind === "start" ? event.source : isCompacted ? "compact" : "late";
@@ -61,24 +60,24 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
   const isOpening = event.kind === "start" && source !== "compact";
   if (isOpening) attempt(() => receiveAtStart(workspace));
 
-  const look = lookAtWorktree(workspace, keeps);
+  const look = lookAtWorktree(workspace);
   const journals = [...readJournals(store).filter(({ name }) => name !== journal.name), journal];
   const isInTurn = !isOpening || Date.now() - (lastEvent(journal, "prompt")?.clock ?? 0) < PROMPT_LEAD;
-  attempt(() => seeUnendedTurns(workspace, look, keeps, journals, isInTurn ? journal : undefined));
+  attempt(() => seeUnendedTurns(workspace, look, journals, isInTurn ? journal : undefined));
   if (event.kind === "start") attempt(() => hook.append(...startEntries(event, look)));
   if ((event.kind === "start" && event.isUnheard) || isBriefedAlready(hook, source)) return undefined;
   if (attempt(() => claim(store, journal, world.now(), "briefed", source)) === false) return undefined;
 
-  const work = readWorkAsStored(workspace, { journals });
+  const work = readWorkAsStored(workspace, { caller: hook.caller, journals });
   attempt(() => catchUpVault(work.catalog));
-  const view = readView(work, hook.caller, await loadPolicyOrDefaults(store), { now: look.now });
+  const view = readView(work, { now: look.now });
   const own = source === "compact" ? ownThread(view) : undefined;
   // After a compaction another's note would pass for the conversation's own job.
   const lead = source === "compact" && view.own.length > 0 ? undefined : threadToBrief(view);
-  const start = await readStart(view, lead, own, keeps);
+  const start = readStart(view, lead, own);
   const notices = noticesOf(hook, view, look);
   if (own) {
-    const text = (await import("./threads")).ownThreadText(view, own, keeps);
+    const text = (await import("./threads")).ownThreadText(view, own);
     return (budget) => text(budget, [...factBlock(notices, 1).lines, ...threadLines({ ...start, ended: [] })]);
   }
   const news = attempt(() => newsFor(view, journal));

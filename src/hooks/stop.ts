@@ -3,7 +3,7 @@ import { Failure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import { reminderText } from "../briefing/notices";
 import { appendWords, claim, readJournals } from "../store/journal";
-import { loadPolicyOrDefaults } from "../store/policy-file";
+import { keepsOf, policyOf } from "../store/policy-file";
 import { syncIfBehind } from "../sync/triggers";
 import { modifiedAt } from "../system/files";
 import { endOfTurn, lookAtWorktree, maskedWithin, type Look } from "../work/look";
@@ -19,12 +19,13 @@ const MAX_REMINDERS_IN_A_ROW = 3;
 
 export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
   return runHook(call, async (hook) => {
-    const { workspace, world, event, adapter, journal, keeps, attempt } = hook;
+    const { workspace, world, event, adapter, journal, attempt } = hook;
     const { store } = workspace;
     const stop = event.kind === "stop" ? event : undefined;
     const last = turnsOf(journal).at(-1);
     if (event.kind === "message") {
-      if (last && keeps.replies) appendWords(store, journal, { turn: last.id, reply: maskedWithin(event.text) });
+      if (last && keepsOf(workspace).replies)
+        appendWords(store, journal, { turn: last.id, reply: maskedWithin(event.text) });
       return {};
     }
     // A sub-agent's end matters only if it worked on after its turn, and a closing only if a turn was running.
@@ -35,7 +36,7 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
     const isReminded = reminded?.kind === "reminded";
     if (isReminded && stop?.isForced === false && world.now() - reminded.at < ANSWER_WINDOW) return {};
     const isAnswer = stop !== undefined && (stop.isForced ?? isReminded);
-    const look = await withFollowing(hook, lookAtWorktree(workspace, keeps));
+    const look = await withFollowing(hook, lookAtWorktree(workspace));
     const unseen = last && !stop ? unseenEnd(last) : undefined;
     const ending = stop?.why ?? last?.ending ?? unseen?.ending ?? "interrupted";
     const isOver = last?.end?.kind === "stop" && !last.isUnseen && !isAnswer;
@@ -56,7 +57,7 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
     const tail = transcript === undefined ? undefined : adapter.readTranscriptTail?.(transcript);
     // After a reminder the agent only repeats itself in short. What a limit leaves in the transcript may be an earlier turn's.
     const reply = stop?.message ?? (ending === "done" ? tail?.message : undefined);
-    if (reply !== undefined && keeps.replies && !(isAnswer && isReminded))
+    if (reply !== undefined && keepsOf(workspace).replies && !(isAnswer && isReminded))
       appendWords(store, journal, { turn: turn.id, reply: maskedWithin(reply) });
     if (!stop) return {};
 
@@ -77,7 +78,7 @@ async function remindIfDue(hook: RunningHook, look: Look): Promise<string | unde
   const { workspace, world, journal } = hook;
   const override = hook.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
   if (!turnsOf(journal).some(({ files }) => files.size > 0)) return undefined;
-  const policy = await loadPolicyOrDefaults(workspace.store);
+  const policy = policyOf(workspace);
   const wait = (override ?? policy.remindAfterMinutes) * MINUTE;
   const since = lastEvent(journal, "reminded", "noted") ?? journal.events[0];
   if (wait === 0 || world.now() - (since?.at ?? 0) < wait || (override === undefined && hook.isUnattended()))

@@ -3,7 +3,6 @@ import { callerKey } from "../base/conversation";
 import { threadText } from "../briefing/thread";
 import { catchUpVault } from "../store/catalog";
 import { markRecord, readRecordMarks } from "../store/objects";
-import { loadPolicyOrDefaults, type Keeps } from "../store/policy-file";
 import { startOfBranch } from "../work/branches";
 import { positionIn, type Look } from "../work/look";
 import { findStep, readWork } from "../work/read";
@@ -15,8 +14,7 @@ import { followedThreads, readBranchView, readView, type View } from "../work/vi
 import { runHook, type HookAnswer, type HookCall, type RunningHook } from "./run";
 
 async function viewOf({ workspace, caller }: RunningHook, look?: Look): Promise<View> {
-  const policy = await loadPolicyOrDefaults(workspace.store);
-  return readBranchView(await readWork(workspace, { caller }), caller, policy, { now: look?.now });
+  return readBranchView(await readWork(workspace, { caller }), { now: look?.now });
 }
 
 export async function isFollowedHere(hook: RunningHook, look: Look): Promise<boolean> {
@@ -64,17 +62,17 @@ export function introduce(call: HookCall): Promise<HookAnswer> {
 
 /** Does what a `continue` in the agent's shell could not. */
 export function takeUpAgain(call: HookCall, id: string): Promise<HookAnswer> {
-  return runHook(call, async ({ workspace, caller, keeps }) => {
-    const work = workKnowing(await readWork(workspace, { caller }), id, caller);
+  return runHook(call, async ({ workspace, caller }) => {
+    const work = workKnowing(await readWork(workspace, { caller }), id);
     const { thread } = findStep(work, id);
-    takeUp(readView(work, caller, await loadPolicyOrDefaults(workspace.store), { also: [thread] }), thread, keeps);
+    takeUp(readView(work, { also: [thread] }), thread);
     return {};
   });
 }
 
 /** After a compaction: the conversation's own thread, as `continue` gives it. */
-export function ownThreadText(view: View, thread: Thread, keeps: Keeps): (budget: number, closing: string[]) => string {
-  const story = readStory(view, thread, keeps, true);
+export function ownThreadText(view: View, thread: Thread): (budget: number, closing: string[]) => string {
+  const story = readStory(view, thread, true);
   const own = story.words.turns.filter(({ conversation }) => conversation === callerKey(view.caller));
   const whose =
     own.length === story.words.turns.length

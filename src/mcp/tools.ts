@@ -15,7 +15,7 @@ import { hitLines, searchHandovers } from "../commands/search";
 import { recordLines, showMaskedHandover } from "../commands/show";
 import { startTask } from "../commands/start";
 import { quoteSections } from "../note/vocabulary";
-import { loadPolicyOrDefaults } from "../store/policy-file";
+import { policyOf } from "../store/policy-file";
 import { openWorkspace } from "../store/workspace";
 import type { ArgumentsOf, Parameters } from "./arguments";
 import { listOf, MAX_ROWS, shortLine, type Answer } from "./results";
@@ -169,7 +169,7 @@ export const TOOLS: Record<string, Tool> = {
 /** The command line's hint sends its reader to `--template`. A model gets the headings at once. */
 async function withHeadings(world: World, error: unknown): Promise<never> {
   if (!(error instanceof Failure) || !["missing_sections", "empty_note"].includes(error.code)) throw error;
-  const { requiredSections: names } = await loadPolicyOrDefaults(openWorkspace(world).store);
+  const { requiredSections: names } = policyOf(openWorkspace(world));
   const form = names.length > 0 ? `, with text under a # heading for each of ${quoteSections(names)}` : "";
   const hint = `nothing was stored; call write_handover again with the whole note${form}`;
   throw new Failure(error.code, error.message, { causes: error.causes, sections: error.sections, hint });

@@ -22,6 +22,17 @@ export const DEFAULT_POLICY = {
 
 export type Policy = typeof DEFAULT_POLICY;
 
+/** What the user lets us keep, and pass on. */
+export interface Keeps {
+  hooks: boolean;
+  prompts: boolean;
+  /** What an agent said and ran. */
+  replies: boolean;
+  code: boolean;
+  /** False when a policy or setting cannot be read, so that the worst is assumed. Nothing is erased on such a guess. */
+  isCertain: boolean;
+}
+
 export const POLICY_PATH = ".ai/repo/policy.yaml";
 export const PROFILES_PATH = ".ai/repo/profiles";
 export const MAX_POLICY_BYTES: number = 256 * 1024;

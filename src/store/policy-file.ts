@@ -5,12 +5,20 @@ import { possibleDefaultRefs } from "../git/branches";
 import { filesLeftOut } from "../git/checkout";
 import { flagOf, settingsOf, valueOf } from "../git/settings";
 import { readObjects } from "../git/trees";
-import { badPolicy, DEFAULT_POLICY, MAX_POLICY_BYTES, POLICY_PATH, PROFILES_PATH, type Policy } from "../policy/policy";
+import {
+  badPolicy,
+  DEFAULT_POLICY,
+  MAX_POLICY_BYTES,
+  POLICY_PATH,
+  PROFILES_PATH,
+  type Keeps,
+  type Policy,
+} from "../policy/policy";
 import { listFolder, readPlainFile, type FileReading } from "../system/files";
 import type { Store, Workspace } from "./workspace";
 
 /** For a write: a bad policy is refused. */
-export async function loadPolicy(store: Store): Promise<Policy> {
+export function loadPolicy(store: Store): Policy {
   const file = readPolicyFile(store);
   if (file.kind === "unreadable") throw badPolicy(file.why);
   if (file.kind === "unfetched") {
@@ -19,17 +27,24 @@ export async function loadPolicy(store: Store): Promise<Policy> {
     );
   }
   if (file.kind !== "read") return DEFAULT_POLICY;
-  const { policy, warnings } = (await import("../policy/parse")).parsePolicy(file.bytes);
+  const { policy, warnings } = parse(file.bytes);
   for (const warning of warnings) store.warn(`${POLICY_PATH}: ${warning}`);
-  return policy;
+  return (store.read.policy = policy);
 }
 
 /** For a read: a bad policy is a warning. */
-export function loadPolicyOrDefaults(store: Store): Promise<Policy> {
-  return loadPolicy(store).catch((error: unknown) => {
+export function policyOf({ store }: Pick<Workspace, "store">): Policy {
+  try {
+    return (store.read.policy ??= loadPolicy(store));
+  } catch (error) {
     store.warn(`${errorMessage(error)}; using the default policy`);
-    return DEFAULT_POLICY;
-  });
+    return (store.read.policy = DEFAULT_POLICY);
+  }
+}
+
+function parse(bytes: Buffer): { policy: Policy; warnings: string[] } {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports -- most repositories have no policy, and need no YAML
+  return (require("../policy/parse") as typeof import("../policy/parse")).parsePolicy(bytes);
 }
 
 export function hasPolicy(store: Store): boolean {
@@ -52,19 +67,9 @@ export function listProfiles({ store, checkout }: Workspace): string[] | undefin
   return [...listFolder(folder), ...inGit].flatMap((file) => /^([^/]+)\.ya?ml$/.exec(file)?.[1] ?? []);
 }
 
-/** What the user lets us keep, and pass on. */
-export interface Keeps {
-  hooks: boolean;
-  prompts: boolean;
-  /** What an agent said and ran. */
-  replies: boolean;
-  code: boolean;
-  /** False when a policy or setting cannot be read, so that the worst is assumed. Nothing is erased on such a guess. */
-  isCertain: boolean;
-}
-
 /** By git's settings and the policy. The default branch's opt-outs hold too, since this branch may be older than they. */
-export async function readKeeps({ checkout: { git }, store }: Workspace): Promise<Keeps> {
+export function keepsOf({ checkout: { git }, store }: Workspace): Keeps {
+  if (store.read.keeps) return store.read.keeps;
   const settings = settingsOf(git);
   const hooks = flagOf(settings, "majordomus.hooks") !== false;
   const paths = possibleDefaultRefs(git).map((ref) => `${ref}:${POLICY_PATH}`);
@@ -72,24 +77,21 @@ export async function readKeeps({ checkout: { git }, store }: Workspace): Promis
   const own = readPolicyFile(store);
   // Most policies opt out of nothing. UTF-16 has zero bytes between its letters.
   const mayOptOut = [...committed.values()].filter((text) => /^[^#\n]*keep|\0/im.test(text.toString()));
-  const policies: (Policy | undefined)[] = [];
-  for (const bytes of own.kind === "read" ? [own.bytes, ...mayOptOut] : mayOptOut) {
-    const { parsePolicy } = await import("../policy/parse");
-    policies.push(orElse(undefined, () => parsePolicy(bytes).policy));
-  }
+  const texts = own.kind === "read" ? [own.bytes, ...mayOptOut] : mayOptOut;
+  const policies = texts.map((bytes) => orElse(undefined, () => parse(bytes).policy));
   const isCertain = committed.isWhole && (own.kind === "read" || own.kind === "absent") && policies.every(Boolean);
   const allows = (key: keyof Policy): boolean => isCertain && policies.every((policy) => policy?.[key]);
   const replies = hooks && allows("keepLastMessage");
   // A misspelt "false" must not keep the prompts.
   const switched = valueOf(settings, "majordomus.prompts") ?? "true";
   const isSwitchedOn = /^(?:true|yes|on|1)$/i.test(switched);
-  return {
+  return (store.read.keeps = {
     hooks,
     prompts: replies && isSwitchedOn && allows("keepPrompts"),
     replies,
     code: allows("keepCode"),
     isCertain: isCertain && (isSwitchedOn || /^(?:false|no|off|0|)$/i.test(switched)),
-  };
+  });
 }
 
 export function optOutsOf({ hooks, prompts, replies }: Keeps): string {

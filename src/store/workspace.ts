@@ -5,7 +5,7 @@ import { errorMessage, Failure, orElse, tolerating } from "../base/failure";
 import type { World } from "../base/world";
 import { readCheckout, type Checkout } from "../git/checkout";
 import { leadsTo, worktreeRootsOf } from "../git/worktrees";
-import { POLICY_PATH } from "../policy/policy";
+import { POLICY_PATH, type Keeps, type Policy } from "../policy/policy";
 import { ABSENT } from "../system/files";
 
 /** From the worktree's root. */
@@ -31,6 +31,8 @@ export interface Store extends Record<keyof typeof STORE_PATHS, string> {
   /** Who gets new files, when we run as root in another user's worktree. */
   owner: { uid: number; gid: number } | undefined;
   warn: (message: string) => void;
+  /** Holds the policy and the opt-outs once they were read: see `policyOf` and `keepsOf`. */
+  read: { policy?: Policy; keeps?: Keeps };
 }
 
 /** Creates nothing. Refuses a store that a symbolic link leads astray. */
@@ -38,7 +40,7 @@ export function locateStore(root: string, commonDir: string, warn: Store["warn"]
   const paths = Object.entries(STORE_PATHS).map(([name, path]) => [name, join(root, path)]);
   const stats = process.geteuid?.() === 0 ? statSync(root) : undefined;
   const [vault, owner] = [join(commonDir, "majordomus"), stats?.uid ? stats : undefined];
-  const store = { ...(Object.fromEntries(paths) as typeof STORE_PATHS), root, commonDir, vault, owner, warn };
+  const store = { ...(Object.fromEntries(paths) as typeof STORE_PATHS), root, commonDir, vault, owner, warn, read: {} };
   const { local, state, handovers, closings, archive, task, ledger } = store;
   for (const path of [dirname(local), local]) refuseLinkOut(store, path, root);
   for (const path of [state, handovers, closings, archive, task, ledger]) refuseLinkOut(store, path, local);

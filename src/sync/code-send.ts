@@ -3,16 +3,15 @@ import { DELETED } from "../base/tree-state";
 import { partsOf, type Manifest } from "../code/parcel";
 import { pathOf, type Snapshot } from "../code/snapshot";
 import type { TreeEdit } from "../git/bare";
-import type { Policy } from "../policy/policy";
 import { TURN_LIFETIME } from "../store/journal";
-import type { Keeps } from "../store/policy-file";
+import { keepsOf } from "../store/policy-file";
 import type { Workspace } from "../store/workspace";
 import { storeAdopted, withTranscripts } from "../work/adopt";
 import { identifyCaller } from "../work/caller";
 import { isOnlyCallers } from "../work/choose";
 import { newestSnapshot } from "../work/notes";
-import type { Work } from "../work/read";
-import { readSeenWork } from "../work/story";
+import { readWork, type Work } from "../work/read";
+import { withTurnsSeen } from "../work/story";
 import { hasNoteOrChange, isOpen, type Thread } from "../work/thread";
 import { readView, type View } from "../work/view";
 import { wordsReader } from "../work/words";
@@ -63,18 +62,16 @@ export interface SyncedCode {
 export interface Sending {
   exchange: Exchange;
   view: View;
-  keeps: Keeps;
   tree: CodeTree;
   changes: TreeEdit[];
   result: SyncedCode;
 }
 
 /** A turn that was cut off gets its second snapshot, and a conversation that only a transcript shows gets a journal. */
-export async function seeLatestWork(workspace: Workspace, keeps: Keeps, policy: Policy): Promise<void> {
-  const { work, now } = await readSeenWork(workspace, keeps, {});
-  const view = readView(withTranscripts(work, { caller: {} }, now), {}, policy, { now });
-  for (const thread of view.here)
-    if (travels(view, thread) && isRecent(view, thread)) storeAdopted(view, thread, keeps);
+export async function seeLatestWork(workspace: Workspace): Promise<void> {
+  const { work, now } = withTurnsSeen(await readWork(workspace));
+  const view = readView(withTranscripts(work, {}, now), { now });
+  for (const thread of view.here) if (travels(view, thread) && isRecent(view, thread)) storeAdopted(view, thread);
 }
 
 function isRecent({ world }: Work, { newest }: Thread): boolean {
@@ -101,7 +98,8 @@ function turnsChange(id: string, there: SentTurns | undefined, sent: SentTurns):
 }
 
 /** Takes out of `tree` the threads that have ended, and the words that have expired or that the user has opted out of. */
-export function takeAway({ view, keeps, tree, changes }: Sending, sends: boolean): void {
+export function takeAway({ view, tree, changes }: Sending, sends: boolean): void {
+  const keeps = keepsOf(view);
   const now = view.world.now();
   // Nothing is erased on a guess, nor for hooks that may be off for a day.
   const allowed = keeps.isCertain && keeps.hooks ? keeps : { prompts: true, replies: true };
@@ -124,7 +122,8 @@ export function takeAway({ view, keeps, tree, changes }: Sending, sends: boolean
 
 /** Adds every thread that travels. Returns this machine's snapshots that the remote then has. */
 export async function addThreads(sending: Sending): Promise<Snapshot[]> {
-  const { exchange, view, keeps, tree, result } = sending;
+  const { exchange, view, tree, result } = sending;
+  const keeps = keepsOf(view);
   // Code is of no use without its note, and in a dry run a thread lacks what would have arrived.
   const unready = [...exchange.result.held_back.map(({ id }) => id), ...(exchange.dryRun ? result.received : [])];
   const passed = unready.map((id) => threadIn(view, id, tree.get(id)));
@@ -148,7 +147,8 @@ export async function addThreads(sending: Sending): Promise<Snapshot[]> {
 
 /** Puts the thread's newest snapshot and its turns in place of what the ref has of it. Returns that, if it is ours. */
 async function addThread(sending: Sending, thread: Thread): Promise<Snapshot | undefined> {
-  const { exchange, view, keeps, tree, result } = sending;
+  const { exchange, view, tree, result } = sending;
+  const keeps = keepsOf(view);
   const { store, dryRun } = exchange;
   const code = keeps.code ? newestSnapshot(view, thread) : undefined;
   const { id } = code?.step ?? thread.newest;
@@ -161,7 +161,7 @@ async function addThread(sending: Sending, thread: Thread): Promise<Snapshot | u
   const { withheld, parcel, texts = [], commits = 0 } = outgoing ?? {};
   result.withheld.push(...(withheld ?? []).map((file) => ({ id, ...file })));
 
-  const said = exchange.chat && keeps.replies ? wordsReader(view, keeps)(thread) : undefined;
+  const said = exchange.chat && keeps.replies ? wordsReader(view)(thread) : undefined;
   const before = earlier.flatMap(([, { sent }]) => sent?.turns ?? []);
   const notedAt = thread.notes.at(-1)?.order ?? 0;
   const turns = turnsToSend(thread, said, before)

@@ -8,7 +8,7 @@ import { refTooLarge, type TreeEdit } from "../git/bare";
 import type { Git } from "../git/run";
 import { readObjects } from "../git/trees";
 import { markRecord, readRecordMarks, unmarkRecord } from "../store/objects";
-import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
+import { keepsOf } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { forgottenIds } from "../store/vault";
 import { forgetSteps } from "../work/expire";
@@ -45,10 +45,9 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
   // First of all, so that no turn which was forgotten elsewhere is sent again.
   if (markers.length > 0) dropTurns(exchange, ({ id }) => isMarked(id));
   if (!sends && !places.some(({ ref }) => exchange.refs.has(ref))) return [];
-  const [keeps, policy] = [await readKeeps(exchange), await loadPolicyOrDefaults(store)];
   const forgotten = forgottenIds(store);
-  if (sends && exchange.chat) approveChat(exchange, places[0], keeps);
-  if (sends) await seeLatestWork(exchange, keeps, policy);
+  if (sends && exchange.chat) approveChat(exchange, places[0]);
+  if (sends) await seeLatestWork(exchange);
 
   const result: SyncedCode = { sent: [], received: [], forgotten_sent: [], held_back: [], leaving: [], withheld: [] };
   const offered = new Set<string | undefined>();
@@ -70,15 +69,15 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
     const work = readWorkAsStored(exchange);
     for (const [id, folder] of tree) {
       offered.add(folder.sent?.thread);
-      const outcome = receiveFolder(exchange, work, round.git, keeps, id, folder);
+      const outcome = receiveFolder(exchange, work, round.git, id, folder);
       if (outcome === "new") addTo(result.received, [id]);
       if (outcome === "damaged") addTo(damaged, [skipped(`the code of ${id}`, "it is damaged, or over the limits")]);
     }
     if (exchange.onlyReceives) return undefined;
 
     const changes = withdrawn.map((id): TreeEdit => [id, undefined]);
-    const view = readWholeView(readWorkAsStored(exchange), policy);
-    const sending = { exchange, view, keeps, tree, changes, result };
+    const view = readWholeView(readWorkAsStored(exchange));
+    const sending = { exchange, view, tree, changes, result };
     Object.assign(result, { held_back: [], leaving: [], withheld: [] });
     takeAway(sending, sends);
     if (sends && round.isInUse) carried = await addThreads(sending);
@@ -110,7 +109,8 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
 }
 
 /** Agreeing to send code is no agreement to send what was said. */
-function approveChat(exchange: Exchange, place: SyncedRef, { prompts, replies }: Keeps): void {
+function approveChat(exchange: Exchange, place: SyncedRef): void {
+  const { prompts, replies } = keepsOf(exchange);
   const { store, world, dryRun, confirm } = exchange;
   const unsent = replies ? "your words" : "conversations";
   if (!prompts) world.warn(`${unsent} are not sent, as the policy or git's \`majordomus\` settings ask`);
@@ -144,7 +144,6 @@ function receiveFolder(
   exchange: Exchange,
   work: Work,
   git: Git,
-  keeps: Keeps,
   id: string,
   { parts, manifest, sent }: Folder,
 ): "new" | "known" | "damaged" {
@@ -172,7 +171,7 @@ function receiveFolder(
     markRecord(store, { record: id, order: manifest?.taken_at ?? 0, snapshot });
     if (earlier) unmarkRecord(store, earlier);
   }
-  const allowed = turns.map((turn) => allowedOf(turn, keeps, exchange.world.now()));
+  const allowed = turns.map((turn) => allowedOf(turn, keepsOf(exchange), exchange.world.now()));
   const hasNewTurns = sent && storeTurns(exchange, sent.thread, allowed, new Map([[id, snapshot]]));
   return hasNewTurns || (isWanted && (dryRun || snapshot !== step?.snapshot)) ? "new" : "known";
 }

@@ -6,6 +6,7 @@ import { byteLength, objectAt, parseJsonObject, type JsonObject } from "../base/
 import { isInsidePath } from "../base/tree-state";
 import { sha256 } from "../base/world";
 import { isBranchName } from "../git/checkout";
+import type { Keeps } from "../policy/policy";
 import {
   journalName,
   readJournal,
@@ -17,7 +18,6 @@ import {
   type JournalEvent,
   type KeptWords,
 } from "../store/journal";
-import type { Keeps } from "../store/policy-file";
 import { maskedOutput, maskedWithin } from "../work/look";
 import type { Work } from "../work/read";
 import type { Thread, Turn } from "../work/thread";

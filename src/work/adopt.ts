@@ -20,7 +20,7 @@ import { committedSinceTime } from "../git/snapshot-commits";
 import type { TranscriptFile } from "../hosts/reader";
 import { findTranscripts } from "../hosts/transcripts";
 import { journalName, replaceJournal, type Journal, type JournalEvent } from "../store/journal";
-import type { Keeps } from "../store/policy-file";
+import { keepsOf } from "../store/policy-file";
 import { modifiedAt } from "../system/files";
 import { lookAtWorktree, positionIn } from "./look";
 import { findStep, readWorkAsStored, type Work } from "./read";
@@ -29,7 +29,6 @@ import { journalKey, turnsOf } from "./turns";
 import { pathInWorktree, readPartHere } from "./words";
 
 interface Adopting {
-  caller: Caller;
   /** Only this host's transcripts. */
   from?: Host;
   /** Read all of them, and not only as many as it takes to find the work in hand. */
@@ -49,9 +48,9 @@ const NOW = Number.MAX_SAFE_INTEGER;
 type Adopted = Journal & { transcript: Transcript };
 
 /** The same work, with the conversations of this worktree that no hook saw. Nothing is stored: see `storeAdopted`. */
-export function withTranscripts(work: Work, adopting: Adopting, now?: Capture): Work & { caller: Caller } {
+export function withTranscripts(work: Work, adopting: Adopting, now?: Capture): Work {
   const { isThorough, reference } = adopting;
-  let { caller } = adopting;
+  let { caller } = work;
   const found: Adopted[] = [];
   const isMissing = (id: string | undefined): boolean =>
     id !== undefined && !found.some((each) => hasTurn(each, id)) && !threadNamed(work, id);
@@ -83,7 +82,7 @@ export function withTranscripts(work: Work, adopting: Adopting, now?: Capture): 
   const isWanted = (journal: Journal): boolean =>
     hasTurn(journal, reference) || work.journals.some(({ name }) => name === journal.name);
   const adopted = found.filter((each) => isWanted(each) || !found.some((other) => isForkOf(other, each)));
-  return { ...(adopted.length > 0 ? withJournals(work, adopted, caller) : work), caller };
+  return adopted.length > 0 ? withJournals(work, adopted, caller) : work;
 }
 
 function unhookedTranscripts(work: Work, { from, reference }: Adopting): TranscriptFile[] {
@@ -210,10 +209,10 @@ function changesOfTurns(work: Work, turns: TurnWords[], now: Capture, ended: num
 }
 
 /** Stores the journals that were made for a thread, so that its ID works in every command, and keeps its files. */
-export function storeAdopted(work: Work, thread: Thread, keeps: Keeps): void {
+export function storeAdopted(work: Work, thread: Thread): void {
   const unstored = thread.turns.filter(({ end }) => end?.asOf === NOW);
-  if (unstored.length === 0 || !keeps.hooks) return;
-  const { order, now } = lookAtWorktree(work, keeps);
+  if (unstored.length === 0 || !keepsOf(work).hooks) return;
+  const { order, now } = lookAtWorktree(work);
   const last = thread.turns.findLast(({ files }) => files.size > 0);
   if (last?.end?.asOf === NOW && last.branch === work.checkout.branch && thread.uncommitted.length > 0)
     last.snapshot = last.end.snapshot = now.id;

@@ -8,12 +8,11 @@ import { HOUR } from "../base/time";
 import type { World } from "../base/world";
 import { findWorktree, worktreeKey } from "../git/worktrees";
 import { conversationOfEnvironment, hostOfEnvironment } from "../hosts/list";
-import { DEFAULT_POLICY } from "../policy/policy";
 import { readJournal, readJournals } from "../store/journal";
 import { locateStore, openWorkspace, type Workspace } from "../store/workspace";
 import { listFolder } from "../system/files";
 import { ownThread } from "./choose";
-import { readWorkAsStored } from "./read";
+import { readWork, readWorkAsStored, type Work } from "./read";
 import { hasNoteOrChange } from "./thread";
 import { runningJournals } from "./turns";
 import { readBranchView } from "./view";
@@ -31,6 +30,12 @@ export function identifyCaller({ world, checkout, store }: Workspace, told?: Cal
   return inTurn.length > 1
     ? { host, isOneOfSeveral: true }
     : { host, conversation: inTurn[0]?.conversation ?? given.conversation };
+}
+
+/** The threads as the caller finds them. With `mayMove`, in the repository where its own work is: see `atOwnThread`. */
+export function openWork(world: World, told?: Caller, mayMove = false): Promise<Work> {
+  const workspace = openWorkspace(mayMove ? atOwnThread(world, told) : world);
+  return readWork(workspace, { caller: identifyCaller(workspace, told) });
 }
 
 /** Whose hook was told of this MCP call, and the worktree that it is in, which the server need not be. */
@@ -69,9 +74,7 @@ export function atOwnThread(world: World, told?: Caller): World {
     try {
       const workspace = openWorkspace({ ...world, cwd, warn: () => undefined });
       const caller = identifyCaller(workspace, told);
-      const own =
-        caller.conversation &&
-        ownThread(readBranchView(readWorkAsStored(workspace, { caller }), caller, DEFAULT_POLICY));
+      const own = caller.conversation && ownThread(readBranchView(readWorkAsStored(workspace, { caller })));
       return own !== undefined && hasNoteOrChange(own);
     } catch {
       // Another repository's faults are not this command's.

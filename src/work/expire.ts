@@ -16,7 +16,7 @@ import {
   type KeptWords,
 } from "../store/journal";
 import { listObjects, objectPath, readRecordMarks, unmarkRecord, type RecordMark } from "../store/objects";
-import { loadPolicyOrDefaults, optOutsOf, readKeeps } from "../store/policy-file";
+import { keepsOf, optOutsOf } from "../store/policy-file";
 import { openedPagePath } from "../store/vault";
 import type { Store, Workspace } from "../store/workspace";
 import { listFolder, removeFile } from "../system/files";
@@ -43,7 +43,7 @@ export async function sweep(workspace: Workspace): Promise<void> {
   const now = world.now();
   const marked = readRecordMarks(store);
   const work = await readWork(workspace);
-  const keeps = await readKeeps(workspace);
+  const keeps = keepsOf(workspace);
   const last = readSweep(store);
   const optOuts = keeps.isCertain ? optOutsOf(keeps) : (last.optOuts ?? "");
   if (optOuts && optOuts !== last.optOuts) removePage(store);
@@ -67,7 +67,7 @@ export async function sweep(workspace: Workspace): Promise<void> {
   const hasOldRecord = work.records.some(({ snapshot, at }) => snapshot !== undefined && now - at > DAY);
   if (last.due !== 0 && !hasOldRecord && !work.journals.some(hasOld)) return;
 
-  const view = readWholeView(work, await loadPolicyOrDefaults({ ...store, warn: () => undefined }));
+  const view = readWholeView({ ...work, store: { ...store, warn: () => undefined } });
   const open = view.threads.filter(isOpen);
   const newest = new Map(open.map((thread) => [thread, newestSnapshot(work, thread)?.step]));
   const needed = new Set([...newest.values()].map((step) => step?.snapshot));

@@ -20,7 +20,7 @@ import {
   type Journal,
   type Position,
 } from "../store/journal";
-import { optOutsOf, type Keeps } from "../store/policy-file";
+import { keepsOf, optOutsOf } from "../store/policy-file";
 import type { Workspace } from "../store/workspace";
 import { modifiedAt } from "../system/files";
 import { startOfBranch } from "./branches";
@@ -39,8 +39,9 @@ const MAX_KEPT_BYTES = 16_000;
 const MAX_MASKED_BYTES = 256 * 1024;
 
 /** Takes a snapshot, and keeps it if it can: the note or the turn matters more, and a sandbox may guard the vault. */
-export function lookAtWorktree(workspace: Workspace, keeps: Keeps): Look {
+export function lookAtWorktree(workspace: Workspace): Look {
   const { world, checkout, store } = workspace;
+  const keepsCode = keepsOf(workspace).code;
   const order = nextOrder(store, world.now());
   const position = {
     ...positionIn(checkout, checkout.branch),
@@ -48,7 +49,7 @@ export function lookAtWorktree(workspace: Workspace, keeps: Keeps): Look {
     reflogSize: headLogSize(checkout),
   };
   try {
-    return { order, position, now: capture(workspace, { order, keepsCode: keeps.code }) };
+    return { order, position, now: capture(workspace, { order, keepsCode }) };
   } catch (error) {
     if (error instanceof Failure && error.code === "git_timeout") throw error;
     world.warn(`could not take a snapshot of the uncommitted files: ${errorMessage(error)}`);
@@ -142,7 +143,6 @@ function turnsBeside(turn: Turn, others: readonly Journal[], now: number): Turn[
 export function seeUnendedTurns(
   workspace: Workspace,
   look: Look,
-  keeps: Keeps,
   journals: readonly Journal[],
   except?: Journal,
 ): void {
@@ -161,7 +161,7 @@ export function seeUnendedTurns(
     try {
       appendToJournal(store, journal, world.now(), [entry]);
       // The last message of a turn that was broken off may be that of the turn before.
-      if (tail?.ending === "done" && tail.message && keeps.replies)
+      if (tail?.ending === "done" && tail.message && keepsOf(workspace).replies)
         appendWords(store, journal, { turn: turn.id, reply: maskedWithin(tail.message) });
     } catch {
       // The next hook looks again.
@@ -183,7 +183,9 @@ export function unendedTurns(
 }
 
 /** Every write calls this. Nothing runs on a timer, so it is a write that erases what has expired. */
-export async function sweepIfDue(workspace: Workspace, keeps?: Keeps): Promise<void> {
+export async function sweepIfDue(workspace: Workspace): Promise<void> {
+  // A command that had no need of the opt-outs leaves a new one to the next hook.
+  const { keeps } = workspace.store.read;
   const { at = 0, due = 0, optOuts } = readSweep(workspace.store);
   const now = workspace.world.now();
   const isNewOptOut = keeps?.isCertain === true && optOutsOf(keeps) !== optOuts;

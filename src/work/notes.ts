@@ -16,6 +16,7 @@ import type { SectionRules } from "../note/vocabulary";
 import { maskLikelySecrets } from "../secrets/likely";
 import { readNoteBytes, serveRecord, type StoredRecord } from "../store/catalog";
 import { readWords, TURN_LIFETIME, type KeptWords } from "../store/journal";
+import { keepsOf, policyOf } from "../store/policy-file";
 import type { RecordEntry } from "../store/record-list";
 import { clearIndex } from "../store/vault";
 import type { Work } from "./read";
@@ -100,11 +101,11 @@ export function nameOfTurns(turns: readonly (Pick<KeptWords, "prompts"> | undefi
   );
 }
 
-/** Its newest Objective, or with no note its name. Empty when the user's words are not kept. */
-export function nameOf(work: Work, thread: Thread, rules: SectionRules, keepsPrompts: boolean): string {
+/** Its newest Objective, or with no note its name. That is empty unless `mayQuote`, and the user's words are kept. */
+export function nameOf(work: Work, thread: Thread, mayQuote: boolean): string {
   const note = thread.notes.at(-1);
-  if (note) return objectiveLine(noteOf(work, note), rules);
-  return keepsPrompts ? nameOfTurns(keptWordsOf(work, thread.turns)) : "";
+  if (note) return objectiveLine(noteOf(work, note), policyOf(work));
+  return mayQuote && keepsOf(work).prompts ? nameOfTurns(keptWordsOf(work, thread.turns)) : "";
 }
 
 /** What the journals have of each turn. Words that have expired are hidden even before they are erased. */
@@ -118,8 +119,8 @@ export function keptWordsOf({ store, world }: Work, turns: readonly Turn[]): (Ke
 }
 
 /** Oldest first, with likely secrets masked. */
-export function lastingItemsOf(work: Work, thread: Thread, rules: SectionRules): LastingItem[] {
-  return carryOn(lastingNotesOf(work, thread), rules, maskLikelySecrets);
+export function lastingItemsOf(work: Work, thread: Thread): LastingItem[] {
+  return carryOn(lastingNotesOf(work, thread), policyOf(work), maskLikelySecrets);
 }
 
 /** The notes whose items a thread carries, oldest first. */

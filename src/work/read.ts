@@ -20,6 +20,7 @@ import { positionOf, turnsOf, unseenEnd } from "./turns";
 
 /** A repository's threads, as far as they can be known without asking git about the code. */
 export interface Work extends Workspace, Grouped {
+  caller: Caller;
   catalog: Catalog;
   list: RecordList;
   /** Oldest first, by `RecordEntry.position`. Teammates' too. */
@@ -31,7 +32,7 @@ export interface Work extends Workspace, Grouped {
 export interface ReadOptions {
   /** A writer reads under the lock. */
   role?: "reader" | "writer";
-  /** Gets a journal even if it has none, so that its notes tell which thread it is in. */
+  /** By default a person. A conversation gets a journal even if it has none, so that its notes tell its thread. */
   caller?: Caller;
   /** In place of those that are stored. Of two with one name, the later counts. */
   journals?: readonly Journal[];
@@ -55,15 +56,14 @@ export async function readWork(workspace: Workspace, options: ReadOptions = {}):
 /** For a caller that has run `readWork` already, and cannot wait: one that holds the lock, say. */
 export function readWorkAsStored(
   { world, checkout, store }: Workspace,
-  { role = "reader", caller, journals: given = [] }: ReadOptions = {},
+  { role = "reader", caller = {}, journals: given }: ReadOptions = {},
 ): Work {
   const catalog = readCatalog(store);
   const list = listRecords(catalog, role);
   const lives = readBranchLives(checkout);
   const takenOver = takenOverIds(store);
-  const stored = given.length > 0 ? [] : readJournals(store);
-  const own = caller?.conversation ? [readJournal(store, caller.conversation, worktreeKey(checkout))] : [];
-  const journals = [...new Map([...stored, ...own, ...given].map((journal) => [journal.name, journal])).values()];
+  const own = caller.conversation && !given ? [readJournal(store, caller.conversation, worktreeKey(checkout))] : [];
+  const journals = [...new Map([...(given ?? readJournals(store)), ...own].map((each) => [each.name, each])).values()];
 
   const roots = new Map([[worktreeKey(checkout), store.root]]);
   const turns = new Map(journals.map((journal) => [journal, turnsOf(journal)]));
@@ -81,7 +81,7 @@ export function readWorkAsStored(
     if (last) last.ending ??= unseenEnd(last)?.ending;
   }
   const records = recordSteps(catalog, list, lives, takenOver);
-  return { world, checkout, store, catalog, list, records, journals, lives, ...groupThreads(records, turns) };
+  return { world, checkout, store, caller, catalog, list, records, journals, lives, ...groupThreads(records, turns) };
 }
 
 /** What an earlier release stored is converted once. */

@@ -6,6 +6,7 @@ import { filesByPath, isKept, readSnapshot, type Snapshot, type SnapshotFile } f
 import { committedSinceTime } from "../git/snapshot-commits";
 import type { LastingItem } from "../note/lasting";
 import type { Policy } from "../policy/policy";
+import { policyOf } from "../store/policy-file";
 import type { Resolved } from "./choose";
 import {
   codeOfRecord,
@@ -74,8 +75,7 @@ export function reportOnNote(view: View, thread: Thread): NoteReport {
     parallel: report.parallel?.thread === thread.id ? report.parallel : null,
     summary: summarise(view, thread, undefined, report.loss),
     whereabouts,
-    carried:
-      thread.notes.length > 1 ? lastingItemsOf(view, thread, view.policy).filter(({ inNewest }) => !inNewest) : [],
+    carried: thread.notes.length > 1 ? lastingItemsOf(view, thread).filter(({ inNewest }) => !inNewest) : [],
     laterTurns: turnsSinceNote(thread).filter((turn) => !isCallersRunning(view, turn)).length,
     laterFiles: filesOf(thread.turns.filter(({ order }) => order > record.order)),
   };
@@ -96,7 +96,7 @@ export function reportOnRecord(view: View, { thread, record, newer }: Resolved, 
       ...summary,
       match: record.worktree === view.store.root ? "same_worktree_same_branch" : "same_branch",
       git_state: code.state,
-      freshness: freshnessOf(minutes, view.policy),
+      freshness: freshnessOf(minutes, policyOf(view)),
       // Less than a minute is only two clocks that disagree a little.
       in_future: minutes <= -1,
       earlier_branch: record.isEarlier,
@@ -187,7 +187,7 @@ function furthest(view: View, code: StepSnapshot, paths: readonly string[]): Ste
  * Objective. It stops being news once a record names it under `joins`.
  */
 export function findParallel(view: View, thread: Thread, record: RecordStep): RecordStep | undefined {
-  const { catalog, list, records, policy } = view;
+  const { catalog, list, records } = view;
   if (!catalog.folders.some(({ origin, names }) => (origin === "synced" || origin === "imported") && names.length > 0))
     return undefined;
   const { header, origin, position } = record.entry;
@@ -199,8 +199,8 @@ export function findParallel(view: View, thread: Thread, record: RecordStep): Re
       return false;
     // Before there were threads, a branch had one piece of work.
     if (tip.entry.header.isThreadless || header.isThreadless) return true;
-    const key = objectiveKey(noteOf(view, thread.notes.at(-1) ?? record), policy);
-    return key !== "" && key === objectiveKey(noteOf(view, tip), policy);
+    const key = objectiveKey(noteOf(view, thread.notes.at(-1) ?? record), policyOf(view));
+    return key !== "" && key === objectiveKey(noteOf(view, tip), policyOf(view));
   };
   // The record that continues this one is a tip too, and no other line.
   const last = list.tips.includes(record.entry) ? Infinity : position;

@@ -4,14 +4,14 @@ import type { Briefing } from "../base/results";
 import { DAY } from "../base/time";
 import type { World } from "../base/world";
 import type { Policy } from "../policy/policy";
-import { loadPolicyOrDefaults, readKeeps, type Keeps } from "../store/policy-file";
+import { keepsOf, policyOf } from "../store/policy-file";
 import { readActiveTask, type Task } from "../store/task";
 import { openWorkspace } from "../store/workspace";
 import { inEachBelow } from "./caller";
 import { isOnlyCallers, lastEnded, openThreads, recordOfThread } from "./choose";
 import { nameOf } from "./notes";
 import { readWork } from "./read";
-import { findParallel, lossHere, reportOnNote, type NoteReport } from "./report";
+import { findParallel, lossHere, reportOnNote, type Loss, type NoteReport } from "./report";
 import { summarise, whereaboutsOf, type Summary } from "./summary";
 import { hasNoteOrChange, isCutOff, isOpen, type Thread } from "./thread";
 import { readWholeView, type View } from "./view";
@@ -38,8 +38,8 @@ export interface StartFacts {
 const MAX_LINES = 3;
 
 /** `lead` is the thread to give first: its note, if it has one. `given` is printed apart, and gets no line. */
-export async function readStart(view: View, lead?: Thread, given?: Thread, keeps?: Keeps): Promise<StartFacts> {
-  const { world, policy, catalog, store, ofBranch, checkout } = view;
+export function readStart(view: View, lead?: Thread, given?: Thread): StartFacts {
+  const { world, catalog, store, ofBranch, checkout } = view;
   const isOther = (thread: Thread): boolean =>
     thread !== lead && thread !== given && !(isOnlyCallers(view, thread) && thread === view.own.at(-1));
   const noted = lead?.notes.length && !lead.teammate ? lead : undefined;
@@ -51,13 +51,10 @@ export async function readStart(view: View, lead?: Thread, given?: Thread, keeps
   );
   const [last, lastWork] = [lastEnded(ended), lastEnded(ended.filter(hasNoteOrChange))];
 
-  // Nobody's words are quoted unasked, but for the name of a thread that was cut off.
-  const isNamedByPrompt = (thread: Thread): boolean => thread.notes.length === 0 && isOpen(thread) && isCutOff(thread);
-  const mayQuote = [...others, ...teammates].some(isNamedByPrompt) && (keeps ?? (await readKeeps(view))).prompts;
   const line = (thread: Thread): Summary => {
     const isHere = view.branch === checkout.branch && view.here.includes(thread);
     const loss = isHere && !thread.teammate && !thread.isEarlier ? lossHere(view, thread) : undefined;
-    return summarise(view, thread, nameOf(view, thread, policy, mayQuote && isNamedByPrompt(thread)), loss);
+    return summariseUnasked(view, thread, loss);
   };
   const lineIfNews = (thread: Thread | undefined): Summary[] =>
     thread && (thread.notes.length > 0 || world.now() - thread.newest.at < DAY) ? [line(thread)] : [];
@@ -66,7 +63,7 @@ export async function readStart(view: View, lead?: Thread, given?: Thread, keeps
   const task = readActiveTask(store);
   return {
     now: world.now(),
-    policy,
+    policy: policyOf(view),
     note,
     others: others.slice(0, MAX_LINES).map(line),
     more: others.slice(MAX_LINES).length + teammates.slice(MAX_LINES).length,
@@ -87,19 +84,18 @@ export async function readStart(view: View, lead?: Thread, given?: Thread, keeps
 export async function openThreadsBelow(world: World, unasked?: "unasked"): Promise<(Summary & { folder: string })[]> {
   const found = await inEachBelow(world, async (there) => {
     const workspace = openWorkspace(there);
-    const keeps = await readKeeps(workspace);
-    if (unasked && !keeps.hooks) return [];
-    const policy = await loadPolicyOrDefaults(workspace.store);
-    const view = readWholeView(await readWork(workspace), policy);
-    return view.threads
-      .filter((thread) => isOpen(thread) && thread.teammate === undefined)
-      .map((thread) => {
-        const name = nameOf(view, thread, policy, keeps.prompts && isCutOff(thread));
-        return {
-          ...summarise(view, thread, name),
-          folder: relative(world.cwd, whereaboutsOf(view, thread)?.worktree ?? there.cwd),
-        };
-      });
+    if (unasked && !keepsOf(workspace).hooks) return [];
+    const view = readWholeView(await readWork(workspace));
+    const open = view.threads.filter((thread) => isOpen(thread) && thread.teammate === undefined);
+    return open.map((thread) => ({
+      ...summariseUnasked(view, thread),
+      folder: relative(world.cwd, whereaboutsOf(view, thread)?.worktree ?? there.cwd),
+    }));
   });
   return found.flatMap(({ result }) => result).sort((left, right) => right.at - left.at);
+}
+
+/** Nobody's words are quoted unasked, but for the name of a thread that was cut off. */
+function summariseUnasked(view: View, thread: Thread, loss?: Loss): Summary {
+  return summarise(view, thread, nameOf(view, thread, isOpen(thread) && isCutOff(thread)), loss);
 }

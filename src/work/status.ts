@@ -17,7 +17,7 @@ import { knownCommits, provenDescents } from "../git/commits";
 import type { JjChanges } from "../git/jj";
 import { lookUpBlobs } from "../git/trees";
 import { leadsTo } from "../git/worktrees";
-import type { Policy } from "../policy/policy";
+import { policyOf } from "../store/policy-file";
 import { eventsOfLife } from "./branches";
 import { headerOf, lastCodeOf, newestSnapshot } from "./notes";
 import type { Work } from "./read";
@@ -44,7 +44,6 @@ function statusOf(thread: Thread, { isMerged, isBranchGone, isLeftBehind }: Stan
 
 /** The threads, and what is known so far of the code that they are held against. */
 export interface Judging extends Work {
-  policy: Policy;
   jj: JjChanges | undefined;
   /** Each worktree's uncommitted files as they are now, by its root. Undefined for a worktree that is gone. */
   captures: Map<string, Capture | undefined>;
@@ -72,7 +71,7 @@ export function judge(
   here: ReadonlySet<Thread>,
   isLost: (thread: Thread) => boolean = () => false,
 ): void {
-  const { checkout, world, policy, jj } = work;
+  const { checkout, world, jj } = work;
   const unfinished = threads.filter(({ closing }) => !closing);
   for (const thread of unfinished) thread.uncommitted = uncommittedOf(work, thread);
 
@@ -111,7 +110,7 @@ export function judge(
   for (const thread of threads) {
     const { newest } = thread;
     const change = jjChangeOf(thread);
-    const isStale = world.now() - newest.at >= policy.staleMinutes * MINUTE;
+    const isStale = world.now() - newest.at >= policyOf(work).staleMinutes * MINUTE;
     thread.status = statusOf(thread, {
       isMerged: (change ? jj?.isMerged(change) : merged?.has(thread)) === true,
       isBranchGone: isBranchGone(thread),

@@ -1,5 +1,5 @@
 // Taking a thread up, and all that `continue` is worded from.
-import { callerKey, type Caller, type Host } from "../base/conversation";
+import { callerKey, type Host } from "../base/conversation";
 import { errorMessage } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
 import type { Capture } from "../code/capture";
@@ -13,12 +13,11 @@ import { firstLine } from "../note/sections";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
 import { readJournal } from "../store/journal";
-import type { Keeps } from "../store/policy-file";
-import type { Workspace } from "../store/workspace";
+import { keepsOf, policyOf } from "../store/policy-file";
 import { storeAdopted, threadNamed, withTranscripts } from "./adopt";
 import { lookAtWorktree, seeUnendedTurns, unendedTurns } from "./look";
 import { nameOfTurns, newestSnapshot, noteOf } from "./notes";
-import { readWork, readWorkAsStored, type Work } from "./read";
+import { readWorkAsStored, type Work } from "./read";
 import { reportOnCode, reportOnNote, type DriftReport, type NoteReport } from "./report";
 import { isCallersRunning, summarise, whereaboutsOf, type Summary, type Whereabouts } from "./summary";
 import { filesOf, shortId, type Thread, type Turn } from "./thread";
@@ -43,8 +42,8 @@ export interface Story {
 }
 
 /** For a caller that takes the thread up, or with `isCompacted` for one that is in it and has lost its context. */
-export function readStory(view: View, thread: Thread, keeps: Keeps, isCompacted = false): Story {
-  const words = wordsReader(view, keeps)(thread);
+export function readStory(view: View, thread: Thread, isCompacted = false): Story {
+  const words = wordsReader(view)(thread);
   const [key, last] = [callerKey(view.caller), words.turns.at(-1)];
   if (!isCompacted && last && isCallersTurn(view, last) && last.steps.every((step) => isCallersRunning(view, step)))
     words.turns.pop();
@@ -72,7 +71,7 @@ export function readStory(view: View, thread: Thread, keeps: Keeps, isCompacted 
   if (summary.status === "finished" && !isCompacted) summary.status = "open";
   return {
     now: view.world.now(),
-    policy: view.policy,
+    policy: policyOf(view),
     thread,
     summary,
     whereabouts,
@@ -103,30 +102,26 @@ export function committedFiles({ checkout, store }: Work, thread: Thread): Set<s
 }
 
 /** The work with this worktree's unended turns looked at, which is how a turn that was cut off gets its files. */
-export async function readSeenWork(
-  workspace: Workspace,
-  keeps: Keeps,
-  caller: Caller,
-): Promise<{ work: Work; now?: Capture }> {
-  const work = await readWork(workspace, { caller });
-  const own = caller.conversation && readJournal(workspace.store, caller.conversation, worktreeKey(workspace.checkout));
-  if (!keeps.hooks || unendedTurns(work, work.journals, own).length === 0) return { work };
-  const look = lookAtWorktree(work, keeps);
-  seeUnendedTurns(work, look, keeps, work.journals, own);
-  return { work: readWorkAsStored(workspace, { caller, journals: work.journals }), now: look.now };
+export function withTurnsSeen(work: Work): { work: Work; now?: Capture } {
+  const { caller, journals, store, checkout } = work;
+  const own = caller.conversation && readJournal(store, caller.conversation, worktreeKey(checkout));
+  if (!keepsOf(work).hooks || unendedTurns(work, journals, own).length === 0) return { work };
+  const look = lookAtWorktree(work);
+  seeUnendedTurns(work, look, journals, own);
+  return { work: readWorkAsStored(work, { caller, journals }), now: look.now };
 }
 
 /** The work in which an ID can be found, if that takes the transcripts of conversations that no hook saw. */
-export function workKnowing(work: Work, reference: string, caller: Caller): Work {
-  return threadNamed(work, reference) || !isObjectId(reference) ? work : withTranscripts(work, { caller, reference });
+export function workKnowing(work: Work, reference: string): Work {
+  return threadNamed(work, reference) || !isObjectId(reference) ? work : withTranscripts(work, { reference });
 }
 
 /** Makes the thread the caller's own. `host` is the one that a person is about to start on it. */
-export function takeUp(view: View, thread: Thread, keeps: Keeps, host?: Host): void {
+export function takeUp(view: View, thread: Thread, host?: Host): void {
   const { world, caller } = view;
   const isIn = caller.conversation && !thread.closing && view.own.at(-1) === thread;
   try {
-    storeAdopted(view, thread, keeps);
+    storeAdopted(view, thread);
     if (thread.teammate !== undefined) takeOver(view, thread);
     if (!isIn || thread.joins.at(-1)?.conversation !== callerKey(caller)) joinThread(view, thread, host);
   } catch (error) {

@@ -1,7 +1,6 @@
 // The threads as one caller finds them in one worktree. All that `choose.ts` decides from is here, as plain data.
 import { existsSync } from "node:fs";
 import { join, relative, sep } from "node:path";
-import type { Caller } from "../base/conversation";
 import { DETACHED, isInsidePath, NO_COMMIT } from "../base/tree-state";
 import type { Capture } from "../code/capture";
 import { gitStatesOf, measureDrift } from "../code/drift";
@@ -12,7 +11,6 @@ import { commitsOutside, knownCommits, mergeBase } from "../git/commits";
 import { readJjChanges, type JjChanges } from "../git/jj";
 import { diffCommits } from "../git/trees";
 import { leadsTo, worktreeKey } from "../git/worktrees";
-import type { Policy } from "../policy/policy";
 import { journalName } from "../store/journal";
 import { realPath } from "../store/workspace";
 import { madeFrom } from "./branches";
@@ -22,7 +20,6 @@ import { captureIn, judge, uncommittedOf, type Judging } from "./status";
 import { changeOf, isUnfinished, newestFirst, type RecordStep, type Thread } from "./thread";
 
 export interface View extends Judging {
-  caller: Caller;
   /** The branch that is out, unless another was asked for. */
   branch: string;
   /** Where the caller stands, from the worktree's root. */
@@ -49,8 +46,8 @@ const MAX_FOLLOWED = 5;
 const MAX_JJ_CHANGES = 200;
 
 /** With the status of each thread that is here, or is the caller's own. */
-export function readView(work: Work, caller: Caller, policy: Policy, options: ViewOptions = {}): View {
-  const view = readBranchView(work, caller, policy, options);
+export function readView(work: Work, options: ViewOptions = {}): View {
+  const view = readBranchView(work, options);
   const { ofBranch, checkout, store } = view;
   const isOut = view.branch === checkout.branch;
   if (isOut) {
@@ -70,8 +67,8 @@ export function readView(work: Work, caller: Caller, policy: Policy, options: Vi
 }
 
 /** Only the branch's own threads, and none judged. It mostly takes no git call. */
-export function readBranchView(work: Work, caller: Caller, policy: Policy, options: ViewOptions = {}): View {
-  const { world, checkout, store, threads } = work;
+export function readBranchView(work: Work, options: ViewOptions = {}): View {
+  const { world, checkout, store, caller, threads } = work;
   const branch = options.branch === undefined ? checkout.branch : checkedBranchName(options.branch);
   // A turn on another branch moves a thread there, but its note stays this branch's too.
   const named = threads.filter((thread) => thread.branch === branch || thread.notes.at(-1)?.branch === branch);
@@ -82,8 +79,6 @@ export function readBranchView(work: Work, caller: Caller, policy: Policy, optio
     world.cwd === checkout.root ? "" : relative(checkout.root, realPath(world.cwd) ?? world.cwd).replaceAll(sep, "/");
   return {
     ...work,
-    caller,
-    policy,
     branch,
     subfolder: isInsidePath(path) ? path : "",
     ofBranch,
@@ -179,16 +174,16 @@ function isWorkHere(view: View, snapshot: Snapshot): boolean {
 }
 
 /** Judges every thread of the repository, in whichever worktree it lies. */
-export function readWholeView(work: Work, policy: Policy): View {
+export function readWholeView(work: Work): View {
   const { world, store, threads } = work;
-  const view = readView(work, {}, policy);
+  const view = readView({ ...work, caller: {} });
   // Work on a detached HEAD lives on as long as its own worktree would be briefed on it.
   const detached = threads.filter((thread) => thread.branch === DETACHED && !thread.closing);
   const roots = new Set(detached.flatMap(({ newest: { worktree } }) => worktree ?? []));
   const living = [...roots].flatMap((root) => {
     if (root === store.root || !leadsTo(root, store.commonDir)) return [];
     const checkout = readCheckout(root, world.env, world.deadline);
-    const there = readBranchView({ ...work, checkout, store: { ...store, root } }, {}, policy);
+    const there = readBranchView({ ...view, checkout, store: { ...store, root } });
     return [...there.ofBranch, ...followedThreads(there)];
   });
   const rest = threads.filter(({ status }) => status === undefined);

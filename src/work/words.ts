@@ -16,7 +16,7 @@ import { findWorktree } from "../git/worktrees";
 import type { TranscriptFile } from "../hosts/reader";
 import { locateTranscript, readTranscript } from "../hosts/transcripts";
 import { readWithheld, type Journal, type KeptWords } from "../store/journal";
-import type { Keeps } from "../store/policy-file";
+import { keepsOf } from "../store/policy-file";
 import { isWithin, realPath } from "../store/workspace";
 import { keptWordsOf } from "./notes";
 import type { Work } from "./read";
@@ -48,7 +48,8 @@ type PartHere = Transcript & { writtenAt?: number; withheldUntil?: number };
 const SAME_MOMENT = 5000;
 
 /** Returns the function that reads a thread's words. Each transcript is read once, however many threads it is in. */
-export function wordsReader(work: Work, keeps: Keeps): (thread: Thread) => ThreadWords {
+export function wordsReader(work: Work): (thread: Thread) => ThreadWords {
+  const keeps = keepsOf(work);
   const wordsOf = remembering((journal: Journal) => conversationWords(work, journal));
   const what = keeps.replies ? "The user's words are" : "The conversation is";
   const why = keeps.isCertain

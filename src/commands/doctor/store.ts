@@ -43,12 +43,10 @@ function faultIfThrows(code: string, read: () => unknown): Finding[] {
   }
 }
 
-function checkPolicy({ store }: Examined): Promise<Finding[]> {
+function checkPolicy({ store }: Examined): Finding[] {
   const notes: Finding[] = [];
-  return loadPolicy({ ...store, warn: (message) => notes.push(remark("policy_key", message, "correct the key")) }).then(
-    () => notes,
-    (error: unknown) => [faultOf("bad_policy", error)],
-  );
+  const warn = (message: string): number => notes.push(remark("policy_key", message, "correct the key"));
+  return [...faultIfThrows("bad_policy", () => loadPolicy({ ...store, warn })), ...notes];
 }
 
 /** No other user can read a record. A private vault shields all that is in it; the store's folders may be open. */
