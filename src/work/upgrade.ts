@@ -56,6 +56,8 @@ interface OldEvent extends OldLine {
   worktree: string;
   /** What named its journal's unrecorded work in a command. */
   workId?: string;
+  /** When its turn began. Sorting by this keeps a turn together, though the clock was set back in it. */
+  turnAt?: number;
 }
 
 /** The first release kept a session file, which has the code on both sides of each turn. */
@@ -81,20 +83,22 @@ const MAX_BYTES = 64 * 1024 * 1024;
 const OF_A_TURN = ["prompt", "tool", "turn", "earlier", "stop", "message", "plan", "summary", "todos", "snapshot"];
 const OLD_FOLDERS = ["snapshots", "continued", "agents/sessions", "agents/claims", "agents/running"];
 
+const byTime = (left: OldLine, right: OldLine): number => left.at - right.at;
+
 export function upgradeVault(workspace: Workspace, read: ReadSteps): void {
   const { world, store } = workspace;
   const pathsIn = (folder: string): string[] => listFolder(folder).map((name) => join(folder, name));
-  const byTime = (left: OldEvent, right: OldEvent): number => left.at - right.at;
   try {
     const { records } = read();
     const journals = pathsIn(agentsPath(store, "journals")).filter((path) => path.endsWith(".jsonl"));
     const lines = [...pathsIn(agentsPath(store, "sessions")), ...journals].flatMap(readOldJournal);
+    const firstLines = [...new Map(lines.toReversed().map((line) => [line.name, line])).values()];
     const snapshots = pathsIn(join(store.vault, "snapshots")).sort();
-    const events = [...lines, ...snapshots.flatMap((path) => convertSnapshot(workspace, path, records, lines))];
-    for (const journal of new Set(events.map(({ name }) => name))) {
-      const own = events.filter(({ name }) => name === journal).sort(byTime);
-      convertJournal(workspace, own, records);
-    }
+    const events = [...lines, ...snapshots.flatMap((path) => convertSnapshot(workspace, path, records, firstLines))];
+    const byJournal = new Map(events.map(({ name }) => [name, [] as OldEvent[]]));
+    events.sort((left, right) => (left.turnAt ?? left.at) - (right.turnAt ?? right.at));
+    for (const event of events) byJournal.get(event.name)?.push(event);
+    for (const ofJournal of byJournal.values()) convertJournal(workspace, ofJournal, records);
     const marks = pathsIn(join(store.vault, "continued")).flatMap(pathsIn).map(readOldMark);
     convertContinued(store, [...marks, ...lines.filter(({ kind }) => kind === "continued")].sort(byTime), read);
 
@@ -126,14 +130,19 @@ function readOldJournal(path: string): OldEvent[] {
   if (version !== 1 || !isHost(host) || typeof id !== "string" || typeof worktree !== "string") return [];
   const made: object[] = Array.isArray(stints) ? (stints as OldStint[]).flatMap(linesOfStint) : rows;
   const lines = (made as OldLine[]).filter(({ at }) => typeof at === "number");
+  if (stints) lines.sort(byTime);
   const [conversation, workId] = [{ host, id }, /(\w+)\.jsonl?$/.exec(path)?.[1]];
   const name = journalName(conversation, worktree);
   let branch = lines.find((line) => line.branch)?.branch;
-  const whose = { name, conversation, worktree, workId };
-  return lines.map((line) => ({ ...line, ...whose, branch: (branch = line.branch ?? branch) }));
+  let turnAt: number | undefined;
+  return lines.map((line) => {
+    branch = line.branch ?? branch;
+    if (turnAt === undefined || line.kind === "prompt") turnAt = line.at;
+    return { ...line, name, conversation, worktree, workId, branch, turnAt };
+  });
 }
 
-/** A line for what the stint lacks has no time. */
+/** A line for a stop or a message that the stint does not have gets no time, and so is passed over. */
 function linesOfStint({ branch, spells, message }: OldStint): Partial<OldLine>[] {
   const lines = spells.flatMap(({ from, stop, open }): Partial<OldLine>[] => [
     { kind: "prompt", at: stop && from.at },
@@ -149,7 +158,7 @@ function convertSnapshot(
   { store, checkout }: Workspace,
   path: string,
   records: RecordStep[],
-  lines: OldEvent[],
+  firstLines: OldEvent[],
 ): OldEvent | [] {
   const [, time, source, record, turn] = /^(\d+)\.(\w+)\.(?:note\.([\w.-]+)|turn\.(\w+))$/.exec(basename(path)) ?? [];
   const read = (part: string): Buffer | undefined => readOld(join(path, part));
@@ -161,7 +170,7 @@ function convertSnapshot(
     if (records.some(({ id }) => id === record) || forgottenAt(store, record) !== undefined) return [];
   }
   // Its journal may have expired before it.
-  const owner = lines.find(({ conversation }) => conversation && checksum(conversationKey(conversation)) === turn);
+  const owner = firstLines.find(({ conversation }) => conversation && checksum(conversationKey(conversation)) === turn);
   const isSource = (key: string): boolean => checksum(rootOfWorktree(store.commonDir, key) ?? "") === source;
   const worktree = worktreeKeys(store.commonDir).find(isSource) ?? owner?.worktree ?? worktreeKey(checkout);
   const { name = `turn-${turn ?? checksum(path)}`, conversation } = owner ?? {};
@@ -179,7 +188,8 @@ function turnsOfOld({ checkout: { git }, store }: Workspace, events: readonly Ol
     const isNew = !last || (kind === "prompt" && !isRepeat) || (snapshot && last.end?.snapshot);
     const id = checksum(`${event.name} ${turns.length}`);
     // The old ID of its work is the start of its thread's.
-    const thread = !last && workId ? (workId + id).slice(0, 16) : undefined;
+    const isFirst = workId && !turns.some(({ thread }) => thread?.startsWith(workId));
+    const thread = isFirst ? (workId + id).slice(0, 16) : undefined;
     const turn: NewTurn = isNew ? { id, at, worktree, branch, thread, named: [], files: new Map(), words: {} } : last;
     if (isNew) turns.push(turn);
 
@@ -218,7 +228,9 @@ function convertJournal(workspace: Workspace, old: OldEvent[], records: readonly
   const events: JournalEvent[] = [];
   const add = (at: number, entry: Entry): unknown => events.push({ ...entry, at, clock: at });
   const transcript = old.findLast((event) => event.transcript)?.transcript;
-  add(lastAt, { kind: "conversation", transcript, isHooked: conversation !== undefined });
+  // `continue` also wrote a journal for a conversation without hooks, whose turns only its transcript has.
+  const isHooked = old.some(({ kind }) => kind === "settings" || kind === "earlier");
+  add(lastAt, { kind: "conversation", transcript, isHooked });
   for (const { kind, id, at } of old) if (kind === "noted" && id) add(at, { kind, id });
   // A conversation's `done` ended its unrecorded work with a record that is a thread of its own.
   const key = conversation ? conversationKey(conversation) : name;

@@ -170,3 +170,15 @@ test("after `forget` a conversation's later turns are given, without its old lis
   expect(asked(repo)).toEqual(["new"]);
   expect(everything(repo)).not.toContain("OLD");
 });
+
+test("a conversation with no hooks is found though it continued some work under the last release", ({ repo }) => {
+  const chat = talk(repo);
+  chat.prompt("Count the zebras").limit();
+  const lines = [
+    { schema_version: 1, host: "claude", id: chat.id, worktree: "" },
+    { kind: "continued", works: ["codex:gone"], at: Date.now(), clock: Date.now() },
+  ];
+  const text = lines.map((line) => `${JSON.stringify(line)}\n`).join("");
+  repo.write({ [`.git/majordomus/agents/journals/claude-${chat.id}-1a2b3c4d.jsonl`]: text });
+  expect(asked(repo)).toEqual(["Count the zebras"]);
+});

@@ -244,6 +244,15 @@ test("a version 1 journal is converted, with its plan", ({ sandbox }) => {
   for (const said of ["| Write the parser", "| The plan", "| Half way"]) expect(text).toContain(said);
 });
 
+test("a version 1 journal keeps its order where the clock was set back within a turn", ({ sandbox }) => {
+  const repo = sandbox.init();
+  cpSync(join(PROJECT, "test/fixtures/agent-journals"), repo.path(`${ACTIVITY}/journals`), { recursive: true });
+  const file = `${ACTIVITY}/journals/codex-one-fa8dd33d.jsonl`;
+  repo.write({ "parser.ts": "new", [file]: repo.read(file).replaceAll("4102444980000", "4102444810000") });
+  expect(briefing(repo, 5)).toMatch(/^Cut off: named "Write the parser.*usage limit.*parser.ts/m);
+  expect(repo.json("continue", { env: minute(5) }).turns).toHaveLength(1);
+});
+
 test("the first release's activity is converted", ({ sandbox }) => {
   const repo = sandbox.init();
   cpSync(join(PROJECT, "test/fixtures/agent-activity"), repo.path(ACTIVITY), { recursive: true });
