@@ -38,7 +38,7 @@ export function knownCommits(git: Git, ids: readonly string[]): Map<string, stri
   return new Map(ids.flatMap((id) => (found.has(id) ? [id] : fitting(id)).map((full) => [id, full])));
 }
 
-/** Holds each of these commits that `tip` does not descend from. */
+/** These commits and their ancestors, less those that `tip` descends from. */
 export function commitsOutside(git: Git, tip: string, ids: readonly string[]): Set<string> {
   return new Set(walk(git, [`^${tip}`, ...ids]).keys());
 }
@@ -113,7 +113,9 @@ export function hasSamePatches(git: Git, base: string, work: string, tip: string
     askLines(git, ["--literal-pathspecs", "rev-list", ...selecting({ from: base, to }, paths)]);
   const patchesOf = (commits: string[]): string[] => {
     // One line of context is all that a rebase without conflicts keeps, and tells the same edit in two places apart.
-    const { stdout } = tryGit(git, [...DIFF_EACH, "-p", "-U1", "--full-index", "--", ...paths], commits);
+    const { status, stdout } = tryGit(git, [...DIFF_EACH, "-p", "-U1", "--full-index", "--", ...paths], commits);
+    // Git stops at a blob that it lacks, and the patches up to there prove nothing.
+    if (status !== 0) return [];
     // A rebase changes a text's blob ids and line numbers. `git patch-id` would pass over white space too.
     const bare = stdout.toString("latin1").replace(/\nindex .*(?=\n--- )|\n@@ .*/g, "");
     return bare.split(/(?<=^|\n)[0-9a-f]{40,64}\n/).slice(1);

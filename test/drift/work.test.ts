@@ -1,3 +1,4 @@
+import { rmSync } from "node:fs";
 import { expect } from "vitest";
 import { note, test, type Repo } from "../support/sandbox";
 
@@ -55,6 +56,14 @@ test("a commit dropped during a rebase is missing", ({ repo }) => {
   repo.git("reset", "--hard", "HEAD~1");
   repo.git("rebase", "main");
   expect(work(repo)).toEqual(["diverged", "missing", "feature"]);
+});
+
+test("a commit whose patch git cannot show is not taken for rebased", ({ repo }) => {
+  branchWithNote(repo);
+  const blob = repo.git("rev-parse", "HEAD~2:shared");
+  repo.git("rebase", "--onto", "main", "HEAD~1");
+  rmSync(repo.path(`.git/objects/${blob.slice(0, 2)}/${blob.slice(2)}`));
+  expect(work(repo)).toEqual(["diverged", "unknown"]);
 });
 
 test("work that was rewritten into something else is unknown", ({ repo }) => {
