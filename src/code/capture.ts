@@ -33,6 +33,7 @@ export interface Capture {
   id?: string;
   /** For each file, the order of the step since which it has been uncommitted without a break. */
   dirtySince: Map<string, number>;
+  /** Each file's `shortVersion`. */
   versions: Map<string, string>;
   /** What a record's header says of it. */
   tree: () => TreeState;
@@ -118,7 +119,7 @@ function chooseFiles(root: string, dirty: Map<string, DirtyFile>): { found: Foun
   return { found, unlisted: rest[0] && { under, count: rest.length, isUntracked: !rest[0].file.tracked } };
 }
 
-/** Undefined for one that is no change, ignored, or ours. */
+/** Undefined for a file that is no change, is ignored, or is in the store. */
 function describeFile(root: string, path: string, dirty: DirtyFile): Found | undefined {
   const { committed: base, goneFrom, isUntold } = dirty;
   if (path.startsWith(STORE_PREFIX)) return undefined;

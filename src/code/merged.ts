@@ -70,7 +70,7 @@ export function mergedWork<C extends MergeCandidate>(checkout: Checkout, bases: 
 /** Whether the reflog shows the branch's whole life, and no commit made on it. */
 export function hasOnlyFollowed({ branch, events: [first, ...later] }: MergeCandidate): boolean {
   // One that was made from its own remote has the commits that were made there.
-  if ((first?.kind !== "created" && first?.kind !== "reset") || first.source.endsWith(`/${branch}`)) return false;
+  if ((first?.kind !== "created" && first?.kind !== "reset") || first.from.endsWith(`/${branch}`)) return false;
   return !later.some(({ kind }) => ["committed", "merged", "picked", "other"].includes(kind));
 }
 

@@ -102,11 +102,9 @@ export interface ReflogEvent {
   commit: string;
   /** Milliseconds, cut to whole seconds. */
   time: number;
-  /** Branch names, where the message has them. A detached HEAD goes by its commit. */
+  /** The names in its message. A detached HEAD goes by its commit, and a new branch is `from` what the user typed. */
   from: string;
   to: string;
-  /** What a branch was made from, as the user typed it. */
-  source: string;
 }
 
 /** Oldest first. Empty where git keeps none, as in a bare repository or for a deleted branch. */
@@ -123,7 +121,7 @@ export function headLogSize({ gitDir }: Checkout): number {
   return statSync(join(gitDir, "logs/HEAD"), { throwIfNoEntry: false })?.size ?? 0;
 }
 
-/** What HEAD did since it stood at `head`. A reftable has no file, so there that is the last time that it was at the commit. */
+/** What HEAD did since it stood at `head`. A reftable has no size to mark that by, so there it is HEAD's last visit to `head`. */
 export function headEventsSince(checkout: Checkout, head: string, reflogSize: number): ReflogEvent[] {
   if (!hasReftable(checkout)) return headLogSize(checkout) > reflogSize ? readReflog(checkout, "HEAD", reflogSize) : [];
   const events = head === checkout.head ? [] : headEvents(checkout);
@@ -179,5 +177,5 @@ function walkReflogs({ git }: Checkout, refs: string): Map<string, ReflogEvent[]
 function eventOf(commit: string, seconds = "", message = ""): ReflogEvent {
   const [kind = "other", pattern] = MESSAGES.find(([, each]) => each.test(message)) ?? [];
   const [, from = "", to = ""] = pattern?.exec(message) ?? [];
-  return { kind, commit, time: Number(seconds) * 1000, from, to, source: from };
+  return { kind, commit, time: Number(seconds) * 1000, from, to };
 }

@@ -3,7 +3,7 @@ import { dirname, join, normalize } from "node:path";
 import { Failure } from "../base/failure";
 import { DETACHED, isObjectId, NO_COMMIT, parentsOf } from "../base/tree-state";
 import type { Environment } from "../base/world";
-import { listFolder, readPlainFile } from "../system/files";
+import { listFolder, readBytes } from "../system/files";
 import { askGit, askLines, gitFailure, readingGit, runGit, splitLines, tryGit, type Git, type GitResult } from "./run";
 import { flagOf, settingsOf } from "./settings";
 
@@ -106,8 +106,7 @@ function trueSpelling(commonDir: string, branch: string): string {
 
 /** Empty when git has no such file. */
 export function gitFileLine(gitDir: string, name: string): string {
-  const file = readPlainFile(join(gitDir, name), 4096);
-  return file.kind === "read" ? file.bytes.toString().trimEnd() : "";
+  return readBytes(join(gitDir, name), 4096)?.toString().trimEnd() ?? "";
 }
 
 /** The branch that `git bisect reset` would return to. */

@@ -49,7 +49,7 @@ function traceLife(branch: string, events: readonly ReflogEvent[], isLocal: (nam
   for (let at = events.length - 1, name = branch; at >= 0; at--) {
     const event = events[at] as ReflogEvent;
     const isRename = event.kind === "renamed" && event.to === name && event.from !== name;
-    const isMade = (event.kind === "created" || event.kind === "reset") && !isRemoteOf(name, event.source, isLocal);
+    const isMade = (event.kind === "created" || event.kind === "reset") && !isRemoteOf(name, event.from, isLocal);
     // A copy has its source's reflog, but none of its work.
     if (!isRename && !isMade && !(event.kind === "copied" && event.to === name)) continue;
     life.namedAt ??= event.time;
@@ -110,7 +110,7 @@ export function madeFrom(checkout: Checkout, lives: BranchLives): string | undef
   const [first] = eventsOfLife(checkout, lives, checkout.branch);
   if (first?.kind !== "created" && first?.kind !== "reset") return undefined;
   const name = namesOf(lives, checkout.branch).at(-1);
-  const isFromHead = first.source === "HEAD" || first.source === "@";
+  const isFromHead = first.from === "HEAD" || first.from === "@";
   const arrival = headEvents(checkout).find(
     (event) =>
       event.kind === "switched" &&
@@ -120,7 +120,7 @@ export function madeFrom(checkout: Checkout, lives: BranchLives): string | undef
       (!isFromHead || event.time <= first.time + 1000),
   );
   if (arrival?.kind !== "switched") return undefined;
-  const source = isFromHead ? arrival.from : first.source.replace(/^refs\/heads\//, "");
+  const source = isFromHead ? arrival.from : first.from.replace(/^refs\/heads\//, "");
   if (isObjectId(source)) return DETACHED;
   if (source === name) return undefined;
   const hadNameThen = (lives.get(source)?.namedAt ?? (lives.has(source) ? 0 : Infinity)) <= first.time;

@@ -46,7 +46,7 @@ export interface FileStep {
   entry?: TreeEntry;
   file?: SnapshotFile;
   bytes?: Buffer;
-  /** Given only where the change sets or clears that. */
+  /** Given only where the change sets or clears the executable bit. */
   executable?: boolean;
   conflict?: string;
   warning?: string;
@@ -56,10 +56,11 @@ export interface FileStep {
   seen?: fs.Stats;
 }
 
-/** `head` has HEAD's files, and `target` those of `commit`, at which the branch will stand. */
 interface Planning extends RestoreRequest {
   scratch: Scratch;
+  /** Where the branch will stand. */
   commit: string;
+  /** The files of HEAD, and those of `commit`. */
   head: Map<string, TreeEntry>;
   target: Map<string, TreeEntry>;
 }
