@@ -153,7 +153,7 @@ const GROUPS: [clue: RegExp, forms: Form[]][] = [
   [/[\w-]{15}|-----/, TOKENS],
   [/bearer|authorization|cookie|curl /i, HEADERS],
   [/:\/\/|hook|\/bot/, URLS],
-  [/ -[-\w]|passw|pass |identified|value: |auth|credential|\.login\(/i, COMMANDS],
+  [/ -[-\w]|pass(?:w|phrase| )|identified|value: |auth|credential|\.login\(/i, COMMANDS],
   [/pass|pw|secret|token|key|auth|cred|sig|sess|_pat|salt/i, NAMED],
   [/log ?in|sign in|cred/i, [LOGIN]],
 ];

@@ -33,6 +33,7 @@ mysql -u root -p«Passw0rd» shop
 sshpass -p '«open sesame»' ssh deploy@box
 redis-cli -h cache -a «foxtrot99» ping
 mongosh --username app --password «velvetmoon»
+--passphrase «marmalade»
 echo «§20» | docker login --password-stdin
 vercel deploy --token «§24»
 aws configure set aws_secret_access_key «§40»
