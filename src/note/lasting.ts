@@ -1,6 +1,6 @@
 // The items that outlive their note, and how later notes retire them.
 import { saysNothing, shownText } from "./content";
-import { fold } from "./heading";
+import { fold, withoutComments } from "./heading";
 import { partThatMatters, readItems, type Item } from "./items";
 import { isSettled, vocabularyOf, type SectionRules, type Vocabulary } from "./vocabulary";
 
@@ -15,7 +15,7 @@ const WHY_STRUCK =
   /^(?:no longer|not? (?:more|needed|true|any)|dropped|removed|reverted|retired|wrong|done|outdated)\b/i;
 const NONE =
   /^(?:none|nothing|no(?:ne)? (?:known|yet|so far)|nothing (?:yet|so far)|none (?:currently|at (?:present|this time)))\W*$/i;
-/** Of one note. More is a log, not a list that anyone keeps. */
+/** The most items read from one note. More is a log, not a list that anyone keeps. */
 const MAX_ITEMS = 5000;
 // Each partly struck item is held against every carried one, so their number and length have bounds.
 const MAX_REWORDED = 100;
@@ -88,7 +88,7 @@ function applyNote(carried: Carried, id: string, note: string, vocabulary: Vocab
     const text = tick === undefined ? revised(written) : written;
     if (!saysSomething(text)) continue;
     const key = keyOf(text);
-    const leadKey = text.includes("\n") ? keyOf(leadOf(text)) : key;
+    const leadKey = /\n|<!--/.test(text) ? keyOf(leadOf(text)) : key;
     const item = { note: id, heading, text, columns, unticked: tick === "", key, leadKey, inNewest: true };
     retired.delete(key);
     if (!carried.delete(key)) added.push(item);
@@ -175,17 +175,17 @@ function tickedIn({ text, tick }: Item): string[] {
   return tick ? [text, lead, ...remarks.map(({ index }) => lead.slice(0, index))] : [];
 }
 
-/** An item's first paragraph. */
+/** An item's first paragraph, without comments. */
 function leadOf(text: string): string {
-  return text.split(/\n[ \t>]*(?:[-+*•]\s|\d+[.)]\s|\n|```|~~~)/, 1)[0] ?? "";
+  return withoutComments(text.split(/\n[ \t>]*(?:[-+*•]\s|\d+[.)]\s|\n|```|~~~)/, 1)[0] ?? "");
 }
 
-/** Its first paragraph, up to the reason. */
+/** An item's first paragraph, up to the reason that it gives. */
 function headOf(text: string): string {
   return leadOf(text).split(REASON, 1)[0] ?? "";
 }
 
-/** In a script without spaces, each character is one. */
+/** In a script without spaces, each character counts as a word. */
 function wordsOf(text: string): string[] {
   return plain(text.slice(0, MAX_LENGTH), " ").match(/[A-Z\xc0-\u1fff]+|\d+|\S/g) ?? [];
 }

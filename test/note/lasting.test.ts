@@ -96,6 +96,8 @@ describe("an item", () => {
   test.each([
     [TO_DO, "* [X] Rotate the staging key.\n"],
     [TO_DO, "- [x] rotate the staging key (done on Monday)\n"],
+    [TO_DO, "- [x] rotate the staging key <!-- Monday -->\n"],
+    ["- [ ] rotate the key <!-- ask Ann -->\n", "- [x] rotate the key\n"],
     [TO_DO, "- [ ] ~~rotate the staging key~~\n"],
     [DECIDED, "# Decisions\n- ~~Amounts stay integers~~ no longer\n"],
     [DECIDED, "We dropped ~~amounts stay\nintegers~~ today.\n"],
