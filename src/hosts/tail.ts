@@ -5,7 +5,7 @@ import { readRange, withPlainFile } from "../system/files";
 
 const TAIL_BYTES = 1024 * 1024;
 const NEWLINE = 10;
-/** Of lines that hold a word but are not the one sought. */
+/** A search gives up after so many lines that hold its word but are not the one sought. */
 const MAX_PARSED = 50;
 
 /** At most `length` bytes from one end of a file; none if it cannot be read. */

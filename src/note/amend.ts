@@ -14,7 +14,7 @@ const MAX_TEXT_BYTES = 120;
 /** `#Next`, a bold start, or a few words and a colon; then what follows on the line. */
 const LIKE_A_HEADING =
   /^(?:#{1,6}\s?([^#\s].{0,80})$|\*\*([^*]{1,60})\*\*(?:[:：]|(?<=[:：]\*\*)|$)|([^\s\d*>|+-][^:：.`]{0,30})[:：](?!\S))\s*(.*)/s;
-/** Of such a line: deeper than any heading. */
+/** The level of a line that only looks like a heading: deeper than any real one. */
 const NO_LEVEL = 7;
 /** `<next_action>`, but not HTML, nor a tag around the whole note. */
 const SECTION_TAG =

@@ -12,7 +12,7 @@ const TABLE_RULE = /^\|?[ :]*-[-|: ]*$/;
 const LABEL = /^(?:\*\*[^*]{1,60}\*\*[:：]?|[^.:：]{1,60}[:：])$/;
 /** A checkbox, a strike, the end of a label, a heading's underline, or an indented heading. */
 const MAY_MATTER = /\[.?\]|~~|[-=:：*][ \t\r]*\n|(?:^|\n) {1,3}#/;
-/** Only a note of very short lines has more. */
+/** Reading stops after so many items, which only a note of very short lines has. */
 const MAX_ITEMS = 50_000;
 const TOP: Place = { heading: "", isLasting: false };
 

@@ -1,4 +1,5 @@
 // The names of sections: the blank note, the headings that start a required one, and those whose items last.
+import { remembering } from "../base/remembering";
 import { compareText, safeJson } from "../base/text";
 import { bareName, fold, literalKey, nameKey, readHeading } from "./heading";
 import { withoutClosingHashes } from "./scan";
@@ -117,11 +118,6 @@ function withoutAccents(text: string): string {
   return text.normalize("NFD").replace(/[\u0300-\u036f]/g, "");
 }
 
-/** Works out each heading once: a note may repeat one without end. */
-function remembering<T>(known: Map<string, T>, find: (heading: string) => T): (heading: string) => T {
-  return (heading) => known.get(heading) ?? (known.set(heading, find(heading)).get(heading) as T);
-}
-
 export function vocabularyOf(rules: SectionRules): Vocabulary {
   const keys = rules.requiredSections.map(literalKey);
   const names = rules.requiredSections.filter((_, index) => keys.indexOf(keys[index] ?? "") === index);
@@ -132,11 +128,11 @@ export function vocabularyOf(rules: SectionRules): Vocabulary {
   let owners: Owners | undefined;
   const ownKeys = rules.lastingSections?.map((name) => nameKey(name)) ?? [];
   // A note with just the default sections never pays for the pattern of lasting ones.
-  const lasting = new Map(ownKeys.length > 0 ? [] : DEFAULT_SECTIONS.map((name) => [name, false]));
+  const neverLasting = ownKeys.length > 0 ? [] : DEFAULT_SECTIONS;
   return {
     names,
-    claimsOf: remembering(known, (heading) => findClaims(heading, (owners ??= learn(names, rules)))),
-    isLasting: remembering(lasting, (heading) => meansLasting(heading, ownKeys)),
+    claimsOf: remembering((heading) => known.get(heading) ?? findClaims(heading, (owners ??= learn(names, rules)))),
+    isLasting: remembering((heading) => !neverLasting.includes(heading) && meansLasting(heading, ownKeys)),
   };
 }
 

@@ -8,9 +8,9 @@ import { additionalContext, block, readEvent, systemMessage, type HookAdapter } 
 import { fraction, textOfContent, timeOfSeconds, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
-/** What it sends in the user's name when a usage limit has reset. */
+/** What Claude Code sends in the user's name when a usage limit has reset. */
 const AFTER_LIMIT = /^Your (?:claude\.ai )?usage limit has reset\. Continue /;
-/** It compacts by this window even when the model's is larger, and leaves room for the summary and a margin. */
+/** Claude Code compacts by this window even when the model's is larger, less room for the summary and a margin. */
 const DEFAULT_WINDOW = 400_000;
 const SUMMARY_TOKENS = 20_000;
 const MARGIN_TOKENS = 13_000;
@@ -20,7 +20,7 @@ export const claude: HookAdapter = {
   programs: ["claude"],
   markers: ["CLAUDECODE"],
   conversationVariable: "CLAUDE_CODE_SESSION_ID",
-  // First, because some of its flags take every word that follows them.
+  // The prompt comes first, because some flags take every word that follows them.
   chatArguments: (prompt, own) => [prompt, ...own],
   read,
   readTranscriptTail,
@@ -52,7 +52,7 @@ function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent
   // A failure's last message is the text of the error.
   if (event.kind === "stop" && name === "StopFailure")
     return { ...event, why: endingOfError(payload.error, event.message), message: undefined };
-  // An answer names PostToolUse as its event, and Claude Code refuses one for another.
+  // Our answer to a tool event names PostToolUse, which Claude Code refuses after a failed call.
   return name === "PostToolUseFailure"
     ? { ...event, isUnheard: true }
     : { ...event, contextWindow: compactsAt(payload, env) };

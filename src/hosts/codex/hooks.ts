@@ -9,15 +9,15 @@ import { fraction, textOfContent, timeOfSeconds, USAGE_LIMIT, usersWords } from 
 import { findLast, numberInSettings, readEnd } from "../tail";
 
 const HEAD_BYTES = 4096;
-/** The mode stands at the start of a turn, which can be far from its end. */
+/** How far back to look for the start of a turn, which says whether that is in plan mode. */
 const TURN_BYTES = 16 * 1024 * 1024;
-/** It reports 95% of the model's window, and compacts at 90%. */
+/** Codex reports 95% of the model's window, and compacts at 90%. */
 const COMPACTS_AT = 90 / 95;
 /** What Codex sends in the user's name to approve a plan, and for `/init` and `/review`. */
 export const APPROVAL = /^(?:Implement the plan\.|Read the approved plan at (.+) and implement it\.)$/;
 const GENERATED =
   /^(?:Generate a file named AGENTS\.md that serves|Review the (?:current )?code changes .*prioritized)/;
-/** An editor's open tabs and selection come first. */
+/** An editor puts its open tabs and selection before the user's words. */
 const EDITOR_CONTEXT = /^# (?:Context from my IDE|Files mentioned|In app browser)[^]*?\n## My request[^\n:]*:/;
 
 // Codex drops the whole of an output that has one key too many.
@@ -98,7 +98,7 @@ function readTranscriptTail(path: string, chosenLimit = Infinity): TranscriptTai
   const end = [last(tail, "task_complete"), last(tail, "turn_aborted")].find(({ at }) => at > start.at)?.found;
   const ending = end && endingOf(end);
 
-  // The record is written before a tool runs, and the count only after it.
+  // The usage record is written before a tool runs, and the token count only after it.
   const info = objectAt(count.found, "info");
   const { total_tokens: tokens } = objectAt(record.at > count.at ? record.found?.usage : info.last_token_usage);
   const window = numberOf(info.model_context_window ?? start.found?.model_context_window) ?? 0;

@@ -10,7 +10,7 @@ import { fraction, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, readEnd } from "../tail";
 
 const PLAN_MARK = /^\[\[PLAN\]\]/;
-/** The part of its window at which it begins to compact. */
+/** The part of the window at which Copilot begins to compact. */
 const COMPACTS_AT = 0.8;
 const WAIT_MS = 600;
 const POLL_MS = 20;
@@ -50,7 +50,7 @@ export function typedWords(prompt: unknown): string | undefined {
   return usersWords(textOf(prompt)?.replace(PLAN_MARK, ""));
 }
 
-/** To the hooks in Claude Code's file it speaks nearly as Claude Code does, so most fields have two spellings. */
+/** To the hooks in Claude Code's file Copilot speaks nearly as Claude Code does, so most fields have two spellings. */
 function renamed(payload: JsonObject): JsonObject {
   const parent = payload.parentAgentId ?? payload.parent_agent_id;
   const result = objectAt(payload.toolResult ?? payload.tool_result);
@@ -77,7 +77,7 @@ function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent
   const { error, errorContext, recoverable, timestamp } = payload;
   if (!error && !errorContext)
     return { ...event, message: event.message ?? (event.transcript && awaitLastMessage(event.transcript, timestamp)) };
-  // It calls even a used-up allowance recoverable.
+  // Copilot calls even a used-up allowance recoverable.
   if (errorContext === "model_call" && USAGE_LIMIT.test(textOf(objectAt(error).message) ?? ""))
     return { ...event, why: "limit" };
   return recoverable === false ? { ...event, why: "failed" } : { ...event, kind: "none" };

@@ -34,7 +34,7 @@ function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent
   const event = readEvent(renamed, verb);
   event.cwd = rootOf(payload, event.kind === "tool" ? event.edited : []);
   event.isUnheard = !/^(start|tool|sessionStart|postToolUse)$/i.test(textOf(name) ?? verb);
-  // Its wrapper around a line of Claude Code's may give the payload to another command of that line.
+  // Cursor's wrapper around a line of Claude Code's may give the payload to another command of that line.
   if (event.conversation === undefined && env.CURSOR_VERSION) return { ...event, kind: "none" };
   const text = name === "afterAgentResponse" && textOf(payload.text);
   if (text) return { ...event, kind: "message", text };
@@ -49,7 +49,7 @@ function read(payload: JsonObject, verb: HookEvent, env: Environment): HostEvent
  */
 function rootOf(payload: JsonObject, edited: string[]): string | undefined {
   const listed: unknown[] = Array.isArray(payload.workspace_roots) ? payload.workspace_roots : [];
-  // On Windows it sends the path of a URL: /c:/project.
+  // On Windows Cursor sends the path of a URL: /c:/project.
   const roots = listed.flatMap((root) => textOf(root)?.replace(/^\/(?=[a-z]:\/)/i, "") ?? []);
   if (roots.length < 2) return roots[0] ?? textOf(payload.cwd);
   const spelt = (path: string): string => `${path.replaceAll("\\", "/").toLowerCase()}/`;

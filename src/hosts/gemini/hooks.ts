@@ -10,7 +10,7 @@ import { fraction, textOfContent, USAGE_LIMIT, usersWords } from "../payload";
 import { findLast, numberInSettings, readEnd } from "../tail";
 
 const WINDOW_TOKENS = 1_048_576;
-/** The part of the window at which it compacts unless told otherwise. */
+/** The part of the window at which Gemini compacts unless told otherwise. */
 const DEFAULT_THRESHOLD = 0.5;
 /** The summary takes the place of the history, as a message of the user's. */
 const SUMMARY = /<\/state_snapshot>\W*$/;
@@ -87,7 +87,7 @@ function lastCompaction(path: string): HostEvent["compaction"] {
   }).found;
 }
 
-/** How an entry of the transcript ended its turn, if it did. What Gemini puts in the model's mouth is no string. */
+/** How an entry of the transcript ended its turn, if it did. An answer that Gemini made up has parts, not a string. */
 export function endingOf({ type, content, toolCalls }: JsonObject): TurnEnding | undefined {
   const text = textOf(content) ?? "";
   if (type === "gemini") return text && objectsOf(toolCalls).length === 0 ? "done" : undefined;
@@ -101,7 +101,7 @@ function readTranscriptTail(path: string, contextWindow = WINDOW_TOKENS * DEFAUL
   const isOfTurn = (entry: JsonObject): boolean =>
     entry.type === "user" || entry.type === "gemini" || endingOf(entry) !== undefined;
   const said = findLast(tail, "content", (entry) => isOfTurn(entry) && entry);
-  // It takes back the message that a request failed on, and does not say why.
+  // Gemini takes back the message that a request failed on, and does not say why.
   const isTakenBack = findLast(tail, "$rewindTo", (entry) => entry.$rewindTo !== undefined).at > said.at;
   const tokens = findLast(tail, "tokens", (entry) => entry.type === "gemini" && objectAt(entry.tokens).input);
   return {

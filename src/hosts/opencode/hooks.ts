@@ -11,7 +11,7 @@ import { numberInSettings } from "../tail";
 
 const MAX_ANSWER_TOKENS = 32_000;
 const RESERVED_TOKENS = 20_000;
-/** Told to wait this long, it has met a usage limit whatever the message says. */
+/** When OpenCode is told to wait this long, it has met a usage limit whatever the message says. */
 const LONG_WAIT = 5 * MINUTE;
 
 /** OpenCode has no hooks. The plugin that `setup` installs calls ours, and cannot hold the agent back from stopping. */
@@ -60,7 +60,7 @@ export function endingOf(error: unknown): TurnEnding {
   return statusCode === 429 || isLongWait || USAGE_LIMIT.test(textOf(message) ?? "") ? "limit" : "failed";
 }
 
-/** It compacts when the answer might no longer fit, or near a limit on input where the model has one. */
+/** OpenCode compacts when the answer might no longer fit, or near a limit on input where the model has one. */
 function compactsAt({ context, input, output }: JsonObject, cwd: string, env: Environment): number {
   const answer = Math.min(numberOf(output) || MAX_ANSWER_TOKENS, MAX_ANSWER_TOKENS);
   if (typeof input !== "number" || input === 0) return (numberOf(context) ?? 0) - answer;

@@ -31,7 +31,7 @@ const CURSOR_TOOLS = "Shell|Write|Delete|Task|MCP:.*";
 export const HOOK_TABLES = {
   claude: {
     events: ["SessionStart", "UserPromptSubmit", "Stop", "StopFailure", "SessionEnd", "PostCompact"],
-    // A command may change files and then fail.
+    // Failed calls count too: a command may change files and then fail.
     matchers: { PreToolUse: "mcp__majordomus__.*", PostToolUse: CLAUDE_TOOLS, PostToolUseFailure: CLAUDE_TOOLS },
     lines: { command: claudeLine },
     item: (call, hook) => group(call, hook, TIMEOUT),
@@ -39,25 +39,25 @@ export const HOOK_TABLES = {
   codex: {
     events: ["SessionStart", "UserPromptSubmit", "Stop", "SubagentStop", "Interrupt", "SessionEnd"],
     matchers: { PostToolUse: "^(Bash|apply_patch|mcp__.*)$" },
-    // A review covers only the line for the system that it runs on.
+    // Codex has the user review each hook, but only its line for their own system.
     lines: { command: posixLine, commandWindows: powershellLine },
-    // At each start it would warn of a longer timeout for these two.
+    // At each start Codex would warn of a longer timeout for these two.
     item: (call, hook) => group(call, hook, /Interrupt|SessionEnd/.test(hook.name) ? 3 : TIMEOUT),
   },
   gemini: {
     events: ["SessionStart", "BeforeAgent", "AfterAgent", "SessionEnd"],
     matchers: {
       AfterTool: "^(write_file|replace|run_shell_command|invoke_agent|mcp_.*|discovered_tool_.*)$",
-      // It also fires before every request, as `auto`. This matcher is compared as plain text.
+      // PreCompress also fires before every request, as `auto`. This matcher is compared as plain text.
       PreCompress: "manual",
     },
     lines: { command: eitherShellLine },
-    // It alone counts milliseconds.
+    // Gemini alone counts milliseconds.
     item: (call, hook) => group(call, hook, TIMEOUT * 1000),
   },
   copilot: {
     events: ["sessionStart", "userPromptSubmitted", "agentStop", "errorOccurred", "sessionEnd", "preCompact"],
-    // It names an MCP tool SERVER-TOOL.
+    // Copilot names an MCP tool SERVER-TOOL.
     matchers: { postToolUse: "create|edit|str_replace_editor|apply_patch|(write_)?(bash|powershell)|task|.+-.+" },
     lines: { bash: posixLine, powershell: powershellLine },
     item: (call, { matcher }) => ({ type: "command", matcher, ...call, timeoutSec: TIMEOUT }),
@@ -80,7 +80,7 @@ export const HOOK_TABLES = {
   },
 } satisfies Record<string, HookTable>;
 
-/** Those of an earlier release, which `setup` replaces. Any other is the user's own. */
+/** The matchers of earlier releases, which `setup` replaces. Any other is the user's own. */
 export const FORMER_MATCHERS: unknown[] = [
   "^(Write|Edit|MultiEdit|NotebookEdit|Bash|PowerShell|ExitPlanMode|TodoWrite|TaskCreate|TaskUpdate|mcp__majordomus__.*)$",
   "^(Bash|apply_patch|update_plan)$",
