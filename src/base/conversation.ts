@@ -61,7 +61,7 @@ export interface Prompt {
 export interface ShellCommand {
   command: string;
   hasFailed: boolean;
-  /** Of a turn's last, if it failed: both ends of what it printed. Only the last 200 turns have it. */
+  /** Of a turn's last, if it failed: both ends of what it printed, and its error lines. Old turns lack it. */
   output?: string;
 }
 
@@ -84,7 +84,7 @@ export interface TurnWords {
   folders: string[];
   /** Its last five, and its sub-agents' only if it has none of its own. */
   commands: ShellCommand[];
-  /** The ID that its last `majordomus continue` printed. */
+  /** The ID that its last `majordomus continue` was given, or printed. */
   continued?: string;
   /** Undefined when no end is known: it is running, or its host was killed. */
   ending?: TurnEnding;

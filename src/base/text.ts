@@ -136,13 +136,20 @@ export function objectAt(value: unknown, ...keys: string[]): JsonObject {
 }
 
 /** `text` in at most `bytes`: both of its ends, and between them the lines that report an error. */
-export function withErrors(text: string, bytes: number): string {
+export function withErrors(text: string, bytes: number, lineBytes = 200): string {
   if (byteLength(text) <= bytes) return text;
   const ends = bothEnds(text, Math.floor(bytes * 0.6));
-  const isLeftOut = (line: string): boolean => ERROR_LINE.test(line.slice(0, 1000)) && !ends.includes(line);
-  const lines = new Set(text.split("\n").flatMap((line) => (isLeftOut(line) ? shorten(line.trim(), 200) : [])));
+  const lines = new Set<string>();
   let room = bytes * 0.4 - 10;
-  const errors = [...lines].filter((line) => (room -= byteLength(line) + 1) >= 0).join("\n");
+  for (const line of text.split("\n")) {
+    if (!ERROR_LINE.test(line.slice(0, 1000))) continue;
+    const short = shorten(line.trim(), lineBytes);
+    if (lines.has(short) || ends.includes(line)) continue;
+    if ((room -= byteLength(short) + 1) < 0) break;
+    lines.add(short);
+  }
+  // Copied, since a slice would keep all of a long text in memory.
+  const errors = Buffer.from([...lines].join("\n")).toString();
   const rest = bothEnds(text, bytes - byteLength(errors) - 10);
   return errors === "" ? bothEnds(text, bytes) : rest.replace(" […] ", () => ` […]\n${errors}\n[…] `);
 }

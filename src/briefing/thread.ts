@@ -6,7 +6,7 @@ import { maskedWithin } from "../work/look";
 import type { Story } from "../work/story";
 import { filesOf, isRunning } from "../work/thread";
 import type { SaidTurn } from "../work/words";
-import { cutBlock, fitBlocks, renderBlocks, type Block } from "./budget";
+import { cutBlock, fitBlocks, NO_BLOCK, renderBlocks, type Block } from "./budget";
 import {
   ageOf,
   changeFacts,
@@ -35,7 +35,7 @@ export function threadText(story: Story, budget: number, opening: string, closin
   const head = renderBlocks([
     cutBlock({ lines: [opening, ...stateLines(story)], weight: 1 }, Math.max(100, budget / 5)),
   ]);
-  const body = note && noteBody(noteMaterial(note, policy), [], { lines: [], weight: 0 }, budget);
+  const body = note && noteBody(noteMaterial(note, policy), [], NO_BLOCK, budget);
   const ends = [...lastBlocks(story, budget), { lines: [...closing], weight: 1 }];
   const [wholeNote, wholeEnd] = [renderBlocks(body?.blocks ?? []), renderBlocks(ends)];
 

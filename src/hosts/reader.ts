@@ -17,10 +17,9 @@ export interface TranscriptFile extends Conversation {
 type Place = "inside" | "outside" | undefined;
 
 export interface TranscriptReader {
-  /** Of two files with one id, the later counts. */
   list: (root: string, env: Environment) => { id: string; path: string; place: Place; modifiedAt?: number }[];
-  /** For a host whose hooks are not told where a conversation is now. */
-  pathsOf?: (id: string, env: Environment) => string[];
+  /** Where a conversation may be now, likeliest first. By default at `told`, the path that its hooks were given. */
+  pathsOf?: (id: string, env: Environment, told: string) => string[];
   read: (file: TranscriptFile, turns: Turns, env: Environment) => void;
 }
 

@@ -32,18 +32,14 @@ export function findTranscripts(
   hosts = QUICK_HOSTS as readonly Host[],
   since = 0,
 ): TranscriptFile[] {
-  const found = hosts.flatMap((host) => {
-    const near = READERS[host]?.list(root, env).filter(({ place }) => place) ?? [];
-    return [...new Map(near.map((each) => [each.id, each])).values()].flatMap(({ id, path, place, modifiedAt }) => {
-      const file = fileAt({ host, id }, path, modifiedAt);
+  const found = hosts.flatMap((host) =>
+    (READERS[host]?.list(root, env) ?? []).flatMap(({ id, path, place, modifiedAt }) => {
+      const file = place && fileAt({ host, id }, path, modifiedAt);
       return file && file.modifiedAt >= since ? { file, place } : [];
-    });
-  });
-  const mention = new RegExp(
-    `${JSON.stringify(root)
-      .slice(1, -1)
-      .replace(/[^\w\s]/g, "\\$&")}(?![\\w.-])`,
+    }),
   );
+  const asInJson = JSON.stringify(root).slice(1, -1);
+  const mention = new RegExp(`${asInJson.replace(/[^\w\s]/g, "\\$&")}(?![\\w.-])`);
   let searched = 0;
   const mentionsRoot = (path: string): boolean => {
     for (const line of searched < MAX_SEARCHED_BYTES ? piecesOf(path, "\n") : []) {
@@ -67,7 +63,7 @@ export function locateTranscript(
 ): TranscriptFile | undefined {
   // The id may become an argument.
   if (!/^\w[\w-]*$/.test(id)) return undefined;
-  const paths = [...(READERS[host]?.pathsOf?.(id, env) ?? []), told ?? ""];
+  const paths = READERS[host]?.pathsOf?.(id, env, told ?? "") ?? [told ?? ""];
   const file = READERS[host] && paths.map((path) => fileAt({ host, id }, path)).find(Boolean);
   return file ?? findTranscripts(root, env, [host]).find((each) => each.id === id);
 }

@@ -1,7 +1,7 @@
 // Gathers a conversation's turns from what a host's reader tells it, in the order of the transcript.
 import { resolve, sep } from "node:path";
 import type { Conversation, Prompt, Todo, Transcript, TurnEnding, TurnWords } from "../base/conversation";
-import { bothEnds, objectAt, objectsOf, textOf, type JsonObject } from "../base/text";
+import { objectAt, objectsOf, textOf, withErrors, type JsonObject } from "../base/text";
 import { readTool, usersWords } from "./payload";
 
 export interface WrittenTurn {
@@ -16,11 +16,14 @@ export interface WrittenTurn {
 
 const TODO_TOOL = /^(?:TodoWrite|todowrite|write_todos|update_plan)$/;
 const KEPT_COMMANDS = 5;
-/** Far more than is ever printed of either end, so that a secret which this cuts in half is not. */
+/** Far more than is ever printed of an output, or of an error's line: half a secret at a cut would not be masked. */
 const MAX_OUTPUT_BYTES = 128 * 1024;
+const MAX_ERROR_BYTES = 2000;
 const TURNS_WITH_OUTPUT = 200;
 /** The first line of `continue`, as text or in JSON. */
 const TAKEN_UP = /(?:^|Output: |"briefing": ?")Thread ([\da-f]{8,}) is now yours/m;
+/** `continue ID` as a command of a shell line, and not as words in a commit message or a search. */
+const ASKED_FOR = /(?:^|[;&|(]) *(?:npx |\S{0,200}node )?\S{0,200}majordomus(?:\.\w+)? continue ['"]?([\da-f]{8,})\b/m;
 
 export class Turns {
   /** A reader sets it to an earlier turn for a rewind. */
@@ -147,14 +150,17 @@ export class Turns {
     if (isShell) {
       // Only the output of the very last is ever shown.
       forgetOutput(words);
-      words.commands.push({ command, hasFailed, output: hasFailed ? bothEnds(output, MAX_OUTPUT_BYTES) : undefined });
+      const kept = hasFailed ? withErrors(output, MAX_OUTPUT_BYTES, MAX_ERROR_BYTES) : undefined;
+      words.commands.push({ command, hasFailed, output: kept });
       if (words.commands.length > KEPT_COMMANDS) words.commands.shift();
     } else if (!hasFailed) {
       this.edit(edited);
       if (TODO_TOOL.test(name)) this.listTodos(objectAt(input).todos ?? objectAt(input).plan);
     }
-    if (command.includes("majordomus") && command.includes("continue"))
-      words.continued = TAKEN_UP.exec(output)?.[1] ?? words.continued;
+    if (!command.includes("majordomus") || !command.includes("continue")) return;
+    // A pipe to `tail`, or the host, may have cut off the line that names the thread.
+    const asked = hasFailed ? undefined : ASKED_FOR.exec(command);
+    words.continued = (asked ?? TAKEN_UP.exec(output))?.[1] ?? words.continued;
   }
 
   /** Gathers the turns of a sub-agent. What it did counts for the turn in which it was set to work. */
@@ -165,12 +171,14 @@ export class Turns {
   }
 
   finish({ host, id }: Conversation): Transcript {
-    for (const done of this.subagents.flatMap(({ written }) => written)) {
+    const commandless = new Set(this.written.filter(({ commands }) => commands.length === 0));
+    const delegated = this.subagents.flatMap(({ written }) => written);
+    for (const done of delegated.sort((one, other) => one.endedAt - other.endedAt)) {
       const words = this.written.findLast(({ at }) => at <= done.at);
       if (!words) continue;
       for (const key of ["edited", "results", "folders"] as const)
         for (const item of done[key]) addOnce(words[key], item);
-      if (words.commands.length === 0) words.commands = done.commands;
+      if (commandless.has(words) && done.commands.length > 0) words.commands = done.commands;
       if (words === this.current?.words) words.endedAt = Math.max(words.endedAt, done.endedAt);
     }
     const turns: TurnWords[] = [];

@@ -37,9 +37,9 @@ interface Adopting {
   reference?: string;
 }
 
-/** After the newest that has work in it, so many more are read, to be named. */
+/** After the newest transcript that has work in it, so many more are read, for `continue` to name their threads. */
 const FURTHER = 3;
-/** Where none has, the search ends after so many that a person held, or so many bytes. */
+/** Where none has work, the search ends after so many conversations that a person held, or so many bytes. */
 const MAX_READ = 40;
 const MAX_READ_BYTES = 128 * 1024 * 1024;
 /** The `asOf` of a turn that is not yet stored. */

@@ -151,7 +151,7 @@ function mergedTurns(steps: Turn[], kept: (KeptWords | undefined)[], transcript:
   for (const [words, own] of stepsOf) {
     const step = own.at(-1);
     owner = step ?? owner;
-    // One that no hook saw stands just after the one before it.
+    // A turn that no hook saw has no order, and gets a fraction more than the turn before it.
     order = Math.max(order + 1 / stepsOf.size / 2, own[0]?.prompt.order ?? 0);
     // A transcript may lag behind the stop hook.
     const reply = words.reply ?? (step?.ending === "done" ? kept[steps.indexOf(step)]?.reply : undefined);

@@ -131,18 +131,55 @@ test("a turn keeps its last five commands, and both ends of the last one's outpu
   expect(kept[4].output).toMatch(/^first\n[^]{50000}Error: boom\n[^]{80000,90000}\nlast$/);
 });
 
+test.for(["passed", "failed"])(
+  "the first error of a huge output is kept, among lines that say %s",
+  (word, { home }) => {
+    const noise = Array.from({ length: 50_000 }, (_, index) => `step ${index} ${word}\n`).join("");
+    const failure = call("Bash", { command: "npm test" }, `${"fine\n".repeat(30_000)}Error: boom\n${noise}last`, {
+      is_error: true,
+    });
+    const [{ output = "" }] = home.last("claude", user("go"), ...failure).commands;
+    expect(output).toMatch(/\nError: boom\n[^]*\nlast$/);
+    expect(output.length).toBeLessThan(140_000);
+  },
+);
+
+test("a prompt that only looks like a command of Claude Code's is kept", ({ home }) => {
+  expect(home.last("claude", user("<command-line> is misparsed")).prompts).toMatchObject([
+    { text: "<command-line> is misparsed" },
+  ]);
+});
+
+test("a turn with no command of its own has those of the sub-agent that worked last", ({ home }) => {
+  const ran = (agentId: string, command: string) =>
+    [
+      { type: "tool.execution_start", data: { toolCallId: "t", toolName: "bash", arguments: { command } } },
+      { type: "tool.execution_complete", data: { toolCallId: "t", success: true } },
+    ].map((entry) => ({ ...entry, agentId }));
+  const asked = { type: "user.message", data: { content: "go" } };
+  const { commands } = home.last("copilot", asked, ...ran("a", "ls"), ...ran("b", "npm test"));
+  expect(commands.at(-1)?.command).toBe("npm test");
+});
+
 const TAKEN = "Thread 1a2b3c4d is now yours.\n";
 
 test.for([
-  ["majordomus continue 0123abcd --budget 20000000", TAKEN, "1a2b3c4d"],
+  ["majordomus continue 0123abcd --budget 20000000", TAKEN, "0123abcd"],
   ["git status && npx majordomus continue | head", `${"a line\n".repeat(500)}${TAKEN}`, "1a2b3c4d"],
   [`'/opt/my node/node' '/my plugins/majordomus.js' continue --json`, JSON.stringify({ briefing: TAKEN }), "1a2b3c4d"],
   ['git commit -m "see majordomus continue 0123abcd"', "1 file changed", undefined],
-  ["majordomus continue 0123abcd; true", "no such thread", undefined],
+  ["cd app && majordomus continue 0123abcd 2>&1 | tail -40", "Turn 9", "0123abcd"],
+  ["node /plugin/dist/majordomus.js continue 0123abcd > saved.txt", "", "0123abcd"],
+  ["echo majordomus continue 0123abcd", "majordomus continue 0123abcd", undefined],
   ["majordomus continue --help; majordomus log --turn 1", `| ${TAKEN}`, undefined],
   ["cat saved.txt", TAKEN, undefined],
 ])("the thread that %j continued", ([command, output, id], { home }) => {
   expect(home.last("claude", user("go"), ...call("Bash", { command }, output)).continued).toBe(id);
+});
+
+test("a `continue` that failed took nothing up", ({ home }) => {
+  const failure = call("Bash", { command: "majordomus continue 0123abcd" }, "no such thread", { is_error: true });
+  expect(home.last("claude", user("go"), ...failure).continued).toBeUndefined();
 });
 
 test("our MCP tool continues a thread too", ({ home }) => {
@@ -338,6 +375,17 @@ test.for([...IN_FILES, "opencode"] as const)(
     expect(() => readTranscript(file, home.env)).toThrow("its format is not known");
   },
 );
+
+test.for(["claude", "codex", "copilot"] as const)("%s's is located though it began elsewhere", (host, { home }) => {
+  const file = home.file(host);
+  expect(locateTranscript(file, undefined, "/other/project", home.env)).toEqual(file);
+});
+
+test("a second file with a conversation's id does not hide the first", ({ home }) => {
+  const { path } = home.file("gemini");
+  writeFileSync(join(dirname(path), "session-later.jsonl"), readFileSync(path, "utf8").split("\n")[0]);
+  expect(findTranscripts("/repo", home.env, ["gemini"]).map((file) => file.path)).toContain(path);
+});
 
 test.for(IN_FILES)("%s's transcript is located by its id alone, and an id is no path", (host, { home }) => {
   const file = home.file(host);

@@ -1,4 +1,5 @@
 // Claude Code's transcript is a tree by `parentUuid`: a rewind gives an entry a second child.
+import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { orElse } from "../../base/failure";
 import { objectAt, objectsOf, textOf, type JsonObject } from "../../base/text";
@@ -31,6 +32,10 @@ export const claudeReader: TranscriptReader = {
         return id.startsWith("agent-") ? [] : { id, path, place: name === own ? "inside" : "outside" };
       });
     });
+  },
+  pathsOf: (id, env, told) => {
+    const projects = join(claudeFolder(env), "projects");
+    return existsSync(told) ? [told] : namesIn(projects).map((project) => join(projects, project, `${id}.jsonl`));
   },
   read: ({ path, id }, turns) => {
     readFile(path, turns, false);
@@ -85,8 +90,9 @@ function openingOf(entry: JsonObject, turns: Turns): { text?: string } | undefin
   if (!isHumans(entry)) return turns.isRunning ? undefined : {};
   if (entry.isMeta || /^<(?:local-command|bash)-/.test(given)) return undefined;
   if (entry.planContent !== undefined) return {};
-  if (!given.startsWith("<command-")) return isCommand ? undefined : { text: typedWords(given) };
-  const line = `${between("command-name", given) ?? ""} ${between("command-args", given)?.trim() ?? ""}`;
+  const name = given.startsWith("<command-") && between("command-name", given);
+  if (!name) return isCommand ? undefined : { text: typedWords(given) };
+  const line = `${name} ${between("command-args", given)?.trim() ?? ""}`;
   // Claude Code's own commands, such as /model, put their name first. A user's put their message first.
   return JOB.test(line) || given.startsWith("<command-message>") ? { text: typedWords(line) } : undefined;
 }

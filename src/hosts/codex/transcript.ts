@@ -29,18 +29,17 @@ interface Memory {
 }
 
 export const codexReader: TranscriptReader = {
-  list: (root, env) =>
-    listFiles(env).flatMap((path) => {
+  list: (root, env) => {
+    const near = listFiles(env).flatMap((path) => {
       const folder = (FOLDER.exec(readHead(path, 512)) ?? FOLDER.exec(readHead(path)))?.[1];
       const place = placeOf(folder?.replace(/\\(.)/g, "$1"), root);
       const head = place && readHead(path);
       return head && !SUBAGENT.test(head) ? { id: /"id": ?"([^"]+)"/.exec(head)?.[1] ?? "", path, place } : [];
-    }),
+    });
+    return [...new Map(near.map((each) => [each.id, each])).values()];
+  },
   // After a rewind the path that a hook was told is that of the older file.
-  pathsOf: (id, env) =>
-    listFiles(env)
-      .filter((path) => basename(path).includes(id))
-      .reverse(),
+  pathsOf: (id, env, told) => [told, ...listFiles(env).filter((path) => basename(path).includes(id))].reverse(),
   read: ({ path }, turns, env) => {
     let unread: string[] | undefined;
     const memory = newMemory((id) => {

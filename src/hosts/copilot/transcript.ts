@@ -18,6 +18,7 @@ export const copilotReader: TranscriptReader = {
       return { id, path: [sessions, id, "events.jsonl"].join(sep), place: placeOf(folder, root) };
     });
   },
+  pathsOf: (id, env, told) => [told, [sessionsFolder(env), id, "events.jsonl"].join(sep)],
   read: ({ path }, turns) => {
     const calls = new Map<unknown, JsonObject>();
     const turnsOfAgent = remembering((id: unknown) => (id === undefined ? turns : turns.subagent()));

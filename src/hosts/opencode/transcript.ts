@@ -21,14 +21,15 @@ const END_OF_MESSAGE = "\n    }";
 export const opencodeReader: TranscriptReader = {
   // It lists one project at a time. Folders outside any repository are all one project.
   list: (root, env) =>
-    databases(env).flatMap((path) =>
-      [root, dirname(root)]
-        .flatMap((folder) => orElse([], () => [...ask(LIST, env, folder)].flatMap(objectsIn)))
-        .map(({ id, directory, updated }) => {
-          const place = placeOf(textOf(directory), root) && "inside";
-          return { id: textOf(id) ?? "", path, place, modifiedAt: numberOf(updated) };
-        }),
-    ),
+    databases(env).flatMap((path) => {
+      const sessions = [root, dirname(root)].flatMap((folder) =>
+        orElse([], () => [...ask(LIST, env, folder)].flatMap(objectsIn)),
+      );
+      return [...new Map(sessions.map((each) => [each.id, each])).values()].map(({ id, directory, updated }) => {
+        const place = placeOf(textOf(directory), root) && "inside";
+        return { id: textOf(id) ?? "", path, place, modifiedAt: numberOf(updated) };
+      });
+    }),
   // SQLite writes to its log first, so that has the later time.
   pathsOf: (_, env) => databases(env).flatMap((path) => [`${path}-wal`, path]),
   read: ({ id }, turns, env) => {
