@@ -42,7 +42,7 @@ const Manifest = v.object({
   /** A hash of what it was made from, by which its sender knows that it is there. */
   source: v.optional(v.string()),
   /** See `Snapshot`. */
-  replaces: v.optional(v.array(v.string())),
+  replaces: v.optional(v.array(v.pipe(v.string(), v.regex(/^[0-9a-f]{16}-[0-9a-f]{16}$/)))),
 });
 
 export type ParcelFile = v.InferOutput<typeof ParcelFile>;

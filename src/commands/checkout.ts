@@ -69,7 +69,7 @@ function restoreThread(work: Work, thread: Thread, newest: StepSnapshot, isNamed
   const lying = filesByPath(local);
   const restore = ({ step, snapshot }: StepSnapshot, isOlder: (file: SnapshotFile) => boolean): string[] => {
     const chosen = { thread, step, snapshot: { ...snapshot, files: snapshot.files.filter((file) => !isOlder(file)) } };
-    const replaceable = snapshot.isReceived ? replacedBy(snapshot, local.files) : undefined;
+    const replaceable = snapshot.isReceived ? replacedBy(work.store, snapshot, local.files) : undefined;
     return restoredLines(restoreChosen(work, chosen, { isNamed, paths: [], dryRun: false }, replaceable));
   };
   const theirs = newest.snapshot.isReceived ? newest : passedOver(work, thread, newest.snapshot);
@@ -78,7 +78,7 @@ function restoreThread(work: Work, thread: Thread, newest: StepSnapshot, isNamed
   if (!theirs) return restore(newest, ({ path }) => arrived.has(path));
 
   refuseDiverged(work, thread.branch, theirs.snapshot);
-  const replaced = replacedBy(theirs.snapshot, local.files).map(pathOf);
+  const replaced = replacedBy(work.store, theirs.snapshot, local.files).map(pathOf);
   // The other machine still has the old version of a file that only this one has changed.
   const lines = restore(theirs, (file) => had(file) && lying.has(file.path) && !replaced.includes(file.path));
   const listed = filesByPath(theirs.snapshot);

@@ -19,12 +19,13 @@ import {
   type Snapshot,
   type SnapshotFile,
 } from "../code/snapshot";
+import { outsideConeTest } from "../git/checkout";
 import { droppedCommits, mergeBase, versionsSince } from "../git/commits";
 import { hasCommit } from "../git/snapshot-commits";
 import { diffCommits, readEntries } from "../git/trees";
 import { nextOrder } from "../store/journal";
 import { hasObject } from "../store/objects";
-import { rememberVersions, replacedBy } from "../sync/versions";
+import { rememberTravelled, replacedBy, versionMark } from "../sync/versions";
 import { asLines } from "../system/process";
 import { openWork } from "../work/caller";
 import { newestSnapshot } from "../work/notes";
@@ -118,7 +119,8 @@ export function restoreChosen(
   const { thread, step } = chosen;
   const { store, world } = work;
   const snapshot = asked.paths.length > 0 ? partOf(work, chosen, asked.paths) : chosen.snapshot;
-  const replaced = replaceable ?? (snapshot.replaces?.length ? replacedBy(snapshot, capture(work).snapshot.files) : []);
+  const replaced =
+    replaceable ?? (snapshot.replaces?.length ? replacedBy(store, snapshot, capture(work).snapshot.files) : []);
   const sides = replaceable ? [] : sidesOf(thread);
   const ofThread = sides.flatMap((each) => readSnapshot(store, sideOf(each).snapshot)?.files ?? []);
   const held = new Set([...ofThread, ...replaced].map(({ path, version, object = version }) => `${object} ${path}`));
@@ -126,7 +128,12 @@ export function restoreChosen(
   const superseded = asked.paths.length > 0 ? [] : replaced.map(pathOf).filter((path) => !listed.has(path));
   const [id, { branch }] = [idOf(chosen), step];
   const restored = restoreSnapshot({ ...work, ...asked, id, snapshot, branch, held, superseded });
-  if (snapshot.isReceived && !asked.dryRun) rememberVersions(store, thread, snapshot, nextOrder(store, world.now()));
+  if (snapshot.isReceived && !asked.dryRun) {
+    const isOutside = outsideConeTest(work.checkout);
+    const marks = snapshot.files.filter((file) => isKept(file) && !isOutside(file.path)).map(versionMark);
+    const [source, order] = [sideOf(chosen).snapshot, nextOrder(store, world.now())];
+    rememberTravelled(store, [{ snapshot: source, thread: thread.id, worktree: store.root, order, marks }]);
+  }
   return {
     snapshot: id,
     record: step.kind === "note" ? step.id : null,

@@ -73,9 +73,9 @@ export function changedPaths(git: Git, from: string, to: string): Set<string> {
   return new Set(runGit(git, ["diff-tree", "-r", "-z", "--name-only", "--no-renames", from, to]).split("\0"));
 }
 
-export function blobSizes(git: Git, ids: readonly string[]): number[] {
+export function blobSizes(git: Git, ids: string[]): number[] {
   const args = ["cat-file", "--buffer", "--batch-check=%(objectsize)"];
-  return ids.length === 0 ? [] : splitLines(runGit(git, args, `${ids.join("\n")}\n`)).map(Number);
+  return ids.length === 0 ? [] : splitLines(runGit(git, args, ids)).map(Number);
 }
 
 export function refTooLarge(): Failure {

@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { isoSeconds } from "../base/time";
 import { isObjectId, NO_COMMIT } from "../base/tree-state";
 import { BRANCH_PREFIX, type Checkout } from "./checkout";
-import { askGit, gitBytes, runGit, splitLines, tryGit, type Git } from "./run";
+import { askGit, askLines, gitBytes, runGit, splitLines, tryGit, zeroEnded, type Git } from "./run";
 import { inertGit, settingsOf } from "./settings";
 import { treeish } from "./trees";
 import { listWorktrees } from "./worktrees";
@@ -43,7 +43,7 @@ export function fastForward({ git, head, branch }: Checkout, to: string, outside
   const inert = inertGit(git, "and hooks");
   runGit(inert, ["read-tree", "-m", "-i", treeish(git, head), to]);
   if (outsideCone.length > 0)
-    runGit(inert, ["update-index", "--skip-worktree", "-z", "--stdin"], `${outsideCone.join("\0")}\0`);
+    runGit(inert, ["update-index", "--skip-worktree", "-z", "--stdin"], zeroEnded(outsideCone));
   const from = head === NO_COMMIT ? "" : head;
   runGit(inert, ["update-ref", "-m", "majordomus restore: Fast-forward", BRANCH_PREFIX + branch, to, from]);
   tryGit(inert, ["update-index", "-q", "--refresh"]);
@@ -71,7 +71,7 @@ export function unpushedObjects(git: Git, head: string): Map<string, string> {
 
 export function packObjects(git: Git, ids: Iterable<string>): Buffer {
   // On one thread the same objects give the same pack, which then need not be sent again.
-  return gitBytes(git, ["pack-objects", "--quiet", "--stdout", "--threads=1"], `${[...ids].join("\n")}\n`);
+  return gitBytes(git, ["pack-objects", "--quiet", "--stdout", "--threads=1"], [...ids]);
 }
 
 /** Git refuses a malformed object, and one that rests on what is not here. A partial clone may lack blobs by design. */
@@ -91,19 +91,19 @@ export function countUnpushed(git: Git, heads: Iterable<string>, sent: readonly 
   const ids = [...new Set(heads)].filter(isObjectId);
   if (ids.length === 0) return 0;
   const args = ["rev-list", "--count", "--ignore-missing", "--stdin", "--not", ...REMOTE_BRANCHES];
-  return Number(askGit(git, args, `${[...ids, ...sent.filter(isObjectId).map((id) => `^${id}`)].join("\n")}\n`) ?? 0);
+  return Number(askGit(git, args, [...ids, ...sent.filter(isObjectId).map((id) => `^${id}`)]) ?? 0);
 }
 
 /** The addresses in the newest commits of all branches, as written and as the mailmap gives them. */
 export function authorAddresses(git: Git): string[] {
   const args = ["log", "--all", `--max-count=${MAX_COMMITS}`, "--no-show-signature", "--format=%ae%n%aE%n%ce", "--"];
-  return [...new Set(splitLines(askGit(git, args) ?? ""))];
+  return [...new Set(askLines(git, args))];
 }
 
 /** The commits without a parent, newest first. None when that is not known, as in a shallow clone. Walks all history. */
 export function rootCommits({ git, shallow }: Checkout): string[] {
   const args = ["rev-list", "--max-parents=0", "--ignore-missing", "--branches", ...REMOTE_BRANCHES, "HEAD", "--"];
-  return shallow ? [] : splitLines(askGit(git, ["--no-replace-objects", ...args]) ?? "");
+  return shallow ? [] : askLines(git, ["--no-replace-objects", ...args]);
 }
 
 /** Whether no branch, tag or worktree leads to the commit any more. */

@@ -15,11 +15,12 @@ import {
   type SnapshotFile,
 } from "../code/snapshot";
 import { readBranchTips } from "../git/branches";
-import { askGit, splitLines, type Git } from "../git/run";
+import { BRANCH_PREFIX } from "../git/checkout";
+import { askGit, askLines, type Git } from "../git/run";
 import { addFiles, EXECUTABLE_MODE, readTree, scratchGit, withFilter } from "../git/scratch";
 import { countUnpushed, hasCommit, isDropped, packObjects, unpushedObjects } from "../git/snapshot-commits";
 import { ignoredAmong, readDirtyFiles } from "../git/status";
-import { lookUpBlobs, readObjects } from "../git/trees";
+import { inEach, lookUpBlobs, readObjects } from "../git/trees";
 import { leadsTo } from "../git/worktrees";
 import { isCredentialName } from "../secrets/credential-names";
 import { readObject } from "../store/objects";
@@ -28,8 +29,7 @@ import { ensureFolder } from "../store/write-files";
 import { discard, newDraftPath } from "../system/files";
 import type { StepSnapshot } from "../work/notes";
 import type { Work } from "../work/read";
-import type { Thread } from "../work/thread";
-import { replacedVersions } from "./versions";
+import { replacedVersions, type HadFile } from "./versions";
 
 interface OutgoingCode {
   /** The files that stay here. */
@@ -60,7 +60,7 @@ function isOurOutput(bytes: Buffer): boolean {
 }
 
 /** Or why none of it may leave. `there` is what the remote has under the same step. */
-export function prepareCode(work: Work, thread: Thread, code: StepSnapshot, there?: Manifest): OutgoingCode | string {
+export function prepareCode(work: Work, code: StepSnapshot, there?: Manifest): OutgoingCode | string {
   const { store, checkout } = work;
   const { step, snapshot } = code;
   const { head } = snapshot;
@@ -101,7 +101,6 @@ export function prepareCode(work: Work, thread: Thread, code: StepSnapshot, ther
   const { files, filtered } = inGitsForm(work, head, allowed);
   // What was thrown away, or never was part of the work, is not missing at the other end.
   const leftOut = [...filtered, ...withheld.filter(({ why }) => why === CREDENTIAL), ...leftOutOf(snapshot)];
-  const lying = snapshot.files.filter(({ path }) => !discarded.has(path));
   const manifest: Manifest = {
     version: 1,
     head,
@@ -111,7 +110,7 @@ export function prepareCode(work: Work, thread: Thread, code: StepSnapshot, ther
     left_out_total: leftOut.length + (snapshot.unlisted?.count ?? 0),
     source,
     taken_at: Math.floor(step.order),
-    replaces: replacedVersions(store, thread, step, { ...snapshot, files: lying }),
+    replaces: replacedVersions(store, code, files, (earlier) => setAside(inWorktree, head, earlier)),
   };
   return {
     withheld: [...withheld, ...filtered],
@@ -140,25 +139,43 @@ function discardedSince(git: Git, { step, snapshot }: StepSnapshot): Set<string>
   if (gone.length === 0) return new Set();
 
   const tips = readBranchTips(git).local;
-  // Each commit that may hold a change, and whether it is the work's own, made since the snapshot.
   const head = askGit(git, ["rev-parse", "--verify", "--quiet", "HEAD"])?.trim() ?? "";
-  const commits = new Map([head, ...tips.values()].map((commit) => [commit, commit === tips.get(step.branch)]));
-  const stashes = askGit(git, ["log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--"]) ?? "";
-  for (const line of splitLines(stashes)) {
+  // Of the commits, only the tip of the work's own branch counts as made since the snapshot.
+  const commits = [head, ...tips.values()].map((id): Dated => [id, id === tips.get(step.branch) ? Infinity : 0]);
+  const had = gone.map((file) => ({ ...file, since: step.at - 1000 }));
+  const kept = new Set(keptInGit(git, commits, had));
+  return new Set(had.filter((file) => !kept.has(file)).map(pathOf));
+}
+
+/** The earlier versions that the work on `head` lacks only because they were stashed, left on a branch, or are ignored. */
+function setAside(git: Git, head: string, files: readonly HadFile[]): HadFile[] {
+  if (files.length === 0) return [];
+  const tips = askLines(git, ["for-each-ref", "--format=%(objectname)", `--no-merged=${head}`, BRANCH_PREFIX]);
+  const commits = tips.map((id): Dated => [id, 0]);
+  const ignored = new Set(ignoredAmong(git, files.map(pathOf)));
+  return [...keptInGit(git, commits, files), ...files.filter(({ path }) => ignored.has(path))];
+}
+
+/** A commit, and when it was made. */
+type Dated = [id: string, at: number];
+
+/** The versions that one of these commits, or a stash, holds. */
+function keptInGit(git: Git, commits: readonly Dated[], files: readonly HadFile[]): HadFile[] {
+  const stashes = askLines(git, ["log", "--walk-reflogs", "--format=%ct %H %P", "refs/stash", "--"]).flatMap((line) => {
     // A stash has its untracked files in a third parent.
-    const [time, tracked = "", , , untracked = ""] = line.split(" ");
-    for (const commit of [tracked, untracked]) commits.set(commit, Number(time) * 1000 >= step.at - 1000);
-  }
-  commits.delete("");
-  const inCommits = [...commits.keys()].flatMap((commit) => gone.map(({ path }) => ({ commit, path })));
-  const blobOf = lookUpBlobs(git, inCommits);
-  const isKeptInGit = ({ path, base, version }: SnapshotFile): boolean =>
-    [...commits].some(([commit, isLater]) => {
+    const [seconds, tracked = "", , , untracked = ""] = line.split(" ");
+    return [tracked, untracked].map((id): Dated => [id, Number(seconds) * 1000]);
+  });
+  const holders = new Map([...commits, ...stashes]);
+  holders.delete("");
+  const blobOf = lookUpBlobs(git, inEach([...holders.keys()], files.map(pathOf)));
+  return files.filter(({ path, base, version, since }) =>
+    [...holders].some(([commit, at]) => {
       const blob = blobOf(commit, path);
       // It may have been edited further before it was committed or stashed.
-      return blob === version || (isLater && blob !== base && blob !== DELETED);
-    });
-  return new Set(gone.filter((file) => !isKeptInGit(file)).map(pathOf));
+      return blob === version || (at >= since && blob !== base && blob !== DELETED);
+    }),
+  );
 }
 
 /** The files as `git add` would store them, in a worktree of their own. Those with a filter are left out. */

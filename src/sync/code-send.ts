@@ -20,7 +20,7 @@ import type { Exchange } from "./exchange";
 import { findSecrets, type HeldBack } from "./items";
 import { rememberSentTurns } from "./refs";
 import { allowedOf, MAX_NOTES, textsOf, TURNS, turnsToSend, type SentTurns } from "./turns";
-import { orderOfSnapshot, rememberVersions } from "./versions";
+import { orderOfSnapshot, versionMark, type Travelled } from "./versions";
 
 /** One thread's folder in the ref. */
 export interface Folder {
@@ -65,6 +65,8 @@ export interface Sending {
   tree: CodeTree;
   changes: TreeEdit[];
   result: SyncedCode;
+  /** To be remembered once the push has gone through. */
+  travelled: Travelled[];
 }
 
 /** A turn that was cut off gets its second snapshot, and a conversation that only a transcript shows gets a journal. */
@@ -156,7 +158,7 @@ async function addThread(sending: Sending, thread: Thread): Promise<Snapshot | u
   // With no snapshot of its own, this machine adds only turns to what another has sent.
   const own = code?.snapshot.isReceived ? undefined : code;
   const [name = id, there] = (own ? earlier.find(([each]) => each === id) : earlier[0]) ?? [];
-  const outgoing = own && prepareCode(view, thread, own, there?.manifest);
+  const outgoing = own && prepareCode(view, own, there?.manifest);
   if (typeof outgoing === "string") return void result.withheld.push({ id, path: null, why: outgoing });
   const { withheld, parcel, texts = [], commits = 0 } = outgoing ?? {};
   result.withheld.push(...(withheld ?? []).map((file) => ({ id, ...file })));
@@ -201,6 +203,10 @@ async function addThread(sending: Sending, thread: Thread): Promise<Snapshot | u
     chat: dryRun ? chat : undefined,
   });
   if (!dryRun) rememberSentTurns(store, sent);
-  if (!dryRun && own) rememberVersions(store, thread, { files: leaving }, orderOfSnapshot(own.step));
+  if (own && parcel) {
+    const { snapshot, worktree } = own.step;
+    const [order, marks] = [orderOfSnapshot(own.step), leaving.map(versionMark)];
+    sending.travelled.push({ snapshot, thread: thread.id, worktree, order, marks });
+  }
   return own?.snapshot;
 }

@@ -31,6 +31,7 @@ import {
   type SyncedRef,
 } from "./refs";
 import { allowedOf, parseTurns, senderOf, storeTurns, TURNS, turnsToReceive } from "./turns";
+import { rememberTravelled, type Travelled } from "./versions";
 
 /** Of all lists together. One blob under very many names could otherwise fill the memory. */
 const MAX_LISTS_BYTES = 256 * 1024 * 1024;
@@ -53,6 +54,7 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
   const offered = new Set<string | undefined>();
   const damaged: Skipped[] = [];
   let carried: Snapshot[] = [];
+  let travelled: Travelled[] = [];
   await exchangeRefs(exchange, "code", result, async (round) => {
     const { place, tip, repository } = round;
     if (!tip && !sends) return undefined;
@@ -77,7 +79,8 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
 
     const changes = withdrawn.map((id): TreeEdit => [id, undefined]);
     const view = readWholeView(readWorkAsStored(exchange));
-    const sending = { exchange, view, tree, changes, result };
+    travelled = [];
+    const sending = { exchange, view, tree, changes, result, travelled };
     Object.assign(result, { held_back: [], leaving: [], withheld: [] });
     takeAway(sending, sends);
     if (sends && round.isInUse) carried = await addThreads(sending);
@@ -94,6 +97,7 @@ export async function exchangeCode(exchange: Exchange): Promise<Snapshot[]> {
       untracked: result.leaving.flatMap(({ untracked }) => untracked),
     };
   });
+  if (!dryRun && result.sent.length > 0) rememberTravelled(store, travelled);
   // A thread with no note ends by itself, and nothing tells of that but its going from the ref.
   if (damaged.length === 0) dropTurns(exchange, (_, thread) => isOnlyReceived(thread) && !offered.has(thread.id));
 

@@ -95,7 +95,7 @@ const VERSIONS = { handovers: Buffer.from("majordomus-sync 1\n"), code: Buffer.f
 /** Each lost race is another machine's won one, so this many machines can sync at the same moment. */
 const MAX_ROUNDS = 40;
 const MAX_ROUNDS_WITHOUT_CHANGE = 5;
-/** Only the tip is fetched, so it has to say what lies behind it. */
+/** Only the tip is fetched, so its message has to say whether its history holds forgotten records. */
 export const CLEAN_MESSAGE = "sync, with nothing forgotten in its history\n";
 
 /** Adds what was pushed, or in a dry run would be, to `result`. */

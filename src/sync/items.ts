@@ -10,7 +10,7 @@ import type { LikelySecret } from "../secrets/likely";
 import { openRecord, type Catalog } from "../store/catalog";
 import { idOfName, MAX_RECORD_BYTES, parseRecord, suffixOfId } from "../store/record";
 import { folderHolds, putInVault, teammateFolder, vaultFolder, type RecordFolder } from "../store/vault";
-import { readPlainFile, removeFile } from "../system/files";
+import { readBytes, removeFile } from "../system/files";
 import { derivedSuffix, markedBy, readMarkers } from "./refs";
 
 export interface Item {
@@ -164,8 +164,7 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
 }
 
 function holdsBytes(path: string, bytes: Buffer): boolean {
-  const file = readPlainFile(path, MAX_RECORD_BYTES);
-  return file.kind === "read" && file.bytes.equals(bytes);
+  return readBytes(path, MAX_RECORD_BYTES)?.equals(bytes) === true;
 }
 
 function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude<keyof Arrivals, "skipped"> {

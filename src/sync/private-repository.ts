@@ -7,16 +7,16 @@
 // grows, so a repository of any other is stale.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { orElse } from "../base/failure";
+import { orElse, succeeds } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
 import { bareRepositoryFiles, formatOfId, LOCAL_TIP } from "../git/bare";
 import { forgottenIds, vaultDrafts } from "../store/vault";
 import type { Store } from "../store/workspace";
 import { createFile, ensureFolder, FOLDER_MODE, giveToOwner } from "../store/write-files";
 import {
+  ABSENT,
   discard,
   FILE_MODE,
-  isAbsence,
   listFolder,
   moveFile,
   newDraftPath,
@@ -91,14 +91,9 @@ export function purgeStaleRepositories(store: Store): void {
 }
 
 function moveAway(from: string, draft: string): boolean {
-  try {
-    // Those who cannot see our process judge a draft by its age.
-    fs.lutimesSync(from, new Date(), new Date());
-    moveFile(from, draft);
-  } catch (error) {
-    if (isAbsence(error)) return false;
-    throw error;
-  }
+  // Those who cannot see our process judge a draft by its age.
+  const touch = (): void => fs.lutimesSync(from, new Date(), new Date());
+  if (!succeeds(ABSENT, touch) || !succeeds(ABSENT, () => moveFile(from, draft))) return false;
   // A link in its place would lead git's writes out of the vault.
   return fs.lstatSync(draft).isDirectory() || !removeFile(draft);
 }

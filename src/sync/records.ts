@@ -213,7 +213,7 @@ async function updateOf(exchange: Exchange, sides: Sides, forgotten: string[], i
   const roots = isNeeded && !isRootKnown ? rootCommits(checkout).slice(-MAX_ROOTS) : [];
   for (const root of roots) changes.push([`roots/${root}`, EMPTY]);
 
-  // A record leaves the tree only with a marker.
+  // Markers mean that a record may once have left the tree, and still be in its history.
   const wasUnpurged = markers.size > 0 && tip?.hasParent === true && tip.message !== CLEAN_MESSAGE;
   const forgets = newMarkers.length > 0 ? ` and ${counted(newMarkers.length, "forget")}` : "";
   return {
@@ -234,7 +234,10 @@ async function leavingRecords(
   const isOwn = (origin = "written"): boolean => origin === "written" || origin === "synced";
   const folders = catalog.folders.filter(({ origin }) => isOwn(origin));
   const names = fileNames({ folders }).filter((name) => !records.has(name) && !isMarked(idOfName(name)));
-  const ledgers = worktrees.map((each) => ledgerMentions(each));
+  const ledgers = worktrees.map(ledgerMentions);
+  // A ledger that git tracks may have come with the record, and cannot vouch for it.
+  const isVouchedFor = (name: string): boolean =>
+    !catalog.isCommitted(basename(store.ledger)) && ledgers.some((mentions) => mentions(name));
   const items: Item[] = [];
   for (const [index, name] of names.entries()) {
     progress?.("checking records", (100 * index) / names.length);
@@ -243,7 +246,7 @@ async function leavingRecords(
     const { id, file, origin, header } = opened.record;
     const [item, path] = [{ name, bytes: opened.content.bytes }, shownPath(store, file)];
     // Where two clones have one path, as containers do, the header of a teammate's record passes for one's own.
-    const isForeign = origin === "written" && catalog.isCommitted(name) && !ledgers.some((mentions) => mentions(name));
+    const isForeign = origin === "written" && catalog.isCommitted(name) && !isVouchedFor(name);
     const flaw = isForeign ? "git tracks it, and no ledger here says that it is yours" : flawOf(item);
     const hits = flaw !== undefined || allowSecrets ? [] : await findSecrets(id, [[path, item.bytes]]);
     addTo(result.held_back, hits);

@@ -146,7 +146,7 @@ export async function turnAutoOn(access: RemoteAccess): Promise<SyncReport | und
   try {
     return await syncOwn(access);
   } catch (error) {
-    // Being offline passes. A remote of another project, say, does not.
+    // Being offline is temporary, so it stays on. After any other failure, such as another project's remote, it does not.
     if (!(error instanceof Failure && error.code === "remote_failed")) {
       setAutoSync(store, earlier);
       throw error;

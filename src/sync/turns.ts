@@ -173,7 +173,7 @@ export function turnsToSend(thread: Thread, said: ThreadWords | undefined, there
       unhooked.push({ ...like, id, at, ended_at: turn.endedAt, order, end_order: order, ending, files: [], words });
     }
   }
-  // The later word outlasts the earlier.
+  // What does not fit the limits is cut from the oldest end.
   let room = MAX_TURNS_BYTES - 256 * (MAX_NOTES + 2);
   return [...sent.values(), ...unhooked]
     .sort((left, right) => right.order - left.order)

@@ -436,6 +436,78 @@ test("a file that was deleted by hand is gone on the other machine, and one that
   expect([a.exists("dropped"), a.exists("own"), a.read("kept")]).toEqual([false, false, "one"]);
 });
 
+/** Ways for received work to be absent from the laptop's next note, though nobody dropped it. */
+const SET_ASIDE: Record<string, (laptop: Repo) => unknown> = {
+  stashed: (laptop) => laptop.git("stash", "-u"),
+  "edited, then stashed": (laptop) => {
+    laptop.write({ "src/work.ts": "further" });
+    laptop.exec(["git", "stash", "-u"], { env: { GIT_COMMITTER_DATE: "2090-01-01T00:00:00Z" } });
+  },
+  "committed on another branch": (laptop) => {
+    laptop.git("switch", "-qc", "parked");
+    laptop.commit({});
+    laptop.git("switch", "-q", "main");
+  },
+  ignored: (laptop) => laptop.write({ ".git/info/exclude": "work.ts" }),
+};
+
+/** The desk's note has one new file, and the laptop has received it. */
+function sendWork(desk: Repo, laptop: Repo) {
+  desk.write({ "src/work.ts": "the desk's" });
+  const { id } = desk.handOver();
+  sync(desk, "--code");
+  laptop.json("continue", "--checkout");
+  return id;
+}
+
+function expectWorkToStay(desk: Repo, laptop: Repo, thread: string) {
+  laptop.write({ other: "the laptop's" });
+  laptop.handOver(note(), "--thread", thread);
+  sync(laptop, "--code");
+  desk.json("continue", "--checkout");
+  expect([desk.exists("src/work.ts"), desk.read("other")]).toEqual([true, "the laptop's"]);
+}
+
+test.for(Object.keys(SET_ASIDE))("received work that was %s stays on the machine that it is from", (how, { a, b }) => {
+  const id = sendWork(a, b);
+  SET_ASIDE[how](b);
+  expectWorkToStay(a, b, id);
+});
+
+test("received work that lies in another worktree stays on the machine that it is from", ({ a, b }) => {
+  const id = sendWork(a, b);
+  b.git("switch", "-q", "--detach");
+  expectWorkToStay(a, b.worktree("side", "main"), id);
+});
+
+test("received work that a sparse checkout left out stays on the machine that it is from", ({ a, b }) => {
+  b.git("sparse-checkout", "set", "--cone", "docs");
+  expectWorkToStay(a, b, sendWork(a, b));
+});
+
+test("a file that was begun anew beside the stashed one does not overwrite the other machine's", ({ a, b }) => {
+  const id = sendWork(a, b);
+  b.git("stash", "-u");
+  b.write({ "src/work.ts": "unrelated" });
+  b.handOver(note(), "--thread", id);
+  sync(b, "--code");
+  expect([a.run("continue", "--checkout").status, a.read("src/work.ts")]).toEqual([15, "the desk's"]);
+});
+
+test.for(["declined", "forgotten"])("a snapshot says nothing of a version that was %s", (how, { a, remote }) => {
+  a.handOver();
+  sync(a);
+  a.write({ settings: "password: quince" });
+  const first = a.handOver();
+  if (how === "declined") expect(a.run("sync", "--code").status).toBe(15);
+  else sync(a, "--code");
+  a.write({ settings: "password: none" });
+  const { id } = a.handOver();
+  if (how === "forgotten") a.json("forget", first.id, "--yes");
+  sync(a, "--code");
+  expect(JSON.parse(remote.git("show", `${CODE}:${id}/manifest.json`)).replaces).toEqual([]);
+});
+
 test("the saved output of a reader does not carry a prompt to the remote", ({ a, remote }) => {
   const claude = cutOff(a);
   const readers = ["board", "board --json", "log", "log --json", "briefing", "briefing --json", "search quince --json"];

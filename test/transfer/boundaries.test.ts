@@ -80,6 +80,11 @@ test("a record that came with git is not pushed as one's own, though the clones 
   samePath.git("add", "-f", own.path);
   samePath.json("sync", "--yes");
   expect(remoteIds(remote)).toEqual([own.id]);
+
+  // A ledger that git tracks may be another's too.
+  samePath.git("add", "-f", samePath.handOver().path, ".ai/local/state/ledger.jsonl");
+  expect(samePath.run("sync").stderr).toContain("git tracks it");
+  expect(remoteIds(remote)).toEqual([own.id]);
 });
 
 test("forgetting a teammate's record tells the remote nothing, and it stays forgotten", ({ a, b, remote }) => {
