@@ -35,8 +35,11 @@ export interface Facts {
   at_work: Conversation[];
   /** What its turns changed. */
   files: string[];
-  uncommitted_files?: string[];
-  missing_files?: string[];
+  uncommitted_files: string[];
+  missing_files: string[];
+  missing_files_total: number;
+  /** What `restore` takes to bring those back. */
+  snapshot: string | null;
   /** Oldest first, with those of one kind in a row counted together. */
   steps?: { kind: Step["kind"]; count: number }[];
   ending?: Summary["ending"];
@@ -148,7 +151,7 @@ function adviceOn({ id, teammate, handover, at_work }: Facts, attention: string[
 }
 
 /** As in `2 turns, 1 note, 3 turns; uncommitted: a.ts`. */
-function turnWords({ steps = [], handover, files, uncommitted_files: uncommitted = [] }: Facts): string {
+function turnWords({ steps = [], handover, files, uncommitted_files: uncommitted }: Facts): string {
   const runs = steps.slice(-MAX_RUNS).map(({ kind, count }) => (kind === "done" ? kind : counted(count, kind)));
   const story = `${steps.length > MAX_RUNS ? "…, " : ""}${runs.join(", ")}${handover ? "" : ", no note"}`;
   if (uncommitted.length > 0) return `${story}; uncommitted: ${firstFew(uncommitted)}`;

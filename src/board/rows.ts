@@ -83,6 +83,8 @@ export function rowOf(survey: Survey, thread: Thread): Row {
     files: summary.files,
     uncommitted_files: thread.uncommitted,
     missing_files: loss?.files.slice(0, 20) ?? [],
+    missing_files_total: loss?.files.length ?? 0,
+    snapshot: loss?.restore ?? null,
     steps: runsOf(thread),
     ending: summary.ending,
   };
@@ -113,6 +115,10 @@ export function taskRows(survey: Survey): Row[] {
       tasks,
       at_work: [],
       files: [],
+      uncommitted_files: [],
+      missing_files: [],
+      missing_files_total: 0,
+      snapshot: null,
     };
     return { ...facts, ...wordingOf(survey, facts) };
   });

@@ -26,11 +26,13 @@ test("missing files are named, and the command beside them brings them back in t
   work.write({ a: "1", b: "2", c: "3", d: "4" });
   work.handOver();
   work.git("clean", "-qf");
-  expect(rows(repo)).toMatchObject([{ missing_files: ["a", "b", "c", "d"] }]);
+  expect(rows(repo)).toMatchObject([
+    { missing_files: ["a", "b", "c", "d"], missing_files_total: 4, snapshot: expect.any(String) as string },
+  ]);
   expect(onTerminal(repo)).toContain("work missing: a, b, c and 1 more  → majordomus restore ");
   follow(repo, "work missing");
   expect([work.read("d"), repo.exists("d")]).toEqual(["4", false]);
-  expect(rows(repo)).toMatchObject([{ attention: [], missing_files: [] }]);
+  expect(rows(repo)).toMatchObject([{ attention: [], missing_files: [], missing_files_total: 0, snapshot: null }]);
 });
 
 test("the command beside a task with no note gives it one, in its own worktree", ({ repo }) => {
