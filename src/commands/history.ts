@@ -1,4 +1,3 @@
-import { orElse } from "../base/failure";
 import { safeLine } from "../base/text";
 import { parseSince, parseTime } from "../base/time";
 import { linesFromEnd, parseEvent, type LedgerEvent } from "../store/ledger";
@@ -21,11 +20,16 @@ export function run({ world, flags }: Invocation): Outcome {
   const events: LedgerEvent[] = [];
   for (const line of linesFromEnd(openWorkspace(world).store)) {
     const event = parseEvent(line);
-    // JSON.parse takes any depth, but printing a very deep value overflows the stack.
-    if (event && matches(event) && orElse("", () => eventLine(event)) && events.push(event) >= limit) break;
+    if (event && matches(event) && isShallow(event) && events.push(event) >= limit) break;
   }
   events.reverse();
   return { json: { events }, text: asLines(events.map(eventLine)), remarks: events.length > 0 ? [] : ["no events"] };
+}
+
+/** JSON.parse takes any depth, but printing a very deep value overflows the stack. */
+function isShallow(value: unknown, levels = 64): boolean {
+  if (typeof value !== "object" || value === null) return true;
+  return levels > 0 && Object.values(value).every((inner) => isShallow(inner, levels - 1));
 }
 
 /** Fields that have a column of their own, or that only a program wants. */

@@ -109,7 +109,7 @@ test("a ledger of 90 MB is read from its tail, and never held in memory", ({ rep
 test("history reads past a line of 30 MiB and one nested beyond reason", ({ repo }) => {
   repo.json("start", "a task");
   const deep = `{"ts":"x","event":"deep","value":${"[".repeat(100_000)}${"]".repeat(100_000)}}`;
-  appendFileSync(repo.path(LEDGER), `${"x".repeat(30 * MIB)}\n${deep}\n`);
+  appendFileSync(repo.path(LEDGER), `${"x".repeat(30 * MIB)}\n${deep}\n${deep.replace("value", "head")}\n`);
   expect(repo.json("history", heapOf(48)).events).toMatchObject([{ event: "task.started" }]);
 });
 
