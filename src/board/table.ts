@@ -1,17 +1,18 @@
 // The board as text. On a terminal no line is wider than the window, counted in cells; a pipe gets whole lines.
 import { safeLine } from "../base/text";
 import { describeAge } from "../base/time";
+import type { Paint } from "../system/process";
 import { firstFew } from "./remarks";
 import type { Board, Row } from "./rows";
 
-type Style = "bold" | "dim" | "red" | "yellow" | "green";
+type Style = Parameters<Paint>[0];
 type Part = [text: string, style?: Style];
 
 export interface Screen {
   /** Infinity for a pipe. */
   columns: number;
   widthOf: (text: string) => number;
-  paint: (style: Style, text: string) => string;
+  paint: Paint;
   now: number;
   /** From a folder above several repositories: what a command needs in order to reach this one. */
   repo?: string;

@@ -85,7 +85,7 @@ export function fileNames({ folders }: Pick<Catalog, "folders">): string[] {
 }
 
 /** Whether the folder is in the store of the worktree that the command runs in. */
-export function isOwnFolder({ origin, holder }: RecordFolder): boolean {
+function isOwnFolder({ origin, holder }: RecordFolder): boolean {
   return !origin && !holder;
 }
 

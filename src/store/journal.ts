@@ -14,7 +14,7 @@ import {
 } from "../base/conversation";
 import { checksum, isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
 import { DAY } from "../base/time";
-import { modifiedAt, readJsonFile, readPlainFile, removeFile, withPlainFile } from "../system/files";
+import { modifiedAt, readBytes, readJsonFile, readPlainFile, removeFile, withPlainFile } from "../system/files";
 import { listVaultFolder, replaceInGitDirectory } from "./vault";
 import type { Store } from "./workspace";
 import { ensureFolder, makePrivate, replaceFile } from "./write-files";
@@ -236,8 +236,8 @@ export function newStepId(): string {
  * the clock goes forward, so that steps from other machines can be placed among these.
  */
 export function nextOrder(store: Store, now: number, after = 0): number {
-  const file = readPlainFile(agentsPath(store, "order"), 64);
-  const order = Math.floor(Math.max(now - 1, after, (file.kind === "read" && Number(file.bytes.toString())) || 0)) + 1;
+  const last = Number(readBytes(agentsPath(store, "order"), 64)?.toString());
+  const order = Math.floor(Math.max(now - 1, after, last || 0)) + 1;
   try {
     replaceInGitDirectory(store, agentsPath(store, "order"), String(order));
   } catch {

@@ -5,12 +5,12 @@
 import { lstatSync, utimesSync, type Stats } from "node:fs";
 import { join, sep } from "node:path";
 import { deflateSync, inflateSync } from "node:zlib";
-import { Failure, orElse } from "../base/failure";
+import { orElse } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
 import { blobId, isBlob } from "../git/trees";
-import { listFolder, readPlainFile, removeFile } from "../system/files";
+import { listFolder, readIfFit, removeFile } from "../system/files";
 import { forgottenAt, listVaultFolder, replaceInGitDirectory } from "./vault";
-import type { Store } from "./workspace";
+import { readOrFail, type Store } from "./workspace";
 import { createMarker } from "./write-files";
 
 /** The largest is a pack of 64 MiB. */
@@ -48,14 +48,10 @@ export function putObject(store: Store, bytes: Buffer, id = blobId(bytes, store.
 
 /** Undefined when it is absent or damaged. `isTrusted` spares a reader the hash library: zlib has its own checksum. */
 export function readObject(store: Store, id: string, isTrusted = false): Buffer | undefined {
-  const file = isObjectId(id) ? readPlainFile(objectPath(store, id), MAX_OBJECT_BYTES) : undefined;
+  const path = objectPath(store, id);
   // A failing disk or a wrong owner is no damage: `doctor --fix` would remove a sound object.
-  if (file?.kind === "unreadable" && file.isSystemFailure)
-    throw new Failure("system", `cannot read ${objectPath(store, id)}: ${file.why}`, {
-      hint: "run `majordomus doctor`",
-    });
-  if (file?.kind !== "read") return undefined;
-  const whole = orElse(undefined, () => inflateSync(file.bytes, { maxOutputLength: MAX_OBJECT_BYTES }));
+  const packed = isObjectId(id) ? readOrFail(store, path, () => readIfFit(path, MAX_OBJECT_BYTES)) : undefined;
+  const whole = packed && orElse(undefined, () => inflateSync(packed, { maxOutputLength: MAX_OBJECT_BYTES }));
   const bytes = whole?.subarray(whole.indexOf(0) + 1);
   return bytes && (isTrusted || isBlob(bytes, id)) ? bytes : undefined;
 }

@@ -10,7 +10,7 @@ import {
   discard,
   flushToDisk,
   listFolder,
-  readOrThrow,
+  readIfFit,
   sweepDrafts,
   withPlainFile,
 } from "../system/files";
@@ -136,7 +136,7 @@ export function pendingFiles({ state }: Store): string[] {
 function finishPending(store: Store, file: string): void {
   attempt(store, "could not finish a write", () => {
     // A disk that fails now throws, and so does not pass for a write that never took place.
-    const pending = parsePending(readOrThrow(file, MAX_RECORD_BYTES));
+    const pending = parsePending(readIfFit(file, MAX_RECORD_BYTES));
     if (!pending || !tookPlace(store, pending) || takeLaterSteps(store, pending)) discard(file);
   });
 }
@@ -163,7 +163,7 @@ function parsePending(bytes: Buffer | undefined): Pending | undefined {
 
 function tookPlace(store: Store, { committed }: Pending): boolean {
   if ("task" in committed) return wasTaskStarted(store, committed.task);
-  return sha256(readOrThrow(join(store.root, committed.path), MAX_RECORD_BYTES) ?? "") === committed.sha256;
+  return sha256(readIfFit(join(store.root, committed.path), MAX_RECORD_BYTES) ?? "") === committed.sha256;
 }
 
 /** What a write does once its own work is safe and the lock is free. Never throws. */

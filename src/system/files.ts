@@ -15,8 +15,6 @@ const DRAFT_PREFIX = ".draft-";
 export interface Unreadable {
   kind: "unreadable";
   why: string;
-  /** The system failed or refused, so the file itself may be sound. */
-  isSystemFailure?: boolean;
 }
 
 export type FileReading = { kind: "read"; bytes: Buffer } | { kind: "absent" } | Unreadable;
@@ -67,8 +65,17 @@ export function readPlainFile(path: string, maxBytes: number, links?: "follow"):
     const bytes = readOrThrow(path, maxBytes, links);
     return bytes ? { kind: "read", bytes } : { kind: "absent" };
   } catch (error) {
-    if (errorCode(error) === "ELOOP") return { kind: "unreadable", why: "a symbolic link" };
-    return { kind: "unreadable", why: errorMessage(error), isSystemFailure: errorCode(error) !== undefined };
+    return { kind: "unreadable", why: errorCode(error) === "ELOOP" ? "a symbolic link" : errorMessage(error) };
+  }
+}
+
+/** Undefined for a file that is absent, too large or not plain. Throws when the system fails: the file may be sound. */
+export function readIfFit(path: string, maxBytes: number): Buffer | undefined {
+  try {
+    return readOrThrow(path, maxBytes);
+  } catch (error) {
+    if (errorCode(error) === undefined || errorCode(error) === "ELOOP") return undefined;
+    throw error;
   }
 }
 

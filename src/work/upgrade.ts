@@ -24,7 +24,7 @@ import {
 import { markRecord } from "../store/objects";
 import { forgottenAt, indexFolder, markTakenOver } from "../store/vault";
 import type { Store, Workspace } from "../store/workspace";
-import { discard, listFolder, readJsonFile, readPlainFile, removeFile } from "../system/files";
+import { discard, listFolder, readIfFit, readJsonFile, removeFile } from "../system/files";
 import { startOfBranch } from "./branches";
 import type { Grouped } from "./group";
 import { COMMITTED, type RecordStep, type Step } from "./thread";
@@ -116,15 +116,8 @@ export function upgradeVault(workspace: Workspace, read: ReadSteps): void {
   }
 }
 
-/** A failing disk must stop the conversion, or a sound file would be removed unread. */
-function readOld(path: string): Buffer | undefined {
-  const file = readPlainFile(path, MAX_BYTES);
-  if (file.kind === "unreadable" && file.isSystemFailure) throw new Error(file.why);
-  return file.kind === "read" ? file.bytes : undefined;
-}
-
 function readOldJournal(path: string): OldEvent[] {
-  const text = readOld(path)?.toString() ?? "";
+  const text = readIfFit(path, MAX_BYTES)?.toString() ?? "";
   const [header, ...rows] = text.split("\n").map(parseJsonObject).filter(isJsonObject);
   const { schema_version: version, host, id, worktree, stints } = header ?? {};
   if (version !== 1 || !isHost(host) || typeof id !== "string" || typeof worktree !== "string") return [];
@@ -161,7 +154,7 @@ function convertSnapshot(
   firstLines: OldEvent[],
 ): OldEvent | [] {
   const [, time, source, record, turn] = /^(\d+)\.(\w+)\.(?:note\.([\w.-]+)|turn\.(\w+))$/.exec(basename(path)) ?? [];
-  const read = (part: string): Buffer | undefined => readOld(join(path, part));
+  const read = (part: string): Buffer | undefined => readIfFit(join(path, part), MAX_BYTES);
   const manifest = time && parseManifest(read(MANIFEST) ?? Buffer.alloc(0));
   if (!manifest) return [];
   const [at, snapshot] = [Number(time), storeParcel(store, checkout.git, assemble(manifest, read))];

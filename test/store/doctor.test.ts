@@ -1,4 +1,4 @@
-import { chmodSync, mkdirSync } from "node:fs";
+import { chmodSync, mkdirSync, renameSync, symlinkSync } from "node:fs";
 import { expect } from "vitest";
 import { HANDOVERS, LEDGER, note, TASK, test, VAULT, type Repo } from "../support/sandbox";
 import { before, KILL, shellToolRecord, unprivileged, withMode } from "./conditions";
@@ -162,4 +162,23 @@ test("a ledger that cannot be read does not hide a changed record", ({ repo }) =
   repo.write({ [LEDGER]: null });
   mkdirSync(repo.path(LEDGER), 0o700);
   expect(doctor(repo).found).toEqual(["record_changed", "ledger_unreadable"]);
+});
+
+test("a record that was removed by hand everywhere is worth a note", ({ repo }) => {
+  const { path } = repo.handOver();
+  repo.write({ [path]: null, [vaultCopy(path)]: null });
+  expect(doctor(repo)).toMatchObject({ status: 0, found: ["record_gone"] });
+});
+
+test("a folder of records that is a link within the store counts as ignored", ({ repo }) => {
+  repo.handOver();
+  renameSync(repo.path(HANDOVERS), repo.path(".ai/local/notes"));
+  symlinkSync("../notes", repo.path(HANDOVERS));
+  expect(doctor(repo)).toMatchObject({ status: 0, found: [] });
+});
+
+test("a folder that has a pending file's name is cleared up", ({ repo }) => {
+  repo.handOver();
+  mkdirSync(repo.path(`${STATE}/.pending-1`));
+  expectMended(repo, "unfinished_write");
 });

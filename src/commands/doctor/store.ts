@@ -64,10 +64,12 @@ function checkPrivate({ store }: Examined): Finding[] {
 
 function checkIgnored({ store, checkout }: Examined): Finding[] {
   // Git does not look through a link, and judges the folder where it really lies.
-  const state = realPath(store.state);
-  const samples = ["current.yaml", "ledger.jsonl", "handovers/any.md", "closings/any.md"];
+  const samples = [store.task, store.ledger, join(store.handovers, "any.md"), join(store.closings, "any.md")];
   const isHidden = (): boolean =>
-    state === undefined || samples.every((name) => isIgnored(checkout.git, relative(store.root, join(state, name))));
+    samples.every((path) => {
+      const folder = realPath(dirname(path));
+      return folder === undefined || isIgnored(checkout.git, relative(store.root, join(folder, basename(path))));
+    });
   const hide = (): void => {
     prepareStore(store);
     if (!isHidden()) appendFileSync(join(store.local, ".gitignore"), "\n*\n");
@@ -113,17 +115,25 @@ function checkCopies({ store, worktrees }: Examined): Finding[] {
     for (const name of names.filter((each) => !forgotten.has(idOfName(each))))
       records.set(name, { files: [...(records.get(name)?.files ?? []), join(path, name)] });
   }
+  let gone: string | undefined;
   // Only the worktree that wrote a record has its hash.
   const readHashes = (worktree: Store): void => {
     for (const line of linesFromEnd(worktree)) {
-      const held = records.get(recordNamedIn(line) ?? "");
+      const name = recordNamedIn(line);
+      const held = records.get(name ?? "");
       const hash = held && /"sha256": ?"([0-9a-f]{64})"/.exec(line)?.[1];
       // Copied, since a part of a string keeps the whole in memory.
       if (hash) held.hash = Buffer.from(hash).toString();
+      if (held || !name || gone || forgotten.has(idOfName(name))) continue;
+      // It may have been written since the folders were listed.
+      if (![worktree.handovers, worktree.closings].some((folder) => existsSync(join(folder, name)))) gone = name;
     }
   };
   const ofLedgers = worktrees.flatMap((worktree) => faultIfThrows("ledger_unreadable", () => readHashes(worktree)));
-  return [...Array.from(records.values()).flatMap((held) => checkRecord(store, held)), ...ofLedgers];
+  const findings = [...Array.from(records.values()).flatMap((held) => checkRecord(store, held)), ...ofLedgers];
+  if (gone === undefined) return findings;
+  const message = `the ledger names records that are neither here nor forgotten, the latest being ${gone}`;
+  return [...findings, remark("record_gone", message, "unless you removed them, restore them from a backup")];
 }
 
 /** Only the ledger's hash says which copy is right. Without one, copies that differ are left for the user to compare. */
