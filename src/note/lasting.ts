@@ -133,6 +133,7 @@ function retiredBy(items: readonly Item[], carried: Carried): Carried {
  */
 function rewordedBy(item: Item, earlier: readonly Wording[]): LastingItem | undefined {
   const own = wordsOf(item.text);
+  const unstruck = ` ${wordsOf(item.text.replace(STRUCK, "")).join(" ")} `;
   const spans = struckIn(item)
     .slice(0, 8)
     .map((span) => ` ${wordsOf(span).join(" ")} `);
@@ -143,8 +144,10 @@ function rewordedBy(item: Item, earlier: readonly Wording[]): LastingItem | unde
     const count = lacking < 0 ? words.length : lacking;
     if (count < counts.slice(0, cells).reduce((sum, each) => sum + each)) return [];
     const repeated = ` ${words.slice(0, count).join(" ")} `;
-    // `In tests, use ~~Postgres~~ SQLite` is about something else than `Use Postgres`.
-    const fits = spans.some((span) => (words[0] === own[0] ? repeated.includes(span) : repeated.startsWith(span)));
+    // Up to the strike the two must read alike: `In tests, use ~~Postgres~~ SQLite` is not about `Use Postgres`.
+    const fits = spans.some(
+      (span) => repeated.includes(span) && unstruck.startsWith(`${repeated.split(span)[0] ?? ""} `),
+    );
     return fits ? { old, score: count + (lacking < 0 ? 0.5 : 0) } : [];
   });
   const [best, second] = scored.sort((left, right) => right.score - left.score);

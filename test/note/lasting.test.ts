@@ -168,6 +168,11 @@ describe("striking a part", () => {
     expect(left(first, second)).toEqual([first, second]);
   });
 
+  test("does not retire an item whose words it merely holds among others", () => {
+    const [general, narrow] = ["- Timeout is 30 s", "- Timeout of the health check is ~~30~~ 5 s"];
+    expect(left(general, narrow)).toEqual([general, narrow]);
+  });
+
   test("retires only the item that it repeats most fully", () => {
     const [plain, cold] = ["- Use Postgres for storage", "- Use Postgres for cold storage"];
     const revised = "- Use ~~Postgres~~ S3 for cold storage";
