@@ -78,13 +78,15 @@ function createServer(world: World, start: Worktree | undefined): McpServer {
     return inOrder(() => resultOf(world, call));
   });
   server.setRequestHandler("prompts/list", () => ({ prompts: [PROMPT] }));
-  server.setRequestHandler("prompts/get", async ({ params: { name, arguments: given = {} } }) => {
+  server.setRequestHandler("prompts/get", ({ params: { name, arguments: given = {} } }) => {
     if (name !== PROMPT.name) throw new ProtocolError(InvalidParams, `there is no prompt ${shorten(name, 100)}`);
-    const text = await handoverPrompt(world, start, given).catch((error: unknown) => {
+    try {
+      const text = handoverPrompt(world, start, given);
+      return { messages: [{ role: "user", content: { type: "text", text } }] };
+    } catch (error) {
       const isBadArgument = ["usage", "not_found", "other_repository"].includes(asFailure(error).code);
       throw new ProtocolError(isBadArgument ? InvalidParams : InternalError, refusal(error).text);
-    });
-    return { messages: [{ role: "user", content: { type: "text", text } }] };
+    }
   });
   return mcp;
 }
@@ -104,10 +106,10 @@ function listed([name, { description, effect, parameters }]: [string, Tool]): Li
 }
 
 /** Asks the model for a note, in the form that the project's policy requires. */
-async function handoverPrompt(world: World, start: Worktree | undefined, given: JsonObject): Promise<string> {
+function handoverPrompt(world: World, start: Worktree | undefined, given: JsonObject): string {
   const { worktree } = checkedArguments(WORKTREE, given);
   const cwd = folderOfCall(world, start, worktree);
-  const template = safeText(await noteTemplate({ ...world, cwd })).trimEnd();
+  const template = safeText(noteTemplate({ ...world, cwd })).trimEnd();
   return [
     "Write a handover note for whoever continues this work, and store it with the write_handover tool" +
       (worktree ? `, with \`worktree\` set to ${safeLine(cwd)}.` : "."),

@@ -167,7 +167,7 @@ export const TOOLS: Record<string, Tool> = {
 };
 
 /** The command line's hint sends its reader to `--template`. A model gets the headings at once. */
-async function withHeadings(world: World, error: unknown): Promise<never> {
+function withHeadings(world: World, error: unknown): never {
   if (!(error instanceof Failure) || !["missing_sections", "empty_note"].includes(error.code)) throw error;
   const { requiredSections: names } = policyOf(openWorkspace(world));
   const form = names.length > 0 ? `, with text under a # heading for each of ${quoteSections(names)}` : "";
