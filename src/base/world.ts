@@ -1,5 +1,4 @@
 import { Failure, orElse } from "./failure";
-import { remembering } from "./remembering";
 import { parseTime } from "./time";
 
 export type Environment = Readonly<Record<string, string | undefined>>;
@@ -68,3 +67,12 @@ export function sha256(content: Uint8Array | string): string {
 declare const PACKAGE_VERSION: string | undefined;
 
 export const VERSION: string = typeof PACKAGE_VERSION === "string" ? PACKAGE_VERSION : "unbuilt";
+
+/** A function that asks once for each key. */
+export function remembering<Key, Answer>(ask: (key: Key) => Answer): (key: Key) => Answer {
+  const answers = new Map<Key, Answer>();
+  return (key) => {
+    if (!answers.has(key)) answers.set(key, ask(key));
+    return answers.get(key) as Answer;
+  };
+}

@@ -2,8 +2,8 @@
 // It is fixed markup and inert JSON. No text from a repository ever stands in the markup itself.
 import { basename } from "node:path";
 import { HOST_TITLES, isHost } from "../base/conversation";
-import { remembering } from "../base/remembering";
 import { byteLength, counted, safeText } from "../base/text";
+import { remembering } from "../base/world";
 import { ENDING_WORDS } from "../briefing/facts";
 import { itemText, lastingChanges } from "../note/lasting";
 import { maskLikelySecrets } from "../secrets/likely";

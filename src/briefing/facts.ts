@@ -13,6 +13,7 @@ import { counted, firstNames, safeLine, shellQuote, shorten } from "../base/text
 import { describeAge, parseTime } from "../base/time";
 import { DETACHED } from "../base/tree-state";
 import { maskLikelySecrets } from "../secrets/likely";
+import type { FailedRun } from "../store/hook-runs";
 import { isClosing, suffixOfId } from "../store/record";
 import type { Loss, RecordReport } from "../work/report";
 import type { Summary, Whereabouts } from "../work/summary";
@@ -247,4 +248,14 @@ export function resolutionLines(report: RecordReport, branch: string, now: numbe
 
 function provenance({ origin, worktree }: RecordSummary): string {
   return `${origin === "written" ? "written in" : `${origin} from`} ${shorten(worktree, 120)}`;
+}
+
+/** What went wrong where nobody was looking. `sync` is the automatic sync's word. */
+export function troubleFacts([run, ...others]: readonly FailedRun[], sync: string | undefined, now: number): Fact[] {
+  const facts: Fact[] = sync === undefined ? [] : [["Sync", sync]];
+  if (!run) return facts;
+  const { host, event, failure } = run;
+  const more = others.length > 0 ? ` (and ${counted(others.length, "other hook")})` : "";
+  const which = `\`hook ${event}\` of ${host}${more}, ${describeAge(failure.at, now)}`;
+  return [["Hook failed", `${which}: ${shorten(failure.message, 200)}; \`majordomus doctor\` says more`], ...facts];
 }

@@ -1,9 +1,7 @@
 // What the hooks say besides a briefing.
 import { HOST_TITLES } from "../base/conversation";
-import { counted, shorten } from "../base/text";
-import { describeAge } from "../base/time";
+import { counted } from "../base/text";
 import type { Policy } from "../policy/policy";
-import type { FailedRun } from "../store/hook-runs";
 import { asLines } from "../system/process";
 import type { News } from "../work/summary";
 import { factLine, factsIf, fileList, type Fact } from "./facts";
@@ -50,14 +48,4 @@ export function usageText(of: "context" | "limit", used: number): string {
     "note on stdin (`majordomus handover --template` has the headings), or call the write_handover tool. Say what " +
     "was asked, what is done and what comes next. Then go on with your work."
   );
-}
-
-/** What went wrong where nobody was looking. `sync` is the automatic sync's word. */
-export function troubleFacts([run, ...others]: readonly FailedRun[], sync: string | undefined, now: number): Fact[] {
-  const facts: Fact[] = sync === undefined ? [] : [["Sync", sync]];
-  if (!run) return facts;
-  const { host, event, failure } = run;
-  const more = others.length > 0 ? ` (and ${counted(others.length, "other hook")})` : "";
-  const which = `\`hook ${event}\` of ${host}${more}, ${describeAge(failure.at, now)}`;
-  return [["Hook failed", `${which}: ${shorten(failure.message, 200)}; \`majordomus doctor\` says more`], ...facts];
 }

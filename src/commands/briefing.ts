@@ -2,7 +2,7 @@ import type { Caller } from "../base/conversation";
 import type { Briefing } from "../base/results";
 import { byteLength } from "../base/text";
 import type { World } from "../base/world";
-import { troubleFacts } from "../briefing/notices";
+import { troubleFacts } from "../briefing/facts";
 import { checkedBudget, DEFAULT_BUDGET, folderText, runnable, startText, within } from "../briefing/start";
 import { commandName } from "../hosts/list";
 import { untoldFailures } from "../store/hook-runs";

@@ -1,7 +1,6 @@
 // In a repository that jj shares with git, HEAD stands at the parent of the change in hand, so siblings share it.
-import { remembering } from "../base/remembering";
 import { NO_COMMIT } from "../base/tree-state";
-import type { World } from "../base/world";
+import { remembering, type World } from "../base/world";
 import { runProgram } from "../system/programs";
 import type { Checkout } from "./checkout";
 import { splitLines, type Git } from "./run";

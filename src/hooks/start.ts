@@ -2,8 +2,8 @@
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { byteLength, safeLine } from "../base/text";
-import { factBlock, type Fact } from "../briefing/facts";
-import { newsText, resumeText, troubleFacts } from "../briefing/notices";
+import { factBlock, troubleFacts, type Fact } from "../briefing/facts";
+import { newsText, resumeText } from "../briefing/notices";
 import { DEFAULT_BUDGET, folderText, runnable, startText, threadLines, within } from "../briefing/start";
 import type { HostEvent } from "../hosts/event";
 import { commandName } from "../hosts/list";

@@ -1,6 +1,6 @@
 // The names of sections: the blank note, the headings that start a required one, and those whose items last.
-import { remembering } from "../base/remembering";
 import { compareText, safeJson } from "../base/text";
+import { remembering } from "../base/world";
 import { bareName, fold, literalKey, nameKey, readHeading } from "./heading";
 import { withoutClosingHashes } from "./scan";
 

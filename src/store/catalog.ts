@@ -4,9 +4,10 @@ import { basename, join, relative, resolve, sep } from "node:path";
 import { Failure, orElse } from "../base/failure";
 import type { Origin, RecordSummary } from "../base/results";
 import { firstLines } from "../base/text";
+import { remembering } from "../base/world";
 import { trackedUnder } from "../git/status";
 import { listFolder, readBytes, readPlainFile, type Unreadable } from "../system/files";
-import { ledgerMentions } from "./ledger";
+import { namedInLedger } from "./ledger";
 import { idOfName, isRecordName, MAX_RECORD_BYTES, noteOfRecord, parseRecord, type ParsedRecord } from "./record";
 import {
   folderHolds,
@@ -50,13 +51,13 @@ export function readCatalog(store: Store): Catalog {
   const strays = others.flatMap((holder) =>
     readWorktreeFolders(holder).map((folder) => ({ ...folder, holder, names: namesOutside(folder.names, near) })),
   );
-  const ledgers = [store, ...others].map(ledgerMentions);
+  const namedBy = remembering(namedInLedger);
   let committed: Set<string> | undefined;
   const isCommitted = (name: string): boolean =>
     (committed ??= new Set([store, ...others].flatMap((holder) => committedNames(store, holder)))).has(name);
   const originOf: Catalog["originOf"] = (name, repository) => {
     // A ledger vouches for a record when the repository has moved.
-    const seemsOwn = repository === store.commonDir || ledgers.some((mentions) => mentions(name));
+    const seemsOwn = repository === store.commonDir || [store, ...others].some((holder) => namedBy(holder).has(name));
     // Whoever commits a record can forge both its header and a ledger, so one that git tracks is never the user's own.
     return seemsOwn && !isCommitted(name) ? "written" : "copied";
   };

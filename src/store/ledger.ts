@@ -62,18 +62,14 @@ export function recordNamedIn(line: string): string | undefined {
   return /"handover_path": ?"[^"]*\/([^"/]+)"/.exec(line)?.[1];
 }
 
-/** A test for whether the ledger names a file of this worktree's store. It does so only where the record was written. */
-export function ledgerMentions(store: Store): (name: string) => boolean {
-  // Keyed by the store's names, since keeping each name that the ledger has would keep all of its text.
-  const read = (): Map<string, boolean> => {
-    const held = new Map([store.handovers, store.closings].flatMap(listFolder).map((name) => [name, false]));
-    for (const line of linesFromEnd(store)) {
-      const name = recordNamedIn(line);
-      if (name !== undefined && held.has(name)) held.set(name, true);
-    }
-    return held;
-  };
-  let isMentioned: Map<string, boolean> | undefined;
+/** The files of this worktree's store that its ledger names. It does so only where the record was written. */
+export function namedInLedger(store: Store): Set<string> {
   // An unreadable ledger must not keep records from being read.
-  return (name) => (isMentioned ??= orElse(new Map<string, boolean>(), read)).get(name) === true;
+  return orElse(new Set<string>(), () => {
+    const held = [store.handovers, store.closings].flatMap(listFolder);
+    // Names are struck off, not gathered: a name that is cut from the ledger keeps all of that text in memory.
+    const unnamed = new Set(held);
+    for (const line of linesFromEnd(store)) unnamed.delete(recordNamedIn(line) ?? "");
+    return new Set(held.filter((name) => !unnamed.has(name)));
+  });
 }

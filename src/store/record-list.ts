@@ -1,8 +1,8 @@
 import { join } from "node:path";
 import { orElse } from "../base/failure";
-import { remembering } from "../base/remembering";
 import type { Origin, RecordHeader } from "../base/results";
 import { compareText } from "../base/text";
+import { remembering } from "../base/world";
 import { readJsonFile } from "../system/files";
 import { fileNames, openRecord, readCatalog, type Catalog, type StoredRecord } from "./catalog";
 import { branchKey, idOfName, isClosing, isRecordName, stampOf, stampOfName } from "./record";

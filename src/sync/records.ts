@@ -3,12 +3,13 @@ import { basename, join } from "node:path";
 import { Failure } from "../base/failure";
 import { counted } from "../base/text";
 import { isObjectId } from "../base/tree-state";
+import { remembering } from "../base/world";
 import { blobSizes, changedPaths, refTooLarge, type TreeEdit } from "../git/bare";
 import { knownCommits } from "../git/commits";
 import { rootCommits } from "../git/snapshot-commits";
 import { readObjects, type TreeEntry } from "../git/trees";
 import { fileNames, openRecord, readCatalog, type Catalog } from "../store/catalog";
-import { ledgerMentions } from "../store/ledger";
+import { namedInLedger } from "../store/ledger";
 import { idOfName, isRecordName, MAX_RECORD_BYTES } from "../store/record";
 import { removeCopies } from "../store/remove";
 import { markForgotten } from "../store/vault";
@@ -234,10 +235,10 @@ async function leavingRecords(
   const isOwn = (origin = "written"): boolean => origin === "written" || origin === "synced";
   const folders = catalog.folders.filter(({ origin }) => isOwn(origin));
   const names = fileNames({ folders }).filter((name) => !records.has(name) && !isMarked(idOfName(name)));
-  const ledgers = worktrees.map(ledgerMentions);
+  const namedBy = remembering(namedInLedger);
   // A ledger that git tracks may have come with the record, and cannot vouch for it.
   const isVouchedFor = (name: string): boolean =>
-    !catalog.isCommitted(basename(store.ledger)) && ledgers.some((mentions) => mentions(name));
+    !catalog.isCommitted(basename(store.ledger)) && worktrees.some((holder) => namedBy(holder).has(name));
   const items: Item[] = [];
   for (const [index, name] of names.entries()) {
     progress?.("checking records", (100 * index) / names.length);

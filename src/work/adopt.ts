@@ -11,9 +11,9 @@ import {
   type TurnWords,
 } from "../base/conversation";
 import { errorMessage, orElse } from "../base/failure";
-import { remembering } from "../base/remembering";
 import { checksum } from "../base/text";
 import { MINUTE } from "../base/time";
+import { remembering } from "../base/world";
 import { capture, type Capture } from "../code/capture";
 import { headEvents } from "../git/branches";
 import { committedSinceTime } from "../git/snapshot-commits";

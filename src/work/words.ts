@@ -10,8 +10,8 @@ import {
   type TurnWords,
 } from "../base/conversation";
 import { errorMessage } from "../base/failure";
-import { remembering } from "../base/remembering";
 import { MINUTE } from "../base/time";
+import { remembering } from "../base/world";
 import { findWorktree } from "../git/worktrees";
 import type { TranscriptFile } from "../hosts/reader";
 import { locateTranscript, readTranscript } from "../hosts/transcripts";

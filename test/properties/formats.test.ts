@@ -5,7 +5,7 @@ import { parse } from "yaml";
 import { byteLength } from "../../src/base/text";
 import { fitBlocks, renderBlocks } from "../../src/briefing/budget";
 import { formatRecord, parseRecord } from "../../src/store/record";
-import { mentionTest } from "../../src/code/mentions";
+import { mentionTest } from "../../src/code/drift";
 import { parseEvent } from "../../src/store/ledger";
 import { changeTask, formatTask, parseTask } from "../../src/store/task";
 import { runs } from "./runs";

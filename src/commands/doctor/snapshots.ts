@@ -1,5 +1,5 @@
 import { orElse } from "../../base/failure";
-import { remembering } from "../../base/remembering";
+import { remembering } from "../../base/world";
 import { pathOf, putSnapshot, readSnapshot } from "../../code/snapshot";
 import { readJournals, replaceJournal, type JournalEvent } from "../../store/journal";
 import { listObjects, markRecord, objectPath, readObject, readRecordMarks, unmarkRecord } from "../../store/objects";

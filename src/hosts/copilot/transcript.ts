@@ -1,7 +1,7 @@
 // Copilot writes its sub-agents' events into the same file, and cuts that short on a rewind.
 import { sep } from "node:path";
-import { remembering } from "../../base/remembering";
 import { objectAt, objectsOf, textOf, type JsonObject } from "../../base/text";
+import { remembering } from "../../base/world";
 import { OUR_VOICE } from "../payload";
 import { jsonLinesOf, namesIn, placeOf, readHead, type TranscriptReader } from "../reader";
 import { joined, type Turns } from "../turns";
