@@ -1,7 +1,7 @@
 import { HOST_TITLES, type Caller, type Conversation, type Host } from "../base/conversation";
-import { Failure } from "../base/failure";
+import { Failure, orElse } from "../base/failure";
 import type { Continuation } from "../base/results";
-import { byteLength, safeLine, shorten } from "../base/text";
+import { byteLength, safeLine, shellQuote, shorten } from "../base/text";
 import type { World } from "../base/world";
 import { cutBlock, renderBlocks } from "../briefing/budget";
 import { factBlock, factLine, threadFact, workFacts, type Fact } from "../briefing/facts";
@@ -9,14 +9,15 @@ import { checkedBudget } from "../briefing/start";
 import { threadText } from "../briefing/thread";
 import { capture } from "../code/capture";
 import { journalName } from "../store/journal";
+import { openWorkspace, worktreeStores } from "../store/workspace";
 import { syncNotice } from "../sync/triggers";
 import { isTerminal, STDERR, STDIN } from "../system/process";
 import { withTranscripts } from "../work/adopt";
 import { openWork } from "../work/caller";
-import { isOnlyCallers, threadsToContinue } from "../work/choose";
+import { isOnlyCallers, openThreads, threadsToContinue } from "../work/choose";
 import { sweepIfDue } from "../work/look";
 import { nameOf, nameOfTurns } from "../work/notes";
-import { findStep } from "../work/read";
+import { findStep, readWorkAsStored } from "../work/read";
 import { readStory, takeUp, withTurnsSeen } from "../work/story";
 import { summarise, type Summary } from "../work/summary";
 import { isOpen, type Thread } from "../work/thread";
@@ -45,6 +46,8 @@ export interface ContinueOptions {
 const DEFAULT_BUDGET = 16_000;
 const MAX_NAMED = 3;
 const MAX_LISTED = 9;
+/** So many other worktrees' transcripts are looked through when there is nothing to continue here. */
+const MAX_SEARCHED = 20;
 
 /** A thread's notes and conversation. It becomes the caller's own. */
 export async function continueThread(world: World, options: ContinueOptions): Promise<Continuation> {
@@ -109,15 +112,26 @@ function nothingToContinue(view: View, from: Host | undefined, budget: number): 
     });
   }
   const open = readWholeView(view).threads.filter((thread) => isOpen(thread) && !isOnlyCallers(view, thread));
-  const facts = open.slice(0, MAX_LISTED).map((thread): Fact => {
-    const summary = summarise(view, thread, nameOf(view, thread, false));
-    const [label, text] = threadFact(summary, world.now());
-    return [`${label}, on ${safeLine(thread.branch)}`, text];
-  });
+  const known = open.slice(0, MAX_LISTED).map((thread) => openFact(view, thread, ""));
+  const others = worktreeStores(view).slice(1, MAX_SEARCHED + 1);
+  const facts = [...known, ...others.flatMap(({ root }) => orElse([], () => unhookedWorkIn(view, root)))];
   const block = { ...factBlock(facts, 1), title: "Open work that `continue` takes only by its ID:" };
   const first = `${shorten(safeLine(`There is nothing to continue on ${branch}.`), 200)}\n`;
   const rest = cutBlock(block, budget - byteLength(first));
   return { briefing: first + renderBlocks([rest]), id: null, thread: null, cut: rest !== block, turns: [] };
+}
+
+/** A conversation that only its transcript shows is found from its own worktree alone, and so is its ID. */
+function unhookedWorkIn({ world, caller, threads }: View, root: string): Fact[] {
+  const there = readView(withTranscripts(readWorkAsStored(openWorkspace({ ...world, cwd: root }), { caller }), {}));
+  return openThreads(there)
+    .filter((thread) => !threads.some(({ id }) => id === thread.id) && !isOnlyCallers(there, thread))
+    .map((thread) => openFact(there, thread, ` --repo ${shellQuote(root)}`));
+}
+
+function openFact(view: View, thread: Thread, flags: string): Fact {
+  const [label, text] = threadFact(summarise(view, thread, nameOf(view, thread, false)), view.world.now(), flags);
+  return [`${label}, on ${safeLine(thread.branch)}`, text];
 }
 
 export async function run({ world, flags, operands: [given], passedOn }: Invocation): Promise<Outcome> {

@@ -74,12 +74,24 @@ test("one that wandered out is found whole, without the files that it edited els
 test("that of a worktree or a repository within this one is not this one's", ({ repo, sandbox }) => {
   for (const inner of [repo.worktree("repo/side", "-b", "side"), sandbox.repo("repo/vendor")])
     talk(inner).prompt("inner work").edit("a.txt").limit();
-  expect(repo.run("continue")).toMatchObject({ status: 0, stdout: "There is nothing to continue on main.\n" });
+  const { briefing, turns } = repo.json("continue");
+  expect([briefing.match(/--repo .*(?=`)/g), turns]).toEqual([[`--repo ${repo.path("side")}`], []]);
 });
 
 test("with nothing to continue, open work elsewhere is named", ({ repo }) => {
   const { id } = repo.worktree("side", "-b", "side").handOver(note("the parser"));
   expect(repo.run("continue").stdout).toMatch(new RegExp(`nothing to continue[^]*on side.*parser.*${id.slice(-16)}`));
+});
+
+test("with nothing to continue, a conversation that only another worktree's transcript shows is named", ({ repo }) => {
+  const side = repo.worktree("side", "-b", "side");
+  talk(side, { gitBranch: "side" }).prompt("Count the zebras").edit("a.txt").limit();
+  const { stdout } = repo.run("continue");
+  expect(stdout).toMatch(/nothing to continue[^]*Cut off, on side: .*uncommitted: a\.txt/);
+  expect(stdout).not.toContain("zebras");
+  const [, id] = /`majordomus continue (\w+) --repo (.*)`/.exec(stdout)!;
+  expect(asked(repo, id, "--repo", side.root)).toEqual(["Count the zebras"]);
+  expect(repo.run("continue").stdout.match(/on side/g)).toHaveLength(1);
 });
 
 test("a fork stands for a parent that went no further", ({ repo }) => {
