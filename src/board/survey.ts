@@ -14,8 +14,9 @@ import { readActiveTask, type Task } from "../store/task";
 import { locateStore, realPath, type Store, type Workspace } from "../store/workspace";
 import { headerOf, lastCodeOf } from "../work/notes";
 import { readWork } from "../work/read";
-import { lossOf, type Loss } from "../work/report";
+import { lossOf } from "../work/report";
 import { captureIn } from "../work/status";
+import type { Loss } from "../work/summary";
 import { COMMITTED, filesOf, hasChanged, isOpen, type Thread } from "../work/thread";
 import { readWholeView, type View } from "../work/view";
 

@@ -15,8 +15,8 @@ import { DETACHED } from "../base/tree-state";
 import { maskLikelySecrets } from "../secrets/likely";
 import type { FailedRun } from "../store/hook-runs";
 import { isClosing, suffixOfId } from "../store/record";
-import type { Loss, RecordReport } from "../work/report";
-import type { Summary, Whereabouts } from "../work/summary";
+import type { RecordReport } from "../work/report";
+import type { Loss, Summary, Whereabouts } from "../work/summary";
 import { COMMITTED } from "../work/thread";
 import type { Block } from "./budget";
 

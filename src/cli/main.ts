@@ -44,7 +44,8 @@ async function execute(): Promise<Outcome | undefined> {
   const [, load = spec.load] = Object.entries(spec.modes ?? {}).find(([mode]) => given.flags.has(mode)) ?? [];
   const [cwd, repo] = [workingFolder(), given.flags.text("repo")];
   const world = { ...createWorld(resolve(cwd, repo ?? ""), process.env, warn), isPlaceNamed: repo !== undefined };
-  return (await load()).run({ world, cwd, ...given });
+  const command = await (load?.() ?? (name === "complete" ? import("./complete") : import("./completion")));
+  return command.run({ world, cwd, ...given });
 }
 
 function workingFolder(): string {

@@ -14,7 +14,8 @@ export interface CommandSpec {
   flags?: Record<string, string>;
   /** What runs in place of `load` when that flag is given. */
   modes?: Record<string, () => Promise<Command>>;
-  load: () => Promise<Command>;
+  /** The two commands of completion read this table, so `main.ts` loads them. */
+  load?: () => Promise<Command>;
 }
 
 export const COMMON_FLAGS = {
@@ -349,13 +350,11 @@ export const COMMANDS: Record<string, CommandSpec> = {
       "To spare each new shell a run of Node, save the script to a file and source that. " +
       "The second form prints each word with a tab and its Objective.",
     operands: { name: "SHELL", least: 1, most: 1 },
-    load: () => import("./completion"),
   },
   complete: {
     summary: "print what may be typed next; the scripts of `completion` call it",
     examples: ["-- handover --res"],
     usage: ["-- WORD..."],
     details: "The last WORD is being typed. It prints files, folders or words, then each word, a tab and what it is.",
-    load: () => import("./complete"),
   },
 };

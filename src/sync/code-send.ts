@@ -16,8 +16,8 @@ import { hasNoteOrChange, isOpen, type Thread } from "../work/thread";
 import { readView, type View } from "../work/view";
 import { wordsReader } from "../work/words";
 import { prepareCode } from "./code-outgoing";
-import type { Exchange } from "./exchange";
-import { findSecrets, type HeldBack } from "./items";
+import type { Exchange, SyncedCode } from "./exchange";
+import { findSecrets } from "./items";
 import { rememberSentTurns } from "./refs";
 import { allowedOf, MAX_NOTES, textsOf, TURNS, turnsToSend, type SentTurns } from "./turns";
 import { orderOfSnapshot, versionMark, type Travelled } from "./versions";
@@ -33,30 +33,6 @@ export interface Folder {
 
 /** By step id. */
 export type CodeTree = Map<string, Folder>;
-
-/** What leaves of one thread. */
-export interface Leaving {
-  id: string;
-  branch: string;
-  commits: number;
-  files: string[];
-  untracked: string[];
-  turns: number;
-  /** What was said in them. Only in a dry run with `--chat`. */
-  chat?: string;
-}
-
-/** The ids are those of the steps that stand for their threads. */
-export interface SyncedCode {
-  sent: string[];
-  received: string[];
-  forgotten_sent: string[];
-  held_back: HeldBack[];
-  /** Also when the user has declined the push, for them to decide by. */
-  leaving: Leaving[];
-  /** A file that stays here, or with no `path` all of a thread's code. */
-  withheld: { id: string; path: string | null; why: string }[];
-}
 
 /** One round's work on the tree. */
 export interface Sending {

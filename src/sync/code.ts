@@ -15,8 +15,8 @@ import { forgetSteps } from "../work/expire";
 import { readWorkAsStored, type Work } from "../work/read";
 import type { Thread, Turn } from "../work/thread";
 import { readWholeView } from "../work/view";
-import { addThreads, seeLatestWork, takeAway, type CodeTree, type Folder, type SyncedCode } from "./code-send";
-import { addTo, exchangeRefs, type Exchange, type Round } from "./exchange";
+import { addThreads, seeLatestWork, takeAway, type CodeTree, type Folder } from "./code-send";
+import { addTo, exchangeRefs, type Exchange, type Round, type SyncedCode } from "./exchange";
 import { arrivalFailures, secretFailures, skipped, type Skipped } from "./items";
 import { placesOf } from "./open-remote";
 import {

@@ -6,7 +6,6 @@ import { listTree, readLocalTip, writeCommit, type Commit, type TreeEdit } from 
 import { flagOf, ownCommitter } from "../git/settings";
 import { fetchTip, listRemoteRefs, pushCommit, type Connection, type Refusal } from "../git/transport";
 import { isBlob, type TreeEntry } from "../git/trees";
-import type { SyncedCode } from "./code-send";
 import type { HeldBack, Skipped } from "./items";
 import type { LeftBehind } from "./left-behind";
 import { connect, placesOf, type OpenRemote } from "./open-remote";
@@ -23,6 +22,30 @@ import {
   type RefName,
   type SyncedRef,
 } from "./refs";
+
+/** What leaves of one thread. */
+export interface Leaving {
+  id: string;
+  branch: string;
+  commits: number;
+  files: string[];
+  untracked: string[];
+  turns: number;
+  /** What was said in them. Only in a dry run with `--chat`. */
+  chat?: string;
+}
+
+/** The ids are those of the steps that stand for their threads. */
+export interface SyncedCode {
+  sent: string[];
+  received: string[];
+  forgotten_sent: string[];
+  held_back: HeldBack[];
+  /** Also when the user has declined the push, for them to decide by. */
+  leaving: Leaving[];
+  /** A file that stays here, or with no `path` all of a thread's code. */
+  withheld: { id: string; path: string | null; why: string }[];
+}
 
 export interface Synced extends SyncedRef {
   identity: string;

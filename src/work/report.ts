@@ -20,19 +20,10 @@ import {
   type StepSnapshot,
 } from "./notes";
 import { threadOf } from "./read";
-import { isCallersRunning, summarise, whereaboutsOf, type Summary, type Whereabouts } from "./summary";
+import { isCallersRunning, summarise, whereaboutsOf, type Loss, type Summary, type Whereabouts } from "./summary";
 import { filesOf, hasChanged, shortId, turnsSinceNote, type RecordStep, type Thread } from "./thread";
 import { positionOf } from "./turns";
 import { captureHere, type View } from "./view";
-
-/** Work that the checkout lacks. */
-export interface Loss {
-  files: string[];
-  /** The ID for `restore`, if a snapshot has any of it. */
-  restore: string | undefined;
-  /** Those of the files that the snapshot has not got. */
-  unkept: string[];
-}
 
 export interface DriftReport {
   state: GitStateName;

@@ -11,8 +11,8 @@ import { inEachBelow } from "./caller";
 import { isOnlyCallers, lastEnded, openThreads, recordOfThread } from "./choose";
 import { nameOf } from "./notes";
 import { readWork } from "./read";
-import { findParallel, lossHere, reportOnNote, type Loss, type NoteReport } from "./report";
-import { summarise, whereaboutsOf, type Summary } from "./summary";
+import { findParallel, lossHere, reportOnNote, type NoteReport } from "./report";
+import { summarise, whereaboutsOf, type Loss, type Summary } from "./summary";
 import { hasNoteOrChange, isCutOff, isOpen, type Thread } from "./thread";
 import { readWholeView, type View } from "./view";
 

@@ -6,7 +6,6 @@ import { branchTip } from "../git/branches";
 import { branchBeingBisected, isBranchName } from "../git/checkout";
 import { listWorktrees } from "../git/worktrees";
 import type { Journal } from "../store/journal";
-import type { Loss } from "./report";
 import {
   changeOf,
   filesOf,
@@ -46,6 +45,15 @@ export interface Summary {
   files: string[];
   uncommitted: string[];
   loss: Loss | undefined;
+}
+
+/** Work that the checkout lacks. */
+export interface Loss {
+  files: string[];
+  /** The ID for `restore`, if a snapshot has any of it. */
+  restore: string | undefined;
+  /** Those of the files that the snapshot has not got. */
+  unkept: string[];
 }
 
 /** Where a thread is, when that is not the branch that is out. */
