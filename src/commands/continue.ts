@@ -105,7 +105,7 @@ function summaryOf(view: View, thread: Thread): Summary {
 }
 
 function nothingToContinue(view: View, from: Host | undefined, budget: number): Continuation {
-  const { world, branch } = view;
+  const { branch } = view;
   if (from) {
     throw new Failure("not_found", `${HOST_TITLES[from]} has no conversation in this worktree`, {
       hint: "run this in the worktree where it worked; `majordomus board` lists the open work of all",
