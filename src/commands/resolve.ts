@@ -4,6 +4,7 @@ import { safeLine } from "../base/text";
 import type { World } from "../base/world";
 import { resolutionLines } from "../briefing/facts";
 import { knownCommits } from "../git/commits";
+import { policyOf } from "../store/policy-file";
 import { asLines, noteForStdout, painter, STDERR, STDOUT, writeAll } from "../system/process";
 import { openWork } from "../work/caller";
 import { recordOfThread, recordToResolve, type Resolved } from "../work/choose";
@@ -32,6 +33,8 @@ export async function resolveHandover(
   options: ResolveOptions,
 ): Promise<{ resolution: Resolution; lines: string[] }> {
   const { view, resolved } = await choose(world, options);
+  // A bad policy is worth its warning even when there is no note to read by it.
+  policyOf(view);
   if (!resolved) return { resolution: { handover: null, newer: null, parallel: null, drift: null }, lines: [] };
   const isHere = view.branch === view.checkout.branch;
   judge(view, [resolved.thread], new Set(isHere ? [resolved.thread] : []));

@@ -72,6 +72,7 @@ export function judge(
   isLost: (thread: Thread) => boolean = () => false,
 ): void {
   const { checkout, world, jj } = work;
+  const { staleMinutes } = policyOf(work);
   const unfinished = threads.filter(({ closing }) => !closing);
   for (const thread of unfinished) thread.uncommitted = uncommittedOf(work, thread);
 
@@ -110,7 +111,7 @@ export function judge(
   for (const thread of threads) {
     const { newest } = thread;
     const change = jjChangeOf(thread);
-    const isStale = world.now() - newest.at >= policyOf(work).staleMinutes * MINUTE;
+    const isStale = world.now() - newest.at >= staleMinutes * MINUTE;
     thread.status = statusOf(thread, {
       isMerged: (change ? jj?.isMerged(change) : merged?.has(thread)) === true,
       isBranchGone: isBranchGone(thread),
