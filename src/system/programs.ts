@@ -1,12 +1,6 @@
 // Every program is started here, by its full path. Left to itself Windows looks in the current folder first, and so
 // does any system whose PATH has an empty or relative entry: a project that was just cloned could supply our `git`.
-import {
-  spawn as nodeSpawn,
-  spawnSync as nodeSpawnSync,
-  type ChildProcess,
-  type SpawnSyncOptions,
-  type SpawnSyncReturns,
-} from "node:child_process";
+import { spawn, spawnSync, type ChildProcess, type SpawnSyncOptions, type SpawnSyncReturns } from "node:child_process";
 import { existsSync } from "node:fs";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { sync as which } from "which";
@@ -24,11 +18,15 @@ export interface RunOptions extends SpawnSyncOptions {
 
 type RunResult = Pick<SpawnSyncReturns<Buffer>, "status" | "signal" | "error" | "stdout" | "stderr">;
 
-const NATIVE = { spawn: nodeSpawn, sync: nodeSpawnSync };
+type Launcher = { spawn: typeof spawn; sync: typeof spawnSync };
+
 const NO_OUTPUT = Buffer.alloc(0);
-// Node refuses to start a `.cmd` file. The library that can takes a millisecond to load, which other systems are spared.
-// eslint-disable-next-line @typescript-eslint/no-require-imports
-const { spawn, sync: spawnSync } = IS_WINDOWS ? (require("cross-spawn") as typeof NATIVE) : NATIVE;
+
+/** Node refuses to start a `.cmd` file, which the library can. Neither is loaded for a hook that starts nothing. */
+function launcher(): Launcher {
+  // eslint-disable-next-line @typescript-eslint/no-require-imports
+  return IS_WINDOWS ? (require("cross-spawn") as Launcher) : { spawn, sync: spawnSync };
+}
 
 /** The full path of a program on PATH, or of one that is given by its full path. */
 export function findProgram(name: string, env: Environment): string | undefined {
@@ -59,7 +57,7 @@ export function runProgram(name: string, args: readonly string[], options: RunOp
   // `head` passes the input on, and ends it.
   const head = input !== undefined && IS_LINUX && env.CODEX_SANDBOX_NETWORK_DISABLED && findProgram("head", env);
   const relay = head && ["-c", 'n=$1; shift; "$0" -c "$n" | "$@"', head, String(Buffer.byteLength(input)), program];
-  const result = relay ? spawnSync("/bin/sh", [...relay, ...args], settings) : spawnSync(program, args, settings);
+  const result = launcher().sync(relay ? "/bin/sh" : program, [...(relay || []), ...args], settings);
   // EPIPE only means that it ended before it read all of its input. With the relay, the denied call is reported too.
   const isHarmless = errorCode(result.error) === "EPIPE" || (Boolean(relay) && result.status !== null);
   const error = isHarmless ? undefined : (result.error ?? undefined);
@@ -72,7 +70,7 @@ export function runProgram(name: string, args: readonly string[], options: RunOp
 export function startProgram(name: string, args: readonly string[], options: RunOptions): ChildProcess {
   const program = findProgram(name, options.env);
   if (program === undefined) throw notFound(name);
-  return spawn(program, args, launchSettings(options));
+  return launcher().spawn(program, args, launchSettings(options));
 }
 
 /** Ends a program that was started with `ownGroup`. Windows has no groups, so there its children stay. */
@@ -84,7 +82,7 @@ export function endGroup(pid: number | undefined, signal: "SIGTERM" | "SIGKILL")
 export function runInShell(command: string, options: RunOptions): number {
   const shell = IS_WINDOWS ? (options.env.ComSpec ?? findProgram("cmd", options.env)) : "/bin/sh";
   if (shell === undefined) throw notFound("cmd");
-  return exitStatus(spawnSync(command, [], { ...options, shell }));
+  return exitStatus(launcher().sync(command, [], { ...options, shell }));
 }
 
 /** As a shell would report it. Throws if the program did not start. */
