@@ -78,13 +78,15 @@ export function discoverPoints(repo: Repo, command: Command): Point[] {
 /** Runs the command from the state that `reset` makes, with the fault at exactly this point. */
 export function runWithFault(repo: Repo, command: Command, point: Point, fault: Fault, reset: () => void): Ran {
   const action = fault === "KILL" ? "signal=KILL" : `error=${fault}`;
-  const inject = `inject=${point.syscall}:${action}:when=${point.ordinal}`;
-  // Now and then one of Node's own calls slips in before it, which the trace shows.
-  for (let tries = 0; tries < 10; tries++) {
+  const only = ["-e", `trace=${point.syscall}`];
+  for (let tries = 0, { ordinal } = point; tries < 10; tries++) {
     reset();
-    const { ran, calls } = traced(repo, command, "-e", `trace=${point.syscall}`, "-e", inject);
+    const { ran, calls } = traced(repo, command, ...only, "-e", `inject=${point.syscall}:${action}:when=${ordinal}`);
     const hit = calls.find(({ line }) => line.endsWith(fault === "KILL" ? "= ?" : "(INJECTED)"));
     if (hit?.label === point.label) return ran;
+    // Now and then one of Node's own calls slips in before it, in this run or in the one that counted. So count again.
+    reset();
+    ordinal = traced(repo, command, ...only).calls.find(({ label }) => label === point.label)?.ordinal ?? ordinal;
   }
   throw new Error(`could not hit ${point.label}`);
 }
