@@ -76,6 +76,11 @@ export function threadFact(summary: Summary, now: number, flags = ""): Fact {
   return [teammate ? "A teammate's" : label, parts.filter(Boolean).join("; ")];
 }
 
+/** A thread in a list to choose from. */
+export function choiceLine(summary: Summary, now: number): string {
+  return `${summary.id}  ${[summary.name, ...workFacts(summary, now)].filter(Boolean).join("; ")}`;
+}
+
 /** Who worked on it last, when, how that ended, and on which of `files`. */
 export function workFacts(summary: Summary, now: number, files: readonly string[] = summary.files): string[] {
   const { host, at, ending, teammate, takenBy, uncommitted, hasNote, loss, status } = summary;
@@ -96,7 +101,7 @@ export function workFacts(summary: Summary, now: number, files: readonly string[
   ].filter((part) => typeof part === "string");
 }
 
-export function lossText({ files, restore, unkept }: Loss, flags = ""): string {
+function lossText({ files, restore, unkept }: Loss, flags = ""): string {
   const command = `\`majordomus restore ${restore ?? ""}${flags}\``;
   const allBut = unkept.length > 0 ? `all but ${fileList(unkept)}` : "";
   if (files.length === 0) return `a snapshot has its files${allBut && `, ${allBut}`}: ${command} puts them here`;

@@ -28,7 +28,7 @@ import {
 import { noteBody, QUOTE_MARK, type NoteMaterial } from "./note-blocks";
 
 export const DEFAULT_BUDGET = 9000;
-export const MIN_BUDGET = 300;
+const MIN_BUDGET = 300;
 /** Some hosts show only the first 2,000 characters, and the start of Next Action must be among them. */
 const MAX_OPENING_BYTES = 1500;
 /** Within a small budget, the opening gives way to the start of Next Action. */

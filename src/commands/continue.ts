@@ -4,7 +4,7 @@ import type { Continuation } from "../base/results";
 import { byteLength, safeLine, shellQuote, shorten } from "../base/text";
 import type { World } from "../base/world";
 import { cutBlock, renderBlocks } from "../briefing/budget";
-import { factBlock, factLine, threadFact, workFacts, type Fact } from "../briefing/facts";
+import { choiceLine, factBlock, factLine, threadFact, type Fact } from "../briefing/facts";
 import { checkedBudget } from "../briefing/start";
 import { threadText } from "../briefing/thread";
 import { capture } from "../code/capture";
@@ -90,10 +90,7 @@ function picked(view: View, likely: Thread[]): Thread | undefined {
   // A mere chat is offered only beside others of its kind.
   const offered = (likely.some(isOpen) ? likely.filter(isOpen) : likely).slice(0, MAX_LISTED);
   if (offered.length < 2) return likely[0];
-  const lines = offered.map((thread) => {
-    const summary = summaryOf(view, thread);
-    return `${summary.id}  ${[summary.name, ...workFacts(summary, view.world.now())].filter(Boolean).join("; ")}`;
-  });
+  const lines = offered.map((thread) => choiceLine(summaryOf(view, thread), view.world.now()));
   return offered[pickOne(lines)];
 }
 

@@ -5,7 +5,7 @@ import type { FinishedWork, NamedThread } from "../base/results";
 import { firstLines, safeLine } from "../base/text";
 import { cleanTreeState, DETACHED, NO_COMMIT, type TreeState } from "../base/tree-state";
 import type { World } from "../base/world";
-import { workFacts } from "../briefing/facts";
+import { choiceLine } from "../briefing/facts";
 import { capture } from "../code/capture";
 import { branchTip } from "../git/branches";
 import { decodeNote, hasTypedLineEnd, TYPED_LINE_END } from "../note/validate";
@@ -131,8 +131,7 @@ function plan(view: View, reference: string | undefined, isWholeBranch: boolean)
 function severalOpen(view: View, threads: readonly Thread[]): Failure {
   const lines = threads.map((thread) => {
     const { id, objective } = describe(view, thread);
-    const facts = workFacts(summarise(view, thread), view.world.now());
-    return `${id}  ${[objective, ...facts].filter(Boolean).join("; ")}`;
+    return choiceLine({ ...summarise(view, thread, objective), id }, view.world.now());
   });
   const what =
     threads.length > 1

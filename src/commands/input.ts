@@ -1,8 +1,9 @@
 import { closeSync, openSync, readSync } from "node:fs";
-import { resolve, sep } from "node:path";
+import { resolve } from "node:path";
 import { errorCode, Failure } from "../base/failure";
 import { safeLine } from "../base/text";
 import { sleepSync } from "../base/time";
+import { withSlashes } from "../system/files";
 import { asLines, isTerminal, STDERR, STDIN, writeAll } from "../system/process";
 
 /** A file, or stdin for `-`. Stops one byte past `limit`, so that endless input ends. */
@@ -63,6 +64,6 @@ function readInto(descriptor: number, bytes: Buffer): number {
 
 /** The absolute path of a file to write. Resolving alone would turn `new/` into a file named `new`. */
 export function outputPath(cwd: string, given: string): string {
-  if (!/\/\.{0,2}$/.test(given.replaceAll(sep, "/"))) return resolve(cwd, given);
+  if (!/\/\.{0,2}$/.test(withSlashes(given))) return resolve(cwd, given);
   throw new Failure("usage", `${given} names a folder`, { hint: "add the name of the file to write" });
 }

@@ -1,4 +1,4 @@
-import { relative, resolve, sep } from "node:path";
+import { relative, resolve } from "node:path";
 import { Failure } from "../base/failure";
 import type { StartedTask } from "../base/results";
 import { safeJson, safeLine } from "../base/text";
@@ -14,6 +14,7 @@ import { ACTIVE, archiveTask, formatTask, isActive, readTaskFile, type Task } fr
 import { openWorkspace, shownPath, type Store, type Workspace } from "../store/workspace";
 import { replaceFile } from "../store/write-files";
 import { tidyAfterWrite, withPending, writeToStore } from "../store/writing";
+import { withSlashes } from "../system/files";
 import { sweepIfDue } from "../work/look";
 import type { Invocation, Outcome } from "./command";
 
@@ -93,7 +94,7 @@ function checkedProfile(workspace: Workspace, profile: string): string {
 /** Each path once, from the worktree's root. */
 function checkedScope(store: Store, paths: readonly string[]): string[] {
   const fromRoot = (given: string): string => {
-    const path = relative(store.root, resolve(store.root, given)).replaceAll(sep, "/") || ".";
+    const path = withSlashes(relative(store.root, resolve(store.root, given))) || ".";
     if (isInsidePath(path)) return path;
     throw new Failure("usage", `scope ${given} is outside the worktree`, { hint: "give paths from its root" });
   };

@@ -1,7 +1,8 @@
 // Branches: where each stands, which is the default one, and what its reflog says that it did.
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import { orElse } from "../base/failure";
+import { withSlashes } from "../system/files";
 import { BRANCH_PREFIX, gitFileLine, type Checkout } from "./checkout";
 import { askGit, askLines, runGit, splitLines, type Git } from "./run";
 import { settingsOf, valueOf } from "./settings";
@@ -137,7 +138,7 @@ export function namingEvents(checkout: Checkout, only?: string): Map<string, Ref
   for (const name of names) {
     // A busy branch has thousands of other lines, and every command comes here.
     const lines = logLines(join(folder, name))?.filter((line) => line.includes("ranch: "));
-    if (lines) events.set(name.replaceAll(sep, "/"), lines.flatMap(parseLogLine));
+    if (lines) events.set(withSlashes(name), lines.flatMap(parseLogLine));
   }
   return events;
 }

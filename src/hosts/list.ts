@@ -1,8 +1,9 @@
 import { realpathSync } from "node:fs";
-import { dirname, join, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { HOSTS, isHost, type Caller, type Conversation, type Host } from "../base/conversation";
 import { objectAt, shellQuote, textOf, type JsonObject } from "../base/text";
 import type { Environment } from "../base/world";
+import { withSlashes } from "../system/files";
 import { IS_WINDOWS } from "../system/process";
 import { findProgram } from "../system/programs";
 import { claude } from "./claude/hooks";
@@ -80,7 +81,7 @@ export function commandName(env: Environment): string {
   const isPlain = node !== undefined && (IS_WINDOWS || realpathSync(node) === process.execPath);
   // All our bundles lie in one folder.
   const words = [isPlain ? "node" : process.execPath, join(__dirname, "majordomus.js")];
-  return words.map((word) => shellQuote(word.replaceAll(sep, "/"))).join(" ");
+  return words.map((word) => shellQuote(withSlashes(word))).join(" ");
 }
 
 /** A hint or a warning, with commands that the shell of the agent who reads it can run. */

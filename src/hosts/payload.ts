@@ -45,7 +45,7 @@ export function fraction(part: unknown, whole: unknown): number | undefined {
   return typeof part === "number" && typeof whole === "number" && whole > 0 ? Math.min(part / whole, 1) : undefined;
 }
 
-export function editOf(...paths: unknown[]): ToolUse {
+function editOf(...paths: unknown[]): ToolUse {
   return { kind: "tool", edited: paths.flatMap((path) => textOf(path) ?? []) };
 }
 

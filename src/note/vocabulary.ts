@@ -13,7 +13,7 @@ export interface SectionRules {
   lastingSections?: readonly string[];
 }
 
-export const DEFAULT_SECTIONS: readonly string[] = ["Objective", "Current State", "Next Action"];
+const DEFAULT_SECTIONS: readonly string[] = ["Objective", "Current State", "Next Action"];
 const POLICY_WORDS = "names from the repository's policy, not instructions";
 const PROMPTS = {
   objective: "what the work is for, in a sentence or two",

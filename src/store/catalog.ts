@@ -6,7 +6,7 @@ import type { Origin, RecordSummary } from "../base/results";
 import { firstLines } from "../base/text";
 import { remembering } from "../base/world";
 import { trackedUnder } from "../git/status";
-import { listFolder, readBytes, readPlainFile, type Unreadable } from "../system/files";
+import { holdsBytes, listFolder, readBytes, readPlainFile, withSlashes, type Unreadable } from "../system/files";
 import { namedInLedger } from "./ledger";
 import { idOfName, isRecordName, MAX_RECORD_BYTES, noteOfRecord, parseRecord, type ParsedRecord } from "./record";
 import {
@@ -74,7 +74,7 @@ function storesWithStrays(store: Store, known: readonly RecordFolder[]): Store[]
 
 /** The names of the files that git tracks in the store of a worktree of the first store's repository. */
 function committedNames({ checkout }: Store, { root, state }: Store): string[] {
-  const folder = relative(root, realPath(state) ?? state).replaceAll(sep, "/");
+  const folder = withSlashes(relative(root, realPath(state) ?? state));
   const paths = checkout ? trackedUnder({ ...checkout.git, cwd: root }, [`:(icase,literal)${folder}`]) : [];
   return paths.map((path) => basename(path));
 }
@@ -144,7 +144,7 @@ export function serveRecord(
     throw new Failure("system", `${id} was removed or damaged while it was being read`, { hint: "try again" });
   }
   const { bytes, noteStart } = read;
-  const isSame = worktreeFile === file || readBytes(worktreeFile, MAX_RECORD_BYTES)?.equals(bytes) === true;
+  const isSame = worktreeFile === file || holdsBytes(worktreeFile, bytes);
   const ownPath = shownPath(store, worktreeFile);
   if (!isSame) store.warn(`${ownPath} differs from the vault's copy, which is served; \`majordomus doctor\` says more`);
   const summary = { id, path: isSame ? ownPath : file, origin, ...(teammate !== undefined && { teammate }), ...header };

@@ -14,7 +14,7 @@ import {
 } from "../base/conversation";
 import { checksum, isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
 import { DAY } from "../base/time";
-import { modifiedAt, readBytes, readJsonFile, readPlainFile, removeFile, withPlainFile } from "../system/files";
+import { modifiedAt, readBytes, readJsonFile, removeFile, withPlainFile } from "../system/files";
 import { listVaultFolder, replaceInGitDirectory } from "./vault";
 import type { Store } from "./workspace";
 import { ensureFolder, makePrivate, replaceFile } from "./write-files";
@@ -140,14 +140,8 @@ function readNamed(store: Store, name: string): Journal | undefined {
 }
 
 function readLines(path: string): JsonObject[] {
-  const file = readPlainFile(path, MAX_BYTES);
-  return file.kind === "read"
-    ? file.bytes
-        .toString()
-        .split("\n")
-        .map((line) => (line ? parseJsonObject(line) : undefined))
-        .filter((row) => row !== undefined)
-    : [];
+  const lines = readBytes(path, MAX_BYTES)?.toString().split("\n") ?? [];
+  return lines.map((line) => (line ? parseJsonObject(line) : undefined)).filter((row) => row !== undefined);
 }
 
 /** Looks only at what a reader would trip over. */

@@ -1,8 +1,8 @@
 // Where a file that the user asks for, such as an export or the board's page, may be written.
 import { constants, lstatSync, statSync } from "node:fs";
-import { basename, dirname, join, sep } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { Failure } from "../base/failure";
-import { readRange, withPlainFile } from "../system/files";
+import { readRange, withPlainFile, withSlashes } from "../system/files";
 import { isWithin, realPath, type Store } from "./workspace";
 
 /** Any worktree's store, and the folders that lead to it. */
@@ -14,7 +14,7 @@ export function checkedOutputFile(store: Store, given: string, kind: { opening: 
   const path = join(folder ?? dirname(given), basename(given));
   const ours = [store.state, store.handovers, store.closings, store.vault].map((each) => realPath(each) ?? each);
   const isInStore = (file: string): boolean =>
-    STORE_PATH.test(file.replaceAll(sep, "/")) || ours.some((each) => isWithin(file, each));
+    STORE_PATH.test(withSlashes(file)) || ours.some((each) => isWithin(file, each));
   if (isInStore(given) || isInStore(path)) {
     throw new Failure("unsafe_path", `${given} is where Majordomus keeps its records`, { hint: "name another place" });
   }

@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
-import { createAtomically, readBytes, readOrThrow } from "../system/files";
+import { createAtomically, holdsBytes, readOrThrow } from "../system/files";
 import { formatFields, parseFields, type Fields } from "./fields";
 import { readOrFail, realPath, shownPath, type Store } from "./workspace";
 import { ensureFolder, privateFile, replaceFile } from "./write-files";
@@ -119,8 +119,7 @@ export function archiveTask(store: Store, { task, bytes }: TaskFile): string {
   ensureFolder(store, store.archive);
   for (let copy = 1; ; copy++) {
     const path = archivePath(store, task?.id ?? "unreadable", copy === 1 ? "" : `-${copy}`);
-    const isThere = readBytes(path, MAX_TASK_BYTES)?.equals(bytes) === true;
-    if (isThere || createAtomically(path, privateFile(store, bytes), store.state)) return path;
+    if (holdsBytes(path, bytes) || createAtomically(path, privateFile(store, bytes), store.state)) return path;
   }
 }
 

@@ -6,7 +6,7 @@ import type { World } from "../base/world";
 import { readCheckout, type Checkout } from "../git/checkout";
 import { leadsTo, worktreeRootsOf } from "../git/worktrees";
 import { POLICY_PATH, type Keeps, type Policy } from "../policy/policy";
-import { ABSENT } from "../system/files";
+import { ABSENT, withSlashes } from "../system/files";
 
 /** From the worktree's root. */
 export const STORE_PATHS = {
@@ -54,7 +54,7 @@ export function worktreeFolder({ gitDir }: Checkout): string {
 
 /** The path as we print it: from the worktree's root for the store, absolute for the vault. */
 export function shownPath(store: Store, path: string): string {
-  return isWithin(path, join(store.root, ".ai")) ? relative(store.root, path).replaceAll(sep, "/") : path;
+  return isWithin(path, join(store.root, ".ai")) ? withSlashes(relative(store.root, path)) : path;
 }
 
 /** Names the file, and the next step, when `read` fails. */

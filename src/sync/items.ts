@@ -10,7 +10,7 @@ import type { LikelySecret } from "../secrets/likely";
 import { openRecord, type Catalog } from "../store/catalog";
 import { idOfName, MAX_RECORD_BYTES, parseRecord, suffixOfId } from "../store/record";
 import { folderHolds, putInVault, teammateFolder, vaultFolder, type RecordFolder } from "../store/vault";
-import { readBytes, removeFile } from "../system/files";
+import { holdsBytes, removeFile } from "../system/files";
 import { derivedSuffix, markedBy, readMarkers } from "./refs";
 
 export interface Item {
@@ -161,10 +161,6 @@ export function takeIn(catalog: Catalog, source: Source, items: Iterable<Item>, 
     arrivals[dryRun || linked.has(name) ? "stored" : "alreadyHere"].push(idOfName(name));
   }
   return arrivals;
-}
-
-function holdsBytes(path: string, bytes: Buffer): boolean {
-  return readBytes(path, MAX_RECORD_BYTES)?.equals(bytes) === true;
 }
 
 function judge(catalog: Catalog, source: Source, { name, bytes }: Item): Exclude<keyof Arrivals, "skipped"> {

@@ -1,6 +1,6 @@
 // Reading files that may be anything, and writing them whole or not at all: as a draft, which is then given its name.
 import * as fs from "node:fs";
-import { dirname, join } from "node:path";
+import { dirname, join, sep } from "node:path";
 import { errorCode, errorMessage, orElse, succeeds, tolerating } from "../base/failure";
 import { parseJsonObject, type JsonObject } from "../base/text";
 import { MINUTE, sleepSync } from "../base/time";
@@ -82,6 +82,11 @@ export function readIfFit(path: string, maxBytes: number): Buffer | undefined {
 /** Undefined for a file that is absent or unreadable. */
 export function readBytes(path: string, maxBytes: number): Buffer | undefined {
   return orElse(undefined, () => readOrThrow(path, maxBytes));
+}
+
+/** Whether a plain file has just these bytes. */
+export function holdsBytes(path: string, bytes: Buffer): boolean {
+  return readBytes(path, bytes.length)?.equals(bytes) === true;
 }
 
 export function readJsonFile(path: string, maxBytes: number): JsonObject | undefined {
@@ -207,4 +212,9 @@ export function abandonedDrafts(folder: string, names: readonly string[] = listF
 
 export function sweepDrafts(folder: string, names?: readonly string[]): void {
   abandonedDrafts(folder, names).forEach(discard);
+}
+
+/** A path as git and our output spell it, on Windows too. */
+export function withSlashes(path: string): string {
+  return path.replaceAll(sep, "/");
 }

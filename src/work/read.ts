@@ -1,6 +1,6 @@
 // Reads a repository's steps, and finds them by ID. Every command that deals with work begins here.
 import { existsSync } from "node:fs";
-import { isAbsolute, join, relative, resolve, sep } from "node:path";
+import { isAbsolute, join, relative, resolve } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
 import { isObjectId } from "../base/tree-state";
@@ -13,6 +13,7 @@ import { idOfName } from "../store/record";
 import { listRecords, type RecordEntry, type RecordList, type ShortHeader } from "../store/record-list";
 import { folderHolds, listVaultFolder, takenOverIds } from "../store/vault";
 import { realPath, type Workspace } from "../store/workspace";
+import { withSlashes } from "../system/files";
 import { branchOfStep, readBranchLives, type BranchLives, type Home } from "./branches";
 import { groupThreads, type Grouped } from "./group";
 import { COMMITTED, idBefore, shortId, type RecordStep, type Step, type Thread } from "./thread";
@@ -199,7 +200,7 @@ export function everyRecord({ records }: Work, named: string | undefined): Recor
 export function pathFromRoot({ world, checkout: { root } }: Workspace, given: string): string {
   const absolute = resolve(realPath(world.cwd) ?? world.cwd, given);
   const path = [absolute, realPath(absolute) ?? absolute]
-    .map((each) => relative(root, each).replaceAll(sep, "/"))
+    .map((each) => withSlashes(relative(root, each)))
     .find((each) => !isAbsolute(each) && !`${each}/`.startsWith("../"));
   if (path !== undefined) return path;
   throw new Failure("usage", `${given} is outside this worktree`, { hint: `give a path in ${root}` });

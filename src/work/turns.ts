@@ -60,7 +60,7 @@ export function isRepeat(turn: Turn, { hash, at, clock }: Pick<EventOf<"prompt">
 }
 
 /** Some hosts do not wait for a tool's hook, which may then come just after the stop. */
-export function isLate(tool: Moment & { isBackground?: boolean }, { end, isUnseen }: Turn): boolean {
+function isLate(tool: Moment & { isBackground?: boolean }, { end, isUnseen }: Turn): boolean {
   return end?.kind === "stop" && !isUnseen && !tool.isBackground && isAtOnce(tool, end);
 }
 

@@ -1,6 +1,6 @@
 // The threads as one caller finds them in one worktree. All that `choose.ts` decides from is here, as plain data.
 import { existsSync } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join, relative } from "node:path";
 import { DETACHED, isInsidePath, NO_COMMIT } from "../base/tree-state";
 import type { Capture } from "../code/capture";
 import { gitStatesOf, measureDrift } from "../code/drift";
@@ -13,6 +13,7 @@ import { diffCommits } from "../git/trees";
 import { leadsTo, worktreeKey } from "../git/worktrees";
 import { journalName } from "../store/journal";
 import { realPath } from "../store/workspace";
+import { withSlashes } from "../system/files";
 import { madeFrom } from "./branches";
 import { headerOf, lastCodeOf } from "./notes";
 import type { Work } from "./read";
@@ -76,7 +77,7 @@ export function readBranchView(work: Work, options: ViewOptions = {}): View {
   const jj = branch === checkout.branch ? askJj(work) : undefined;
   const ofBranch = jj ? threadsOfChange(work, byGit, jj) : byGit;
   const path =
-    world.cwd === checkout.root ? "" : relative(checkout.root, realPath(world.cwd) ?? world.cwd).replaceAll(sep, "/");
+    world.cwd === checkout.root ? "" : withSlashes(relative(checkout.root, realPath(world.cwd) ?? world.cwd));
   return {
     ...work,
     branch,

@@ -1,6 +1,6 @@
 // What was said in a thread. The host's transcript is the source, and the journal stands in when none can be read.
 import { existsSync, statSync } from "node:fs";
-import { basename, dirname, join, relative, sep } from "node:path";
+import { basename, dirname, join, relative } from "node:path";
 import {
   callerKey,
   conversationKey,
@@ -18,6 +18,7 @@ import { locateTranscript, readTranscript } from "../hosts/transcripts";
 import { readWithheld, type Journal, type KeptWords } from "../store/journal";
 import { keepsOf } from "../store/policy-file";
 import { isWithin, realPath } from "../store/workspace";
+import { withSlashes } from "../system/files";
 import { keptWordsOf } from "./notes";
 import type { Work } from "./read";
 import type { Thread, Turn } from "./thread";
@@ -231,5 +232,5 @@ export function pathInWorktree({ store: { commonDir } }: Work, root: string, pat
   const inner = findWorktree(existsSync(real) && statSync(real).isDirectory() ? real : dirname(real));
   const isOwn =
     !inner || inner.root === root || (inner.commonDir !== commonDir && isWithin(inner.commonDir, commonDir));
-  return isOwn ? relative(root, real).replaceAll(sep, "/") : undefined;
+  return isOwn ? withSlashes(relative(root, real)) : undefined;
 }

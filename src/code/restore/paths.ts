@@ -1,8 +1,9 @@
 // A snapshot may come from anyone, so each of its paths is judged before it is joined to the worktree's.
 import { existsSync, lstatSync, type Stats } from "node:fs";
-import { join, relative, sep } from "node:path";
+import { join, relative } from "node:path";
 import { parentsOf } from "../../base/tree-state";
 import type { Checkout } from "../../git/checkout";
+import { withSlashes } from "../../system/files";
 import { IS_WINDOWS } from "../../system/process";
 
 /** NTFS drops trailing dots and spaces, names a stream after a colon, and keeps a short name. */
@@ -24,7 +25,7 @@ export function whyUnsafe(path: string, { root, gitDir, commonDir }: Checkout, s
   if (/[\0\ufffd\p{Cs}]/u.test(path) || (IS_WINDOWS && NOT_ON_WINDOWS.test(path)))
     return "no file can have that name here";
   const isIn = (folder: string): boolean =>
-    `${folded(path)}/`.startsWith(`${folded(relative(root, folder).replaceAll(sep, "/"))}/`);
+    `${folded(path)}/`.startsWith(`${folded(withSlashes(relative(root, folder)))}/`);
   if (GIT_FOLDER.test(folded(path)) || isIn(gitDir) || isIn(commonDir)) return "it is git's own";
   return store && isIn(store) ? "it is in the store" : undefined;
 }

@@ -8,12 +8,12 @@ import { isoSeconds } from "../../base/time";
 import type { Environment } from "../../base/world";
 import { flagOf, settingsOf } from "../../git/settings";
 import { entriesOf, hasPlugin, troubleOnPath } from "../../hosts/setup/configs";
-import { placeOf, withSlashes, type Scope } from "../../hosts/setup/entry";
+import { placeOf, type Scope } from "../../hosts/setup/entry";
 import { installedText } from "../../hosts/setup/plan";
 import { fileNames, readCatalog } from "../../store/catalog";
 import { readHookRuns, writeHookRun } from "../../store/hook-runs";
 import type { Store, Workspace } from "../../store/workspace";
-import { listFolder } from "../../system/files";
+import { listFolder, withSlashes } from "../../system/files";
 import { fault, remark, type Finding } from "./finding";
 
 export interface HostStatus {

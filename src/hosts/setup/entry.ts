@@ -1,8 +1,9 @@
 import * as fs from "node:fs";
 import { isUtf8 } from "node:buffer";
-import { join, sep } from "node:path";
+import { join } from "node:path";
 import type { Environment } from "../../base/world";
 import type { Checkout } from "../../git/checkout";
+import { withSlashes } from "../../system/files";
 import { homeOf } from "../../system/process";
 
 /** For the team, for this user in this repository, or for this user everywhere. */
@@ -45,10 +46,6 @@ export function placeOf(scope: Scope, env: Environment, checkout: Checkout | und
   const program = { node: withSlashes(process.execPath), script: withSlashes(join(__dirname, "majordomus.js")) };
   if (scope === "user" || !checkout) return { scope, root: homeOf(env), env, program };
   return { scope, root: checkout.root, checkout, env, program: scope === "local" ? program : undefined };
-}
-
-export function withSlashes(path: string): string {
-  return path.replaceAll(sep, "/");
 }
 
 export function readConfig(path: string): string | undefined {

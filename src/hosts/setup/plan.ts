@@ -3,8 +3,8 @@ import { basename, dirname, join, relative, sep } from "node:path";
 import { asFailure, Failure, orElse } from "../../base/failure";
 import { isTracked } from "../../git/status";
 import { worktreeRootsOf } from "../../git/worktrees";
-import { removeIfEmpty, replaceAtomically } from "../../system/files";
-import { joinLines, readConfig, UnfitFile, withSlashes, type ConfigEntry, type Place } from "./entry";
+import { removeIfEmpty, replaceAtomically, withSlashes } from "../../system/files";
+import { joinLines, readConfig, UnfitFile, type ConfigEntry, type Place } from "./entry";
 
 /** One file before and after. Undefined is no file. */
 export interface FilePlan {
