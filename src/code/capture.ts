@@ -2,7 +2,7 @@
 import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
-import { compareText } from "../base/text";
+import { checksum, compareText } from "../base/text";
 import { cleanTreeState, DELETED, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
 import { headEventsSince } from "../git/branches";
 import type { Checkout } from "../git/checkout";
@@ -22,7 +22,6 @@ import {
   NO_CODE,
   pathOf,
   putSnapshot,
-  readSnapshot,
   type Snapshot,
   type SnapshotFile,
 } from "./snapshot";
@@ -50,7 +49,7 @@ interface Found {
 }
 
 /** What the last kept capture of a worktree found, and how many bytes all have read. Losing it costs only time. */
-type Cache = Partial<{ id: string; found: Found[]; read: number }>;
+type Cache = Partial<{ id: string; sum: string; found: Found[]; read: number }>;
 
 /** So many files past the limit are still listed, to be named as left out. */
 const MAX_NAMED = 200;
@@ -89,11 +88,11 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
   const captured = { snapshot, dirtySince, versions, tree: () => treeOf(snapshot, dirty) };
   if (!keeping) return captured;
 
-  // The same list has the same id, which spares a turn that changed nothing the hash library.
-  const isSame = JSON.stringify(snapshot) === JSON.stringify(readSnapshot(store, last.id));
-  const id = isSame ? last.id : putSnapshot(store, snapshot);
-  const cache = { id, found, read: (last.read ?? 0) + read };
-  if (id !== last.id || read > 0) replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
+  // The same list has the same id, which spares a turn that changed nothing the loading of crypto and zlib.
+  const sum = checksum(JSON.stringify(snapshot));
+  const id = sum === last.sum && last.id && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
+  const cache = { id, sum, found, read: (last.read ?? 0) + read };
+  if (sum !== last.sum || read > 0) replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
   // The vault's size is looked at once a day, and each time that it may have grown by a full snapshot.
   if (cache.read % MAX_TOTAL_BYTES < read) callForSweep(store);
   return { ...captured, id };

@@ -8,7 +8,7 @@ import { sectionLines } from "../note/sections";
 import type { SectionRules } from "../note/vocabulary";
 import { DEFAULT_POLICY } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
-import { readNoteBytes } from "../store/catalog";
+import { readNote } from "../store/catalog";
 import { keepsOf, policyOf } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import { asLines } from "../system/process";
@@ -66,7 +66,7 @@ export async function searchHandovers(world: World, options: SearchOptions): Pro
   const hits: SearchHit[] = [];
   for (const { id, at, entry } of everyRecord(work, asked)) {
     // One hit beyond the limit tells that there are more.
-    const note = hits.length <= limit && at >= since && readNoteBytes(work.catalog, entry.name);
+    const note = hits.length <= limit && at >= since && readNote(work.catalog, entry.name);
     const { branch } = entry.header;
     const renamed_to = asked === branch ? undefined : asked;
     for (const line of note ? linesIn(note) : [])
@@ -94,7 +94,7 @@ function searchTurns(stored: Work, { text, branch: asked, limit }: SearchOptions
       const { id } = turn.steps.at(-1) ?? newest;
       const about = { id, branch, created_at: isoSeconds(turn.at), teammate, thread: thread.id, turn: turn.number };
       const add = (said_by: "user" | "agent", said = ""): void => {
-        for (const line of linesIn(Buffer.from(said))) hits.push({ ...about, said_by, ...line });
+        for (const line of linesIn(said)) hits.push({ ...about, said_by, ...line });
       };
       for (const prompt of turn.prompts) add("user", prompt.text);
       for (const said of [...turn.results, turn.plan, turn.reply]) add("agent", said);
@@ -106,13 +106,13 @@ function searchTurns(stored: Work, { text, branch: asked, limit }: SearchOptions
 function lineFinder(
   { text, section, limit, masked }: SearchOptions,
   rules: SectionRules,
-): (note: Buffer) => FoundLine[] {
+): (note: string) => FoundLine[] {
   const find = textFinder(text);
   return (stored) => {
     // Masking and finding sections cost far more than looking for the text.
     if ((masked || section !== undefined) && find(stored)[Symbol.iterator]().next().done) return [];
-    const note = masked ? Buffer.from(maskLikelySecrets(stored.toString())) : stored;
-    const ranges = section === undefined ? undefined : sectionLines(note.toString(), section, rules);
+    const note = masked ? maskLikelySecrets(stored) : stored;
+    const ranges = section === undefined ? undefined : sectionLines(note, section, rules);
     const lines: FoundLine[] = [];
     let range = 0;
     for (const found of find(note)) {

@@ -7,7 +7,7 @@ import { ageOf, verifyResult } from "../briefing/facts";
 import { gitStateOf } from "../code/drift";
 import { maskLikelySecrets } from "../secrets/likely";
 import { openRecord, serveRecord } from "../store/catalog";
-import { isClosing, noteOfRecord } from "../store/record";
+import { findNoteStart, isClosing } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { isTerminal, noteForStdout, painter, STDOUT } from "../system/process";
 import { serve } from "../work/notes";
@@ -39,7 +39,7 @@ function describeRecord(work: Work, reference: string): { handover: ShownHandove
   const record = findRecord(work, reference);
   const { summary, note, bytes } = serve(work, record);
   const state = record.branch === checkout.branch ? gitStateOf(checkout, summary.head).kind : "different_context";
-  return { handover: { ...summary, git_state: state, note }, noteBytes: noteOfRecord(bytes) ?? bytes };
+  return { handover: { ...summary, git_state: state, note }, noteBytes: bytes.subarray(findNoteStart(bytes)) };
 }
 
 export async function run({ world, flags, operands: [reference = ""] }: Invocation): Promise<Outcome> {

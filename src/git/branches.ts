@@ -2,6 +2,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { orElse } from "../base/failure";
+import { checksum } from "../base/text";
 import { withSlashes } from "../system/files";
 import { BRANCH_PREFIX, gitFileLine, type Checkout } from "./checkout";
 import { askGit, askLines, runGit, splitLines, type Git } from "./run";
@@ -65,6 +66,15 @@ export function possibleDefaultRefs(git: Git): string[] {
   const remotes = settingsOf(git).flatMap(({ key }) => /^remote\.(.+)\.url$/.exec(key)?.[1] ?? []);
   const prefix = `refs/remotes/${remotes.includes("origin") ? "origin" : (remotes[0] ?? "origin")}/`;
   return [`${prefix}HEAD`, ...defaultNames(git).flatMap((name) => [BRANCH_PREFIX + name, prefix + name])];
+}
+
+/** Changes whenever one of these refs does, and takes no git call. Undefined where refs are not plain files. */
+export function stampOfRefs({ commonDir }: Checkout, refs: readonly string[]): string | undefined {
+  const read = (name: string): string => gitFileLine(commonDir, name);
+  if (read("HEAD").endsWith("/.invalid")) return undefined;
+  const commits = refs.map((ref) => read(ref).replace(/^ref: (.*)/, (line, target: string) => line + read(target)));
+  const { ino, ctimeMs } = statSync(join(commonDir, "packed-refs"), { throwIfNoEntry: false }) ?? {};
+  return checksum(JSON.stringify([refs, commits, ino, ctimeMs]));
 }
 
 /** Whether `git pull` on this branch would bring the commit. */

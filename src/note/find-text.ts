@@ -14,14 +14,13 @@ export interface FoundLine {
 }
 
 /** Finds the lines of a note that hold a one-line text, without regard to case or Unicode form. */
-export function textFinder(text: string): (note: Buffer) => Iterable<FoundLine> {
+export function textFinder(text: string): (note: string) => Iterable<FoundLine> {
   const sought = fold(text);
   // Folding every note would cost several times what reading it does, so a pattern picks the lines to fold.
   const start = Array.from(sought).slice(0, MAX_PATTERN_LETTERS).join("");
   const irregular = IRREGULAR + (sought.includes("S") ? "ß" : "");
   const mayHold = new RegExp(`${start.replace(/[$()*+.?[\\\]^{|}]/g, "\\$&")}|[${irregular}]`, "iu");
-  return function* (bytes) {
-    const note = bytes.toString();
+  return function* (note) {
     for (const [index, line] of mayHold.test(note.normalize()) ? note.split("\n").entries() : []) {
       const foldedAt = mayHold.test(line.normalize()) ? fold(line).indexOf(sought) : -1;
       if (foldedAt !== -1) yield { line: index + 1, text: excerpt(line, foldedAt) };

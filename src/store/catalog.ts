@@ -6,9 +6,9 @@ import type { Origin, RecordSummary } from "../base/results";
 import { firstLines } from "../base/text";
 import { remembering } from "../base/world";
 import { trackedUnder } from "../git/status";
-import { holdsBytes, listFolder, readBytes, readPlainFile, withSlashes, type Unreadable } from "../system/files";
+import { holdsBytes, listFolder, readPlainFile, readText, withSlashes, type Unreadable } from "../system/files";
 import { namedInLedger } from "./ledger";
-import { idOfName, isRecordName, MAX_RECORD_BYTES, noteOfRecord, parseRecord, type ParsedRecord } from "./record";
+import { findNoteStart, idOfName, isRecordName, MAX_RECORD_BYTES, parseRecord, type ParsedRecord } from "./record";
 import {
   folderHolds,
   forgottenIds,
@@ -117,11 +117,11 @@ export function readRecordFile(path: string): RecordFile | { kind: "absent" } | 
 }
 
 /** The note alone, with no reading of the header. Undefined when no copy can be read. */
-export function readNoteBytes({ folders }: Catalog, name: string): Buffer | undefined {
+export function readNote({ folders }: Catalog, name: string): string | undefined {
   for (const folder of folders) {
-    const bytes = folderHolds(folder, name) && readBytes(folder.path + sep + name, MAX_RECORD_BYTES);
-    const note = bytes && noteOfRecord(bytes);
-    if (note) return note;
+    const record = folderHolds(folder, name) ? readText(folder.path + sep + name) : "";
+    const start = findNoteStart(record);
+    if (start !== undefined) return record.slice(start);
   }
   return undefined;
 }

@@ -14,8 +14,8 @@ import {
 } from "../base/conversation";
 import { checksum, isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
 import { DAY } from "../base/time";
-import { modifiedAt, readBytes, readJsonFile, removeFile, withPlainFile } from "../system/files";
-import { listVaultFolder, replaceInGitDirectory } from "./vault";
+import { modifiedAt, readJsonFile, readText, removeFile, withPlainFile } from "../system/files";
+import { jotDown, listVaultFolder, replaceInGitDirectory } from "./vault";
 import type { Store } from "./workspace";
 import { ensureFolder, makePrivate, replaceFile } from "./write-files";
 
@@ -140,8 +140,8 @@ function readNamed(store: Store, name: string): Journal | undefined {
 }
 
 function readLines(path: string): JsonObject[] {
-  const lines = readBytes(path, MAX_BYTES)?.toString().split("\n") ?? [];
-  return lines.map((line) => (line ? parseJsonObject(line) : undefined)).filter((row) => row !== undefined);
+  const rows = readText(path).split("\n");
+  return rows.map((line) => (line ? parseJsonObject(line) : undefined)).filter((row) => row !== undefined);
 }
 
 /** Looks only at what a reader would trip over. */
@@ -230,13 +230,8 @@ export function newStepId(): string {
  * the clock goes forward, so that steps from other machines can be placed among these.
  */
 export function nextOrder(store: Store, now: number, after = 0): number {
-  const last = Number(readBytes(agentsPath(store, "order"), 64)?.toString());
-  const order = Math.floor(Math.max(now - 1, after, last || 0)) + 1;
-  try {
-    replaceInGitDirectory(store, agentsPath(store, "order"), String(order));
-  } catch {
-    // A sandboxed agent cannot write the git directory.
-  }
+  const order = Math.floor(Math.max(now - 1, after, Number(readText(agentsPath(store, "order"))) || 0)) + 1;
+  jotDown(store, agentsPath(store, "order"), String(order));
   return order;
 }
 

@@ -1,8 +1,8 @@
 import { existsSync } from "node:fs";
 import { join, posix } from "node:path";
 import { errorMessage, orElse } from "../base/failure";
-import { possibleDefaultRefs } from "../git/branches";
-import { filesLeftOut } from "../git/checkout";
+import { possibleDefaultRefs, stampOfRefs } from "../git/branches";
+import { filesLeftOut, type Checkout } from "../git/checkout";
 import { flagOf, settingsOf, valueOf } from "../git/settings";
 import { readObjects } from "../git/trees";
 import {
@@ -14,7 +14,8 @@ import {
   type Keeps,
   type Policy,
 } from "../policy/policy";
-import { listFolder, readPlainFile, type FileReading } from "../system/files";
+import { listFolder, readPlainFile, readText, type FileReading } from "../system/files";
+import { indexFolder, jotDown } from "./vault";
 import type { Store, Workspace } from "./workspace";
 
 /** For a write: a bad policy is refused. */
@@ -68,18 +69,16 @@ export function listProfiles({ store, checkout }: Workspace): string[] | undefin
 }
 
 /** By git's settings and the policy. The default branch's opt-outs hold too, since this branch may be older than they. */
-export function keepsOf({ checkout: { git }, store }: Workspace): Keeps {
+export function keepsOf({ checkout, store }: Workspace): Keeps {
   if (store.read.keeps) return store.read.keeps;
-  const settings = settingsOf(git);
+  const settings = settingsOf(checkout.git);
   const hooks = flagOf(settings, "majordomus.hooks") !== false;
-  const paths = possibleDefaultRefs(git).map((ref) => `${ref}:${POLICY_PATH}`);
-  const committed = readObjects(git, paths, 16 * MAX_POLICY_BYTES);
+  const committed = committedOptOuts(checkout, store);
   const own = readPolicyFile(store);
-  // Most policies opt out of nothing. UTF-16 has zero bytes between its letters.
-  const mayOptOut = [...committed.values()].filter((text) => /^[^#\n]*keep|\0/im.test(text.toString()));
-  const texts = own.kind === "read" ? [own.bytes, ...mayOptOut] : mayOptOut;
+  const texts = [...(own.kind === "read" ? [own.bytes] : []), ...(committed ?? [])];
   const policies = texts.map((bytes) => orElse(undefined, () => parse(bytes).policy));
-  const isCertain = committed.isWhole && (own.kind === "read" || own.kind === "absent") && policies.every(Boolean);
+  const isCertain =
+    committed !== undefined && (own.kind === "read" || own.kind === "absent") && policies.every(Boolean);
   const allows = (key: keyof Policy): boolean => isCertain && policies.every((policy) => policy?.[key]);
   const replies = hooks && allows("keepLastMessage");
   // A misspelt "false" must not keep the prompts.
@@ -92,6 +91,21 @@ export function keepsOf({ checkout: { git }, store }: Workspace): Keeps {
     code: allows("keepCode"),
     isCertain: isCertain && (isSwitchedOn || /^(?:false|no|off|0|)$/i.test(switched)),
   });
+}
+
+/** The default branch's policies that may opt out of something. Undefined when git cannot read them. */
+function committedOptOuts(checkout: Checkout, store: Store): Buffer[] | undefined {
+  const refs = possibleDefaultRefs(checkout.git);
+  // Most repositories opt out of nothing. Remembering that until a ref moves spares each hook a git call.
+  const [stamp, memo] = [stampOfRefs(checkout, refs), join(indexFolder(store), "no-opt-outs")];
+  if (stamp === readText(memo)) return [];
+  const paths = refs.map((ref) => `${ref}:${POLICY_PATH}`);
+  const policies = readObjects(checkout.git, paths, 16 * MAX_POLICY_BYTES);
+  if (!policies.isWhole) return undefined;
+  // UTF-16 has zero bytes between its letters.
+  const found = [...policies.values()].filter((text) => /^[^#\n]*keep|\0/im.test(text.toString()));
+  if (stamp && found.length === 0 && existsSync(store.vault)) jotDown(store, memo, stamp);
+  return found;
 }
 
 export function optOutsOf({ hooks, prompts, replies }: Keeps): string {

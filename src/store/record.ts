@@ -138,18 +138,10 @@ function withoutEmptyKeys(header: Partial<RecordHeader>): Partial<RecordHeader> 
   return Object.fromEntries(Object.entries(header).filter(([key, value]) => key in FIXED_FORM || hasValue(value)));
 }
 
-/** The note of a record whose header is known already. */
-export function noteOfRecord(bytes: Buffer): Buffer | undefined {
-  const noteStart = findNoteStart(bytes);
-  return noteStart === undefined ? undefined : bytes.subarray(noteStart);
-}
+/** Git may have given a committed record CRLF line ends, and an editor a BOM. This fits UTF-8 and Latin-1 alike. */
+const HEADER = /^(?:\ufeff|\xef\xbb\xbf)?---\r?(?=\n)[^]*?\n---(?:\r?\n(?:\r?\n)?|$)/;
 
-function findNoteStart(bytes: Buffer): number | undefined {
-  // Git may have given a committed record CRLF line ends, and an editor a BOM.
-  if (!/^(?:\xef\xbb\xbf)?---\r?\n/.test(bytes.toString("latin1", 0, 8))) return undefined;
-  for (let end = bytes.indexOf("\n---"); end !== -1; end = bytes.indexOf("\n---", end + 1)) {
-    const closing = /^\n---(?:\r?\n(?:\r?\n)?|$)/.exec(bytes.toString("latin1", end, end + 8));
-    if (closing) return end + closing[0].length;
-  }
-  return undefined;
+/** Where the note of a record begins. Undefined when it has no whole header. */
+export function findNoteStart(record: Buffer | string): number | undefined {
+  return HEADER.exec(typeof record === "string" ? record : record.toString("latin1"))?.[0].length;
 }

@@ -1,13 +1,23 @@
 // The vault, and the folders that hold records. In the vault, the folder that a record is in says how it came, so that
 // the record and that fact are stored by one link. Its writes need no lock: each file is linked once and never changed.
+import { constants, ftruncateSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { unescape } from "node:querystring";
 import { errorMessage, Failure } from "../base/failure";
 import type { Origin } from "../base/results";
-import { discard, flushToDisk, linkOnce, listFolder, modifiedAt, newDraftPath, removeFile } from "../system/files";
+import {
+  discard,
+  flushToDisk,
+  linkOnce,
+  listFolder,
+  modifiedAt,
+  newDraftPath,
+  removeFile,
+  withPlainFile,
+} from "../system/files";
 import { idOfName } from "./record";
 import type { Store } from "./workspace";
-import { createFile, createMarker, ensureFolder, replaceFile } from "./write-files";
+import { createFile, createMarker, ensureFolder, privateFile, replaceFile } from "./write-files";
 
 export interface RecordFolder {
   path: string;
@@ -115,6 +125,19 @@ export function sortedPosition(names: readonly string[], name: string): number {
 export function replaceInGitDirectory(store: Store, path: string, content: Uint8Array | string): void {
   for (const folder of [dirname(path), vaultDrafts(store)]) ensureFolder(store, folder);
   replaceFile(store, path, content, { flush: false, draftFolder: vaultDrafts(store) });
+}
+
+/** For a word that is cheap to lose. It is written in place, since a rename costs a hook milliseconds. Never throws. */
+export function jotDown(store: Store, path: string, word: string): void {
+  try {
+    ensureFolder(store, dirname(path));
+    withPlainFile(path, constants.O_WRONLY | constants.O_CREAT | constants.O_NOFOLLOW, (descriptor) => {
+      privateFile(store, word).fill(descriptor);
+      ftruncateSync(descriptor, word.length);
+    });
+  } catch {
+    // A sandboxed agent cannot write the git directory.
+  }
 }
 
 /** The teammates' records that count as the user's own. */

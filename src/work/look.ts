@@ -175,7 +175,10 @@ export function unendedTurns(
   except?: Journal,
 ): { journal: Journal; turn: Turn; tail: ReturnType<typeof unseenEnd> }[] {
   return journals.flatMap((journal) => {
-    const turn = journal.name === except?.name ? undefined : turnsOf(journal).at(-1);
+    // Nearly every journal ends with its last turn's stop, and there may be hundreds.
+    const last = journal.events.at(-1);
+    const hasEnded = last?.kind === "stop" && last.ending && last.turn === lastEvent(journal, "prompt")?.id;
+    const turn = hasEnded || journal.name === except?.name ? undefined : turnsOf(journal).at(-1);
     if (!turn || positionOf(turn).worktree !== worktreeKey(checkout)) return [];
     const tail = unseenEnd(turn);
     return turn.isUnseen || tail ? { journal, turn, tail } : [];

@@ -14,7 +14,7 @@ import { carryOn, type LastingItem } from "../note/lasting";
 import { firstLine, splitNote } from "../note/sections";
 import type { SectionRules } from "../note/vocabulary";
 import { maskLikelySecrets } from "../secrets/likely";
-import { readNoteBytes, serveRecord, type StoredRecord } from "../store/catalog";
+import { readNote, serveRecord, type StoredRecord } from "../store/catalog";
 import { readWords, TURN_LIFETIME, type KeptWords } from "../store/journal";
 import { keepsOf, policyOf } from "../store/policy-file";
 import type { RecordEntry } from "../store/record-list";
@@ -50,7 +50,7 @@ export function serve(work: Work, step: RecordStep): { summary: RecordSummary; n
 
 /** Cheaper than `serve`; empty if the record has just gone. */
 export function noteOf({ catalog }: Work, { entry }: RecordStep): string {
-  return readNoteBytes(catalog, entry.name)?.toString() ?? "";
+  return readNote(catalog, entry.name) ?? "";
 }
 
 /** Under a policy with sections of its own, the last one stands for Next Action and the first for Objective. */

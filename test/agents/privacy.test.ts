@@ -175,3 +175,24 @@ test("forget, from any worktree, clears the words of the record's thread and no 
   repo.json("forget", id, "--yes", { env: minute(3) });
   expect(storedJournals(repo).match(/On \w+/g)).toEqual(["On main"]);
 });
+
+test.for([
+  ["a commit", (repo: Repo, commit: string) => repo.git("update-ref", "refs/heads/main", commit)],
+  [
+    "a commit whose ref is packed",
+    (repo: Repo, commit: string) => (repo.git("update-ref", "refs/heads/main", commit), repo.git("pack-refs", "--all")),
+  ],
+  ["a fetch", (repo: Repo, commit: string) => repo.git("update-ref", "refs/remotes/origin/develop", commit)],
+] as const)("an opt-out that reaches the default branch by %s holds from the next hook on", ([, arrive], { repo }) => {
+  repo.git("switch", "-qc", "opting");
+  policy(repo, "keep_prompts: false");
+  repo.git("switch", "-qc", "topic", "main");
+  repo.git("update-ref", "refs/remotes/origin/develop", "main");
+  repo.git("symbolic-ref", "refs/remotes/origin/HEAD", "refs/remotes/origin/develop");
+  repo.git("pack-refs", "--all");
+  agent(repo).turn(1, "earlier words");
+  expect(everythingStored(repo)).toContain("earlier words");
+  arrive(repo, repo.git("rev-parse", "opting").trim());
+  agent(repo).turn(2, "later words");
+  expect(everythingStored(repo)).not.toMatch(/earlier words|later words/);
+});

@@ -6,7 +6,7 @@ import { fold } from "../../src/note/heading";
 import { unifiedHunks } from "../../src/commands/show";
 import { runs } from "../properties/runs";
 
-const linesWith = (text, note) => Array.from(textFinder(text)(Buffer.from(note)), ({ line }) => line);
+const linesWith = (text, note) => Array.from(textFinder(text)(note), ({ line }) => line);
 
 test.for([
   ["οδος", "ΟΔΟΣ"],
@@ -75,7 +75,7 @@ test("a text is found at any place, also beside bytes that are not UTF-8", () =>
       const valid = Buffer.from(note.toString().replaceAll("\ufffd", ""));
       const line = before.flat().filter((byte) => byte === 0x0a).length + 1;
       for (const bytes of [note, valid])
-        expect(Array.from(find(bytes), (found) => found.line)).toEqual(isThere ? [line] : []);
+        expect(Array.from(find(bytes.toString()), (found) => found.line)).toEqual(isThere ? [line] : []);
     }),
     runs(1000),
   );
