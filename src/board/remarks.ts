@@ -85,7 +85,8 @@ export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?:
   const shortPath = (path: string): string =>
     relative(survey.from, path).length > path.length ? path : relative(survey.from, path) || ".";
 
-  if (loss) {
+  if (loss?.committedOn) say("warning", `its files are committed on ${loss.committedOn}`);
+  else if (loss) {
     // Files come back into the worktree that the command runs in, so that must have their branch out.
     const [root, but] = state === "checked_out" ? [worktree, ""] : [survey.from, `; with ${branch} checked out`];
     const command = loss.restore && commandIn(root, `restore ${loss.restore}`);

@@ -47,7 +47,7 @@ export async function readBoard(world: World, all: boolean, from?: string): Prom
     default_branch: readDefaultBranch(survey.checkout.git, survey.tips).name ?? null,
     threads: rows.sort((left, right) => rank(left) - rank(right) || compareText(right.updated_at, left.updated_at)),
     thread_counts: counts,
-    discarded: loss?.restore ? { snapshot: loss.restore, files: loss.files } : null,
+    discarded: loss?.restore && !loss.committedOn ? { snapshot: loss.restore, files: loss.files } : null,
   };
 }
 

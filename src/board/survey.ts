@@ -109,7 +109,9 @@ export function isOutIn({ branch, newest, isEarlier }: Thread, worktree: ActiveW
 
 /** The worktree that has its branch out; of several, its own. A thread with no note is where its files are. */
 export function worktreeWith({ worktrees }: Survey, thread: Thread): ActiveWorktree | undefined {
-  const own = worktrees.find(({ root }) => root === thread.newest.worktree);
+  // An agent that merely asks about the work from another worktree does not move it.
+  const last = thread.steps.findLast((step) => step.kind !== "turn" || step.files.size > 0) ?? thread.newest;
+  const own = worktrees.find(({ root }) => root === last.worktree);
   if (thread.status === "deleted") return undefined;
   if (own && (isOutIn(thread, own) || (thread.notes.length === 0 && thread.uncommitted.length > 0))) return own;
   return worktrees.find((worktree) => isOutIn(thread, worktree));
@@ -123,7 +125,8 @@ function addStandings(survey: Survey, threads: readonly Thread[]): void {
   const { checkout, world, worktrees, standings } = survey;
   const placed = [...lastCodeOf(survey, threads)].flatMap(([thread, code]) => {
     const out = worktreeWith(survey, thread);
-    const tip = out && (out.state === "checked_out" || thread.branch === DETACHED) ? out.head : tipOf(survey, thread);
+    const isOut = out && isOutIn(thread, out) && (out.state === "checked_out" || thread.branch === DETACHED);
+    const tip = isOut ? out.head : (tipOf(survey, thread) ?? out?.head);
     const own = new Set(thread.notes.length > 0 ? code.snapshot.files.map(({ path }) => path) : filesOf(thread.turns));
     return tip === undefined ? [] : { thread, code, out, own, from: code.snapshot.head, to: tip };
   });
@@ -150,8 +153,10 @@ function addStandings(survey: Survey, threads: readonly Thread[]): void {
 
       const now = writer && captureIn(survey, writer.root)?.snapshot;
       const behind = commitsBehind(there, from, gitStateOf({ ...there, head: tip }, from));
-      let missing = now && measureDrift({ ...there, head: now.head }, code.snapshot, now).missing_files;
-      if (!missing || (!out && missing.length > 0)) missing = judgeAtTip(checkout, code.snapshot, tip).missing;
+      const lacking = now && measureDrift({ ...there, head: now.head }, code.snapshot, now).missing_files;
+      // A worktree that has another branch out may lack what the thread's own branch has.
+      const atTip = now?.head === tip ? lacking : judgeAtTip(checkout, code.snapshot, tip).missing;
+      const missing = atTip?.filter((path) => lacking?.includes(path) ?? true) ?? [];
       const lost = missing.filter((path) => (thread.notes.length > 0 && behind === 0) || own.has(path));
       standings.set(thread, { state, behind, loss: lossOf(survey, code, lost, tip) });
     } catch (error) {

@@ -101,7 +101,8 @@ export function workFacts(summary: Summary, now: number, files: readonly string[
   ].filter((part) => typeof part === "string");
 }
 
-function lossText({ files, restore, unkept }: Loss, flags = ""): string {
+function lossText({ files, restore, unkept, committedOn }: Loss, flags = ""): string {
+  if (committedOn) return `missing here, and committed on branch ${committedOn}: ${fileList(files)}`;
   const command = `\`majordomus restore ${restore ?? ""}${flags}\``;
   const allBut = unkept.length > 0 ? `all but ${fileList(unkept)}` : "";
   if (files.length === 0) return `a snapshot has its files${allBut && `, ${allBut}`}: ${command} puts them here`;
@@ -180,7 +181,7 @@ export function parallelFact(id: string, about: string, isFinished: boolean): Fa
 export function originFacts(handover: ResolvedHandover, branch: string): Fact[] {
   return [
     ...factsIf(handover.match === "same_branch", "From", provenance(handover)),
-    ...factsIf(handover.branch !== branch, "Branch", `named ${handover.branch} when the note was written`),
+    ...factsIf(handover.branch !== branch, "Branch", `the note was written on ${handover.branch}`),
     ...factsIf(isHost(handover.agent), "Agent", handover.agent ?? ""),
   ];
 }

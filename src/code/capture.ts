@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
 import { checksum, compareText } from "../base/text";
 import { cleanTreeState, DELETED, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
-import { headEventsSince } from "../git/branches";
+import { headEventsSince, readReflog } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import { changesOfCommits } from "../git/commits";
 import { readDirtyFiles, STORE_PREFIX, type DirtyFile } from "../git/status";
@@ -46,10 +46,12 @@ interface Found {
   size?: number;
   stamp?: string;
   dirtySince?: number;
+  /** When it was last seen, if `git stash` has put it away since. */
+  stashedAfter?: number;
 }
 
 /** What the last kept capture of a worktree found, and how many bytes all have read. Losing it costs only time. */
-type Cache = Partial<{ id: string; sum: string; found: Found[]; read: number }>;
+type Cache = Partial<{ id: string; sum: string; at: number; found: Found[]; read: number }>;
 
 /** So many files past the limit are still listed, to be named as left out. */
 const MAX_NAMED = 200;
@@ -70,7 +72,9 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
   }
   const cachePath = join(worktreeFolder(checkout), "capture.json");
   const last: Cache = readJsonFile(cachePath, MAX_CACHE_BYTES) ?? {};
-  const earlier = new Map(last.found?.map((each) => [each.file.path, each]));
+  const stashed = stashedFiles(checkout, last, dirty);
+  const popped = last.found?.filter((each) => each.stashedAfter === undefined || !stashed.has(each));
+  const earlier = new Map(popped?.map((each) => [each.file.path, each]));
   const { found, unlisted } = chooseFiles(root, dirty);
   const read = readFiles(workspace, found, earlier, keeping?.keepsCode);
   const snapshot: Snapshot = { head, files: found.map(({ file }) => file), unlisted };
@@ -91,11 +95,26 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
   // The same list has the same id, which spares a turn that changed nothing the loading of crypto and zlib.
   const sum = checksum(JSON.stringify(snapshot));
   const id = sum === last.sum && last.id && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
-  const cache = { id, sum, found, read: (last.read ?? 0) + read };
-  if (sum !== last.sum || read > 0) replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
+  const away = [...stashed].filter(({ file }) => !dirty.has(file.path));
+  const remembered = [...found, ...away.map((each) => ({ stashedAfter: last.at, ...each }))];
+  const cache = { id, sum, at: Date.now(), found: remembered, read: (last.read ?? 0) + read };
+  if (sum !== last.sum || read > 0 || remembered.length !== last.found?.length)
+    replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
   // The vault's size is looked at once a day, and each time that it may have grown by a full snapshot.
   if (cache.read % MAX_TOTAL_BYTES < read) callForSweep(store);
   return { ...captured, id };
+}
+
+/** The files that a stash may hold. They are remembered while it does, since one may be edited as soon as it is back. */
+function stashedFiles(
+  checkout: Checkout,
+  { found = [], at = Infinity }: Cache,
+  dirty: Map<string, DirtyFile>,
+): Set<Found> {
+  const gone = found.filter(({ file, stashedAfter }) => stashedAfter !== undefined || !dirty.has(file.path));
+  const stashedAt = (gone.length > 0 && readReflog(checkout, "refs/stash").at(-1)?.time) || 0;
+  // The reflog counts whole seconds.
+  return new Set(gone.filter(({ stashedAfter = at }) => stashedAt > stashedAfter - 1000));
 }
 
 /** What fits the limits: tracked files first, those of a crowded folder such as `node_modules` last, and small files before large. */

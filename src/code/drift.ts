@@ -4,7 +4,7 @@ import type { Drift, DriftGap } from "../base/results";
 import { compareText, shorten } from "../base/text";
 import { DELETED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { remembering } from "../base/world";
-import { branchEvents, headEvents, isUpstream, readReflog } from "../git/branches";
+import { branchEvents, headEvents, headLogSize, isUpstream, readReflog } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import {
   commitsOutside,
@@ -43,6 +43,7 @@ const MAX_DRIFT_FILES = 1000;
 const MAX_SUBJECTS = 5;
 const MAX_SUBJECT_BYTES = 200;
 const STASHES_SEARCHED = 3;
+const RECENT_REFLOG_BYTES = 8192;
 
 export function gitStateOf({ git, head, shallow }: Checkout, recorded: string): GitState {
   if (head.startsWith(recorded)) return { kind: "exact", since: [] };
@@ -262,4 +263,15 @@ export function mentionTest(note: string, worktree: string): (path: string) => b
     const ends = endsOf(posix.basename(path));
     return ends.some((end) => (budget -= PLACE_COST) > 0 && parts.some((part) => endsAt(end, part)));
   };
+}
+
+/** The versions of files that HEAD's last move took out of their commits, if that was a reset, and when the first was made. */
+export function undoneCommits(checkout: Checkout): { since: number; changes: Comparison["committed"] } | undefined {
+  const moves = readReflog(checkout, "HEAD", Math.max(0, headLogSize(checkout) - RECENT_REFLOG_BYTES));
+  const head = moves.at(-1)?.commit ?? "";
+  const left = moves.findLastIndex(({ commit }) => commit !== head);
+  const first = moves[moves.slice(0, left).findLastIndex(({ commit }) => commit === head) + 1];
+  const [last, reset] = [moves[left], moves[left + 1]];
+  if (!first || !last || reset?.kind !== "rewound") return undefined;
+  return { since: first.time, changes: diffCommits(checkout.git, head, last.commit) };
 }

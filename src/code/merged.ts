@@ -3,8 +3,17 @@
 import { NO_COMMIT } from "../base/tree-state";
 import type { ReflogEvent } from "../git/branches";
 import type { Checkout } from "../git/checkout";
-import { changesOutside, firstParentLines, knownCommits, mergeBase, versionsSince } from "../git/commits";
-import { byPath, inEach, lookUpBlobs, type TreeChange } from "../git/trees";
+import {
+  changesOfCommits,
+  changesOutside,
+  firstParentLines,
+  knownCommits,
+  mergeBase,
+  provenDescents,
+  versionsSince,
+} from "../git/commits";
+import type { Git } from "../git/run";
+import { byPath, diffCommits, inEach, lookUpBlobs, type TreeChange } from "../git/trees";
 import { judgeAtTip } from "./drift";
 import { filesByPath, pathOf, type Snapshot } from "./snapshot";
 
@@ -41,7 +50,7 @@ export function mergedWork<C extends MergeCandidate>(checkout: Checkout, bases: 
   const unmergedOf = ({ snapshot }: C): TreeChange[] | undefined => outside.get(known.get(snapshot.head) ?? "");
   const tipsOf = ({ tip }: C): string[] => (tip === undefined ? bases : [tip]);
   const changedBy = (each: C): TreeChange[] => [
-    ...netOf(each.snapshot.files.map(({ path, base, version }) => ({ path, before: base, after: version }))),
+    ...netOf(uncommittedChanges(each.snapshot)),
     ...netOf(unmergedOf(each) ?? []),
   ];
   const files = landed.flatMap((each) => inEach([each.snapshot.head, ...tipsOf(each)], changedBy(each).map(pathOf)));
@@ -72,6 +81,28 @@ export function hasOnlyFollowed({ branch, events: [first, ...later] }: MergeCand
   // One that was made from its own remote has the commits that were made there.
   if ((first?.kind !== "created" && first?.kind !== "reset") || first.from.endsWith(`/${branch}`)) return false;
   return !later.some(({ kind }) => ["committed", "merged", "picked", "other"].includes(kind));
+}
+
+/** Whether `base` has earlier changes of the branch but none of the work's last, which so was never pushed. */
+export function cameAfterMerge(git: Git, base: string | undefined, { snapshot, events }: MergeCandidate): boolean {
+  const { head, files } = snapshot;
+  if (base === undefined) return false;
+  const last = files.length > 0 ? uncommittedChanges(snapshot) : changesOfCommits(git, [head]);
+  const all = [...(diffCommits(git, events[0]?.commit ?? head, head)?.values() ?? [])];
+  const blobOf = lookUpBlobs(git, inEach([base], [...last, ...all].map(pathOf)));
+  const hasLanded = ({ path, before }: TreeChange): boolean => blobOf(base, path) !== before;
+  return last.length > 0 && !last.some(hasLanded) && all.some(hasLanded);
+}
+
+/** Whether the commit descends from the snapshot's, and changes each file that was uncommitted then. */
+export function hasCommittedAll(git: Git, { head, files }: Snapshot, commit: string): boolean {
+  if (provenDescents(git, [{ from: head, to: commit }]).size === 0) return false;
+  const changes = files.length > 0 ? diffCommits(git, head, commit) : undefined;
+  return files.every(({ path }) => changes?.has(path));
+}
+
+function uncommittedChanges({ files }: Snapshot): TreeChange[] {
+  return files.map(({ path, base, version }) => ({ path, before: base, after: version }));
 }
 
 /** Of these commits, each with its changes outside the bases, those whose changes the bases have all the same. */

@@ -137,9 +137,9 @@ export function* lastingNotesOf(work: Work, { steps }: Thread): Generator<{ id: 
  * The snapshot that stands for a thread. A turn that changed nothing speaks for it only while the work still lies there:
  * an agent that is merely asked where the work went must not hide the snapshot that has it.
  */
-export function newestSnapshot({ store }: Work, { steps }: Thread): StepSnapshot | undefined {
+export function newestSnapshot({ store }: Work, { steps, notes, branch }: Thread): StepSnapshot | undefined {
   const withSnapshot = steps.filter(
-    (step) => step.kind === "note" || (step.kind === "turn" && step.snapshot !== undefined),
+    (step) => step.kind === "note" || (step.kind === "turn" && step.snapshot && (!notes[0] || step.branch === branch)),
   );
   const latest = withSnapshot.at(-1);
   // Another machine sends only the snapshot that stands for the thread there.

@@ -3,7 +3,8 @@ import { existsSync } from "node:fs";
 import { isAbsolute, join, relative, resolve } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
-import { isObjectId } from "../base/tree-state";
+import { DETACHED, isObjectId } from "../base/tree-state";
+import { isPlainlyDefault } from "../git/branches";
 import { checkedBranchName } from "../git/checkout";
 import { rootOfWorktree, worktreeKey } from "../git/worktrees";
 import { findRecordName, readCatalog, worktreeOf, type Catalog } from "../store/catalog";
@@ -82,7 +83,16 @@ export function readWorkAsStored(
     if (last) last.ending ??= unseenEnd(last)?.ending;
   }
   const records = recordSteps(catalog, list, lives, takenOver);
-  return { world, checkout, store, caller, catalog, list, records, journals, lives, ...groupThreads(records, turns) };
+  const grouped = groupThreads(records, turns);
+  // After an experiment on a branch that was then deleted, the work is that of its note's topic branch again.
+  for (const thread of grouped.threads) {
+    const { branch, newest, notes } = thread;
+    const note = notes.at(-1);
+    const isGone = note && branch !== DETACHED && newest.worktree !== undefined && !lives.has(branch);
+    if (isGone && !note.isEarlier && lives.has(note.branch) && !isPlainlyDefault(checkout, note.branch))
+      thread.branch = note.branch;
+  }
+  return { world, checkout, store, caller, catalog, list, records, journals, lives, ...grouped };
 }
 
 /** What an earlier release stored is converted once. */

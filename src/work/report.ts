@@ -1,9 +1,12 @@
 // A record or a turn held against the code as it is now: how that has moved since, and what of the work is missing.
 import type { Drift, GitStateName, Resolution, ResolvedHandover } from "../base/results";
 import { MINUTE } from "../base/time";
+import { DELETED } from "../base/tree-state";
 import { compareWithWorktree, filesGone, measureDrift } from "../code/drift";
 import { filesByPath, isKept, readSnapshot, type Snapshot, type SnapshotFile } from "../code/snapshot";
+import { readBranchTips } from "../git/branches";
 import { committedSinceTime } from "../git/snapshot-commits";
+import { inEach, lookUpBlobs } from "../git/trees";
 import type { LastingItem } from "../note/lasting";
 import type { Policy } from "../policy/policy";
 import { policyOf } from "../store/policy-file";
@@ -156,7 +159,28 @@ export function lossOf(view: View, code: StepSnapshot, files: string[], head: st
   const canRestore = (path: string): boolean =>
     held.has(path) ? isKept(held.get(path) as SnapshotFile) : snapshot.head !== head;
   const unkept = step.snapshot === undefined ? files : files.filter((path) => !canRestore(path));
-  return { files, unkept, restore: unkept.length < files.length ? shortId(step) : undefined };
+  const restore = unkept.length < files.length ? shortId(step) : undefined;
+  return { files, unkept, restore, committedOn: branchHolding(view, step.branch, files, held) };
+}
+
+/** People often take uncommitted files to a new branch, commit them there and come back. */
+function branchHolding(view: View, own: string, paths: string[], held: Map<string, SnapshotFile>): string | undefined {
+  const { git } = view.checkout;
+  const [first = ""] = paths.filter((path) => held.get(path)?.version !== DELETED);
+  if (view.lives.size < 2 || !held.has(first)) return undefined;
+  const tips = [...readBranchTips(git).local].filter(([branch]) => branch !== own);
+  const holding = (candidates: typeof tips, files: string[]): typeof tips => {
+    const blobOf = lookUpBlobs(
+      git,
+      inEach(
+        candidates.map(([, tip]) => tip),
+        files,
+      ),
+    );
+    return candidates.filter(([, tip]) => files.every((path) => blobOf(tip, path) === held.get(path)?.version));
+  };
+  // One file rules out most branches.
+  return holding(holding(tips, [first]), paths)[0]?.[0];
 }
 
 /** Another thread's turns may have taken these files further before they were lost. Then its snapshot is the one to restore. */

@@ -1,8 +1,10 @@
 // Nobody runs `done`, so work has to end by itself. `judge` asks git what it must, and `statusOf` decides.
 import { MINUTE } from "../base/time";
 import { DETACHED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
+import { remembering } from "../base/world";
 import { capture, type Capture } from "../code/capture";
-import { hasOnlyFollowed, mergedWork } from "../code/merged";
+import { undoneCommits } from "../code/drift";
+import { cameAfterMerge, hasCommittedAll, hasOnlyFollowed, mergedWork, type MergeCandidate } from "../code/merged";
 import type { Snapshot } from "../code/snapshot";
 import {
   headEvents,
@@ -13,10 +15,10 @@ import {
   type ReflogEvent,
 } from "../git/branches";
 import { readCheckout } from "../git/checkout";
-import { knownCommits, provenDescents } from "../git/commits";
+import { knownCommits } from "../git/commits";
 import type { JjChanges } from "../git/jj";
 import { lookUpBlobs } from "../git/trees";
-import { leadsTo } from "../git/worktrees";
+import { findWorktree, leadsTo } from "../git/worktrees";
 import { policyOf } from "../store/policy-file";
 import { eventsOfLife } from "./branches";
 import { headerOf, lastCodeOf, newestSnapshot } from "./notes";
@@ -75,6 +77,7 @@ export function judge(
   const { staleMinutes } = policyOf(work);
   const unfinished = threads.filter(({ closing }) => !closing);
   for (const thread of unfinished) thread.uncommitted = uncommittedOf(work, thread);
+  addUndone(work, unfinished);
 
   // Most threads are on the default branch, where none is merged or deleted. That spares a call of git.
   const branches = new Set(unfinished.map(({ branch }) => branch));
@@ -97,8 +100,10 @@ export function judge(
   };
   const merged = tips && mergedThreads(work, unfinished.filter(mayBeMerged), tips);
   const isBranchGone = (thread: Thread): boolean => {
-    const { branch, isEarlier, newest } = thread;
-    if (isEarlier || here.has(thread) || jjChangeOf(thread)) return isEarlier;
+    const { branch, isEarlier, newest, notes } = thread;
+    // Work that has gone on to another branch is here only by its note, and does not come back when that is deleted.
+    const hasLeft = branch !== checkout.branch && notes.at(-1)?.branch === checkout.branch;
+    if (isEarlier || (here.has(thread) && !hasLeft) || jjChangeOf(thread)) return isEarlier;
     if (branch === DETACHED) return isLost(thread);
     if (newest.worktree === undefined || branch === checkout.branch || tips?.local.has(branch) !== false) return false;
     // A branch has no ref before its first commit.
@@ -142,6 +147,26 @@ export function uncommittedOf(work: Judging, { turns }: Thread): string[] {
   return [...paths].sort();
 }
 
+/** After `git reset --soft`, what a turn had committed is uncommitted again. */
+function addUndone(work: Judging, threads: readonly Thread[]): void {
+  const { checkout } = work;
+  const undoneIn = remembering((cwd: string) => {
+    const { gitDir } = (leadsTo(cwd, checkout.commonDir) && findWorktree(cwd)) || {};
+    return gitDir === undefined ? undefined : undoneCommits({ ...checkout, gitDir, git: { ...checkout.git, cwd } });
+  });
+  for (const { turns, uncommitted } of threads) {
+    for (const { files, worktree, heardAt } of turns) {
+      const undone = worktree && files.size > 0 && undoneIn(worktree);
+      if (!undone || heardAt < undone.since) continue;
+      for (const path of files.keys()) {
+        const version = undone.changes?.has(path) && captureIn(work, worktree)?.versions.get(path);
+        if (version && undone.changes?.get(path)?.after.startsWith(version) && !uncommitted.includes(path))
+          uncommitted.push(path);
+      }
+    }
+  }
+}
+
 /** What a turn on another machine left uncommitted stays so until this clone's branch has a change to that file. */
 function addUnarrived(work: Work, threads: readonly Thread[], { local, remote }: BranchTips): void {
   const { git } = work.checkout;
@@ -175,7 +200,7 @@ function mergedThreads(work: Judging, threads: readonly Thread[], tips: BranchTi
     moves ??= headEvents(checkout);
     return moves[moves.findLastIndex((move) => move.kind === "switched" && move.from === branch) - 1]?.commit;
   };
-  const merged = new Set<Thread>();
+  const pruned: (MergeCandidate & { thread: Thread })[] = [];
 
   const candidates = offBase.flatMap((thread) => {
     const { branch, isEarlier, notes, turns } = thread;
@@ -189,11 +214,10 @@ function mergedThreads(work: Judging, threads: readonly Thread[], tips: BranchTi
     const whole = { thread, branch, snapshot, tip, hasMoved: !snapshot.head.startsWith(firstHead), events };
 
     const isPruned = !isGone && tips.pruned.has(branch) && (hasChanged(thread) || !hasOnlyFollowed(whole));
-    if (isPruned && wasAllPushed(work, thread, snapshot)) merged.add(thread);
-    if (merged.has(thread)) return [];
+    if (isPruned && wasAllPushed(work, thread, snapshot)) pruned.push(whole);
     // A deleted branch may have had more commits than its thread saw, which a squash took in too.
-    const last = tip === undefined && !isGone && snapshot.files.length === 0 ? lastTipOf(branch) : undefined;
-    if (last && last !== snapshot.head && provenDescents(checkout.git, [{ from: snapshot.head, to: last }]).size > 0)
+    const last = tip === undefined && !isGone ? lastTipOf(branch) : undefined;
+    if (last && last !== snapshot.head && hasCommittedAll(checkout.git, snapshot, last))
       return [whole, { ...whole, snapshot: { head: last, files: [] } }];
     // Commits that later work has added to the branch do not open this work again.
     const until = events.slice(0, events.findIndex(({ commit }) => commit === snapshot.head) + 1);
@@ -201,7 +225,9 @@ function mergedThreads(work: Judging, threads: readonly Thread[], tips: BranchTi
     const latest = work.threads.find((other) => other.branch === branch && hasNoteOrChange(other));
     return latest === thread ? whole : [whole, { ...whole, tip: undefined, events: until }];
   });
-  for (const { thread } of mergedWork(checkout, bases, candidates)) merged.add(thread);
+  const merged = new Set(mergedWork(checkout, bases, candidates).map(({ thread }) => thread));
+  for (const each of pruned)
+    if (!merged.has(each.thread) && !cameAfterMerge(checkout.git, bases.at(-1), each)) merged.add(each.thread);
   return merged;
 }
 

@@ -54,6 +54,8 @@ export interface Loss {
   restore: string | undefined;
   /** Those of the files that the snapshot has not got. */
   unkept: string[];
+  /** Another branch that has all of them. Restoring them here would only stop the pull that brings them. */
+  committedOn?: string;
 }
 
 /** Where a thread is, when that is not the branch that is out. */
