@@ -8,8 +8,8 @@ import { Script } from "node:vm";
 type Require = (id: string) => unknown;
 type Bundle = (module: { exports: unknown }, require: Require, folder: string) => void;
 
-/** Those of Node's modules that take a millisecond or more to load, and that many runs never call. */
-const SLOW = /^node:(?:child_process|zlib)$/;
+/** Those of Node's modules that are slow to load, and that many runs never call. */
+const SLOW = /^node:(?:child_process|crypto|os|querystring|tty|zlib)$/;
 
 /** A `require` for the bundles in `folder`, and for what they require in turn. */
 function bundleLoader(folder: string, nodeRequire: Require): Require {

@@ -1,3 +1,5 @@
+import { createHash, randomBytes } from "node:crypto";
+import { userInfo } from "node:os";
 import { Failure, orElse } from "./failure";
 import { parseTime } from "./time";
 
@@ -28,9 +30,9 @@ export function createWorld(cwd: string, env: Environment, warn: (message: strin
     env,
     now: clockOf(env),
     startedAt: Date.now() - process.uptime() * 1000,
-    randomHex: (digits) => loadCrypto().randomBytes(digits).toString("hex").slice(0, digits),
+    randomHex: (digits) => randomBytes(digits).toString("hex").slice(0, digits),
     // A container may run under a user id that has no name.
-    loginName: () => env.USER || env.LOGNAME || env.USERNAME || orElse("unknown", () => loadOs().userInfo().username),
+    loginName: () => env.USER || env.LOGNAME || env.USERNAME || orElse("unknown", () => userInfo().username),
     warn: remembering(warn),
   };
 }
@@ -44,23 +46,8 @@ function clockOf({ MAJORDOMUS_NOW: fixed }: Environment): () => number {
   });
 }
 
-/* eslint-disable @typescript-eslint/no-require-imports */
-// An import would load these at every start, and most commands need none of them.
-
-export function loadCrypto(): typeof import("node:crypto") {
-  return require("node:crypto") as typeof import("node:crypto");
-}
-
-export function loadOs(): typeof import("node:os") {
-  return require("node:os") as typeof import("node:os");
-}
-
-export function loadTty(): typeof import("node:tty") {
-  return require("node:tty") as typeof import("node:tty");
-}
-
 export function sha256(content: Uint8Array | string): string {
-  return loadCrypto().createHash("sha256").update(content).digest("hex");
+  return createHash("sha256").update(content).digest("hex");
 }
 
 // The build fills this in from package.json.

@@ -10,7 +10,7 @@ import type { Task } from "../store/task";
 import type { Summary } from "../work/summary";
 import { COMMITTED, shortId, type Status, type Step, type Thread } from "../work/thread";
 import type { Remark } from "./page-data";
-import { isStale, overlapsOf, type ActiveWorktree, type Survey } from "./survey";
+import { isStale, overlapsOf, type ActiveWorktree, type BoardView } from "./view";
 
 export interface Facts {
   /** Of its newest step. Null for a task with no note. */
@@ -66,7 +66,7 @@ export const MAX_LINE_BYTES = 500;
 const MAX_RUNS = 5;
 
 /** A task with no note has neither `thread` nor `summary`. */
-export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?: Summary): Wording {
+export function wordingOf(view: BoardView, row: Facts, thread?: Thread, summary?: Summary): Wording {
   const { id, branch, status, teammate, handover, worktree, worktree_state: state } = row;
   const [task] = row.tasks;
   const { loss, takenBy, isCutOff } = summary ?? {};
@@ -81,14 +81,14 @@ export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?:
   };
   // Absolute, since --repo starts from wherever the user stands.
   const commandIn = (root: string, words: string): string =>
-    `majordomus ${words}${root === survey.from ? "" : ` --repo ${shellQuote(root)}`}`;
+    `majordomus ${words}${root === view.from ? "" : ` --repo ${shellQuote(root)}`}`;
   const shortPath = (path: string): string =>
-    relative(survey.from, path).length > path.length ? path : relative(survey.from, path) || ".";
+    relative(view.from, path).length > path.length ? path : relative(view.from, path) || ".";
 
   if (loss?.committedOn) say("warning", `its files are committed on ${loss.committedOn}`);
   else if (loss) {
     // Files come back into the worktree that the command runs in, so that must have their branch out.
-    const [root, but] = state === "checked_out" ? [worktree, ""] : [survey.from, `; with ${branch} checked out`];
+    const [root, but] = state === "checked_out" ? [worktree, ""] : [view.from, `; with ${branch} checked out`];
     const command = loss.restore && commandIn(root, `restore ${loss.restore}`);
     alert("work_missing", `work missing: ${firstFew(loss.files)}${command ? but : "; no snapshot has it"}`, command);
   }
@@ -104,7 +104,7 @@ export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?:
       say("quiet", `${text}; a turn has changed files since`);
     else alert("verify_failed", `${text} (exit ${handover.verify_exit})`);
   }
-  const overlaps = thread ? overlapsOf(survey, thread) : [];
+  const overlaps = thread ? overlapsOf(view, thread) : [];
   if (overlaps.length > 0) {
     const others = overlaps.map(({ other }) => (other.branch === branch ? shortId(other.newest) : other.branch));
     alert("overlap", `overlap: ${firstFew(overlaps.flatMap(({ paths }) => paths))} (with ${firstFew(others)})`);
@@ -116,7 +116,7 @@ export function wordingOf(survey: Survey, row: Facts, thread?: Thread, summary?:
   }
   if (row.behind > 0)
     say("warning", `${branch} is ${counted(row.behind, "commit")} behind the note; pull it`, "behind");
-  if (isStale(survey, Date.parse(row.updated_at)))
+  if (isStale(view, Date.parse(row.updated_at)))
     alert("stale", "stale; if it is over", id ? `majordomus done ${id}` : commandIn(worktree, "done"));
 
   if (teammate === COMMITTED) say("quiet", "a teammate's: it came with a commit", "committed");

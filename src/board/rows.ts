@@ -19,7 +19,7 @@ import { summarise } from "../work/summary";
 import { hasChanged, isOpen, isRunning, turnsSinceNote, type Status, type Step, type Thread } from "../work/thread";
 import { lastEvent, positionOf } from "../work/turns";
 import { MAX_LINE_BYTES, wordingOf, type Facts, type Wording } from "./remarks";
-import { isOutIn, readSurvey, worktreeWith, type ActiveWorktree, type Survey } from "./survey";
+import { isOutIn, readBoardView, worktreeWith, type ActiveWorktree, type BoardView } from "./view";
 
 export interface Board {
   /** What `merged` is measured against. */
@@ -34,31 +34,31 @@ export interface Board {
 export type Row = Facts & Wording;
 
 export async function readBoard(world: World, all: boolean, from?: string): Promise<Board> {
-  const survey = await readSurvey(openWorkspace(world), all, from);
-  const threads = survey.threads.filter((thread) => thread.teammate === undefined || isOpen(thread));
+  const view = await readBoardView(openWorkspace(world), all, from);
+  const threads = view.threads.filter((thread) => thread.teammate === undefined || isOpen(thread));
   const counts = { open: 0, quiet: 0, settled: 0, finished: 0, merged: 0, deleted: 0 };
   for (const { status = "open" } of threads) counts[status]++;
-  const rows = [...(all ? threads : threads.filter(isOpen)).map((each) => rowOf(survey, each)), ...taskRows(survey)];
+  const rows = [...(all ? threads : threads.filter(isOpen)).map((each) => rowOf(view, each)), ...taskRows(view)];
   const rank = ({ status, teammate }: Row): number => (status === "open" ? Number(teammate !== null) : 2);
   // Discarding a thread's files settles it, and may have been an accident.
-  const last = survey.ofBranch.find((thread) => hasChanged(thread) && thread.newest.worktree === survey.store.root);
-  const loss = last?.status === "settled" && world.now() - last.newest.at < DAY ? lossHere(survey, last) : undefined;
+  const last = view.ofBranch.find((thread) => hasChanged(thread) && thread.newest.worktree === view.store.root);
+  const loss = last?.status === "settled" && world.now() - last.newest.at < DAY ? lossHere(view, last) : undefined;
   return {
-    default_branch: readDefaultBranch(survey.checkout.git, survey.tips).name ?? null,
+    default_branch: readDefaultBranch(view.checkout.git, view.tips).name ?? null,
     threads: rows.sort((left, right) => rank(left) - rank(right) || compareText(right.updated_at, left.updated_at)),
     thread_counts: counts,
     discarded: loss?.restore && !loss.committedOn ? { snapshot: loss.restore, files: loss.files } : null,
   };
 }
 
-export function rowOf(survey: Survey, thread: Thread): Row {
-  const { world } = survey;
+export function rowOf(view: BoardView, thread: Thread): Row {
+  const { world } = view;
   const { newest, notes, closing, teammate } = thread;
-  const { state, behind = 0, loss } = survey.standings.get(thread) ?? {};
-  const summary = summarise(survey, thread, undefined, loss);
+  const { state, behind = 0, loss } = view.standings.get(thread) ?? {};
+  const summary = summarise(view, thread, undefined, loss);
   const record = recordOfThread(thread);
-  const served = record && serve(survey, record);
-  const out = worktreeWith(survey, thread);
+  const served = record && serve(view, record);
+  const out = worktreeWith(view, thread);
   const atWork = thread.turns.filter(
     (turn) => isRunning(turn, world.now()) && lastEvent(turn.journal, "prompt")?.clock === turn.prompt.clock,
   );
@@ -70,15 +70,15 @@ export function rowOf(survey: Survey, thread: Thread): Row {
     branch: thread.branch,
     status: summary.status,
     teammate: teammate ?? null,
-    objective: nameOf(survey, thread, true) || null,
-    ...(out ? { worktree: out.root, worktree_state: out.state } : lastWorktree(survey, newest)),
+    objective: nameOf(view, thread, true) || null,
+    ...(out ? { worktree: out.root, worktree_state: out.state } : lastWorktree(view, newest)),
     updated_at: isoSeconds(summary.at),
     git_state: state ?? (served && isOpen(thread) ? "unknown" : null),
     behind,
     agent: (closing ?? newest).agent ?? null,
-    next_action: (hasLastWord && nextStep(served.note, policyOf(survey))) || null,
+    next_action: (hasLastWord && nextStep(served.note, policyOf(view))) || null,
     handover: served?.summary ?? null,
-    tasks: isOpen(thread) && notes.length > 0 && !teammate && out?.branch === thread.branch ? tasksIn(survey, out) : [],
+    tasks: isOpen(thread) && notes.length > 0 && !teammate && out?.branch === thread.branch ? tasksIn(view, out) : [],
     at_work: isOpen(thread) ? atWork.flatMap(({ journal }) => journal.conversation ?? []) : [],
     files: summary.files,
     uncommitted_files: thread.uncommitted,
@@ -88,14 +88,14 @@ export function rowOf(survey: Survey, thread: Thread): Row {
     steps: runsOf(thread),
     ending: summary.ending,
   };
-  return { ...facts, ...wordingOf(survey, facts, thread, summary) };
+  return { ...facts, ...wordingOf(view, facts, thread, summary) };
 }
 
 /** The tasks whose worktree has no open note. */
-export function taskRows(survey: Survey): Row[] {
-  const noted = survey.threads.filter((thread) => isOpen(thread) && !thread.teammate && thread.notes.length > 0);
-  return survey.worktrees.flatMap((worktree) => {
-    const [{ task }, tasks] = [worktree, tasksIn(survey, worktree)];
+export function taskRows(view: BoardView): Row[] {
+  const noted = view.threads.filter((thread) => isOpen(thread) && !thread.teammate && thread.notes.length > 0);
+  return view.worktrees.flatMap((worktree) => {
+    const [{ task }, tasks] = [worktree, tasksIn(view, worktree)];
     if (!task || tasks.length === 0 || noted.some((thread) => isOutIn(thread, worktree))) return [];
     const facts: Facts = {
       id: null,
@@ -106,7 +106,7 @@ export function taskRows(survey: Survey): Row[] {
       objective: null,
       worktree: worktree.root,
       worktree_state: worktree.state,
-      updated_at: isoSeconds(parseTime(task.checkpoint_at || task.started_at) ?? survey.world.now()),
+      updated_at: isoSeconds(parseTime(task.checkpoint_at || task.started_at) ?? view.world.now()),
       git_state: null,
       behind: 0,
       agent: null,
@@ -120,17 +120,17 @@ export function taskRows(survey: Survey): Row[] {
       missing_files_total: 0,
       snapshot: null,
     };
-    return { ...facts, ...wordingOf(survey, facts) };
+    return { ...facts, ...wordingOf(view, facts) };
   });
 }
 
 /** Where a step was taken, for a thread that no worktree has out. */
-function lastWorktree(survey: Survey, step: Step): Pick<Facts, "worktree" | "worktree_state"> {
-  const recorded = step.kind === "turn" ? positionOf(step).root : headerOf(survey, step).worktree;
+function lastWorktree(view: BoardView, step: Step): Pick<Facts, "worktree" | "worktree_state"> {
+  const recorded = step.kind === "turn" ? positionOf(step).root : headerOf(view, step).worktree;
   if (step.worktree === undefined) return { worktree: recorded, worktree_state: "elsewhere" };
   // A worktree that was moved has taken its copy of the record along.
   const hasCopy = ({ store }: ActiveWorktree): boolean => existsSync(join(store.handovers, `${step.id}.md`));
-  const writer = survey.worktrees.find((each) => each.root === step.worktree || hasCopy(each));
+  const writer = view.worktrees.find((each) => each.root === step.worktree || hasCopy(each));
   return { worktree: writer?.root ?? recorded, worktree_state: writer ? "not_checked_out" : "gone" };
 }
 
@@ -153,7 +153,7 @@ function nextStep(note: string, policy: Policy): string {
 }
 
 /** None, or one. A task that came with a clone is not the user's. */
-function tasksIn({ catalog, worktrees }: Survey, { task, root, store }: ActiveWorktree): Facts["tasks"] {
+function tasksIn({ catalog, worktrees }: BoardView, { task, root, store }: ActiveWorktree): Facts["tasks"] {
   if (!task || catalog.isCommitted(basename(store.task))) return [];
   const overlaps = worktrees.flatMap((other) => {
     const paths = other.task && other.root !== root ? sharedScope(task.scope, other.task.scope) : [];

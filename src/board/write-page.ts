@@ -13,7 +13,7 @@ import { keptWordsOf, lastingNotesOf, nameOfTurns, objectiveLine, serve } from "
 import { filesOf, isOpen, isRunning, type RecordStep, type Thread, type Turn } from "../work/thread";
 import type { AboutPage, ItemData, LaneData, Source, StepData } from "./page-data";
 import { rowOf, taskRows, type Row } from "./rows";
-import type { Survey } from "./survey";
+import type { BoardView } from "./view";
 
 /** What stands before and after the data. The build makes it from page/, and sets it here as JSON. */
 declare const BOARD_PAGE: string;
@@ -39,13 +39,13 @@ const STATUS_WORDS = {
  * What says how open work stands comes first, and then every other step, newest first. Each is read only when its turn
  * comes, because a year of notes need not fit the page, or memory. With `all` they do; else `onCut` hears what did not.
  */
-export function* renderPage(survey: Survey, all: boolean, onCut: (line: string) => void): Generator<string, void> {
+export function* renderPage(view: BoardView, all: boolean, onCut: (line: string) => void): Generator<string, void> {
   const { head, tail } = JSON.parse(BOARD_PAGE) as Record<"head" | "tail", string>;
-  const tasks = taskRows(survey);
+  const tasks = taskRows(view);
   const opening = PAGE_OPENING + head + tasks.map(taskElements).join("");
   yield opening;
-  const leading = new Set(survey.threads.filter(isOpen).flatMap(({ newest, notes }) => [newest, ...notes.slice(-1)]));
-  const steps = survey.threads.flatMap((thread) =>
+  const leading = new Set(view.threads.filter(isOpen).flatMap(({ newest, notes }) => [newest, ...notes.slice(-1)]));
+  const steps = view.threads.flatMap((thread) =>
     thread.steps.map((step, position) => ({ thread, step, position, rank: Number(leading.has(step)) })),
   );
   steps.reverse().sort((left, right) => right.rank - left.rank || right.step.order - left.step.order);
@@ -54,13 +54,13 @@ export function* renderPage(survey: Survey, all: boolean, onCut: (line: string) 
   let leftOut = "";
   const lanes = new Map<Thread, number>();
   // Only the journals are read, and no transcript: the page of `--open` is removed when they lose words.
-  const wordsOf = remembering((thread: Thread) => keptWordsOf(survey, thread.turns));
+  const wordsOf = remembering((thread: Thread) => keptWordsOf(view, thread.turns));
   for (const [written, { thread, step, position }] of steps.entries()) {
-    let elements = lanes.has(thread) ? "" : dataElement("lane", laneOf(survey, thread));
+    let elements = lanes.has(thread) ? "" : dataElement("lane", laneOf(view, thread));
     const lane = lanes.get(thread) ?? tasks.length + lanes.size;
     lanes.set(thread, lane);
     const words = step.kind === "turn" ? wordsOf(thread)[thread.turns.indexOf(step)] : undefined;
-    const data = step.kind === "turn" ? turnData(survey, step, words) : recordData(survey, step, thread);
+    const data = step.kind === "turn" ? turnData(view, step, words) : recordData(view, step, thread);
     elements += dataElement("step", { ...data, id: step.id, time: step.at, lane, position } satisfies StepData);
     if ((room -= byteLength(elements)) < 0) {
       const older = counted(steps.length - written, "older step");
@@ -71,17 +71,17 @@ export function* renderPage(survey: Survey, all: boolean, onCut: (line: string) 
     yield elements;
   }
   // The folder above `.git`, or a bare repository's own.
-  const project = basename(survey.store.commonDir.replace(/[\\/]\.[^\\/]*$/, ""), ".git");
-  yield dataElement("about", { project, now: survey.world.now(), leftOut } satisfies AboutPage) + tail;
+  const project = basename(view.store.commonDir.replace(/[\\/]\.[^\\/]*$/, ""), ".git");
+  yield dataElement("about", { project, now: view.world.now(), leftOut } satisfies AboutPage) + tail;
 }
 
 type StepText = Omit<StepData, "id" | "time" | "lane" | "position">;
 
-function recordData(survey: Survey, step: RecordStep, { notes }: Thread): StepText {
-  const { summary, note } = serve(survey, step);
+function recordData(view: BoardView, step: RecordStep, { notes }: Thread): StepText {
+  const { summary, note } = serve(view, step);
   return {
     kind: step.kind,
-    title: objectiveLine(note, policyOf(survey)),
+    title: objectiveLine(note, policyOf(view)),
     header: { ...summary, path: undefined },
     by: step.agent === undefined ? summary.owner : agentTitle(step.agent),
     text: note.replaceAll("\r\n", "\n"),
@@ -89,8 +89,8 @@ function recordData(survey: Survey, step: RecordStep, { notes }: Thread): StepTe
   };
 }
 
-function turnData(survey: Survey, turn: Turn, words: KeptWords | undefined): StepText {
-  const [keeps, { world }] = [keepsOf(survey), survey];
+function turnData(view: BoardView, turn: Turn, words: KeptWords | undefined): StepText {
+  const [keeps, { world }] = [keepsOf(view), view];
   const { prompts = [], reply = "" } = (keeps.replies && words) || {};
   const said = keeps.prompts ? prompts : [];
   const ending = turn.ending ?? (isRunning(turn, world.now()) ? "running" : "unknown");
@@ -128,12 +128,12 @@ function labelOf(row: Row, agents: string[] = [], lasting: ItemData[] = []): Lan
   };
 }
 
-function laneOf(survey: Survey, thread: Thread): LaneData {
+function laneOf(view: BoardView, thread: Thread): LaneData {
   const times = new Map(thread.notes.map(({ id, at }) => [id, at]));
   const inForce = new Map<string, ItemData>();
   const items: ItemData[] = [];
-  const notes = lastingNotesOf(survey, { ...thread, steps: thread.steps.slice(-MAX_STEPS) });
-  for (const { id, added, retired } of lastingChanges(notes, policyOf(survey))) {
+  const notes = lastingNotesOf(view, { ...thread, steps: thread.steps.slice(-MAX_STEPS) });
+  for (const { id, added, retired } of lastingChanges(notes, policyOf(view))) {
     const source: Source = [id, times.get(id) ?? 0];
     for (const { key } of retired) Object.assign(inForce.get(key) ?? {}, { retired: source });
     for (const item of added) {
@@ -144,7 +144,7 @@ function laneOf(survey: Survey, thread: Thread): LaneData {
     }
   }
   const agents = [...new Set(thread.steps.flatMap(({ agent }) => agent ?? []))].map(agentTitle);
-  const row = rowOf(survey, thread);
+  const row = rowOf(view, thread);
   const isCut = thread.steps.length > MAX_STEPS || items.length > MAX_ITEMS;
   if (isCut) row.remarks.push({ tone: "quiet", text: "older lasting items are left out; majordomus log has them" });
   return labelOf(row, agents, items.slice(-MAX_ITEMS));

@@ -16,7 +16,7 @@ import { maskLikelySecrets } from "../secrets/likely";
 import type { FailedRun } from "../store/hook-runs";
 import { isClosing, suffixOfId } from "../store/record";
 import type { RecordReport } from "../work/report";
-import type { Loss, Summary, Whereabouts } from "../work/summary";
+import type { MissingWork, Summary, Whereabouts } from "../work/summary";
 import { COMMITTED } from "../work/thread";
 import type { Block } from "./budget";
 
@@ -101,7 +101,7 @@ export function workFacts(summary: Summary, now: number, files: readonly string[
   ].filter((part) => typeof part === "string");
 }
 
-function lossText({ files, restore, unkept, committedOn }: Loss, flags = ""): string {
+function lossText({ files, restore, unkept, committedOn }: MissingWork, flags = ""): string {
   if (committedOn) return `missing here, and committed on branch ${committedOn}: ${fileList(files)}`;
   const command = `\`majordomus restore ${restore ?? ""}${flags}\``;
   const allBut = unkept.length > 0 ? `all but ${fileList(unkept)}` : "";
@@ -141,7 +141,7 @@ export function warningFacts({ handover, drift, loss }: RecordReport, branch: st
 }
 
 /** Work that lies in another worktree is not lost. */
-export function lossFacts(loss: Loss | undefined, isHere: boolean, where: Whereabouts | undefined): Fact[] {
+export function lossFacts(loss: MissingWork | undefined, isHere: boolean, where: Whereabouts | undefined): Fact[] {
   if (!loss || (!isHere && (!where || where.worktree !== undefined))) return [];
   if (loss.files.length > 0) return [["Work", lossText(loss)]];
   return [["Restore", lossText(loss).replace(/here$/, isHere ? "here" : "back, on its branch")]];

@@ -2,10 +2,10 @@
 import type { Continuation } from "../base/results";
 import { byteLength, cutToBytes, safeLine, shorten } from "../base/text";
 import { isoSeconds } from "../base/time";
-import { maskedWithin } from "../work/look";
-import type { Story } from "../work/story";
+import { maskedWithin } from "../secrets/likely";
+import type { ContinueFacts } from "../work/continue";
 import { filesOf, isRunning } from "../work/thread";
-import type { SaidTurn } from "../work/words";
+import type { TurnWithWords } from "../work/words";
 import { cutBlock, fitBlocks, NO_BLOCK, renderBlocks, type Block } from "./budget";
 import {
   ageOf,
@@ -30,13 +30,18 @@ import { commandLines, fitTurns } from "./turns";
 const MAX_FILES_SHOWN = 20;
 
 /** `opening` is its first line, and `closing` its last lines. */
-export function threadText(story: Story, budget: number, opening: string, closing: readonly string[]): Continuation {
-  const { thread, summary, note, words, now, policy } = story;
+export function threadText(
+  continued: ContinueFacts,
+  budget: number,
+  opening: string,
+  closing: readonly string[],
+): Continuation {
+  const { thread, summary, note, words, now, policy } = continued;
   const head = renderBlocks([
-    cutBlock({ lines: [opening, ...stateLines(story)], weight: 1 }, Math.max(100, budget / 5)),
+    cutBlock({ lines: [opening, ...stateLines(continued)], weight: 1 }, Math.max(100, budget / 5)),
   ]);
   const body = note && noteBody(noteMaterial(note, policy), [], NO_BLOCK, budget);
-  const ends = [...lastBlocks(story, budget), { lines: [...closing], weight: 1 }];
+  const ends = [...lastBlocks(continued, budget), { lines: [...closing], weight: 1 }];
   const [wholeNote, wholeEnd] = [renderBlocks(body?.blocks ?? []), renderBlocks(ends)];
 
   // The note and the closing parts each keep a share, and the turns have all the rest.
@@ -45,7 +50,7 @@ export function threadText(story: Story, budget: number, opening: string, closin
   const endShare = Math.min(byteLength(wholeEnd), room / 4);
   const { text, turns, isCut } = fitTurns(words.turns, Math.max(room - noteShare - endShare, 40), {
     now,
-    factsOf: (turn) => turnFacts(story, turn),
+    factsOf: (turn) => turnFacts(continued, turn),
     command: `majordomus log --thread ${summary.id} --turn`,
     noteOrder: thread.notes.at(-1)?.order,
   });
@@ -67,7 +72,7 @@ function cutNote(body: Body, bytes: number, id: string): string {
   return bytes < 2 * byteLength(rest) ? "" : body.fit(Math.floor(bytes) - byteLength(rest)) + rest;
 }
 
-function stateLines({ summary, note, words, now, whereabouts, code, closing }: Story): string[] {
+function stateLines({ summary, note, words, now, whereabouts, code, closing }: ContinueFacts): string[] {
   const { name, status, branch, loss, ending } = summary;
   const resetsAt = ending === "limit" ? words.limitResetsAt : undefined;
   const finished = status === "finished" ? "Finished" : "Finished earlier";
@@ -95,8 +100,8 @@ function stateLines({ summary, note, words, now, whereabouts, code, closing }: S
 
 /** Its files, each by whether it is committed, and its ending if that tells anything. */
 export function turnFacts(
-  { thread, committed, words, now }: Pick<Story, "thread" | "committed" | "words" | "now">,
-  turn: SaidTurn,
+  { thread, committed, words, now }: Pick<ContinueFacts, "thread" | "committed" | "words" | "now">,
+  turn: TurnWithWords,
 ): string[] {
   const files = filesOf(turn.steps);
   const rest = files.filter((path) => !thread.uncommitted.includes(path));
@@ -115,7 +120,7 @@ export function turnFacts(
 }
 
 /** What follows the turns. */
-function lastBlocks({ words: { turns, todos, summary }, note, code, thread }: Story, budget: number): Block[] {
+function lastBlocks({ words: { turns, todos, summary }, note, code, thread }: ContinueFacts, budget: number): Block[] {
   const last = turns.at(-1);
   const list = todos.map(({ text, isDone }) => `- [${isDone ? "x" : " "}] ${maskedWithin(text, 300)}`).join("\n");
   const listed = todos.every(({ isDone }) => isDone) ? [] : quoteLines(list);

@@ -3,11 +3,10 @@ import { HOST_TITLES, isHost, type Prompt } from "../base/conversation";
 import type { LoggedTurn } from "../base/results";
 import { bothEnds, byteLength, safeLine, shorten, withErrors } from "../base/text";
 import { describeAge, HOUR, isoSeconds } from "../base/time";
-import { maskLikelySecrets } from "../secrets/likely";
-import { maskedOutput, maskedWithin } from "../work/look";
+import { maskedOutput, maskedWithin, maskLikelySecrets } from "../secrets/likely";
 import { isBareReply } from "../work/notes";
 import { filesOf } from "../work/thread";
-import type { SaidTurn } from "../work/words";
+import type { TurnWithWords } from "../work/words";
 import { quoteLines } from "./note-blocks";
 
 type Kind = "heading" | "prompt" | "result" | "plan" | "reply" | "facts";
@@ -25,14 +24,14 @@ interface Part {
 }
 
 interface Row {
-  turn: SaidTurn;
+  turn: TurnWithWords;
   parts: Part[];
 }
 
 interface TurnsOptions {
   now: number;
   /** Its files and its ending, a line each. */
-  factsOf: (turn: SaidTurn) => string[];
+  factsOf: (turn: TurnWithWords) => string[];
   /** The command that prints a turn whole, without its number. */
   command?: string;
   /** Places the thread's newest note among the turns. */
@@ -54,7 +53,7 @@ const NOTICE_BYTES = 260;
 
 /** A budget of Infinity cuts nothing. */
 export function fitTurns(
-  all: readonly SaidTurn[],
+  all: readonly TurnWithWords[],
   budget: number,
   options: TurnsOptions,
 ): { text: string; turns: LoggedTurn[]; isCut: boolean } {
@@ -149,21 +148,25 @@ function isShortened({ parts }: Row): boolean {
 }
 
 /** As in `turns 1-3, 7`. */
-function numbered(turns: readonly SaidTurn[]): string {
+function numbered(turns: readonly TurnWithWords[]): string {
   const firsts = turns.filter(({ number }, index) => turns[index - 1]?.number !== number - 1);
   const lasts = turns.filter(({ number }, index) => turns[index + 1]?.number !== number + 1);
   const runs = firsts.map((first, index) => [...new Set([first.number, lasts[index]?.number])].join("-"));
   return shorten(`turn${turns.length === 1 ? "" : "s"} ${runs.join(", ")}`, 120);
 }
 
-function headingOf(turn: SaidTurn, before: SaidTurn | undefined, { now, noteOrder = -Infinity }: TurnsOptions): string {
+function headingOf(
+  turn: TurnWithWords,
+  before: TurnWithWords | undefined,
+  { now, noteOrder = -Infinity }: TurnsOptions,
+): string {
   const isNewWorker = !before || before.conversation !== turn.conversation || turn.at - before.endedAt > 6 * HOUR;
   const who = ` (${isHost(turn.agent) ? `${HOST_TITLES[turn.agent]}, ` : ""}${describeAge(turn.at, now)})`;
   const isAfterNote = turn.order > noteOrder && noteOrder > (before?.order ?? -Infinity);
   return `${isAfterNote ? "The note was written before this turn.\n" : ""}Turn ${turn.number}${isNewWorker ? who : ""}`;
 }
 
-function wordsOf({ prompts, results, plan = "", reply = "" }: SaidTurn, budget: number): Part[] {
+function wordsOf({ prompts, results, plan = "", reply = "" }: TurnWithWords, budget: number): Part[] {
   const aboutBytes = budget === Infinity ? budget : Math.min(MAX_ABOUT_BYTES, budget / 8);
   return [
     ...prompts.map(({ kind, text, about: whole }) => {
@@ -198,7 +201,7 @@ function asLogged({ turn, parts }: Row): LoggedTurn {
 }
 
 /** The turn as JSON gives it. */
-export function loggedTurn(turn: SaidTurn, mask = maskLikelySecrets): LoggedTurn {
+export function loggedTurn(turn: TurnWithWords, mask = maskLikelySecrets): LoggedTurn {
   return {
     number: turn.number,
     id: turn.steps.at(-1)?.id ?? null,
@@ -214,7 +217,7 @@ export function loggedTurn(turn: SaidTurn, mask = maskLikelySecrets): LoggedTurn
 }
 
 /** A turn's last commands, and if the very last failed, why. Older failures are nearly all noise. */
-export function commandLines({ commands }: SaidTurn, bytes: number): string[] {
+export function commandLines({ commands }: TurnWithWords, bytes: number): string[] {
   const lines = commands.flatMap(({ command }) =>
     quoteLines(`$ ${maskedWithin(command, Math.max(200, bytes / 6)).replace(/\s*\n\s*/g, " ⏎ ")}`),
   );

@@ -112,7 +112,7 @@ export function filesByPath({ files }: Snapshot): Map<string, SnapshotFile> {
 }
 
 /** Whether the file may have been uncommitted, though the snapshot does not list it. */
-export function mayHide({ unlisted }: Snapshot, path: string, isCommitted: boolean): boolean {
+export function mayHide({ unlisted }: Snapshot, path: string, isCommitted = false): boolean {
   if (unlisted?.isUntracked && isCommitted) return false;
   return unlisted?.under.some((start) => path.startsWith(start)) === true;
 }

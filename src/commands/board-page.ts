@@ -2,7 +2,7 @@
 import { basename, dirname } from "node:path";
 import { Failure } from "../base/failure";
 import { safeLine } from "../base/text";
-import { readSurvey } from "../board/survey";
+import { readBoardView } from "../board/view";
 import { PAGE_OPENING, renderPage } from "../board/write-page";
 import { isIgnored } from "../git/status";
 import { checkedOutputFile } from "../store/output-file";
@@ -23,10 +23,10 @@ export async function run({ world, cwd, flags }: Invocation): Promise<Outcome> {
   const { checkout, store } = workspace;
   const kind = { opening: PAGE_OPENING, name: "a page that `board` wrote" };
   const path = given === undefined ? openedPagePath(store) : checkedOutputFile(store, given, kind);
-  const survey = await readSurvey(workspace);
+  const view = await readBoardView(workspace);
   if (given === undefined) ensureFolder(store, dirname(path));
   const remarks: string[] = [];
-  const page = renderPage(survey, flags.has("all"), (line) => remarks.push(line));
+  const page = renderPage(view, flags.has("all"), (line) => remarks.push(line));
   replaceFile(store, path, page, { flush: false });
   warnUnlessPrivate(store, path);
 

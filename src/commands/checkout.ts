@@ -21,9 +21,9 @@ import { replacedBy, versionsHad } from "../sync/versions";
 import { remark } from "../system/process";
 import { openWork } from "../work/caller";
 import { isOnlyCallers } from "../work/choose";
+import { withTurnsSeen, withTranscriptOf } from "../work/continue";
 import { newestSnapshot, type StepSnapshot } from "../work/notes";
 import { findStep, readWorkAsStored, type Work } from "../work/read";
-import { withTurnsSeen, workKnowing } from "../work/story";
 import { isOpen, shortId, type Thread } from "../work/thread";
 import { readWholeView, type View } from "../work/view";
 import { restoreChosen, restoredLines } from "./restore";
@@ -41,7 +41,7 @@ export async function checkOutThread(world: World, reference: string | undefined
     view = await readEverything(world);
   }
   const thread =
-    reference === undefined ? newestToTake(view) : findStep(workKnowing(view, reference), reference).thread;
+    reference === undefined ? newestToTake(view) : findStep(withTranscriptOf(view, reference), reference).thread;
   if (!thread) return undefined;
 
   const code = newestSnapshot(view, thread);

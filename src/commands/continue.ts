@@ -15,12 +15,12 @@ import { isTerminal, STDERR, STDIN } from "../system/process";
 import { withTranscripts } from "../work/adopt";
 import { openWork } from "../work/caller";
 import { isOnlyCallers, openThreads, threadsToContinue } from "../work/choose";
-import { sweepIfDue } from "../work/look";
+import { readContinueFacts, takeUp, withTurnsSeen } from "../work/continue";
 import { nameOf, nameOfTurns } from "../work/notes";
 import { findStep, readWorkAsStored } from "../work/read";
-import { readStory, takeUp, withTurnsSeen } from "../work/story";
 import { summarise, type Summary } from "../work/summary";
-import { isOpen, type Thread } from "../work/thread";
+import { isOpen, isUsers, type Thread } from "../work/thread";
+import { sweepIfDue } from "../work/turn-changes";
 import { readView, readWholeView, type View } from "../work/view";
 import { wordsReader } from "../work/words";
 import { forShell } from "./briefing";
@@ -64,7 +64,7 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
   const thread = named ?? (options.mayAsk && !view.caller.host ? picked(view, likely) : likely[0]);
   if (!thread) return nothingToContinue(view, from, budget);
 
-  const story = readStory(view, thread);
+  const continued = readContinueFacts(view, thread);
   takeUp(view, thread, options.startsIn);
   await sweepIfDue(work);
   const others = likely.filter((each) => each !== thread).slice(0, MAX_NAMED);
@@ -75,12 +75,12 @@ export async function continueThread(world: World, options: ContinueOptions): Pr
     ...(lines.length > 0 ? ["If this is not the work that was meant:", ...factBlock(lines, 1).lines] : []),
   ];
   // By this line a tool hook, and a transcript, tell that the conversation has taken the thread up.
-  const opening = `Thread ${story.summary.id} is now yours.`;
-  return forShell(view, budget, (bytes) => threadText(story, bytes, opening, closing));
+  const opening = `Thread ${continued.summary.id} is now yours.`;
+  return forShell(view, budget, (bytes) => threadText(continued, bytes, opening, closing));
 }
 
 function likelyThreads(view: View, from: Host | undefined): Thread[] {
-  if (!from) return threadsToContinue(view).filter(({ teammate }) => !teammate);
+  if (!from) return threadsToContinue(view).filter(isUsers);
   return [...new Set([...threadsToContinue(view), ...view.here])].filter(
     (thread) => thread.turns.some(({ agent }) => agent === from) && !thread.teammate && !isOnlyCallers(view, thread),
   );

@@ -18,12 +18,12 @@ import { storeAdopted } from "../work/adopt";
 import { namesOf } from "../work/branches";
 import { openWork } from "../work/caller";
 import { isOnlyCallers, openThreads, threadsToEnd } from "../work/choose";
-import { lookAtWorktree, seeUnendedTurns } from "../work/look";
+import { withTranscriptOf } from "../work/continue";
 import { headerOf, nameOf } from "../work/notes";
 import { findStep, readWorkAsStored, type Work } from "../work/read";
-import { workKnowing } from "../work/story";
 import { summarise } from "../work/summary";
 import { hasChanged, isCutOff, shortId, type Thread } from "../work/thread";
+import { takeSnapshot, snapshotUnendedTurns } from "../work/turn-changes";
 import { journalKey, turnsOf } from "../work/turns";
 import { readView, type View } from "../work/view";
 import { appendRecord, takeOver, waitOutBranchStart } from "../work/write";
@@ -62,7 +62,7 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   loadPolicy(store);
   const journals = withOwnTurnSeen(opened);
   const stored = journals ? readWorkAsStored(opened, { caller, journals }) : opened;
-  const work = reference === undefined ? stored : workKnowing(stored, reference);
+  const work = reference === undefined ? stored : withTranscriptOf(stored, reference);
   const now = capture(work);
   const planIn = (read: Work): Plan => plan(readView(read, { branch: options.branch, now }), reference, isWholeBranch);
   const seen = planIn(work);
@@ -90,14 +90,16 @@ export async function markDone(world: World, options: DoneOptions): Promise<Fini
   return report;
 }
 
-/** Only a look shows what the caller's running turn has changed through its shell, and so that it has work to end. */
+/**
+ * Only a snapshot shows what the caller's running turn has changed through its shell, and so that it has work to end.
+ */
 function withOwnTurnSeen(work: Work): Journal[] | undefined {
   const { journals, caller } = work;
   const own = journals.find((journal) => caller.conversation && journalKey(journal) === callerKey(caller));
   if (!own || !keepsOf(work).hooks || !turnsOf(own).at(-1)?.isUnseen) return undefined;
   // This command is a tool's call, whose hook has yet to run.
   own.events.push({ kind: "tool", paths: [], at: work.world.now(), clock: Date.now() });
-  seeUnendedTurns(work, lookAtWorktree(work), journals);
+  snapshotUnendedTurns(work, takeSnapshot(work), journals);
   return journals;
 }
 

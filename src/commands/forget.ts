@@ -23,9 +23,9 @@ import {
 } from "../sync/refs";
 import { readAutoSync, syncInBackground } from "../sync/triggers";
 import { asLines } from "../system/process";
+import { withTranscriptOf } from "../work/continue";
 import { forgetAllTurns, forgetSteps } from "../work/expire";
 import { findStep, readWork, readWorkAsStored, threadOf, type NamedStep, type Work } from "../work/read";
-import { workKnowing } from "../work/story";
 import type { Flags, Invocation, Outcome } from "./command";
 import { confirm } from "./input";
 
@@ -91,7 +91,7 @@ function removeEverywhere(work: Work, ids: ReadonlySet<string>): string[] {
 
 function turnNamed(work: Work, reference: string): NamedStep | undefined {
   // It may be a record that an interrupted `forget` has marked. If not, looking for one says what is wrong.
-  const found = orElse(undefined, () => findStep(workKnowing(work, reference), reference));
+  const found = orElse(undefined, () => findStep(withTranscriptOf(work, reference), reference));
   return found?.step.kind === "turn" ? found : undefined;
 }
 

@@ -22,12 +22,12 @@ import { syncInBackground } from "../sync/triggers";
 import { withEditedNote } from "../system/desktop";
 import { runVerification } from "../system/programs";
 import { atOwnThread, identifyCaller, openWork } from "../work/caller";
-import { threadsToCompare, threadToJoin, type Joined } from "../work/choose";
-import { lookAtWorktree, sweepIfDue } from "../work/look";
+import { threadsToCompare, threadToJoin, type ThreadChoice } from "../work/choose";
 import { nameOf, noteOf, objectiveKey, objectiveOf, serve } from "../work/notes";
 import { findOwnThread, findRecord, readWorkAsStored, upgradeIfDue } from "../work/read";
 import { findParallel } from "../work/report";
 import { filesOf, shortId, type RecordStep, type Thread } from "../work/thread";
+import { sweepIfDue, takeSnapshot } from "../work/turn-changes";
 import { readView, type View } from "../work/view";
 import { appendRecord, waitOutBranchStart } from "../work/write";
 import type { Invocation, Outcome } from "./command";
@@ -68,7 +68,7 @@ export async function writeHandover(world: World, options: WriteOptions): Promis
   const workspace = verification ? openWorkspace(before.world) : before;
   const caller = identifyCaller(workspace, options.caller);
   await waitOutBranchStart(workspace);
-  const { now } = lookAtWorktree(workspace);
+  const { now } = takeSnapshot(workspace);
   warnOfUncertainty(workspace, now);
 
   const { written, task, view, joined } = await writeToStore(workspace.store, () => {
@@ -123,7 +123,7 @@ function warnOfUncertainty(workspace: Workspace, { failure, snapshot, id }: Capt
   if (leftOut) warn(`the snapshot leaves out ${leftOut}`);
 }
 
-function chooseThread(view: View, note: string, options: WriteOptions): Joined {
+function chooseThread(view: View, note: string, options: WriteOptions): ThreadChoice {
   const { checkout, jj, ofBranch } = view;
   const policy = policyOf(view);
   if (options.newThread) return { thread: undefined };
@@ -144,7 +144,11 @@ function chooseThread(view: View, note: string, options: WriteOptions): Joined {
 }
 
 /** What the writer should know of a choice that it did not make, with the command that undoes it. */
-function warnOfJoin(view: View, { thread, isReplacing, passedOver: [first, ...more] = [] }: Joined, id: string): void {
+function warnOfJoin(
+  view: View,
+  { thread, isReplacing, passedOver: [first, ...more] = [] }: ThreadChoice,
+  id: string,
+): void {
   const { world } = view;
   const named = (each: Thread): string => {
     const name = nameOf(view, each, false);
@@ -197,10 +201,6 @@ export async function run(invocation: Invocation): Promise<Outcome> {
   if (flags.has("edit")) return withEditedNote(world, blankNote(loadPolicy(openWorkspace(world).store)), store);
   const reference = flags.text("refile");
   if (reference === undefined) return withNote(invocation, store);
-  if (!options.newThread && options.thread === undefined)
-    throw new Failure("usage", "--refile needs the thread that the note belongs in", {
-      hint: "add --thread ID, or --new",
-    });
   const work = await openWork(world, undefined, true);
   const record = findRecord(work, reference);
   if (record.kind === "note" && record.teammate === undefined) return store(serve(work, record).note, record);

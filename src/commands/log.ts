@@ -18,9 +18,11 @@ import { maskLikelySecrets } from "../secrets/likely";
 import { policyOf } from "../store/policy-file";
 import { suffixOfId } from "../store/record";
 import type { RecordEntry } from "../store/record-list";
+import { pathFromRoot } from "../store/workspace";
 import { withTranscripts } from "../work/adopt";
 import { openWork } from "../work/caller";
 import { lastEnded, ownThread, threadsToContinue } from "../work/choose";
+import { committedFiles } from "../work/continue";
 import {
   headerOf,
   lastingItemsOf,
@@ -31,10 +33,9 @@ import {
   objectiveLine,
   sectionText,
 } from "../work/notes";
-import { everyRecord, findStep, pathFromRoot, type Work } from "../work/read";
-import { committedFiles } from "../work/story";
+import { everyRecord, findStep, type Work } from "../work/read";
 import { isCallersRunning } from "../work/summary";
-import { shortId, type RecordStep, type Thread } from "../work/thread";
+import { isUsers, shortId, type RecordStep, type Thread } from "../work/thread";
 import { readView, type View } from "../work/view";
 import { wordsReader } from "../work/words";
 import type { Invocation, Outcome } from "./command";
@@ -105,7 +106,7 @@ function threadToLog(view: View): Thread | undefined {
   // A conversation that asks for a turn means one of its own thread.
   const own = view.caller.conversation && ownThread(view);
   if (own && (own.notes.length > 0 || own.turns.some((turn) => !isCallersRunning(view, turn)))) return own;
-  return threadsToContinue(view)[0] ?? lastEnded(view.ofBranch.filter(({ teammate }) => !teammate));
+  return threadsToContinue(view)[0] ?? lastEnded(view.ofBranch.filter(isUsers));
 }
 
 function logged(work: Work, record: RecordStep, note: string): LoggedNote {

@@ -10,9 +10,9 @@ import { openRecord, serveRecord } from "../store/catalog";
 import { findNoteStart, isClosing } from "../store/record";
 import { openWorkspace } from "../store/workspace";
 import { isTerminal, noteForStdout, painter, STDOUT } from "../system/process";
+import { withTranscriptOf } from "../work/continue";
 import { serve } from "../work/notes";
 import { findRecord, findStep, readWork, type Work } from "../work/read";
-import { workKnowing } from "../work/story";
 import { shortId } from "../work/thread";
 import type { Invocation, Outcome } from "./command";
 import { underHeader } from "./resolve";
@@ -43,7 +43,7 @@ function describeRecord(work: Work, reference: string): { handover: ShownHandove
 }
 
 export async function run({ world, flags, operands: [reference = ""] }: Invocation): Promise<Outcome> {
-  const work = workKnowing(await readWork(openWorkspace(world)), reference);
+  const work = withTranscriptOf(await readWork(openWorkspace(world)), reference);
   const { thread, step } = findStep(work, reference);
   const log = `majordomus log --thread ${shortId(step)}`;
   if (step.kind === "turn" && thread.notes.length === 0 && !flags.has("note") && !flags.has("diff")) {

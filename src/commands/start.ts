@@ -15,7 +15,7 @@ import { openWorkspace, shownPath, type Store, type Workspace } from "../store/w
 import { replaceFile } from "../store/write-files";
 import { tidyAfterWrite, withPending, writeToStore } from "../store/writing";
 import { withSlashes } from "../system/files";
-import { sweepIfDue } from "../work/look";
+import { sweepIfDue } from "../work/turn-changes";
 import type { Invocation, Outcome } from "./command";
 
 export interface StartOptions {

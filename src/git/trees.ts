@@ -1,6 +1,6 @@
 // Trees and blobs: what a commit holds, how two commits differ, and which blob a file would be.
+import { createHash } from "node:crypto";
 import { DELETED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
-import { loadCrypto } from "../base/world";
 import { readPlainFile } from "../system/files";
 import { askGit, askLines, runGit, spawnGit, splitLines, tryGit, type Git } from "./run";
 import { inertGit } from "./settings";
@@ -112,7 +112,7 @@ export function readObjects(
 }
 
 export function blobId(bytes: Buffer, format: Git["objectFormat"] = "sha1"): string {
-  return loadCrypto().createHash(format).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
+  return createHash(format).update(`blob ${bytes.length}\0`).update(bytes).digest("hex");
 }
 
 export function isBlob(bytes: Buffer, id: string): boolean {

@@ -1,9 +1,10 @@
 // A turn begins.
 import { newsText, stoppedText } from "../briefing/notices";
+import { maskedWithin } from "../secrets/likely";
 import { appendWords, claim, newStepId, readJournals } from "../store/journal";
 import { keepsOf } from "../store/policy-file";
 import { modifiedAt } from "../system/files";
-import { lookAtWorktree, maskedWithin, seeUnendedTurns, type Look } from "../work/look";
+import { snapshotUnendedTurns, takeSnapshot, type TakenSnapshot } from "../work/turn-changes";
 import { isRepeat, lastEvent, positionOf, promptHash, turnsOf } from "../work/turns";
 import {
   isBriefingOwed,
@@ -28,20 +29,20 @@ export function beginTurn(call: HookCall): Promise<HookAnswer> {
     const isReminder = text === undefined && journal.events.at(-1)?.kind === "reminded";
     if (isReminder || (last && isRepeat(last, { hash, at: world.now(), clock: Date.now() }))) return {};
 
-    // Its start, or its last prompt, has looked at the turns that were unended before that.
+    // Its start, or its last prompt, has dealt with the turns that were unended before that.
     const since = lastEvent(journal, "start", "prompt")?.clock;
     const others = readJournals(store, { since }).filter(({ name }) => name !== journal.name);
-    const plain = lookAtWorktree(workspace);
-    attempt(() => seeUnendedTurns(workspace, plain, [...others, journal]));
-    const look = await withFollowing(hook, plain);
+    const plain = takeSnapshot(workspace);
+    attempt(() => snapshotUnendedTurns(workspace, plain, [...others, journal]));
+    const taken = await withFollowing(hook, plain);
 
     const isOwed = isBriefingOwed(journal) || unannouncedCompaction(event, journal).length > 0;
     const mayHaveNews = last && (others.some(mayShareThread) || (modifiedAt(store.ledger) ?? 0) > last.heardAt);
     const isAsked = mayHaveNews && (!isOwed || isAutomatic);
-    const news = isAsked ? await (await import("./threads")).readNews(hook, look, isAutomatic) : undefined;
+    const news = isAsked ? await (await import("./threads")).readNews(hook, taken, isAutomatic) : undefined;
     if (news && isAutomatic) return { refusal: stoppedText(news) };
 
-    const [id, { order, position, now }] = [newStepId(), look];
+    const [id, { order, position, now }] = [newStepId(), taken];
     hook.append(...unannouncedCompaction(event, journal), {
       kind: "prompt",
       id,
@@ -63,9 +64,9 @@ export function beginTurn(call: HookCall): Promise<HookAnswer> {
 }
 
 /** Says whether the conversation's own thread has followed it, when a turn stands on another branch than the last. */
-export async function withFollowing(hook: RunningHook, look: Look): Promise<Look> {
+export async function withFollowing(hook: RunningHook, taken: TakenSnapshot): Promise<TakenSnapshot> {
   const last = turnsOf(hook.journal).at(-1);
-  if (!mayShareThread(hook.journal) || (last && positionOf(last).branch === look.position.branch)) return look;
-  const isFollowed = await (await import("./threads")).isFollowedHere(hook, look);
-  return { ...look, position: { ...look.position, isFollowed: isFollowed || undefined } };
+  if (!mayShareThread(hook.journal) || (last && positionOf(last).branch === taken.position.branch)) return taken;
+  const isFollowed = await (await import("./threads")).isFollowedHere(hook, taken);
+  return { ...taken, position: { ...taken.position, isFollowed: isFollowed || undefined } };
 }

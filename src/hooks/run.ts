@@ -11,8 +11,8 @@ import { logHookRun, markPromptsTold, PROMPTS_ARE_KEPT } from "../store/hook-run
 import { appendToJournal, readJournal, type Entry, type Journal } from "../store/journal";
 import { keepsOf } from "../store/policy-file";
 import { locateStore, openWorkspace, type Workspace } from "../store/workspace";
-import { sweepIfDue } from "../work/look";
 import { upgradeIfDue } from "../work/read";
+import { sweepIfDue } from "../work/turn-changes";
 import { lastEvent } from "../work/turns";
 
 /** One call of a hook. */

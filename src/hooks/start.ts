@@ -13,11 +13,11 @@ import { claim, readJournals, type Entry } from "../store/journal";
 import { receiveAtStart, syncNotice } from "../sync/triggers";
 import { atOwnThread, worktreesBelow } from "../work/caller";
 import { ownThread, threadToBrief } from "../work/choose";
-import { lookAtWorktree, seeUnendedTurns, type Look } from "../work/look";
 import { readWorkAsStored } from "../work/read";
 import { openThreadsBelow, readStart } from "../work/start";
 import { changedSinceLastTurn, newsFor } from "../work/summary";
 import { isOpen, type Thread } from "../work/thread";
+import { takeSnapshot, snapshotUnendedTurns, type TakenSnapshot } from "../work/turn-changes";
 import { lastEvent, REPEAT_WINDOW } from "../work/turns";
 import { readView, type View } from "../work/view";
 import {
@@ -60,28 +60,28 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
   const isOpening = event.kind === "start" && source !== "compact";
   if (isOpening) attempt(() => receiveAtStart(workspace));
 
-  const look = lookAtWorktree(workspace);
+  const taken = takeSnapshot(workspace);
   const journals = [...readJournals(store).filter(({ name }) => name !== journal.name), journal];
   const isInTurn = !isOpening || Date.now() - (lastEvent(journal, "prompt")?.clock ?? 0) < PROMPT_LEAD;
-  attempt(() => seeUnendedTurns(workspace, look, journals, isInTurn ? journal : undefined));
-  if (event.kind === "start") attempt(() => hook.append(...startEntries(event, look)));
+  attempt(() => snapshotUnendedTurns(workspace, taken, journals, isInTurn ? journal : undefined));
+  if (event.kind === "start") attempt(() => hook.append(...startEntries(event, taken)));
   if ((event.kind === "start" && event.isUnheard) || isBriefedAlready(hook, source)) return undefined;
   if (attempt(() => claim(store, journal, world.now(), "briefed", source)) === false) return undefined;
 
   const work = readWorkAsStored(workspace, { caller: hook.caller, journals });
   attempt(() => catchUpVault(work.catalog));
-  const view = readView(work, { now: look.now });
+  const view = readView(work, { now: taken.now });
   const own = source === "compact" ? ownThread(view) : undefined;
   // After a compaction another's note would pass for the conversation's own job.
   const lead = source === "compact" && view.own.length > 0 ? undefined : threadToBrief(view);
   const start = readStart(view, lead, own);
-  const notices = noticesOf(hook, view, look);
+  const notices = noticesOf(hook, view, taken);
   if (own) {
     const text = (await import("./threads")).ownThreadText(view, own);
     return (budget) => text(budget, [...factBlock(notices, 1).lines, ...threadLines({ ...start, ended: [] })]);
   }
   const news = attempt(() => newsFor(view, journal));
-  if (news) attempt(() => claim(store, journal, world.now(), "told", String(look.order)));
+  if (news) attempt(() => claim(store, journal, world.now(), "told", String(taken.order)));
   const first = news ? newsText(news) : "";
   const isNew = (thread: Thread): boolean =>
     isOpen(thread) && thread !== view.own.at(-1) && thread.newest.order > (briefedOn ?? 0);
@@ -101,12 +101,15 @@ function orderOfKeptBriefing({ journal, adapter }: RunningHook, source: string):
   return isKept && briefed ? (lastEvent(before, "start")?.order ?? briefed.at) : undefined;
 }
 
-function startEntries({ source, conversation, isUnheard }: HostEvent & { kind: "start" }, look: Look): Entry[] {
-  const start: Entry = { kind: "start", source, order: look.order, position: look.position, snapshot: look.now.id };
+function startEntries(
+  { source, conversation, isUnheard }: HostEvent & { kind: "start" },
+  taken: TakenSnapshot,
+): Entry[] {
+  const start: Entry = { kind: "start", source, order: taken.order, position: taken.position, snapshot: taken.now.id };
   if (source === "compact") return [start, { kind: "compact", isOwed: isUnheard }];
   const entries: Entry[] = isUnheard ? [start, { kind: "unheard", isOwed: true }] : [start];
   // Without an id, a fresh start is all that tells one conversation from the next.
-  return conversation === undefined ? [{ kind: "joined", order: look.order }, ...entries] : entries;
+  return conversation === undefined ? [{ kind: "joined", order: taken.order }, ...entries] : entries;
 }
 
 /** A second of the host's hook files tells of the same start. A start that follows a turn is a new one, however soon. */
@@ -116,7 +119,11 @@ function isBriefedAlready({ journal, event, adapter, world }: RunningHook, sourc
   return adapter.mayRepeat ? Math.abs(world.now() - last.at) <= REPEAT_WINDOW : last.clock >= world.startedAt;
 }
 
-function noticesOf({ workspace, attempt }: RunningHook, { jj, records }: View, { now: { failure } }: Look): Fact[] {
+function noticesOf(
+  { workspace, attempt }: RunningHook,
+  { jj, records }: View,
+  { now: { failure } }: TakenSnapshot,
+): Fact[] {
   const { store, world, checkout } = workspace;
   const failed = attempt(() => untoldFailures(store)) ?? [];
   for (const run of failed) attempt(() => writeHookRun(store, { ...run, failure: { ...run.failure, is_told: true } }));

@@ -2,13 +2,14 @@
 import { Failure } from "../base/failure";
 import { MINUTE } from "../base/time";
 import { reminderText } from "../briefing/notices";
+import { maskedWithin } from "../secrets/likely";
 import { appendWords, claim, readJournals } from "../store/journal";
 import { keepsOf, policyOf } from "../store/policy-file";
 import { syncIfBehind } from "../sync/triggers";
 import { modifiedAt } from "../system/files";
-import { endOfTurn, lookAtWorktree, maskedWithin, type Look } from "../work/look";
 import type { Turn } from "../work/thread";
-import { lastEvent, promptlessTurn, REPEAT_WINDOW, turnsOf, unseenEnd } from "../work/turns";
+import { endOfTurn, takeSnapshot, type TakenSnapshot } from "../work/turn-changes";
+import { endInTranscript, lastEvent, promptlessTurn, REPEAT_WINDOW, turnsOf } from "../work/turns";
 import { withFollowing } from "./prompt";
 import { mayShareThread, runHook, type HookAnswer, type HookCall, type RunningHook } from "./run";
 
@@ -36,22 +37,22 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
     const isReminded = reminded?.kind === "reminded";
     if (isReminded && stop?.isForced === false && world.now() - reminded.at < ANSWER_WINDOW) return {};
     const isAnswer = stop !== undefined && (stop.isForced ?? isReminded);
-    const look = await withFollowing(hook, lookAtWorktree(workspace));
-    const unseen = last && !stop ? unseenEnd(last) : undefined;
+    const taken = await withFollowing(hook, takeSnapshot(workspace));
+    const unseen = last && !stop ? endInTranscript(last) : undefined;
     const ending = stop?.why ?? last?.ending ?? unseen?.ending ?? "interrupted";
     const isOver = last?.end?.kind === "stop" && !last.isUnseen && !isAnswer;
-    const isSameEnd = isOver && last.ending === ending && last.snapshot === look.now.id;
+    const isSameEnd = isOver && last.ending === ending && last.snapshot === taken.now.id;
     if (isSameEnd && world.now() - last.at < REPEAT_WINDOW) return {};
 
     // With no prompt hook, a turn begins at the last start or stop.
     if (!last || (isOver && last.ending === "done"))
-      hook.append(promptlessTurn(journal, look.position, look.order - 0.5));
+      hook.append(promptlessTurn(journal, taken.position, taken.order - 0.5));
     const turn = turnsOf(journal).at(-1) as Turn;
     const others = readJournals(store, { since: turn.prompt.clock - 30 * MINUTE });
     const entry =
       !turn.isUnseen && turn.end && !stop
         ? { ...turn.end, ending }
-        : endOfTurn(workspace, turn, look, others, { kind: "stop", ending, clock: unseen?.clock });
+        : endOfTurn(workspace, turn, taken, others, { kind: "stop", ending, clock: unseen?.clock });
     hook.append(entry);
     const transcript = stop?.message === undefined ? event.transcript : undefined;
     const tail = transcript === undefined ? undefined : adapter.readTranscriptTail?.(transcript);
@@ -61,20 +62,20 @@ export function endTurn(call: HookCall): Promise<HookAnswer> | HookAnswer {
       appendWords(store, journal, { turn: turn.id, reply: maskedWithin(reply) });
     if (!stop) return {};
 
-    if (look.now.failure) hook.failures.push(look.now.failure);
+    if (taken.now.failure) hook.failures.push(taken.now.failure);
     const began = turn.id === last?.id ? turn.prompt.clock : (last?.heardAt ?? 0);
     // A file's time may lag behind the clock.
     if ((attempt(() => modifiedAt(store.ledger)) ?? -Infinity) > began - 2000)
-      await (await import("./threads")).passNotesOn(hook, look);
+      await (await import("./threads")).passNotesOn(hook, taken);
     // A sandbox may also have kept the sync after a note from the network.
     attempt(() => syncIfBehind(workspace));
     const canRemind =
       ending === "done" && adapter.remind && !hook.fault && !(event.isPlanMode ?? tail?.isPlanMode) && !isAnswer;
-    return canRemind ? { reminder: await remindIfDue(hook, look) } : {};
+    return canRemind ? { reminder: await remindIfDue(hook, taken) } : {};
   });
 }
 
-async function remindIfDue(hook: RunningHook, look: Look): Promise<string | undefined> {
+async function remindIfDue(hook: RunningHook, taken: TakenSnapshot): Promise<string | undefined> {
   const { workspace, world, journal } = hook;
   const override = hook.attempt(() => overridingMinutes(world.env.MAJORDOMUS_REMIND_AFTER));
   if (!turnsOf(journal).some(({ files }) => files.size > 0)) return undefined;
@@ -90,7 +91,7 @@ async function remindIfDue(hook: RunningHook, look: Look): Promise<string | unde
   const isAnyWritten = (modifiedAt(workspace.store.ledger) ?? 0) > (journal.events[0]?.clock ?? 0) - 2000;
   if (isAnyWritten || mayShareThread(journal)) {
     const { hasUncoveredChanges } = await import("./threads");
-    if (!(await hasUncoveredChanges(hook, look, world.now() - wait))) return undefined;
+    if (!(await hasUncoveredChanges(hook, taken, world.now() - wait))) return undefined;
   }
   return claim(workspace.store, journal, world.now(), "reminded") ? reminderText(policy) : undefined;
 }

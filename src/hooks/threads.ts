@@ -4,32 +4,36 @@ import { threadText } from "../briefing/thread";
 import { catchUpVault } from "../store/catalog";
 import { markRecord, readRecordMarks } from "../store/objects";
 import { startOfBranch } from "../work/branches";
-import { positionIn, type Look } from "../work/look";
+import { readContinueFacts, takeUp, withTranscriptOf } from "../work/continue";
 import { findStep, readWork } from "../work/read";
-import { readStory, takeUp, workKnowing } from "../work/story";
 import { newsFor, type News } from "../work/summary";
 import type { Thread } from "../work/thread";
+import { positionIn, type TakenSnapshot } from "../work/turn-changes";
 import { journalKey, lastEvent } from "../work/turns";
 import { followedThreads, readBranchView, readView, type View } from "../work/view";
 import { runHook, type HookAnswer, type HookCall, type RunningHook } from "./run";
 
-async function viewOf({ workspace, caller }: RunningHook, look?: Look): Promise<View> {
-  return readBranchView(await readWork(workspace, { caller }), { now: look?.now });
+async function viewOf({ workspace, caller }: RunningHook, taken?: TakenSnapshot): Promise<View> {
+  return readBranchView(await readWork(workspace, { caller }), { now: taken?.now });
 }
 
-export async function isFollowedHere(hook: RunningHook, look: Look): Promise<boolean> {
-  const view = await viewOf(hook, look);
+export async function isFollowedHere(hook: RunningHook, taken: TakenSnapshot): Promise<boolean> {
+  const view = await viewOf(hook, taken);
   const own = view.own.at(-1);
   return own !== undefined && (view.ofBranch.includes(own) || followedThreads(view).includes(own));
 }
 
 /** `isAnyWanted`: also what it has been told already, since its last turn. */
-export async function readNews(hook: RunningHook, look: Look, isAnyWanted = false): Promise<News | undefined> {
-  return newsFor(await viewOf(hook, look), hook.journal, isAnyWanted);
+export async function readNews(
+  hook: RunningHook,
+  taken: TakenSnapshot,
+  isAnyWanted = false,
+): Promise<News | undefined> {
+  return newsFor(await viewOf(hook, taken), hook.journal, isAnyWanted);
 }
 
 /** For a note that a sandbox kept from the vault, as Codex's does: its copy there, and the code as it is now. */
-export async function passNotesOn(hook: RunningHook, { order, now }: Look): Promise<void> {
+export async function passNotesOn(hook: RunningHook, { order, now }: TakenSnapshot): Promise<void> {
   const { catalog, records, store, checkout } = await viewOf(hook);
   hook.attempt(() => {
     catchUpVault(catalog);
@@ -42,8 +46,8 @@ export async function passNotesOn(hook: RunningHook, { order, now }: Look): Prom
 }
 
 /** Whether the conversation has changed files that no note of its thread covers, and that note is from before `notedBy`. */
-export async function hasUncoveredChanges(hook: RunningHook, look: Look, notedBy: number): Promise<boolean> {
-  const thread = (await viewOf(hook, look)).own.at(-1);
+export async function hasUncoveredChanges(hook: RunningHook, taken: TakenSnapshot, notedBy: number): Promise<boolean> {
+  const thread = (await viewOf(hook, taken)).own.at(-1);
   const note = thread?.notes.at(-1);
   if (!thread || thread.closing || (note?.at ?? 0) > notedBy) return false;
   return thread.turns.some(
@@ -63,7 +67,7 @@ export function introduce(call: HookCall): Promise<HookAnswer> {
 /** Does what a `continue` in the agent's shell could not. */
 export function takeUpAgain(call: HookCall, id: string): Promise<HookAnswer> {
   return runHook(call, async ({ workspace, caller }) => {
-    const work = workKnowing(await readWork(workspace, { caller }), id);
+    const work = withTranscriptOf(await readWork(workspace, { caller }), id);
     const { thread } = findStep(work, id);
     takeUp(readView(work, { also: [thread] }), thread);
     return {};
@@ -72,12 +76,12 @@ export function takeUpAgain(call: HookCall, id: string): Promise<HookAnswer> {
 
 /** After a compaction: the conversation's own thread, as `continue` gives it. */
 export function ownThreadText(view: View, thread: Thread): (budget: number, closing: string[]) => string {
-  const story = readStory(view, thread, true);
-  const own = story.words.turns.filter(({ conversation }) => conversation === callerKey(view.caller));
+  const continued = readContinueFacts(view, thread, true);
+  const own = continued.words.turns.filter(({ conversation }) => conversation === callerKey(view.caller));
   const whose =
-    own.length === story.words.turns.length
+    own.length === continued.words.turns.length
       ? "your own work so far"
       : `the thread that you took up; ${own[0] ? `the turns before turn ${own[0].number}` : "its turns"} are another chat's`;
   const opening = `Majordomus: your context was compacted. This is ${whose}.`;
-  return (budget, closing) => threadText(story, budget, opening, closing).briefing;
+  return (budget, closing) => threadText(continued, budget, opening, closing).briefing;
 }

@@ -8,7 +8,7 @@ import { findWorktree, worktreeKey, type Worktree } from "../git/worktrees";
 import { appendToJournal, claim, nextOrder, readJournal, type Entry, type Journal } from "../store/journal";
 import { stampOfName, stampOfTime } from "../store/record";
 import { locateStore, realPath, type Store } from "../store/workspace";
-import { positionIn } from "../work/look";
+import { positionIn } from "../work/turn-changes";
 import { lastEvent, promptlessTurn, runningJournals, turnsOf } from "../work/turns";
 import {
   conversationOf,

@@ -1,5 +1,5 @@
 // Finds and masks what seems to be a secret. `forms.ts` says what does.
-import { firstNames } from "../base/text";
+import { bothEnds, firstNames, withErrors } from "../base/text";
 import type { World } from "../base/world";
 import { formsFor } from "./forms";
 
@@ -61,4 +61,19 @@ function findSpans(text: string, others: readonly Span[]): Span[] {
     else merged.push(span);
   }
   return merged;
+}
+
+/** A longer prompt or reply loses its middle. */
+const MAX_KEPT_BYTES = 16_000;
+/** Masking sees this much of a longer text, which is far more than is ever kept or printed of either end. */
+const MAX_MASKED_BYTES = 256 * 1024;
+
+/** Masked before it is cut: half of a token would not be recognised. */
+export function maskedWithin(text: string, bytes: number = MAX_KEPT_BYTES): string {
+  return bothEnds(maskLikelySecrets(bothEnds(text.trim(), MAX_MASKED_BYTES)), bytes);
+}
+
+/** A failed command's output, masked: both of its ends, and the lines between them that report an error. */
+export function maskedOutput(output: string, bytes = Infinity): string {
+  return withErrors(maskedWithin(output, Infinity), Math.min(bytes, MAX_KEPT_BYTES));
 }

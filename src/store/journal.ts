@@ -5,6 +5,7 @@ import { constants, writeFileSync } from "node:fs";
 import { sep } from "node:path";
 import {
   isHost,
+  type Caller,
   type Conversation,
   type Host,
   type Todo,
@@ -14,9 +15,10 @@ import {
 } from "../base/conversation";
 import { checksum, isJsonObject, objectAt, parseJsonObject, type JsonObject } from "../base/text";
 import { DAY } from "../base/time";
+import { worktreeKey } from "../git/worktrees";
 import { modifiedAt, readJsonFile, readText, removeFile, withPlainFile } from "../system/files";
 import { jotDown, listVaultFolder, replaceInGitDirectory } from "./vault";
-import type { Store } from "./workspace";
+import type { Store, Workspace } from "./workspace";
 import { ensureFolder, makePrivate, replaceFile } from "./write-files";
 
 export const TURN_LIFETIME: number = 14 * DAY;
@@ -119,6 +121,10 @@ export function readJournal(store: Store, conversation: Conversation | undefined
   const name = journalName(conversation, worktree);
   const bounded = conversation && { host: conversation.host, id: conversation.id.slice(0, MAX_ID_LENGTH) };
   return { name, conversation: bounded, events: readNamed(store, name)?.events ?? [] };
+}
+
+export function journalOf({ store, checkout }: Omit<Workspace, "world">, { conversation }: Caller): Journal {
+  return readJournal(store, conversation, worktreeKey(checkout));
 }
 
 /** Those whose names begin with `prefix`, and that were written to `since`, by the machine's clock. */

@@ -1,6 +1,6 @@
 // A worktree, and where its data lies. No symbolic link may lead that astray.
 import { accessSync, constants, lstatSync, realpathSync, statSync } from "node:fs";
-import { dirname, join, relative, sep } from "node:path";
+import { dirname, isAbsolute, join, relative, resolve, sep } from "node:path";
 import { errorMessage, Failure, orElse, tolerating } from "../base/failure";
 import type { World } from "../base/world";
 import { readCheckout, type Checkout } from "../git/checkout";
@@ -123,4 +123,14 @@ export function otherStores(store: Store, isWanted: (root: string) => boolean): 
       return [];
     }
   });
+}
+
+/** A path that the user gave, from the worktree's root, which is "". The file need not exist any more. */
+export function pathFromRoot({ world, checkout: { root } }: Workspace, given: string): string {
+  const absolute = resolve(realPath(world.cwd) ?? world.cwd, given);
+  const path = [absolute, realPath(absolute) ?? absolute]
+    .map((each) => withSlashes(relative(root, each)))
+    .find((each) => !isAbsolute(each) && !`${each}/`.startsWith("../"));
+  if (path !== undefined) return path;
+  throw new Failure("usage", `${given} is outside this worktree`, { hint: `give a path in ${root}` });
 }

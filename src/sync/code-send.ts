@@ -9,10 +9,10 @@ import type { Workspace } from "../store/workspace";
 import { storeAdopted, withTranscripts } from "../work/adopt";
 import { identifyCaller } from "../work/caller";
 import { isOnlyCallers } from "../work/choose";
+import { withTurnsSeen } from "../work/continue";
 import { newestSnapshot } from "../work/notes";
 import { readWork, type Work } from "../work/read";
-import { withTurnsSeen } from "../work/story";
-import { hasNoteOrChange, isOpen, type Thread } from "../work/thread";
+import { hasNoteOrChange, isOpen, isUsers, notedAt, type Thread } from "../work/thread";
 import { readView, type View } from "../work/view";
 import { wordsReader } from "../work/words";
 import { prepareCode } from "./code-outgoing";
@@ -63,7 +63,7 @@ function travels(work: Work, thread: Thread): boolean {
 }
 
 function threadIn({ threads }: Work, id: string, folder: Folder | undefined): Thread | undefined {
-  const own = threads.filter(({ teammate }) => teammate === undefined);
+  const own = threads.filter(isUsers);
   const withStep = own.find(({ steps }) => steps.some((step) => step.id === id));
   return withStep ?? own.find((each) => each.id === folder?.sent?.thread);
 }
@@ -141,11 +141,10 @@ async function addThread(sending: Sending, thread: Thread): Promise<Snapshot | u
 
   const said = exchange.chat && keeps.replies ? wordsReader(view)(thread) : undefined;
   const before = earlier.flatMap(([, { sent }]) => sent?.turns ?? []);
-  const notedAt = thread.notes.at(-1)?.order ?? 0;
   const turns = turnsToSend(thread, said, before)
     .map((turn) => (said ? allowedOf(turn, keeps, view.world.now()) : turn))
     // Without its words, a turn that a note covers tells nothing.
-    .filter((turn) => turn.words ?? (turn.end_order > notedAt || turn.id === name))
+    .filter((turn) => turn.words ?? (turn.end_order > notedAt(thread) || turn.id === name))
     .map((turn) => {
       // A file that stays here would pass for lost work there.
       const files = turn.files.filter(([path]) => !withheld?.some((file) => file.path === path));

@@ -7,6 +7,7 @@ import { isInsidePath } from "../base/tree-state";
 import { sha256 } from "../base/world";
 import { isBranchName } from "../git/checkout";
 import type { Keeps } from "../policy/policy";
+import { maskedOutput, maskedWithin } from "../secrets/likely";
 import {
   journalName,
   readJournal,
@@ -18,7 +19,6 @@ import {
   type JournalEvent,
   type KeptWords,
 } from "../store/journal";
-import { maskedOutput, maskedWithin } from "../work/look";
 import type { Work } from "../work/read";
 import type { Thread, Turn } from "../work/thread";
 import { journalKey, lastEvent, turnsOf } from "../work/turns";

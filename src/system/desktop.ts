@@ -1,9 +1,10 @@
 // The user's own editor and browser.
 import { mkdtempSync, readFileSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { asFailure, Failure, withCauses } from "../base/failure";
 import { shellQuote } from "../base/text";
-import { loadOs, type Environment, type World } from "../base/world";
+import type { Environment, World } from "../base/world";
 import { discard } from "./files";
 import { IS_WINDOWS, isTerminal, STDIN } from "./process";
 import { findProgram, runInShell, startProgram } from "./programs";
@@ -18,7 +19,7 @@ export async function withEditedNote<T>(world: World, text: string, store: (note
       hint: "set one of them, or give the note on stdin or with --file",
     });
   }
-  const draft = join(mkdtempSync(join(loadOs().tmpdir(), "majordomus-")), "HANDOVER.md");
+  const draft = join(mkdtempSync(join(tmpdir(), "majordomus-")), "HANDOVER.md");
   writeFileSync(draft, text, { mode: 0o600 });
   const argument = IS_WINDOWS ? `"${draft}"` : shellQuote(draft);
   const env = { ...world.env, NoDefaultCurrentDirectoryInExePath: "1" };

@@ -1,9 +1,11 @@
 // This process: the system that it runs on, its standard streams, and the tag by which other processes know it.
 import { fstatSync, lstatSync, readFileSync, readlinkSync, writeSync } from "node:fs";
+import { homedir, hostname } from "node:os";
+import { isatty } from "node:tty";
 import { orElse, succeeds, tolerating } from "../base/failure";
 import { safeLine, safeText } from "../base/text";
 import { sleepSync } from "../base/time";
-import { loadOs, loadTty, type Environment } from "../base/world";
+import type { Environment } from "../base/world";
 
 export const IS_WINDOWS = process.platform === "win32";
 export const IS_LINUX = process.platform === "linux";
@@ -12,7 +14,7 @@ export const HAS_FILE_MODES = !IS_WINDOWS;
 
 /** Hosts on Windows go by the profile, even where Git Bash has set HOME. */
 export function homeOf(env: Environment): string {
-  return (IS_WINDOWS ? env.USERPROFILE : env.HOME) || loadOs().homedir();
+  return (IS_WINDOWS ? env.USERPROFILE : env.HOME) || homedir();
 }
 
 // Plain descriptors: touching process.stdout costs start-up time, and process.stdin makes later reads fail.
@@ -24,7 +26,7 @@ const STYLES = { bold: 1, dim: 2, red: 31, green: 32, yellow: 33 };
 export type Paint = (style: keyof typeof STYLES, text: string) => string;
 
 export function isTerminal(descriptor: number): boolean {
-  return orElse(false, () => fstatSync(descriptor).isCharacterDevice() && loadTty().isatty(descriptor));
+  return orElse(false, () => fstatSync(descriptor).isCharacterDevice() && isatty(descriptor));
 }
 
 export function painter(descriptor: number, env: Environment): Paint {
@@ -99,7 +101,7 @@ function identity(): { started: string; space: string } {
 
 /** A pid means something only on one boot of one machine, in one PID namespace. */
 function pidSpace(): string {
-  if (!IS_LINUX) return `h${loadOs().hostname().toLowerCase()}`;
+  if (!IS_LINUX) return `h${hostname().toLowerCase()}`;
   // Without /proc the namespace is unknown, so no other process may judge our pid.
   return orElse(`u${uniqueWord()}`, () => {
     const boot = readFileSync("/proc/sys/kernel/random/boot_id", "utf8").slice(0, 13);

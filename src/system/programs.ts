@@ -2,11 +2,12 @@
 // does any system whose PATH has an empty or relative entry: a project that was just cloned could supply our `git`.
 import { spawn, spawnSync, type ChildProcess, type SpawnSyncOptions, type SpawnSyncReturns } from "node:child_process";
 import { existsSync } from "node:fs";
+import { constants } from "node:os";
 import { basename, delimiter, isAbsolute, join } from "node:path";
 import { sync as which } from "which";
 import { errorCode, orElse } from "../base/failure";
 import type { RecordHeader } from "../base/results";
-import { loadOs, type Environment, type World } from "../base/world";
+import type { Environment, World } from "../base/world";
 import { IS_LINUX, IS_WINDOWS } from "./process";
 
 export interface RunOptions extends SpawnSyncOptions {
@@ -88,7 +89,7 @@ export function runInShell(command: string, options: RunOptions): number {
 /** As a shell would report it. Throws if the program did not start. */
 export function exitStatus({ status, signal, error }: Pick<RunResult, "status" | "signal" | "error">): number {
   if (error) throw error;
-  return status ?? 128 + (signal ? loadOs().constants.signals[signal] : 0);
+  return status ?? 128 + (signal ? constants.signals[signal] : 0);
 }
 
 function launchSettings(options: RunOptions): RunOptions {

@@ -22,13 +22,13 @@ import { findTranscripts } from "../hosts/transcripts";
 import { journalName, replaceJournal, type Journal, type JournalEvent } from "../store/journal";
 import { keepsOf } from "../store/policy-file";
 import { modifiedAt } from "../system/files";
-import { lookAtWorktree, positionIn } from "./look";
 import { findStep, readWorkAsStored, type Work } from "./read";
 import type { Thread, Turn } from "./thread";
+import { takeSnapshot, positionIn } from "./turn-changes";
 import { journalKey, turnsOf } from "./turns";
-import { pathInWorktree, readPartHere } from "./words";
+import { pathInWorktree, readWorktreeTranscript } from "./words";
 
-interface Adopting {
+interface TranscriptSearch {
   /** Only this host's transcripts. */
   from?: Host;
   /** Read all of them, and not only as many as it takes to find the work in hand. */
@@ -48,20 +48,20 @@ const NOW = Number.MAX_SAFE_INTEGER;
 type Adopted = Journal & { transcript: Transcript };
 
 /** The same work, with the conversations of this worktree that no hook saw. Nothing is stored: see `storeAdopted`. */
-export function withTranscripts(work: Work, adopting: Adopting, now?: Capture): Work {
-  const { isThorough, reference } = adopting;
+export function withTranscripts(work: Work, search: TranscriptSearch, now?: Capture): Work {
+  const { isThorough, reference } = search;
   let { caller } = work;
   const found: Adopted[] = [];
   const isMissing = (id: string | undefined): boolean =>
     id !== undefined && !found.some((each) => hasTurn(each, id)) && !threadNamed(work, id);
   const continued = new Set<string | undefined>();
   let [left, bytes] = [MAX_READ, 0];
-  for (const file of unhookedTranscripts(work, adopting)) {
+  for (const file of unhookedTranscripts(work, search)) {
     const isEnough =
       (left <= 0 && ![...continued].some(isMissing)) || (found.length > FURTHER && bytes > MAX_READ_BYTES);
     if (isEnough && !isThorough && !isMissing(reference)) break;
     bytes += statSync(file.path, { throwIfNoEntry: false })?.size ?? 0;
-    const transcript = readOrName(work, file);
+    const transcript = readOrWarn(work, file);
     const last = transcript?.turns.at(-1);
     if (!transcript || !last) continue;
     const journal = journalFrom(work, file, transcript, (now ??= capture(work)));
@@ -85,7 +85,7 @@ export function withTranscripts(work: Work, adopting: Adopting, now?: Capture): 
   return adopted.length > 0 ? withJournals(work, adopted, caller) : work;
 }
 
-function unhookedTranscripts(work: Work, { from, reference }: Adopting): TranscriptFile[] {
+function unhookedTranscripts(work: Work, { from, reference }: TranscriptSearch): TranscriptFile[] {
   const isHooked = ({ events }: Journal): boolean =>
     events.some((event) => event.kind === "conversation" && event.isHooked);
   const hooked = new Set(work.journals.filter(isHooked).map(({ name }) => name));
@@ -104,7 +104,7 @@ function unhookedTranscripts(work: Work, { from, reference }: Adopting): Transcr
 function withJournals(work: Work, adopted: Adopted[], caller: Caller): Work {
   const reread = (): Work => readWorkAsStored(work, { caller, journals: [...work.journals, ...adopted] });
   let result = reread();
-  // Oldest first, since the ID that one was given names a thread only by what those before it did.
+  // Each `continue ID` is replayed, oldest first: an earlier one changes which thread a later ID names.
   const joins = adopted
     .flatMap(({ events, transcript }) => transcript.turns.map(({ at, continued }) => ({ events, at, continued })))
     .sort((one, other) => one.at - other.at);
@@ -117,9 +117,9 @@ function withJournals(work: Work, adopted: Adopted[], caller: Caller): Work {
   return result;
 }
 
-function readOrName(work: Work, file: TranscriptFile): Transcript | undefined {
+function readOrWarn(work: Work, file: TranscriptFile): Transcript | undefined {
   try {
-    return readPartHere(work, file, [work.store.root]);
+    return readWorktreeTranscript(work, file, [work.store.root]);
   } catch (error) {
     work.world.warn(`the transcript ${file.path} cannot be read: ${errorMessage(error)}`);
     return undefined;
@@ -162,7 +162,7 @@ function journalFrom(work: Work, file: TranscriptFile, transcript: Transcript, n
     const turn = checksum(`${conversationKey(file)} ${at} ${index}`);
     events.push({ kind: "prompt", id: turn, order: at, position, at, clock: at });
     const seen = storedEnds.get(turn);
-    // An earlier look was nearer in time, and its snapshot may hold what has since been lost.
+    // An earlier `continue` saw it nearer in time, and its snapshot may hold what has since been lost.
     if (seen?.at === endedAt && seen.ending === ending) events.push(seen);
     else {
       events.push({
@@ -184,7 +184,7 @@ function journalFrom(work: Work, file: TranscriptFile, transcript: Transcript, n
   return { name, conversation: { host, id }, events, transcript };
 }
 
-/** Each turn's files, with their versions as they are now. No file that changed after `ended` was a command's. */
+/** Each turn's files, in their present versions. A change after `ended` is not put down to a shell command. */
 function changesOfTurns(work: Work, turns: TurnWords[], now: Capture, ended: number): [string, string][][] {
   const { root } = work.store;
   const began = turns[0]?.at ?? 0;
@@ -212,7 +212,7 @@ function changesOfTurns(work: Work, turns: TurnWords[], now: Capture, ended: num
 export function storeAdopted(work: Work, thread: Thread): void {
   const unstored = thread.turns.filter(({ end }) => end?.asOf === NOW);
   if (unstored.length === 0 || !keepsOf(work).hooks) return;
-  const { order, now } = lookAtWorktree(work);
+  const { order, now } = takeSnapshot(work);
   const last = thread.turns.findLast(({ files }) => files.size > 0);
   if (last?.end?.asOf === NOW && last.branch === work.checkout.branch && thread.uncommitted.length > 0)
     last.snapshot = last.end.snapshot = now.id;

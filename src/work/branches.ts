@@ -1,5 +1,5 @@
-// A branch's name is not the branch: names are changed, deleted and used again. Only the reflog tells, and each step
-// holds how its branch began, so that no clock and no file time has to.
+// Branch names are changed, deleted and used again. Each step stores how the reflog says that its branch began, which
+// tells two branches of one name apart.
 import { DETACHED, isObjectId } from "../base/tree-state";
 import { branchEvents, hasReftable, headEvents, namingEvents, type ReflogEvent } from "../git/branches";
 import { isBranchName, type Checkout } from "../git/checkout";
@@ -21,7 +21,7 @@ export interface BranchLife {
 export type BranchLives = ReadonlyMap<string, BranchLife>;
 
 /** The branch that a step is of, under its present name. */
-export interface Home {
+export interface StepBranch {
   branch: string;
   /** The step is of a branch that had this name before it was deleted or made anew. */
   isEarlier: boolean;
@@ -81,17 +81,14 @@ export function branchOfStep(
   branch: string,
   start: string | undefined,
   isComparable: boolean,
-): Home {
+): StepBranch {
   const life = lives.get(branch);
-  const isOfLife = life !== undefined && (!isComparable || life.start === start);
-  if (branch === DETACHED || (isOfLife && (start !== undefined || !isComparable || life.namedAt === undefined))) {
-    return { branch, isEarlier: false };
-  }
+  if (branch === DETACHED || (life && (!isComparable || life.start === start))) return { branch, isEarlier: false };
   const tookIt = (other: BranchLife): boolean =>
     other.formerNames.includes(branch) && (!isComparable || other.start === undefined || other.start === start);
-  const renamed = isOfLife ? undefined : [...lives.values()].find(tookIt);
-  if (renamed || isOfLife) return { branch: renamed?.branch ?? branch, isEarlier: false };
-  // Git may have expired the beginning that the step names, and kept one before it.
+  const renamed = [...lives.values()].find(tookIt);
+  if (renamed) return { branch: renamed.branch, isEarlier: false };
+  // The step is of an earlier branch only if this one got its name later. Otherwise git has merely expired the entry.
   return { branch, isEarlier: (life?.namedAt ?? -1) >= parseInt(start ?? "0") * 1000 };
 }
 

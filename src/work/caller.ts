@@ -38,7 +38,7 @@ export function openWork(world: World, told?: Caller, mayMove = false): Promise<
   return readWork(workspace, { caller: identifyCaller(workspace, told) });
 }
 
-/** Whose hook was told of this MCP call, and the worktree that it is in, which the server need not be. */
+/** The conversation that made an MCP call, and its folder, as its hook noted them. The server knows neither. */
 export function findCall(world: World, host: Host, callId: string): { caller: Caller; cwd?: string } | undefined {
   const worktree = findWorktree(world.cwd);
   const store = worktree && locateStore(worktree.commonDir, worktree.commonDir, world.warn);

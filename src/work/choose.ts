@@ -1,11 +1,22 @@
-// The three choices: which thread a reader gets, which a note joins, and which `done` ends. Nothing here asks git.
+// Which thread a reader gets, a note joins, `done` ends and `--resolve` prints. Nothing here asks git.
 import { callerKey } from "../base/conversation";
 import { MINUTE } from "../base/time";
-import { COMMITTED, hasNoteOrChange, isOpen, isUnfinished, type Join, type RecordStep, type Thread } from "./thread";
+import {
+  COMMITTED,
+  hasNote,
+  hasNoteOrChange,
+  isOpen,
+  isUnfinished,
+  isUsers,
+  notedAt,
+  type Join,
+  type RecordStep,
+  type Thread,
+} from "./thread";
 import { lastEvent } from "./turns";
 import type { View } from "./view";
 
-export interface Joined {
+export interface ThreadChoice {
   /** Undefined for a new one. */
   thread: Thread | undefined;
   /** It has a note with another Objective. */
@@ -20,9 +31,6 @@ export interface Resolved {
   /** The newest, when an older record of this worktree won over it. */
   newer?: RecordStep;
 }
-
-const isUsers = ({ teammate }: Thread): boolean => teammate === undefined;
-const hasNote = ({ notes }: Thread): boolean => notes.length > 0;
 
 /** The user's open threads here, newest first. */
 export function openThreads({ here }: View): Thread[] {
@@ -39,14 +47,12 @@ export function ownThread({ own, here, caller, ofBranch }: View): Thread | undef
   const thread = own.findLast(isUsable);
   if (caller.conversation || !thread) return thread;
   const continued = thread.joins.findLast(({ conversation }) => conversation === undefined)?.order ?? 0;
-  const isOutweighed = ofBranch.some(
-    (other) => other !== thread && isUsers(other) && (other.notes.at(-1)?.order ?? 0) > continued,
-  );
+  const isOutweighed = ofBranch.some((other) => other !== thread && isUsers(other) && notedAt(other) > continued);
   return isOutweighed ? undefined : thread;
 }
 
 /** Of these, the newest whose note was written from the subfolder where the caller stands, or from further down. */
-function nearest({ subfolder }: View, threads: readonly Thread[]): Thread | undefined {
+function threadOfSubfolder({ subfolder }: View, threads: readonly Thread[]): Thread | undefined {
   const depthOf = ({ notes }: Thread): number => {
     const [outer = "", inner = ""] = [notes.at(-1)?.entry.header.subfolder ?? "", subfolder].sort();
     return `${inner}/`.startsWith(`${outer}/`) ? outer.length : 0;
@@ -65,7 +71,7 @@ export function threadToBrief(view: View): Thread | undefined {
     !conversation && host !== undefined && host === view.caller.host && view.world.now() - order < MINUTE;
   const awaited = view.here.find(({ joins }) => joins.slice(-1).some(isAwaited));
   if (awaited) return noted.find((thread) => thread === awaited);
-  return nearest(view, noted) ?? noted[0];
+  return threadOfSubfolder(view, noted) ?? noted[0];
 }
 
 /** Whether the thread is only the caller's own conversation, of which it needs no telling. */
@@ -80,7 +86,7 @@ export function threadsToContinue(view: View): Thread[] {
     turns.every(({ journal }) => lastEvent(journal, "conversation")?.isScripted);
   // A script's "are you back?" meets the same limit, and must not hide the conversation that met it first.
   const isSlight = (thread: Thread): boolean => !hasNoteOrChange(thread) && isScripted(thread);
-  // A host that gives no id, and was killed in a turn, seems to have two running. The caller is most likely the newer.
+  // After a crash, a host that gives no id seems to run two turns. The newer is taken for the caller's, and skipped.
   const asking = view.here.find(({ turns }) =>
     turns.some(({ agent, ending }) => agent === view.caller.host && !ending),
   );
@@ -90,12 +96,13 @@ export function threadsToContinue(view: View): Thread[] {
   const talked = view.here.filter((thread) => thread.status === "settled" && isUsers(thread) && !isScripted(thread));
   // What a person continued yesterday must not hide the conversation that has been held since.
   const usedAt = Math.max(own?.newest.order ?? 0, ...(own?.joins ?? []).map(({ order }) => order));
-  const rivals = [...open.filter((thread) => !isSlight(thread)), ...(own && !isOpen(own) ? talked : [])];
+  const weighty = open.filter((thread) => !isSlight(thread));
+  const rivals = [...weighty, ...(own && !isOpen(own) ? talked : [])];
   const isOutdated = !view.caller.conversation && rivals.some(({ turns }) => (turns.at(-1)?.order ?? 0) > usedAt);
   const ranked = [
     own?.status === "merged" || isOutdated ? undefined : own,
-    nearest(view, open),
-    ...open.filter((thread) => !isSlight(thread)),
+    threadOfSubfolder(view, open),
+    ...weighty,
     ...talked,
     ...open,
   ];
@@ -119,12 +126,12 @@ export function threadsToCompare(view: View): Thread[] {
 }
 
 /** `alike` is the first of `threadsToCompare` with the note's Objective. */
-export function threadToJoin(view: View, alike: Thread | undefined): Joined {
+export function threadToJoin(view: View, alike: Thread | undefined): ThreadChoice {
   const { caller, ofBranch, store, own: visited } = view;
   const own = ownThread(view);
-  // What it said with `continue` outranks an Objective that another thread happens to share.
+  // The caller's `continue` outranks another thread with the same Objective.
   const wasSaid = own?.joins.some(
-    ({ conversation, order }) => conversation === callerKey(caller) && order > (own.notes.at(-1)?.order ?? 0),
+    ({ conversation, order }) => conversation === callerKey(caller) && order > notedAt(own),
   );
   if (alike && (alike === own || !wasSaid)) return { thread: alike };
   const open = openThreads(view).filter((thread) => hasNote(thread) && ofBranch.includes(thread));
@@ -136,7 +143,7 @@ export function threadToJoin(view: View, alike: Thread | undefined): Joined {
     own ?? (isPerson ? open.toSorted((left, right) => writtenHere(right) - writtenHere(left))[0] : undefined);
   const isNew = !thread || thread.status === "merged";
   if (!isNew && hasNote(thread)) return { thread, isReplacing: true };
-  // It may have taken its job to a new branch.
+  // The caller's thread on another branch is named too, since this may be the same job.
   const left = visited.findLast((each) => hasNote(each) && isUnfinished(each) && !view.here.includes(each));
   const others = openThreads(view).filter((each) => each !== thread && hasNoteOrChange(each));
   return { thread: isNew ? undefined : thread, passedOver: wasSaid ? [] : left ? [left, ...others] : others };
@@ -158,7 +165,6 @@ export function threadsToEnd(view: View): Thread[] {
   return thread && !thread.closing ? [thread] : [];
 }
 
-/** The record that speaks for a thread. */
 export function recordOfThread({ closing, notes }: Thread): RecordStep | undefined {
   return closing ?? notes.at(-1);
 }
@@ -183,8 +189,7 @@ export function recordToResolve(
         .flatMap((thread) => {
           // Notes from before a thread was last finished are history.
           const since =
-            thread.steps.findLast((step) => step.kind === "done" && step.order < (thread.notes.at(-1)?.order ?? 0))
-              ?.order ?? 0;
+            thread.steps.findLast((step) => step.kind === "done" && step.order < notedAt(thread))?.order ?? 0;
           const record = thread.notes.findLast((note) => note.order > since && (only?.has(note) ?? true) && test(note));
           return record ? { thread, record } : [];
         })
@@ -197,11 +202,11 @@ export function recordToResolve(
   };
   const users = noted.filter(isUsers);
   const open = users.filter(isUnfinished);
-  const preferred = isNewestWanted ? undefined : (ownThread({ ...view, here: open }) ?? nearest(view, open));
+  const preferred = isNewestWanted ? undefined : (ownThread({ ...view, here: open }) ?? threadOfSubfolder(view, open));
   const found = (preferred && open.includes(preferred) ? among([preferred]) : undefined) ?? among(open);
   if (found) return found;
 
-  // Finished work is never offered as open, whichever task the closing record is of.
+  // With nothing open the closing record is given, even if `--task` matched only a note before it.
   const ended = lastEnded(
     users.filter(({ steps }) => !only || steps.some((step) => step.kind !== "turn" && only.has(step))),
   );

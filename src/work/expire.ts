@@ -30,7 +30,7 @@ const NOTE_SNAPSHOT_LIFE = 30 * DAY;
 const MAX_VAULT_BYTES = 1024 ** 3;
 
 /** What stays of the journals and of the records' marks. */
-interface Kept {
+interface KeepRules {
   turn: (turn: Turn) => boolean;
   /** Asked of the events that belong to no turn. */
   event: (event: JournalEvent, journal: Journal) => boolean;
@@ -136,8 +136,8 @@ export function forgetAllTurns(work: Work): { journals: number; snapshots: numbe
   return { journals: journals.length, snapshots };
 }
 
-/** Returns how many snapshots went. The objects go first, so that an interrupted run still finds what held them. */
-function erase({ store, journals, threads }: Work, kept: Kept): number {
+/** Returns how many snapshots went. Objects go before the journals that name them, so a second run finds the rest. */
+function erase({ store, journals, threads }: Work, kept: KeepRules): number {
   const startedAt = Date.now();
   const read = new Map(journals.map(({ name, events }) => [name, { events, turns: [] as Turn[] }]));
   for (const turn of threads.flatMap(({ turns }) => turns)) read.get(turn.journal.name)?.turns.push(turn);
@@ -152,12 +152,13 @@ function erase({ store, journals, threads }: Work, kept: Kept): number {
   const held = snapshotsIn([...trimmed.flatMap(({ journal }) => journal.events), ...marks]);
   const dropped = new Set([...held].filter((id) => !staying.has(id)));
 
-  const [needed, doomed] = [staying, dropped].map((ids) => new Set([...ids].flatMap((id) => objectsOf(store, id))));
-  // The lists go last, so that an interrupted `forget` still finds what they held.
+  const objectsIn = (ids: Set<string>): Set<string> => new Set([...ids].flatMap((id) => objectsOf(store, id)));
+  const [needed, doomed] = [objectsIn(staying), objectsIn(dropped)];
+  // For the same reason a snapshot's own object goes after those of its files.
   const objects = [...listObjects(store)].sort(([left], [right]) => +dropped.has(left) - +dropped.has(right));
   // Another process may have written an object and not yet the step that names it, so a young one stays.
   for (const [id, { mtimeMs }] of objects)
-    if (!needed?.has(id) && mtimeMs < startedAt - (doomed?.has(id) ? -1 : HOUR)) removeFile(objectPath(store, id));
+    if (!needed.has(id) && mtimeMs < startedAt - (doomed.has(id) ? -1 : HOUR)) removeFile(objectPath(store, id));
 
   for (const mark of marks) if (!kept.mark(mark)) unmarkRecord(store, mark);
   for (const { journal, events } of trimmed) {
@@ -173,13 +174,12 @@ export function snapshotsIn(holders: readonly (JournalEvent | RecordMark)[]): Se
   return new Set(holders.flatMap((each) => ("snapshot" in each && each.snapshot) || []));
 }
 
-/** The snapshot's own object, and those that it needs. */
 function objectsOf(store: Store, id: string): string[] {
   const { files = [], commits } = readSnapshot(store, id) ?? {};
   return [id, commits ?? [], ...files.map(({ object, base }) => (object ? [object, base] : []))].flat();
 }
 
-function keptEvents(journal: Journal, turns: readonly Turn[], kept: Kept): JournalEvent[] {
+function keptEvents(journal: Journal, turns: readonly Turn[], kept: KeepRules): JournalEvent[] {
   const staying = new Map(turns.filter(kept.turn).map((turn) => [turn.id, turn]));
   const about = lastEvent(journal, "conversation");
   let current: Turn | undefined;

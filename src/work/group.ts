@@ -23,23 +23,23 @@ export function groupThreads(records: readonly RecordStep[], turns: ReadonlyMap<
     const key = teammate === undefined ? id : `${id} ${teammate}`;
     return drafts.get(key) ?? (drafts.set(key, { id, teammate, records: [], turns: [], joins: [] }).get(key) as Draft);
   };
-  const counted = fileRecords(records);
+  const counted = assignThreads(records);
   for (const record of counted) draftOf(record.thread, record.teammate).records.push(record);
   const closings = counted.filter(({ kind }) => kind === "done");
-  const endsMore = closings.filter(
-    ({ entry, teammate }) => entry.header.ends === "branch" || (teammate ?? COMMITTED) !== COMMITTED,
+  const wideClosings = closings.filter(
+    ({ entry, teammate }) => entry.header.ends === "branch" || (teammate && teammate !== COMMITTED),
   );
 
   const ownRecords = recordsByJournal(counted, [...turns.keys()]);
   const visitedDrafts = new Map<string, Draft[]>();
   for (const [journal, ofJournal] of turns) {
-    const visited = followConversation(journal, ofJournal, ownRecords.get(journal) ?? [], draftOf, endsMore);
+    const visited = followConversation(journal, ofJournal, ownRecords.get(journal) ?? [], draftOf, wideClosings);
     for (const turn of ofJournal) draftOf(turn.thread, turn.teammate).turns.push(turn);
     visitedDrafts.set(journal.name, visited);
   }
 
   const threads = new Map(
-    [...drafts.values()].flatMap((draft) => finish(draft, endsMore).map((thread) => [draft, thread] as const)),
+    [...drafts.values()].flatMap((draft) => threadFrom(draft, wideClosings).map((thread) => [draft, thread] as const)),
   );
   return {
     threads: [...threads.values()].sort(newestFirst),
@@ -50,7 +50,7 @@ export function groupThreads(records: readonly RecordStep[], turns: ReadonlyMap<
 }
 
 /** Gives each record its thread, and returns those that count: one that was filed again in another thread does not. */
-function fileRecords(records: readonly RecordStep[]): RecordStep[] {
+function assignThreads(records: readonly RecordStep[]): RecordStep[] {
   const byChain = new Map<string, string>();
   const ofBranch = new Map<string, string>();
   const replaced = new Map<string, RecordStep>();
@@ -79,7 +79,7 @@ function fileRecords(records: readonly RecordStep[]): RecordStep[] {
   return records.filter(({ id }) => !replaced.has(id));
 }
 
-/** The records that each journal's conversation wrote: by their header, or where the host gave no id, by its tool hook. */
+/** Each conversation's records: by their header, or where that names none, by the journal's `noted` events. */
 function recordsByJournal(records: readonly RecordStep[], journals: readonly Journal[]): Map<Journal, RecordStep[]> {
   const byKey = new Map(journals.map((journal) => [journalKey(journal) ?? journal.name, journal]));
   const byNote = new Map(
@@ -103,7 +103,7 @@ function followConversation(
   turns: readonly Turn[],
   records: readonly RecordStep[],
   draftOf: (id: string, teammate?: string) => Draft,
-  endsMore: readonly RecordStep[],
+  wideClosings: readonly RecordStep[],
 ): Draft[] {
   const joins = journal.events.filter((event) => event.kind === "joined");
   const orderOf = (each: Step | (typeof joins)[number]): number =>
@@ -131,7 +131,7 @@ function followConversation(
         const closing = closingOf(
           draft,
           { ...each, branch: visit.branch || (note ?? each).branch },
-          endsMore,
+          wideClosings,
           each.prompt.order,
         );
         if (closing && closing.order >= visit.order) return false;
@@ -151,9 +151,8 @@ function followConversation(
       // `done ID` may end somebody else's thread, which takes no turn along.
       const draft = draftOf(each.thread);
       if (each.kind === "done" && !visits.has(draft)) continue;
-      if (each.kind === "note") for (const turn of [...uncovered, ...inProgress]) turn.thread = draft.id;
+      if (each.kind === "note") for (const turn of [...uncovered.splice(0), ...inProgress]) turn.thread = draft.id;
       if (each.kind === "note" || draft === current) enter(draft, each.order, each.branch);
-      if (each.kind === "note") uncovered = [];
     } else if (each.thread === undefined) {
       visits.clear();
       current = undefined;
@@ -172,8 +171,13 @@ function followConversation(
   return [...visits.keys()];
 }
 
-/** The newest record before `until` that ends the thread, which stands where `at` does. */
-function closingOf(draft: Draft, at: Step, endsMore: readonly RecordStep[], until = Infinity): RecordStep | undefined {
+/** The newest `done` before `until` that ends the thread, which is taken to be on the branch of the step `at`. */
+function closingOf(
+  draft: Draft,
+  at: Step,
+  wideClosings: readonly RecordStep[],
+  until = Infinity,
+): RecordStep | undefined {
   const note = draft.records.findLast(({ kind }) => kind === "note");
   const { change } = note?.entry.header ?? {};
   const ends = (closing: RecordStep): boolean => {
@@ -185,7 +189,7 @@ function closingOf(draft: Draft, at: Step, endsMore: readonly RecordStep[], unti
     return note && (header.change ?? change) ? header.change === change : placeOf(closing) === placeOf(at);
   };
   const own = draft.records.findLast(({ kind, order }) => kind === "done" && order < until);
-  const wider = endsMore.findLast((closing) => closing.order < until && ends(closing));
+  const wider = wideClosings.findLast((closing) => closing.order < until && ends(closing));
   return (wider?.order ?? 0) > (own?.order ?? 0) ? wider : own;
 }
 
@@ -194,8 +198,8 @@ function placeOf({ branch, worktree }: Step): string {
   return branch === DETACHED ? `${branch} ${worktree ?? ""}` : branch;
 }
 
-/** None when it is left with no step. */
-function finish(draft: Draft, endsMore: readonly RecordStep[]): Thread[] {
+/** A draft with no step makes no thread. */
+function threadFrom(draft: Draft, wideClosings: readonly RecordStep[]): Thread[] {
   const { id, teammate, records, joins } = draft;
   const turns = draft.turns.sort((left, right) => left.prompt.order - right.prompt.order);
   const notes = records.filter(({ kind }) => kind === "note");
@@ -208,7 +212,7 @@ function finish(draft: Draft, endsMore: readonly RecordStep[]): Thread[] {
     turns.length === 0 ? records : [...records, ...turns].sort((left, right) => left.order - right.order);
   const newest = steps.at(-1);
   if (!newest) return [];
-  // A turn that only talked does not move a note, nor a thread that its agent may merely have read from another branch.
+  // A turn with no edit takes a thread to its branch only if the thread has no note, and is that chat's own.
   const moves = (step: Step): boolean =>
     step.kind === "turn"
       ? step.files.size > 0 || (notes.length === 0 && !joins.some((join) => join.conversation === step.conversation))
@@ -221,7 +225,7 @@ function finish(draft: Draft, endsMore: readonly RecordStep[]): Thread[] {
     (last?.ending === "limit" && last.end?.kind === "stop" ? last.end : last?.prompt)?.order ?? 0,
     ...joins.map(({ order }) => order),
   );
-  const closing = closingOf(draft, placed, endsMore);
+  const closing = closingOf(draft, placed, wideClosings);
   return [
     {
       id,

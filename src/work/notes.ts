@@ -17,13 +17,12 @@ import { maskLikelySecrets } from "../secrets/likely";
 import { readNote, serveRecord, type StoredRecord } from "../store/catalog";
 import { readWords, TURN_LIFETIME, type KeptWords } from "../store/journal";
 import { keepsOf, policyOf } from "../store/policy-file";
-import type { RecordEntry } from "../store/record-list";
 import { clearIndex } from "../store/vault";
 import type { Work } from "./read";
 import type { RecordStep, Step, Thread, Turn } from "./thread";
 
 const MAX_NAME_BYTES = 200;
-/** As "yes", "2" and "carry on" have. */
+/** A prompt this short, such as "yes" or "carry on", names no work. */
 const MAX_BARE_BYTES = 20;
 
 export interface StepSnapshot {
@@ -31,11 +30,11 @@ export interface StepSnapshot {
   snapshot: Snapshot;
 }
 
-export function headerOf({ list, store }: Work, { entry }: RecordStep): RecordHeader {
-  return recordOf({ list, store }, entry).header;
+export function headerOf(work: Work, step: RecordStep): RecordHeader {
+  return recordOf(work, step).header;
 }
 
-function recordOf({ list, store }: Pick<Work, "list" | "store">, entry: RecordEntry): StoredRecord {
+function recordOf({ list, store }: Work, { entry }: RecordStep): StoredRecord {
   const record = list.open(entry);
   if (record) return record;
   clearIndex(store);
@@ -44,7 +43,7 @@ function recordOf({ list, store }: Pick<Work, "list" | "store">, entry: RecordEn
 
 /** The whole record, as commands give it. */
 export function serve(work: Work, step: RecordStep): { summary: RecordSummary; note: string; bytes: Buffer } {
-  const { summary, ...served } = serveRecord(work.store, recordOf(work, step.entry));
+  const { summary, ...served } = serveRecord(work.store, recordOf(work, step));
   return { ...served, summary: { ...summary, thread: step.thread } };
 }
 
@@ -58,7 +57,6 @@ export function nextActionName({ requiredSections: names }: SectionRules): strin
   return names.find((name) => /\bnext\b/i.test(name)) ?? names.at(-1);
 }
 
-/** The text of one required section; empty when the note lacks it. */
 export function sectionText(note: string, name: string | undefined, rules: SectionRules): string {
   return splitNote(note, rules).sections.find((section) => section.name === name)?.text ?? "";
 }
@@ -134,15 +132,15 @@ export function* lastingNotesOf(work: Work, { steps }: Thread): Generator<{ id: 
 }
 
 /**
- * The snapshot that stands for a thread. A turn that changed nothing speaks for it only while the work still lies there:
- * an agent that is merely asked where the work went must not hide the snapshot that has it.
+ * The thread's snapshot to restore. That of a turn with no edit counts only while it still holds the work: asking an
+ * agent "where did it go?" must not hide the snapshot that has it.
  */
 export function newestSnapshot({ store }: Work, { steps, notes, branch }: Thread): StepSnapshot | undefined {
   const withSnapshot = steps.filter(
     (step) => step.kind === "note" || (step.kind === "turn" && step.snapshot && (!notes[0] || step.branch === branch)),
   );
   const latest = withSnapshot.at(-1);
-  // Another machine sends only the snapshot that stands for the thread there.
+  // Another machine sends one snapshot of a thread, which is the one to restore.
   const changed =
     withSnapshot.findLast((step) => step.kind !== "turn" || step.files.size > 0 || step.worktree === undefined) ??
     latest;

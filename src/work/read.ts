@@ -1,24 +1,24 @@
 // Reads a repository's steps, and finds them by ID. Every command that deals with work begins here.
 import { existsSync } from "node:fs";
-import { isAbsolute, join, relative, resolve } from "node:path";
+import { join } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
+import type { Origin } from "../base/results";
 import { DETACHED, isObjectId } from "../base/tree-state";
 import { isPlainlyDefault } from "../git/branches";
 import { checkedBranchName } from "../git/checkout";
 import { rootOfWorktree, worktreeKey } from "../git/worktrees";
 import { findRecordName, readCatalog, worktreeOf, type Catalog } from "../store/catalog";
-import { agentsPath, readJournal, readJournals, type Journal } from "../store/journal";
+import { agentsPath, journalOf, readJournals, type Journal } from "../store/journal";
 import { readRecordMarks } from "../store/objects";
 import { idOfName } from "../store/record";
-import { listRecords, type RecordEntry, type RecordList, type ShortHeader } from "../store/record-list";
+import { listRecords, type RecordList, type ShortHeader } from "../store/record-list";
 import { folderHolds, listVaultFolder, takenOverIds } from "../store/vault";
-import { realPath, type Workspace } from "../store/workspace";
-import { withSlashes } from "../system/files";
-import { branchOfStep, readBranchLives, type BranchLives, type Home } from "./branches";
+import type { Workspace } from "../store/workspace";
+import { branchOfStep, readBranchLives, type BranchLives, type StepBranch } from "./branches";
 import { groupThreads, type Grouped } from "./group";
-import { COMMITTED, idBefore, shortId, type RecordStep, type Step, type Thread } from "./thread";
-import { positionOf, turnsOf, unseenEnd } from "./turns";
+import { COMMITTED, idBefore, isUsers, shortId, type RecordStep, type Step, type Thread } from "./thread";
+import { endInTranscript, positionOf, turnsOf } from "./turns";
 
 /** A repository's threads, as far as they can be known without asking git about the code. */
 export interface Work extends Workspace, Grouped {
@@ -55,7 +55,7 @@ export async function readWork(workspace: Workspace, options: ReadOptions = {}):
   return readWorkAsStored(workspace, options);
 }
 
-/** For a caller that has run `readWork` already, and cannot wait: one that holds the lock, say. */
+/** `readWork` with no upgrade, for code that cannot await, as under the lock. */
 export function readWorkAsStored(
   { world, checkout, store }: Workspace,
   { role = "reader", caller = {}, journals: given }: ReadOptions = {},
@@ -64,7 +64,7 @@ export function readWorkAsStored(
   const list = listRecords(catalog, role);
   const lives = readBranchLives(checkout);
   const takenOver = takenOverIds(store);
-  const own = caller.conversation && !given ? [readJournal(store, caller.conversation, worktreeKey(checkout))] : [];
+  const own = caller.conversation && !given ? [journalOf({ store, checkout }, caller)] : [];
   const journals = [...new Map([...(given ?? readJournals(store)), ...own].map((each) => [each.name, each])).values()];
 
   const roots = new Map([[worktreeKey(checkout), store.root]]);
@@ -76,11 +76,11 @@ export function readWorkAsStored(
       Object.assign(turn, branchOfStep(lives, branch, branchStart, key !== undefined), {
         worktree: key === undefined ? undefined : roots.get(key),
       });
+      // A teammate's later turns stay theirs, or they could add to the user's threads unasked.
+      if (takenOver.has(turn.id)) turn.teammate = undefined;
     }
-    // A teammate's later turns stay theirs, or they could add to the user's threads unasked.
-    for (const turn of ofJournal) if (takenOver.has(turn.id)) turn.teammate = undefined;
     const last = ofJournal.at(-1);
-    if (last) last.ending ??= unseenEnd(last)?.ending;
+    if (last) last.ending ??= endInTranscript(last)?.ending;
   }
   const records = recordSteps(catalog, list, lives, takenOver);
   const grouped = groupThreads(records, turns);
@@ -115,15 +115,14 @@ function recordSteps(
   const marks = readRecordMarks(store);
   const ownFolders = folders.filter(({ origin, holder }) => !origin && !holder);
   // Records in a row mostly share their short header, and there may be 10,000.
-  let shared: { entry: RecordEntry; home: Home; worktree: string | undefined; isGone: boolean } | undefined;
-  const known = new Map<ShortHeader, NonNullable<typeof shared>>();
+  const known = new Map<ShortHeader, { origin: Origin; home: StepBranch; worktree?: string; isGone: boolean }>();
   return entries.map((entry) => {
     const { header, origin, name, createdAt } = entry;
-    shared = known.get(header);
-    if (shared?.entry.origin !== origin) {
+    let shared = known.get(header);
+    if (shared?.origin !== origin) {
       const worktree = origin === "written" ? worktreeOf(store, header.repository, header.worktree) : undefined;
       const home = branchOfStep(lives, header.branch, header.branchStart, origin === "written" && !header.isThreadless);
-      known.set(header, (shared = { entry, home, worktree, isGone: worktree !== undefined && !existsSync(worktree) }));
+      known.set(header, (shared = { origin, home, worktree, isGone: worktree !== undefined && !existsSync(worktree) }));
     }
     const id = idOfName(name);
     const mark = marks.get(id);
@@ -152,7 +151,7 @@ export function threadOf({ threads }: Work, step: Step): Thread {
   return threads.find(({ id, teammate }) => id === step.thread && teammate === step.teammate) as Thread;
 }
 
-/** The step that an ID names, and its thread. A thread's own id names its newest step, unless that is a step's too. */
+/** The step that an ID names, and its thread. An ID that only a thread still has names its newest step. */
 export function findStep(work: Work, reference: string): NamedStep {
   const { threads, list, records, catalog } = work;
   const fits = (id: string): boolean => reference.length >= MIN_TURN_DIGITS && id.startsWith(reference);
@@ -168,7 +167,7 @@ export function findStep(work: Work, reference: string): NamedStep {
   }
   // The step that a thread is named for may be forgotten, expired, or on another machine.
   const named = threads.filter(({ id }) => id === reference || (isObjectId(id) && fits(id)));
-  const thread = named.find(({ teammate }) => teammate === undefined) ?? named[0];
+  const thread = named.find(isUsers) ?? named[0];
   const found = turns[0] ?? (thread && !list.named(`${reference}.md`) ? { thread, step: thread.newest } : undefined);
   if (found) return found;
   const step = records[list.named(findRecordName(catalog, reference))?.position ?? -1];
@@ -190,7 +189,7 @@ export function findOwnThread(work: Work, reference: string): Thread {
 /** The record that an ID names; for a turn's, the newest of its thread. */
 export function findRecord(work: Work, reference: string): RecordStep {
   const { thread, step } = findStep(work, reference);
-  // A forgotten note's id may still name its thread, but no other note may pass for it.
+  // This throws. A forgotten note's id may still name its thread, but must not give another note of that.
   if (work.catalog.forgotten.has(reference)) findRecordName(work.catalog, reference);
   const record = step.kind === "turn" ? (thread.notes.at(-1) ?? thread.closing) : step;
   if (record) return record;
@@ -199,19 +198,9 @@ export function findRecord(work: Work, reference: string): RecordStep {
   });
 }
 
-/** Teammates' too, newest first: by the clock, or on one branch in its own order. */
+/** All records, teammates' too, newest first; with `named`, those of that branch. */
 export function everyRecord({ records }: Work, named: string | undefined): RecordStep[] {
   if (named === undefined) return records.toReversed().sort((left, right) => right.at - left.at);
   const branch = checkedBranchName(named);
   return records.filter((record) => record.branch === branch).reverse();
-}
-
-/** A path that the user gave, from the worktree's root, which is "". The file need not exist any more. */
-export function pathFromRoot({ world, checkout: { root } }: Workspace, given: string): string {
-  const absolute = resolve(realPath(world.cwd) ?? world.cwd, given);
-  const path = [absolute, realPath(absolute) ?? absolute]
-    .map((each) => withSlashes(relative(root, each)))
-    .find((each) => !isAbsolute(each) && !`${each}/`.startsWith("../"));
-  if (path !== undefined) return path;
-  throw new Failure("usage", `${given} is outside this worktree`, { hint: `give a path in ${root}` });
 }

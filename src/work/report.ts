@@ -23,7 +23,14 @@ import {
   type StepSnapshot,
 } from "./notes";
 import { threadOf } from "./read";
-import { isCallersRunning, summarise, whereaboutsOf, type Loss, type Summary, type Whereabouts } from "./summary";
+import {
+  isCallersRunning,
+  summarise,
+  whereaboutsOf,
+  type MissingWork,
+  type Summary,
+  type Whereabouts,
+} from "./summary";
 import { filesOf, hasChanged, shortId, turnsSinceNote, type RecordStep, type Thread } from "./thread";
 import { positionOf } from "./turns";
 import { captureHere, type View } from "./view";
@@ -32,13 +39,13 @@ export interface DriftReport {
   state: GitStateName;
   /** Null when the work's branch is not out here. */
   drift: Drift | null;
-  loss: Loss | undefined;
+  loss: MissingWork | undefined;
 }
 
 export interface RecordReport extends Resolution {
   handover: ResolvedHandover;
   /** Of its thread's newest snapshot. */
-  loss: Loss | undefined;
+  loss: MissingWork | undefined;
   /** A turn has changed the code since. */
   isOvertaken: boolean;
 }
@@ -55,7 +62,7 @@ export interface NoteReport extends RecordReport {
   laterFiles: string[];
 }
 
-/** Each costs the reading of a note. */
+/** Each note that may be a parallel one has to be read. */
 const MAX_PARALLEL = 20;
 
 /** The thread must have a note. */
@@ -65,7 +72,7 @@ export function reportOnNote(view: View, thread: Thread): NoteReport {
   const report = reportOnRecord(view, { thread, record }, whereabouts === undefined || whereabouts.kind === "followed");
   return {
     ...report,
-    // Another thread has a line of its own.
+    // A parallel note of another thread is named with that thread.
     parallel: report.parallel?.thread === thread.id ? report.parallel : null,
     summary: summarise(view, thread, undefined, report.loss),
     whereabouts,
@@ -134,7 +141,7 @@ export function reportOnCode(view: View, code: StepSnapshot, isHere: boolean, no
 }
 
 /** What this worktree lacks of the files that a thread left uncommitted. */
-export function lossHere(view: View, thread: Thread): Loss | undefined {
+export function lossHere(view: View, thread: Thread): MissingWork | undefined {
   const code = !thread.closing && thread.status !== "merged" && !view.jj && lastCodeOf(view, [thread]).get(thread);
   if (!code) return undefined;
   const { git } = view.checkout;
@@ -150,10 +157,9 @@ export function lossHere(view: View, thread: Thread): Loss | undefined {
   return lossOf(view, code, lost, now.snapshot.head);
 }
 
-/** `head` is the commit that is out. */
-export function lossOf(view: View, code: StepSnapshot, files: string[], head: string): Loss | undefined {
+export function lossOf(view: View, code: StepSnapshot, files: string[], head: string): MissingWork | undefined {
   if (files.length === 0) return undefined;
-  const { step, snapshot } = furthest(view, code, files);
+  const { step, snapshot } = latestHolding(view, code, files);
   const held = filesByPath(snapshot);
   // A file that the snapshot does not list was lost with a commit, which `restore` can go back to.
   const canRestore = (path: string): boolean =>
@@ -184,7 +190,7 @@ function branchHolding(view: View, own: string, paths: string[], held: Map<strin
 }
 
 /** Another thread's turns may have taken these files further before they were lost. Then its snapshot is the one to restore. */
-function furthest(view: View, code: StepSnapshot, paths: readonly string[]): StepSnapshot {
+function latestHolding(view: View, code: StepSnapshot, paths: readonly string[]): StepSnapshot {
   const { order, worktree, branch } = code.step;
   const holdsAll = (snapshot: Snapshot | undefined): boolean =>
     paths.every((path) => snapshot?.files.some((file) => file.path === path && isKept(file)));
@@ -217,7 +223,7 @@ export function findParallel(view: View, thread: Thread, record: RecordStep): Re
     const key = objectiveKey(noteOf(view, thread.notes.at(-1) ?? record), policyOf(view));
     return key !== "" && key === objectiveKey(noteOf(view, tip), policyOf(view));
   };
-  // The record that continues this one is a tip too, and no other line.
+  // If a later record continues this one, only the unfollowed notes from before this one are parallel to it.
   const last = list.tips.includes(record.entry) ? Infinity : position;
   return list.tips
     .flatMap((entry) => (entry.position > last ? [] : (records[entry.position] ?? [])))

@@ -12,11 +12,10 @@ import { isOnlyCallers, lastEnded, openThreads, recordOfThread } from "./choose"
 import { nameOf } from "./notes";
 import { readWork } from "./read";
 import { findParallel, lossHere, reportOnNote, type NoteReport } from "./report";
-import { summarise, whereaboutsOf, type Loss, type Summary } from "./summary";
+import { summarise, whereaboutsOf, type MissingWork, type Summary } from "./summary";
 import { hasNoteOrChange, isCutOff, isOpen, type Thread } from "./thread";
 import { readWholeView, type View } from "./view";
 
-/** All that a start is worded from. */
 export interface StartFacts {
   now: number;
   policy: Policy;
@@ -26,18 +25,18 @@ export interface StartFacts {
   /** How many open threads have no line. */
   more: number;
   teammates: Summary[];
-  /** The branch's last thread that is not open. */
+  /** The branch's last thread that is not open, and the one before if its work is missing. */
   ended: Summary[];
   /** The id of a note that the `done` of that thread, on another machine, never saw. */
   parallel?: string;
-  /** Of the note or, with none, of the last record that there was. */
+  /** For `--json`: the note's, or else the last record's. */
   ids: Pick<Briefing, "id" | "thread">;
   task: Task | undefined;
 }
 
 const MAX_LINES = 3;
 
-/** `lead` is the thread to give first: its note, if it has one. `given` is printed apart, and gets no line. */
+/** `lead` comes first, with its note. `given`, a chat's own thread after a compaction, gets no line. */
 export function readStart(view: View, lead?: Thread, given?: Thread): StartFacts {
   const { world, catalog, store, ofBranch, checkout } = view;
   const isOther = (thread: Thread): boolean =>
@@ -96,6 +95,6 @@ export async function openThreadsBelow(world: World, unasked?: "unasked"): Promi
 }
 
 /** Nobody's words are quoted unasked, but for the name of a thread that was cut off. */
-function summariseUnasked(view: View, thread: Thread, loss?: Loss): Summary {
+function summariseUnasked(view: View, thread: Thread, loss?: MissingWork): Summary {
   return summarise(view, thread, nameOf(view, thread, isOpen(thread) && isCutOff(thread)), loss);
 }

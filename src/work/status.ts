@@ -1,11 +1,11 @@
-// Nobody runs `done`, so work has to end by itself. `judge` asks git what it must, and `statusOf` decides.
+// Few run `done`, so work has to end by itself. `judge` asks git what it must, and `statusOf` decides.
 import { MINUTE } from "../base/time";
 import { DETACHED, isObjectId, NO_COMMIT, UNHASHED } from "../base/tree-state";
 import { remembering } from "../base/world";
 import { capture, type Capture } from "../code/capture";
 import { undoneCommits } from "../code/drift";
 import { cameAfterMerge, hasCommittedAll, hasOnlyFollowed, mergedWork, type MergeCandidate } from "../code/merged";
-import type { Snapshot } from "../code/snapshot";
+import { mayHide, type Snapshot } from "../code/snapshot";
 import {
   headEvents,
   isPlainlyDefault,
@@ -26,15 +26,14 @@ import type { Work } from "./read";
 import { changeOf, filesOf, hasChanged, hasNoteOrChange, isCutOff, type Status, type Thread } from "./thread";
 
 /** What a thread's status rests on, beyond its own steps and uncommitted files. */
-interface Standing {
+interface StatusFacts {
   isMerged: boolean;
   isBranchGone: boolean;
   /** It is stale, and a newer thread of its branch has a note or a change. */
   isLeftBehind: boolean;
 }
 
-/** The first that applies. */
-function statusOf(thread: Thread, { isMerged, isBranchGone, isLeftBehind }: Standing): Status {
+function statusOf(thread: Thread, { isMerged, isBranchGone, isLeftBehind }: StatusFacts): Status {
   const { uncommitted } = thread;
   if (thread.closing) return "finished";
   if (isMerged) return "merged";
@@ -44,15 +43,14 @@ function statusOf(thread: Thread, { isMerged, isBranchGone, isLeftBehind }: Stan
   return isLeftBehind && !(isCutOff(thread) && uncommitted.length > 0) ? "quiet" : "open";
 }
 
-/** The threads, and what is known so far of the code that they are held against. */
-export interface Judging extends Work {
+/** The threads, with what has been read so far of the worktrees. */
+export interface JudgedWork extends Work {
   jj: JjChanges | undefined;
   /** Each worktree's uncommitted files as they are now, by its root. Undefined for a worktree that is gone. */
   captures: Map<string, Capture | undefined>;
 }
 
-/** A worktree is looked at once. */
-export function captureIn({ world, checkout, store, captures }: Judging, root: string): Capture | undefined {
+export function captureIn({ world, checkout, store, captures }: JudgedWork, root: string): Capture | undefined {
   if (captures.has(root)) return captures.get(root);
   let found: Capture | undefined;
   if (root === store.root) found = capture({ world, checkout, store });
@@ -64,11 +62,11 @@ export function captureIn({ world, checkout, store, captures }: Judging, root: s
 }
 
 /**
- * Sets the status of each of `threads`. Those that are `here` have their branch, whatever git says of its name. `isLost`
- * says of a thread on a detached HEAD that its own worktree has moved away from it.
+ * Sets each thread's status. A thread that is `here` needs no branch of its own. `isLost` says whether the worktree of
+ * a thread on a detached HEAD has left that commit.
  */
 export function judge(
-  work: Judging,
+  work: JudgedWork,
   threads: readonly Thread[],
   here: ReadonlySet<Thread>,
   isLost: (thread: Thread) => boolean = () => false,
@@ -83,9 +81,9 @@ export function judge(
   const branches = new Set(unfinished.map(({ branch }) => branch));
   const topics = new Set([...branches].filter((branch) => !isPlainlyDefault(checkout, branch)));
   const needsTips = (thread: Thread): boolean =>
-    (topics.has(thread.branch) && (hasNoteOrChange(thread) || !here.has(thread))) || isFromAway(thread);
+    (topics.has(thread.branch) && (hasNoteOrChange(thread) || !here.has(thread))) || isOfAnotherMachine(thread);
   const tips = unfinished.some(needsTips) ? readBranchTips(checkout.git) : undefined;
-  if (tips) addUnarrived(work, unfinished.filter(isFromAway), tips);
+  if (tips) addUnarrived(work, unfinished.filter(isOfAnotherMachine), tips);
 
   const jjChangeOf = (thread: Thread): string | undefined => {
     const change = changeOf(thread);
@@ -93,7 +91,7 @@ export function judge(
   };
   const mayBeMerged = (thread: Thread): boolean => {
     const last = thread.turns.at(-1);
-    // A request that met a limit before it changed anything is in no commit.
+    // A last prompt that met a limit before any edit is still to be done, though the branch be merged.
     const isUnmet = here.has(thread) && last?.ending === "limit" && last.files.size === 0 && isCutOff(thread);
     const isDirty = thread.uncommitted.length > 0 && thread.newest.worktree !== undefined;
     return topics.has(thread.branch) && hasNoteOrChange(thread) && !jjChangeOf(thread) && !isUnmet && !isDirty;
@@ -125,12 +123,12 @@ export function judge(
   }
 }
 
-function isFromAway({ newest, turns }: Thread): boolean {
+function isOfAnotherMachine({ newest, turns }: Thread): boolean {
   return newest.worktree === undefined && turns.length > 0;
 }
 
-/** A file that was committed or discarded, and has been changed again since, is somebody else's change. */
-export function uncommittedOf(work: Judging, { turns }: Thread): string[] {
+/** The thread's files that are still uncommitted. One that was clean in between is somebody else's change. */
+export function uncommittedOf(work: JudgedWork, { turns }: Thread): string[] {
   const paths = new Set<string>();
   for (const { files, end, isUnseen, worktree = work.store.root } of turns) {
     for (const [path, version] of files) {
@@ -140,7 +138,7 @@ export function uncommittedOf(work: Judging, { turns }: Thread): string[] {
       const isUnbroken = since !== undefined && (isUnseen || since <= (end?.asOf ?? end?.order ?? Infinity));
       const isAsLeft = since !== undefined && version !== UNHASHED && now.versions.get(path) === version;
       // Where git cannot tell, or the snapshot has no room for the file, the work stays open.
-      const isUntold = since === undefined && now.snapshot.unlisted?.under.some((start) => path.startsWith(start));
+      const isUntold = since === undefined && mayHide(now.snapshot, path);
       if (isUnbroken || isAsLeft || isUntold) paths.add(path);
     }
   }
@@ -148,7 +146,7 @@ export function uncommittedOf(work: Judging, { turns }: Thread): string[] {
 }
 
 /** After `git reset --soft`, what a turn had committed is uncommitted again. */
-function addUndone(work: Judging, threads: readonly Thread[]): void {
+function addUndone(work: JudgedWork, threads: readonly Thread[]): void {
   const { checkout } = work;
   const undoneIn = remembering((cwd: string) => {
     const { gitDir } = (leadsTo(cwd, checkout.commonDir) && findWorktree(cwd)) || {};
@@ -187,8 +185,8 @@ function addUnarrived(work: Work, threads: readonly Thread[], { local, remote }:
   for (const { uncommitted } of threads) uncommitted.sort();
 }
 
-/** Those of these threads whose work is all in the default branch. */
-function mergedThreads(work: Judging, threads: readonly Thread[], tips: BranchTips): Set<Thread> {
+/** The threads whose work is in the default branch, or whose branch the server has deleted. */
+function mergedThreads(work: JudgedWork, threads: readonly Thread[], tips: BranchTips): Set<Thread> {
   const { checkout, lives } = work;
   const { name: base, tips: bases } = readDefaultBranch(checkout.git, tips);
   const offBase = threads.filter(({ branch }) => branch !== base);
@@ -232,10 +230,10 @@ function mergedThreads(work: Judging, threads: readonly Thread[], tips: BranchTi
 }
 
 /**
- * A squash with one more commit from the review matches nothing here, so that the server deleted the branch has to do.
- * That says nothing of work that was done after the deletion, or never committed.
+ * A squash with a reviewer's commit matches nothing here, so a branch that the server has deleted counts as merged.
+ * That does not hold for work that came after the deletion, or is uncommitted.
  */
-function wasAllPushed(work: Judging, { notes, turns, newest }: Thread, { files }: Pick<Snapshot, "files">): boolean {
+function wasAllPushed(work: JudgedWork, { notes, turns, newest }: Thread, { files }: Pick<Snapshot, "files">): boolean {
   const note = notes.at(-1);
   if ((note && headerOf(work, note).upstream === "gone") || turns.some(({ end }) => end?.isUpstreamGone)) return false;
   return !files.some(({ path }) => newest.worktree && captureIn(work, newest.worktree)?.dirtySince.has(path));

@@ -11,7 +11,7 @@ import {
   filesOf,
   isCutOff,
   isRunning,
-  lastWord,
+  lastTurnUnlessNoted,
   shortId,
   type Join,
   type Status,
@@ -44,11 +44,11 @@ export interface Summary {
   /** What its turns changed. */
   files: string[];
   uncommitted: string[];
-  loss: Loss | undefined;
+  loss: MissingWork | undefined;
 }
 
 /** Work that the checkout lacks. */
-export interface Loss {
+export interface MissingWork {
   files: string[];
   /** The ID for `restore`, if a snapshot has any of it. */
   restore: string | undefined;
@@ -73,13 +73,13 @@ export interface Whereabouts {
   isLocal?: boolean;
 }
 
-export function summarise(view: View, thread: Thread, name?: string, loss?: Loss): Summary {
+export function summarise(view: View, thread: Thread, name?: string, loss?: MissingWork): Summary {
   const key = callerKey(view.caller);
   // What the caller is doing right now is no news to it.
   const turns = thread.turns.filter((turn) => !isCallersRunning(view, turn));
   const joins = thread.joins.filter(({ conversation }) => conversation === undefined || conversation !== key);
   const newest = thread.steps.findLast((step) => step.kind !== "turn" || turns.includes(step)) ?? thread.newest;
-  const last = lastWord({ ...thread, turns });
+  const last = lastTurnUnlessNoted({ ...thread, turns });
   const isTaker = ({ order, host, conversation }: Join): boolean =>
     order > newest.order && host !== undefined && (!conversation || conversation !== newest.conversation);
   return {
@@ -136,7 +136,7 @@ export interface News {
   hasNote: boolean;
 }
 
-/** Since the conversation's last turn and, unless `isAnyWanted`, since it was last told. */
+/** What others have done since this chat's last turn. `isAnyWanted` includes what the chat was told already. */
 export function newsFor(view: View, journal: Journal, isAnyWanted = false): News | undefined {
   const last = turnsOf(journal).findLast(({ end }) => end);
   const thread = view.own.at(-1);

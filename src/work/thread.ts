@@ -1,15 +1,15 @@
-// A thread is one piece of work: the notes and the turns that went into it. Nothing else has a status or an ID.
+// A thread is one piece of work: the notes and the turns that went into it. Nothing else has a status.
 import type { Host, TurnEnding } from "../base/conversation";
 import { shellQuote } from "../base/text";
 import { MINUTE } from "../base/time";
 import type { Journal, JournalEvent } from "../store/journal";
 import { suffixOfId } from "../store/record";
 import type { RecordEntry } from "../store/record-list";
-import type { Home } from "./branches";
+import type { StepBranch } from "./branches";
 
 export type Status = "open" | "finished" | "merged" | "deleted" | "settled" | "quiet";
 
-interface StepFacts extends Home {
+interface StepFacts extends StepBranch {
   id: string;
   /** The id of its thread. */
   thread: string;
@@ -24,7 +24,7 @@ interface StepFacts extends Home {
   agent: string | undefined;
   /** The id of the snapshot that was taken with it; for a turn, after it. */
   snapshot: string | undefined;
-  /** Whose it is, unless it is the user's own or was taken over: an address, or `COMMITTED`. */
+  /** Its author's address, or `COMMITTED`. Undefined for the user's own, or once it is taken over. */
   teammate: string | undefined;
 }
 
@@ -37,12 +37,12 @@ export interface RecordStep extends StepFacts {
 export interface Turn extends StepFacts {
   kind: "turn";
   journal: Journal;
-  /** The events that began it and, if any did, ended it or last looked at it. */
+  /** `end` is its own stop, or a `seen` by which another chat's hook took its second snapshot. */
   prompt: JournalEvent & { kind: "prompt" };
   end: (JournalEvent & { kind: "stop" | "seen" }) | undefined;
   /** Undefined when no end is known: it is running, or its host was killed. */
   ending: TurnEnding | undefined;
-  /** What it changed: see `changesOfTurn`. Until it is looked at, what its tool calls named, as `unhashed`. */
+  /** What it changed: see `changesOfTurn`. Until its second snapshot, what its tool calls named, as `unhashed`. */
   files: Map<string, string>;
   /** The files that its tool calls named. */
   named: Set<string>;
@@ -51,7 +51,7 @@ export interface Turn extends StepFacts {
   isUnseen: boolean;
   /** By the machine's clock, when its own hooks last ran. */
   heardAt: number;
-  /** It stands on another branch than its thread's note, whose work has come along. */
+  /** Its thread's note is on another branch, and the work has followed it here. */
   isFollowed: boolean;
 }
 
@@ -61,11 +61,11 @@ export type Step = RecordStep | Turn;
 export interface Join {
   order: number;
   conversation: string | undefined;
-  /** That of the conversation, or the one that a person had started on it. */
+  /** The conversation's host, or the one that `continue --in` started. */
   host: Host | undefined;
 }
 
-export interface Thread extends Home {
+export interface Thread extends StepBranch {
   id: string;
   /** Oldest first. */
   steps: Step[];
@@ -94,17 +94,23 @@ export function isOpen({ status }: Thread): boolean {
   return status === "open";
 }
 
-/** Not ended by `done`, and of the branch that has its name now. It may yet be merged or quiet. */
+/** Not ended by `done`, nor of a deleted branch whose name was used again. It may yet be merged or quiet. */
 export function isUnfinished({ closing, isEarlier }: Thread): boolean {
   return !closing && !isEarlier;
 }
+
+export const isUsers = ({ teammate }: Thread): boolean => teammate === undefined;
+export const hasNote = ({ notes }: Thread): boolean => notes.length > 0;
+
+/** The `order` of its newest note, or 0. */
+export const notedAt = ({ notes }: Thread): number => notes.at(-1)?.order ?? 0;
 
 export function hasChanged({ turns }: Thread): boolean {
   return turns.some(({ files }) => files.size > 0);
 }
 
 export function hasNoteOrChange(thread: Thread): boolean {
-  return thread.notes.length > 0 || hasChanged(thread);
+  return hasNote(thread) || hasChanged(thread);
 }
 
 /** The jj change that its newest note was written on. */
@@ -113,7 +119,7 @@ export function changeOf({ notes }: Thread): string | undefined {
 }
 
 /** Its last turn, unless somebody else has written a note since, and so taken the work further. */
-export function lastWord({ turns, notes }: Thread): Turn | undefined {
+export function lastTurnUnlessNoted({ turns, notes }: Thread): Turn | undefined {
   const last = turns.at(-1);
   const isLater = ({ order, conversation }: Step): boolean =>
     last !== undefined && order > last.order && conversation !== last.conversation;
@@ -122,7 +128,7 @@ export function lastWord({ turns, notes }: Thread): Turn | undefined {
 
 /** Its last turn met a limit or an error, or has no known end. A running turn looks the same. */
 export function isCutOff(thread: Thread): boolean {
-  const last = lastWord(thread);
+  const last = lastTurnUnlessNoted(thread);
   if (!last || last.ending === "done" || last.ending === "interrupted") return false;
   // An agent with no hooks may have taken it up. Its turns are not seen, so only the files can tell when it is over.
   const isTakenUp = thread.joins.some(

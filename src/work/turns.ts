@@ -13,10 +13,9 @@ import { isRunning, type Turn } from "./thread";
 type Moment = Pick<JournalEvent, "at" | "clock">;
 type EventOf<Kind extends JournalEvent["kind"]> = JournalEvent & { kind: Kind };
 
-/** Two hooks that tell of the same thing within this time are two of the host's files answering one event. */
+/** With both the plugin and `setup` each hook runs twice. Two runs within this time are one event. */
 export const REPEAT_WINDOW = 5000;
 
-/** The newest of any of these kinds. */
 export function lastEvent<Kind extends Entry["kind"]>(
   { events }: Journal,
   ...kinds: Kind[]
@@ -24,7 +23,7 @@ export function lastEvent<Kind extends Entry["kind"]>(
   return events.findLast((event): event is EventOf<Kind> => (kinds as string[]).includes(event.kind));
 }
 
-/** Oldest first. Each is on the branch and in the worktree that its events name, and in a thread of its own. */
+/** Oldest first. `readWork` later gives each its present branch and worktree, and its thread. */
 export function turnsOf(journal: Journal): Turn[] {
   const turns: Turn[] = [];
   const ids = new Map<string, Turn>();
@@ -45,14 +44,14 @@ export function turnsOf(journal: Journal): Turn[] {
       }
     } else if (event.kind === "stop" || event.kind === "seen") {
       const turn = ids.get(event.turn);
-      // Another's look may have begun before the turn's own stop, and been written after it.
+      // Another chat's `seen` may be appended after the turn's own stop, and must not replace that.
       if (turn && (event.kind === "stop" || turn.isUnseen || turn.ending === undefined)) endTurn(turn, event);
     }
   }
   return turns;
 }
 
-/** Whether a prompt is the one that began this turn, which a second of the host's hook files tells again. */
+/** Whether this is the turn's own prompt again, as when both the plugin and `setup` report it. */
 export function isRepeat(turn: Turn, { hash, at, clock }: Pick<EventOf<"prompt">, "hash" | "at" | "clock">): boolean {
   const { prompt, hasRunTool, end } = turn;
   const isOver = end?.kind === "stop" || end?.ending !== undefined;
@@ -127,7 +126,12 @@ export function journalKey({ conversation, name }: Journal): string | undefined 
 }
 
 /** What the end of its transcript says of a turn that no hook saw end: some hosts run none at a limit, or on Esc. */
-export function unseenEnd({ journal, ending, heardAt, end }: Turn): (TranscriptTail & { clock: number }) | undefined {
+export function endInTranscript({
+  journal,
+  ending,
+  heardAt,
+  end,
+}: Turn): (TranscriptTail & { clock: number }) | undefined {
   const { transcript } = lastEvent(journal, "conversation") ?? {};
   if (ending !== undefined || transcript === undefined || !journal.conversation) return undefined;
   const clock = modifiedAt(transcript) ?? 0;
@@ -138,7 +142,7 @@ export function unseenEnd({ journal, ending, heardAt, end }: Turn): (TranscriptT
   return tail?.ending && !isStale ? { ...tail, clock } : undefined;
 }
 
-/** What the hooks' turn has of its prompt, by which the transcript's is known again. */
+/** Matches a journal's turn to the transcript's, without keeping the prompt. */
 export function promptHash(text: string): string {
   return checksum(text.trim()).slice(0, 8);
 }

@@ -1,4 +1,4 @@
-// Converts what earlier releases kept in the vault, once. No other file knows those formats. Each step can be taken
+// Converts what earlier releases kept in the vault, once. No other file reads those formats. Each step can be taken
 // again, and the old files go last, so that an interrupted run, or two at once, lose nothing.
 import { basename, dirname, join } from "node:path";
 import { conversationKey, isHost, type Conversation, type Todo, type TurnEnding } from "../base/conversation";
@@ -146,7 +146,7 @@ function linesOfStint({ branch, spells, message }: OldStint): Partial<OldLine>[]
   return [...lines, { kind: "message", ...message }].map((line) => ({ ...line, branch }));
 }
 
-/** A record's snapshot is marked as that. A turn's, or one whose record is lost, becomes an event. */
+/** A record's snapshot is tied to it. A turn's, or one whose record is lost, becomes an event. */
 function convertSnapshot(
   { store, checkout }: Workspace,
   path: string,

@@ -1,4 +1,4 @@
-// The threads as one caller finds them in one worktree. All that `choose.ts` decides from is here, as plain data.
+// The threads as one caller finds them in one worktree: all that `choose.ts` decides from.
 import { existsSync } from "node:fs";
 import { join, relative } from "node:path";
 import { DETACHED, isInsidePath, NO_COMMIT } from "../base/tree-state";
@@ -17,10 +17,10 @@ import { withSlashes } from "../system/files";
 import { madeFrom } from "./branches";
 import { headerOf, lastCodeOf } from "./notes";
 import type { Work } from "./read";
-import { captureIn, judge, uncommittedOf, type Judging } from "./status";
-import { changeOf, isUnfinished, newestFirst, type RecordStep, type Thread } from "./thread";
+import { captureIn, judge, uncommittedOf, type JudgedWork } from "./status";
+import { changeOf, hasNote, isUnfinished, isUsers, newestFirst, type RecordStep, type Thread } from "./thread";
 
-export interface View extends Judging {
+export interface View extends JudgedWork {
   /** The branch that is out, unless another was asked for. */
   branch: string;
   /** Where the caller stands, from the worktree's root. */
@@ -41,7 +41,7 @@ export interface ViewOptions {
   now?: Capture;
 }
 
-/** Each costs several git calls. */
+/** Asking whether a thread has followed to this branch costs several git calls. */
 const MAX_FOLLOWED = 5;
 /** Their ids go on a command line. */
 const MAX_JJ_CHANGES = 200;
@@ -111,7 +111,7 @@ function inHistory(work: Work, threads: readonly Thread[]): Thread[] {
   return own.filter((_, index) => states[index] === "exact" || states[index] === "advanced");
 }
 
-/** With jj a note belongs to its change and that change's descendants, and the nearest change that has any speaks. */
+/** With jj a note belongs to its change and that change's descendants. The nearest change with a note wins. */
 function threadsOfChange(work: Work, byGit: readonly Thread[], jj: JjChanges): Thread[] {
   const recordOf = ({ notes, closing }: Thread): RecordStep | undefined => notes.at(-1) ?? closing;
   const distanceOf = (thread: Thread): number => {
@@ -134,7 +134,7 @@ function threadsOfChange(work: Work, byGit: readonly Thread[], jj: JjChanges): T
 /** For a branch with no note of its own: the unfinished threads of other branches whose note's work has come here. */
 export function followedThreads(view: View): Thread[] {
   const { checkout, store, threads, jj } = view;
-  const isNoted = ({ notes, teammate }: Thread): boolean => notes.length > 0 && teammate === undefined;
+  const isNoted = (thread: Thread): boolean => hasNote(thread) && isUsers(thread);
   const canFollow = (thread: Thread): boolean => isNoted(thread) && isUnfinished(thread) && !(jj && changeOf(thread));
   if (view.ofBranch.some((thread) => isNoted(thread) && !thread.isEarlier) || !threads.some(canFollow)) return [];
   const on = (branch: string | undefined): Thread[] =>
@@ -156,7 +156,7 @@ export function followedThreads(view: View): Thread[] {
   return [...new Map([...remote, ...local])].flatMap(([branch, tip]) => (tip === checkout.head ? on(branch) : []));
 }
 
-/** Commits that the default branch lacks, or uncommitted files that it has not got since. */
+/** Whether the snapshot has commits, or uncommitted files, that the default branch lacks. */
 function hasOwnWork({ git, head: now }: Checkout, branch: string, { head, files }: Snapshot): boolean {
   const { name, tips } = readDefaultBranch(git);
   const known = name === branch || head === NO_COMMIT ? undefined : knownCommits(git, [head]).get(head);

@@ -25,7 +25,7 @@ import type { Thread, Turn } from "./thread";
 import { lastEvent, promptHash } from "./turns";
 
 /** A turn with its words, which are not yet masked. */
-export interface SaidTurn
+export interface TurnWithWords
   extends Omit<TurnWords, "edited" | "folders">, Pick<Turn, "thread" | "conversation" | "order"> {
   /** From 1, within its thread. */
   number: number;
@@ -35,7 +35,7 @@ export interface SaidTurn
 }
 
 export interface ThreadWords extends Pick<Transcript, "todos" | "limitResetsAt"> {
-  turns: SaidTurn[];
+  turns: TurnWithWords[];
   /** Of a conversation whose journal an earlier release wrote, and whose transcript is gone. */
   summary?: string;
   /** Why words may be lacking. */
@@ -43,7 +43,7 @@ export interface ThreadWords extends Pick<Transcript, "todos" | "limitResetsAt">
 }
 
 /** A transcript, when it was last written to, and the time up to which `forget` withholds its turns. */
-type PartHere = Transcript & { writtenAt?: number; withheldUntil?: number };
+type WorktreeTranscript = Transcript & { writtenAt?: number; withheldUntil?: number };
 
 /** Hooks run before a host writes the prompt down, or just after. */
 const SAME_MOMENT = 5000;
@@ -63,7 +63,7 @@ export function wordsReader(work: Work): (thread: Thread) => ThreadWords {
   };
   return (thread) => {
     // A teammate's later turns bear the thread's id too, but are no part of what the user took over.
-    const isOfThread = ({ thread: id, steps }: SaidTurn): boolean =>
+    const isOfThread = ({ thread: id, steps }: TurnWithWords): boolean =>
       id === thread.id && steps.every(({ teammate }) => teammate === thread.teammate);
     const parts = [...new Set(thread.turns.map(({ journal }) => journal).reverse())].reverse().map(wordsOf);
     const turns = parts
@@ -71,7 +71,7 @@ export function wordsReader(work: Work): (thread: Thread) => ThreadWords {
       .sort(byOrder)
       .map((turn, index) => ({ ...turn, ...withheld, number: index + 1 }));
     if (!keeps.prompts && turns.length > 0) return { turns, todos: [], remarks: [`${what} left out, ${why}.`] };
-    // A conversation's list is of whatever it did last.
+    // A chat's to-do list belongs to the thread of its last turn.
     const current = parts.filter((part) => part.turns.slice(-1).some(isOfThread));
     return {
       turns,
@@ -84,7 +84,7 @@ export function wordsReader(work: Work): (thread: Thread) => ThreadWords {
 }
 
 /** Whether the caller is in this turn now. */
-export function isCallersTurn({ caller }: { caller: Caller }, { conversation, ending }: SaidTurn): boolean {
+export function isCallersTurn({ caller }: { caller: Caller }, { conversation, ending }: TurnWithWords): boolean {
   return conversation !== undefined && conversation === callerKey(caller) && ending === undefined;
 }
 
@@ -116,23 +116,26 @@ function conversationWords(work: Work, journal: Journal): ThreadWords {
   };
 }
 
-function turnOfHooks(step: Turn, words: Partial<KeptWords> = {}): SaidTurn {
+function turnOfHooks(step: Turn, words: Partial<KeptWords> = {}): TurnWithWords {
   const { prompts = [], results = [], commands = [], reply, plan } = words;
   const { prompt, at: endedAt, ending } = step;
   return { ...factsOf(step, [step]), at: prompt.at, endedAt, prompts, results, commands, reply, plan, ending };
 }
 
-function factsOf({ thread, agent = "", conversation, prompt }: Turn, steps: Turn[]): Omit<SaidTurn, keyof TurnWords> {
+function factsOf(
+  { thread, agent = "", conversation, prompt }: Turn,
+  steps: Turn[],
+): Omit<TurnWithWords, keyof TurnWords> {
   return { number: 0, thread, agent, conversation, steps, order: prompt.order };
 }
 
 /** The transcript's turns, each with its steps. `kept` are the journal's words for each step. */
-function mergedTurns(steps: Turn[], kept: (KeptWords | undefined)[], transcript: PartHere): SaidTurn[] {
+function mergedTurns(steps: Turn[], kept: (KeptWords | undefined)[], transcript: WorktreeTranscript): TurnWithWords[] {
   const { writtenAt = Infinity, withheldUntil = 0 } = transcript;
   const matches = matchTurns(steps, transcript.turns);
   const lastMatched = steps.findLastIndex((step) => matches.has(step));
   const stepsOf = new Map<TurnWords, Turn[]>(transcript.turns.map((words) => [words, []]));
-  const turns: SaidTurn[] = [];
+  const turns: TurnWithWords[] = [];
   for (const [index, step] of steps.entries()) {
     const match = matches.get(step);
     // A turn that the transcript lacks is not written there yet, or was withheld by `forget`; any other was rewound.
@@ -142,7 +145,7 @@ function mergedTurns(steps: Turn[], kept: (KeptWords | undefined)[], transcript:
     else if (words ?? step.files.size > 0) turns.push(turnOfHooks(step, words));
   }
 
-  // Turns from before the hooks were set up are of the conversation's first thread, unless that was somebody else's.
+  // Turns from before the hooks were set up join the chat's first thread, unless it took that up by `continue`.
   const [first] = steps as [Turn];
   const hasJoined = first.journal.events.some(
     (event) => event.kind === "joined" && event.order <= (first.end?.order ?? Infinity),
@@ -193,7 +196,11 @@ function matchTurns(steps: readonly Turn[], said: readonly TurnWords[]): Map<Tur
   return found;
 }
 
-function transcriptOf(work: Work, journal: Journal, steps: Turn[]): { transcript?: PartHere; remark?: string } {
+function transcriptOf(
+  work: Work,
+  journal: Journal,
+  steps: Turn[],
+): { transcript?: WorktreeTranscript; remark?: string } {
   const { conversation, transcript } = journal;
   const roots = [...new Set(steps.flatMap(({ worktree }) => worktree ?? []))];
   // What came from another machine has all its words with it, if it has any.
@@ -201,7 +208,7 @@ function transcriptOf(work: Work, journal: Journal, steps: Turn[]): { transcript
   const file = locateTranscript(conversation, lastEvent(journal, "conversation")?.transcript, roots[0], work.world.env);
   let cause = "was not found";
   try {
-    if (file) return { transcript: readPartHere(work, file, roots) };
+    if (file) return { transcript: readWorktreeTranscript(work, file, roots) };
   } catch (error) {
     cause = `${file?.path ?? ""} cannot be read (${errorMessage(error)})`;
   }
@@ -210,7 +217,7 @@ function transcriptOf(work: Work, journal: Journal, steps: Turn[]): { transcript
 }
 
 /** Without what was forgotten. Of one that began outside these worktrees, only the turns that stood or edited in one. */
-export function readPartHere(work: Work, file: TranscriptFile, roots: readonly string[]): PartHere {
+export function readWorktreeTranscript(work: Work, file: TranscriptFile, roots: readonly string[]): WorktreeTranscript {
   const transcript = readTranscript(file, work.world.env);
   const isHere = remembering((path: string) => roots.some((root) => pathInWorktree(work, root, path) !== undefined));
   const began = transcript.turns.find(({ folders }) => folders.length > 0)?.folders[0];
@@ -224,7 +231,7 @@ export function readPartHere(work: Work, file: TranscriptFile, roots: readonly s
   return { ...transcript, turns, todos: hasList ? transcript.todos : [], writtenAt: file.modifiedAt, withheldUntil };
 }
 
-/** From the root, which is "". Undefined outside it, and in another worktree or repository within it, but a submodule. */
+/** The path from `root`. Undefined outside it, and in a nested worktree or repository that is no submodule. */
 export function pathInWorktree({ store: { commonDir } }: Work, root: string, path: string): string | undefined {
   // The host may have reached the worktree through a link, and the file may be gone.
   const real = realPath(path) ?? join(realPath(dirname(path)) ?? dirname(path), basename(path));

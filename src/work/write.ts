@@ -4,8 +4,7 @@ import { errorMessage } from "../base/failure";
 import type { RecordHeader } from "../base/results";
 import { isoSeconds } from "../base/time";
 import type { TreeState } from "../base/tree-state";
-import { worktreeKey } from "../git/worktrees";
-import { appendToJournal, journalName, nextOrder, readJournal } from "../store/journal";
+import { appendToJournal, journalOf, nextOrder } from "../store/journal";
 import { formatEvent } from "../store/ledger";
 import { markRecord } from "../store/objects";
 import { COMPLETED, formatRecord, nextStamp, NO_TASK, recordId, SCHEMA_VERSION, stampOf } from "../store/record";
@@ -16,7 +15,7 @@ import { publishRecord } from "../store/writing";
 import { namesOf, startOfBranch } from "./branches";
 import { lastEnded } from "./choose";
 import type { Work } from "./read";
-import { changeOf, type Thread } from "./thread";
+import { changeOf, isUsers, type Thread } from "./thread";
 import type { View } from "./view";
 
 export interface NewRecord {
@@ -53,7 +52,7 @@ export function appendRecord(view: View, record: NewRecord): { id: string; path:
   const newestOfThread = closing ?? thread?.steps.findLast((step) => step.kind !== "turn");
   // A note that begins a thread on a finished branch follows the record that finished it.
   const isAllEnded = !thread && branch === view.branch && view.ofBranch.every((each) => each.closing);
-  const lastClosing = isAllEnded ? lastEnded(view.ofBranch.filter(({ teammate }) => !teammate))?.closing : undefined;
+  const lastClosing = isAllEnded ? lastEnded(view.ofBranch.filter(isUsers))?.closing : undefined;
   const header: RecordHeader = {
     schema_version: SCHEMA_VERSION,
     created_at: isoSeconds(now),
@@ -101,20 +100,14 @@ export function appendRecord(view: View, record: NewRecord): { id: string; path:
   try {
     const order = nextOrder(store, now, Math.max(lastOnBranch?.order ?? 0, thread?.newest.order ?? 0));
     markRecord(store, { record: written.id, order, snapshot: record.snapshot });
-    const journal = view.journals.find(
-      ({ name, events }) => events.length > 0 && caller.conversation && name === ownJournalName(view),
-    );
-    if (journal) appendToJournal(store, journal, now, [{ kind: "noted", id: written.id }]);
+    const journal = caller.conversation && journalOf(view, caller);
+    if (journal?.events.length) appendToJournal(store, journal, now, [{ kind: "noted", id: written.id }]);
   } catch (error) {
-    // A sandboxed agent's stop hook does this for it.
+    // In a sandbox this fails, and the agent's stop hook ties the snapshot to the record.
     if (record.snapshot !== undefined)
       world.warn(`could not take a snapshot of the uncommitted files: ${errorMessage(error)}`);
   }
   return { ...written, thread: thread?.id ?? written.id };
-}
-
-function ownJournalName({ caller, checkout }: View): string {
-  return journalName(caller.conversation, worktreeKey(checkout));
 }
 
 /** A teammate's steps of the thread count as the user's own from now on. Their later ones do not. */
@@ -127,10 +120,10 @@ export function takeOver({ store }: Work, { steps }: Thread): void {
 
 /** Makes the thread the caller's own. `host` is the one that a person is about to start on it. */
 export function joinThread({ world, store, checkout, caller, here }: View, thread: Thread, host?: Host): void {
-  // It would pass for a person's.
+  // Its `continue` would pass for a person's.
   if (caller.isOneOfSeveral) throw new Error("this host does not say which conversation is calling");
   const order = nextOrder(store, world.now(), Math.max(thread.newest.order, thread.closing?.order ?? 0));
   const branch = here.includes(thread) ? checkout.branch : undefined;
-  const journal = readJournal(store, caller.conversation, worktreeKey(checkout));
+  const journal = journalOf({ store, checkout }, caller);
   appendToJournal(store, journal, world.now(), [{ kind: "joined", order, thread: thread.id, host, branch }]);
 }

@@ -1,7 +1,7 @@
 // What `continue` gives of a conversation, and in which order that gives way.
 import { expect } from "vitest";
 import { fitTurns } from "../../src/briefing/turns";
-import type { SaidTurn } from "../../src/work/words";
+import type { TurnWithWords } from "../../src/work/words";
 import { connect } from "../mcp/client";
 import { BIN, test, type Repo } from "../support/sandbox";
 import { conversation } from "./claude.mjs";
@@ -11,7 +11,7 @@ const text = (name: string, bytes: number) => `${name} ${"word ".repeat(bytes / 
 const hook = (repo: Repo, event: string, payload: object) =>
   repo.run("hook", event, "--host", "claude", { input: JSON.stringify({ cwd: repo.root, ...payload }) }).stdout;
 
-function turnsOf(...turns: (Partial<SaidTurn> & { asked: string; isChange?: boolean })[]) {
+function turnsOf(...turns: (Partial<TurnWithWords> & { asked: string; isChange?: boolean })[]) {
   return turns.map(({ asked, isChange, ...rest }, index) => ({
     number: index + 1,
     agent: "claude",
@@ -21,9 +21,9 @@ function turnsOf(...turns: (Partial<SaidTurn> & { asked: string; isChange?: bool
     results: [],
     steps: isChange ? [{ files: new Map([["a.txt", "1"]]) }] : [],
     ...rest,
-  })) as SaidTurn[];
+  })) as TurnWithWords[];
 }
-const fit = (turns: SaidTurn[], budget: number) =>
+const fit = (turns: TurnWithWords[], budget: number) =>
   fitTurns(turns, budget, { now: 0, factsOf: () => [], command: "log" });
 
 const LONG = turnsOf(

@@ -1,15 +1,14 @@
-// Looks at the worktree on either side of a turn, and works out what the turn changed.
+// Takes a snapshot on either side of a turn, and works out what the turn changed.
 import { join } from "node:path";
 import type { TurnEnding } from "../base/conversation";
 import { errorMessage, Failure } from "../base/failure";
-import { bothEnds, withErrors } from "../base/text";
 import { DAY } from "../base/time";
 import { UNHASHED } from "../base/tree-state";
 import { capture, changesOfTurn, type Capture } from "../code/capture";
-import { readSnapshot } from "../code/snapshot";
+import { mayHide, readSnapshot } from "../code/snapshot";
 import { headEvents, headLogSize, isUpstreamGone } from "../git/branches";
 import { worktreeKey, worktreeMadeAt, type Worktree } from "../git/worktrees";
-import { maskLikelySecrets } from "../secrets/likely";
+import { maskedWithin } from "../secrets/likely";
 import { hasHookRun } from "../store/hook-runs";
 import {
   appendToJournal,
@@ -25,21 +24,16 @@ import type { Workspace } from "../store/workspace";
 import { modifiedAt } from "../system/files";
 import { startOfBranch } from "./branches";
 import { isRunning, SILENCE, type Turn } from "./thread";
-import { lastEvent, positionOf, turnsOf, unseenEnd } from "./turns";
+import { endInTranscript, lastEvent, positionOf, turnsOf } from "./turns";
 
-export interface Look {
+export interface TakenSnapshot {
   order: number;
   now: Capture;
   position: Position;
 }
 
-/** Of a prompt and of a reply, from both ends. */
-const MAX_KEPT_BYTES = 16_000;
-/** Masking sees this much of a longer text, which is far more than is ever kept or printed of either end. */
-const MAX_MASKED_BYTES = 256 * 1024;
-
 /** Takes a snapshot, and keeps it if it can: the note or the turn matters more, and a sandbox may guard the vault. */
-export function lookAtWorktree(workspace: Workspace): Look {
+export function takeSnapshot(workspace: Workspace): TakenSnapshot {
   const { world, checkout, store } = workspace;
   const keepsCode = keepsOf(workspace).code;
   const order = nextOrder(store, world.now());
@@ -61,21 +55,11 @@ export function positionIn(worktree: Worktree, branch: string): Position {
   return { worktree: worktreeKey(worktree), root: worktree.root, branch };
 }
 
-/** Masked before it is cut: half of a token would not be recognised. */
-export function maskedWithin(text: string, bytes: number = MAX_KEPT_BYTES): string {
-  return bothEnds(maskLikelySecrets(bothEnds(text.trim(), MAX_MASKED_BYTES)), bytes);
-}
-
-/** A failed command's output, masked: both of its ends, and the lines between them that report an error. */
-export function maskedOutput(output: string, bytes = Infinity): string {
-  return withErrors(maskedWithin(output, Infinity), Math.min(bytes, MAX_KEPT_BYTES));
-}
-
 /** The entry that ends a turn, or says how it stood. `others` are the journals that were written to since it began. */
 export function endOfTurn(
   workspace: Workspace,
   turn: Turn,
-  look: Look,
+  taken: TakenSnapshot,
   others: readonly Journal[],
   end: { kind: "stop" | "seen"; ending: TurnEnding | undefined; clock?: number },
 ): Entry {
@@ -90,13 +74,13 @@ export function endOfTurn(
     // The user may have gone on editing after an end that no hook saw.
     return end.clock === undefined || (modifiedAt(join(checkout.root, path)) ?? 0) <= end.clock;
   };
-  const files = [...changesSince(workspace, turn, look)].filter(([path]) => isOwn(path));
+  const files = [...changesSince(workspace, turn, taken)].filter(([path]) => isOwn(path));
   return {
     kind: end.kind,
     turn: turn.id,
-    order: look.order,
-    position: look.position,
-    snapshot: look.now.id,
+    order: taken.order,
+    position: taken.position,
+    snapshot: taken.now.id,
     ending: end.ending,
     files,
     needsTool: (host && !turn.hasRunTool && files.length > 0 && hasHookRun(store, host, "tool")) || undefined,
@@ -104,19 +88,23 @@ export function endOfTurn(
   };
 }
 
-function changesSince({ checkout, store }: Workspace, turn: Turn, { now, position }: Look): Map<string, string> {
+function changesSince(
+  { checkout, store }: Workspace,
+  turn: Turn,
+  { now, position }: TakenSnapshot,
+): Map<string, string> {
   const { journal, prompt, named } = turn;
   const isSameWorktree = prompt.position.worktree === position.worktree;
   let before = isSameWorktree ? readSnapshot(store, prompt.snapshot) : undefined;
-  // A worktree that was made in this turn is all its own.
+  // In a worktree that the turn made, every change is the turn's.
   const began = prompt.hash === undefined ? (journal.events[0] ?? prompt) : prompt;
   if (!before && (worktreeMadeAt(checkout) ?? 0) > began.clock)
     before = { head: headEvents(checkout)[0]?.commit ?? checkout.head, files: [] };
   const reflogSize = isSameWorktree ? (prompt.position.reflogSize ?? 0) : 0;
   const changes = before ? changesOfTurn(checkout, before, reflogSize, now.snapshot) : new Map<string, string>();
-  // Where the snapshots cannot tell, its own word has to do.
+  // Where no snapshot has a file, the tool call that named it is believed.
   for (const path of named) {
-    const isUnlisted = now.snapshot.unlisted?.under.some((start) => path.startsWith(start));
+    const isUnlisted = mayHide(now.snapshot, path);
     if (!changes.has(path) && (!before || isUnlisted))
       changes.set(path, now.versions.get(path) ?? (isUnlisted ? UNHASHED : ""));
   }
@@ -126,7 +114,7 @@ function changesSince({ checkout, store }: Workspace, turn: Turn, { now, positio
 /** The turns of other conversations that ran in the same worktree at the same time. */
 function turnsBeside(turn: Turn, others: readonly Journal[], now: number): Turn[] {
   const joinedAt = lastEvent(turn.journal, "joined")?.clock ?? 0;
-  // One that has been silent since this conversation took up some work was cut off, not running.
+  // A turn that has been silent since this chat's `continue` was cut off, and is not running.
   const mayRun = (other: Turn): boolean =>
     isRunning(other, now) && other.heardAt > joinedAt && other.heardAt > turn.heardAt - SILENCE;
   return others
@@ -136,13 +124,10 @@ function turnsBeside(turn: Turn, others: readonly Journal[], now: number): Turn[
     .filter((other) => other.heardAt > turn.prompt.clock || mayRun(other));
 }
 
-/**
- * Gives each of these journals' last turn that has no end, and stood in this worktree, its second snapshot. The journals
- * have that from now on, also where the vault cannot be written.
- */
-export function seeUnendedTurns(
+/** Gives each unended turn of this worktree its second snapshot: in memory, even if the vault cannot be written. */
+export function snapshotUnendedTurns(
   workspace: Workspace,
-  look: Look,
+  taken: TakenSnapshot,
   journals: readonly Journal[],
   except?: Journal,
 ): void {
@@ -153,10 +138,10 @@ export function seeUnendedTurns(
       ending: turn.ending ?? tail?.ending,
       clock: tail?.clock ?? turn.heardAt + SILENCE,
     } as const;
-    // A second look, for the ending alone, must not credit it with what others have changed since the first.
+    // A second `seen`, for the ending alone, must not give the turn what others have changed since the first.
     const entry =
       turn.isUnseen || !turn.end
-        ? endOfTurn(workspace, turn, look, journals, end)
+        ? endOfTurn(workspace, turn, taken, journals, end)
         : { ...turn.end, ending: end.ending };
     try {
       appendToJournal(store, journal, world.now(), [entry]);
@@ -173,21 +158,21 @@ export function unendedTurns(
   { checkout }: Workspace,
   journals: readonly Journal[],
   except?: Journal,
-): { journal: Journal; turn: Turn; tail: ReturnType<typeof unseenEnd> }[] {
+): { journal: Journal; turn: Turn; tail: ReturnType<typeof endInTranscript> }[] {
   return journals.flatMap((journal) => {
     // Nearly every journal ends with its last turn's stop, and there may be hundreds.
     const last = journal.events.at(-1);
     const hasEnded = last?.kind === "stop" && last.ending && last.turn === lastEvent(journal, "prompt")?.id;
     const turn = hasEnded || journal.name === except?.name ? undefined : turnsOf(journal).at(-1);
     if (!turn || positionOf(turn).worktree !== worktreeKey(checkout)) return [];
-    const tail = unseenEnd(turn);
+    const tail = endInTranscript(turn);
     return turn.isUnseen || tail ? { journal, turn, tail } : [];
   });
 }
 
-/** Every write calls this. Nothing runs on a timer, so it is a write that erases what has expired. */
+/** Nothing runs on a timer, so hooks, notes, `start`, `continue` and `sync` erase what has expired. */
 export async function sweepIfDue(workspace: Workspace): Promise<void> {
-  // A command that had no need of the opt-outs leaves a new one to the next hook.
+  // Reading the opt-outs is slow. If this command has not, the next hook notices a new one.
   const { keeps } = workspace.store.read;
   const { at = 0, due = 0, optOuts } = readSweep(workspace.store);
   const now = workspace.world.now();

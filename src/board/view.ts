@@ -16,7 +16,7 @@ import { headerOf, lastCodeOf } from "../work/notes";
 import { readWork } from "../work/read";
 import { lossOf } from "../work/report";
 import { captureIn } from "../work/status";
-import type { Loss } from "../work/summary";
+import type { MissingWork } from "../work/summary";
 import { COMMITTED, filesOf, hasChanged, isOpen, type Thread } from "../work/thread";
 import { readWholeView, type View } from "../work/view";
 
@@ -34,13 +34,13 @@ export interface ActiveWorktree {
 interface Standing {
   state: GitState["kind"];
   behind?: number;
-  loss?: Loss;
+  loss?: MissingWork;
 }
 
 /** The files that a thread changed, each with what holds a change to it: a version, a worktree or a commit. */
 type Changes = Map<string, string[]>;
 
-export interface Survey extends View {
+export interface BoardView extends View {
   /** The worktree, or the folder above several repositories, that commands and paths are worded for. */
   from: string;
   worktrees: ActiveWorktree[];
@@ -50,12 +50,16 @@ export interface Survey extends View {
 }
 
 /** Git is asked only about the open threads, unless `all` are wanted. */
-export async function readSurvey(workspace: Workspace, all = false, from = workspace.checkout.root): Promise<Survey> {
-  const view = readWholeView(await readWork(workspace));
-  const survey: Survey = {
-    ...view,
+export async function readBoardView(
+  workspace: Workspace,
+  all = false,
+  from = workspace.checkout.root,
+): Promise<BoardView> {
+  const whole = readWholeView(await readWork(workspace));
+  const view: BoardView = {
+    ...whole,
     // A header that someone wrote by hand may name anything as its branch.
-    threads: view.threads.filter(({ branch }) => branch === DETACHED || isBranchName(branch)),
+    threads: whole.threads.filter(({ branch }) => branch === DETACHED || isBranchName(branch)),
     from,
     worktrees: readWorktrees(workspace),
     tips: readBranchTips(workspace.checkout.git),
@@ -63,14 +67,14 @@ export async function readSurvey(workspace: Workspace, all = false, from = works
     changes: new Map(),
   };
   // A branch has no ref before its first commit.
-  for (const { branch, head } of survey.worktrees) if (head === NO_COMMIT) survey.tips.local.set(branch, head);
-  const open = survey.threads.filter(isOpen);
+  for (const { branch, head } of view.worktrees) if (head === NO_COMMIT) view.tips.local.set(branch, head);
+  const open = view.threads.filter(isOpen);
   const isJudged = ({ status }: Thread): boolean => status !== "deleted" && status !== "settled";
-  addStandings(survey, all ? survey.threads.filter(isJudged) : open);
+  addStandings(view, all ? view.threads.filter(isJudged) : open);
   // A teammate's work that has gone stale was most likely finished without a word.
   const live = open.filter(({ teammate, newest }) => teammate !== COMMITTED && !(teammate && isStale(view, newest.at)));
-  if (live.length > 1) addChanges(survey, live);
-  return survey;
+  if (live.length > 1) addChanges(view, live);
+  return view;
 }
 
 export function isStale(view: View, at: number): boolean {
@@ -108,7 +112,7 @@ export function isOutIn({ branch, newest, isEarlier }: Thread, worktree: ActiveW
 }
 
 /** The worktree that has its branch out; of several, its own. A thread with no note is where its files are. */
-export function worktreeWith({ worktrees }: Survey, thread: Thread): ActiveWorktree | undefined {
+export function worktreeWith({ worktrees }: BoardView, thread: Thread): ActiveWorktree | undefined {
   // An agent that merely asks about the work from another worktree does not move it.
   const last = thread.steps.findLast((step) => step.kind !== "turn" || step.files.size > 0) ?? thread.newest;
   const own = worktrees.find(({ root }) => root === last.worktree);
@@ -117,16 +121,16 @@ export function worktreeWith({ worktrees }: Survey, thread: Thread): ActiveWorkt
   return worktrees.find((worktree) => isOutIn(thread, worktree));
 }
 
-function tipOf({ tips }: Survey, { branch }: Thread): string | undefined {
+function tipOf({ tips }: BoardView, { branch }: Thread): string | undefined {
   return tips.local.get(branch) ?? tips.remote.get(branch);
 }
 
-function addStandings(survey: Survey, threads: readonly Thread[]): void {
-  const { checkout, world, worktrees, standings } = survey;
-  const placed = [...lastCodeOf(survey, threads)].flatMap(([thread, code]) => {
-    const out = worktreeWith(survey, thread);
+function addStandings(view: BoardView, threads: readonly Thread[]): void {
+  const { checkout, world, worktrees, standings } = view;
+  const placed = [...lastCodeOf(view, threads)].flatMap(([thread, code]) => {
+    const out = worktreeWith(view, thread);
     const isOut = out && isOutIn(thread, out) && (out.state === "checked_out" || thread.branch === DETACHED);
-    const tip = isOut ? out.head : (tipOf(survey, thread) ?? out?.head);
+    const tip = isOut ? out.head : (tipOf(view, thread) ?? out?.head);
     const own = new Set(thread.notes.length > 0 ? code.snapshot.files.map(({ path }) => path) : filesOf(thread.turns));
     return tip === undefined ? [] : { thread, code, out, own, from: code.snapshot.head, to: tip };
   });
@@ -151,24 +155,24 @@ function addStandings(survey: Survey, threads: readonly Thread[]): void {
       const altered = files.flatMap(({ path, version }) => (onDisk.get(path) === version ? [] : path));
       if (state !== "diverged" && !isAsBefore && !mayBeFiltered(there.git, altered)) continue;
 
-      const now = writer && captureIn(survey, writer.root)?.snapshot;
+      const now = writer && captureIn(view, writer.root)?.snapshot;
       const behind = commitsBehind(there, from, gitStateOf({ ...there, head: tip }, from));
       const lacking = now && measureDrift({ ...there, head: now.head }, code.snapshot, now).missing_files;
       // A worktree that has another branch out may lack what the thread's own branch has.
       const atTip = now?.head === tip ? lacking : judgeAtTip(checkout, code.snapshot, tip).missing;
       const missing = atTip?.filter((path) => lacking?.includes(path) ?? true) ?? [];
       const lost = missing.filter((path) => (thread.notes.length > 0 && behind === 0) || own.has(path));
-      standings.set(thread, { state, behind, loss: lossOf(survey, code, lost, tip) });
+      standings.set(thread, { state, behind, loss: lossOf(view, code, lost, tip) });
     } catch (error) {
       world.warn(`cannot tell whether the work on ${thread.branch} is there: ${errorMessage(error)}`);
     }
   }
 }
 
-function addChanges(survey: Survey, threads: readonly Thread[]): void {
-  const { git } = survey.checkout;
-  const { name: base, tips: bases } = readDefaultBranch(git, survey.tips);
-  const tips = threads.map((thread) => tipOf(survey, thread) ?? NO_COMMIT);
+function addChanges(view: BoardView, threads: readonly Thread[]): void {
+  const { git } = view.checkout;
+  const { name: base, tips: bases } = readDefaultBranch(git, view.tips);
+  const tips = threads.map((thread) => tipOf(view, thread) ?? NO_COMMIT);
   const heads = tips.filter((tip) => bases.length > 0 && tip !== NO_COMMIT && !bases.includes(tip));
   const commits = changesOutside(git, bases, heads);
   for (const thread of threads) {
@@ -177,22 +181,22 @@ function addChanges(survey: Survey, threads: readonly Thread[]): void {
     const add = (path: string, change: string): unknown => changes.set(path, [...(changes.get(path) ?? []), change]);
     // A note cannot tell who changed a file, so it speaks only for a thread whose turns do not.
     const note = hasChanged(thread) ? undefined : notes.at(-1);
-    const noted = note ? headerOf(survey, note).changed_files : [];
+    const noted = note ? headerOf(view, note).changed_files : [];
     // What is committed to the default branch is everyone's already.
-    const now = branch === base && noted.length > 0 ? captureIn(survey, newest.worktree ?? "") : undefined;
+    const now = branch === base && noted.length > 0 ? captureIn(view, newest.worktree ?? "") : undefined;
     // Two threads that left the same bytes, as when one only restored the other's file, do not get in each other's way.
     const left = new Map(turns.flatMap(({ files }) => [...files]).filter(([, version]) => version !== UNHASHED));
     for (const path of branch === base ? uncommitted : filesOf(turns)) add(path, left.get(path) || thread.id);
     for (const path of [...uncommitted, ...noted])
       if (now?.dirtySince.has(path) !== false) add(path, newest.worktree ?? thread.id);
-    for (const { path, after } of commits.get(tipOf(survey, thread) ?? "") ?? [])
+    for (const { path, after } of commits.get(tipOf(view, thread) ?? "") ?? [])
       if (note || changes.has(path)) add(path, after);
-    survey.changes.set(thread, changes);
+    view.changes.set(thread, changes);
   }
 }
 
 /** The other open threads that have changed some of the same files. */
-export function overlapsOf({ changes }: Survey, thread: Thread): { other: Thread; paths: string[] }[] {
+export function overlapsOf({ changes }: BoardView, thread: Thread): { other: Thread; paths: string[] }[] {
   const own = [...(changes.get(thread) ?? [])];
   // A thread that has all of another's changes to a file, as a stacked branch has, merely builds on it.
   const differ = (one: string[], other: string[] = []): boolean =>

@@ -8,24 +8,23 @@ import { branchTip } from "../git/branches";
 import { isBranchName } from "../git/checkout";
 import { committedSinceTime } from "../git/snapshot-commits";
 import { diffCommits } from "../git/trees";
-import { worktreeKey } from "../git/worktrees";
 import { firstLine } from "../note/sections";
 import type { Policy } from "../policy/policy";
 import { maskLikelySecrets } from "../secrets/likely";
-import { readJournal } from "../store/journal";
+import { journalOf } from "../store/journal";
 import { keepsOf, policyOf } from "../store/policy-file";
 import { storeAdopted, threadNamed, withTranscripts } from "./adopt";
-import { lookAtWorktree, seeUnendedTurns, unendedTurns } from "./look";
 import { nameOfTurns, newestSnapshot, noteOf } from "./notes";
 import { readWorkAsStored, type Work } from "./read";
 import { reportOnCode, reportOnNote, type DriftReport, type NoteReport } from "./report";
 import { isCallersRunning, summarise, whereaboutsOf, type Summary, type Whereabouts } from "./summary";
 import { filesOf, shortId, type Thread, type Turn } from "./thread";
+import { snapshotUnendedTurns, takeSnapshot, unendedTurns } from "./turn-changes";
 import type { View } from "./view";
 import { isCallersTurn, wordsReader, type ThreadWords } from "./words";
 import { joinThread, takeOver } from "./write";
 
-export interface Story {
+export interface ContinueFacts {
   now: number;
   policy: Policy;
   thread: Thread;
@@ -42,12 +41,12 @@ export interface Story {
 }
 
 /** For a caller that takes the thread up, or with `isCompacted` for one that is in it and has lost its context. */
-export function readStory(view: View, thread: Thread, isCompacted = false): Story {
+export function readContinueFacts(view: View, thread: Thread, isCompacted = false): ContinueFacts {
   const words = wordsReader(view)(thread);
   const [key, last] = [callerKey(view.caller), words.turns.at(-1)];
   if (!isCompacted && last && isCallersTurn(view, last) && last.steps.every((step) => isCallersRunning(view, step)))
     words.turns.pop();
-  // A note may have joined it to a thread whose conversations it never asked for.
+  // A chat that came into the thread by a note, not by `continue`, gets only its own turns back.
   if (isCompacted && !thread.joins.some(({ conversation }) => conversation === key)) {
     words.turns = words.turns.filter(({ conversation = key }) => conversation === key);
     if (words.turns.at(-1) !== last) Object.assign(words, { todos: [], summary: undefined });
@@ -101,22 +100,22 @@ export function committedFiles({ checkout, store }: Work, thread: Thread): Set<s
   return new Set([...since.keys(), ...away.flatMap(([path, version]) => (version === "" ? path : []))]);
 }
 
-/** The work with this worktree's unended turns looked at, which is how a turn that was cut off gets its files. */
+/** Gives this worktree's unended turns their second snapshot, which is how a turn that was cut off gets its files. */
 export function withTurnsSeen(work: Work): { work: Work; now?: Capture } {
-  const { caller, journals, store, checkout } = work;
-  const own = caller.conversation && readJournal(store, caller.conversation, worktreeKey(checkout));
+  const { caller, journals } = work;
+  const own = caller.conversation && journalOf(work, caller);
   if (!keepsOf(work).hooks || unendedTurns(work, journals, own).length === 0) return { work };
-  const look = lookAtWorktree(work);
-  seeUnendedTurns(work, look, journals, own);
-  return { work: readWorkAsStored(work, { caller, journals }), now: look.now };
+  const taken = takeSnapshot(work);
+  snapshotUnendedTurns(work, taken, journals, own);
+  return { work: readWorkAsStored(work, { caller, journals }), now: taken.now };
 }
 
-/** The work in which an ID can be found, if that takes the transcripts of conversations that no hook saw. */
-export function workKnowing(work: Work, reference: string): Work {
+/** Adds the conversations that no hook saw, if the ID is not found without them. */
+export function withTranscriptOf(work: Work, reference: string): Work {
   return threadNamed(work, reference) || !isObjectId(reference) ? work : withTranscripts(work, { reference });
 }
 
-/** Makes the thread the caller's own. `host` is the one that a person is about to start on it. */
+/** What `continue` changes: it stores the turns that only a transcript had, takes over a teammate's, and joins. */
 export function takeUp(view: View, thread: Thread, host?: Host): void {
   const { world, caller } = view;
   const isIn = caller.conversation && !thread.closing && view.own.at(-1) === thread;
