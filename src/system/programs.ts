@@ -3,7 +3,7 @@
 import { spawn, spawnSync, type ChildProcess, type SpawnSyncOptions, type SpawnSyncReturns } from "node:child_process";
 import { existsSync } from "node:fs";
 import { constants } from "node:os";
-import { basename, delimiter, isAbsolute, join } from "node:path";
+import { basename, delimiter, isAbsolute, normalize, sep } from "node:path";
 import { sync as which } from "which";
 import { errorCode, orElse } from "../base/failure";
 import type { RecordHeader } from "../base/results";
@@ -34,12 +34,12 @@ export function findProgram(name: string, env: Environment): string | undefined 
   // A copy of the environment keeps Windows' own spelling, `Path`.
   const path = env.PATH ?? (IS_WINDOWS ? Object.entries(env).find(([key]) => /^path$/i.test(key))?.[1] : undefined);
   const folders = (path ?? "/usr/bin:/bin").split(delimiter).map((folder) => folder.replace(/^"(.*)"$/, "$1"));
-  const candidates = name === basename(name) ? folders.map((folder) => join(folder, name)) : [name];
+  const candidates = name === basename(name) ? folders.map((folder) => folder && folder + sep + name) : [name];
   // One at a time, since the library's own search looks in the current folder too.
   for (const candidate of candidates.filter((each) => isAbsolute(each))) {
     // It learns of each miss by an exception, which is slow.
     if (!IS_WINDOWS && !existsSync(candidate)) continue;
-    const found = which(candidate, { nothrow: true, pathExt: ".exe;.com;.cmd;.bat" });
+    const found = which(normalize(candidate), { nothrow: true, pathExt: ".exe;.com;.cmd;.bat" });
     if (found !== null) return found;
   }
   return undefined;
