@@ -4,7 +4,6 @@ import { NO_COMMIT } from "../base/tree-state";
 import type { ReflogEvent } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import {
-  changesOfCommits,
   changesOutside,
   firstParentLines,
   knownCommits,
@@ -13,6 +12,7 @@ import {
   versionsSince,
 } from "../git/commits";
 import type { Git } from "../git/run";
+import { committedSinceTime } from "../git/snapshot-commits";
 import { byPath, diffCommits, inEach, lookUpBlobs, type TreeChange } from "../git/trees";
 import { judgeAtTip } from "./drift";
 import { filesByPath, pathOf, type Snapshot } from "./snapshot";
@@ -50,7 +50,7 @@ export function mergedWork<C extends MergeCandidate>(checkout: Checkout, bases: 
   const unmergedOf = ({ snapshot }: C): TreeChange[] | undefined => outside.get(known.get(snapshot.head) ?? "");
   const tipsOf = ({ tip }: C): string[] => (tip === undefined ? bases : [tip]);
   const changedBy = (each: C): TreeChange[] => [
-    ...netOf(uncommittedChanges(each.snapshot)),
+    ...netOf(each.snapshot.files.map(({ path, base, version }) => ({ path, before: base, after: version }))),
     ...netOf(unmergedOf(each) ?? []),
   ];
   const files = landed.flatMap((each) => inEach([each.snapshot.head, ...tipsOf(each)], changedBy(each).map(pathOf)));
@@ -83,15 +83,18 @@ export function hasOnlyFollowed({ branch, events: [first, ...later] }: MergeCand
   return !later.some(({ kind }) => ["committed", "merged", "picked", "other"].includes(kind));
 }
 
-/** Whether `base` has earlier changes of the branch but none of the work's last, which so was never pushed. */
+/** Whether the work was committed after `base` last changed any of the branch's files, and so missed the merge. */
 export function cameAfterMerge(git: Git, base: string | undefined, { snapshot, events }: MergeCandidate): boolean {
   const { head, files } = snapshot;
-  if (base === undefined) return false;
-  const last = files.length > 0 ? uncommittedChanges(snapshot) : changesOfCommits(git, [head]);
-  const all = [...(diffCommits(git, events[0]?.commit ?? head, head)?.values() ?? [])];
-  const blobOf = lookUpBlobs(git, inEach([base], [...last, ...all].map(pathOf)));
-  const hasLanded = ({ path, before }: TreeChange): boolean => blobOf(base, path) !== before;
-  return last.length > 0 && !last.some(hasLanded) && all.some(hasLanded);
+  const [first] = events;
+  // What was uncommitted then went into the branch's next commit.
+  const made = events[events.findIndex(({ commit }) => commit === head) + Math.min(files.length, 1)];
+  if (base === undefined || !first || !made) return false;
+  const changedAt = committedSinceTime(git, 0, [base, `^${first.commit}`]);
+  const times = [...(diffCommits(git, first.commit, made.commit)?.keys() ?? [])].flatMap(
+    (path) => changedAt.get(path) ?? [],
+  );
+  return times.length > 0 && times.every((time) => time < made.time);
 }
 
 /** Whether the commit descends from the snapshot's, and changes each file that was uncommitted then. */
@@ -99,10 +102,6 @@ export function hasCommittedAll(git: Git, { head, files }: Snapshot, commit: str
   if (provenDescents(git, [{ from: head, to: commit }]).size === 0) return false;
   const changes = files.length > 0 ? diffCommits(git, head, commit) : undefined;
   return files.every(({ path }) => changes?.has(path));
-}
-
-function uncommittedChanges({ files }: Snapshot): TreeChange[] {
-  return files.map(({ path, base, version }) => ({ path, before: base, after: version }));
 }
 
 /** Of these commits, each with its changes outside the bases, those whose changes the bases have all the same. */

@@ -70,7 +70,8 @@ export function possibleDefaultRefs(git: Git): string[] {
 
 /** Changes whenever one of these refs does, and takes no git call. Undefined where refs are not plain files. */
 export function stampOfRefs({ commonDir }: Checkout, refs: readonly string[]): string | undefined {
-  const read = (name: string): string => gitFileLine(commonDir, name);
+  const read = (name: string, path = join(commonDir, name)): string =>
+    existsSync(path) ? orElse("", () => readFileSync(path, "utf8").trim()) : "";
   if (read("HEAD").endsWith("/.invalid")) return undefined;
   const commits = refs.map((ref) => read(ref).replace(/^ref: (.*)/, (line, target: string) => line + read(target)));
   const { ino, ctimeMs } = statSync(join(commonDir, "packed-refs"), { throwIfNoEntry: false }) ?? {};

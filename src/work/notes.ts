@@ -52,7 +52,7 @@ export function noteOf({ catalog }: Work, { entry }: RecordStep): string {
   return readNote(catalog, entry.name) ?? "";
 }
 
-/** Under a policy with sections of its own, the last one stands for Next Action and the first for Objective. */
+/** The required section with "next" in its name, else the last one. */
 export function nextActionName({ requiredSections: names }: SectionRules): string | undefined {
   return names.find((name) => /\bnext\b/i.test(name)) ?? names.at(-1);
 }
@@ -135,9 +135,9 @@ export function* lastingNotesOf(work: Work, { steps }: Thread): Generator<{ id: 
  * The thread's snapshot to restore. That of a turn with no edit counts only while it still holds the work: asking an
  * agent "where did it go?" must not hide the snapshot that has it.
  */
-export function newestSnapshot({ store }: Work, { steps, notes, branch }: Thread): StepSnapshot | undefined {
+export function newestSnapshot({ store }: Work, { steps }: Thread): StepSnapshot | undefined {
   const withSnapshot = steps.filter(
-    (step) => step.kind === "note" || (step.kind === "turn" && step.snapshot && (!notes[0] || step.branch === branch)),
+    (step) => step.kind === "note" || (step.kind === "turn" && step.snapshot !== undefined),
   );
   const latest = withSnapshot.at(-1);
   // Another machine sends one snapshot of a thread, which is the one to restore.

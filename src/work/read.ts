@@ -4,8 +4,7 @@ import { join } from "node:path";
 import type { Caller } from "../base/conversation";
 import { Failure } from "../base/failure";
 import type { Origin } from "../base/results";
-import { DETACHED, isObjectId } from "../base/tree-state";
-import { isPlainlyDefault } from "../git/branches";
+import { isObjectId } from "../base/tree-state";
 import { checkedBranchName } from "../git/checkout";
 import { rootOfWorktree, worktreeKey } from "../git/worktrees";
 import { findRecordName, readCatalog, worktreeOf, type Catalog } from "../store/catalog";
@@ -83,16 +82,7 @@ export function readWorkAsStored(
     if (last) last.ending ??= endInTranscript(last)?.ending;
   }
   const records = recordSteps(catalog, list, lives, takenOver);
-  const grouped = groupThreads(records, turns);
-  // After an experiment on a branch that was then deleted, the work is that of its note's topic branch again.
-  for (const thread of grouped.threads) {
-    const { branch, newest, notes } = thread;
-    const note = notes.at(-1);
-    const isGone = note && branch !== DETACHED && newest.worktree !== undefined && !lives.has(branch);
-    if (isGone && !note.isEarlier && lives.has(note.branch) && !isPlainlyDefault(checkout, note.branch))
-      thread.branch = note.branch;
-  }
-  return { world, checkout, store, caller, catalog, list, records, journals, lives, ...grouped };
+  return { world, checkout, store, caller, catalog, list, records, journals, lives, ...groupThreads(records, turns) };
 }
 
 /** What an earlier release stored is converted once. */

@@ -99,11 +99,13 @@ export function judge(
   const merged = tips && mergedThreads(work, unfinished.filter(mayBeMerged), tips);
   const isBranchGone = (thread: Thread): boolean => {
     const { branch, isEarlier, newest, notes } = thread;
-    // Work that has gone on to another branch is here only by its note, and does not come back when that is deleted.
-    const hasLeft = branch !== checkout.branch && notes.at(-1)?.branch === checkout.branch;
-    if (isEarlier || (here.has(thread) && !hasLeft) || jjChangeOf(thread)) return isEarlier;
+    if (isEarlier || here.has(thread) || jjChangeOf(thread)) return isEarlier;
     if (branch === DETACHED) return isLost(thread);
     if (newest.worktree === undefined || branch === checkout.branch || tips?.local.has(branch) !== false) return false;
+    // Deleting the branch of an experiment does not end the work on the topic branch that has its note.
+    const note = notes.at(-1);
+    if (note && !note.isEarlier && tips.local.has(note.branch) && !isPlainlyDefault(checkout, note.branch))
+      return false;
     // A branch has no ref before its first commit.
     return captureIn(work, newest.worktree)?.snapshot.head !== NO_COMMIT;
   };

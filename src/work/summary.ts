@@ -37,7 +37,7 @@ export interface Summary {
   /** Its Objective, or with no note its name. Undefined where that is not to be quoted. */
   name: string | undefined;
   isCutOff: boolean;
-  /** Of its last turn, if nothing has come after that. */
+  /** Of its last turn, unless somebody else has written a note since. */
   ending: TurnEnding | "running" | "unknown" | undefined;
   /** The host that has taken it up since its newest step. */
   takenBy: Host | undefined;

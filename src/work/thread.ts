@@ -37,8 +37,8 @@ export interface RecordStep extends StepFacts {
 export interface Turn extends StepFacts {
   kind: "turn";
   journal: Journal;
-  /** `end` is its own stop, or a `seen` by which another chat's hook took its second snapshot. */
   prompt: JournalEvent & { kind: "prompt" };
+  /** Its own stop, or a `seen` by which another chat's hook took its second snapshot. */
   end: (JournalEvent & { kind: "stop" | "seen" }) | undefined;
   /** Undefined when no end is known: it is running, or its host was killed. */
   ending: TurnEnding | undefined;

@@ -74,9 +74,28 @@ test.for([
   if (how === "a merge") repo.git("merge", "-q", "--no-ff", "--no-edit", "topic");
   else repo.commit({ "csv.ts": "whole" }, "squashed");
   repo.git("branch", "-D", "topic");
-  commitIn(clone, "b", 2, "Add XLSX export too", { [path]: "only here" }, LIMIT);
+  const b = agent(clone, "b", "claude");
+  b.prompt(2, "Add XLSX export too");
+  for (const text of ["only here", "and more"]) {
+    b.edit(2, { [path]: text });
+    clone.git("add", path);
+    clone.exec(["git", "commit", "-qm", text], { env: { GIT_COMMITTER_DATE: "2099-01-01T00:00:00Z" } });
+  }
+  b.stop(3, LIMIT);
   clone.git("fetch", "-q", "--prune");
-  expect(names(clone, 3)).toEqual(["Add XLSX export too"]);
+  expect(names(clone, 4)).toEqual(["Add XLSX export too"]);
+});
+
+test("a branch whose last commit the reviewer dropped before the squash is merged", ({ repo }) => {
+  const clone = repo.clone("clone");
+  clone.git("switch", "-qc", "topic");
+  commitIn(clone, "a", 0, REQUEST, { "csv.ts": "whole" });
+  commitIn(clone, "a", 1, "and log it", { "log.ts": "noise" }).handOver(2, note("CSV", "pushed", "Open a PR"));
+  clone.git("push", "-qu", "origin", "topic");
+  repo.commit({ "csv.ts": "whole" }, "squashed");
+  repo.git("branch", "-D", "topic");
+  clone.git("fetch", "-q", "--prune");
+  expect(rows(clone, 3, "--all")).toMatchObject([{ status: "merged" }]);
 });
 
 test("a branch that the user committed, squashed and deleted after the turn is merged", ({ repo }) => {
@@ -105,28 +124,16 @@ test("a note's files that were committed on another branch are said to be there,
   expect(briefing(repo, 2)).toContain("`majordomus restore ");
 });
 
-test("work goes back to its note's branch when an experiment's branch is deleted", ({ repo }) => {
+test("deleting an experiment's branch does not end the work on its note's branch", ({ repo }) => {
   repo.git("switch", "-qc", "topic");
   commitIn(repo, "a", 0, REQUEST, { "csv.ts": "half" }).handOver(1, note("CSV", "half", "Do quoting"));
   repo.git("switch", "-qc", "try");
   commitIn(repo, "a", 2, "try it with streams", { "stream.ts": "1" });
-  expect(rows(repo, 3)).toMatchObject([{ objective: "CSV", branch: "try" }]);
-  repo.git("switch", "-q", "topic");
+  repo.git("switch", "-q", "main");
   repo.git("branch", "-D", "try");
-  expect(briefing(repo, 4)).not.toMatch(/restore|missing|Branch:/);
-  repo.git("switch", "-q", "main");
-  expect(rows(repo, 5)).toMatchObject([{ objective: "CSV", branch: "topic", missing_files: [] }]);
-});
-
-test("work that left the default branch ends with the branch that it went to", ({ repo }) => {
-  const claude = agent(repo, "a", "claude");
-  claude.turn(0, REQUEST, { "csv.ts": "half" });
-  claude.handOver(1, note("CSV", "half", "Open a PR"));
-  repo.git("switch", "-qc", "topic");
-  commitIn(repo, "a", 2, "finish it on a branch", { "csv.ts": "whole" });
-  repo.git("switch", "-q", "main");
+  expect(names(repo, 3)).toEqual(["CSV"]);
   repo.git("branch", "-D", "topic");
-  expect(rows(repo, 3, "--all")).toMatchObject([{ objective: "CSV", status: "deleted" }]);
+  expect(rows(repo, 4, "--all")).toMatchObject([{ status: "deleted" }]);
 });
 
 test("asking about another worktree's work leaves its row there, with nothing missing", ({ repo }) => {
