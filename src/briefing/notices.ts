@@ -11,10 +11,13 @@ const LASTING =
   "It may add # Decisions, # Dead Ends and # Open Questions. Their items, and unticked `- [ ]` ones, are carried on " +
   "until a later note ticks them or strikes them through (~~…~~).";
 
-export function newsText({ id, hosts, files, hasNote }: News): string {
+export function newsText({ id, hosts, files, hasNote, isFinished }: News): string {
   const who = [...new Set(hosts.map((host) => (host ? HOST_TITLES[host] : "someone")))].join(" and ");
   const what = `changed ${files.length > 0 ? fileList(files, 20) : "no file"}${hasNote ? ", and wrote a note" : ""}`;
-  const line = `since your last turn, ${who} took up this work and ${what}. Before you go on, read what was said: \`majordomus continue ${id}\``;
+  // `continue` would open finished work again, and file the next job under it.
+  const line = isFinished
+    ? `since your last turn, ${who} marked this work as finished, and ${what}. \`majordomus log --thread ${id}\` shows its end`
+    : `since your last turn, ${who} took up this work and ${what}. Before you go on, read what was said: \`majordomus continue ${id}\``;
   return `${factLine(["Majordomus", line])}\n`;
 }
 

@@ -1,10 +1,11 @@
 // Reads the worktree as a snapshot. This runs on both sides of every turn, so it reads only the files that changed.
-import { lstatSync, readlinkSync } from "node:fs";
+import { existsSync, lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
 import { checksum, compareText } from "../base/text";
 import { cleanTreeState, DELETED, UNHASHED, UNKNOWN_TREE, type TreeState } from "../base/tree-state";
-import { headEventsSince, readReflog } from "../git/branches";
+import { remembering } from "../base/world";
+import { headEventsSince, headLogSize, readReflog } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import { changesOfCommits } from "../git/commits";
 import { readDirtyFiles, STORE_PREFIX, type DirtyFile } from "../git/status";
@@ -51,7 +52,7 @@ interface Found {
 }
 
 /** What the last kept capture of a worktree found, and how many bytes all have read. Losing it costs only time. */
-type Cache = Partial<{ id: string; sum: string; at: number; found: Found[]; read: number }>;
+type Cache = Partial<{ id: string; sum: string; at: number; head: string; log: number; found: Found[]; read: number }>;
 
 /** So many files past the limit are still listed, to be named as left out. */
 const MAX_NAMED = 200;
@@ -79,13 +80,15 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
   const read = readFiles(workspace, found, earlier, keeping?.keepsCode);
   const snapshot: Snapshot = { head, files: found.map(({ file }) => file), unlisted };
   const [dirtySince, versions] = [new Map<string, number>(), new Map<string, string>()];
+  const wasPulled = remembering((from: Cache) => hasMovedWithNoCommit(checkout, from));
   for (const each of found) {
     const { file } = each;
     if (file.version !== UNHASHED) file.stamp = undefined;
     if (keeping?.keepsCode === false) Object.assign(file, { object: undefined, leftOut: NO_CODE });
     const { file: before, dirtySince: since = 0 } = earlier.get(file.path) ?? {};
     // Committing only part of a file's changes leaves the rest uncommitted all along.
-    const isUnbroken = !last.found || before?.base === file.base || before?.version === file.version;
+    const isUnbroken =
+      !last.found || (before && (before.base === file.base || before.version === file.version || wasPulled(last)));
     dirtySince.set(file.path, (each.dirtySince = isUnbroken ? since : (keeping?.order ?? Infinity)));
     versions.set(file.path, shortVersion(file));
   }
@@ -97,12 +100,26 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
   const id = sum === last.sum && last.id && hasObject(store, last.id) ? last.id : putSnapshot(store, snapshot);
   const away = [...stashed].filter(({ file }) => !dirty.has(file.path));
   const remembered = [...found, ...away.map((each) => ({ stashedAfter: last.at, ...each }))];
-  const cache = { id, sum, at: Date.now(), found: remembered, read: (last.read ?? 0) + read };
+  const cache = {
+    id,
+    sum,
+    at: Date.now(),
+    head,
+    log: headLogSize(checkout),
+    found: remembered,
+    read: (last.read ?? 0) + read,
+  };
   if (sum !== last.sum || read > 0 || remembered.length !== last.found?.length)
     replaceInGitDirectory(store, cachePath, JSON.stringify(cache));
   // The vault's size is looked at once a day, and each time that it may have grown by a full snapshot.
   if (cache.read % MAX_TOTAL_BYTES < read) callForSweep(store);
   return { ...captured, id };
+}
+
+/** After `git pull --autostash` a file has another base and other bytes, and its change is uncommitted all the same. */
+function hasMovedWithNoCommit(checkout: Checkout, { head = "", log = Infinity }: Cache): boolean {
+  const moves = existsSync(join(checkout.root, ".jj")) ? [] : headEventsSince(checkout, head, log);
+  return moves.length > 0 && moves.every(({ kind }) => kind !== "committed" && kind !== "merged");
 }
 
 /** The files that a stash may hold. They are remembered while it does, since one may be edited as soon as it is back. */

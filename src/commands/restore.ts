@@ -74,7 +74,7 @@ export async function run({ world, flags, operands: [id, ...paths] }: Invocation
     });
     const remark = lines[0]
       ? "`majordomus restore ID [PATH...]` puts one back"
-      : "no snapshot holds anything that the worktree lacks";
+      : "no snapshot of this branch or worktree holds anything that is missing here";
     return { json: { snapshots }, text: asLines(lines.map(safeLine)), remarks: [remark] };
   }
   const restored = await restore(world, { id, thread, paths, dryRun: flags.has("dry-run") });

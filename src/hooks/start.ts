@@ -76,13 +76,15 @@ async function briefHere(hook: RunningHook): Promise<((budget: number) => string
   const lead = source === "compact" && view.own.length > 0 ? undefined : threadToBrief(view);
   const start = readStart(view, lead, own);
   const notices = noticesOf(hook, view, taken);
-  if (own) {
-    const text = (await import("./threads")).ownThreadText(view, own);
-    return (budget) => text(budget, [...factBlock(notices, 1).lines, ...threadLines({ ...start, ended: [] })]);
-  }
-  const news = attempt(() => newsFor(view, journal));
+  // A compaction may have taken what the chat was told, and another's later word must not be lost with it.
+  const news = attempt(() => newsFor(view, journal, own !== undefined));
   if (news) attempt(() => claim(store, journal, world.now(), "told", String(taken.order)));
   const first = news ? newsText(news) : "";
+  if (own) {
+    const text = (await import("./threads")).ownThreadText(view, own);
+    const closing = [...factBlock(notices, 1).lines, ...threadLines({ ...start, ended: [] })];
+    return (budget) => first + text(budget - byteLength(first), closing);
+  }
   const isNew = (thread: Thread): boolean =>
     isOpen(thread) && thread !== view.own.at(-1) && thread.newest.order > (briefedOn ?? 0);
   if (briefedOn === undefined || view.here.some(isNew))

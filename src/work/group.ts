@@ -3,7 +3,7 @@
 import { DETACHED } from "../base/tree-state";
 import type { Journal } from "../store/journal";
 import { COMMITTED, newestFirst, type RecordStep, type Step, type Thread, type Turn } from "./thread";
-import { journalKey } from "./turns";
+import { journalKey, lastEvent } from "./turns";
 
 export interface Grouped {
   /** Newest first. */
@@ -219,10 +219,11 @@ function threadFrom(draft: Draft, wideClosings: readonly RecordStep[]): Thread[]
       : step.kind === "note";
   const placed = steps.findLast(moves) ?? newest;
   const last = turns.at(-1);
+  // A turn that met a limit after its own `done`, or went on to edit other files, was not finished after all.
+  const isUnended = last && (last.ending === "limit" || (notes.length === 0 && hasEditedOn(last)));
   const takenUp = Math.max(
     notes.at(-1)?.order ?? 0,
-    // A turn that met a limit after its own `done` was not finished after all.
-    (last?.ending === "limit" && last.end?.kind === "stop" ? last.end : last?.prompt)?.order ?? 0,
+    (isUnended && last.end?.kind === "stop" ? last.end : last?.prompt)?.order ?? 0,
     ...joins.map(({ order }) => order),
   );
   const closing = closingOf(draft, placed, wideClosings);
@@ -242,4 +243,11 @@ function threadFrom(draft: Draft, wideClosings: readonly RecordStep[]): Thread[]
       uncommitted: [],
     },
   ];
+}
+
+/** Whether the turn left a file uncommitted that it had not changed at its last `seen`, which `done` writes. */
+function hasEditedOn({ journal, id, files }: Turn): boolean {
+  const seen = lastEvent(journal, "seen");
+  const before = seen?.turn === id && new Map(seen.files);
+  return before && [...files].some(([path, version]) => version !== "" && !before.has(path));
 }

@@ -134,6 +134,7 @@ export interface News {
   hosts: (Host | undefined)[];
   files: string[];
   hasNote: boolean;
+  isFinished: boolean;
 }
 
 /** What others have done since this chat's last turn. `isAnyWanted` includes what the chat was told already. */
@@ -158,6 +159,7 @@ export function newsFor(view: View, journal: Journal, isAnyWanted = false): News
     // The turns of an agent with no hooks are not known, but the code tells.
     files: turns.length > 0 ? filesOf(turns) : changedSinceLastTurn(view, journal),
     hasNote: steps.some(({ kind }) => kind === "note"),
+    isFinished: thread.closing !== undefined,
   };
 }
 

@@ -64,6 +64,8 @@ export function readView(work: Work, options: ViewOptions = {}): View {
   }
   const judged = new Set([...view.here, ...view.own.slice(-1), ...(options.also ?? [])]);
   judge(view, [...judged], new Set(isOut ? view.here : []));
+  // A finished thread's status needs no word of its files, but a reader who names it does.
+  for (const thread of options.also ?? []) if (thread.closing) thread.uncommitted = uncommittedOf(view, thread);
   return view;
 }
 

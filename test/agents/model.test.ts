@@ -405,3 +405,47 @@ test("a chat that only restored another's file does not overlap it", ({ repo }) 
   agent(repo, "b").turn(2, "bring my file back", { b: "kept" });
   expect(rows(repo, 4).map(({ attention }) => attention)).toEqual([[], []]);
 });
+
+test("a chat whose work a person has ended is told so, and not to take it up", ({ repo }) => {
+  const claude = agent(repo, "a", "claude");
+  claude.turn(0, REQUEST, { "csv.ts": "whole" });
+  claude.handOver(1);
+  repo.json("done", "shipped", { env: minute(2) });
+  const told = claude.turn(3, "now something else altogether");
+  expect(told).toContain("someone marked this work as finished");
+  expect(told).not.toContain("continue");
+  expect(repo.run(...printed(told, "log")).stdout).toContain("shipped");
+});
+
+test.for([
+  [{ "login.ts": "half" }, 1],
+  [{ "csv.ts": "formatted" }, 0],
+] as const)("after its own `done` a turn that changes %j leaves %i open", ([files, count], { repo }) => {
+  const claude = agent(repo, "a", "claude");
+  claude.prompt(0, "finish the export, mark it done, and go on");
+  claude.edit(1, { "csv.ts": "whole" });
+  expect(claude.json(2, "done").ended).toHaveLength(1);
+  claude.edit(3, files);
+  claude.stop(4);
+  expect(rows(repo, 5)).toHaveLength(count);
+  repo.commit({});
+  expect(rows(repo, 6)).toEqual([]);
+});
+
+test("`continue` on finished work says which of its files are uncommitted", ({ repo }) => {
+  agent(repo, "a").turn(0, REQUEST, { "csv.ts": "whole" });
+  const [{ id }] = repo.json("done", { env: minute(2) }).ended;
+  expect(agent(repo, "b").run(3, "continue", id).stdout).toContain("Changed: csv.ts (uncommitted)");
+});
+
+test("a chat that is compacted after another took its work further is told of that", ({ repo }) => {
+  const claude = atLimit(repo);
+  const codex = agent(repo, "b");
+  codex.prompt(3, "go on, but never use Papa Parse");
+  codex.run(3, "continue");
+  codex.edit(4, { "csv.ts": "whole" });
+  codex.stop(5);
+  const text = claude.start(6, "compact");
+  expect(text).toMatch(/^Majordomus: since your last turn, Codex took up this work and changed csv.ts/);
+  expect(claude.run(7, ...printed(text, "continue")).stdout).toContain("never use Papa Parse");
+});

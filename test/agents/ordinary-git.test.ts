@@ -158,3 +158,20 @@ test("a hotfix that the same chat committed on another branch is not missing", (
   expect(rows(repo, 3)).toMatchObject([{ missing_files: [], uncommitted_files: ["csv.ts"] }]);
   expect(briefing(repo, 3)).toMatch(/^Open: .*uncommitted: csv.ts/m);
 });
+
+test.for([["--rebase"], ["--no-rebase"]])(
+  "work that `pull %s --autostash` carries along is open",
+  ([how], { repo }) => {
+    const lines = (first: string, last: string) => `${first}\n2\n3\n4\n5\n6\n7\n8\n${last}\n`;
+    repo.commit({ file: lines("1", "9") });
+    const clone = repo.clone("clone");
+    clone.commit({ other: "1" });
+    agent(clone, "a").turn(0, REQUEST, { file: lines("mine", "9") });
+    repo.commit({ file: lines("1", "theirs") });
+    clone.git("pull", "-q", how, "--no-edit", "--autostash");
+    expect(clone.read("file")).toBe(lines("mine", "theirs"));
+    expect(names(clone, 2)).toEqual([REQUEST]);
+    agent(clone, "b").turn(3, "a question afterwards");
+    expect(names(clone, 4)).toEqual([REQUEST]);
+  },
+);
