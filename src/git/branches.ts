@@ -3,7 +3,7 @@ import { existsSync, readdirSync, readFileSync, statSync } from "node:fs";
 import { join } from "node:path";
 import { orElse } from "../base/failure";
 import { checksum } from "../base/text";
-import { withSlashes } from "../system/files";
+import { readOrThrow, withSlashes } from "../system/files";
 import { BRANCH_PREFIX, gitFileLine, type Checkout } from "./checkout";
 import { askGit, askLines, runGit, splitLines, type Git } from "./run";
 import { settingsOf, valueOf } from "./settings";
@@ -68,11 +68,10 @@ export function possibleDefaultRefs(git: Git): string[] {
   return [`${prefix}HEAD`, ...defaultNames(git).flatMap((name) => [BRANCH_PREFIX + name, prefix + name])];
 }
 
-/** Changes whenever one of these refs does, and takes no git call. Undefined where refs are not plain files. */
-export function stampOfRefs({ commonDir }: Checkout, refs: readonly string[]): string | undefined {
-  const read = (name: string, path = join(commonDir, name)): string =>
-    existsSync(path) ? orElse("", () => readFileSync(path, "utf8").trim()) : "";
-  if (read("HEAD").endsWith("/.invalid")) return undefined;
+/** Changes whenever one of these refs does, and takes no git call. Throws where refs are not plain files. */
+export function stampOfRefs({ commonDir }: Checkout, refs: readonly string[]): string {
+  const read = (name: string): string => readOrThrow(join(commonDir, name), 4096)?.toString().trim() ?? "";
+  if (read("HEAD").endsWith("/.invalid")) throw new Error("the refs are in a reftable");
   const commits = refs.map((ref) => read(ref).replace(/^ref: (.*)/, (line, target: string) => line + read(target)));
   const { ino, ctimeMs } = statSync(join(commonDir, "packed-refs"), { throwIfNoEntry: false }) ?? {};
   return checksum(JSON.stringify([refs, commits, ino, ctimeMs]));

@@ -97,7 +97,8 @@ export function keepsOf({ checkout, store }: Workspace): Keeps {
 function committedOptOuts(checkout: Checkout, store: Store): Buffer[] | undefined {
   const refs = possibleDefaultRefs(checkout.git);
   // Most repositories opt out of nothing. Remembering that until a ref moves spares each hook a git call.
-  const [stamp, memo] = [stampOfRefs(checkout, refs), join(indexFolder(store), "no-opt-outs")];
+  const stamp = orElse(undefined, () => stampOfRefs(checkout, refs));
+  const memo = join(indexFolder(store), "no-opt-outs");
   if (stamp === readText(memo)) return [];
   const paths = refs.map((ref) => `${ref}:${POLICY_PATH}`);
   const policies = readObjects(checkout.git, paths, 16 * MAX_POLICY_BYTES);

@@ -182,6 +182,15 @@ test.for([
     "a commit whose ref is packed",
     (repo: Repo, commit: string) => (repo.git("update-ref", "refs/heads/main", commit), repo.git("pack-refs", "--all")),
   ],
+  [
+    "a fetch, where refs are links",
+    (repo: Repo, commit: string) => {
+      const head = ["refs/remotes/origin/HEAD", "refs/remotes/origin/develop"];
+      repo.git("-c", "core.preferSymlinkRefs=true", "symbolic-ref", ...head);
+      agent(repo).turn(1.5, "a turn that sees the link");
+      repo.git("update-ref", head[1], commit);
+    },
+  ],
   ["a fetch", (repo: Repo, commit: string) => repo.git("update-ref", "refs/remotes/origin/develop", commit)],
 ] as const)("an opt-out that reaches the default branch by %s holds from the next hook on", ([, arrive], { repo }) => {
   repo.git("switch", "-qc", "opting");
