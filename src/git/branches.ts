@@ -40,6 +40,13 @@ export function readBranchTips(git: Git): BranchTips {
   return tips;
 }
 
+/** Of the branches that descend from a commit, the ten that were last committed to. */
+export function branchesFrom(git: Git, commit: string): { branch: string; tip: string }[] {
+  const options = ["--format=%(objectname) %(refname:lstrip=2)", "--sort=-committerdate", "--count=10"];
+  const rows = askLines(git, ["for-each-ref", ...options, `--contains=${commit}`, BRANCH_PREFIX]);
+  return rows.map((row) => row.split(" ")).map(([tip = "", branch = ""]) => ({ branch, tip }));
+}
+
 /** The branch that work is merged into, if anything says which that is, and its tips here and on the remote. */
 export function readDefaultBranch(git: Git, known = readBranchTips(git)): { name: string | undefined; tips: string[] } {
   const { local, remote, remoteDefault } = known;

@@ -1,10 +1,9 @@
 // A record or a turn held against the code as it is now: how that has moved since, and what of the work is missing.
 import type { Drift, GitStateName, Resolution, ResolvedHandover } from "../base/results";
 import { MINUTE } from "../base/time";
-import { DELETED } from "../base/tree-state";
 import { compareWithWorktree, filesGone, measureDrift } from "../code/drift";
 import { filesByPath, isKept, readSnapshot, type Snapshot, type SnapshotFile } from "../code/snapshot";
-import { readBranchTips } from "../git/branches";
+import { branchesFrom } from "../git/branches";
 import { committedSinceTime } from "../git/snapshot-commits";
 import { inEach, lookUpBlobs } from "../git/trees";
 import type { LastingItem } from "../note/lasting";
@@ -166,27 +165,26 @@ export function lossOf(view: View, code: StepSnapshot, files: string[], head: st
     held.has(path) ? isKept(held.get(path) as SnapshotFile) : snapshot.head !== head;
   const unkept = step.snapshot === undefined ? files : files.filter((path) => !canRestore(path));
   const restore = unkept.length < files.length ? shortId(step) : undefined;
-  return { files, unkept, restore, committedOn: branchHolding(view, step.branch, files, held) };
+  return { files, unkept, restore, committedOn: branchHolding(view, { step, snapshot }, files) };
 }
 
 /** People often take uncommitted files to a new branch, commit them there and come back. */
-function branchHolding(view: View, own: string, paths: string[], held: Map<string, SnapshotFile>): string | undefined {
-  const { git } = view.checkout;
-  const [first = ""] = paths.filter((path) => held.get(path)?.version !== DELETED);
-  if (view.lives.size < 2 || !held.has(first)) return undefined;
-  const tips = [...readBranchTips(git).local].filter(([branch]) => branch !== own);
-  const holding = (candidates: typeof tips, files: string[]): typeof tips => {
-    const blobOf = lookUpBlobs(
-      git,
-      inEach(
-        candidates.map(([, tip]) => tip),
-        files,
-      ),
-    );
-    return candidates.filter(([, tip]) => files.every((path) => blobOf(tip, path) === held.get(path)?.version));
-  };
-  // One file rules out most branches.
-  return holding(holding(tips, [first]), paths)[0]?.[0];
+function branchHolding(
+  { checkout, lives }: View,
+  { step, snapshot }: StepSnapshot,
+  paths: string[],
+): string | undefined {
+  const files = snapshot.files.filter(({ path }) => paths.includes(path));
+  if (lives.size < 2 || files.length < paths.length) return undefined;
+  const tips = branchesFrom(checkout.git, snapshot.head).filter(({ branch }) => branch !== step.branch);
+  const blobOf = lookUpBlobs(
+    checkout.git,
+    inEach(
+      tips.map(({ tip }) => tip),
+      paths,
+    ),
+  );
+  return tips.find(({ tip }) => files.every(({ path, version }) => blobOf(tip, path) === version))?.branch;
 }
 
 /** Another thread's turns may have taken these files further before they were lost. Then its snapshot is the one to restore. */

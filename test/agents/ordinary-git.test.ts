@@ -120,6 +120,11 @@ test("a note's files that were committed on another branch are said to be there,
   expect(start).toContain("Work: missing here, and committed on branch topic: csv.ts\n");
   expect(board).toContain("its files are committed on topic");
   expect(start + board).not.toContain("restore");
+  // Another line of work that happens to have the same bytes is not where this went.
+  repo.git("switch", "-q", "topic");
+  repo.git("checkout", "-q", "--orphan", "unrelated");
+  repo.commit({});
+  repo.git("switch", "-q", "main");
   repo.git("branch", "-D", "topic");
   expect(briefing(repo, 2)).toContain("`majordomus restore ");
 });
