@@ -53,7 +53,8 @@ test("once agreed to, each note, done and forget is sent with nothing typed, unt
   expect(sync(a, "--auto", "on")).toMatchObject({ auto: true, sent: [unsent] });
 
   const side = a.worktree("side", "--detach");
-  const writes = [a, side, a].map((repo) => repo.start("handover", "--json", { input: note("at once") }));
+  // With main's Objective the side's note would take that thread along whenever it came last.
+  const writes = [a, side, a].map((repo) => repo.start("handover", "--json", { input: note(`in ${repo.root}`) }));
   const ids = (await Promise.all(writes)).map(({ stdout }) => JSON.parse(stdout).id);
   ids.push(a.json("done").id);
   a.json("forget", unsent, "--yes");
