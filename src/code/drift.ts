@@ -265,13 +265,13 @@ export function mentionTest(note: string, worktree: string): (path: string) => b
   };
 }
 
-/** The versions of files that HEAD's last move took out of their commits, if that was a reset, and when the first was made. */
-export function undoneCommits(checkout: Checkout): { since: number; changes: Comparison["committed"] } | undefined {
+/** The commits that HEAD's last move took back, if that was a reset, and what they had changed. */
+export function undoneCommits(checkout: Checkout): { commits: string[]; changes: Comparison["committed"] } | undefined {
   const moves = readReflog(checkout, "HEAD", Math.max(0, headLogSize(checkout) - RECENT_REFLOG_BYTES));
-  const head = moves.at(-1)?.commit ?? "";
-  const left = moves.findLastIndex(({ commit }) => commit !== head);
-  const first = moves[moves.slice(0, left).findLastIndex(({ commit }) => commit === head) + 1];
-  const [last, reset] = [moves[left], moves[left + 1]];
-  if (!first || !last || reset?.kind !== "rewound") return undefined;
-  return { since: first.time, changes: diffCommits(checkout.git, head, last.commit) };
+  const visited = moves.map(({ commit }) => commit);
+  const head = visited.at(-1) ?? "";
+  const left = visited.findLastIndex((commit) => commit !== head);
+  if (left < 0 || moves[left + 1]?.kind !== "rewound") return undefined;
+  const commits = visited.slice(visited.lastIndexOf(head, left) + 1, left + 1);
+  return { commits, changes: diffCommits(checkout.git, head, visited[left] ?? head) };
 }

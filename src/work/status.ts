@@ -5,7 +5,7 @@ import { remembering } from "../base/world";
 import { capture, type Capture } from "../code/capture";
 import { undoneCommits } from "../code/drift";
 import { cameAfterMerge, hasCommittedAll, hasOnlyFollowed, mergedWork, type MergeCandidate } from "../code/merged";
-import { mayHide, type Snapshot } from "../code/snapshot";
+import { mayHide, readSnapshot, type Snapshot } from "../code/snapshot";
 import {
   headEvents,
   isPlainlyDefault,
@@ -155,11 +155,13 @@ function addUndone(work: JudgedWork, threads: readonly Thread[]): void {
     return gitDir === undefined ? undefined : undoneCommits({ ...checkout, gitDir, git: { ...checkout.git, cwd } });
   });
   for (const { turns, uncommitted } of threads) {
-    for (const { files, worktree, heardAt } of turns) {
+    for (const { files, worktree, snapshot } of turns) {
       const undone = worktree && files.size > 0 && undoneIn(worktree);
-      if (!undone || heardAt < undone.since) continue;
-      for (const path of files.keys()) {
-        const version = undone.changes?.has(path) && captureIn(work, worktree)?.versions.get(path);
+      if (!undone) continue;
+      const paths = [...files.keys()].filter((path) => undone.changes?.has(path));
+      if (!paths[0] || !undone.commits.includes(readSnapshot(work.store, snapshot)?.head ?? "")) continue;
+      for (const path of paths) {
+        const version = captureIn(work, worktree)?.versions.get(path);
         if (version && undone.changes?.get(path)?.after.startsWith(version) && !uncommitted.includes(path))
           uncommitted.push(path);
       }

@@ -43,8 +43,13 @@ test.for([["stays"], ["is dropped"]])(
 );
 
 test.for(["--soft", "--mixed"])("a commit that `reset %s` takes back is open work again", (how, { repo }) => {
-  commitIn(repo, "old", 0, "an earlier job", { other: "1" });
-  commitIn(repo, "a", 1, REQUEST, { file: "1" });
+  commitIn(repo, "old", 0, "an earlier job", { other: "1", file: "0" });
+  const claude = agent(repo, "a", "claude");
+  claude.prompt(1, REQUEST);
+  claude.edit(1, { file: "1" });
+  // A commit's date is whatever git was told.
+  repo.exec(["git", "commit", "-qam", "work"], { env: { GIT_COMMITTER_DATE: "2099-01-01T00:00:00Z" } });
+  claude.stop(1.5);
   expect(names(repo, 2)).toEqual([]);
   repo.git("reset", "-q", how, "HEAD~1");
   repo.git("reset", "-q");
