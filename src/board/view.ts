@@ -159,7 +159,8 @@ function addStandings(view: BoardView, threads: readonly Thread[]): void {
       const behind = commitsBehind(there, from, gitStateOf({ ...there, head: tip }, from));
       const lacking = now && measureDrift({ ...there, head: now.head }, code.snapshot, now).missing_files;
       // A worktree that has another branch out may lack what the thread's own branch has.
-      const atTip = now?.head === tip ? lacking : judgeAtTip(checkout, code.snapshot, tip).missing;
+      const atTip =
+        now?.head === tip || lacking?.length === 0 ? lacking : judgeAtTip(checkout, code.snapshot, tip).missing;
       const missing = atTip?.filter((path) => lacking?.includes(path) ?? true) ?? [];
       const lost = missing.filter((path) => (thread.notes.length > 0 && behind === 0) || own.has(path));
       standings.set(thread, { state, behind, loss: lossOf(view, code, lost, tip) });

@@ -1,5 +1,5 @@
 // Reads the worktree as a snapshot. This runs on both sides of every turn, so it reads only the files that changed.
-import { existsSync, lstatSync, readlinkSync } from "node:fs";
+import { lstatSync, readlinkSync } from "node:fs";
 import { join } from "node:path";
 import { errorMessage, Failure } from "../base/failure";
 import { checksum, compareText } from "../base/text";
@@ -8,6 +8,7 @@ import { remembering } from "../base/world";
 import { headEventsSince, headLogSize, readReflog } from "../git/branches";
 import type { Checkout } from "../git/checkout";
 import { changesOfCommits } from "../git/commits";
+import { isSharedWithJj } from "../git/jj";
 import { readDirtyFiles, STORE_PREFIX, type DirtyFile } from "../git/status";
 import { blobId, hashByGit, MAX_HASHED_BYTES, mayBeConverted, readObjects } from "../git/trees";
 import { callForSweep } from "../store/journal";
@@ -51,8 +52,19 @@ interface Found {
   stashedAfter?: number;
 }
 
-/** What the last kept capture of a worktree found, and how many bytes all have read. Losing it costs only time. */
-type Cache = Partial<{ id: string; sum: string; at: number; head: string; log: number; found: Found[]; read: number }>;
+/** What the last kept capture of a worktree found. Without it, each file counts as uncommitted all along. */
+interface Cache {
+  id?: string;
+  /** The checksum of its snapshot. */
+  sum?: string;
+  at?: number;
+  head?: string;
+  /** The size of HEAD's reflog. */
+  log?: number;
+  found?: Found[];
+  /** How many bytes all captures have read. */
+  read?: number;
+}
 
 /** So many files past the limit are still listed, to be named as left out. */
 const MAX_NAMED = 200;
@@ -74,8 +86,8 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
   const cachePath = join(worktreeFolder(checkout), "capture.json");
   const last: Cache = readJsonFile(cachePath, MAX_CACHE_BYTES) ?? {};
   const stashed = stashedFiles(checkout, last, dirty);
-  const popped = last.found?.filter((each) => each.stashedAfter === undefined || !stashed.has(each));
-  const earlier = new Map(popped?.map((each) => [each.file.path, each]));
+  const notStashed = last.found?.filter((each) => each.stashedAfter === undefined || !stashed.has(each));
+  const earlier = new Map(notStashed?.map((each) => [each.file.path, each]));
   const { found, unlisted } = chooseFiles(root, dirty);
   const read = readFiles(workspace, found, earlier, keeping?.keepsCode);
   const snapshot: Snapshot = { head, files: found.map(({ file }) => file), unlisted };
@@ -118,7 +130,7 @@ export function capture(workspace: Workspace, keeping?: { order: number; keepsCo
 
 /** After `git pull --autostash` a file has another base and other bytes, and its change is uncommitted all the same. */
 function hasMovedWithNoCommit(checkout: Checkout, { head = "", log = Infinity }: Cache): boolean {
-  const moves = existsSync(join(checkout.root, ".jj")) ? [] : headEventsSince(checkout, head, log);
+  const moves = isSharedWithJj(checkout) ? [] : headEventsSince(checkout, head, log);
   return moves.length > 0 && moves.every(({ kind }) => kind !== "committed" && kind !== "merged");
 }
 

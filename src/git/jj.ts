@@ -1,4 +1,6 @@
 // In a repository that jj shares with git, HEAD stands at the parent of the change in hand, so siblings share it.
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import { NO_COMMIT } from "../base/tree-state";
 import { remembering, type World } from "../base/world";
 import { runProgram } from "../system/programs";
@@ -23,6 +25,10 @@ const MARKS = Object.entries(REVSETS).map(([mark, revset]) => `if(self.contained
 const TEMPLATE = `separate(" ", change_id, commit_id, if(description, "described"), ${MARKS.join(", ")}) ++ "\\n"`;
 const MAX_SQUASHED_INTO = 50;
 const TIMEOUT_MS = 3000;
+
+export function isSharedWithJj({ root }: Checkout): boolean {
+  return existsSync(join(root, ".jj"));
+}
 
 /** What jj knows of these changes. Undefined when it cannot be asked, or git has moved HEAD since jj last looked. */
 export function readJjChanges({ git, head }: Checkout, wanted: string[], warn: World["warn"]): JjChanges | undefined {

@@ -1,10 +1,9 @@
 // The briefing: when a conversation begins or goes on, or later if the host lost that one.
-import { existsSync } from "node:fs";
-import { join } from "node:path";
 import { byteLength, safeLine } from "../base/text";
 import { factBlock, troubleFacts, type Fact } from "../briefing/facts";
 import { newsText, resumeText } from "../briefing/notices";
 import { DEFAULT_BUDGET, folderText, runnable, startText, threadLines, within } from "../briefing/start";
+import { isSharedWithJj } from "../git/jj";
 import type { HostEvent } from "../hosts/event";
 import { commandName } from "../hosts/list";
 import { catchUpVault } from "../store/catalog";
@@ -17,7 +16,7 @@ import { readWorkAsStored } from "../work/read";
 import { openThreadsBelow, readStart } from "../work/start";
 import { changedSinceLastTurn, newsFor } from "../work/summary";
 import { isOpen, type Thread } from "../work/thread";
-import { takeSnapshot, snapshotUnendedTurns, type TakenSnapshot } from "../work/turn-changes";
+import { snapshotUnendedTurns, takeSnapshot, type TakenSnapshot } from "../work/turn-changes";
 import { lastEvent, REPEAT_WINDOW } from "../work/turns";
 import { readView, type View } from "../work/view";
 import {
@@ -130,7 +129,7 @@ function noticesOf(
   const failed = attempt(() => untoldFailures(store)) ?? [];
   for (const run of failed) attempt(() => writeHookRun(store, { ...run, failure: { ...run.failure, is_told: true } }));
   const facts = troubleFacts(failed, syncNotice(workspace), world.now());
-  if (!jj && existsSync(join(checkout.root, ".jj")) && records.some(({ entry }) => entry.header.change))
+  if (!jj && isSharedWithJj(checkout) && records.some(({ entry }) => entry.header.change))
     facts.push(["Warning", "jj could not be asked which change is out, so this may be a sibling change's work"]);
   if (failure?.code === "git_timeout")
     facts.push(["Left out", `${failure.message}; \`majordomus briefing\` waits for it`]);

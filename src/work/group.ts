@@ -218,14 +218,6 @@ function threadFrom(draft: Draft, wideClosings: readonly RecordStep[]): Thread[]
       ? step.files.size > 0 || (notes.length === 0 && !joins.some((join) => join.conversation === step.conversation))
       : step.kind === "note";
   const placed = steps.findLast(moves) ?? newest;
-  const last = turns.at(-1);
-  // A turn that met a limit after its own `done`, or went on to edit other files, was not finished after all.
-  const isUnended = last && (last.ending === "limit" || (notes.length === 0 && hasEditedOn(last)));
-  const takenUp = Math.max(
-    notes.at(-1)?.order ?? 0,
-    (isUnended && last.end?.kind === "stop" ? last.end : last?.prompt)?.order ?? 0,
-    ...joins.map(({ order }) => order),
-  );
   const closing = closingOf(draft, placed, wideClosings);
   return [
     {
@@ -237,12 +229,21 @@ function threadFrom(draft: Draft, wideClosings: readonly RecordStep[]): Thread[]
       notes,
       turns,
       joins,
-      closing: closing && closing.order > takenUp ? closing : undefined,
+      closing: closing && closing.order > takenUpAt(notes, turns, joins) ? closing : undefined,
       teammate,
       status: undefined,
       uncommitted: [],
     },
   ];
+}
+
+/** The `order` at which a thread was last worked on or continued. A `done` from before that does not end it. */
+function takenUpAt(notes: readonly RecordStep[], turns: readonly Turn[], joins: Thread["joins"]): number {
+  const last = turns.at(-1);
+  // A turn that met a limit after its own `done`, or went on to edit other files, was not finished after all.
+  const wentOn = last && (last.ending === "limit" || (notes.length === 0 && hasEditedOn(last)));
+  const event = wentOn && last.end?.kind === "stop" ? last.end : last?.prompt;
+  return Math.max(notes.at(-1)?.order ?? 0, event?.order ?? 0, ...joins.map(({ order }) => order));
 }
 
 /** Whether the turn left a file uncommitted that it had not changed at its last `seen`, which `done` writes. */

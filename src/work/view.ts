@@ -1,6 +1,5 @@
 // The threads as one caller finds them in one worktree: all that `choose.ts` decides from.
-import { existsSync } from "node:fs";
-import { join, relative } from "node:path";
+import { relative } from "node:path";
 import { DETACHED, isInsidePath, NO_COMMIT } from "../base/tree-state";
 import type { Capture } from "../code/capture";
 import { gitStatesOf, measureDrift } from "../code/drift";
@@ -8,7 +7,7 @@ import type { Snapshot } from "../code/snapshot";
 import { readBranchTips, readDefaultBranch } from "../git/branches";
 import { branchBeingBisected, checkedBranchName, readCheckout, type Checkout } from "../git/checkout";
 import { commitsOutside, knownCommits, mergeBase } from "../git/commits";
-import { readJjChanges, type JjChanges } from "../git/jj";
+import { isSharedWithJj, readJjChanges, type JjChanges } from "../git/jj";
 import { diffCommits } from "../git/trees";
 import { leadsTo, worktreeKey } from "../git/worktrees";
 import { journalName } from "../store/journal";
@@ -98,7 +97,7 @@ export function captureHere(view: View): Capture {
 }
 
 function askJj({ checkout, records, world }: Work): JjChanges | undefined {
-  if (!existsSync(join(checkout.root, ".jj"))) return undefined;
+  if (!isSharedWithJj(checkout)) return undefined;
   const changes = new Set(records.flatMap(({ entry }) => entry.header.change ?? []));
   return readJjChanges(checkout, [...changes].slice(-MAX_JJ_CHANGES), world.warn);
 }
